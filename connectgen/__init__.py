@@ -1,0 +1,1 @@
+"""Board-game datasets from self-play."""

@@ -1,0 +1,54 @@
+"""Nine-board tic-tac-toe as a `Game`."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from connectgen.engine.games.interface import Position, Traits, every_move
+from connectgen.engine.games.nineboard import rules, scorer
+from connectgen.engine.records import Record, new_record
+from connectgen.model.rules import NineboardRules
+
+TRAITS = Traits(
+    tactical=True,
+    transposes=True,
+    random_first_move=True,
+    decisive_lead=12_000.0,
+    exploration=0.5,
+    rave_bias=0.1,
+    expand_after=2,
+)
+
+
+class Nineboard(NamedTuple):
+    cells: int
+    max_plies: int
+    start: Position
+    traits: Traits
+    tables: Record
+    draw_when_full: bool
+
+    copy = rules.copy
+    is_legal = rules.is_legal
+    legal_moves = rules.legal_moves
+    play = rules.play
+    random_move = rules.random_move
+    is_sensible = every_move
+    in_contact = every_move
+    playout_move = scorer.playout_move
+    completes_line = rules.completes_line
+    score_moves = scorer.score_moves
+    evaluate = scorer.evaluate
+    key = scorer.key
+    appeal = scorer.appeal
+
+
+def build(spec: NineboardRules) -> Nineboard:
+    return Nineboard(
+        cells=spec.cells,
+        max_plies=spec.max_plies,
+        start=new_record(rules.POSITION, margin=np.nan, target=rules.ANYWHERE),
+        traits=TRAITS,
+        tables=new_record(scorer.TABLES, **scorer.tables()),
+        draw_when_full=spec.when_full == "draw",
+    )

@@ -1,0 +1,111 @@
+"""Nine-board tic-tac-toe: three in a row inside any small board wins.
+
+The slot just marked names the board for the next move. Boards and slots count 0 to 8, row by
+row, and a side's marks on one board are a 9-bit mask.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from connectgen.engine.games.interface import Position, log_move, position_layout, stone_of
+from connectgen.engine.jit import inlined
+from connectgen.engine.machine import copy_blocks, count_bits, index, trailing_zeros, whole
+from connectgen.engine.rng import Stream, below
+from connectgen.model.batch import FULL, LINE, Array
+
+if TYPE_CHECKING:
+    from connectgen.engine.games.nineboard import Nineboard
+
+CELLS = 81
+ALL_SLOTS = 0b111_111_111
+ANYWHERE = 9
+LINES = np.array([0o007, 0o070, 0o700, 0o111, 0o222, 0o444, 0o421, 0o124])
+
+_ROW, _COLUMN = np.divmod(np.arange(CELLS), 9)
+BOARD_OF = (_ROW // 3 * 3 + _COLUMN // 3).astype(np.uint8)
+SLOT_OF = (_ROW % 3 * 3 + _COLUMN % 3).astype(np.uint8)
+CELL_OF = np.argsort(9 * BOARD_OF + SLOT_OF).reshape(9, 9).astype(np.uint8)
+
+_MASKS = np.arange(512)[:, None]
+HAS_LINE = (_MASKS & LINES == LINES).any(axis=1)
+NTH_FREE = np.argsort(_MASKS >> np.arange(9) & 1, axis=1, kind="stable").astype(np.uint8)
+
+POSITION = position_layout(
+    CELLS,
+    CELLS,
+    target=np.uint32,  # the board to play in, or ANYWHERE
+    marks=(np.uint16, (2, 16)),  # by side and board
+)
+POSITION_BYTES = POSITION.itemsize
+
+
+@inlined
+def taken(pos: Position, board: int) -> int:
+    return whole(pos.marks[0, board] | pos.marks[1, board])
+
+
+@inlined
+def copy(game: Nineboard, target: Position, source: Position) -> None:
+    copy_blocks(target, source, POSITION_BYTES)
+
+
+@inlined
+def is_legal(game: Nineboard, pos: Position, move: int) -> bool:
+    if move == CELLS or pos.board[index(move)]:
+        return False
+    return bool(pos.target == ANYWHERE or pos.target == BOARD_OF[index(move)])
+
+
+@inlined
+def legal_moves(game: Nineboard, pos: Position, out: Array) -> int:
+    count = 0
+    for board in target_boards(pos):
+        free = ALL_SLOTS ^ taken(pos, board)
+        while free:
+            out[index(count)] = CELL_OF[board, trailing_zeros(free)]
+            count += 1
+            free &= free - 1
+    return count
+
+
+@inlined
+def target_boards(pos: Position) -> range:
+    anywhere = pos.target == ANYWHERE
+    return range(0 if anywhere else whole(pos.target), 9 if anywhere else pos.target + 1)
+
+
+@inlined
+def random_move(game: Nineboard, pos: Position, stream: Stream) -> int:
+    if pos.target == ANYWHERE:
+        while True:
+            cell = below(stream, CELLS)
+            if not pos.board[cell]:
+                return cell
+    marked = taken(pos, pos.target)
+    slot = NTH_FREE[marked, index(below(stream, count_bits(ALL_SLOTS ^ marked)))]
+    return whole(CELL_OF[pos.target, slot])
+
+
+@inlined
+def completes_line(game: Nineboard, pos: Position, cell: int, side: int) -> bool:
+    return bool(HAS_LINE[pos.marks[side, BOARD_OF[cell]] | 1 << SLOT_OF[cell]])
+
+
+@inlined
+def play(game: Nineboard, pos: Position, move: int) -> None:
+    side, board, slot = pos.ply & 1, BOARD_OF[index(move)], SLOT_OF[index(move)]
+    mine = index(pos.marks[side, board] | 1 << slot)
+    pos.marks[side, board] = mine
+    pos.board[index(move)] = stone_of(side)
+    pos.target = slot
+    log_move(pos, move)
+    if HAS_LINE[mine]:
+        pos.end = LINE
+        pos.result = stone_of(side)
+    elif taken(pos, slot) == ALL_SLOTS:
+        pos.target = ANYWHERE
+        if game.draw_when_full or pos.ply == CELLS:
+            pos.end = FULL

@@ -1,0 +1,119 @@
+"""How code is compiled and cached. The rest of the package uses these decorators, not numba's.
+
+Jitted code allocates nothing and counts no references: Python hands it every buffer. It checks
+no bounds either, so whatever comes from a user is validated before it reaches a kernel.
+"""
+
+import hashlib
+import logging
+import tempfile
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+import numba
+import platformdirs
+from numba.core import event
+from numba.core.caching import FunctionCache
+
+from connectgen.model.environment import CACHE_DIR, setting
+
+F = TypeVar("F", bound=Callable[..., Any])
+
+OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def jitted(function: F, **options: Any) -> F:
+    """A function that only jitted code calls. Every integer argument arrives as an int64.
+
+    So it is compiled once for each game, not for each width and constant that it is passed.
+    Recursion depends on that: with two signatures it crashes when loaded from the cache.
+    """
+    dispatcher = numba.njit(no_cpython_wrapper=True, **OPTIONS, **options)(function)
+    resolve = dispatcher.get_call_template
+    dispatcher.get_call_template = lambda args, named: resolve(tuple(map(_widen, args)), named)
+    return cast(F, dispatcher)
+
+
+def _widen(kind: Any) -> Any:
+    return numba.int64 if isinstance(kind, numba.types.Integer) else numba.types.unliteral(kind)
+
+
+def inlined(function: F) -> F:
+    """Like `jitted`, for the steps of a hot loop."""
+    return jitted(function, forceinline=True)
+
+
+def vectorised(function: F) -> F:
+    """Like `jitted`, with leave to reorder floating-point sums."""
+    return jitted(function, fastmath=True)
+
+
+def kernel(function: F) -> F:
+    """An entry point from Python: it releases the GIL, and is cached on disk."""
+    dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
+    if folder := cache_folder():
+        # numba reads the setting once, here, and the user's own functions keep theirs.
+        theirs, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+        try:
+            dispatcher._cache = _SharedCache(function)
+        finally:
+            numba.config.CACHE_DIR = theirs
+    return cast(F, dispatcher)
+
+
+@cache
+def cache_folder() -> Path | None:
+    """A folder named by all the source that kernels can see, or None if it cannot be written.
+
+    numba alone would notice an edit only in the cached function's own file.
+    """
+    package = Path(__file__).parent.parent
+    digest = hashlib.sha256(f"{numba.__version__} {numba.config.BOUNDSCHECK}".encode())
+    for layer in ("model", "engine", "formats", "analysis", "learn"):
+        for path in sorted((package / layer).rglob("*.py")):
+            digest.update(path.read_bytes())
+    root = setting(CACHE_DIR) or platformdirs.user_cache_dir("connectgen")
+    folder = Path(root).absolute() / digest.hexdigest()[:16]
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return None
+    return folder
+
+
+class _SharedCache(FunctionCache):  # type: ignore[misc]
+    """numba numbers cache files without a lock, so two processes could swap their code."""
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        import portalocker
+
+        lock_path = Path(self.cache_path) / "lock"
+        with suppress(OSError, portalocker.LockException), lock_path.open("a") as lock:
+            portalocker.lock(lock, portalocker.LOCK_EX)
+            super().save_overload(signature, compiled)
+
+
+class _Announcer(event.Listener):  # type: ignore[misc]
+    """Says, once, why the first use of a game or player is slow."""
+
+    said = False
+
+    def on_start(self, compiling: Any) -> None:
+        if not self.said and compiling.data["dispatcher"].__module__.startswith("connectgen"):
+            self.said = True
+            outlook = (
+                "later runs start at once"
+                if cache_folder()
+                else f"set {CACHE_DIR} to a writable folder to keep the result"
+            )
+            logging.getLogger(__name__).info("Compiling for first use; %s.", outlook)
+
+    def on_end(self, compiling: Any) -> None:
+        pass
+
+
+event.register("numba:compile", _Announcer())

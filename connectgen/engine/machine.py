@@ -1,0 +1,150 @@
+# mypy: disable-error-code="empty-body"
+"""Machine operations that numba has no words for, as portable LLVM instructions.
+
+The block operations touch whole blocks, so their arrays must be padded: `records.layout` does
+that for fields, and `scores.new_scores` for scores.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeVar, cast
+
+from llvmlite import ir
+from numba import types
+from numba.core import cgutils
+from numba.extending import intrinsic
+
+BLOCK = 64  # bytes in a copied block, and scores in a compared one
+
+F = TypeVar("F", bound=Callable[..., Any])
+_I16, _I32, _I64 = ir.IntType(16), ir.IntType(32), ir.IntType(64)
+
+
+def _operation(result: Any, emit: Callable[..., Any]) -> Callable[[F], F]:
+    """Give a stub its body. `emit` gets integers as int64, and arrays and records as pointers."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        def plain(kind: Any, value: Any) -> Any:
+            if isinstance(kind, types.Array):
+                return context.make_array(kind)(context, builder, value).data
+            if isinstance(kind, types.Record):
+                return value
+            return context.cast(builder, value, kind, types.int64)
+
+        return emit(builder, *map(plain, signature.args, values))
+
+    def define(stub: F) -> F:
+        typers = {
+            1: lambda _, a: (result(a), lower),
+            2: lambda _, a, b: (result(a, b), lower),
+            3: lambda _, a, b, c: (result(a, b, c), lower),
+        }
+        return cast(F, intrinsic(typers[stub.__code__.co_argcount]))
+
+    return define
+
+
+def _at(builder: Any, pointer: Any, index: Any, kind: Any) -> Any:
+    return builder.bitcast(builder.gep(pointer, [index]), kind.as_pointer())
+
+
+def _bytes(builder: Any, pointer: Any) -> Any:
+    return builder.bitcast(pointer, cgutils.voidptr_t)
+
+
+def _block(builder: Any, scores: Any, start: Any) -> Any:
+    return builder.load(_at(builder, scores, start, ir.VectorType(_I16, BLOCK)), align=1)
+
+
+def _emit_copy(builder: Any, target: Any, source: Any, size: Any) -> None:
+    block = ir.VectorType(_I64, BLOCK // 8)
+    target, source = _bytes(builder, target), _bytes(builder, source)
+    with cgutils.for_range_slice(builder, _I64(0), size, _I64(BLOCK)) as (offset, _):
+        data = builder.load(_at(builder, source, offset, block), align=1)
+        builder.store(data, _at(builder, target, offset, block), align=1)
+
+
+def _emit_reduce(name: str) -> Callable[..., Any]:
+    def emit(builder: Any, scores: Any, start: Any) -> Any:
+        block = _block(builder, scores, start)
+        reduce = cgutils.get_or_insert_function(
+            builder.module, ir.FunctionType(_I16, [block.type]), f"llvm.vector.reduce.{name}.v64i16"
+        )
+        extend = builder.sext if name == "smax" else builder.zext
+        return extend(builder.call(reduce, [block]), _I64)
+
+    return emit
+
+
+def _emit_at_least(builder: Any, scores: Any, start: Any, floor: Any) -> Any:
+    block = _block(builder, scores, start)
+    first = builder.insert_element(block, builder.trunc(floor, _I16), _I32(0))
+    floors = builder.shuffle_vector(first, first, ir.VectorType(_I32, BLOCK)(None))
+    return builder.bitcast(builder.icmp_signed(">=", block, floors), _I64)
+
+
+def _emit_load(builder: Any, text: Any, at: Any) -> Any:
+    return builder.load(_at(builder, text, at, _I64), align=1)
+
+
+def _emit_store(builder: Any, text: Any, at: Any, word: Any) -> None:
+    builder.store(word, _at(builder, text, at, _I64), align=1)
+
+
+@_operation(types.int64, lambda builder, bits: builder.ctpop(bits))
+def count_bits(bits: int) -> int:
+    """How many of the 64 bits are set."""
+
+
+@_operation(types.int64, lambda builder, bits: builder.cttz(bits, cgutils.false_bit))
+def trailing_zeros(bits: int) -> int:
+    """The index of the lowest set bit, or 64."""
+
+
+@_operation(types.int64, lambda builder, bits: builder.ctlz(bits, cgutils.false_bit))
+def leading_zeros(bits: int) -> int:
+    """The clear bits above the highest set one."""
+
+
+@_operation(types.int64, lambda builder, bits, by: builder.lshr(bits, by))
+def shift_down(bits: int, by: int) -> int:
+    """`bits >> by` with zeros shifted in, so that hashes can stay int64 throughout."""
+
+
+@_operation(types.int64, lambda builder, value: value)
+def whole(value: Any) -> int:
+    """As an int64. `int()` would keep a field's own type, and unsigned types infect sums."""
+
+
+@_operation(types.uint64, lambda builder, value: value)
+def index(value: int) -> int:
+    """Promise that a subscript is not negative, which spares numba's test for that."""
+
+
+@_operation(types.void, _emit_copy)
+def copy_blocks(target: Any, source: Any, size: int) -> None:
+    """Copy the blocks that hold the first `size` bytes of an array or record."""
+
+
+@_operation(types.int64, _emit_reduce("smax"))
+def block_max(scores: Any, start: int) -> int:
+    """The largest of a block of int16 scores."""
+
+
+@_operation(types.int64, _emit_reduce("umin"))
+def block_min(scores: Any, start: int) -> int:
+    """The smallest score of a block, where negative ones count as huge."""
+
+
+@_operation(types.int64, _emit_at_least)
+def block_at_least(scores: Any, start: int, floor: int) -> int:
+    """A bit for each score of the block that reaches `floor`."""
+
+
+@_operation(types.int64, _emit_load)
+def load_word(text: Any, at: int) -> int:
+    """Eight bytes from any offset, the first in the lowest bits."""
+
+
+@_operation(types.void, _emit_store)
+def store_word(text: Any, at: int, word: int) -> None:
+    """The inverse of `load_word`."""

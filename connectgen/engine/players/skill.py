@@ -1,0 +1,121 @@
+"""Skills 1 to 5: one look at the scorer, and a choice among the moves near the best."""
+
+import math
+
+import numpy as np
+
+from connectgen.engine.games.interface import LOSING, WINNING, Game, Position
+from connectgen.engine.jit import inlined, kernel
+from connectgen.engine.players.interface import MOVE, Player, Verdicts
+from connectgen.engine.positions import Positions
+from connectgen.engine.rng import Stream, uniforms
+from connectgen.engine.scores import best_score, new_scores, pick_at_least, worst_score
+from connectgen.model.batch import Array
+from connectgen.model.errors import UsageError
+from connectgen.model.players import SKILLS, PlayerSpec, parse_player
+from connectgen.model.rules import Rules
+
+
+@inlined
+def skill_move(game: Game, pos: Position, level: int, scores: Array, stream: Stream) -> int:
+    if level == 1:
+        return game.random_move(pos, stream)
+    game.score_moves(pos, scores)
+    return pick_at_least(game, scores, _least_accepted(game, level, scores), stream)
+
+
+@inlined
+def _least_accepted(game: Game, level: int, scores: Array) -> int:
+    """Each level below 5 reaches another quarter of the way from the best to the worst."""
+    best = best_score(game, scores)
+    return best if level == 5 else best - ((5 - level) * (best - worst_score(game, scores)) >> 2)
+
+
+class Skill(Player):
+    @staticmethod
+    def move_seconds(spec: PlayerSpec, rules: Rules) -> float:
+        if rules.game == "go":
+            return 3e-8 if spec.name == "1" else 4e-9 * rules.cells
+        return 1e-8 if spec.name == "1" else 5e-8
+
+    def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
+        if self.spec.name not in SKILLS:
+            raise UsageError("shuffle is drawn anew for each game: name one skill here, 1 to 5")
+        level, scores = int(self.spec.name), new_scores(self.game)
+        verdicts = Verdicts.blank(self.rules, len(lanes), detail)
+        if level == 1:
+            _choose_at_random(self.game, positions.records, lanes, streams, verdicts.move)
+        else:
+            _choose(self.game, positions.records, lanes, streams, level, scores, verdicts.move)
+        if detail != MOVE:
+            _explain(self.game, positions.records, lanes, level, scores, verdicts)
+        return verdicts
+
+
+class Erratic(Player):
+    """Any player with `epsilon`: now and then it plays as skill 1 instead."""
+
+    def __init__(self, steady: Player) -> None:
+        super().__init__(steady.spec, steady.rules, steady.stop)
+        self.steady, self.random = steady, Skill(parse_player(1), steady.rules, steady.stop)
+
+    def choose(self, positions: Positions, lanes: Array, streams: Array) -> Array:
+        strays = uniforms(streams, lanes) < self.spec["epsilon"]
+        moves = np.empty(len(lanes), np.int64)
+        moves[strays] = self.random.choose(positions, lanes[strays], streams)
+        moves[~strays] = self.steady.choose(positions, lanes[~strays], streams)
+        return moves
+
+    def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
+        steady = self.steady.judge(positions, lanes, streams, detail)
+        random = self.random.judge(positions, lanes, streams, detail)
+        strays = uniforms(streams, lanes) < self.spec["epsilon"]
+        steady.move[strays] = random.move[strays]
+        steady.policy[:] += self.spec["epsilon"] * (random.policy - steady.policy)
+        return steady
+
+    def close(self) -> None:
+        self.steady.close()
+
+
+@kernel
+def _choose_at_random(
+    game: Game, records: Array, lanes: Array, streams: Array, moves: Array
+) -> None:
+    for row in range(len(lanes)):
+        moves[row] = game.random_move(records[lanes[row]], streams[lanes[row]])
+
+
+@kernel
+def _choose(
+    game: Game,
+    records: Array,
+    lanes: Array,
+    streams: Array,
+    level: int,
+    scores: Array,
+    moves: Array,
+) -> None:
+    for row in range(len(lanes)):
+        moves[row] = skill_move(game, records[lanes[row]], level, scores, streams[lanes[row]])
+
+
+@kernel
+def _explain(
+    game: Game, records: Array, lanes: Array, level: int, scores: Array, verdicts: Verdicts
+) -> None:
+    for row in range(len(lanes)):
+        pos = records[lanes[row]]
+        game.score_moves(pos, scores)
+        least, accepted = _least_accepted(game, level, scores), 0
+        for move in range(game.cells + 1):
+            if scores[move] >= 0:
+                if level == 1:  # passes only when nothing else is left
+                    takes = game.is_sensible(pos, move) if move < game.cells else accepted == 0
+                else:
+                    takes = scores[move] >= least
+                verdicts.scores[row, move], verdicts.policy[row, move] = scores[move], takes
+                accepted += takes
+        best = best_score(game, scores)
+        guess = math.tanh(game.evaluate(pos) / game.traits.decisive_lead)
+        verdicts.value[row] = 1.0 if best == WINNING else -1.0 if best == LOSING else guess

@@ -1,0 +1,109 @@
+"""Many positions of one game, held in numbered *lanes* and handled from Python all at once."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from connectgen.engine.games import build_game
+from connectgen.engine.games.interface import Game, Position, stone_of
+from connectgen.engine.jit import inlined, kernel
+from connectgen.engine.records import allocate
+from connectgen.engine.scores import new_scores
+from connectgen.model.batch import RESIGNED, Array
+from connectgen.model.rules import Rules
+
+RESIGN = -1  # a move that is never recorded
+
+
+class View(NamedTuple):
+    """Positions as the side to move sees them, a row each."""
+
+    board: Array  # int8 by cell: +1 own, -1 the opponent's
+    legal: Array  # bool by cell, then the pass
+    lines: Array  # bool by (own, opponent's) and cell: a stone here makes a line. May have no rows.
+
+    @classmethod
+    def blank(cls, rules: Rules, rows: int, lines: bool = False) -> "View":
+        return cls(
+            np.empty((rows, rules.cells), np.int8),
+            np.zeros((rows, rules.cells + 1), np.bool_),
+            np.empty((rows * lines, 2, rules.cells), np.bool_),
+        )
+
+
+class Positions:
+    def __init__(self, rules: Rules, lanes: int = 1) -> None:
+        self.rules = rules
+        self.game = build_game(rules)
+        self.records = allocate(self.game.start.dtype, lanes)
+
+    def reset(self, lanes: Array) -> None:
+        _reset(self.game, self.records, lanes)
+
+    def play(self, lanes: Array, moves: Array) -> None:
+        """Make a legal move, or RESIGN, in each lane."""
+        _play(self.game, self.records, lanes, moves)
+
+    def view(self, lanes: Array, lines: bool = False) -> View:
+        view = View.blank(self.rules, len(lanes), lines)
+        _view(self.game, self.records, lanes, new_scores(self.game), view)
+        return view
+
+    def appeal(self, lane: int) -> Array:
+        """How much X, and then O, want each cell."""
+        appeal = np.zeros((2, self.rules.cells), np.int64)
+        _appeal(self.game, self.records[lane], appeal)
+        return appeal
+
+    def moves_in(self, lane: int) -> list[int]:
+        record = self.records[lane]
+        moves: list[int] = record["moves"][: record["ply"]].tolist()
+        return moves
+
+
+@inlined
+def look(game: Game, pos: Position, scratch: Array, view: View, row: int) -> None:
+    """Fill one row of a blank view."""
+    side = pos.ply & 1
+    board, legal, sign = view.board[row], view.legal[row], np.int8(stone_of(side))
+    for cell in range(game.cells):
+        board[cell] = pos.board[cell] * sign
+    if not pos.end:
+        for slot in range(game.legal_moves(pos, scratch)):
+            legal[np.uint16(scratch[slot])] = True
+    if len(view.lines):
+        for whose in range(2):
+            for cell in range(game.cells):
+                makes_line = not board[cell] and game.completes_line(pos, cell, side ^ whose)
+                view.lines[row, whose, cell] = makes_line
+
+
+@kernel
+def _reset(game: Game, records: Array, lanes: Array) -> None:
+    for row in range(len(lanes)):
+        game.copy(records[lanes[row]], game.start)
+
+
+@kernel
+def _play(game: Game, records: Array, lanes: Array, moves: Array) -> None:
+    for row in range(len(lanes)):
+        pos = records[lanes[row]]
+        if moves[row] == RESIGN:
+            pos.end = RESIGNED
+            pos.result = -stone_of(pos.ply & 1)
+        else:
+            game.play(pos, moves[row])
+
+
+@kernel
+def _view(game: Game, records: Array, lanes: Array, scratch: Array, view: View) -> None:
+    for row in range(len(lanes)):
+        look(game, records[lanes[row]], scratch, view, row)
+
+
+@kernel
+def _appeal(game: Game, pos: Position, appeal: Array) -> None:
+    for side in range(2):
+        for cell in range(game.cells):
+            if not pos.board[cell]:
+                appeal[side, cell] = game.appeal(pos, cell, side)

@@ -1,0 +1,81 @@
+"""Arrays of move scores, and picking a move from one a block at a time."""
+
+import numpy as np
+
+from connectgen.engine.games.interface import FORCED, ILLEGAL, LOSING, Game
+from connectgen.engine.jit import inlined
+from connectgen.engine.machine import (
+    BLOCK,
+    block_at_least,
+    block_max,
+    block_min,
+    count_bits,
+    index,
+    shift_down,
+    whole,
+)
+from connectgen.engine.records import allocate, padded
+from connectgen.engine.rng import Stream, below
+from connectgen.model.batch import Array
+
+_EVERY_BYTE = 0x0101_0101_0101_0101
+_TOP_BITS = 0x8080_8080_8080_8080 - 2**64
+_NTH_IN_BYTE = np.argsort(~np.arange(256)[:, None] >> np.arange(8) & 1, 1, "stable").astype("u1")
+
+
+def new_scores(game: Game) -> Array:
+    scores = allocate(np.int16, padded(game.cells + 1))
+    scores[:] = ILLEGAL
+    return scores
+
+
+@inlined
+def best_score(game: Game, scores: Array) -> int:
+    best = 0
+    for start in range(0, game.cells + 1, BLOCK):
+        best = max(best, block_max(scores, start))
+    return best
+
+
+@inlined
+def worst_score(game: Game, scores: Array) -> int:
+    """The lowest score of a legal move."""
+    worst = 1 << 16
+    for start in range(0, game.cells + 1, BLOCK):
+        worst = min(worst, block_min(scores, start))
+    return worst
+
+
+@inlined
+def least_worth_searching(game: Game, scores: Array) -> int:
+    """The score below which a move is sure to end worse than the best-scoring one."""
+    best = best_score(game, scores)
+    return best if best >= FORCED else min(best, LOSING + 1)
+
+
+@inlined
+def pick_at_least(game: Game, scores: Array, floor: int, stream: Stream) -> int:
+    """A uniform choice among the moves that score at least `floor`."""
+    count = 0
+    for start in range(0, game.cells + 1, BLOCK):
+        count += count_bits(block_at_least(scores, start, floor))
+    skip = below(stream, count)
+    # No early exit: which block holds the move is too random for the branch predictor.
+    chosen_start = chosen_bits = chosen_skip = 0
+    for start in range(0, game.cells + 1, BLOCK):
+        bits = block_at_least(scores, start, floor)
+        if skip >= 0:
+            chosen_start, chosen_bits, chosen_skip = start, bits, skip
+        skip -= count_bits(bits)
+    return chosen_start + nth_bit(chosen_bits, chosen_skip)
+
+
+@inlined
+def nth_bit(bits: int, n: int) -> int:
+    """The index of the set bit that has `n` set bits below it, found without a branch."""
+    counts = bits - (bits >> 1 & 0x5555_5555_5555_5555)
+    counts = (counts & 0x3333_3333_3333_3333) + (counts >> 2 & 0x3333_3333_3333_3333)
+    running = (counts + (counts >> 4) & 0x0F0F_0F0F_0F0F_0F0F) * _EVERY_BYTE  # bits up to each byte
+    shift = 8 * count_bits((n * _EVERY_BYTE | _TOP_BITS) - running & _TOP_BITS)
+    skipped = shift_down(running << 8, shift) & 0xFF
+    return whole(shift + _NTH_IN_BYTE[shift_down(bits, shift) & 0xFF, index(n - skipped)])

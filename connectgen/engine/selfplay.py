@@ -1,0 +1,200 @@
+"""Self-play: from settings and game numbers to a batch of games.
+
+There are two drivers, and they give the same games. Skills take a few nanoseconds a move, so they
+play whole games inside one jitted loop. Every other player is asked for a move in many games at
+once, ply by ply, which lets it live in Python and be compiled on its own.
+"""
+
+import time
+from collections import Counter
+from contextlib import ExitStack
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from connectgen.engine import rng
+from connectgen.engine.games.interface import Game, Position
+from connectgen.engine.jit import kernel
+from connectgen.engine.machine import index
+from connectgen.engine.players import make_player, move_seconds
+from connectgen.engine.players.interface import Player
+from connectgen.engine.players.skill import skill_move
+from connectgen.engine.positions import Positions
+from connectgen.engine.replay import Outcomes
+from connectgen.engine.scores import new_scores
+from connectgen.engine.stop import Stop
+from connectgen.model.batch import Array, Batch, concatenate, offsets_of
+from connectgen.model.cells import hash_table
+from connectgen.model.players import SKILLS, PlayerSpec, parse_player
+from connectgen.model.settings import Settings
+
+MAX_LANES = 1000
+_RANDOM = parse_player("1")
+
+
+def game_seconds(settings: Settings) -> float:
+    """A rough cost of one game, from the settings alone: sizes must never follow a clock."""
+    rules = settings.rules
+    return rules.max_plies * max(move_seconds(spec, rules) for spec in settings.players)
+
+
+class _Skills(NamedTuple):
+    """The skill and epsilon of each seat."""
+
+    level: Array
+    epsilon: Array
+
+
+class SelfPlay:
+    """One worker's players. Close it, or use it in a `with`, to end any outside engines."""
+
+    def __init__(self, settings: Settings, stop: Stop, stepwise: bool = False) -> None:
+        self.settings, self.stop = settings, stop
+        draws = [
+            [seat for spec in side for seat in spec.seats()]
+            for side in (settings.players_x, settings.players_o)
+        ]
+        self.seats = list(dict.fromkeys(draws[0] + draws[1]))
+        self.draws = [np.array([self.seats.index(seat) for seat in side]) for side in draws]
+        self.stepwise = (
+            stepwise or settings.paired or any(seat.name not in SKILLS for seat in self.seats)
+        )
+        self.positions = Positions(settings.rules, MAX_LANES if self.stepwise else 1)
+        self.thinking: Counter[str] = Counter()  # nanoseconds and moves by player, when stepwise
+        self.turns: Counter[str] = Counter()
+        self._exits = ExitStack()
+        self.players: dict[PlayerSpec, Player] = {}
+        if self.stepwise:
+            for seat in dict.fromkeys([_RANDOM, *self.seats]):
+                self.players[seat] = make_player(seat, settings.rules, stop)
+                self._exits.callback(self.players[seat].close)
+        self._warm_up()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._exits.close()
+
+    def _warm_up(self) -> None:
+        """Load or compile every kernel now, so that no game's time includes that."""
+        self.play(range(0))
+        nowhere = np.arange(0)
+        for player in self.players.values():
+            moves = player.choose(self.positions, nowhere, np.empty(0, rng.STREAM))
+            self.positions.play(nowhere, moves)
+
+    def play(self, games: range) -> Batch:
+        if self.stepwise and len(games) > MAX_LANES:
+            starts = range(0, len(games), MAX_LANES)
+            return concatenate(self.play(games[start : start + MAX_LANES]) for start in starts)
+        numbers = np.arange(games.start, games.stop)
+        seats = self._draw_seats(numbers)
+        streams = rng.streams_for(self.settings.seed, rng.PLAYING, numbers)
+        if self.stepwise:
+            moves, outcomes = self._play_stepwise(numbers, seats, streams)
+        else:
+            moves, outcomes = self._play_skills(seats, streams)
+        digits = np.array([seat.digit for seat in self.seats], np.uint8)
+        return Batch(
+            moves=moves,
+            offsets=offsets_of(outcomes.plies),
+            game_id=numbers,
+            result=outcomes.result,
+            end=outcomes.end,
+            margin=outcomes.margin,
+            skill_x=digits[seats[0]],
+            skill_o=digits[seats[1]],
+            player_x=seats[0],
+            player_o=seats[1],
+            players=tuple(map(str, self.seats)),
+        )
+
+    def _draw_seats(self, numbers: Array) -> Array:
+        """Who plays each game, by side."""
+        streams = rng.streams_for(self.settings.seed, rng.SEATING, numbers)
+        lanes = np.arange(len(numbers))
+        drawn = [
+            side[(rng.uniforms(streams, lanes) * len(side)).astype(int)] for side in self.draws
+        ]
+        seats = np.array(drawn, np.int32)
+        return np.where(numbers & 1, seats[::-1], seats) if self.settings.paired else seats
+
+    def _play_skills(self, seats: Array, streams: Array) -> tuple[Array, Outcomes]:
+        rules, game = self.settings.rules, self.positions.game
+        skills = _Skills(
+            np.array([int(seat.name) for seat in self.seats]),
+            np.array([seat["epsilon"] for seat in self.seats]),
+        )
+        scores = None if self.seats == [_RANDOM] else new_scores(game)
+        moves = np.empty(len(streams) * rules.max_plies, np.uint16)
+        outcomes = Outcomes.blank(len(streams))
+        played = _play_games(
+            game, self.positions.records[0], skills, seats, self.settings.opening, scores,
+            streams, hash_table(rules), moves, outcomes,
+        )  # fmt: skip
+        return moves[:played], outcomes
+
+    def _play_stepwise(
+        self, numbers: Array, seats: Array, streams: Array
+    ) -> tuple[Array, Outcomes]:
+        settings, positions = self.settings, self.positions
+        records = positions.records[: len(numbers)]
+        shared = rng.streams_for(settings.seed, rng.OPENING, numbers // 2)
+        live, ply = np.arange(len(numbers)), 0
+        positions.reset(live)
+        while len(live):
+            self.stop.check()
+            if ply < settings.opening:
+                opening = shared if settings.paired else streams
+                positions.play(live, self.players[_RANDOM].choose(positions, live, opening))
+            else:
+                to_move = seats[ply & 1, live]
+                for seat in np.unique(to_move):
+                    self._take_turn(self.seats[seat], live[to_move == seat], streams)
+            live, ply = live[records["end"][live] == 0], ply + 1
+        outcomes = Outcomes(*(records[name].copy() for name in ("ply", "end", "result", "margin")))
+        cells = records["moves"][:, :ply][np.arange(ply) < outcomes.plies[:, None]]
+        return hash_table(settings.rules)[cells], outcomes
+
+    def _take_turn(self, seat: PlayerSpec, lanes: Array, streams: Array) -> None:
+        began = time.perf_counter_ns()
+        moves = self.players[seat].choose(self.positions, lanes, streams)
+        self.thinking[str(seat)] += time.perf_counter_ns() - began
+        self.turns[str(seat)] += len(lanes)
+        self.positions.play(lanes, moves)
+
+
+@kernel
+def _play_games(
+    game: Game,
+    pos: Position,
+    skills: _Skills,
+    seats: Array,
+    opening: int,
+    scores: Array | None,
+    streams: Array,
+    hash_of: Array,
+    moves: Array,
+    outcomes: Outcomes,
+) -> int:
+    """Without `scores` every player is skill 1, and the scorer is not even compiled."""
+    played = 0
+    for row in range(len(streams)):
+        stream = streams[row]
+        game.copy(pos, game.start)
+        while not pos.end:
+            if scores is None:
+                move = game.random_move(pos, stream)
+            else:
+                seat = index(seats[pos.ply & 1, row])
+                level, epsilon = skills.level[seat], skills.epsilon[seat]
+                if pos.ply < opening or (epsilon and rng.uniform(stream) < epsilon):
+                    level = 1
+                move = skill_move(game, pos, level, scores, stream)
+            game.play(pos, move)
+            moves[index(played)] = hash_of[index(move)]
+            played += 1
+        outcomes.plies[row], outcomes.end[row] = pos.ply, pos.end
+        outcomes.result[row], outcomes.margin[row] = pos.result, pos.margin
+    return played

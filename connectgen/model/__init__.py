@@ -1,0 +1,1 @@
+"""Plain data that every other layer shares: rules, players, manifests, batches, errors."""

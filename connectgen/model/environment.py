@@ -1,0 +1,10 @@
+"""The environment variables that connectgen reads. None of them changes a game."""
+
+import os
+
+CACHE_DIR = "CONNECTGEN_CACHE_DIR"
+START_METHOD = "CONNECTGEN_START_METHOD"
+
+
+def setting(name: str) -> str | None:
+    return os.environ.get(name) or None
