@@ -36,7 +36,8 @@ def allocate(kind: Any, count: int) -> Array:
     size = np.dtype(kind).itemsize * count
     memory = np.zeros(size + BLOCK, np.uint8)
     start = -memory.ctypes.data % BLOCK
-    return memory[start : start + size].view(kind)
+    records: Array = memory[start : start + size].view(kind)
+    return records
 
 
 def new_record(kind: Any, **values: Any) -> Record:

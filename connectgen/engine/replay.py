@@ -9,7 +9,7 @@ from connectgen.engine.jit import kernel
 from connectgen.engine.machine import index
 from connectgen.engine.positions import Positions, View, look
 from connectgen.engine.scores import new_scores
-from connectgen.model.batch import Array, Batch
+from connectgen.model.batch import Array, Batch, frozen
 from connectgen.model.cells import OFF_BOARD, cell_table
 from connectgen.model.rules import Rules
 
@@ -61,10 +61,7 @@ class _Recording(NamedTuple):
 
 
 def _recording(rules: Rules, batch: Batch) -> _Recording:
-    # numba compiles again for read-only arrays, which Arrow gives us, so make them all so.
-    moves, offsets = batch.moves.view(), batch.offsets.view()
-    moves.flags.writeable = offsets.flags.writeable = False
-    return _Recording(moves, offsets, cell_table(rules))
+    return _Recording(frozen(batch.moves), frozen(batch.offsets), cell_table(rules))
 
 
 @kernel
@@ -75,7 +72,7 @@ def _replay(game: Game, pos: Position, recording: _Recording, outcomes: Outcomes
             move = recording.cell_of[recording.moves[index(at)]]
             if pos.end or move == OFF_BOARD or not game.is_legal(pos, move):
                 break
-            game.play(pos, np.uint16(move))
+            game.play(pos, move & 0xFFFF)
         outcomes.plies[row], outcomes.end[row] = pos.ply, pos.end
         outcomes.result[row], outcomes.margin[row] = pos.result, pos.margin
 
@@ -96,7 +93,7 @@ def _visit(
             game.copy(pos, game.start)
         first = recording.offsets[games[row]]
         while pos.ply < plies[row]:
-            game.play(pos, np.uint16(recording.cell_of[recording.moves[index(first + pos.ply)]]))
+            game.play(pos, recording.cell_of[recording.moves[index(first + pos.ply)]] & 0xFFFF)
         if len(records):
             game.copy(records[row], pos)
         else:

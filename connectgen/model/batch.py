@@ -10,6 +10,8 @@ from numpy.typing import NDArray
 from connectgen.model.players import SKILLS
 
 Array = NDArray[Any]
+Rows = dict[str, Array]  # training data, by column
+PADDING = -1  # in Rows: fills short rows of `tokens`, and stands for a missing `next_move`
 
 # How a game ended. In a position 0 means "not yet"; in a batch, "the source did not say".
 END_NAMES = (None, "line", "full", "passes", "cap", "resign")
@@ -87,6 +89,12 @@ class Batch:
         return replace(self, moves=moves, offsets=offsets, **columns)
 
 
+def join_rows(parts: Sequence[Rows]) -> Rows:
+    if len(parts) == 1:
+        return parts[0]
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
 def offsets_of(plies: Array) -> Array:
     offsets = np.zeros(len(plies) + 1, np.int32)
     np.cumsum(plies, out=offsets[1:])
@@ -113,3 +121,40 @@ def _recoded(batch: Batch, players: tuple[str | None, ...]) -> Batch:
     code_of = {name: code for code, name in enumerate(players)}
     codes = np.array([code_of[name] for name in batch.players], np.int32)
     return replace(batch, player_x=codes[batch.player_x], player_o=codes[batch.player_o])
+
+
+def round_size(games: float) -> int:
+    """The largest of 1, 2, 5, 10, 20, 50, ... that is no more than `games`, or else 1."""
+    power: int = 10 ** (len(str(max(int(games), 1))) - 1)
+    return power * next(step for step in (5, 2, 1) if step == 1 or step * power <= games)
+
+
+class Regrouper:
+    """Turns batches of any sizes into batches of one size."""
+
+    def __init__(self, size: int) -> None:
+        self.size = size
+        self.waiting: list[Batch] = []
+        self.count = 0
+
+    def add(self, batch: Batch) -> Iterator[Batch]:
+        while len(batch) >= (room := self.size - self.count):
+            self.waiting.append(batch.section(0, room))
+            batch = batch.section(room, len(batch))
+            yield from self.drain()
+        if len(batch):
+            self.waiting.append(batch)
+            self.count += len(batch)
+
+    def drain(self) -> Iterator[Batch]:
+        """The last, shorter batch, if there is one."""
+        waiting, self.waiting, self.count = self.waiting, [], 0
+        if waiting:
+            yield concatenate(waiting)
+
+
+def frozen(array: Array) -> Array:
+    """A read-only view. Arrow's arrays are read-only, and numba compiles again for each kind."""
+    view = array.view()
+    view.flags.writeable = False
+    return view

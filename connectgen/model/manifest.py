@@ -2,9 +2,10 @@
 
 import json
 from dataclasses import asdict, dataclass, replace
+from pathlib import Path
 from typing import Any
 
-from connectgen.model.errors import DataError, UsageError
+from connectgen.model.errors import DataError, UsageError, reporting
 from connectgen.model.rules import Rules, rules_from_json
 from connectgen.model.version import FORMAT_VERSION
 
@@ -70,6 +71,11 @@ class Manifest:
         return json.dumps(self.to_json()).encode() + b"\n"
 
 
+def read_manifest(path: Path) -> Manifest:
+    with reporting(DataError, f"read {path}"), path.open("rb") as file:
+        return parse_manifest(file.read(MAX_BYTES + 1), str(path))
+
+
 def parse_manifest(text: bytes, place: str) -> Manifest:
     if len(text) > MAX_BYTES:
         raise DataError(f"{place}: the manifest is over the limit of {MAX_BYTES >> 20} MB")
@@ -118,7 +124,7 @@ def _run_from_json(stored: Any) -> Run:
 
 
 def _field(stored: Any, key: str, kind: type, default: Any = None) -> Any:
-    value = stored.get(key, default) if isinstance(stored, dict) else None
-    if type(value) is not kind or (kind is int and not 0 <= value < 2**62):
+    value: Any = stored.get(key, default) if isinstance(stored, dict) else None
+    if type(value) is not kind or (isinstance(value, int) and not 0 <= value < 2**62):
         raise UsageError(f"{key!r} is missing or invalid")
     return value

@@ -136,7 +136,7 @@ def make_rules(game: str = "connect", **options: Any) -> Rules:
     preset = PRESETS.get(str(game).lower())
     if preset is None:
         raise UsageError(f"unknown game {game!r}: choose from {', '.join(PRESETS)}")
-    given = {
+    given: dict[str, Any] = {
         name: value.lower() if isinstance(value, str) else value
         for name, value in options.items()
         if value is not None

@@ -84,6 +84,10 @@ def whole_number(name: str, written: int | str, least: int = 0) -> int:
     return value
 
 
+def optional_number(name: str, written: int | str | None, least: int = 0) -> int | None:
+    return None if written is None else whole_number(name, written, least)
+
+
 def _parse_count(text: str) -> int:
     plain = re.sub(r"_|,(?=\d{3}\b)", "", text.strip().lower())
     match = re.fullmatch(r"(-?\d{1,20}(?:\.\d{1,20})?(?:e\+?\d{1,2})?)([kmgb]?)", plain)

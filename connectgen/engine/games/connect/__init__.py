@@ -13,7 +13,7 @@ POSITION = position_layout(rules.MAX_CELLS, rules.MAX_CELLS, **rules.POSITION, *
 TABLES = layout(**rules.TABLES, **scorer.TABLES, **tiny.TABLES)
 
 
-class Connect(NamedTuple):
+class ConnectFields(NamedTuple):
     cells: int
     max_plies: int
     start: Position
@@ -29,6 +29,8 @@ class Connect(NamedTuple):
     window_count: int
     score_count: int
 
+
+class Connect(ConnectFields):
     copy = scorer.copy
     is_legal = rules.is_legal
     legal_moves = rules.legal_moves

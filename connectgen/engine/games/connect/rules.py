@@ -86,7 +86,7 @@ def completes_line(game: Connect, pos: Position, cell: int, side: int) -> bool:
         place = game.tables.place[index(cell), direction]
         gaps = ~whole(stones)
         beside = trailing_zeros(gaps >> 1 >> place) + leading_zeros(~(~gaps << 1 << (63 - place)))
-        wins |= index(beside + 1 - game.connect) <= game.spare_length
+        wins |= bool(index(beside + 1 - game.connect) <= game.spare_length)
     return wins
 
 

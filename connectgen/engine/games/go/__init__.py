@@ -13,7 +13,7 @@ POSITION = position_layout(rules.MAX_CELLS, rules.MAX_PLIES, **rules.POSITION)
 TABLES = layout(**rules.TABLES, **scorer.TABLES)
 
 
-class Go(NamedTuple):
+class GoFields(NamedTuple):
     cells: int
     max_plies: int
     start: Position
@@ -22,6 +22,8 @@ class Go(NamedTuple):
     komi: float
     superko: bool
 
+
+class Go(GoFields):
     copy = rules.copy
     is_legal = rules.is_legal
     legal_moves = rules.legal_moves

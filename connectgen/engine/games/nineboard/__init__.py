@@ -20,7 +20,7 @@ TRAITS = Traits(
 )
 
 
-class Nineboard(NamedTuple):
+class NineboardFields(NamedTuple):
     cells: int
     max_plies: int
     start: Position
@@ -28,6 +28,8 @@ class Nineboard(NamedTuple):
     tables: Record
     draw_when_full: bool
 
+
+class Nineboard(NineboardFields):
     copy = rules.copy
     is_legal = rules.is_legal
     legal_moves = rules.legal_moves

@@ -1,0 +1,1 @@
+"""What can be learned from games: statistics, faults, symmetries, ratings, training rows."""

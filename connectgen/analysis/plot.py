@@ -1,0 +1,56 @@
+"""The statistics as a picture: results, game lengths and first moves."""
+
+from typing import BinaryIO
+
+import numpy as np
+from matplotlib import rc_context
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from connectgen.analysis.statistics import Tally, interval
+from connectgen.model.rules import Rules
+
+X_COLOUR, O_COLOUR, NEUTRAL = "#2e8b57", "#c0392b", "#7f8c8d"
+
+
+def draw(tally: Tally, rules: Rules | None, file: BinaryIO, image_format: str) -> None:
+    figure = Figure(figsize=(13, 4.4), layout="constrained")
+    figure.suptitle(f"{tally.games:,} games" + (f" of {rules}" if rules else ""))
+    results, lengths, first_moves = figure.subplots(1, 3, width_ratios=(3, 4, 4))
+    _results(results, tally)
+    lengths.bar(list(tally.lengths), list(tally.lengths.values()), width=1, color=NEUTRAL)
+    lengths.set(title="Game length", xlabel="plies", ylabel="games")
+    for axis in (lengths.xaxis, lengths.yaxis):
+        axis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    _first_moves(first_moves, tally, rules)
+    with rc_context({"svg.hashsalt": "connectgen"}):  # with no date either, equal runs match
+        figure.savefig(file, format=image_format, dpi=110, metadata={"Date": None})
+
+
+def _results(axes: Axes, tally: Tally) -> None:
+    shares = np.array(tally.results) / tally.games
+    bounds = np.array([interval(count, tally.games) for count in tally.results]).T
+    bars = axes.bar(
+        ["X wins", "O wins", "draws"],
+        shares,
+        yerr=abs(bounds - shares),
+        capsize=4,
+        color=[X_COLOUR, O_COLOUR, NEUTRAL],
+    )
+    axes.bar_label(bars, [f"{share:.1%}" for share in shares], padding=3)
+    axes.set(title="Results, with 95% intervals", ylim=(0, min(bounds.max() * 1.15, 1.1)))
+    axes.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _first_moves(axes: Axes, tally: Tally, rules: Rules | None) -> None:
+    grid = tally.first_move_grid(rules)
+    image = axes.imshow(grid, cmap="RdYlGn", vmin=0, vmax=1)
+    axes.figure.colorbar(image, ax=axes, format=PercentFormatter(1))
+    axes.set(title="X's score after each first move", xlabel="A", ylabel="B", facecolor="#eeeeee")
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    if max(grid.shape) <= 15:
+        for b, a in np.argwhere(~np.isnan(grid)):
+            colour = "white" if abs(grid[b, a] - 0.5) > 0.35 else "black"
+            axes.text(a, b, f"{100 * grid[b, a]:.0f}", ha="center", va="center", size=8, c=colour)

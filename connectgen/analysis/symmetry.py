@@ -1,0 +1,58 @@
+"""The symmetries of a board, and fingerprints of games that can see through them."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from connectgen.engine.jit import kernel
+from connectgen.engine.machine import index
+from connectgen.engine.rng import constant_keys, mix
+from connectgen.model.batch import Array, Batch, frozen
+from connectgen.model.cells import hash_table
+from connectgen.model.rules import Rules
+
+_HASHES = 1 << 16
+_PLIES = 1 << 14
+
+
+@lru_cache(maxsize=16)
+def symmetries(rules: Rules) -> Array:
+    """A row for each symmetry, the identity first: where it sends each cell, and the pass."""
+    grid = np.arange(rules.cells).reshape(rules.rows, rules.columns)
+    views = [grid, grid[:, ::-1]]
+    if not getattr(rules, "gravity", False):
+        views += [view[::-1] for view in views]
+        if rules.columns == rules.rows:
+            views += [view.T for view in views]
+    return np.array([[*view.ravel(), rules.cells] for view in views])
+
+
+def fingerprints(batch: Batch, symmetric_under: Rules | None = None) -> Array:
+    """A 64-bit hash of each game's moves. Given rules, mirror images and rotations share one.
+
+    `export --split` rests on these values, so they must never change.
+    """
+    out = np.empty(len(batch), np.int64)
+    _fingerprint(frozen(batch.moves), frozen(batch.offsets), *_keys(symmetric_under), out)
+    return out
+
+
+@lru_cache(maxsize=4)
+def _keys(rules: Rules | None) -> tuple[Array, Array]:
+    keys = constant_keys(_HASHES + _PLIES)
+    by_move = np.tile(keys[:_HASHES], (len(symmetries(rules)) if rules else 1, 1))
+    if rules:
+        by_move[:, hash_table(rules)] = keys[hash_table(rules)[symmetries(rules)]]
+    return by_move, keys[_HASHES:] | 1
+
+
+@kernel
+def _fingerprint(moves: Array, offsets: Array, by_move: Array, by_ply: Array, out: Array) -> None:
+    for game in range(len(out)):
+        played = moves[offsets[game] : offsets[game + 1]]
+        for symmetry in range(len(by_move)):
+            total = 1
+            for ply in range(len(played)):
+                total += by_move[symmetry, played[index(ply)]] * by_ply[index(ply)]
+            out[game] = total if symmetry == 0 else min(out[game], total)
+        out[game] = mix(out[game])  # the least of several is not uniform
