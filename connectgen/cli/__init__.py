@@ -1,0 +1,85 @@
+"""The command line. It parses and prints, and decides nothing.
+
+numba takes longer to import than `--help` may take, so each command imports its job when it runs.
+"""
+
+import sys
+from typing import Annotated
+
+import typer
+
+from connectgen.cli.command import command
+from connectgen.cli.commands import (
+    analyze,
+    bench,
+    convert,
+    export,
+    generate,
+    match,
+    play,
+    show,
+    stats,
+    train,
+    verify,
+)
+from connectgen.cli.terminal import say
+from connectgen.model.version import VERSION
+
+app = typer.Typer(
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+trainers = typer.Typer(
+    rich_markup_mode=None,
+    help="Learn a player from games.\n\n\b\nExample:\n  connectgen train qtable -o ttt.npz",
+)
+
+
+def _version(asked: bool) -> None:
+    if asked:
+        print(f"connectgen {VERSION}")
+        raise typer.Exit
+
+
+@app.callback()
+def connectgen(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Turn CPU cores into board-game datasets: connect-N, nine-board tic-tac-toe and Go.
+
+    \b
+    Example:
+      connectgen generate --board 10x10 --skill 5 -n 1M -o games.parquet
+    """
+
+
+for _function in (
+    generate.generate,
+    stats.stats,
+    verify.verify,
+    convert.convert,
+    show.show,
+    analyze.analyze,
+    match.match,
+    export.export,
+    play.play,
+    bench.bench,
+):
+    app.command()(command(_function))
+trainers.command()(command(train.qtable))
+trainers.command()(command(train.mlp))
+app.add_typer(trainers, name="train")
+
+
+def main() -> None:
+    try:
+        status = app(sys.argv[1:] or ["--help"], prog_name="connectgen", standalone_mode=False)
+    except typer.TyperException as error:
+        context = getattr(error, "ctx", None)
+        say(f"Error: {error.format_message()}")
+        say(f"See: {context.command_path if context else 'connectgen'} --help")
+        status = 2
+    sys.exit(status)

@@ -1,0 +1,47 @@
+from typing import Annotated
+
+from connectgen.cli import options, terminal
+from connectgen.cli.options import option
+from connectgen.model.settings import make_settings, optional_number
+
+
+def bench(
+    *,
+    rules: options.PlayedRules,
+    players: options.Players,
+    opening: options.Opening = 0,
+    games: Annotated[
+        str | None,
+        option("-n", "--games", help="Games for each row. Default: a second's worth.", metavar="N"),
+    ] = None,
+    seed: Annotated[int, option(help="Which games to time.", metavar="N")] = 0,
+    workers: options.Workers,
+    as_json: options.Json = False,
+) -> None:
+    """Time self-play on this machine.
+
+    \b
+    Example:
+      connectgen bench go --skill 1
+    """
+    from connectgen.run import bench as job
+
+    settings = make_settings(rules, **players, opening=opening, seed=seed)
+    count = optional_number("-n/--games", games, least=1)
+    compiling = job.compile_seconds(settings)
+    with terminal.progress("rows") as progress:
+        timings = list(job.timings(settings, count, workers, progress))
+    if as_json:
+        rows = [timing._asdict() for timing in timings]
+        terminal.print_json({"machine": job.machine(), "compile_seconds": compiling, "rows": rows})
+        return
+    x, o = (" or ".join(map(str, side)) for side in (settings.players_x, settings.players_o))
+    console = terminal.console()
+    console.print(terminal.short(f"{rules}. X is {x}, O is {o}."))
+    console.print(f"{job.machine()}\nCompiling, or loading the compiled code: {compiling:.2f} s\n")
+    headings = ("", "workers", "games", "ms a game", "games a second", "ns a move")
+    cells = (
+        (work, str(used), f"{played:,}", *map(terminal.figure, speeds))
+        for work, used, played, *speeds in timings
+    )
+    console.print(terminal.table(headings, cells))

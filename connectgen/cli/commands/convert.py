@@ -1,0 +1,49 @@
+from pathlib import Path
+from typing import Annotated
+
+from connectgen.cli import options, terminal
+from connectgen.cli.options import option
+from connectgen.model.errors import UsageError
+from connectgen.model.settings import optional_number
+
+
+def convert(
+    *,
+    inputs: options.Inputs,
+    output: Annotated[list[str], options.OUTPUT],
+    unique: Annotated[bool, option("--unique", help="Drop repeated games.")] = False,
+    symmetry: Annotated[
+        bool, option("--symmetry", help="Drop their rotations and mirror images too.")
+    ] = False,
+    rules: options.StatedRules,
+    stated_format: options.Format = None,
+    part_size: options.PartSize = None,
+    workers: options.Workers,
+    force: options.Force = False,
+) -> None:
+    """Copy games to another format, merging the inputs.
+
+    \b
+    Example:
+      connectgen convert monday.csv tuesday.json --unique -o all.parquet
+    """
+    from connectgen.formats.folder import is_folder_name
+    from connectgen.run import convert as job
+    from connectgen.run.datasets import open_datasets
+    from connectgen.run.outputs import Destination
+    from connectgen.run.staging import require_apart
+
+    size = optional_number("--part-size", part_size, least=1)
+    if size and not any(map(is_folder_name, output)):
+        raise UsageError("--part-size needs a folder: -o NAME/")
+    for name in set(output) - {"-"}:
+        require_apart(Path(name), inputs)
+    # --format speaks of stdout if that is an output, and otherwise of the inputs.
+    reading, writing = (None, stated_format) if "-" in output else (stated_format, None)
+    with open_datasets(inputs, rules, reading) as datasets, terminal.progress() as progress:
+        destination = Destination(output, writing, force, size)
+        done = job.convert(datasets, destination, workers, unique, symmetry, progress)
+    dropped = f", dropping {done.dropped:,} repeats" * (unique or symmetry)
+    terminal.log.info(
+        "Wrote %s games to %s%s.", f"{done.games:,}", terminal.files(done.written), dropped
+    )

@@ -1,0 +1,47 @@
+from typing import Annotated
+
+from connectgen.cli import options
+from connectgen.cli.options import option
+from connectgen.model.errors import UsageError
+from connectgen.model.players import parse_player
+from connectgen.model.settings import DEFAULT_PLAYER, choose_seed
+
+
+def play(
+    *,
+    player: Annotated[
+        str, options.player_option("-p", "--player", "--skill", help="The opponent; may be human.")
+    ] = DEFAULT_PLAYER,
+    side: Annotated[
+        str | None, option(help="Your side: X, who begins (default), or O.", metavar="X|O")
+    ] = None,
+    player_x: Annotated[str | None, options.player_option(help="Who plays X.")] = None,
+    player_o: Annotated[str | None, options.player_option(help="Who plays O.")] = None,
+    rules: options.PlayedRules,
+    hints: Annotated[bool, option(help="Show the heat map.")] = True,
+    record: Annotated[
+        str | None, option(help="Add each finished game to this dataset.", metavar="FILE")
+    ] = None,
+    seed: Annotated[int | None, option(help="For the computer's choices.", metavar="N")] = None,
+) -> None:
+    """Play in the terminal.
+
+    \b
+    Examples:
+      connectgen play tictactoe --record mine.csv
+      connectgen play go -p mcts:sims=20000 --side O
+    """
+    from connectgen.cli.table_talk import play_games
+    from connectgen.run.sitting import HUMAN, Sitting
+
+    if side and (side.upper() not in ("X", "O") or player_x or player_o):
+        raise UsageError("--side takes X or O, and goes with -p, not with --player-x or --player-o")
+    x, o = (parse_player(spec) if spec else None for spec in (player_x, player_o))
+    opponent = parse_player(player)
+    # A side that is not named is the human's, unless the other side is.
+    x = x or (opponent if o == HUMAN or side in ("o", "O") else HUMAN)
+    o = o or (opponent if x == HUMAN else HUMAN)
+    if HUMAN not in (x, o):
+        raise UsageError("play needs a human on one side: for two programs, use connectgen match")
+    with Sitting(rules, (x, o), choose_seed(seed), record) as sitting:
+        play_games(sitting, hints)

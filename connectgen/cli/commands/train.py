@@ -1,0 +1,126 @@
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated
+
+from connectgen.cli import options, terminal
+from connectgen.cli.options import option
+from connectgen.model.errors import UsageError, require_extra
+from connectgen.model.rules import make_rules
+from connectgen.model.settings import choose_seed, whole_number
+
+Output = Annotated[Path, option("-o", "--output", help="The model.", metavar="FILE.npz")]
+EPSILONS = "0.7,0.6,0.5,0.4,0.3,0.2,0.1"
+
+
+def qtable(
+    *,
+    game: Annotated[str | None, options.GAME] = None,
+    output: Output,
+    game_options: options.GameOptions,
+    alpha: Annotated[float, option(help="The learning rate.", metavar="A")] = 0.25,
+    gamma: Annotated[float, option(help="The discount.", metavar="G")] = 0.2,
+    rule: Annotated[str, option(help="The update: reply or original.", metavar="NAME")] = "reply",
+    mode_x: Annotated[str, option(help="random, best or worst.", metavar="MODE")] = "random",
+    mode_o: Annotated[str, option(help="The same, for O.", metavar="MODE")] = "best",
+    epsilons: Annotated[
+        str | None, option(help="The stages of exploring (0.7 down to 0.1).", metavar="LIST")
+    ] = None,
+    stage_rounds: Annotated[str, option(help="Games at each stage.", metavar="N")] = "10k",
+    rounds: Annotated[
+        str | None, option(help="Games at epsilon 0, after the stages (400k).", metavar="N")
+    ] = None,
+    init: Annotated[Path | None, option(help="Continue from a model.", metavar="FILE")] = None,
+    recorded: Annotated[
+        list[str] | None,
+        option(
+            "--from", help="Learn from these games, and play none unless asked.", metavar="INPUT"
+        ),
+    ] = None,
+    seed: options.Seed = None,
+    force: options.Force = False,
+) -> None:
+    """Fill Q-tables by playing a small board (default: tictactoe).
+
+    \b
+    Example:
+      connectgen train qtable tictactoe -o ttt.npz
+    """
+    from connectgen.learn.qlearning import Method, QLearner
+    from connectgen.model.model_file import load_model
+    from connectgen.run import train
+    from connectgen.run.datasets import open_datasets, shared_rules
+
+    method = Method(alpha, gamma, rule.lower(), mode_x.lower(), mode_o.lower())
+    stages = _parse_epsilons((EPSILONS * (not recorded)) if epsilons is None else epsilons)
+    schedule = [(whole_number("--stage-rounds", stage_rounds), epsilon) for epsilon in stages]
+    schedule.append((whole_number("--rounds", rounds or ("0" if recorded else "400k")), 0.0))
+    rules, seed = make_rules(game or "tictactoe", **game_options), choose_seed(seed)
+    stated = game or any(value is not None for value in game_options.values())
+    with (
+        train.claim_model(output, force) as staged,
+        open_datasets(recorded or [], rules if stated else None) as datasets,
+    ):
+        if datasets:
+            shared_rules(datasets)
+            rules = datasets[0].known_rules()
+        learner = QLearner(rules, method, load_model(init, "qtable", rules) if init else None)
+        _report(f"{rules}, seed {seed}\n\n    games   epsilon   X wins   O wins    draws")
+        for games, epsilon, *counts in train.lessons(learner, datasets, schedule, seed):
+            shares = "".join(f"{count / sum(counts):9.1%}" for count in counts)
+            _report(f"{games:9,}{'recorded' if epsilon is None else epsilon:>10}{shares}")
+        train.save_model(staged, learner.model())
+    terminal.log.info("Wrote %s. It plays as qtable:path=%s", output, output)
+
+
+def _parse_epsilons(text: str) -> list[float]:
+    with suppress(ValueError):
+        values = [float(word) for word in text.replace(",", " ").split()]
+        if all(0 <= value <= 1 for value in values):
+            return values
+    raise UsageError(f"--epsilons takes numbers from 0 to 1, such as 0.5,0.2, not {text!r}")
+
+
+def mlp(
+    *,
+    inputs: options.Inputs,
+    output: Output,
+    hidden: Annotated[int, option(help="Hidden units.", metavar="N", min=1, max=4096)] = 128,
+    epochs: Annotated[
+        int | None, option(help="Default: 10, or more for few rows.", metavar="N", min=1)
+    ] = None,
+    max_rows: Annotated[str, option(help="The most positions to use.", metavar="N")] = "300k",
+    rules: options.StatedRules,
+    seed: options.Seed = None,
+    workers: options.Workers,
+    force: options.Force = False,
+) -> None:
+    """Train a network to imitate the moves in datasets or feature tables.
+
+    \b
+    Example:
+      connectgen train mlp games.parquet -o net.npz
+    """
+    require_extra("sklearn", "learn", "train mlp")
+    from connectgen.learn import imitation
+    from connectgen.run import train
+
+    seed, most = choose_seed(seed), whole_number("--max-rows", max_rows, least=1)
+    with train.claim_model(output, force) as staged:
+        rules, examples = train.gather_examples(inputs, rules, most, seed, workers)
+        with terminal.progress("epochs") as progress:
+            model, report = imitation.fit(rules, examples, hidden, epochs, seed, progress)
+        train.save_model(staged, model)
+    _report(f"{rules}, seed {seed}: learned from {report.training_rows:,} positions.")
+    if report.accuracy is None:
+        _report("There are too few games to hold any out, so the accuracy is unknown.")
+    else:
+        _report(
+            f"Accuracy on {report.held_out_rows:,} positions of held-out games: "
+            f"{report.accuracy:.1%}. Random baseline: {report.baseline:.1%}."
+        )
+    terminal.log.info("Wrote %s. It plays as mlp:path=%s", output, output)
+
+
+def _report(line: str) -> None:
+    if not terminal.quiet:
+        print(line, flush=True)

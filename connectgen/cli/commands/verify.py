@@ -1,0 +1,36 @@
+import typer
+
+from connectgen.cli import options, terminal
+
+
+def verify(
+    *,
+    inputs: options.Inputs,
+    rules: options.StatedRules,
+    input_format: options.Format = None,
+    workers: options.Workers,
+    as_json: options.Json = False,
+) -> None:
+    """Replay every game and check it.
+
+    \b
+    Example:
+      connectgen verify games.csv --game connect --board 10x10
+    """
+    from connectgen.run import inspect
+    from connectgen.run.datasets import open_datasets
+
+    with open_datasets(inputs, rules, input_format) as datasets, terminal.progress() as progress:
+        found = inspect.verify(datasets, workers, progress)
+    for fault in (*found.faults, *found.problems):
+        terminal.say(f"Error: {fault}")
+    if as_json:
+        terminal.print_json(found.to_json())
+    elif found.problems:
+        print(f"Not whole: {found.games:,} games could be read, {found.invalid:,} of them invalid.")
+    elif found.invalid:
+        print(f"{found.invalid:,} of {found.games:,} games are invalid.")
+    elif not terminal.quiet:
+        print(f"All {found.games:,} games are valid.")
+    if found.invalid or found.problems:
+        raise typer.Exit(1)

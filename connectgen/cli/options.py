@@ -1,0 +1,135 @@
+"""The options that several commands share. Counts arrive as text, so that `1M` works."""
+
+from collections.abc import Callable, Iterable
+from typing import Annotated, Any
+
+import typer
+
+from connectgen.cli.command import From
+from connectgen.model.errors import UsageError
+from connectgen.model.players import KEYS
+from connectgen.model.rules import PRESETS, Rules, make_rules, optional_rules
+
+
+def option(*names: str, help: str, metavar: str | None = None, **more: Any) -> Any:
+    return typer.Option(*names, help=help, metavar=metavar, **more)
+
+
+def completing(words: Iterable[str]) -> Callable[[str], list[str]]:
+    def complete(incomplete: str) -> list[str]:
+        return [word for word in words if word.startswith(incomplete)]
+
+    return complete
+
+
+def player_option(*names: str, help: str) -> Any:
+    return option(*names, help=help, metavar="SPEC", autocompletion=completing(KEYS))
+
+
+GAMES = ", ".join(PRESETS)
+GAME = typer.Argument(metavar="GAME", help=f"{GAMES}.", autocompletion=completing(PRESETS))
+
+
+def _game_options(
+    board: Annotated[
+        str | None, option(help="Columns x rows: 10x10, or 10.", metavar="AxB")
+    ] = None,
+    connect: Annotated[int | None, option(help="connect: the winning length.", metavar="K")] = None,
+    gravity: Annotated[bool | None, option(help="connect: pieces fall.")] = None,
+    exact: Annotated[bool | None, option(help="connect: longer lines do not win.")] = None,
+    when_full: Annotated[
+        str | None, option(help="nineboard: anywhere (default) or draw.", metavar="RULE")
+    ] = None,
+    komi: Annotated[float | None, option(help="go: O's extra points (7.5).", metavar="N")] = None,
+    ko: Annotated[
+        str | None, option(help="go: superko (default) or simple.", metavar="RULE")
+    ] = None,
+) -> dict[str, Any]:
+    return locals()
+
+
+GameOptions = Annotated[dict[str, Any], From(_game_options)]
+
+
+def _played_rules(options: GameOptions, game: Annotated[str, GAME] = "connect") -> Rules:
+    return make_rules(game, **options)
+
+
+def _stated_rules(
+    *,
+    game: Annotated[
+        str | None,
+        option(
+            help=f"The rules, for inputs with no manifest: {GAMES}.",
+            metavar="NAME",
+            autocompletion=completing(PRESETS),
+        ),
+    ] = None,
+    options: GameOptions,
+) -> Rules | None:
+    return optional_rules(game, **options)
+
+
+PlayedRules = Annotated[Rules, From(_played_rules)]
+StatedRules = Annotated[Rules | None, From(_stated_rules)]
+
+
+def _players(
+    player: Annotated[
+        list[str] | None,
+        player_option(
+            "-p",
+            "--player",
+            "--skill",
+            help="Both sides: 1 to 5 (default 5), shuffle, alphabeta:depth=D, mcts:sims=N, "
+            "perfect, qtable:path=F, mlp:path=F, gtp:cmd=C, python:fn=M.F. Repeat it to mix.",
+        ),
+    ] = None,
+    player_x: Annotated[list[str] | None, player_option(help="X alone, who moves first.")] = None,
+    player_o: Annotated[list[str] | None, player_option(help="O alone.")] = None,
+) -> dict[str, Any]:
+    return locals()
+
+
+Players = Annotated[dict[str, Any], From(_players)]
+
+
+def _workers(
+    workers: Annotated[
+        int | None, option("-j", "--workers", help="Default: the usable CPUs.", metavar="N")
+    ] = None,
+) -> int:
+    from connectgen.run.pool.cpus import worker_count
+
+    return worker_count(workers)
+
+
+Workers = Annotated[int, From(_workers)]
+Inputs = Annotated[
+    list[str], typer.Argument(metavar="INPUT...", help="Files, dataset folders, or - for stdin.")
+]
+Opening = Annotated[int, option(help="Play the first N plies at skill 1.", metavar="N")]
+Seed = Annotated[int | None, option(help="Default: a fresh one, which is printed.", metavar="N")]
+Force = Annotated[bool, option("--force", help="Replace an existing output.")]
+Json = Annotated[bool, option("--json", help="Print the result as JSON.")]
+Format = Annotated[
+    str | None,
+    option("--format", help="The format of -, such as csv, jsonl.gz or parquet.", metavar="NAME"),
+]
+PartSize = Annotated[str | None, option(help="Games in each part of a folder.", metavar="N")]
+OUTPUT = option(
+    "-o",
+    "--output",
+    help="NAME.csv, .json, .jsonl, .sgf (each also .gz or .zst), .parquet, a folder NAME/, "
+    "or - for stdout. May be repeated.",
+    metavar="PATH",
+)
+
+
+def check_stdout(
+    outputs: list[str], stated_format: str | None, as_json: bool, may_name_default: bool = False
+) -> None:
+    if as_json and "-" in outputs:
+        raise UsageError("--json and -o - both need stdout: write the games to a file")
+    if stated_format and not outputs and not may_name_default:
+        raise UsageError("--format names the format of an output, and there is none")

@@ -1,0 +1,41 @@
+"""What `match` prints."""
+
+from rich.console import Console
+
+from connectgen.cli.terminal import figure, short, table
+from connectgen.model.rules import GoRules, Rules
+from connectgen.run.match import Standings
+
+
+def print_standings(console: Console, standings: Standings, rules: Rules) -> None:
+    names, report = [short(name) for name in standings.names], standings.to_json()
+    places = range(len(names))
+    cross = [["-"] * len(names) for _ in names]
+    for pair in standings.pairs:
+        score = pair.points / pair.games
+        cross[pair.first][pair.second] = f"{100 * score:.0f}"
+        cross[pair.second][pair.first] = f"{100 - 100 * score:.0f}"
+    games = standings.pairs[0].games
+    console.print(f"{rules}. {games:,} games a pair, seed {standings.seed}.\n", style="bold")
+
+    letters = [chr(ord("a") + place) if len(names) <= 26 else str(place + 1) for place in places]
+    columns = zip(letters, names, standings.ratings, standings.ms_per_move, cross, strict=True)
+    rows = (
+        (letter, name, f"{elo:+.0f}", figure(ms), *row) for letter, name, elo, ms, row in columns
+    )
+    console.print(table(("", "Player", "Elo", "ms a move", *letters), rows, words=2))
+    console.print("\nEach row's score in percent against each column; a draw counts half.\n")
+
+    headings = ["Pair", "wins", "draws", "losses", "score", "95% interval", "mean margin"]
+    pairs = [
+        [
+            f"{letters[pair.first]} v {letters[pair.second]}",
+            *(f"{result[key]:,}" for key in ("wins", "draws", "losses")),
+            f"{result['score']:.1%}",
+            "{:.1%} to {:.1%}".format(*result["interval"]),
+            "" if pair.mean_margin is None else f"{pair.mean_margin:+.1f}",
+        ]
+        for pair, result in zip(standings.pairs, report["pairs"], strict=True)
+    ]
+    shown = slice(None if isinstance(rules, GoRules) else -1)
+    console.print(table(headings[shown], (row[shown] for row in pairs)))

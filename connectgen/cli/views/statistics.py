@@ -1,0 +1,95 @@
+"""What `generate` and `stats` print."""
+
+from collections import Counter
+from typing import Any
+
+import numpy as np
+from rich.console import Console
+from rich.text import Text
+
+from connectgen.analysis.statistics import Tally
+from connectgen.cli.terminal import short, table
+from connectgen.model.rules import Rules
+
+RESULTS = {"x_wins": "X wins", "o_wins": "O wins", "draws": "Draws"}
+HISTOGRAM_ROWS, BAR_WIDTH = 16, 40
+
+
+def print_summary(
+    console: Console, report: dict[str, Any], rules: Rules | None, more: dict[str, str]
+) -> None:
+    games, pairings = report["games"], report["pairings"]
+    title = f"{games:,} games" + f" of {rules}" * bool(rules)
+    if len(pairings) == 1:
+        title += short(f". X is {pairings[0]['player_x']}, O is {pairings[0]['player_o']}")
+    console.print(f"{title}.\n", style="bold")
+    lines = _print_results(console, report) if games else {}
+    for name, line in (lines | more).items():
+        console.print(f"{name:<10}{line}")
+
+
+def _print_results(console: Console, report: dict[str, Any]) -> dict[str, str]:
+    games, decisive = report["games"], report["x_wins"] + report["o_wins"]
+    rows = [
+        (
+            name,
+            f"{report[key]:,}",
+            f"{report[key] / games:.2%}",
+            "{:.2%} to {:.2%}".format(*report["intervals"][key]),
+            f"{report[key] / decisive:.2%}" if decisive and key != "draws" else "",
+        )
+        for key, name in RESULTS.items()
+    ]
+    console.print(table(("", "games", "share", "95% interval", "of decisive"), rows), "")
+    if len(report["pairings"]) > 1:
+        pairings = (
+            (
+                short(pair["player_x"]),
+                short(pair["player_o"]),
+                f"{pair['games']:,}",
+                *(f"{pair[key] / pair['games']:.2%}" for key in RESULTS),
+            )
+            for pair in report["pairings"]
+        )
+        console.print(table(("X", "O", "games", *RESULTS.values()), pairings, words=2), "")
+    distinct = f"{report['distinct']:,} ({report['distinct'] * 1000 // games / 10}%)"
+    return {
+        "Length": "{mean_plies:.1f} plies on average, from {min_plies} to {max_plies}".format(
+            **report
+        ),
+        "Distinct": distinct if report["distinct_exact"] else f"about {distinct}, an estimate",
+    }
+
+
+def print_lengths(console: Console, tally: Tally) -> None:
+    shortest, longest = min(tally.lengths), max(tally.lengths)
+    step = -(-(longest - shortest + 1) // HISTOGRAM_ROWS)
+    bins: Counter[int] = Counter()
+    for length, count in tally.lengths.items():
+        bins[length - (length - shortest) % step] += count
+    rows = (
+        (
+            str(low) + f"-{min(low + step - 1, longest)}" * (step > 1 and low < longest),
+            "#" * -(-BAR_WIDTH * bins[low] // max(bins.values())),
+            f"{bins[low]:,}",
+        )
+        for low in range(shortest, longest + 1, step)
+    )
+    console.print("", table(("Plies", "", "games"), rows, words=2))
+
+
+def print_first_moves(console: Console, tally: Tally, rules: Rules | None) -> None:
+    def cell(score: float) -> Text:
+        if np.isnan(score):
+            return Text(".", "dim")
+        return Text(
+            f"{100 * score:.0f}", "green" if score > 0.55 else "red" if score < 0.45 else ""
+        )
+
+    scores = tally.first_move_grid(rules)
+    console.print("\nX's score after each first move, in percent; a draw counts half.\n")
+    console.print("   ", "".join(f"A{a}".rjust(4) for a in range(scores.shape[1])), style="dim")
+    for b, row in enumerate(scores):
+        cells = [cell(score) for score in row]
+        padded = (Text.assemble(" " * (4 - len(text)), text) for text in cells)
+        console.print(Text.assemble((f"B{b}".rjust(3), "dim"), " ", *padded))
