@@ -97,7 +97,7 @@ def _to_arrow(rows: Rows) -> Any:
             filled = column != PADDING
             return arrow.lists(column[filled], offsets_of(filled.sum(axis=1)))
         if name == "player":
-            return arrow.words(column == "O", ("X", "O")).cast(pa.string())
+            return arrow.words((column == "O").astype(np.int32), ("X", "O")).cast(pa.string())
         return arrow.from_numpy(column, column != PADDING if name == "next_move" else None)
 
     return pa.record_batch([convert(*item) for item in rows.items()], names=list(rows))

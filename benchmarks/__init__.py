@@ -1,0 +1,1 @@
+"""Speed, memory and strength beside real peers. Run `python -m benchmarks --help`."""

@@ -1,0 +1,146 @@
+"""Whole commands, timed from outside."""
+
+import json
+import os
+import subprocess
+import tempfile
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import connectgen
+from benchmarks.measure import Finished, Row, command, in_turn, ratios, typical
+from connectgen.analysis.statistics import summarise
+from connectgen.engine.selfplay import SelfPlay
+from connectgen.engine.stop import Stop
+from connectgen.formats import parquet
+from connectgen.formats.folder import PARQUET
+from connectgen.model.rules import make_rules
+from connectgen.model.settings import make_settings
+
+HEADLINE = ("generate", "--board", "10x10", "--skill", 5, "--seed", 1, "-q")
+FORMATS = ("csv", "json", "parquet")
+
+
+def whole_commands() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        yield from _start_up(folder)
+        yield from _headline(folder)
+    yield _two_workers()
+    yield _export()
+
+
+def _seconds(*arguments: object) -> float:
+    return command(*arguments).seconds
+
+
+def _start_up(folder: Path) -> Iterator[Row]:
+    small = ("generate", "-n", 1000, "--force", "-o", folder / "small.parquet")
+    hush = {"stderr": subprocess.DEVNULL}
+    cold = [
+        command(*small, env=os.environ | {"CONNECTGEN_CACHE_DIR": str(folder / str(n))}, **hush)
+        for n in range(3)
+    ]
+    command(*small, **hush)
+    helps, warm = in_turn(partial(_seconds, "--help"), lambda: command(*small, **hush).seconds)
+    yield Row("`--help`", helps, " s", 0.3, 0.2, lower=True)
+    yield Row("`generate -n 1000`, warm", warm, " s", 1.5, 1, lower=True)
+    yield Row("the same on first use", [run.seconds for run in cold], " s", 20, 8, lower=True)
+
+
+def _headline(folder: Path) -> Iterator[Row]:
+    def generate(suffix: str | None, games: str = "1M") -> Finished:
+        if not suffix:
+            return command(*HEADLINE, "-n", games, "-j", 2, "--no-output")
+        for old in folder.glob(f"games.{suffix}*"):
+            old.unlink()
+        return command(*HEADLINE, "-n", games, "-j", 2, "-o", folder / f"games.{suffix}")
+
+    for suffix in FORMATS:
+        generate(suffix, "1")
+    rounds = [{suffix: generate(suffix) for suffix in (None, *FORMATS)} for _ in range(5)]
+    seconds = {suffix: [runs[suffix].seconds for runs in rounds] for suffix in rounds[0]}
+    for suffix in FORMATS:
+        yield Row(f"the headline to {suffix}", seconds[suffix], " s", 15, 5, lower=True)
+    for suffix in FORMATS:
+        times = {"ours": typical(seconds[suffix], "s"), "peer": typical(seconds[None], "s")}
+        slower = ratios(seconds[suffix], seconds[None])
+        yield Row(f"{suffix}, against `--no-output`", slower, "x", 1.4, 1.2, True, **times)
+    for suffix in ("csv", "parquet"):
+        for reader in ("stats", "verify"):
+            read = partial(_seconds, reader, folder / f"games.{suffix}", "-j", 2, "-q")
+            read()
+            (ours,) = in_turn(read)
+            times = {"ours": typical(ours, "s"), "peer": typical(seconds[suffix], "s")}
+            work = f"`{reader}` of the {suffix}, against generating it"
+            yield Row(work, ratios(ours, seconds[suffix]), "x", 1, 0.5, True, **times)
+    peaks = {suffix: max(runs[suffix].megabytes for runs in rounds) for suffix in FORMATS}
+    yield Row(
+        "peak memory, 1M games, the worst format", [max(peaks.values())], " MB", 500, 300, True
+    )
+    large = generate("parquet", "10M").megabytes
+    sizes = {"ours": f"{large:.0f} MB", "peer": f"{peaks['parquet']:.0f} MB"}
+    yield Row(
+        "peak memory, 10M against 1M", [large / peaks["parquet"]], "x", 1.25, 1.1, True, **sizes
+    )
+
+
+def _two_workers() -> Row:
+    trial = json.loads(command(*HEADLINE, "-n", "200k", "-j", 1, "--no-output", "--json").output)
+    run = partial(
+        _seconds, *HEADLINE, "-n", round(20 * trial["games_per_second"]), "--no-output", "-j"
+    )
+    one, two = in_turn(partial(run, 1), partial(run, 2), repeats=3)
+    times = {"ours": typical(two, "s"), "peer": typical(one, "s")}
+    return Row("two workers against one", ratios(one, two), "x", 1.75, 1.9, **times)
+
+
+def _export() -> Row:
+    def rate(path: Path) -> float:
+        began = time.perf_counter()
+        rows = sum(len(batch["move"]) for batch in connectgen.positions(path, workers=1))
+        return rows / (time.perf_counter() - began) / 1e6
+
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder) / "games.parquet"
+        command("generate", "--skill", 3, "-n", "200k", "--seed", 1, "-q", "-o", path)
+        rate(path)
+        (rates,) = in_turn(partial(rate, path))
+    return Row("positions in memory, 9x9, one worker", rates, "M rows/s", 3, 10)
+
+
+def at_scale() -> Iterator[Row]:
+    """Random 9x9 games to a folder, and the limit that one Parquet file puts on the workers."""
+    random, peaks = ("generate", "--skill", 1, "--seed", 1, "-q", "--json"), []
+    for games in ("1M", "10M", "100M"):
+        with tempfile.TemporaryDirectory() as folder:
+            run = command(*random, "-n", games, "-o", f"{folder}/games/")
+        peaks.append(run.megabytes)
+        size = json.loads(run.output)["bytes"] / 1e6
+        cost = f"{run.seconds:.1f} s, {size:,.0f} MB on disk, peak {run.megabytes:.0f} MB"
+        if games == "1M":
+            yield Row("1M games to a folder: peak memory", peaks[:], " MB", 500, 300, True, cost)
+        else:
+            work = f"{games} games: peak memory against 1M"
+            yield Row(work, [peaks[-1] / peaks[0]], "x", 1.25, 1.1, True, cost)
+    yield from (_parquet_limit(*case) for case in ((9, 1), (10, 5)))
+
+
+def _parquet_limit(board: int, skill: int) -> Row:
+    settings = make_settings(make_rules(board=board), skill, seed=1)
+    with SelfPlay(settings, Stop()) as table, tempfile.TemporaryFile() as file:
+        writer, playing, writing = parquet.Writer(file, PARQUET, settings.rules), [], []
+        for first in range(0, 500_000, 100_000):
+            began = time.perf_counter()
+            batch = table.play(range(first, first + 100_000))
+            summarise(batch)
+            playing.append((time.perf_counter() - began) * 1e9 / len(batch.moves))
+            began = time.perf_counter()
+            writer.write(batch)
+            writing.append((time.perf_counter() - began) * 1e9 / len(batch.moves))
+        writer.abandon()
+    times = {"ours": typical(playing, "ns a move to play"), "peer": typical(writing, "ns to write")}
+    work = f"workers that one Parquet file keeps up with, {board}x{board} at skill {skill}"
+    return Row(work, ratios(playing, writing), "", **times)

@@ -1,0 +1,115 @@
+"""One warm worker, against peers that play random games. The result is their time over ours."""
+
+import importlib.util
+import os
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+
+import pyspiel
+
+from benchmarks.measure import Row, in_turn, ratios, typical
+from connectgen.model.rules import make_rules
+from connectgen.model.settings import make_settings
+from connectgen.run.generate import generate
+from connectgen.run.outputs import Destination
+
+SECONDS = 0.4
+
+# Our game, board and skill; the peer's game; the floor and the goal.
+OPENSPIEL = [
+    ("connect", 9, 1, "gomoku(size=9)", 60, 150),
+    ("gomoku", 15, 1, "gomoku(size=15)", 80, 180),
+    ("connect4", None, 1, "connect_four", 35, 80),
+    ("nineboard", None, 1, "ultimate_tic_tac_toe", 15, 40),
+    ("go", 9, 1, "go(board_size=9)", 10, 22),
+    ("go", 19, 1, "go(board_size=19)", 25, 50),
+    ("connect", 10, 5, "gomoku(size=10)", 5, 15),
+]
+PGX = [("connect4", None, "connect_four"), ("go", 9, "go_9x9"), ("go", 19, "go_19x19")]
+
+
+def against_openspiel() -> Iterator[Row]:
+    for game, board, skill, peer, floor, goal in OPENSPIEL:
+        ours, theirs = in_turn(_our_timer(game, board, skill), partial(_openspiel, peer), repeats=7)
+        yield _row(game, board, skill, ours, theirs, floor, goal)
+
+
+def against_pgx() -> Iterator[Row]:
+    if not importlib.util.find_spec("pgx"):
+        yield Row('needs pip install ".[bench]"', [], "")
+        return
+    with ProcessPoolExecutor(1, get_context("spawn"), _keep_to_one_cpu) as apart:
+        for game, board, peer in PGX:
+            timer = partial(lambda name: apart.submit(_pgx, name).result(), peer)
+            yield _row(game, board, 1, *in_turn(_our_timer(game, board, 1), timer, repeats=3))
+
+
+def _row(
+    game: str,
+    board: int | None,
+    skill: int,
+    ours: list[float],
+    theirs: list[float],
+    *targets: float,
+) -> Row:
+    work = f"`{game}`" + f" {board}x{board}" * bool(board) + f", skill {skill}"
+    times = {"ours": typical(ours, "ns a move"), "peer": typical(theirs, "ns")}
+    return Row(work, ratios(theirs, ours), "x", *targets, **times)
+
+
+def _our_timer(game: str, board: int | None, skill: int) -> Callable[[], float]:
+    """Times what `generate --no-output -j 1` reports as `ms_per_game`."""
+    settings = make_settings(make_rules(game, board=board), skill, seed=0)
+    games = round(1000 * SECONDS / generate(settings, range(2000), Destination(), 1).ms_per_game)
+
+    def timer() -> float:
+        run = generate(settings, range(games), Destination(), 1)
+        return 1e9 * run.playing_seconds / run.statistics.tally.moves
+
+    return timer
+
+
+def _openspiel(name: str) -> float:
+    game = pyspiel.load_game(name)
+    bots = [pyspiel.make_uniform_random_bot(side, side) for side in range(2)]
+    moves, seconds = 0, 0.0
+    while seconds < SECONDS:
+        state = game.new_initial_state()
+        began = time.perf_counter()
+        pyspiel.evaluate_bots(state, bots, moves)
+        seconds += time.perf_counter() - began
+        moves += state.move_number()
+    return 1e9 * seconds / moves
+
+
+def _keep_to_one_cpu() -> None:
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+
+
+def _pgx(name: str) -> float:
+    """A batch of games, stepped until half have ended. Steps of ended games count as moves."""
+    import jax
+    import pgx
+
+    env, size = pgx.make(name), 256
+
+    @jax.jit
+    def play(key):
+        def step(carry):
+            state, key, steps = carry
+            key, draw = jax.random.split(key)
+            moves = jax.random.categorical(draw, jax.numpy.log(state.legal_action_mask))
+            return jax.vmap(env.step)(state, moves), key, steps + 1
+
+        start = jax.vmap(env.init)(jax.random.split(key, size))
+        return jax.lax.while_loop(lambda c: c[0].terminated.mean() < 0.5, step, (start, key, 0))[2]
+
+    play(jax.random.key(0)).block_until_ready()
+    moves, began = 0, time.perf_counter()
+    while time.perf_counter() - began < SECONDS:
+        moves += size * int(play(jax.random.key(moves)))
+    return 1e9 * (time.perf_counter() - began) / moves

@@ -1,0 +1,90 @@
+"""Matches. A score is the wins plus half the draws, with colours swapped."""
+
+import os
+import shutil
+import time
+from collections.abc import Iterator
+
+import numpy as np
+import pyspiel
+
+from benchmarks.measure import Row
+from benchmarks.search import openspiel_bot
+from connectgen.engine import rng
+from connectgen.engine.playthrough import Playthrough
+from connectgen.model.notation import parse_move
+from connectgen.model.players import parse_player
+from connectgen.model.rules import make_rules
+from connectgen.run.analyze import Adviser
+from connectgen.run.match import Standings, match
+from connectgen.run.outputs import Destination
+from connectgen.run.pool.cpus import usable_cpus
+
+GNU_GO = "--mode gtp --level 10 --chinese-rules --capture-all-dead --positional-superko"
+
+
+def _match(game: str, first: object, second: object, games: int, opening: int = 0) -> Standings:
+    players = [parse_player(str(spec)) for spec in (first, second)]
+    return match(make_rules(game), players, games, opening, 1, Destination(), usable_cpus())
+
+
+def _row(work: str, standings: Standings, floor: float, goal: float | None = None) -> Row:
+    pair = standings.pairs[0]
+    record = f"{pair.wins:,} won, {pair.draws:,} drawn, {pair.losses:,} lost"
+    return Row(work, [100 * pair.points / pair.games], "%", floor, goal, ours=record)
+
+
+def skills() -> Iterator[Row]:
+    for game in ("connect", "connect4", "nineboard", "go"):
+        for skill in range(2, 6):
+            standings = _match(game, skill, skill - 1, 20_000, opening=2)
+            yield _row(f"`{game}`, skill {skill} against {skill - 1}", standings, 52, 60)
+        standings = _match(game, 5, 1, 20_000, opening=2)
+        yield _row(f"`{game}`, skill 5 against 1", standings, 99 if game == "connect" else 95)
+
+
+def against_openspiel() -> Iterator[Row]:
+    """The peer may think for as long as we have on average so far."""
+    for name, peer in (("connect4", "connect_four"), ("connect", "gomoku(size=9)")):
+        rules, their_game = make_rules(name), pyspiel.load_game(peer)
+        points, games, seconds = 0.0, 200, ([], [])
+        with Adviser(parse_player("mcts:sims=20000"), rules) as adviser:
+            adviser.judge(Playthrough(rules), 0, False)
+            for number in range(games):
+                game, state = Playthrough(rules), their_game.new_initial_state()
+                streams = rng.streams_for(1, rng.PLAYING, np.array([number]))
+                while not game.end:
+                    theirs, began = game.side ^ number & 1, time.perf_counter()
+                    if theirs:
+                        action = openspiel_bot(their_game, 10**9, number, np.mean(seconds[0])).step(
+                            state
+                        )
+                        cell = (
+                            parse_move(rules, str(action + 1), game.moves)
+                            if rules.gravity
+                            else action
+                        )
+                    else:
+                        cell = adviser.choose(game, streams)
+                    seconds[theirs].append(time.perf_counter() - began)
+                    game.play(cell)
+                    state.apply_action(cell % rules.columns if rules.gravity else cell)
+                points += (1 + state.returns()[number & 1]) / 2
+        ours, peers = (f"{1000 * np.mean(each):.1f} ms a move" for each in seconds)
+        work = f"`mcts` against OpenSpiel's MCTSBot, `{name}`, {games} games"
+        yield Row(work, [100 * points / games], "%", 70, 90, ours=ours, peer=peers)
+
+
+def against_gnu_go() -> Iterator[Row]:
+    program = shutil.which("gnugo", path=os.environ["PATH"] + os.pathsep + "/usr/games")
+    if not program:
+        yield Row("needs gnugo", [], "")
+        return
+    gnu_go = f"gtp:cmd={program} {GNU_GO}"
+    trial = _match("go", "mcts:sims=5000", gnu_go, 4)
+    sims = round(5000 * 290 / trial.ms_per_move[0], -2)
+    standings = _match("go", f"mcts:sims={sims}", gnu_go, 100)
+    row = _row(f"`mcts:sims={sims:.0f}` against GNU Go level 10, 9x9", standings, 30, 80)
+    row.ours += f"; {standings.ms_per_move[0]:.0f} ms a move"
+    row.peer = f"{standings.ms_per_move[1]:.0f} ms a move"
+    yield row
