@@ -9,7 +9,7 @@ import logging
 import tempfile
 from collections.abc import Callable
 from contextlib import suppress
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
@@ -17,12 +17,43 @@ import numba
 import platformdirs
 from numba.core import event
 from numba.core.caching import FunctionCache
+from numba.core.compiler import Compiler
 
 from connectgen.model.environment import CACHE_DIR, setting
 
 F = TypeVar("F", bound=Callable[..., Any])
 
+
+class _HelperCompiler(Compiler):  # type: ignore[misc]
+    """Leaves optimising a helper, and making its machine code, to the kernels that call it.
+
+    numba would do both again at every level of calls, which more than doubles the first use's wait.
+    """
+
+    def __init__(self, typing: Any, target: Any, _: Any, *rest: Any) -> None:
+        library = target.codegen().create_library("helper")
+        library._optimize_final_module = partial(self._set_aside, library)
+        super().__init__(typing, target, library, *rest)
+
+    @staticmethod
+    def _set_aside(library: Any) -> None:
+        library._shared_module = library._final_module.clone()
+        for module, linkage in (
+            (library._shared_module, "linkonce_odr"),
+            (library._final_module, "available_externally"),
+        ):
+            for function in module.functions:
+                if not function.is_declaration:
+                    function.linkage = linkage
+
+
 OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+HELPER_OPTIONS = OPTIONS | {
+    "no_cpython_wrapper": True,
+    "pipeline_class": _HelperCompiler,
+    "forceinline": False,  # stated, or a helper would inherit these from its first caller
+    "fastmath": False,
+}
 
 
 def jitted(function: F, **options: Any) -> F:
@@ -31,7 +62,7 @@ def jitted(function: F, **options: Any) -> F:
     So it is compiled once for each game, not for each width and constant that it is passed.
     Recursion depends on that: with two signatures it crashes when loaded from the cache.
     """
-    dispatcher = numba.njit(no_cpython_wrapper=True, **OPTIONS, **options)(function)
+    dispatcher = numba.njit(**HELPER_OPTIONS | options)(function)
     resolve = dispatcher.get_call_template
     dispatcher.get_call_template = lambda args, named: resolve(tuple(map(_widen, args)), named)
     return cast(F, dispatcher)

@@ -34,9 +34,11 @@ def _operation(result: Any, emit: Callable[..., Any]) -> Callable[[F], F]:
 
     def define(stub: F) -> F:
         typers = {
+            0: lambda _: (result(), lower),
             1: lambda _, a: (result(a), lower),
             2: lambda _, a, b: (result(a, b), lower),
             3: lambda _, a, b, c: (result(a, b, c), lower),
+            5: lambda _, a, b, c, d, e: (result(a, b, c, d, e), lower),
         }
         return cast(F, intrinsic(typers[stub.__code__.co_argcount]))
 
@@ -58,9 +60,30 @@ def _block(builder: Any, scores: Any, start: Any) -> Any:
 def _emit_copy(builder: Any, target: Any, source: Any, size: Any) -> None:
     block = ir.VectorType(_I64, BLOCK // 8)
     target, source = _bytes(builder, target), _bytes(builder, source)
-    with cgutils.for_range_slice(builder, _I64(0), size, _I64(BLOCK)) as (offset, _):
-        data = builder.load(_at(builder, source, offset, block), align=1)
-        builder.store(data, _at(builder, target, offset, block), align=1)
+    before, loop, after = builder.block, builder.append_basic_block(), builder.append_basic_block()
+    builder.branch(loop)
+    builder.position_at_end(loop)
+    offset = builder.phi(_I64)
+    data = builder.load(_at(builder, source, offset, block), align=1)
+    builder.store(data, _at(builder, target, offset, block), align=1)
+    following = builder.add(offset, _I64(BLOCK))
+    offset.add_incoming(_I64(0), before)
+    offset.add_incoming(following, loop)
+    _emit_rolled(builder)
+    builder.cbranch(builder.icmp_signed("<", following, size), loop, after)
+    builder.position_at_end(after)
+
+
+def _emit_rolled(builder: Any) -> None:
+    """No instruction at all, but one that LLVM may not copy into a loop's remainder."""
+    nothing = ir.InlineAsm(ir.FunctionType(ir.VoidType(), []), "", "", side_effect=True)
+    builder.call(nothing, [], attrs=("convergent", "nounwind"))
+
+
+def _emit_wide_product(builder: Any, a: Any, b: Any) -> Any:
+    wide = ir.IntType(128)
+    product = builder.mul(builder.zext(a, wide), builder.zext(b, wide))
+    return builder.trunc(builder.lshr(product, wide(64)), _I64)
 
 
 def _emit_reduce(name: str) -> Callable[..., Any]:
@@ -75,11 +98,33 @@ def _emit_reduce(name: str) -> Callable[..., Any]:
     return emit
 
 
+def _splat(builder: Any, value: Any, kind: Any) -> Any:
+    first = builder.insert_element(
+        ir.VectorType(kind, BLOCK)(None), builder.trunc(value, kind), _I32(0)
+    )
+    return builder.shuffle_vector(first, first, ir.VectorType(_I32, BLOCK)(None))
+
+
 def _emit_at_least(builder: Any, scores: Any, start: Any, floor: Any) -> Any:
-    block = _block(builder, scores, start)
-    first = builder.insert_element(block, builder.trunc(floor, _I16), _I32(0))
-    floors = builder.shuffle_vector(first, first, ir.VectorType(_I32, BLOCK)(None))
-    return builder.bitcast(builder.icmp_signed(">=", block, floors), _I64)
+    reaches = builder.icmp_signed(
+        ">=", _block(builder, scores, start), _splat(builder, floor, _I16)
+    )
+    return builder.bitcast(reaches, _I64)
+
+
+def _emit_fill(builder: Any, scores: Any, start: Any, value: Any) -> None:
+    block = _splat(builder, value, _I16)
+    builder.store(block, _at(builder, scores, start, block.type), align=1)
+
+
+def _emit_unpack(builder: Any, scores: Any, words: Any, start: Any, half: Any, drop: Any) -> None:
+    pairs = builder.load(_at(builder, words, start, ir.VectorType(_I32, BLOCK)), align=1)
+    on_top = builder.shl(
+        pairs, _splat(builder, builder.shl(builder.xor(half, _I64(1)), _I64(4)), _I32)
+    )
+    wide = builder.ashr(on_top, _splat(builder, builder.add(drop, _I64(16)), _I32))
+    block = builder.trunc(wide, ir.VectorType(_I16, BLOCK))
+    builder.store(block, _at(builder, scores, start, block.type), align=1)
 
 
 def _emit_load(builder: Any, text: Any, at: Any) -> Any:
@@ -100,9 +145,19 @@ def trailing_zeros(bits: int) -> int:
     """The index of the lowest set bit, or 64."""
 
 
-@_operation(types.int64, lambda builder, bits: builder.ctlz(bits, cgutils.false_bit))
-def leading_zeros(bits: int) -> int:
-    """The clear bits above the highest set one."""
+@_operation(types.int64, _emit_wide_product)
+def high_product(a: int, b: int) -> int:
+    """The upper 64 bits of the unsigned product."""
+
+
+@_operation(types.void, lambda builder: builder.function.attributes.add("noinline"))
+def out_of_line() -> None:
+    """Marks a function as seldom called, so that its callers do not each get a copy."""
+
+
+@_operation(types.void, _emit_rolled)
+def rolled() -> None:
+    """Marks a loop as short. Unrolling and vectorising it would cost time to compile and to run."""
 
 
 @_operation(types.int64, lambda builder, bits, by: builder.lshr(bits, by))
@@ -122,7 +177,7 @@ def index(value: int) -> int:
 
 @_operation(types.void, _emit_copy)
 def copy_blocks(target: Any, source: Any, size: int) -> None:
-    """Copy the blocks that hold the first `size` bytes of an array or record."""
+    """Copy the blocks that hold the first `size` bytes of an array or record, at least one."""
 
 
 @_operation(types.int64, _emit_reduce("smax"))
@@ -138,6 +193,16 @@ def block_min(scores: Any, start: int) -> int:
 @_operation(types.int64, _emit_at_least)
 def block_at_least(scores: Any, start: int, floor: int) -> int:
     """A bit for each score of the block that reaches `floor`."""
+
+
+@_operation(types.void, _emit_fill)
+def block_fill(scores: Any, start: int, value: int) -> None:
+    """Set a block of scores to one value."""
+
+
+@_operation(types.void, _emit_unpack)
+def block_unpack(scores: Any, words: Any, start: int, half: int, drop: int) -> None:
+    """Take a block of scores from the lower (0) or upper (1) halves of words, less `drop` bits."""
 
 
 @_operation(types.int64, _emit_load)

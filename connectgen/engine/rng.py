@@ -1,9 +1,9 @@
-"""Random streams: SplitMix64, with one stream for each game, seeded by a hash of (seed, i)."""
+"""Random streams: wyrand, with one for each game, seeded by a SplitMix64 hash of (seed, i)."""
 
 import numpy as np
 
 from connectgen.engine.jit import inlined, kernel
-from connectgen.engine.machine import shift_down
+from connectgen.engine.machine import high_product, shift_down
 from connectgen.engine.records import Record
 from connectgen.model.batch import Array
 
@@ -13,6 +13,8 @@ STREAM = np.dtype([("state", np.int64)])
 # Streams for different purposes are unrelated, even for one seed and game.
 PLAYING, SEATING, OPENING, SAMPLING, JUDGING = range(5)
 
+_WY_STEP = 0xA0761D6478BD642F - 2**64
+_WY_MASK = 0xE7037ED1A0B428DB - 2**64
 _STEP = 0x9E3779B97F4A7C15 - 2**64
 _FIRST = 0xBF58476D1CE4E5B9 - 2**64
 _SECOND = 0x94D049BB133111EB - 2**64
@@ -27,17 +29,22 @@ def mix(bits: int) -> int:
 
 
 @inlined
+def _next(stream: Stream) -> int:
+    state: int = stream.state + _WY_STEP
+    stream.state = state
+    return high_product(state, state ^ _WY_MASK) ^ state * (state ^ _WY_MASK)
+
+
+@inlined
 def below(stream: Stream, limit: int) -> int:
-    """A number from 0 to `limit` - 1. For board-sized limits the bias is under one in 2^22."""
-    stream.state += _STEP
-    return shift_down(shift_down(mix(stream.state), 32) * limit, 32)
+    """A number from 0 to `limit` - 1."""
+    return high_product(_next(stream), limit)
 
 
 @inlined
 def uniform(stream: Stream) -> float:
     """A number in [0, 1)."""
-    stream.state += _STEP
-    return shift_down(mix(stream.state), 11) * 2.0**-53
+    return shift_down(_next(stream), 11) * 2.0**-53
 
 
 @inlined

@@ -7,11 +7,14 @@ from connectgen.engine.jit import inlined
 from connectgen.engine.machine import (
     BLOCK,
     block_at_least,
+    block_fill,
     block_max,
     block_min,
     count_bits,
     index,
+    rolled,
     shift_down,
+    trailing_zeros,
     whole,
 )
 from connectgen.engine.records import allocate, padded
@@ -30,9 +33,17 @@ def new_scores(game: Game) -> Array:
 
 
 @inlined
+def clear_scores(game: Game, scores: Array) -> None:
+    for start in range(0, game.cells + 1, BLOCK):
+        rolled()
+        block_fill(scores, start, ILLEGAL)
+
+
+@inlined
 def best_score(game: Game, scores: Array) -> int:
     best = 0
     for start in range(0, game.cells + 1, BLOCK):
+        rolled()
         best = max(best, block_max(scores, start))
     return best
 
@@ -42,6 +53,7 @@ def worst_score(game: Game, scores: Array) -> int:
     """The lowest score of a legal move."""
     worst = 1 << 16
     for start in range(0, game.cells + 1, BLOCK):
+        rolled()
         worst = min(worst, block_min(scores, start))
     return worst
 
@@ -56,13 +68,19 @@ def least_worth_searching(game: Game, scores: Array) -> int:
 @inlined
 def pick_at_least(game: Game, scores: Array, floor: int, stream: Stream) -> int:
     """A uniform choice among the moves that score at least `floor`."""
-    count = 0
+    count = first = 0
     for start in range(0, game.cells + 1, BLOCK):
-        count += count_bits(block_at_least(scores, start, floor))
+        rolled()
+        bits = block_at_least(scores, start, floor)
+        count += count_bits(bits)
+        first = start + trailing_zeros(bits) if bits else first
+    if count == 1:
+        return first
     skip = below(stream, count)
     # No early exit: which block holds the move is too random for the branch predictor.
     chosen_start = chosen_bits = chosen_skip = 0
     for start in range(0, game.cells + 1, BLOCK):
+        rolled()
         bits = block_at_least(scores, start, floor)
         if skip >= 0:
             chosen_start, chosen_bits, chosen_skip = start, bits, skip

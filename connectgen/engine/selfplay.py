@@ -112,12 +112,12 @@ class SelfPlay:
 
     def _draw_seats(self, numbers: Array) -> Array:
         """Who plays each game, by side."""
-        streams = rng.streams_for(self.settings.seed, rng.SEATING, numbers)
-        lanes = np.arange(len(numbers))
-        drawn = [
-            side[(rng.uniforms(streams, lanes) * len(side)).astype(int)] for side in self.draws
-        ]
-        seats = np.array(drawn, np.int32)
+        seats = np.zeros((2, len(numbers)), np.int32)
+        if len(self.seats) > 1:
+            streams = rng.streams_for(self.settings.seed, rng.SEATING, numbers)
+            lanes = np.arange(len(numbers))
+            for side, draws in enumerate(self.draws):
+                seats[side] = draws[(rng.uniforms(streams, lanes) * len(draws)).astype(int)]
         return np.where(numbers & 1, seats[::-1], seats) if self.settings.paired else seats
 
     def _play_skills(self, seats: Array, streams: Array) -> tuple[Array, Outcomes]:

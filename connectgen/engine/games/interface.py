@@ -14,7 +14,7 @@ import numpy as np
 from numba import types
 from numba.extending import overload_method
 
-from connectgen.engine.jit import OPTIONS, inlined
+from connectgen.engine.jit import HELPER_OPTIONS, inlined
 from connectgen.engine.machine import BLOCK, copy_blocks
 from connectgen.engine.records import Record, layout
 from connectgen.engine.rng import Stream
@@ -145,7 +145,7 @@ def _expose(name: str) -> None:
 
         return call if method else None
 
-    overload_method(types.BaseNamedTuple, name, jit_options=OPTIONS | {"forceinline": True})(
+    overload_method(types.BaseNamedTuple, name, jit_options=HELPER_OPTIONS | {"forceinline": True})(
         resolve
     )
 

@@ -23,10 +23,9 @@ class ConnectFields(NamedTuple):
     connect: int
     gravity: bool
     exact: bool
-    spare_length: np.uint64  # by how much a winning line may exceed `connect`
+    counters_suffice: bool
     most_open: int
     line_count: int
-    window_count: int
     score_count: int
 
 
@@ -71,9 +70,10 @@ def build(spec: ConnectRules) -> Connect:
         connect=spec.connect,
         gravity=spec.gravity,
         exact=spec.exact,
-        spare_length=np.uint64(0 if spec.exact else MAX_SIDE),
+        counters_suffice=spec.connect <= 8
+        and rules.windows_a_counter(spec) == 1
+        and not spec.exact,
         most_open=spec.columns if spec.gravity else spec.cells,
-        line_count=3 * (spec.columns + spec.rows) - 2,
-        window_count=len(tables["origin"]),
+        line_count=len(list(rules.lines(spec))) + 1,
         score_count=padded(spec.cells + 1),
     )

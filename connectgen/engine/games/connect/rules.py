@@ -1,18 +1,26 @@
 """Connect-N: K stones in a row, column or diagonal win.
 
-Each side has a bit mask for every line of the board, so a win is found without walking cells.
+A *window* is a run of K cells in which a line could be made. For each line of the board, each
+side has a word of sixteen 4-bit counters of its stones, one for each window:
+
+    top bit    set once the window is full: a counter starts at 8 - K
+
+So a move is four additions, and a win is a top bit. Where that cannot be exact (K above 8, over
+sixteen windows in a line, or `exact`), a top bit only means "look at the board".
+
 The playable cells are kept in a list, so a random move costs one draw.
 """
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from connectgen.engine.games.interface import Position, copy_common, log_move, stone_of
-from connectgen.engine.jit import inlined
-from connectgen.engine.machine import copy_blocks, index, leading_zeros, trailing_zeros, whole
+from connectgen.engine.jit import inlined, jitted
+from connectgen.engine.machine import copy_blocks, index, out_of_line, whole
 from connectgen.engine.rng import Stream, below
 from connectgen.model.batch import FULL, LINE, Array
 from connectgen.model.rules import MAX_SIDE, ConnectRules
@@ -22,38 +30,59 @@ if TYPE_CHECKING:
 
 MAX_CELLS = MAX_SIDE * MAX_SIDE
 
+DIRECTIONS = ((1, 0), (0, 1), (1, 1), (-1, 1))  # right and down
+COUNTERS = 16
+ONES = 0x1111_1111_1111_1111
+TOP_BITS = 8 * ONES - 2**64
+
 POSITION = {
     "open_count": np.uint32,
     "open": (np.uint16, MAX_CELLS),  # the playable cells
     "slot": (np.uint16, MAX_CELLS),  # where each of them stands in `open`
-    "lines": (np.uint32, (6 * MAX_SIDE, 2)),  # by line and side
+    "counters": (np.int64, (6 * MAX_SIDE, 2)),  # by line and side
 }
 TABLES = {
-    "line": (np.uint8, (MAX_CELLS, 4)),  # a cell's row, column and two diagonals
-    "place": (np.uint8, (MAX_CELLS, 4)),  # and its bit in each
+    "lines": (np.uint32, MAX_CELLS),  # a byte for each direction
+    "increment": (np.int64, (MAX_CELLS, 4)),  # a one in the counter of each window over the cell
 }
+
+
+def lines(rules: ConnectRules) -> Iterator[tuple[int, Array]]:
+    """The direction and cells of each row, column and diagonal that is long enough to win on."""
+    grid = np.arange(rules.cells).reshape(rules.rows, rules.columns)
+    offsets = range(1 - rules.rows, rules.columns)
+    diagonals = ([face.diagonal(offset) for offset in offsets] for face in (grid, grid[:, ::-1]))
+    for direction, parallel in enumerate((grid, grid.T, *diagonals)):
+        yield from ((direction, cells) for cells in parallel if len(cells) >= rules.connect)
+
+
+def windows_a_counter(rules: ConnectRules) -> int:
+    return 1 + (max(rules.columns, rules.rows) - min(rules.connect, 8) >= COUNTERS)
 
 
 def tables(rules: ConnectRules) -> dict[str, Any]:
-    columns, rows = rules.columns, rules.rows
-    b, a = np.divmod(np.arange(rules.cells), columns)
-    rising = rows + columns + a + b
-    falling = 3 * rows + 2 * columns - 2 + a - b
-    return {"line": np.c_[b, rows + a, rising, falling], "place": np.c_[a, b, a, a]}
+    line, increment = np.zeros((2, rules.cells, 4), np.int64)  # line 0 stands for none
+    length, shared = min(rules.connect, 8), windows_a_counter(rules)
+    for number, (direction, cells) in enumerate(lines(rules), 1):
+        line[cells, direction] = number
+        for counter, first in enumerate(range(0, len(cells) - length + 1, shared)):
+            increment[cells[first : first + length + shared - 1], direction] += 1 << 4 * counter
+    return {"lines": line @ (1 << 8 * np.arange(4)), "increment": increment}
 
 
 def empty_board(rules: ConnectRules) -> dict[str, Any]:
     first = rules.cells - rules.columns if rules.gravity else 0
     playable = np.arange(first, rules.cells)
     slot = np.maximum(np.arange(rules.cells) - first, 0)
-    return {"open_count": len(playable), "open": playable, "slot": slot}
+    counters = max(8 - rules.connect, 0) * ONES
+    return {"open_count": len(playable), "open": playable, "slot": slot, "counters": counters}
 
 
 @inlined
 def copy(game: Connect, target: Position, source: Position) -> None:
     copy_blocks(target.open, source.open, 2 * game.most_open)
     copy_blocks(target.slot, source.slot, 2 * game.cells)
-    copy_blocks(target.lines, source.lines, 8 * game.line_count)
+    copy_blocks(target.counters, source.counters, 16 * game.line_count)
     copy_common(game, target, source)
 
 
@@ -80,38 +109,60 @@ def random_move(game: Connect, pos: Position, stream: Stream) -> int:
 
 @inlined
 def completes_line(game: Connect, pos: Position, cell: int, side: int) -> bool:
-    wins = False
+    counters = 0
     for direction in range(4):
-        stones = pos.lines[game.tables.line[index(cell), direction], side]
-        place = game.tables.place[index(cell), direction]
-        gaps = ~whole(stones)
-        beside = trailing_zeros(gaps >> 1 >> place) + leading_zeros(~(~gaps << 1 << (63 - place)))
-        wins |= bool(index(beside + 1 - game.connect) <= game.spare_length)
-    return wins
+        line = index(game.tables.lines[index(cell)] >> 8 * direction & 0xFF)
+        counters |= pos.counters[line, side] + game.tables.increment[index(cell), direction]
+    return _confirms(game, pos, cell, side, counters)
+
+
+@inlined
+def _confirms(game: Connect, pos: Position, cell: int, side: int, counters: int) -> bool:
+    return counters & TOP_BITS != 0 and (
+        game.counters_suffice or _lies_in_line(game, pos, cell, stone_of(side))
+    )
+
+
+@jitted
+def _lies_in_line(game: Connect, pos: Position, cell: int, stone: int) -> bool:
+    out_of_line()
+    for right, down in DIRECTIONS:
+        length = 1
+        for way in (-1, 1):
+            a, at = cell % game.columns, cell
+            while True:
+                a, at = a + way * right, at + way * (right + down * game.columns)
+                if not (0 <= a < game.columns and 0 <= at < game.cells and pos.board[at] == stone):
+                    break
+                length += 1
+        if length == game.connect or (length > game.connect and not game.exact):
+            return True
+    return False
 
 
 @inlined
 def play(game: Connect, pos: Position, move: int) -> None:
-    side, cell = pos.ply & 1, index(move)
-    wins = completes_line(game, pos, move, side)
-    for direction in range(4):
-        line = game.tables.line[cell, direction]
-        pos.lines[line, side] |= 1 << game.tables.place[cell, direction]
-    pos.board[cell] = stone_of(side)
+    side, cell, counters = pos.ply & 1, index(move), 0
+    through, slot, left = game.tables.lines[cell], pos.slot[cell], pos.open_count
     log_move(pos, move)
+    pos.board[cell] = stone_of(side)
 
     # The cell's slot goes to the cell above it, under gravity, or else to the last open cell.
-    slot = pos.slot[cell]
     if game.gravity and move >= game.columns:
         heir = index(move - game.columns)
     else:
-        pos.open_count -= 1
-        heir = index(pos.open[pos.open_count])
+        left = pos.open_count = left - 1
+        heir = index(pos.open[index(left)])
+
+    for direction in range(4):
+        line = index(through >> 8 * direction & 0xFF)
+        pos.counters[line, side] += game.tables.increment[cell, direction]
+        counters |= pos.counters[line, side]
     pos.open[slot] = heir
     pos.slot[heir] = slot
 
-    if wins:
+    if _confirms(game, pos, move, side, counters):
         pos.end = LINE
         pos.result = stone_of(side)
-    elif pos.open_count == 0:
+    elif left == 0:
         pos.end = FULL

@@ -27,7 +27,7 @@ def tables(rules: ConnectRules) -> dict[str, Array]:
     if rules.cells != CELLS:
         return {}
     boards = np.arange(3**CELLS)[:, None] // POWERS % 3
-    lines = boards[:, scorer.windows(rules)]
+    lines = boards[:, scorer.windows(rules)[1]]
     outcome = (lines == 1).all(2).any(1).astype(np.int8) - (lines == 2).all(2).any(1)
     playable = boards == 0
     if rules.gravity:

@@ -16,9 +16,10 @@ from connectgen.engine.games.go.rules import (
     stones_around,
 )
 from connectgen.engine.games.go.shapes import shape_table
-from connectgen.engine.games.interface import FORCED, ILLEGAL, Position, stone_of
+from connectgen.engine.games.interface import FORCED, Position, stone_of
 from connectgen.engine.jit import inlined, jitted
 from connectgen.engine.machine import count_bits, index, whole
+from connectgen.engine.scores import clear_scores
 from connectgen.model.batch import Array
 from connectgen.model.rules import GoRules
 
@@ -113,8 +114,7 @@ def appeal(game: Go, pos: Position, point: int, side: int) -> int:
 
 @jitted
 def score_moves(game: Go, pos: Position, scores: Array) -> None:
-    for cell in range(game.cells):
-        scores[cell] = ILLEGAL
+    clear_scores(game, scores)
     for slot in range(pos.empty_count):
         point = whole(pos.empty[slot])
         if may_fill(game, pos, point):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from connectgen.engine.games.interface import FORCED, ILLEGAL, LOSING, WINNING, Position
+from connectgen.engine.games.interface import FORCED, LOSING, WINNING, Position
 from connectgen.engine.games.nineboard.rules import (
     ALL_SLOTS,
     ANYWHERE,
@@ -24,6 +24,7 @@ from connectgen.engine.jit import inlined, jitted
 from connectgen.engine.machine import count_bits, index, trailing_zeros, whole
 from connectgen.engine.records import layout
 from connectgen.engine.rng import Stream, below, mix
+from connectgen.engine.scores import clear_scores
 from connectgen.model.batch import Array
 
 if TYPE_CHECKING:
@@ -77,8 +78,7 @@ def _can_finish(mine: int, theirs: int) -> bool:
 
 @inlined
 def score_moves(game: Nineboard, pos: Position, scores: Array) -> None:
-    for cell in range(128):
-        scores[cell] = ILLEGAL
+    clear_scores(game, scores)
     for board in target_boards(pos):
         free = ALL_SLOTS ^ taken(pos, board)
         while free:
