@@ -7,7 +7,7 @@ import numpy as np
 from connectgen.engine.games.connect import rules, scorer, tiny
 from connectgen.engine.games.interface import Position, Traits, every_move, position_layout
 from connectgen.engine.records import Record, layout, new_record, padded
-from connectgen.model.rules import MAX_SIDE, ConnectRules
+from connectgen.model.rules import ConnectRules
 
 POSITION = position_layout(rules.MAX_CELLS, rules.MAX_CELLS, **rules.POSITION, **scorer.POSITION)
 TABLES = layout(**rules.TABLES, **scorer.TABLES, **tiny.TABLES)

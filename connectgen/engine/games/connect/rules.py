@@ -51,8 +51,8 @@ def lines(rules: ConnectRules) -> Iterator[tuple[int, Array]]:
     """The direction and cells of each row, column and diagonal that is long enough to win on."""
     grid = np.arange(rules.cells).reshape(rules.rows, rules.columns)
     offsets = range(1 - rules.rows, rules.columns)
-    diagonals = ([face.diagonal(offset) for offset in offsets] for face in (grid, grid[:, ::-1]))
-    for direction, parallel in enumerate((grid, grid.T, *diagonals)):
+    falling, rising = ([face.diagonal(k) for k in offsets] for face in (grid, grid[:, ::-1]))
+    for direction, parallel in enumerate([list(grid), list(grid.T), falling, rising]):
         yield from ((direction, cells) for cells in parallel if len(cells) >= rules.connect)
 
 

@@ -48,6 +48,7 @@ STANDING = [0, 120, 30, 8, 2, 1]
 # Sums are cut to this many units. Nearly equal moves then tie, and experts vary their play.
 GRAIN_BITS = 5
 BASE = 1 << GRAIN_BITS  # keeps a cell with no live window above LOSING
+SAFE_COLUMN = 32  # under gravity, sets the moves that lose at once well apart from the rest
 
 # Windows are filed under their first cells. Those that would leave the board are DEAD from the
 # start and change nothing, so with a margin on both sides, no update needs to look for an edge.
@@ -247,6 +248,11 @@ def score_moves(game: Connect, pos: Position, scores: Array) -> None:
 
 
 @inlined
+def _sum_at(pos: Position, cell: int, side: int) -> int:
+    return whole(pos.sums[index(MARGIN + cell)] >> 16 * side & 0xFFFF)
+
+
+@inlined
 def _score_columns(game: Connect, pos: Position, scores: Array, side: int) -> None:
     """Under gravity a move also opens the cell above it to the opponent."""
     clear_scores(game, scores)
@@ -254,7 +260,10 @@ def _score_columns(game: Connect, pos: Position, scores: Array, side: int) -> No
         rolled()
         cell = pos.open[slot]
         above = cell - game.columns
-        score = (pos.sums[MARGIN + cell] >> 16 * side & 0xFFFF) >> GRAIN_BITS
+        total = _sum_at(pos, cell, side)
+        if above >= 0 and pos.ply:  # the first move keeps to the centre
+            total -= _sum_at(pos, above, 1 - side) // 4
+        score = max(SAFE_COLUMN + (total >> GRAIN_BITS), LOSING + 1)
         if _wins_at(game, pos, cell, side):
             score = WINNING
         elif _wins_at(game, pos, cell, 1 - side):
@@ -262,7 +271,7 @@ def _score_columns(game: Connect, pos: Position, scores: Array, side: int) -> No
         elif above >= 0 and _wins_at(game, pos, above, 1 - side):
             score = LOSING
         elif above >= 0 and _wins_at(game, pos, above, side):
-            score = 1 + score // 8  # it would be blocked, and the threat spent
+            score = SAFE_COLUMN - 2  # it would be blocked, and the threat spent
         scores[cell] = score
 
 
