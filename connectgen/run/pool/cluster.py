@@ -21,7 +21,7 @@ SECONDS_WITHOUT_WORKERS = 60
 class Cluster(Pool):
     def __init__(self, job: Job, address: str) -> None:
         self.job, self.address = job, address
-        logging.getLogger("distributed").setLevel(logging.CRITICAL)
+        logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # it logs each retry
         with self._reporting(), warnings.catch_warnings():
             warnings.simplefilter("ignore")  # of library versions: the job checks the engine's
             self.client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)

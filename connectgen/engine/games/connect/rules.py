@@ -112,7 +112,8 @@ def completes_line(game: Connect, pos: Position, cell: int, side: int) -> bool:
     counters = 0
     for direction in range(4):
         line = index(game.tables.lines[index(cell)] >> 8 * direction & 0xFF)
-        counters |= pos.counters[line, side] + game.tables.increment[index(cell), direction]
+        increment = game.tables.increment[index(cell), direction]
+        counters |= pos.counters[line, side] + increment & increment << 3  # its own windows only
     return _confirms(game, pos, cell, side, counters)
 
 

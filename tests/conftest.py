@@ -1,0 +1,37 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, settings
+
+settings.register_profile(
+    "seeded",
+    derandomize=True,
+    database=None,
+    deadline=None,
+    max_examples=25,
+    suppress_health_check=list(HealthCheck),
+)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def in_scratch_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def data():
+    folder = os.environ.get("CONNECTGEN_TEST_DATA")
+    if not folder:
+        pytest.skip("set CONNECTGEN_TEST_DATA to the public test data: see docs/code.md")
+    return Path(folder)
+
+
+@pytest.fixture
+def gnugo():
+    program = shutil.which("gnugo", path=os.environ["PATH"] + os.pathsep + "/usr/games")
+    if not program:
+        pytest.skip("GNU Go is not installed")
+    return program

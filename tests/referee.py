@@ -1,0 +1,147 @@
+"""The three games in slow, plain Python that shares nothing with the engine.
+
+Points are (a, b), a pass is None, and stones are +1 for X and -1 for O.
+"""
+
+
+def referee_for(rules):
+    return {"connect": Connect, "nineboard": Nineboard, "go": Go}[rules.game](rules)
+
+
+def point_of(move_hash):
+    return None if move_hash == 65535 else divmod(move_hash, 256)
+
+
+class Referee:
+    def __init__(self, rules):
+        self.rules, self.stones, self.moves = rules, {}, []
+        self.points = [(a, b) for b in range(rules.rows) for a in range(rules.columns)]
+        self.end, self.result, self.margin = None, None, None
+
+    @property
+    def mover(self):
+        return -1 if len(self.moves) % 2 else 1
+
+    def play(self, point):
+        assert not self.end and self.allows(point), (self.moves, point)
+        stone = self.mover
+        self.moves.append(point)
+        self.land(point, stone)
+
+    def board(self):
+        return [self.stones.get(point, 0) for point in self.points]
+
+    def legal(self):
+        return [not self.end and self.allows(point) for point in [*self.points, None]]
+
+
+class Connect(Referee):
+    def is_free(self, point):
+        if point is None or point in self.stones:
+            return False
+        return 0 <= point[0] < self.rules.columns and 0 <= point[1] < self.rules.rows
+
+    def allows(self, point):
+        if not self.is_free(point):
+            return False
+        return not self.rules.gravity or not self.is_free((point[0], point[1] + 1))
+
+    def runs(self, point, stone, counts=lambda other: True):
+        for right, down in ((1, 0), (0, 1), (1, 1), (1, -1)):
+            length = 1
+            for way in (1, -1):
+                at = (point[0] + way * right, point[1] + way * down)
+                while self.stones.get(at) == stone and counts(at):
+                    length, at = length + 1, (at[0] + way * right, at[1] + way * down)
+            yield length
+
+    def wins(self, point, stone):
+        k = self.rules.connect
+        return any(n == k if self.rules.exact else n >= k for n in self.runs(point, stone))
+
+    def is_stuck(self):
+        return len(self.stones) == len(self.points)
+
+    def land(self, point, stone):
+        self.stones[point] = stone
+        if self.wins(point, stone):
+            self.end, self.result = "line", stone
+        elif self.is_stuck():
+            self.end, self.result = "full", 0
+
+
+def small_board(point):
+    return point[0] // 3, point[1] // 3
+
+
+class Nineboard(Connect):
+    def free_in_target(self):
+        slot = (self.moves[-1][0] % 3, self.moves[-1][1] % 3) if self.moves else None
+        return [p for p in self.points if small_board(p) == slot and p not in self.stones]
+
+    def allows(self, point):
+        return self.is_free(point) and point in (self.free_in_target() or [point])
+
+    def wins(self, point, stone):
+        return 3 in self.runs(point, stone, lambda at: small_board(at) == small_board(point))
+
+    def is_stuck(self):
+        return super().is_stuck() or (self.rules.when_full == "draw" and not self.free_in_target())
+
+
+class Go(Referee):
+    def __init__(self, rules):
+        super().__init__(rules)
+        self.history = [{}]
+
+    def beside(self, point):
+        a, b = point
+        around = ((a - 1, b), (a + 1, b), (a, b - 1), (a, b + 1))
+        return [
+            (x, y) for x, y in around if 0 <= x < self.rules.columns and 0 <= y < self.rules.rows
+        ]
+
+    def region(self, stones, point):
+        """The connected points of one kind, and the kinds on their border."""
+        members, border, todo = {point}, set(), [point]
+        while todo:
+            for other in self.beside(todo.pop()):
+                if stones.get(other) != stones.get(point):
+                    border.add(stones.get(other))
+                elif other not in members:
+                    members.add(other)
+                    todo.append(other)
+        return members, border
+
+    def after(self, point, stone):
+        stones = self.stones | {point: stone}
+        for other in self.beside(point):
+            if stones.get(other) == -stone:
+                members, border = self.region(stones, other)
+                if None not in border:
+                    stones = {at: kind for at, kind in stones.items() if at not in members}
+        return stones
+
+    def allows(self, point):
+        if point is None:
+            return True
+        if point in self.stones or point not in self.points:
+            return False
+        stones = self.after(point, self.mover)
+        banned = self.history if self.rules.ko == "superko" else self.history[-2:]
+        return None in self.region(stones, point)[1] and stones not in banned
+
+    def land(self, point, stone):
+        if point is not None:
+            self.stones = self.after(point, stone)
+        self.history.append(self.stones)
+        if self.moves[-2:] == [None, None]:
+            self.end = "passes"
+        elif len(self.moves) == 3 * len(self.points):
+            self.end = "cap"
+        if self.end:
+            self.margin = sum(map(self.owner, self.points)) - self.rules.komi
+            self.result = (self.margin > 0) - (self.margin < 0)
+
+    def owner(self, point):
+        return self.stones.get(point) or sum(self.region(self.stones, point)[1])

@@ -1,0 +1,17 @@
+import os
+import subprocess
+import sys
+
+from helpers import ROOT
+
+
+def test_the_marked_tests_pass_with_bounds_checks():
+    """Kernels check no bounds, so part of the suite runs again, compiled with checks."""
+    done = subprocess.run(
+        [sys.executable, "-m", "pytest", "-q", "-n0", "-p", "no:cacheprovider", "-m", "bounds"],
+        cwd=ROOT,
+        env=os.environ | {"NUMBA_BOUNDSCHECK": "1"},
+        capture_output=True,
+        text=True,
+    )
+    assert done.returncode == 0, done.stdout[-3000:]

@@ -1,0 +1,70 @@
+"""A real Dask scheduler and real workers, on the loopback address."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import cli, contents, refusal, start, wait_until
+
+RUN = "generate -p 3 -n 300k --seed 1 --part-size 10k -q"
+LOCAL = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+
+
+class Cluster:
+    def __init__(self):
+        self.processes = []
+        Path("elsewhere").mkdir()
+        self._start("scheduler", "--port", "0", "--scheduler-file", "scheduler.json")
+        file = Path("elsewhere/scheduler.json")
+        wait_until(lambda: file.exists() and file.read_text().endswith("}"))
+        self.address = json.loads(file.read_text())["address"]
+
+    def _start(self, *arguments):
+        line = [sys.executable, "-m", "dask", *arguments, *LOCAL]
+        self.processes.append(subprocess.Popen(line, cwd="elsewhere", stderr=subprocess.DEVNULL))
+        return self.processes[-1]
+
+    def add_worker(self, preload="pass"):
+        Path("elsewhere/preload.py").write_text(preload)
+        return self._start(
+            "worker", self.address, "--no-nanny", "--nthreads", "1", "--preload", "preload.py"
+        )
+
+
+@pytest.fixture
+def cluster():
+    cluster = Cluster()
+    yield cluster
+    for process in cluster.processes:
+        process.kill()
+        process.wait()
+
+
+def test_a_cluster_that_loses_a_worker_writes_the_same_bytes(cluster):
+    cli(f"{RUN} -o local/")
+    doomed, _ = cluster.add_worker(), cluster.add_worker()
+    run = start(f"{RUN} -o d/ --cluster {cluster.address}")
+    wait_until(lambda: len(list(Path("d").glob("part-*"))) > 3)
+    doomed.kill()
+    assert len(list(Path("d").glob("part-*"))) < 30
+    assert (run.communicate(timeout=120)[1], run.returncode) == ("", 0)
+    assert contents("d") == contents("local")
+
+
+def test_a_worker_with_another_engine_is_reported(cluster):
+    cluster.add_worker("import connectgen.model.version as v; v.ENGINE_VERSION = 99")
+    assert "engine version 99, not 1" in refusal(f"{RUN} -o d/ --cluster {cluster.address}", 1)
+    assert list(contents("d")) == ["_manifest.json"]
+
+
+def test_a_worker_without_the_storage_is_reported(cluster):
+    cluster.add_worker()
+    # This path names each process's own folder, as a local disk would on each machine.
+    assert "cannot see" in refusal(f"{RUN} -o /proc/self/cwd/d/ --cluster {cluster.address}", 1)
+
+
+def test_a_scheduler_that_is_gone_is_reported(cluster):
+    cluster.processes[0].kill()
+    assert cluster.address in refusal(f"{RUN} -o d/ --cluster {cluster.address}", 1)

@@ -1,0 +1,149 @@
+"""One suite that every game passes, and generated games replayed by independent referees."""
+
+import numpy as np
+import pyspiel
+import pytest
+from helpers import VARIANTS, batch_of, cells_in, moves_in, play
+from hypothesis import example, given
+from hypothesis import strategies as st
+from referee import point_of, referee_for
+from sgfmill import boards
+
+from connectgen.analysis.lines import winning_cells
+from connectgen.analysis.symmetry import symmetries
+from connectgen.engine.playthrough import Playthrough
+from connectgen.engine.replay import replay
+from connectgen.model.batch import END_NAMES
+from connectgen.model.notation import move_name, parse_move
+from connectgen.model.rules import ConnectRules, GoRules, NineboardRules
+
+pytestmark = pytest.mark.bounds
+every_game = pytest.mark.parametrize("rules", VARIANTS.values(), ids=VARIANTS)
+seeds = st.integers(0, 2**53 - 1)
+
+
+@st.composite
+def connect_rules(draw, exact=st.booleans()):  # noqa: B008
+    columns, rows = draw(st.integers(3, 32)), draw(st.integers(3, 32))
+    longest = draw(st.sampled_from([min(6, max(columns, rows)), max(columns, rows)]))
+    return ConnectRules(
+        columns, rows, draw(st.integers(3, longest)), draw(st.booleans()), draw(exact)
+    )
+
+
+def assert_refereed(rules, batch):
+    for game, moves in enumerate(moves_in(batch)):
+        referee = referee_for(rules)
+        for move in moves:
+            referee.play(point_of(move))
+        assert (referee.end, referee.result) == (END_NAMES[batch.end[game]], batch.result[game])
+        assert referee.margin == (None if np.isnan(batch.margin[game]) else batch.margin[game])
+
+
+@every_game
+def test_boards_and_legal_moves_are_the_referees(rules):
+    for cells in cells_in(rules, play(rules, 4, "shuffle", opening=6)):
+        game, referee = Playthrough(rules), referee_for(rules)
+        for cell in cells:
+            assert game.legal.tolist() == referee.legal()
+            tries = batch_of(rules, [[*game.moves, move] for move in range(rules.cells + 1)])
+            assert (replay(rules, tries).plies > len(game.moves)).tolist() == referee.legal()
+            game.play(cell)
+            referee.play(point_of(rules.hash_of(cell)))
+            assert game.board.tolist() == referee.board()
+        assert game.end and not game.legal.any()
+
+
+@every_game
+def test_a_game_under_any_symmetry_ends_alike(rules):
+    batch = play(rules, 50, 2, opening=4)
+    for way in symmetries(rules):
+        turned = replay(rules, batch_of(rules, [way[cells] for cells in cells_in(rules, batch)]))
+        assert (turned.plies == batch.plies).all() and (turned.result == batch.result).all()
+
+
+@every_game
+def test_every_move_has_a_name_that_reads_back(rules):
+    for cells in cells_in(rules, play(rules, 3, 1)):
+        assert [
+            parse_move(rules, move_name(rules, c), cells[:n]) for n, c in enumerate(cells)
+        ] == cells
+
+
+@every_game
+def test_the_winning_line_is_the_winners(rules):
+    for cells in cells_in(rules, play(rules, 20, 1)):
+        game = Playthrough(rules, cells)
+        line = winning_cells(game)
+        if END_NAMES[game.end] == "line":
+            assert cells[-1] in line and len(line) >= getattr(rules, "connect", 3)
+        assert {game.board[cell] for cell in line} == ({game.result} if game.end == 1 else set())
+
+
+@given(connect_rules(), seeds)
+@example(ConnectRules(32, 32, 5), 0)
+@example(ConnectRules(32, 32, 32), 0)
+@example(ConnectRules(32, 3, 9), 0)
+@example(ConnectRules(3, 32, 8, gravity=True), 0)
+@example(ConnectRules(20, 21, 5, exact=True), 0)
+@example(ConnectRules(3, 3, 3, gravity=True), 0)
+def test_connect_games_pass_the_referee(rules, seed):
+    assert_refereed(rules, play(rules, 12, "shuffle", seed=seed, opening=2))
+
+
+@given(connect_rules(exact=st.just(False)), seeds)
+@example(ConnectRules(32, 32, 6), 0)
+@example(ConnectRules(3, 32, 4, gravity=True), 0)
+def test_connect_games_pass_openspiel(rules, seed):
+    sizes = rules.columns, rules.rows, rules.connect
+    name = (
+        "connect_four(columns={},rows={},x_in_row={})" if rules.gravity else "mnk(m={},n={},k={})"
+    )
+    game, batch = pyspiel.load_game(name.format(*sizes)), play(rules, 3, "shuffle", seed=seed)
+    for cells, result in zip(cells_in(rules, batch), batch.result, strict=True):
+        state = game.new_initial_state()
+        for cell in cells:
+            action = cell % rules.columns if rules.gravity else cell
+            assert action in state.legal_actions()
+            state.apply_action(action)
+        assert state.is_terminal() and state.returns()[0] == result
+
+
+@given(st.sampled_from(["anywhere", "draw"]), seeds)
+def test_nineboard_games_pass_the_referee(when_full, seed):
+    rules = NineboardRules(when_full=when_full)
+    assert_refereed(rules, play(rules, 12, "shuffle", seed=seed))
+
+
+@given(
+    st.builds(
+        GoRules,
+        st.integers(2, 9),
+        st.integers(2, 9),
+        st.sampled_from([7.5, 0, -3]),
+        st.sampled_from(["superko", "simple"]),
+    ),
+    seeds,
+)
+@example(GoRules(19, 2), 0)
+@example(GoRules(2, 2, ko="simple"), 0)
+@example(GoRules(19, 19), 0)
+def test_go_games_pass_the_referee(rules, seed):
+    assert_refereed(rules, play(rules, 2 + 100 // rules.cells, "shuffle", seed=seed))
+
+
+@given(st.integers(2, 13), seeds)
+@example(19, 0)
+def test_go_games_pass_sgfmill(side, seed):
+    rules = GoRules(side, side)
+    batch = play(rules, 2, "shuffle", seed=seed)
+    for moves, margin in zip(moves_in(batch), batch.margin, strict=True):
+        board, seen = boards.Board(side), {()}
+        for ply, point in enumerate(map(point_of, moves)):
+            if point:
+                board.play(*point, "bw"[ply & 1])
+                assert board.get(*point), "suicide"
+                stones = tuple(board.list_occupied_points())
+                assert stones not in seen
+                seen.add(stones)
+        assert board.area_score() - rules.komi == margin

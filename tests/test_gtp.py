@@ -1,0 +1,93 @@
+"""Outside Go engines: GNU Go, and small ones that misbehave."""
+
+import json
+import sys
+from pathlib import Path
+
+import psutil
+import pytest
+from helpers import cli, cli_json, names, refusal, start, wait_until
+
+import connectgen
+
+ENGINE = """
+import os, sys, time
+open(f"pid-{os.getpid()}", "w").close()
+for line in sys.stdin:
+    answer = ""
+    if line.startswith("genmove"):
+        answer = sys.argv[1]
+        if answer == "die":
+            sys.exit(3)
+        if answer == "hang":
+            time.sleep(600)
+    print("? no" if answer == "refuse" else f"= {answer}", end="\\n\\n", flush=True)
+"""
+
+
+def engine(answer, more=""):
+    Path("engine.py").write_text(ENGINE)
+    return f"'gtp:cmd={sys.executable} engine.py {answer}{more}'"
+
+
+def started():
+    return [int(path.name[4:]) for path in Path().glob("pid-*")]
+
+
+def all_gone():
+    def runs(pid):
+        try:
+            return psutil.Process(pid).status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    return started() and not any(map(runs, started()))
+
+
+def test_gnu_go_beats_a_beginner(gnugo):
+    player = f"gtp:cmd={gnugo} --mode gtp --level 1 --chinese-rules --capture-all-dead"
+    report = cli_json(f"match go --board 7 -p '{player} --positional-superko' -p 1 -n 4 -o g.csv")
+    assert report["pairs"][0]["wins"] == 4
+    assert cli_json("verify g.csv")["invalid"] == 0
+
+
+def test_an_engine_that_resigns_loses():
+    cli(
+        f"generate go --player-x {engine('resign')} -n 2 --opening 2 -o g.csv -o g.parquet -o g.sgf"
+    )
+    games = connectgen.read("g.parquet").to_pydict()
+    assert (games["result"], games["end"], games["plies"]) == ([-1] * 2, ["resign"] * 2, [2] * 2)
+    assert json.loads(Path("g.csv.manifest").read_text())["resignations"] is True
+    assert "RE[W+R]" in Path("g.sgf").read_text()
+    assert cli_json("verify g.csv g.parquet")["invalid"] == 0
+    Path("g.csv.manifest").unlink()
+    assert cli_json("verify g.csv --game go", 1)["invalid"] == 2
+
+
+@pytest.mark.parametrize(
+    ("answer", "cause"),
+    [
+        ("die", "died"),
+        ("hang", "did not answer"),
+        ("A1", "illegal move 'A1' at ply 2"),
+        ("nonsense", "illegal move"),
+        ("refuse", "? no"),
+    ],
+)
+def test_a_broken_engine_ends_the_run_and_is_gone(answer, cause):
+    line = f"generate go --player-x {engine(answer, ',timeout=3')} --player-o 1 --seed 1 -n 4 -j 2"
+    assert cause in refusal(f"{line} -o g.csv", 1)
+    wait_until(all_gone, 5)
+    assert not [name for name in names() if "g.csv" in name]
+
+
+def test_killing_the_run_takes_a_hung_engine_with_it():
+    with start(f"generate go -p {engine('hang')} -n 1 -j 1 --no-output") as run:
+        wait_until(started)
+        run.kill()
+    wait_until(all_gone, 5)
+
+
+def test_no_shell_runs_the_command():
+    assert "not found" in refusal("generate go -p 'gtp:cmd=nothing; touch ran' --no-output", 1)
+    assert not names()

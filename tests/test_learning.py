@@ -1,0 +1,187 @@
+"""Q-tables, networks, model files and the user's own policy."""
+
+import hashlib
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import ROOT, VARIANTS, batch_of, cli, cli_json, names, play, refusal, versus
+from walks import can_lose
+
+import connectgen
+from connectgen import DataError, UsageError
+from connectgen.formats.feature_table import read_feature_table
+from connectgen.learn.examples import examples_of_table
+from connectgen.learn.qlearning import Method, QLearner
+from connectgen.run.train import gather_examples
+
+TICTACTOE = VARIANTS["tictactoe"]
+STORED = ROOT / "tests" / "stored" / "format-1"
+
+
+@pytest.mark.parametrize("seed", [1, 2, 3])
+def test_the_default_qtable_cannot_lose(seed):
+    curve = cli(f"train qtable --seed {seed} -o q.npz").out
+    assert "470,000" in curve and not can_lose("qtable:path=q.npz", 0)
+    assert not can_lose("qtable:path=q.npz", 1)
+    assert can_lose("qtable:path=q.npz,mode=worst", 1)
+
+
+@pytest.mark.parametrize("rule", ["reply", "original"])
+def test_the_update_rules_by_hand(rule):
+    learner = QLearner(TICTACTOE, Method(0.5, 0.5, rule, "random", "best"))
+    game = batch_of(TICTACTOE, [[0, 3, 1, 4, 8, 5]])
+    game.result[0] = -1
+    learner.study(game)
+    before_last = 1 + 3 + 2 * 27 + 2 * 81
+    x, o = learner.model().arrays["tables"]
+    assert o[before_last + 6561, 5] == -0.5
+    # X's last move let O win. Only the default rule lets X's table see that.
+    assert x[before_last, 8] == (-0.125 if rule == "reply" else 0)
+    assert o[before_last, 8] == (0 if rule == "reply" else -0.125)
+
+
+def test_qtable_learns_from_games_and_continues_from_a_model():
+    cli("generate tictactoe -p 1 -n 50k --seed 1 -o g.csv")
+    cli("train qtable --from g.csv -o a.npz")
+    assert versus(TICTACTOE, "qtable:path=a.npz", 1, 2000).losses < 20
+    cli("train qtable --init a.npz --epsilons '' --rounds 0 -o b.npz")
+    assert Path("a.npz").read_bytes() == Path("b.npz").read_bytes()
+    assert "cannot fit" in refusal("train qtable connect4 -o c.npz")
+    assert "c.npz" not in str(names())
+
+
+def test_an_mlp_from_expert_games_rarely_loses_at_tictactoe():
+    cli("generate tictactoe -p 5 -n 5000 --opening 2 --seed 1 -o g.csv")
+    out = cli("train mlp g.csv --seed 1 -o m.npz").out
+    accuracy, baseline = map(float, re.findall(r"([\d.]+)%", out))
+    assert accuracy > baseline + 10
+    assert versus(TICTACTOE, "mlp:path=m.npz", 1, 4000).losses < 0.02 * 4000
+
+
+def test_an_mlp_from_expert_games_beats_a_beginner_at_connect_four():
+    cli("generate connect4 -p 5 -n 2000 --opening 4 --seed 1 -o g.csv")
+    cli("train mlp g.csv --seed 1 -o m.npz")
+    assert versus(VARIANTS["connect4"], "mlp:path=m.npz", 1, 2000).points > 0.9 * 2000
+
+
+def test_an_mlp_learns_go():
+    cli("generate go --board 5 -n 300 --seed 1 -o g.csv")
+    cli("train mlp g.csv --seed 1 --epochs 3 -o m.npz")
+    assert versus(VARIANTS["go"], "mlp:path=m.npz", 1, 200).wins > 100
+
+
+def test_the_human_tables_are_read_as_they_are(data):
+    paths = sorted((data / "tictactoe-human").glob("*.csv"))
+    for path in paths:
+        table = read_feature_table(path)
+        stones = np.count_nonzero(table.played, axis=1)
+        goes_on = np.flatnonzero(np.diff(stones) == 1)
+        goes_on = goes_on[stones[goes_on] > 0]
+        made = abs(table.played[goes_on + 1] - table.played[goes_on]).argmax(axis=1)
+        assert examples_of_table(table, TICTACTOE)[0]["move"].tolist() == made.tolist()
+    assert "under 1,000" in cli(f"train mlp {' '.join(map(str, paths))} --epochs 5 -o m.npz").err
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda text: text,
+        lambda text: "\ufeffMy table\r\n" + text.replace("\n", "\r\n\r\n"),
+        lambda text: text.upper().replace(",", ";"),
+        lambda text: text.replace(",", "\t"),
+    ],
+)
+def test_a_feature_table_teaches_what_its_games_do(edit):
+    cli("generate connect4 -p 2 --opening 3 -n 20 --seed 1 -o g.csv -q")
+    cli("export g.csv --as features -o f.csv")
+    Path("f.csv").write_text(edit(Path("f.csv").read_text()), newline="")
+
+    def lessons(name):
+        _, examples = gather_examples([name], None, 10**6, 0, 1)
+        return sorted(
+            zip(*(part.tolist() for part in (*examples.view, examples.move)), strict=True)
+        )
+
+    assert lessons("f.csv") == lessons("g.csv")
+
+
+@pytest.mark.parametrize("kind", ["qtable", "mlp"])
+def test_models_of_format_version_1_still_play(kind):
+    path = STORED / f"{kind}.npz"
+    assert versus(TICTACTOE, f"{kind}:path={path}", 1, 1000).points > 750
+    table = connectgen.generate("tictactoe", 1, player=f"{kind}:path={path}")
+    name = f"{kind}:sha256={hashlib.sha256(path.read_bytes()).hexdigest()}"
+    assert json.loads(table.schema.metadata[b"connectgen"])["runs"][0]["players_x"] == [name]
+
+
+class Trap:
+    def __reduce__(self):
+        return Path.touch, (Path("ran"),)
+
+
+def test_bad_models_are_refused_and_never_run():
+    good = dict(np.load(STORED / "mlp.npz"))
+    with pytest.raises(UsageError, match=r"trained for connect 3x3.*cannot play nineboard"):
+        play(VARIANTS["nineboard"], 1, f"mlp:path={STORED}/mlp.npz")
+    with pytest.raises(UsageError, match="holds a mlp"):
+        play(TICTACTOE, 1, f"qtable:path={STORED}/mlp.npz")
+    for change in (
+        {"hidden_bias": np.array([Trap()])},
+        {"output_bias": good["output_bias"][:3]},
+        {"output_bias": good["output_bias"] * np.nan},
+        {"connectgen": np.array('{"format_version": 2}')},
+        {"connectgen": np.array("[]")},
+    ):
+        np.savez("m.npz", **good | change)
+        with pytest.raises(DataError, match=r"m\.npz"):
+            play(TICTACTOE, 1, "mlp:path=m.npz")
+    assert names() == ["m.npz"]
+
+
+POLICIES = """
+import numpy as np
+def first(board, legal):
+    assert board.shape[1:] == (3, 4) and board.dtype == np.int8 and legal.shape[1] == 13
+    assert (board.sum(axis=(1, 2)) <= 0).all()
+    open("sizes", "a").write(f"{len(board)} ")
+    return np.arange(13) == legal.argmax(axis=1)[:, None]
+def shape(board, legal): return legal[:, :-1]
+def nan(board, legal): return legal * np.nan
+def logits(board, legal): return legal - 2.0
+def nothing(board, legal): return ~legal
+def broken(board, legal): return 1 / 0
+"""
+
+
+def test_a_python_policy_plays_many_games_at_once():
+    Path("mine.py").write_text(POLICIES)
+    cli("generate --board 4x3 --connect 3 -p python:fn=mine.first -n 20k -j 2 -o g.csv")
+    assert Path("g.csv").read_text() == "00:0,256,512,768,1,257,513,769,2;" * 20_000
+    assert min(map(int, Path("sizes").read_text().split())) > 100
+
+
+@pytest.mark.parametrize(
+    ("name", "status", "cause"),
+    [
+        ("shape", 1, "shape"),
+        ("nan", 1, "NaN"),
+        ("logits", 1, "softmax"),
+        ("nothing", 1, "no weight"),
+        ("broken", 1, "ZeroDivisionError"),
+        ("absent", 2, "cannot import"),
+    ],
+)
+def test_a_faulty_policy_is_named(name, status, cause):
+    Path("mine.py").write_text(POLICIES)
+    message = refusal(f"generate tictactoe -p python:fn=mine.{name} -n 9 --no-output", status)
+    assert f"mine.{name}" in message and cause in message
+
+
+def test_reading_a_manifest_runs_nothing_that_it_names():
+    Path("mine.py").write_text(POLICIES)
+    cli("generate --board 4x3 --connect 3 -p python:fn=mine.first -n 2 -o g.json")
+    Path("mine.py").write_text("open('ran', 'w')")
+    assert cli_json("verify g.json")["invalid"] == 0 and "ran" not in names()

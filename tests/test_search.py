@@ -1,0 +1,199 @@
+"""Alpha-beta, MCTS and the solver."""
+
+import json
+from collections import Counter
+from functools import cache
+
+import pytest
+from helpers import VARIANTS, cells_in, cli, cli_json, play, refusal, versus
+from referee import referee_for
+
+import connectgen
+from connectgen.engine.playthrough import Playthrough
+from connectgen.model.players import parse_player
+from connectgen.model.rules import make_rules
+from connectgen.run.analyze import Adviser, set_up
+
+every_game = pytest.mark.parametrize("rules", VARIANTS.values(), ids=VARIANTS)
+
+
+def positions(rules, count, short_of_end=None):
+    for number, cells in enumerate(cells_in(rules, play(rules, count, [1, 2]))):
+        plies = len(cells) - short_of_end if short_of_end else len(cells) * number // count
+        yield Playthrough(rules, cells[: max(plies, 0)])
+
+
+def judge(spec, game, seed=0, scores=False):
+    with Adviser(parse_player(spec), game.rules) as adviser:
+        return adviser.judge(game, seed, scores)
+
+
+@every_game
+def test_alphabeta_gives_minimaxs_values(rules):
+    narrow = rules.cells < 20 or rules.game == "nineboard" or getattr(rules, "gravity", False)
+    for number, game in enumerate(positions(rules, 12)):
+        depth = 1 + number % (5 if narrow else 3)
+        keys = f"depth={depth}" + ",contact=true" * (rules.game == "go" and number % 2)
+        full = judge(f"minimax:{keys}", game, scores=True)
+        assert judge(f"alphabeta:{keys}", game, scores=True)[1:] == full[1:]
+        pruned = judge(f"alphabeta:{keys}", game, seed=number)
+        assert pruned.value == full.value == full.scores[pruned.move]
+
+
+@pytest.mark.parametrize("player", ["alphabeta:depth=4", "minimax:depth=4", "perfect:nodes=1e7"])
+@pytest.mark.parametrize("game", ["connect --board 4x3 --connect 3", "nineboard", "go --board 2"])
+def test_searches_survive_being_loaded_from_the_cache(game, player):
+    moves = "--notation --moves '15 51 12 25 52 21 11 14 41 13'" * (game == "nineboard")
+    line = f"analyze {game} -p {player} {moves} --json"
+    first, second = cli(line), cli(line)
+    assert first.out == second.out and "Compiling" not in second.err
+
+
+def test_ties_at_the_root_are_broken_among_equal_values_only():
+    rules = VARIANTS["tictactoe"]
+    for player in ("alphabeta:depth=9", "perfect"):
+        batch = play(rules, 900, player)
+        assert not batch.result.any()
+        replies = Counter(cells[1] for cells in cells_in(rules, batch) if cells[0] == 4)
+        assert set(replies) == {0, 2, 6, 8} and min(replies.values()) > 10
+
+
+@pytest.mark.parametrize("player", ["alphabeta:depth=7", "perfect", "mcts:sims=200"])
+def test_a_sooner_win_is_preferred(player):
+    game = set_up(VARIANTS["tictactoe"], "1 2 5 3", True)  # 9 wins now; 4 and 7 win later
+    assert {judge(player, game, seed).move for seed in range(10)} == {8}
+
+
+@pytest.mark.parametrize(
+    ("board", "connect", "gravity", "value"),
+    [
+        ("3x3", 3, False, 0),
+        ("4x3", 3, False, 1),
+        ("4x4", 4, False, 0),
+        ("4x4", 4, True, 0),
+        ("5x4", 4, True, 0),
+        ("6x4", 4, True, -1),
+    ],
+)
+def test_solved_boards(board, connect, gravity, value):
+    rules = make_rules(board=board, connect=connect, gravity=gravity)
+    assert judge("perfect", Playthrough(rules)).value == value
+
+
+@pytest.mark.parametrize("name", ["Test_L3_R1", "Test_L2_R1"])
+def test_pascal_pons_scores(data, name):
+    rules = VARIANTS["connect4"]
+    with Adviser(parse_player("perfect"), rules) as adviser:
+        for moves, score in map(
+            str.split, (data / "connect4" / name).read_text().splitlines()[::4]
+        ):
+            opinion = adviser.judge(set_up(rules, moves, True), 0, False)
+            pieces = (len(moves) + (opinion.plies_left or 0) + 1) // 2
+            assert opinion.value * (22 - pieces) == int(score), moves
+
+
+@pytest.mark.parametrize("ko", ["superko", "simple"])
+def test_the_solver_stays_exact_in_go(ko):
+    rules = make_rules("go", board=2, komi=0.5, ko=ko)
+
+    @cache
+    def value(points):
+        referee = referee_for(rules)
+        for point in points:
+            referee.play(point)
+        if referee.end:
+            return referee.result * referee.mover
+        choices = [point for point in [None, *referee.points] if referee.allows(point)]
+        return 1 if any(value((*points, point)) < 0 for point in choices) else -1
+
+    for game in positions(rules, 8):
+        points = tuple(None if cell == 4 else (cell % 2, cell // 2) for cell in game.moves)
+        assert judge("perfect", game).value == value(points)
+
+
+def test_the_solver_stops_at_its_budget():
+    assert "budget of 1,000 nodes" in refusal("generate -p perfect:nodes=1000 -n 1 --no-output", 1)
+
+
+@pytest.mark.parametrize(
+    ("game", "board", "player"),
+    [
+        ("connect4", None, "mcts:sims=500"),
+        ("connect", None, "mcts:sims=3000"),
+        ("nineboard", None, "mcts:sims=500"),
+        ("go", 7, "mcts:sims=300"),
+        ("connect4", None, "alphabeta:depth=6"),
+        ("nineboard", None, "alphabeta:depth=6"),
+    ],
+)
+def test_search_beats_the_expert(game, board, player):
+    pair = versus(make_rules(game, board=board), player, 5, 30, opening=2)
+    assert pair.wins > pair.losses
+
+
+@pytest.mark.bounds
+@pytest.mark.parametrize("player", ["alphabeta:depth=3", "mcts:sims=40,temperature=1"])
+@pytest.mark.parametrize("name", ["exact", "go-oblong"])
+def test_searches_play_legal_games(name, player):
+    rules = VARIANTS[name]
+    for cells in cells_in(rules, play(rules, 10, player)):
+        assert Playthrough(rules, cells).end
+
+
+def test_temperature_varies_the_move():
+    game = set_up(VARIANTS["connect4"], "4455", True)  # 3 and 6 win by force
+    cold, hot = (
+        {judge(f"mcts:sims=500,temperature={t}", game, seed).move % 7 + 1 for seed in range(40)}
+        for t in (0, 50)
+    )
+    assert cold == {3, 6} and len(hot) > 4
+
+
+def test_analyze_reads_a_position_a_line():
+    done = cli(
+        "analyze tictactoe -p perfect --notation --moves - --json --scores", stdin="\n12\n14253\n"
+    )
+    empty, won, over = map(json.loads, done.out.splitlines())
+    assert empty["value"] == 0 and "plies_left" not in empty and len(empty["scores"]) == 9
+    assert (won["value"], won["plies_left"], won["scores"][str(won["move"])]) == (1, 5, 1)
+    assert over == {"move": None, "value": -1, "plies_left": 0}
+
+
+def test_analyze_draws_values_and_a_heat_map_without_colour():
+    out = cli("analyze --moves 1028,1029,1284").out
+    assert out.count("A8") == out.count("B8 ") == 2 and "X9" in out and "\x1b" not in out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("--moves 1028,1028", "ply 1 (from 0): the cell is occupied"),
+        ("--moves 9999", "off the 9x9 board"),
+        ("connect4 --moves 0", "gravity"),
+        ("go --moves D4", "--notation"),
+        ("go --notation --moves 'A2 J9 B1 A1'", "ply 3 (from 0): it would be suicide"),
+        ("nineboard --notation --moves '51 52'", "must be in board 1"),
+    ],
+)
+def test_analyze_names_an_illegal_move(arguments, cause):
+    assert cause in refusal(f"analyze {arguments}")
+
+
+def test_match_swaps_colours_over_each_opening():
+    line = "match go --board 5 -p 1 -p 5 -p 5 -n 40 --opening 3 --seed 2"
+    report = cli_json(f"{line} -o m.parquet -j 2")
+    games = connectgen.read("m.parquet").to_pylist()
+    assert [(p["first"], p["second"]) for p in report["pairs"]] == [
+        ("1", "5"),
+        ("1", "5 #2"),
+        ("5", "5 #2"),
+    ]
+    for first, second in zip(games[:40:2], games[1:40:2], strict=True):
+        assert first["moves"][:3] == second["moves"][:3]
+        assert first["player_x"] == second["player_o"] == "1"
+    margins = [game["margin"] * (1 if game["player_x"] == "1" else -1) for game in games[:40]]
+    assert report["pairs"][0]["wins"] == sum(margin > 0 for margin in margins)
+    assert report["pairs"][0]["mean_margin"] == pytest.approx(sum(margins) / 40)
+    assert report["ratings"]["1"] < report["ratings"]["5"]
+    assert cli_json("verify m.parquet")["games"] == 120
+    assert "mean margin" in cli(line).out

@@ -1,0 +1,179 @@
+"""Skills, mixes and random streams."""
+
+import hashlib
+from collections import Counter
+from itertools import pairwise
+
+import numpy as np
+import pytest
+from helpers import VARIANTS, cells_in, moves_in, play, versus
+from referee import point_of, referee_for
+from walks import can_lose
+
+from connectgen.model.batch import concatenate
+from connectgen.model.players import parse_player
+from connectgen.model.rules import make_rules
+from connectgen.model.version import ENGINE_VERSION
+from connectgen.run.analyze import Adviser, set_up
+
+every_game = pytest.mark.parametrize("rules", VARIANTS.values(), ids=VARIANTS)
+
+# If one of these changes, so do users' datasets: raise ENGINE_VERSION with it.
+PINNED_PLAYERS = (1, 2, 3, 4, 5, "shuffle:epsilon=0.1", "alphabeta:depth=3")
+CHECKSUMS = {
+    "tictactoe": "e065d52f 17e07fab f22bb8ff a89a8cd9 a89a8cd9 86013ac7 7bee9bf9",
+    "connect": "7537ddfd 1c43fb08 28210c68 7756aec8 5b4e6e7d cd0b8901 4cb2ea20",
+    "connect4": "0362a854 55360940 84072e8d 4116eeb6 794da2b0 829faedd 8dab9d10",
+    "exact": "ed33717d 46fe7216 79c494d0 6f7578c2 66b1a74d a46f5595 e7fdf5ac",
+    "nineboard": "881e4908 18aa93e2 869e9d2d 6fb81405 be9575cd e21bd546 dc192ecd",
+    "nineboard-draw": "881e4908 18aa93e2 c27da314 6fb81405 be9575cd e21bd546 dc192ecd",
+    "go": "0a523394 5d92a634 92a3cc59 32098361 56037bcd d9dda958 5538bb2e",
+    "go-oblong": "cc166659 3702e026 3fc30b01 abd81f59 1b20ec4d d7e9c84b 6aa8007b",
+}
+
+
+def checksums(rules):
+    batches = (play(rules, 4 if "depth" in str(p) else 200, p, seed=7) for p in PINNED_PLAYERS)
+    return " ".join(hashlib.sha256(str(moves_in(b)).encode()).hexdigest()[:8] for b in batches)
+
+
+@pytest.mark.parametrize("name", VARIANTS)
+def test_play_is_pinned(name):
+    assert (ENGINE_VERSION, checksums(VARIANTS[name])) == (1, CHECKSUMS[name])
+
+
+@every_game
+def test_both_drivers_play_the_same_games(rules):
+    mix = ["shuffle", "4:epsilon=0.2"]
+    fused, stepwise = (play(rules, 100, mix, opening=3, stepwise=way) for way in (False, True))
+    assert moves_in(fused) == moves_in(stepwise)
+
+
+@pytest.mark.parametrize("player", ["shuffle", "alphabeta:depth=4", "mcts:sims=50", "perfect"])
+def test_a_game_does_not_depend_on_the_ones_before_it(player):
+    rules = make_rules(board="4x3", connect=3)
+    singly = concatenate(play(rules, 1, player, start=number) for number in range(5, 12))
+    assert moves_in(singly) == moves_in(play(rules, 12, player))[5:]
+
+
+def test_neighbouring_seeds_share_no_games():
+    first, second = ({*map(tuple, moves_in(play(make_rules(), 5000, 1, seed=s)))} for s in (7, 8))
+    assert len(first | second) == 10_000
+
+
+def test_mixes_are_uniform_and_independent():
+    batch = play(VARIANTS["tictactoe"], 60_000, ["shuffle", "2:epsilon=0.5"])
+    pairs = Counter(zip(batch.skill_x.tolist(), batch.skill_o.tolist(), strict=True))
+    share = {0: 0.5} | dict.fromkeys(range(1, 6), 0.1)
+    assert len(pairs) == 36
+    for (x, o), count in pairs.items():
+        assert count == pytest.approx(60_000 * share[x] * share[o], rel=0.15)
+
+
+@pytest.mark.parametrize(
+    ("player", "opening", "off_centre"), [(5, 1, 1), ("5:epsilon=0.25", 0, 0.25)]
+)
+def test_opening_and_epsilon_play_at_random(player, opening, off_centre):
+    batch = play(make_rules(), 20_000, player, opening=opening)
+    strays = (batch.moves[batch.offsets[:-1]] != 0x0404).mean()
+    assert strays == pytest.approx(off_centre * 80 / 81, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("options", "firsts"),
+    [
+        ({"board": 10}, {(4, 4), (4, 5), (5, 4), (5, 5)}),
+        ({"board": "15x8"}, {(7, 3), (7, 4)}),
+        ({"board": 32, "connect": 3}, {(15, 15), (15, 16), (16, 15), (16, 16)}),
+        ({"board": 3, "connect": 3}, {(1, 1)}),
+        ({"board": "7x6", "connect": 4, "gravity": True}, {(3, 5)}),
+        ({"board": "12x4", "connect": 4, "gravity": True}, {(5, 3), (6, 3)}),
+    ],
+)
+def test_the_expert_opens_in_the_centre(options, firsts):
+    assert {point_of(moves[0]) for moves in moves_in(play(make_rules(**options), 60))} == firsts
+
+
+def winning_points(referee):
+    points = [p for p, legal in zip(referee.points, referee.legal(), strict=False) if legal]
+    return [point for point in points if referee.wins(point, referee.mover)]
+
+
+def allows_a_win(referee, point):
+    trial = referee_for(referee.rules)
+    trial.stones, trial.moves = dict(referee.stones), list(referee.moves)
+    trial.play(point)
+    return bool(winning_points(trial))
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        *(rules for rules in VARIANTS.values() if rules.game != "go"),
+        make_rules(board="6x7", connect=3, gravity=True, exact=True),
+        make_rules(board="22x4", connect=4),
+    ],
+    ids=str,
+)
+def test_the_expert_takes_a_win_and_prevents_a_loss(rules):
+    batch, wins = play(rules, 40, [2, 5, 5], opening=4), 0
+    for game, moves in enumerate(moves_in(batch)):
+        referee = referee_for(rules)
+        for ply, point in enumerate(map(point_of, moves)):
+            if ply >= 4 and (batch.skill_x, batch.skill_o)[ply & 1][game] == 5:
+                if winning := winning_points(referee):
+                    assert point in winning
+                    wins += 1
+                elif allows_a_win(referee, point):
+                    others = [p for p in referee.points if referee.allows(p)]
+                    assert all(allows_a_win(referee, other) for other in others)
+            referee.play(point)
+    assert wins
+
+
+@pytest.mark.parametrize("side", [0, 1])
+def test_the_expert_cannot_lose_at_tictactoe_but_a_beginner_can(side):
+    assert not can_lose("5", side)
+    assert can_lose("1", side)
+
+
+@pytest.mark.parametrize("skill", [2, 3, 4])
+def test_middle_skills_keep_within_their_share_of_the_best(skill):
+    rules = make_rules()
+    with Adviser(parse_player(skill), rules) as adviser:
+        game = set_up(rules, "4,4 4,5 5,4 3,3", True)
+        scores = adviser.judge(game, 0, scores=True).scores
+        chosen = {adviser.judge(game, seed, scores=False).move for seed in range(600)}
+    best, worst = max(scores.values()), min(scores.values())
+    assert chosen == {c for c in scores if scores[c] >= best - (5 - skill) / 4 * (best - worst)}
+
+
+@pytest.mark.parametrize(
+    ("moves", "answer"),
+    [("D5 E5 F5 A9 E6 A1", "E4"), ("E5 D5 B8 F5 H8 E6", "E4")],
+    ids=["captures", "escapes atari"],
+)
+def test_the_go_expert(moves, answer):
+    rules = make_rules("go")
+    with Adviser(parse_player(5), rules) as adviser:
+        move = adviser.judge(set_up(rules, moves, True), 0, scores=False).move
+    assert move == set_up(rules, answer, True).moves[0]
+
+
+def test_go_experts_finish_by_passing_with_their_eyes_open():
+    rules = make_rules("go")
+    for cells in cells_in(rules, play(rules, 50)):
+        assert cells[-2:] == [81, 81] and len(cells) > 60
+
+
+@pytest.mark.parametrize("game", ["connect", "connect4", "nineboard", "go"])
+def test_each_skill_beats_the_one_below(game):
+    for weaker, stronger in pairwise(range(1, 6)):
+        pair = versus(make_rules(game), stronger, weaker, 1000, opening=2)
+        assert pair.points / pair.games > 0.52
+
+
+def test_random_moves_are_uniform():
+    batch = play(make_rules("go", board=3), 90_000, 1)
+    counts = np.unique(batch.moves[batch.offsets[:-1]], return_counts=True)[1]
+    assert counts == pytest.approx([10_000] * 9, rel=0.04)
