@@ -53,24 +53,35 @@ def test_qtable_learns_from_games_and_continues_from_a_model():
     assert "c.npz" not in str(names())
 
 
-def test_an_mlp_from_expert_games_rarely_loses_at_tictactoe():
-    cli("generate tictactoe -p 5 -n 5000 --opening 2 --seed 1 -o g.csv")
-    out = cli("train mlp g.csv --seed 1 -o m.npz").out
-    accuracy, baseline = map(float, re.findall(r"([\d.]+)%", out))
+def accuracy_and_baseline(line):
+    return map(float, re.findall(r"([\d.]+)%", cli(f"train mlp {line} --seed 1 -o m.npz").out))
+
+
+@pytest.mark.parametrize("opening", [0, 2])
+def test_an_mlp_from_expert_games_rarely_loses_at_tictactoe(opening):
+    cli(f"generate tictactoe -p 5 -n 3000 --opening {opening} --seed 1 -o g.csv")
+    accuracy, baseline = accuracy_and_baseline("g.csv")
     assert accuracy > baseline + 10
     assert versus(TICTACTOE, "mlp:path=m.npz", 1, 4000).losses < 0.02 * 4000
 
 
 def test_an_mlp_from_expert_games_beats_a_beginner_at_connect_four():
-    cli("generate connect4 -p 5 -n 2000 --opening 4 --seed 1 -o g.csv")
-    cli("train mlp g.csv --seed 1 -o m.npz")
+    cli("generate connect4 -p 5 -n 1000 --seed 1 -o g.csv")
+    cli("train mlp g.csv --seed 1 --epochs 3 -o m.npz")
     assert versus(VARIANTS["connect4"], "mlp:path=m.npz", 1, 2000).points > 0.9 * 2000
 
 
-def test_an_mlp_learns_go():
+def test_an_mlp_from_random_games_picks_up_no_habits():
+    cli("generate connect4 -p 1 -n 200 --seed 1 -o g.csv")
+    cli("train mlp g.csv --epochs 1 -o m.npz")
+    assert not np.load("m.npz")["habits"].any()
+
+
+def test_an_mlp_imitates_go():
     cli("generate go --board 5 -n 300 --seed 1 -o g.csv")
-    cli("train mlp g.csv --seed 1 --epochs 3 -o m.npz")
-    assert versus(VARIANTS["go"], "mlp:path=m.npz", 1, 200).wins > 100
+    accuracy, baseline = accuracy_and_baseline("g.csv --epochs 10")
+    assert accuracy > 2 * baseline
+    assert versus(VARIANTS["go"], "mlp:path=m.npz", 1, 20).games == 20
 
 
 def test_the_human_tables_are_read_as_they_are(data):

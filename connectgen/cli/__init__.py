@@ -3,6 +3,8 @@
 numba takes longer to import than `--help` may take, so each command imports its job when it runs.
 """
 
+import gc
+import os
 import sys
 from typing import Annotated
 
@@ -75,6 +77,9 @@ app.add_typer(trainers, name="train")
 
 
 def main() -> None:
+    # Both only slow the imports down: the collector finds nothing, and BLAS's threads spin.
+    gc.set_threshold(100_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         status = app(sys.argv[1:] or ["--help"], prog_name="connectgen", standalone_mode=False)
     except typer.TyperException as error:

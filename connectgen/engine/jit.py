@@ -117,9 +117,13 @@ def cache_folder() -> Path | None:
 
 
 class _SharedCache(FunctionCache):  # type: ignore[misc]
-    """numba numbers cache files without a lock, so two processes could swap their code."""
+    def load_overload(self, signature: Any, target: Any) -> Any:
+        """Skips numba's import of all that it can compile: 0.3 s, and of no use to a loaded kernel."""
+        with self._guard_against_spurious_io_errors():
+            return self._load_overload(signature, target)
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
+        """numba numbers cache files without a lock, so two processes could swap their code."""
         import portalocker
 
         lock_path = Path(self.cache_path) / "lock"

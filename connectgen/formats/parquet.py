@@ -18,7 +18,7 @@ from connectgen.model.rules import Rules
 
 GROUP_MOVES = 2_000_000
 GROUP_GAMES = 100_000
-SETTINGS = {"compression": "zstd", "write_page_checksum": True}
+SETTINGS = {"compression": "zstd", "write_page_checksum": True, "write_batch_size": 1 << 14}
 
 
 class Writer:

@@ -16,6 +16,7 @@ from connectgen.model.model_file import Model
 from connectgen.model.rules import Rules
 
 FEW_ROWS = 1000
+HABIT_SHARE, HABIT_BONUSES = 0.9, (200, 100)
 LEAST_STEPS = 3000  # so that a small table is learned too, unless --epochs says otherwise
 _ROWS_A_CALL = 20_000  # bounds the memory that float inputs take
 _BATCH = 200
@@ -58,7 +59,7 @@ def fit(
             _fit_or_interrupt(classifier, inputs, examples.move[rows], np.arange(rules.cells + 1))
         progress(epoch + 1, epochs)
     (first, second), (first_bias, second_bias) = classifier.coefs_, classifier.intercepts_
-    network = Network(first, first_bias, second, second_bias)
+    network = Network(first, first_bias, second, second_bias, habits(examples, training))
     model = Model("mlp", rules, network._asdict())
 
     if not len(testing):
@@ -67,6 +68,19 @@ def fit(
     right = np.nanargmax(log_odds(network, view), axis=1) == examples.move[testing]
     chance = 1 / view.legal.sum(axis=1)
     return model, Report(len(training), len(testing), float(right.mean()), float(chance.mean()))
+
+
+def habits(examples: Examples, rows: Array) -> Array:
+    """Bonuses for winning and for blocking, where the teacher hardly ever passed up the chance.
+
+    A network learns these one cell at a time, and games between experts show it too few cells.
+    """
+    view, move = examples.rows(rows), examples.move[rows]
+    chances = np.pad(view.lines, ((0, 0), (0, 0), (0, 1))) & view.legal[:, None]
+    offered, taken = chances.any(axis=2), chances[np.arange(len(rows)), :, move]
+    offered[:, 1] &= ~offered[:, 0]  # nobody blocks who can win
+    usual = (offered & taken).sum(axis=0) >= HABIT_SHARE * offered.sum(axis=0)
+    return np.where(usual, HABIT_BONUSES, 0).astype(np.float32)
 
 
 def _fit_or_interrupt(classifier: MLPClassifier, inputs: Array, moves: Array, every: Array) -> None:

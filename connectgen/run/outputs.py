@@ -20,6 +20,7 @@ from connectgen.run.interrupts import uninterrupted
 from connectgen.run.staging import Rivals, Staged, free_name
 
 STDOUT = "-"
+FLUSH_BYTES = 32 << 20  # to the disk while the workers play, and not all at the end
 
 
 class Parcel(NamedTuple):
@@ -197,6 +198,12 @@ class _File(_Stream):
             self.sidecar = claimed.enter_context(Staged(beside, to.force, to.rivals))
         super().__init__(str(path), self.staged.file, encoding, rules)
         claimed.callback(self.abandon)
+
+    def write(self, chunk: Any) -> None:
+        before = self.size
+        super().write(chunk)
+        if self.size // FLUSH_BYTES > before // FLUSH_BYTES:
+            self.staged.flush()
 
     def finish(self, manifest: Manifest, totals: Totals) -> None:
         super().finish(manifest, totals)

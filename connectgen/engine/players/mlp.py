@@ -19,6 +19,7 @@ class Network(NamedTuple):
     hidden_bias: Array
     output_weights: Array  # by hidden unit and move
     output_bias: Array
+    habits: Array  # added to the output of a move that wins, and of one that blocks a win
 
 
 def network_inputs(view: View) -> Array:
@@ -37,6 +38,7 @@ def log_odds(network: Network, view: View) -> Array:
     """The network's output for each move, NaN where it is illegal."""
     output = np.empty(view.legal.shape, np.float32)
     _forward(network, network_inputs(view), np.empty_like(network.hidden_bias), output)
+    output[:, :-1] += (view.lines * network.habits[:, None]).sum(axis=1)
     return np.where(view.legal, np.nan_to_num(output), np.nan)
 
 
@@ -44,7 +46,7 @@ class Mlp(Learned):
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         super().__init__(spec, rules, stop)
         units, moves = self.model.array("hidden_bias").size, rules.cells + 1
-        shapes = ((5 * rules.cells, units), (units,), (units, moves), (moves,))
+        shapes = ((5 * rules.cells, units), (units,), (units, moves), (moves,), (2,))
         self.network = Network(*map(self.model.array, Network._fields, shapes))
 
     def favour(self, positions: Positions, lanes: Array) -> Array:

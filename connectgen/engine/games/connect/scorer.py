@@ -41,8 +41,8 @@ if TYPE_CHECKING:
 
 # What a window adds to its cells, by the stones that it lacks (0, 1, 2, ...), for its owner and
 # for the side that could spoil it. Tuned by matches; the last entry serves all longer windows.
-ATTACK = [0, 0, 200, 50, 14, 4]
-DEFENCE = [0, 0, 150, 40, 12, 4]
+ATTACK = [0, 1, 200, 50, 14, 4]
+DEFENCE = [0, 1, 150, 40, 12, 4]
 # What it adds to its owner's whole position.
 STANDING = [0, 120, 30, 8, 2, 1]
 # Sums are cut to this many units. Nearly equal moves then tie, and experts vary their play.
@@ -155,11 +155,13 @@ def _step(direction: int, columns: int) -> int:
 
 @inlined
 def _land(game: Connect, pos: Position, cell: int, side: int) -> None:
+    matters = pos.sums[index(MARGIN + cell)] != BASE | BASE << 16  # it lies in a live window
     pos.sums[index(MARGIN + cell)] = TAKEN | LEEWAY
     pos.zobrist ^= game.tables.keys[index(cell), index(side)]
     for either in range(2):
         pos.threats[index(cell >> 6), either] &= ~(1 << (cell & 63))
-    _update_windows(game.tables, pos, MARGIN + cell, side, game.connect, game.columns)
+    if matters:
+        _update_windows(game.tables, pos, MARGIN + cell, side, game.connect, game.columns)
 
 
 @jitted

@@ -51,4 +51,5 @@ def score_moves(game: Connect, pos: Position, scores: Array) -> None:
     for cell in range(CELLS):
         if LOSING < scores[cell] < FORCED:
             outcome = game.tables.outcome[code + POWERS[cell] * (1 + side)] * (1 - 2 * side)
-            scores[cell] = (1 + outcome) * BAND + 1 + scores[cell] * (BAND - 1) // FORCED
+            # Moves with one outcome tie, which varies the games, but the first is the centre.
+            scores[cell] = (1 + outcome) * BAND + 1 + scores[cell] * (pos.ply == 0)

@@ -30,8 +30,8 @@ from connectgen.model.batch import Array
 if TYPE_CHECKING:
     from connectgen.engine.games.nineboard import Nineboard
 
-# The evaluation's weights. A blocked pair counts for the side that blocked it.
-OPEN_PAIR, BLOCKED_PAIR, CENTRE, CORNER = 3000, 1000, 300, 200
+# The evaluation's weights, tuned by matches. A blocked pair counts for the side that blocked it.
+OPEN_PAIR, BLOCKED_PAIR, CENTRE, CORNER = 3000, 1000, 300, 50
 WIN_IN_HAND = 50_000  # for the side to move, sent where it has an open pair
 
 # A move scores BASE, plus its gain, less a share of the best gain that it offers in return.
