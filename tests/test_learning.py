@@ -103,6 +103,7 @@ def test_the_human_tables_are_read_as_they_are(data):
         lambda text: "\ufeffMy table\r\n" + text.replace("\n", "\r\n\r\n"),
         lambda text: text.upper().replace(",", ";"),
         lambda text: text.replace(",", "\t"),
+        lambda text: text.replace(",", ", ") + "," * 128 + "\n",
     ],
 )
 def test_a_feature_table_teaches_what_its_games_do(edit):
@@ -117,6 +118,14 @@ def test_a_feature_table_teaches_what_its_games_do(edit):
         )
 
     assert lessons("f.csv") == lessons("g.csv")
+
+
+@pytest.mark.parametrize("value", ["", "NaN", "7", "0.5"])
+def test_a_bad_cell_in_a_feature_table_is_named(value):
+    header = ["win", *(f"{n}_{kind}" for kind in ("played", "threat", "win") for n in range(1, 10))]
+    Path("f.csv").write_text(f"{','.join(header)},next_move\n0,1,{value}{',0' * 25},5\n")
+    with pytest.raises(DataError, match="data row 1: 2_played"):
+        read_feature_table(Path("f.csv"))
 
 
 @pytest.mark.parametrize("kind", ["qtable", "mlp"])

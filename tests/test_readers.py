@@ -19,8 +19,8 @@ from connectgen.formats import text
 from connectgen.model.manifest import Manifest
 from connectgen.run.convert import convert
 from connectgen.run.datasets import open_datasets
-from connectgen.run.inspect import verify
 from connectgen.run.outputs import Destination, Outputs
+from connectgen.run.verify import verify
 
 GOOD = sorted(path.name for path in SAMPLES.iterdir() if not path.name.startswith("bad-"))
 CSV, REPORT = (SAMPLES / "clean.csv").read_text(), (SAMPLES / "original.json").read_text()
@@ -95,6 +95,8 @@ def test_a_title_and_a_missing_last_semicolon_are_mentioned():
         ("g.csv", CSV.replace(";", "\n")),
         ("g.csv", "My games, 2024\n,,,\n" + CSV.replace(";", ";,,,\n").replace(",", " , ")),
         ("g.csv", "".join(f'"{record};"\n' for record in CSV.split(";")[:-1])),
+        ("g.csv", CSV.replace(",", "\t")),
+        ("g.csv", CSV.replace(",", ";")),
         ("g.csv.gz", gzip.compress(CSV.encode())),
         ("G.Json", "\ufeff" + json.dumps(json.loads(REPORT), indent="\t").replace("\n", "\r\n")),
         ("g.json", json.dumps({"a": {"games": "]}"}, "games": [g | {"n": [{}]} for g in GAMES]})),
@@ -148,6 +150,12 @@ def test_bad_files(name, content, cause):
     with pytest.raises(DataError) as error:
         read(name, content)
     assert cause in str(error.value) and name in str(error.value)
+
+
+@pytest.mark.parametrize("separator", ["\t", ",", '";"'])
+def test_clipboard_strings_from_a_spreadsheet(separator):
+    clean = SAMPLES / "clipboard.txt"
+    assert read("g.txt", clean.read_text().replace(";", separator)) == connectgen.read(clean)
 
 
 def test_a_last_record_without_its_end_is_replayed_when_the_rules_are_known():

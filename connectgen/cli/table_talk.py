@@ -12,13 +12,13 @@ from connectgen.model.rules import ConnectRules
 from connectgen.run.sitting import Sitting
 
 WORDS = "undo, resign, help or quit"
-HINTS = "Hints: green cells serve X and red ones O; + marks a good cell, ! an urgent one."
+HINTS = "Hints: green cells serve X, red ones O; + is good, ! makes or stops a line."
 
 console = terminal.console()
 
 
 def play_games(sitting: Sitting, hints: bool) -> None:
-    console.print(f"{sitting.rules}. {_help(sitting, hints)}")
+    console.print(f"{sitting.rules}.{_help(sitting, hints)}")
     with suppress(EOFError):
         while True:
             _play_game(sitting, hints)

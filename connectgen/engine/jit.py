@@ -118,7 +118,7 @@ def cache_folder() -> Path | None:
 
 class _SharedCache(FunctionCache):  # type: ignore[misc]
     def load_overload(self, signature: Any, target: Any) -> Any:
-        """Skips numba's import of all that it can compile: 0.3 s, and of no use to a loaded kernel."""
+        """Skips numba's slow import of all that it can compile, which no loaded kernel needs."""
         with self._guard_against_spurious_io_errors():
             return self._load_overload(signature, target)
 

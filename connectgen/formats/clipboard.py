@@ -21,7 +21,7 @@ from connectgen.model.batch import Batch
 from connectgen.model.errors import DataError, UsageError
 from connectgen.model.rules import ConnectRules, Rules
 
-_HEAD = r'[\s"]*([XO]?)(\d\d)(\d\d)(\d\d)([0-5])([XOD])\s*;'
+_HEAD = r'[\s"]*([XO]?)(\d\d)(\d\d)(\d\d)([0-5])([XOD])[ "]*[;,\t][ "]*'
 _STRING = re.compile(
     _HEAD + r'\s*(\d{1,9}(?:\s*,\s*\d{1,9})*)?([\s",;]*)', re.IGNORECASE | re.ASCII
 )

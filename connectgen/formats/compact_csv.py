@@ -80,26 +80,33 @@ def read(source: Input) -> Source:
 
 
 def _pieces(source: Input) -> Iterator[Piece]:
-    rest, start = b"", 0
+    rest, start, commas = b"", 0, False
     for offset, block in blocks(source, _DATA):
-        text, start = rest + block, offset - len(rest)
-        # Cut after a `;`. A file may have none, but a `:` always follows two digits of a head.
-        cut = text.rfind(b";") + 1 or max(text.rfind(b":") - 2, 0)
+        text, start, commas = rest + block, offset - len(rest), commas or b"," in block
+        # Cut after a `;`. Where that cannot be trusted, a `:` or `!` follows a head's two digits.
+        head = text.rfind(b":" if b":" in text else b"!")
+        cut = commas * (text.rfind(b";") + 1) or max(head - 2, 0)
         rest = text[cut:]
         if len(rest) > MAX_RECORD_BYTES:
             raise DataError(
                 f"{source.name}: the record at byte {start + cut} is over the limit of "
                 f"{MAX_RECORD_BYTES >> 20} MB"
             )
-        yield Piece(partial(_decode, source, memoryview(text)[:cut], start, last=False))
+        whole = memoryview(text)[:cut] if commas else _with_commas(text[:cut])
+        yield Piece(partial(_decode, source, whole, start, last=False))
         start += cut
-    yield Piece(partial(_decode, source, memoryview(rest), start, last=True))
+    yield Piece(partial(_decode, source, rest if commas else _with_commas(rest), start, last=True))
 
 
-def _decode(source: Input, block: memoryview, start: int, last: bool) -> Batch:
+def _with_commas(text: bytes) -> bytes:
+    """A spreadsheet may have saved tabs or semicolons between the moves."""
+    return re.sub(rb'(?<=[\d"])[;\t](?="?\d+(?![\d ]*[:!]))', b",", text)
+
+
+def _decode(source: Input, block: bytes | memoryview, start: int, last: bool) -> Batch:
     size = len(block)
     text = np.empty(size + 8, np.uint8)
-    text[:size], text[size:] = block, 0
+    text[:size], text[size:] = np.frombuffer(block, np.uint8), 0
     most = size // 4 + 2
     kinds = (np.int32, np.int8, np.uint8, np.uint8)
     out = Columns(np.empty(size // 2 + 1, np.uint16), *(np.empty(most, kind) for kind in kinds))

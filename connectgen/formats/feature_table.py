@@ -48,16 +48,23 @@ def read_feature_table(path: Path) -> FeatureTable:
         table, manifest = _read_csv(path), read_manifest(sidecar) if sidecar.exists() else None
     cells = sum(bool(re.fullmatch(r"\d+_played", name)) for name in table.column_names)
 
-    def column(name: str, low: int, high: int) -> Array:
+    def numbers(name: str) -> Array:
         if table.column_names.count(name) != 1:
             raise DataError(f"{path} is not a whole feature table: it needs one column {name}")
         try:
-            filled = arrow.to_numpy(table[name].cast("float32"), missing=0)
+            return arrow.to_numpy(table[name].cast("float32"), missing=np.nan)
+        except pa.ArrowException as error:
+            raise DataError(f"{path}, column {name}: {error}") from None
+
+    empty_rows = np.isnan(numbers("win")) & np.isnan(numbers("1_played"))
+
+    def column(name: str, low: int, high: int) -> Array:
+        values = numbers(name)
+        filled = np.where(np.isnan(values) & (empty_rows | (name == "next_move")), 0, values)
+        try:
             return arrow.in_range(arrow.from_numpy(filled), name, low, high).astype(np.int16)
         except Damage as damage:
             raise DataError(f"{path}, data row {damage.game + 1}: {damage.cause}") from None
-        except pa.ArrowException as error:
-            raise DataError(f"{path}, column {name}: {error}") from None
 
     def plane(suffix: str, low: int) -> Array:
         columns = [column(f"{cell + 1}_{suffix}", low, 1) for cell in range(max(cells, 1))]
@@ -87,7 +94,7 @@ def _read_csv(path: Path) -> pa.Table:
     )
     try:
         return pyarrow.csv.read_csv(
-            io.BytesIO(text[header.start() :]),
+            io.BytesIO(text[header.start() :].replace(b" ", b"")),
             pyarrow.csv.ReadOptions(
                 column_names=[name.strip().lower() for name in names],
                 skip_rows=1,

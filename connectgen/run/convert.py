@@ -13,9 +13,9 @@ from connectgen.model.manifest import Manifest
 from connectgen.model.rules import Rules
 from connectgen.run import Progress, silent
 from connectgen.run.datasets import Dataset, merged_manifest, open_datasets
-from connectgen.run.inspect import require_valid
 from connectgen.run.outputs import Destination, Outputs
 from connectgen.run.reading import Located, map_batches, numbered_batches, read_batches
+from connectgen.run.verify import require_valid
 
 
 class Converted(NamedTuple):

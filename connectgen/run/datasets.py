@@ -1,5 +1,6 @@
 """Opening what the user named: a file, a folder, stdin or a clipboard string."""
 
+import os
 import re
 import shutil
 import sys
@@ -32,7 +33,8 @@ class Dataset:
         """Each file's opener. A folder may have thousands, so they are opened one by one."""
         if self.folder:
             return [partial(self.folder.open_part, part) for part in self.folder.present()]
-        return [lambda: self.source]  # type: ignore[list-item,return-value]
+        source = self.source
+        return [lambda: source] if source else []
 
     def known_rules(self) -> Rules:
         if self.rules is None:
@@ -95,7 +97,7 @@ def _with_rules(dataset: Dataset, stated: Rules | None) -> Dataset:
 
 def _open(name: str, rules: Rules | None, stated: str | None, spooled: ExitStack) -> Dataset:
     path = Path(name)
-    if clipboard.is_clipboard_string(name):
+    if clipboard.is_clipboard_string(name) and not os.path.lexists(name):
         source = clipboard.read_string(name, rules)
         return Dataset(source.name, None, source.rules, source)
     with reporting(DataError, f"read {name}"):

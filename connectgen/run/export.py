@@ -18,11 +18,11 @@ from connectgen.model.errors import UsageError
 from connectgen.model.rules import Rules
 from connectgen.run import Progress, silent
 from connectgen.run.datasets import Dataset, merged_manifest, total_games
-from connectgen.run.inspect import require_valid
 from connectgen.run.interrupts import uninterrupted
 from connectgen.run.pool.threads import Threads
 from connectgen.run.reading import Located, numbered_batches, read_batches
 from connectgen.run.staging import Staged, require_apart, tagged
+from connectgen.run.verify import require_valid
 
 SPLIT_NAMES = {2: ("train", "test"), 3: ("train", "valid", "test")}
 SUFFIXES = {

@@ -80,7 +80,7 @@ def clear_dataset(path: Path) -> None:
         clear_leftovers(path)
 
 
-class FolderOutput:
+class FolderSink:
     """A folder that one process writes from batches in order, under a hidden name until whole."""
 
     encoding = PARQUET

@@ -5,22 +5,21 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from connectgen.analysis.statistics import Statistics, Summary, summarise
-from connectgen.formats import Encoding, encoding_of, sidecar_name, text
+from connectgen.formats import Encoding, encoding_of, text
 from connectgen.formats.folder import is_folder_name
-from connectgen.formats.interface import Totals, Writer
 from connectgen.model.batch import Batch
-from connectgen.model.errors import ConnectgenError, RunError, UsageError, reporting
+from connectgen.model.errors import ConnectgenError, RunError, UsageError
 from connectgen.model.manifest import Manifest
 from connectgen.model.rules import Rules
-from connectgen.run.folders import FolderOutput
+from connectgen.run.folders import FolderSink
 from connectgen.run.interrupts import uninterrupted
-from connectgen.run.staging import Rivals, Staged, free_name
+from connectgen.run.sinks import FileSink, StreamSink
+from connectgen.run.staging import Rivals
 
 STDOUT = "-"
-FLUSH_BYTES = 32 << 20  # to the disk while the workers play, and not all at the end
 
 
 class Parcel(NamedTuple):
@@ -65,8 +64,8 @@ class Outputs:
     def __init__(self, destination: Destination, plan: Manifest) -> None:
         self.statistics = Statistics()
         self.sound = True  # false from a write's start to its success
-        self.files: list[_File | FolderOutput] = []
-        self.streams: list[_Stream] = []
+        self.files: list[FileSink | FolderSink] = []
+        self.streams: list[StreamSink] = []
         names = destination.names
         if len({name if name == STDOUT else Path(name).resolve() for name in names}) < len(names):
             raise UsageError("the same output is named twice")
@@ -83,15 +82,17 @@ class Outputs:
             if not to.format:
                 raise UsageError("-o - needs --format: csv, json, jsonl, parquet or sgf")
             encoding = encoding_of(name, writing=True, stated=to.format)
-            self.streams.append(_Stream("stdout", sys.stdout.buffer, encoding, plan.rules))
+            self.streams.append(StreamSink("stdout", sys.stdout.buffer, encoding, plan.rules))
             claimed.callback(self.streams[-1].abandon)
         elif is_folder_name(name):
-            self.files.append(FolderOutput(Path(name), plan, to.part_size, to.force, claimed))
+            self.files.append(FolderSink(Path(name), plan, to.part_size, to.force, claimed))
         else:
             encoding = encoding_of(name, writing=True)
             if to.format and STDOUT not in to.names and to.format.lower() != str(encoding):
                 raise UsageError(f"--format is for -o -: the suffix of {name} picks its format")
-            self.files.append(_File(Path(name), encoding, plan.rules, to, claimed))
+            self.files.append(
+                FileSink(Path(name), encoding, plan.rules, to.force, to.rivals, claimed)
+            )
 
     def __enter__(self) -> Self:
         return self
@@ -137,84 +138,3 @@ class Outputs:
             stream.finish(manifest, tally)
             written[STDOUT] = stream.size
         return written
-
-
-class _Stream:
-    """Makes its writer only when it has games, so that pyarrow is imported after any fork."""
-
-    def __init__(self, name: str, file: BinaryIO, encoding: Encoding, rules: Rules | None) -> None:
-        self.name, self.file, self.encoding, self.rules = name, file, encoding, rules
-        self.writer: Writer | None = None
-        self.counted = _Counted(file)
-        if encoding.suffix == "sgf":
-            encoding.module.check_rules(rules)
-
-    @property
-    def size(self) -> int:
-        return self.counted.size
-
-    def write(self, chunk: Any) -> None:
-        with reporting(RunError, f"write {self.name}"):
-            if self.writer is None:
-                self.writer = self.encoding.module.Writer(self.counted, self.encoding, self.rules)
-            self.writer.write(chunk)
-
-    def finish(self, manifest: Manifest, totals: Totals) -> None:
-        with reporting(RunError, f"write {self.name}"):
-            if self.writer:
-                self.writer.finish(manifest, totals)
-            self.file.flush()
-
-    def abandon(self) -> None:
-        self.counted.closed = True  # or a Parquet writer would still add its footer
-        if self.writer:
-            self.writer.abandon()
-
-
-class _Counted:
-    """As much of a file as the writers use."""
-
-    def __init__(self, file: BinaryIO) -> None:
-        self.file, self.size, self.closed = file, 0, False
-
-    def write(self, data: Any) -> None:
-        if not self.closed:
-            self.size += self.file.write(data)
-
-
-class _File(_Stream):
-    def __init__(
-        self,
-        path: Path,
-        encoding: Encoding,
-        rules: Rules | None,
-        to: Destination,
-        claimed: ExitStack,
-    ) -> None:
-        self.staged = claimed.enter_context(Staged(path, to.force, to.rivals))
-        self.sidecar = None
-        if encoding.format.sidecar:
-            beside = Path(sidecar_name(str(path)))
-            self.sidecar = claimed.enter_context(Staged(beside, to.force, to.rivals))
-        super().__init__(str(path), self.staged.file, encoding, rules)
-        claimed.callback(self.abandon)
-
-    def write(self, chunk: Any) -> None:
-        before = self.size
-        super().write(chunk)
-        if self.size // FLUSH_BYTES > before // FLUSH_BYTES:
-            self.staged.flush()
-
-    def finish(self, manifest: Manifest, totals: Totals) -> None:
-        super().finish(manifest, totals)
-        self.staged.flush()
-        if self.sidecar:
-            with self.sidecar.writing():
-                self.sidecar.file.write(manifest.to_bytes())
-            self.sidecar.flush()
-
-    def commit(self, partial: bool) -> tuple[str, int]:
-        instead = free_name(self.staged.path, "partial") if partial else None
-        if self.sidecar:
-            self.sidecar.commit(instead and Path(sidecar_name(str(instead))))
-        return str(instead or self.name), self.staged.commit(instead)

@@ -120,7 +120,7 @@ def require_apart(output: Path, inputs: Iterable[str]) -> None:
     target = output.resolve()
     for name in inputs:
         source = Path(name).resolve()
-        same = target.exists() and source.exists() and target.samefile(source)
+        same = all(map(os.path.exists, (source, target))) and target.samefile(source)
         if same or target in source.parents or source in target.parents:
             raise UsageError(f"the output {output} would overwrite or mix with the input {name}")
 

@@ -17,9 +17,9 @@ from connectgen.model.model_file import Model
 from connectgen.model.rules import PRESETS, ConnectRules, Rules
 from connectgen.run.datasets import Dataset, open_datasets, shared_rules
 from connectgen.run.export import RowJob
-from connectgen.run.inspect import require_valid
 from connectgen.run.reading import read_batches
 from connectgen.run.staging import Staged
+from connectgen.run.verify import require_valid
 
 HELD_OUT_PERCENT = 10
 

@@ -45,8 +45,8 @@ def show(
     from connectgen.formats.clipboard import clipboard_string
     from connectgen.model.cells import cell_table
     from connectgen.run.datasets import open_datasets
-    from connectgen.run.inspect import require_valid
     from connectgen.run.reading import read_game
+    from connectgen.run.verify import require_valid
 
     number = whole_number("--index", index)
     with open_datasets([source], rules, input_format) as (dataset,):

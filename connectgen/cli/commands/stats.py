@@ -26,8 +26,8 @@ def stats(
       connectgen stats games.csv --plot games.png
     """
     from connectgen.run.datasets import open_datasets
-    from connectgen.run.inspect import count
     from connectgen.run.staging import Staged
+    from connectgen.run.stats import count
 
     with ExitStack() as held:
         if plot:

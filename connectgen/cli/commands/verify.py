@@ -17,11 +17,11 @@ def verify(
     Example:
       connectgen verify games.csv --game connect --board 10x10
     """
-    from connectgen.run import inspect
+    from connectgen.run import verify as job
     from connectgen.run.datasets import open_datasets
 
     with open_datasets(inputs, rules, input_format) as datasets, terminal.progress() as progress:
-        found = inspect.verify(datasets, workers, progress)
+        found = job.verify(datasets, workers, progress)
     for fault in (*found.faults, *found.problems):
         terminal.say(f"Error: {fault}")
     if as_json:

@@ -6,11 +6,13 @@ import numpy as np
 from rich.text import Text
 
 from connectgen.analysis.lines import winning_cells
+from connectgen.engine.games.interface import WINNING
 from connectgen.engine.playthrough import Playthrough
 from connectgen.model.batch import RESIGNED, Array
 from connectgen.model.notation import GO_LETTERS, move_name, style
 from connectgen.model.rules import NineboardRules, Rules
 
+GOOD_CELLS = 6  # the most that hints mark
 STONES = {1: ("X", "bold green"), -1: ("O", "bold red")}
 
 
@@ -70,7 +72,9 @@ def draw_game(game: Playthrough, labels: bool = False, hints: bool = False) -> T
     named = labels and style(rules) in ("keypad", "board and slot")
     width = 4 if named and isinstance(rules, NineboardRules) else 3
     wants = heat(game) * legal[:-1] * hints
-    usual = np.median(wants.max(axis=0)[legal[:-1]]) if legal[:-1].any() else 0
+    most = wants.max(axis=0)
+    good = most > max(np.sort(most)[:-GOOD_CELLS].max(initial=0), most[legal[:-1]].min(initial=1))
+    urgent = game.positions.appeal(0).max(axis=0) == WINNING
 
     def cell(at: int) -> Text:
         if stone := int(game.board[at]):
@@ -78,9 +82,9 @@ def draw_game(game: Playthrough, labels: bool = False, hints: bool = False) -> T
             left, right = "[]" if at == moves[-1] else "**" if at in line else "  "
             return Text(f"{left}{letter}{right}".rjust(width), colour + " reverse" * (at in line))
         name = move_name(rules, at) if named and legal[at] else "."
-        if not (most := wants[:, at].max()):
+        if not most[at]:
             return Text(f"{name} ".rjust(width), "" if legal[at] else "dim")
-        mark = "!" if most > max(0.9, 1.5 * usual) else "+" if most > max(0.7, 1.1 * usual) else " "
+        mark = "!" if urgent[at] else "+" if good[at] else " "
         return Text(f"{name}{mark}".rjust(width), heat_style(*wants[:, at]))
 
     across, down = ([""] * rules.columns, [""] * rules.rows) if named else _by_notation(rules)

@@ -81,6 +81,7 @@ class _Worker:
             self._kill()
             self.hang_up()
             if last:
+                self.dismissed = True
                 raise RunError(
                     f"a worker died {ATTEMPTS} times on the same games (exit status "
                     f"{self.process.exitcode}): if memory is short, use fewer with -j"
@@ -89,8 +90,9 @@ class _Worker:
 
     def dismiss(self) -> None:
         with self.lock:
+            if not self.dismissed:
+                self._kill()
             self.dismissed = True
-            self._kill()
 
     def _kill(self) -> None:
         self.process.kill()

@@ -1,11 +1,10 @@
-"""Going through datasets without changing them: counting their games, and checking them."""
+"""Replaying datasets to check them."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from connectgen.analysis.faults import describe_faults, invalid_games
-from connectgen.analysis.statistics import Statistics, summarise
 from connectgen.model.batch import Array
 from connectgen.model.errors import DataError
 from connectgen.run import Progress, silent
@@ -13,14 +12,6 @@ from connectgen.run.datasets import Dataset
 from connectgen.run.reading import Located, map_batches, read_batches
 
 FAULTS_NAMED = 10
-
-
-def count(datasets: Sequence[Dataset], workers: int, progress: Progress = silent) -> Statistics:
-    statistics = Statistics()
-    batches = read_batches(datasets, workers, progress)
-    for summary in map_batches(lambda located: summarise(located.batch), batches, workers):
-        statistics.add(summary)
-    return statistics
 
 
 class Fault(NamedTuple):
@@ -72,4 +63,5 @@ def _invalid(located: Located) -> Array:
 
 def _describe(located: Located, rows: Array) -> list[Fault]:
     described = describe_faults(located.dataset.known_rules(), located.batch, rows)
-    return [Fault(located.source.name, located.first + row, *rest) for row, *rest in described]  # type: ignore[arg-type]
+    name, first = located.source.name, located.first
+    return [Fault(name, first + row, ply, cause) for row, ply, cause in described]

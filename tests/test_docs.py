@@ -1,0 +1,73 @@
+"""The README, the examples and the help, as a newcomer would use them."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+
+import pytest
+import typer
+from helpers import ROOT, cli, cli_json
+
+from connectgen.cli import app
+
+README = (ROOT / "README.md").read_text()
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+EXAMPLES = ROOT / "examples"
+
+
+def python(*arguments, **env):
+    line = [sys.executable, *map(str, arguments)]
+    return subprocess.check_output(line, text=True, env=os.environ | env)
+
+
+def every_command(command):
+    yield command
+    for each in getattr(command, "commands", {}).values():
+        yield from every_command(each)
+
+
+def test_the_readmes_examples_run_at_a_small_size():
+    lines = re.findall(r"^(?:.*&& \.venv/bin/)?connectgen (.*)", README, re.MULTILINE)
+    assert len(lines) > 5
+    for line in lines:
+        cli(re.sub(r"-n \S+", "-n 10", line))
+    (code,) = re.findall(r"```python\n(.*?)```", README, re.DOTALL)
+    python("-c", code)
+
+
+def test_every_help_has_an_example_and_every_documented_command_parses():
+    top = typer.main.get_command(app)
+    helps = [command.help for command in every_command(top)]
+    assert len(helps) == 14 and all(re.search(r"Examples?:\n +connectgen ", text) for text in helps)
+    text = "\n".join([*helps, *(page.read_text() for page in PAGES)]).replace("\\\n", "")
+    for line in re.findall(r"^ *connectgen ([a-z]+ .*)", text, re.MULTILINE):
+        command, words = top, shlex.split(line.partition("|")[0], comments=True)
+        while hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        command.make_context("connectgen", words)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
+        assert (page.parent / target).exists(), target
+    assert page.name == "README.md" or f"docs/{page.name}" in README
+
+
+def test_the_duckdb_example():
+    assert "25 rows" in python(EXAMPLES / "statistics_in_duckdb.py")
+
+
+def test_the_loading_example(tmp_path):
+    cli("generate nineboard -n 50 -o games/")
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "hub")}
+    assert "num_rows: 50" in python(
+        EXAMPLES / "load_with_pandas_and_datasets.py", "games", **offline
+    )
+
+
+def test_the_policy_example():
+    line = "match connect4 -p python:fn=simple_policy.central -p 1 -n 1000 --seed 1"
+    assert cli_json(line, cwd=EXAMPLES)["pairs"][0]["wins"] > 600
