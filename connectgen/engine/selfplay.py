@@ -181,14 +181,15 @@ def _play_games(
     """Without `scores` every player is skill 1, and the scorer is not even compiled."""
     played = 0
     for row in range(len(streams)):
-        stream = streams[row]
+        stream, x, o = streams[row], index(seats[0, row]), index(seats[1, row])
+        mover = skills.level[x], skills.epsilon[x]
+        other = skills.level[o], skills.epsilon[o]
         game.copy(pos, game.start)
         while not pos.end:
             if scores is None:
                 move = game.random_move(pos, stream)
             else:
-                seat = index(seats[pos.ply & 1, row])
-                level, epsilon = skills.level[seat], skills.epsilon[seat]
+                (level, epsilon), mover, other = mover, other, mover
                 if pos.ply < opening or (epsilon and rng.uniform(stream) < epsilon):
                     level = 1
                 move = skill_move(game, pos, level, scores, stream)
