@@ -2,6 +2,7 @@ import os
 import shutil
 from pathlib import Path
 
+import overflow
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -14,6 +15,16 @@ settings.register_profile(
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")
+
+if os.environ.get("NUMBA_BOUNDSCHECK"):
+    overflow.watch()
+
+
+@pytest.fixture(autouse=True)
+def no_signed_overflow():
+    overflow.happened.value = 0
+    yield
+    assert not overflow.happened.value, "use machine.plus or minus where a sum may wrap around"
 
 
 @pytest.fixture(autouse=True)

@@ -6,7 +6,7 @@ from helpers import ROOT
 
 
 def test_the_marked_tests_pass_with_bounds_checks():
-    """Kernels check no bounds, so part of the suite runs again, compiled with checks."""
+    """Kernels check no bounds, so part of the suite runs again with those and overflow checks."""
     done = subprocess.run(
         [sys.executable, "-m", "pytest", "-q", "-n0", "-p", "no:cacheprovider", "-m", "bounds"],
         cwd=ROOT,

@@ -40,10 +40,10 @@ def test_alphabeta_gives_minimaxs_values(rules):
         assert pruned.value == full.value == full.scores[pruned.move]
 
 
-@pytest.mark.parametrize("player", ["alphabeta:depth=4", "minimax:depth=4", "perfect:nodes=1e7"])
+@pytest.mark.parametrize("player", ["alphabeta:depth=4", "minimax:depth=4", "perfect"])
 @pytest.mark.parametrize("game", ["connect --board 4x3 --connect 3", "nineboard", "go --board 2"])
 def test_searches_survive_being_loaded_from_the_cache(game, player):
-    moves = "--notation --moves '15 51 12 25 52 21 11 14 41 13'" * (game == "nineboard")
+    moves = "--notation --moves '15 51 12 21 13 31'" * (game == "nineboard")
     line = f"analyze {game} -p {player} {moves} --json"
     first, second = cli(line), cli(line)
     assert first.out == second.out and "Compiling" not in second.err

@@ -145,6 +145,16 @@ def trailing_zeros(bits: int) -> int:
     """The index of the lowest set bit, or 64."""
 
 
+@_operation(types.int64, lambda builder, a, b: builder.add(a, b))
+def plus(a: int, b: int) -> int:
+    """A sum that may wrap around. With `+` that is undefined, though with `*` it is not."""
+
+
+@_operation(types.int64, lambda builder, a, b: builder.sub(a, b))
+def minus(a: int, b: int) -> int:
+    """A difference that may wrap around."""
+
+
 @_operation(types.int64, _emit_wide_product)
 def high_product(a: int, b: int) -> int:
     """The upper 64 bits of the unsigned product."""

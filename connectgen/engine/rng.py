@@ -3,7 +3,7 @@
 import numpy as np
 
 from connectgen.engine.jit import inlined, kernel
-from connectgen.engine.machine import high_product, shift_down
+from connectgen.engine.machine import high_product, plus, shift_down
 from connectgen.engine.records import Record
 from connectgen.model.batch import Array
 
@@ -30,7 +30,7 @@ def mix(bits: int) -> int:
 
 @inlined
 def _next(stream: Stream) -> int:
-    state: int = stream.state + _WY_STEP
+    state = plus(stream.state, _WY_STEP)
     stream.state = state
     return high_product(state, state ^ _WY_MASK) ^ state * (state ^ _WY_MASK)
 
@@ -84,7 +84,7 @@ def constant_keys(count: int) -> Array:
 def _seed(key: int, numbers: Array, streams: Array) -> None:
     base = mix(key + _STEP)
     for lane in range(len(numbers)):
-        streams[lane].state = mix(mix(base + numbers[lane] * _STEP) ^ base)
+        streams[lane].state = mix(mix(plus(base, numbers[lane] * _STEP)) ^ base)
 
 
 @kernel

@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from connectgen.engine.jit import inlined, kernel
-from connectgen.engine.machine import index, load_word, shift_down, trailing_zeros
+from connectgen.engine.machine import index, load_word, plus, shift_down, trailing_zeros
 from connectgen.engine.replay import replay
 from connectgen.formats.interface import (
     MAX_PLIES,
@@ -154,12 +154,12 @@ def _skip_blanks(text: Array, at: int) -> tuple[int, bool]:
 def _number(text: Array, at: int) -> tuple[int, int]:
     """The value and length of up to eight digits, read as one word with no branch."""
     digits = load_word(text, at) ^ 0x3030_3030_3030_3030
-    others = (digits | digits + 0x0606_0606_0606_0606) & ~0x0F0F_0F0F_0F0F_0F0F
+    others = (digits | plus(digits, 0x0606_0606_0606_0606)) & ~0x0F0F_0F0F_0F0F_0F0F
     length = trailing_zeros(others) >> 3
     value = digits << (64 - 8 * length & 63)  # pad with leading zeros, then add up in pairs
-    value = (value * 10 + shift_down(value, 8)) & 0x00FF_00FF_00FF_00FF
-    value = (value * 100 + (value >> 16)) & 0x0000_FFFF_0000_FFFF
-    return (value * 10_000 + (value >> 32)) & 0xFFFF_FFFF, length
+    value = plus(value * 10, shift_down(value, 8)) & 0x00FF_00FF_00FF_00FF
+    value = plus(value * 100, value >> 16) & 0x0000_FFFF_0000_FFFF
+    return plus(value * 10_000, value >> 32) & 0xFFFF_FFFF, length
 
 
 @kernel

@@ -11,7 +11,7 @@ import numpy as np
 
 from connectgen.engine.games.interface import FORCED, LOSING, WINNING, Game, Position, stone_of
 from connectgen.engine.jit import inlined, jitted
-from connectgen.engine.machine import index, whole
+from connectgen.engine.machine import index, plus, whole
 from connectgen.engine.records import Record, layout, new_record, padded
 from connectgen.engine.rng import Stream, mix, shuffle
 from connectgen.engine.scores import least_worth_searching
@@ -67,7 +67,7 @@ def begin(game: Game, work: Workspace, pos: Position, budget: int, stream: Strea
 
     Taking the first of the best is then a uniform choice among them.
     """
-    work.salt = mix(work.salt + 1)
+    work.salt = mix(plus(work.salt, 1))
     work.nodes_left = budget
     for level in range(game.max_plies - pos.ply + 1):
         work.killers[level] = _NO_MOVE

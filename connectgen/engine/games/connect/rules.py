@@ -20,7 +20,7 @@ import numpy as np
 
 from connectgen.engine.games.interface import Position, copy_common, log_move, stone_of
 from connectgen.engine.jit import inlined, jitted
-from connectgen.engine.machine import copy_blocks, index, out_of_line, whole
+from connectgen.engine.machine import copy_blocks, index, out_of_line, plus, whole
 from connectgen.engine.rng import Stream, below
 from connectgen.model.batch import FULL, LINE, Array
 from connectgen.model.rules import MAX_SIDE, ConnectRules
@@ -113,7 +113,7 @@ def completes_line(game: Connect, pos: Position, cell: int, side: int) -> bool:
     for direction in range(4):
         line = index(game.tables.lines[index(cell)] >> 8 * direction & 0xFF)
         increment = game.tables.increment[index(cell), direction]
-        counters |= pos.counters[line, side] + increment & increment << 3  # its own windows only
+        counters |= plus(pos.counters[line, side], increment) & increment << 3  # its own windows
     return _confirms(game, pos, cell, side, counters)
 
 
@@ -157,8 +157,9 @@ def play(game: Connect, pos: Position, move: int) -> None:
 
     for direction in range(4):
         line = index(through >> 8 * direction & 0xFF)
-        pos.counters[line, side] += game.tables.increment[cell, direction]
-        counters |= pos.counters[line, side]
+        counted = plus(pos.counters[line, side], game.tables.increment[cell, direction])
+        pos.counters[line, side] = counted
+        counters |= counted
     pos.open[slot] = heir
     pos.slot[heir] = slot
 

@@ -25,6 +25,7 @@ from connectgen.engine.machine import (
     block_unpack,
     copy_blocks,
     index,
+    minus,
     out_of_line,
     rolled,
     trailing_zeros,
@@ -66,7 +67,7 @@ POSITION = {
     "zobrist": np.int64,
     "sums": (np.uint32, 3 * MARGIN + BLOCK),
     "windows": (np.uint8, (2 * MARGIN, 4)),  # by first cell and direction
-    "threats": (np.int64, (MAX_CELLS // 64, 2)),  # by side, the cells that alone lack in a window
+    "threats": (np.int64, (MAX_CELLS // 64 + 1, 2)),  # by side, the cells that windows lack alone
 }
 TABLES = {
     "empty_sums": (np.uint32, MAX_CELLS + BLOCK),
@@ -242,7 +243,7 @@ def score_moves(game: Connect, pos: Position, scores: Array) -> None:
         threats = pos.threats[word, 0] | pos.threats[word, 1]
         while threats:
             cell = 64 * word + trailing_zeros(threats)
-            threats &= threats - 1
+            threats &= minus(threats, 1)
             if _wins_at(game, pos, cell, side):
                 scores[cell] = WINNING
             elif _wins_at(game, pos, cell, 1 - side):
