@@ -24,7 +24,7 @@ if os.environ.get("NUMBA_BOUNDSCHECK"):
 def no_signed_overflow():
     overflow.happened.value = 0
     yield
-    assert not overflow.happened.value, "use machine.plus or minus where a sum may wrap around"
+    assert not overflow.happened.value, "to wrap around, use machine.plus, minus or times"
 
 
 @pytest.fixture(autouse=True)

@@ -1,7 +1,7 @@
 """Catches signed overflow in jitted code.
 
-numba tells LLVM that `+` and `-` on signed integers never overflow, and LLVM may miscompile code
-in which they do. Once `watch` is called, every such operation that overflows sets `happened`.
+numba tells LLVM that arithmetic on signed integers never overflows, and LLVM may miscompile code
+in which it does. Once `watch` is called, every such operation that overflows sets `happened`.
 """
 
 import ctypes
@@ -23,7 +23,7 @@ def watch():
         jit.cache_folder.cache_clear()
         jit.cache_folder()
     binding.add_symbol(SYMBOL, ctypes.addressof(happened))
-    for name in ("add", "sub"):
+    for name in ("add", "sub", "mul"):
         setattr(ir.IRBuilder, name, checked(getattr(ir.IRBuilder, name), f"s{name}_with_overflow"))
 
 

@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from connectgen.engine.jit import kernel
-from connectgen.engine.machine import index, plus
+from connectgen.engine.machine import index, plus, times
 from connectgen.engine.rng import constant_keys, mix
 from connectgen.model.batch import Array, Batch, frozen
 from connectgen.model.cells import hash_table
@@ -53,6 +53,7 @@ def _fingerprint(moves: Array, offsets: Array, by_move: Array, by_ply: Array, ou
         for symmetry in range(len(by_move)):
             total = 1
             for ply in range(len(played)):
-                total = plus(total, by_move[symmetry, played[index(ply)]] * by_ply[index(ply)])
+                term = times(by_move[symmetry, played[index(ply)]], by_ply[index(ply)])
+                total = plus(total, term)
             out[game] = total if symmetry == 0 else min(out[game], total)
         out[game] = mix(out[game])  # the least of several is not uniform

@@ -147,12 +147,17 @@ def trailing_zeros(bits: int) -> int:
 
 @_operation(types.int64, lambda builder, a, b: builder.add(a, b))
 def plus(a: int, b: int) -> int:
-    """A sum that may wrap around. With `+` that is undefined, though with `*` it is not."""
+    """A sum that may wrap around. With numba's own signed `+`, `-` and `*`, that is undefined."""
 
 
 @_operation(types.int64, lambda builder, a, b: builder.sub(a, b))
 def minus(a: int, b: int) -> int:
     """A difference that may wrap around."""
+
+
+@_operation(types.int64, lambda builder, a, b: builder.mul(a, b))
+def times(a: int, b: int) -> int:
+    """A product that may wrap around."""
 
 
 @_operation(types.int64, _emit_wide_product)

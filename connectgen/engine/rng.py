@@ -3,7 +3,7 @@
 import numpy as np
 
 from connectgen.engine.jit import inlined, kernel
-from connectgen.engine.machine import high_product, plus, shift_down
+from connectgen.engine.machine import high_product, plus, shift_down, times
 from connectgen.engine.records import Record
 from connectgen.model.batch import Array
 
@@ -23,8 +23,8 @@ _SECOND = 0x94D049BB133111EB - 2**64
 @inlined
 def mix(bits: int) -> int:
     """Scramble 64 bits, one to one."""
-    bits = (bits ^ shift_down(bits, 30)) * _FIRST
-    bits = (bits ^ shift_down(bits, 27)) * _SECOND
+    bits = times(bits ^ shift_down(bits, 30), _FIRST)
+    bits = times(bits ^ shift_down(bits, 27), _SECOND)
     return bits ^ shift_down(bits, 31)
 
 
@@ -32,7 +32,7 @@ def mix(bits: int) -> int:
 def _next(stream: Stream) -> int:
     state = plus(stream.state, _WY_STEP)
     stream.state = state
-    return high_product(state, state ^ _WY_MASK) ^ state * (state ^ _WY_MASK)
+    return high_product(state, state ^ _WY_MASK) ^ times(state, state ^ _WY_MASK)
 
 
 @inlined
@@ -84,7 +84,7 @@ def constant_keys(count: int) -> Array:
 def _seed(key: int, numbers: Array, streams: Array) -> None:
     base = mix(key + _STEP)
     for lane in range(len(numbers)):
-        streams[lane].state = mix(mix(plus(base, numbers[lane] * _STEP)) ^ base)
+        streams[lane].state = mix(mix(plus(base, times(numbers[lane], _STEP))) ^ base)
 
 
 @kernel

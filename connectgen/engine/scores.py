@@ -15,6 +15,7 @@ from connectgen.engine.machine import (
     minus,
     rolled,
     shift_down,
+    times,
     trailing_zeros,
     whole,
 )
@@ -94,7 +95,7 @@ def nth_bit(bits: int, n: int) -> int:
     """The index of the set bit that has `n` set bits below it, found without a branch."""
     counts = minus(bits, bits >> 1 & 0x5555_5555_5555_5555)
     counts = (counts & 0x3333_3333_3333_3333) + (counts >> 2 & 0x3333_3333_3333_3333)
-    running = (counts + (counts >> 4) & 0x0F0F_0F0F_0F0F_0F0F) * _EVERY_BYTE  # bits up to each byte
+    running = times(counts + (counts >> 4) & 0x0F0F_0F0F_0F0F_0F0F, _EVERY_BYTE)  # up to each byte
     shift = 8 * count_bits(minus(n * _EVERY_BYTE | _TOP_BITS, running) & _TOP_BITS)
     skipped = shift_down(running << 8, shift) & 0xFF
     return whole(shift + _NTH_IN_BYTE[shift_down(bits, shift) & 0xFF, index(n - skipped)])

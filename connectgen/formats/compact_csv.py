@@ -10,7 +10,7 @@ from functools import partial
 import numpy as np
 
 from connectgen.engine.jit import inlined, kernel
-from connectgen.engine.machine import index, load_word, plus, shift_down, trailing_zeros
+from connectgen.engine.machine import index, load_word, plus, shift_down, times, trailing_zeros
 from connectgen.engine.replay import replay
 from connectgen.formats.interface import (
     MAX_PLIES,
@@ -157,9 +157,9 @@ def _number(text: Array, at: int) -> tuple[int, int]:
     others = (digits | plus(digits, 0x0606_0606_0606_0606)) & ~0x0F0F_0F0F_0F0F_0F0F
     length = trailing_zeros(others) >> 3
     value = digits << (64 - 8 * length & 63)  # pad with leading zeros, then add up in pairs
-    value = plus(value * 10, shift_down(value, 8)) & 0x00FF_00FF_00FF_00FF
-    value = plus(value * 100, value >> 16) & 0x0000_FFFF_0000_FFFF
-    return plus(value * 10_000, value >> 32) & 0xFFFF_FFFF, length
+    value = plus(times(value, 10), shift_down(value, 8)) & 0x00FF_00FF_00FF_00FF
+    value = plus(times(value, 100), value >> 16) & 0x0000_FFFF_0000_FFFF
+    return plus(times(value, 10_000), value >> 32) & 0xFFFF_FFFF, length
 
 
 @kernel
