@@ -1,5 +1,6 @@
 """Where games go. Workers count and encode each batch; the parent only adds up and appends."""
 
+import os
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
@@ -82,7 +83,9 @@ class Outputs:
             if not to.format:
                 raise UsageError("-o - needs --format: csv, json, jsonl, parquet or sgf")
             encoding = encoding_of(name, writing=True, stated=to.format)
-            self.streams.append(StreamSink("stdout", sys.stdout.buffer, encoding, plan.rules))
+            # Under `python -u`, sys.stdout.buffer is raw, and may take only part of a write.
+            stdout = os.fdopen(sys.stdout.fileno(), "wb", closefd=False)
+            self.streams.append(StreamSink("stdout", stdout, encoding, plan.rules))
             claimed.callback(self.streams[-1].abandon)
         elif is_folder_name(name):
             self.files.append(FolderSink(Path(name), plan, to.part_size, to.force, claimed))
