@@ -28,7 +28,8 @@ OPENSPIEL = [
     ("go", 19, 1, "go(board_size=19)", 25, 50),
     ("connect", 10, 5, "gomoku(size=10)", 5, 15),
 ]
-PGX = [("connect4", None, "connect_four"), ("go", 9, "go_9x9"), ("go", 19, "go_19x19")]
+# One batch of Pgx's 19x19 games takes minutes on a CPU, so that board is left out.
+PGX = [("connect4", None, "connect_four"), ("go", 9, "go_9x9")]
 
 
 def against_openspiel() -> Iterator[Row]:
