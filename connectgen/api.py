@@ -25,7 +25,7 @@ from connectgen.model.settings import (
     optional_number,
     whole_number,
 )
-from connectgen.run.datasets import merged_manifest, open_datasets
+from connectgen.run.datasets import merged_manifest, open_datasets, required_rules
 from connectgen.run.export import RowJob
 from connectgen.run.generate import play_batches, play_located
 from connectgen.run.playing import chunks
@@ -166,9 +166,8 @@ def positions(
 
     def from_datasets() -> Iterator[Rows]:
         with open_datasets(names, stated) as datasets:
-            merged_manifest(datasets)
             batches = numbered_batches(datasets, threads)
-            yield from rows(datasets[0].known_rules(), _share_of(batches, *shard))
+            yield from rows(required_rules(datasets), _share_of(batches, *shard))
 
     return from_datasets()
 

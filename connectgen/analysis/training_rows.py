@@ -68,6 +68,8 @@ class Recipe:
 
 def split_parts(rules: Rules, batch: Batch, shares: tuple[float, ...]) -> Array:
     """Which share each game falls in. It depends on nothing but the game's form under symmetry."""
+    if len(shares) == 1:
+        return np.zeros(len(batch), np.int64)
     places = (fingerprints(batch, rules).view(np.uint64) >> np.uint64(11)) * 2.0**-53
     return np.searchsorted(np.cumsum(shares)[:-1] / sum(shares), places, side="right")
 

@@ -12,7 +12,7 @@ from connectgen.model.batch import Batch
 from connectgen.model.manifest import Manifest
 from connectgen.model.rules import Rules
 from connectgen.run import Progress, silent
-from connectgen.run.datasets import Dataset, merged_manifest, open_datasets
+from connectgen.run.datasets import Dataset, merged_manifest, open_datasets, required_rules
 from connectgen.run.outputs import Destination, Outputs
 from connectgen.run.reading import Located, map_batches, numbered_batches, read_batches
 from connectgen.run.verify import require_valid
@@ -33,7 +33,7 @@ def convert(
     progress: Progress = silent,
 ) -> Converted:
     manifest = merged_manifest(datasets)
-    symmetric_under = datasets[0].known_rules() if symmetry else None
+    symmetric_under = required_rules(datasets) if symmetry else None
     seen, read = Seen() if unique or symmetry else None, 0
 
     def kept() -> Iterator[Located]:

@@ -71,6 +71,11 @@ def shared_rules(datasets: Sequence[Dataset]) -> Rules | None:
     return first.rules
 
 
+def required_rules(datasets: Sequence[Dataset]) -> Rules:
+    """Like `shared_rules`, for the jobs that cannot do without them."""
+    return shared_rules(datasets) or datasets[0].known_rules()
+
+
 def total_games(datasets: Sequence[Dataset]) -> int | None:
     counts = [dataset.manifest.count for dataset in datasets if dataset.manifest]
     return sum(counts) if len(counts) == len(datasets) else None
@@ -109,10 +114,8 @@ def _open(name: str, rules: Rules | None, stated: str | None, spooled: ExitStack
             path, name = _spool(name, spooled), "stdin" if name == STDIN else name
             encoding = _recognise(name, path, stated)
         else:
-            encoding, beside = (
-                encoding_of(name, writing=False, stated=stated),
-                Path(sidecar_name(name)),
-            )
+            encoding = encoding_of(name, writing=False, stated=stated)
+            beside = Path(sidecar_name(name))
             if encoding.format.sidecar and beside.exists():
                 manifest = read_manifest(beside)
     source = encoding.module.read(Input(name, path, encoding, rules, manifest))

@@ -11,13 +11,14 @@ import numpy as np
 
 from connectgen.analysis.training_rows import Recipe, make_rows, split_parts
 from connectgen.engine.players import make_player, move_seconds
+from connectgen.engine.players.interface import Player
 from connectgen.engine.stop import Stop
 from connectgen.formats import sidecar_name
 from connectgen.model.batch import Batch, Rows
 from connectgen.model.errors import UsageError
 from connectgen.model.rules import Rules
 from connectgen.run import Progress, silent
-from connectgen.run.datasets import Dataset, merged_manifest, total_games
+from connectgen.run.datasets import Dataset, merged_manifest, required_rules, total_games
 from connectgen.run.interrupts import uninterrupted
 from connectgen.run.pool.threads import Threads
 from connectgen.run.reading import Located, numbered_batches, read_batches
@@ -48,8 +49,7 @@ class RowJob:
 
     @contextmanager
     def __call__(self, stop: Stop) -> Iterator[Callable[[Located], tuple[int, list[Rows]]]]:
-        label = self.recipe.label
-        labeller = make_player(label, self.rules, stop) if label else None
+        labeller = self._labeller(stop)
 
         def work(located: Located) -> tuple[int, list[Rows]]:
             require_valid(located)
@@ -66,10 +66,12 @@ class RowJob:
 
         yield work
 
+    def _labeller(self, stop: Stop) -> Player | None:
+        return make_player(self.recipe.label, self.rules, stop) if self.recipe.label else None
+
     def like(self) -> Rows:
         """The columns, with no rows."""
-        label = self.recipe.label
-        labeller = make_player(label, self.rules, Stop()) if label else None
+        labeller = self._labeller(Stop())
         return make_rows(self.recipe, self.rules, Batch.of([]), np.arange(0), labeller)
 
     def stream(self, batches: Iterable[Located], workers: int) -> Iterator[tuple[int, list[Rows]]]:
@@ -112,7 +114,7 @@ def export(
     from connectgen.formats import tables
 
     manifest = merged_manifest(datasets)
-    job, suffix = RowJob(recipe, datasets[0].known_rules(), shares), output.suffix.lower()[1:]
+    job, suffix = RowJob(recipe, required_rules(datasets), shares), output.suffix.lower()[1:]
     if suffix not in SUFFIXES[recipe.kind]:
         allowed = " or .".join(SUFFIXES[recipe.kind])
         raise UsageError(f"cannot write {output}: {recipe.kind} go to .{allowed}")
@@ -148,7 +150,7 @@ def export(
             staged.flush()
         with uninterrupted():
             for staged in sidecars:
-                staged.file.write(manifest.to_bytes())
+                staged.write(manifest.to_bytes())
             for staged in (*sidecars, *files):
                 staged.commit()
     return rows

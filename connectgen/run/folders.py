@@ -109,8 +109,8 @@ class FolderSink:
 
     def finish(self, manifest: Manifest, totals: Totals) -> None:
         self._write_parts(self.groups.drain())
-        with Staged(self.hidden / MANIFEST, force=True) as staged, staged.writing():
-            staged.file.write(replace(manifest, part_size=self.groups.size).to_bytes())
+        with Staged(self.hidden / MANIFEST, force=True) as staged:
+            staged.write(replace(manifest, part_size=self.groups.size).to_bytes())
             staged.commit()
 
     def commit(self, partial: bool) -> tuple[str, int]:

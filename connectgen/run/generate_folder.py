@@ -111,7 +111,7 @@ def _claimed(settings: Settings, games: range, plan: FolderPlan) -> Iterator[Fol
         if plan.force:
             clear_dataset(plan.path)
         if manifest != plan.begun():
-            staged.file.write(manifest.to_bytes())
+            staged.write(manifest.to_bytes())
             staged.commit()
     clear_leftovers(plan.path)
     with (plan.path / MANIFEST).open("rb") as in_use:

@@ -49,11 +49,9 @@ class Pair:
         """Batches come in order, and the first player is X in every other game."""
         sign = 1 - 2 * (self.games + np.arange(len(batch)) & 1)
         losses, draws, wins = np.bincount(batch.result * sign + 1, minlength=3).tolist()
-        self.wins, self.draws, self.losses = (
-            self.wins + wins,
-            self.draws + draws,
-            self.losses + losses,
-        )
+        self.wins += wins
+        self.draws += draws
+        self.losses += losses
         self.margins += float(np.nansum(batch.margin * sign))
         self.scored += int(np.isfinite(batch.margin).sum())
 

@@ -85,8 +85,7 @@ class FileSink(StreamSink):
         super().finish(manifest, totals)
         self.staged.flush()
         if self.sidecar:
-            with self.sidecar.writing():
-                self.sidecar.file.write(manifest.to_bytes())
+            self.sidecar.write(manifest.to_bytes())
             self.sidecar.flush()
 
     def commit(self, partial: bool) -> tuple[str, int]:

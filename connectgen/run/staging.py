@@ -54,6 +54,10 @@ class Staged:
     def writing(self) -> AbstractContextManager[None]:
         return reporting(RunError, f"write {self.path}")
 
+    def write(self, data: bytes) -> None:
+        with self.writing():
+            self.file.write(data)
+
     def flush(self) -> int:
         """Put it on the disk, and return its size."""
         with self.writing():

@@ -15,7 +15,7 @@ from connectgen.model.batch import Rows
 from connectgen.model.errors import DataError, UsageError
 from connectgen.model.model_file import Model
 from connectgen.model.rules import PRESETS, ConnectRules, Rules
-from connectgen.run.datasets import Dataset, open_datasets, shared_rules
+from connectgen.run.datasets import Dataset, open_datasets, required_rules
 from connectgen.run.export import RowJob
 from connectgen.run.reading import read_batches
 from connectgen.run.staging import Staged
@@ -33,8 +33,7 @@ def claim_model(path: Path, force: bool) -> Staged:
 
 
 def save_model(staged: Staged, model: Model) -> None:
-    with staged.writing():
-        staged.file.write(model.to_bytes())
+    staged.write(model.to_bytes())
     staged.commit()
 
 
@@ -57,8 +56,7 @@ def gather_examples(
     tables = [read_feature_table(path) for path in paths]
     with open_datasets([name for name in names if Path(name) not in paths], rules) as datasets:
         if datasets:
-            shared_rules(datasets)
-            rules = datasets[0].known_rules()
+            rules = required_rules(datasets)
         random, parts = np.random.default_rng(seed), []
         for path, table in zip(paths, tables, strict=True):
             rules = _table_rules(path, table, rules)

@@ -48,7 +48,7 @@ def qtable(
     from connectgen.learn.qlearning import Method, QLearner
     from connectgen.model.model_file import load_model
     from connectgen.run import train
-    from connectgen.run.datasets import open_datasets, shared_rules
+    from connectgen.run.datasets import open_datasets, required_rules
 
     method = Method(alpha, gamma, rule.lower(), mode_x.lower(), mode_o.lower())
     stages = _parse_epsilons((EPSILONS * (not recorded)) if epsilons is None else epsilons)
@@ -61,8 +61,7 @@ def qtable(
         open_datasets(recorded or [], rules if stated else None) as datasets,
     ):
         if datasets:
-            shared_rules(datasets)
-            rules = datasets[0].known_rules()
+            rules = required_rules(datasets)
         learner = QLearner(rules, method, load_model(init, "qtable", rules) if init else None)
         _report(f"{rules}, seed {seed}\n\n    games   epsilon   X wins   O wins    draws")
         for games, epsilon, *counts in train.lessons(learner, datasets, schedule, seed):
