@@ -3,6 +3,7 @@
 import hashlib
 import json
 import re
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -198,6 +199,20 @@ def test_a_faulty_policy_is_named(name, status, cause):
     Path("mine.py").write_text(POLICIES)
     message = refusal(f"generate tictactoe -p python:fn=mine.{name} -n 9 --no-output", status)
     assert f"mine.{name}" in message and cause in message
+
+
+@pytest.mark.parametrize("role", ["player", "label"])
+def test_the_api_calls_a_policy_from_one_thread(role, monkeypatch):
+    threads = set()
+
+    def policy(board, legal):
+        threads.add(threading.get_ident())
+        return legal
+
+    monkeypatch.setattr(np, "policy", policy, raising=False)
+    options = {role: "python:fn=numpy.policy", "games": 30_000, "workers": 3}
+    assert len(list(connectgen.positions(game="tictactoe", **options))) > 30
+    assert len(threads) == 1
 
 
 def test_reading_a_manifest_runs_nothing_that_it_names():

@@ -81,7 +81,8 @@ class RowJob:
         size = TASK_BYTES / (rows * row_bytes * recipe.copies(rules))
         if recipe.label:
             size = min(size, TASK_SECONDS / (rows * move_seconds(recipe.label, rules)))
-        with Threads(self, workers) as pool:
+        own_code = recipe.label and recipe.label.name == "python"  # need not be thread-safe
+        with Threads(self, 1 if own_code else workers) as pool:
             yield from pool.map(
                 some for each in batches for some in each.sections(max(int(size), 1))
             )
