@@ -21,14 +21,14 @@ every_game = pytest.mark.parametrize("rules", VARIANTS.values(), ids=VARIANTS)
 # If one of these changes, so do users' datasets: raise ENGINE_VERSION with it.
 PINNED_PLAYERS = (1, 2, 3, 4, 5, "shuffle:epsilon=0.1", "alphabeta:depth=3")
 CHECKSUMS = {
-    "tictactoe": "e065d52f 2535f319 4fe55b85 4fe55b85 4fe55b85 e584a079 7bee9bf9",
-    "connect": "7537ddfd 1c43fb08 28210c68 7756aec8 5b4e6e7d cd0b8901 4cb2ea20",
-    "connect4": "0362a854 55360940 84072e8d 4116eeb6 794da2b0 829faedd 8dab9d10",
-    "exact": "ed33717d 46fe7216 79c494d0 6f7578c2 66b1a74d a46f5595 e7fdf5ac",
-    "nineboard": "881e4908 c2ead188 77b83b5f 43c88cd3 466227b5 6e5170c4 d49227de",
-    "nineboard-draw": "881e4908 c2ead188 77b83b5f 43c88cd3 466227b5 6e5170c4 d49227de",
-    "go": "0a523394 5d92a634 92a3cc59 32098361 56037bcd d9dda958 5538bb2e",
-    "go-oblong": "cc166659 3702e026 3fc30b01 abd81f59 1b20ec4d d7e9c84b 6aa8007b",
+    "tictactoe": "e065d52f d18cfcb9 1fe0d241 1fe0d241 1fe0d241 76e0fd4f 7bee9bf9",
+    "connect": "7537ddfd d9e394fa bd286d1b 54138854 2c6d2282 0057a5f2 4cb2ea20",
+    "connect4": "0362a854 f23e42fd ca7aaa8c 2e737fbd 42d01601 4cc282a8 8dab9d10",
+    "exact": "ed33717d a45cfa0c 578e3411 e899cbe6 da908e6c bb9780f8 e7fdf5ac",
+    "nineboard": "881e4908 17608106 735d86ec ba1f767f 185524ab 527b7440 d49227de",
+    "nineboard-draw": "881e4908 17608106 735d86ec ba1f767f 185524ab 527b7440 d49227de",
+    "go": "0a523394 802bfd86 cdc0e2a6 3aa9a7dd 71b066a8 cb0f5d31 5538bb2e",
+    "go-oblong": "cc166659 4f911898 c05f90ad ee896f91 f1f5bbe9 d5adab24 6aa8007b",
 }
 
 

@@ -11,9 +11,14 @@ from typing import Any, TypeVar, cast
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
+from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
 BLOCK = 64  # bytes in a copied block, and scores in a compared one
+
+# Older AMD processors have the instruction, but take up to 300 cycles over it.
+_, _CPU, _FEATURES = cpu_target.target_context.codegen().magic_tuple()
+CAN_DEPOSIT = "+bmi2" in _FEATURES and _CPU not in ("bdver4", "znver1", "znver2")
 
 F = TypeVar("F", bound=Callable[..., Any])
 _I16, _I32, _I64 = ir.IntType(16), ir.IntType(32), ir.IntType(64)
@@ -80,6 +85,31 @@ def _emit_rolled(builder: Any) -> None:
     builder.call(nothing, [], attrs=("convergent", "nounwind"))
 
 
+def _emit_unaliased(builder: Any) -> None:
+    for argument in builder.function.args:
+        if isinstance(argument.type, ir.PointerType):
+            argument.add_attribute("noalias")
+
+
+def _emit_seldom(builder: Any, condition: Any) -> Any:
+    holds = builder.icmp_signed("!=", condition, _I64(0))
+    kind = ir.FunctionType(holds.type, [holds.type] * 2)
+    expect = cgutils.get_or_insert_function(builder.module, kind, "llvm.expect.i1")
+    return builder.call(expect, [holds, cgutils.false_bit])
+
+
+def _emit_either(builder: Any, condition: Any, a: Any, b: Any) -> Any:
+    chosen = builder.select(builder.icmp_signed("!=", condition, _I64(0)), a, b)
+    chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
+    return chosen
+
+
+def _emit_deposit(builder: Any, bits: Any, places: Any) -> Any:
+    kind = ir.FunctionType(_I64, [_I64, _I64])
+    pdep = cgutils.get_or_insert_function(builder.module, kind, "llvm.x86.bmi.pdep.64")
+    return builder.call(pdep, [bits, places])
+
+
 def _emit_wide_product(builder: Any, a: Any, b: Any) -> Any:
     wide = ir.IntType(128)
     product = builder.mul(builder.zext(a, wide), builder.zext(b, wide))
@@ -118,11 +148,11 @@ def _emit_fill(builder: Any, scores: Any, start: Any, value: Any) -> None:
 
 
 def _emit_unpack(builder: Any, scores: Any, words: Any, start: Any, half: Any, drop: Any) -> None:
-    pairs = builder.load(_at(builder, words, start, ir.VectorType(_I32, BLOCK)), align=1)
-    on_top = builder.shl(
-        pairs, _splat(builder, builder.shl(builder.xor(half, _I64(1)), _I64(4)), _I32)
-    )
-    wide = builder.ashr(on_top, _splat(builder, builder.add(drop, _I64(16)), _I32))
+    # Reading from half a word earlier puts the lower halves on top.
+    first = builder.add(builder.add(start, start), builder.sub(half, _I64(1)))
+    halves = builder.bitcast(words, _I16.as_pointer())
+    pairs = builder.load(_at(builder, halves, first, ir.VectorType(_I32, BLOCK)), align=1)
+    wide = builder.ashr(pairs, _splat(builder, builder.add(drop, _I64(16)), _I32))
     block = builder.trunc(wide, ir.VectorType(_I16, BLOCK))
     builder.store(block, _at(builder, scores, start, block.type), align=1)
 
@@ -168,6 +198,26 @@ def high_product(a: int, b: int) -> int:
 @_operation(types.void, lambda builder: builder.function.attributes.add("noinline"))
 def out_of_line() -> None:
     """Marks a function as seldom called, so that its callers do not each get a copy."""
+
+
+@_operation(types.boolean, _emit_seldom)
+def seldom(condition: int) -> bool:
+    """The condition itself, with the hint that it rarely holds."""
+
+
+@_operation(types.int64, _emit_either)
+def either(condition: int, a: int, b: int) -> int:
+    """`a if condition else b` with no branch, for a condition that is too random to predict."""
+
+
+@_operation(types.int64, _emit_deposit)
+def deposit(bits: int, places: int) -> int:
+    """The lowest bits, spread over the set bits of `places`. Only where CAN_DEPOSIT."""
+
+
+@_operation(types.void, _emit_unaliased)
+def unaliased() -> None:
+    """Promises that a function's arguments do not overlap, so fields can stay in registers."""
 
 
 @_operation(types.void, _emit_rolled)

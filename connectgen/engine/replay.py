@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from connectgen.engine.games.interface import Game, Position
-from connectgen.engine.jit import kernel
+from connectgen.engine.jit import inlined, kernel
 from connectgen.engine.machine import index
 from connectgen.engine.positions import Positions, View, look
 from connectgen.engine.scores import new_scores
@@ -25,6 +25,12 @@ class Outcomes(NamedTuple):
     @classmethod
     def blank(cls, count: int) -> "Outcomes":
         return cls(*(np.empty(count, kind) for kind in (np.int32, np.int8, np.int8, np.float32)))
+
+
+@inlined
+def note_outcome(pos: Position, outcomes: Outcomes, row: int) -> None:
+    outcomes.plies[index(row)], outcomes.end[index(row)] = pos.ply, pos.end
+    outcomes.result[index(row)], outcomes.margin[index(row)] = pos.result, pos.margin
 
 
 def replay(rules: Rules, batch: Batch) -> Outcomes:
@@ -73,8 +79,7 @@ def _replay(game: Game, pos: Position, recording: _Recording, outcomes: Outcomes
             if pos.end or move == OFF_BOARD or not game.is_legal(pos, move):
                 break
             game.play(pos, move & 0xFFFF)
-        outcomes.plies[row], outcomes.end[row] = pos.ply, pos.end
-        outcomes.result[row], outcomes.margin[row] = pos.result, pos.margin
+        note_outcome(pos, outcomes, row)
 
 
 @kernel

@@ -6,14 +6,15 @@ from connectgen.engine.games.interface import FORCED, ILLEGAL, LOSING, Game
 from connectgen.engine.jit import inlined
 from connectgen.engine.machine import (
     BLOCK,
+    CAN_DEPOSIT,
     block_at_least,
     block_fill,
-    block_max,
     block_min,
     count_bits,
+    deposit,
+    either,
     index,
     minus,
-    rolled,
     shift_down,
     times,
     trailing_zeros,
@@ -37,17 +38,7 @@ def new_scores(game: Game) -> Array:
 @inlined
 def clear_scores(game: Game, scores: Array) -> None:
     for start in range(0, game.cells + 1, BLOCK):
-        rolled()
         block_fill(scores, start, ILLEGAL)
-
-
-@inlined
-def best_score(game: Game, scores: Array) -> int:
-    best = 0
-    for start in range(0, game.cells + 1, BLOCK):
-        rolled()
-        best = max(best, block_max(scores, start))
-    return best
 
 
 @inlined
@@ -55,47 +46,48 @@ def worst_score(game: Game, scores: Array) -> int:
     """The lowest score of a legal move."""
     worst = 1 << 16
     for start in range(0, game.cells + 1, BLOCK):
-        rolled()
         worst = min(worst, block_min(scores, start))
     return worst
 
 
 @inlined
-def least_worth_searching(game: Game, scores: Array) -> int:
+def least_worth_searching(best: int) -> int:
     """The score below which a move is sure to end worse than the best-scoring one."""
-    best = best_score(game, scores)
     return best if best >= FORCED else min(best, LOSING + 1)
 
 
 @inlined
 def pick_at_least(game: Game, scores: Array, floor: int, stream: Stream) -> int:
     """A uniform choice among the moves that score at least `floor`."""
-    count = first = 0
+    count = 0
     for start in range(0, game.cells + 1, BLOCK):
-        rolled()
-        bits = block_at_least(scores, start, floor)
-        count += count_bits(bits)
-        first = start + trailing_zeros(bits) if bits else first
-    if count == 1:
-        return first
+        count += count_bits(block_at_least(scores, start, floor))
     skip = below(stream, count)
     # No early exit: which block holds the move is too random for the branch predictor.
-    chosen_start = chosen_bits = chosen_skip = 0
+    chosen_start, chosen_bits, chosen_skip = 0, 0, 0
     for start in range(0, game.cells + 1, BLOCK):
-        rolled()
-        bits = block_at_least(scores, start, floor)
-        if skip >= 0:
-            chosen_start, chosen_bits, chosen_skip = start, bits, skip
+        bits, reached = block_at_least(scores, start, floor), start == 0 or skip >= 0
+        chosen_start = either(reached, start, chosen_start)
+        chosen_bits = either(reached, bits, chosen_bits)
+        chosen_skip = either(reached, skip, chosen_skip)
         skip -= count_bits(bits)
     return chosen_start + nth_bit(chosen_bits, chosen_skip)
 
 
 @inlined
-def nth_bit(bits: int, n: int) -> int:
-    """The index of the set bit that has `n` set bits below it, found without a branch."""
+def _nth_by_deposit(bits: int, n: int) -> int:
+    return trailing_zeros(deposit(1 << n, bits))
+
+
+@inlined
+def _nth_by_sums(bits: int, n: int) -> int:
     counts = minus(bits, bits >> 1 & 0x5555_5555_5555_5555)
     counts = (counts & 0x3333_3333_3333_3333) + (counts >> 2 & 0x3333_3333_3333_3333)
     running = times(counts + (counts >> 4) & 0x0F0F_0F0F_0F0F_0F0F, _EVERY_BYTE)  # up to each byte
     shift = 8 * count_bits(minus(n * _EVERY_BYTE | _TOP_BITS, running) & _TOP_BITS)
     skipped = shift_down(running << 8, shift) & 0xFF
     return whole(shift + _NTH_IN_BYTE[shift_down(bits, shift) & 0xFF, index(n - skipped)])
+
+
+# The index of the set bit that has `n` set bits below it, found without a branch.
+nth_bit = _nth_by_deposit if CAN_DEPOSIT else _nth_by_sums

@@ -1,27 +1,23 @@
 """Self-play: from settings and game numbers to a batch of games.
 
 There are two drivers, and they give the same games. Skills take a few nanoseconds a move, so they
-play whole games inside one jitted loop. Every other player is asked for a move in many games at
-once, ply by ply, which lets it live in Python and be compiled on its own.
+play whole games inside one jitted loop, in `skill_games`. Every other player is asked for a move
+in many games at once, ply by ply, which lets it live in Python and be compiled on its own.
 """
 
 import time
 from collections import Counter
 from contextlib import ExitStack
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 
 from connectgen.engine import rng
-from connectgen.engine.games.interface import Game, Position
-from connectgen.engine.jit import kernel
-from connectgen.engine.machine import index
 from connectgen.engine.players import make_player, move_seconds
 from connectgen.engine.players.interface import Player
-from connectgen.engine.players.skill import skill_move
 from connectgen.engine.positions import Positions
 from connectgen.engine.replay import Outcomes
-from connectgen.engine.scores import new_scores
+from connectgen.engine.skill_games import LANES, play_skills
 from connectgen.engine.stop import Stop
 from connectgen.model.batch import Array, Batch, concatenate, offsets_of
 from connectgen.model.cells import hash_table
@@ -38,13 +34,6 @@ def game_seconds(settings: Settings) -> float:
     return rules.max_plies * max(move_seconds(spec, rules) for spec in settings.players)
 
 
-class _Skills(NamedTuple):
-    """The skill and epsilon of each seat."""
-
-    level: Array
-    epsilon: Array
-
-
 class SelfPlay:
     """One worker's players. Close it, or use it in a `with`, to end any outside engines."""
 
@@ -59,7 +48,7 @@ class SelfPlay:
         self.stepwise = (
             stepwise or settings.paired or any(seat.name not in SKILLS for seat in self.seats)
         )
-        self.positions = Positions(settings.rules, MAX_LANES if self.stepwise else 1)
+        self.positions = Positions(settings.rules, MAX_LANES if self.stepwise else LANES)
         self.thinking: Counter[str] = Counter()  # nanoseconds and moves by player, when stepwise
         self.turns: Counter[str] = Counter()
         self._exits = ExitStack()
@@ -94,7 +83,9 @@ class SelfPlay:
         if self.stepwise:
             moves, outcomes = self._play_stepwise(numbers, seats, streams)
         else:
-            moves, outcomes = self._play_skills(seats, streams)
+            moves, outcomes = play_skills(
+                self.positions, self.seats, seats, self.settings.opening, streams
+            )
         digits = np.array([seat.digit for seat in self.seats], np.uint8)
         return Batch(
             moves=moves,
@@ -119,21 +110,6 @@ class SelfPlay:
             for side, draws in enumerate(self.draws):
                 seats[side] = draws[(rng.uniforms(streams, lanes) * len(draws)).astype(int)]
         return np.where(numbers & 1, seats[::-1], seats) if self.settings.paired else seats
-
-    def _play_skills(self, seats: Array, streams: Array) -> tuple[Array, Outcomes]:
-        rules, game = self.settings.rules, self.positions.game
-        skills = _Skills(
-            np.array([int(seat.name) for seat in self.seats]),
-            np.array([seat["epsilon"] for seat in self.seats]),
-        )
-        scores = None if self.seats == [_RANDOM] else new_scores(game)
-        moves = np.empty(len(streams) * rules.max_plies, np.uint16)
-        outcomes = Outcomes.blank(len(streams))
-        played = _play_games(
-            game, self.positions.records[0], skills, seats, self.settings.opening, scores,
-            streams, hash_table(rules), moves, outcomes,
-        )  # fmt: skip
-        return moves[:played], outcomes
 
     def _play_stepwise(
         self, numbers: Array, seats: Array, streams: Array
@@ -163,39 +139,3 @@ class SelfPlay:
         self.thinking[str(seat)] += time.perf_counter_ns() - began
         self.turns[str(seat)] += len(lanes)
         self.positions.play(lanes, moves)
-
-
-@kernel
-def _play_games(
-    game: Game,
-    pos: Position,
-    skills: _Skills,
-    seats: Array,
-    opening: int,
-    scores: Array | None,
-    streams: Array,
-    hash_of: Array,
-    moves: Array,
-    outcomes: Outcomes,
-) -> int:
-    """Without `scores` every player is skill 1, and the scorer is not even compiled."""
-    played = 0
-    for row in range(len(streams)):
-        stream, x, o = streams[row], index(seats[0, row]), index(seats[1, row])
-        mover = skills.level[x], skills.epsilon[x]
-        other = skills.level[o], skills.epsilon[o]
-        game.copy(pos, game.start)
-        while not pos.end:
-            if scores is None:
-                move = game.random_move(pos, stream)
-            else:
-                (level, epsilon), mover, other = mover, other, mover
-                if pos.ply < opening or (epsilon and rng.uniform(stream) < epsilon):
-                    level = 1
-                move = skill_move(game, pos, level, scores, stream)
-            game.play(pos, move)
-            moves[index(played)] = hash_of[index(move)]
-            played += 1
-        outcomes.plies[row], outcomes.end[row] = pos.ply, pos.end
-        outcomes.result[row], outcomes.margin[row] = pos.result, pos.margin
-    return played

@@ -125,7 +125,7 @@ def _practise(
             _remember(game, pos, memory)
             mode = modes[pos.ply & 1]
             if mode == RANDOM or rng.uniform(stream) < epsilon:
-                game.play(pos, game.random_move(pos, stream))
+                game.play_at_random(pos, stream)
             else:
                 rng.shuffle(stream, memory.legal[pos.ply], memory.counts[pos.ply])  # for ties
                 wish = stone_of(pos.ply & 1) * (1 if mode == BEST else -1)

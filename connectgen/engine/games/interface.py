@@ -82,17 +82,23 @@ class Game(Protocol):
     def random_move(self, pos: Position, stream: Stream) -> int:
         """Skill 1's move."""
 
+    def play_at_random(self, pos: Position, stream: Stream) -> None:
+        """Play what `random_move` would give, without having to look the move up again."""
+
     def is_sensible(self, pos: Position, move: int) -> bool:
         """False for a legal move that even skill 1 never plays. A pass is sensible."""
 
     def in_contact(self, pos: Position, move: int) -> bool:
         """Whether a move lands beside an enemy stone, in a game where that matters."""
 
-    def playout_move(self, pos: Position, stream: Stream) -> int:
-        """A quick move for a Monte-Carlo playout."""
+    def play_quickly(self, pos: Position, stream: Stream) -> None:
+        """Make one move of a Monte-Carlo playout."""
 
-    def score_moves(self, pos: Position, scores: Array) -> None:
-        """Score every move, by cell, into an array from `new_scores`."""
+    def catch_up(self, pos: Position) -> None:
+        """Do now any work that `play` leaves to the scorer. Nothing depends on calling this."""
+
+    def score_moves(self, pos: Position, scores: Array) -> int:
+        """Score every move, by cell, into an array from `new_scores`. Returns the best score."""
 
     def evaluate(self, pos: Position) -> int:
         """How good an unfinished position looks for the side to move."""
@@ -117,6 +123,11 @@ def stone_of(side: int) -> int:
 def every_move(game: Game, pos: Position, move: int) -> bool:
     """For the questions that a game answers with yes, whatever the move."""
     return True
+
+
+@inlined
+def nothing_to_do(game: Game, pos: Position) -> None:
+    """`catch_up`, for a game whose scorer keeps nothing between moves."""
 
 
 @inlined

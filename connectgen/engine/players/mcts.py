@@ -15,7 +15,7 @@ from connectgen.engine.machine import index, whole
 from connectgen.engine.players.interface import MOVE, POLICY, Player, Verdicts
 from connectgen.engine.positions import Positions
 from connectgen.engine.rng import Stream, sample, shuffle
-from connectgen.engine.scores import best_score, least_worth_searching, new_scores
+from connectgen.engine.scores import least_worth_searching, new_scores
 from connectgen.engine.stop import Stop
 from connectgen.model.batch import Array
 from connectgen.model.players import PlayerSpec
@@ -106,7 +106,7 @@ def _think(
             game.copy(pos, root)
             depth, used = _descend(game, tree, pos, used, stream)
             while not pos.end:
-                game.play(pos, game.playout_move(pos, stream))
+                game.play_quickly(pos, stream)
             _update(game, tree, pos, root.ply, depth, sim)
         best = 1
         for child in range(1, 1 + tree.children[ROOT]):
@@ -137,9 +137,8 @@ def _descend(game: Game, tree: Tree, pos: Position, used: int, stream: Stream) -
 
 @jitted
 def _expand(game: Game, tree: Tree, node: int, pos: Position, used: int, stream: Stream) -> int:
-    game.score_moves(pos, tree.scores)
-    least = least_worth_searching(game, tree.scores)
-    top = max(best_score(game, tree.scores), 1)
+    best = game.score_moves(pos, tree.scores)
+    least, top = least_worth_searching(best), max(best, 1)
     count = game.legal_moves(pos, tree.listed)
     shuffle(stream, tree.listed, count)  # breaks ties in `_select`
     tree.first_child[node] = used

@@ -137,8 +137,7 @@ def search(
     if tabled:
         key = game.key(pos) ^ work.salt
     if informed:
-        game.score_moves(pos, work.scores)
-        least = least_worth_searching(game, work.scores)
+        least = least_worth_searching(game.score_moves(pos, work.scores))
         low, high = _bounds(game, work, pos, least)
         if tabled and low < high:
             low, high = _recall(work, key, low, high)

@@ -9,7 +9,7 @@ from connectgen.engine.jit import inlined, kernel
 from connectgen.engine.players.interface import MOVE, Player, Verdicts
 from connectgen.engine.positions import Positions
 from connectgen.engine.rng import Stream, uniforms
-from connectgen.engine.scores import best_score, new_scores, pick_at_least, worst_score
+from connectgen.engine.scores import new_scores, pick_at_least, worst_score
 from connectgen.model.batch import Array
 from connectgen.model.errors import UsageError
 from connectgen.model.players import SKILLS, PlayerSpec, parse_player
@@ -20,14 +20,13 @@ from connectgen.model.rules import Rules
 def skill_move(game: Game, pos: Position, level: int, scores: Array, stream: Stream) -> int:
     if level == 1:
         return game.random_move(pos, stream)
-    game.score_moves(pos, scores)
-    return pick_at_least(game, scores, _least_accepted(game, level, scores), stream)
+    least = least_accepted(game, level, game.score_moves(pos, scores), scores)
+    return pick_at_least(game, scores, least, stream)
 
 
 @inlined
-def _least_accepted(game: Game, level: int, scores: Array) -> int:
+def least_accepted(game: Game, level: int, best: int, scores: Array) -> int:
     """Each level below 5 reaches another quarter of the way from the best to the worst."""
-    best = best_score(game, scores)
     return best if level == 5 else best - ((5 - level) * (best - worst_score(game, scores)) >> 2)
 
 
@@ -106,8 +105,8 @@ def _explain(
 ) -> None:
     for row in range(len(lanes)):
         pos = records[lanes[row]]
-        game.score_moves(pos, scores)
-        least, accepted = _least_accepted(game, level, scores), 0
+        best = game.score_moves(pos, scores)
+        least, accepted = least_accepted(game, level, best, scores), 0
         for move in range(game.cells + 1):
             if scores[move] >= 0:
                 if level == 1:  # passes only when nothing else is left
@@ -116,6 +115,5 @@ def _explain(
                     takes = scores[move] >= least
                 verdicts.scores[row, move], verdicts.policy[row, move] = scores[move], takes
                 accepted += takes
-        best = best_score(game, scores)
         guess = math.tanh(game.evaluate(pos) / game.traits.decisive_lead)
         verdicts.value[row] = 1.0 if best == WINNING else -1.0 if best == LOSING else guess

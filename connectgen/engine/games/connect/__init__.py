@@ -35,10 +35,12 @@ class Connect(ConnectFields):
     legal_moves = rules.legal_moves
     play = rules.play
     random_move = rules.random_move
+    play_at_random = rules.play_at_random
     is_sensible = every_move
     in_contact = every_move
-    playout_move = rules.random_move
+    play_quickly = rules.play_at_random
     completes_line = rules.completes_line
+    catch_up = scorer.catch_up
     score_moves = scorer.score_moves
     evaluate = scorer.evaluate
     key = scorer.key

@@ -20,7 +20,7 @@ import numpy as np
 
 from connectgen.engine.games.interface import Position, copy_common, log_move, stone_of
 from connectgen.engine.jit import inlined, jitted
-from connectgen.engine.machine import copy_blocks, index, out_of_line, plus, whole
+from connectgen.engine.machine import copy_blocks, index, out_of_line, plus, rolled, seldom, whole
 from connectgen.engine.rng import Stream, below
 from connectgen.model.batch import FULL, LINE, Array
 from connectgen.model.rules import MAX_SIDE, ConnectRules
@@ -42,7 +42,7 @@ POSITION = {
     "counters": (np.int64, (6 * MAX_SIDE, 2)),  # by line and side
 }
 TABLES = {
-    "lines": (np.uint32, MAX_CELLS),  # a byte for each direction
+    "lines": (np.uint8, (MAX_CELLS, 4)),  # by direction
     "increment": (np.int64, (MAX_CELLS, 4)),  # a one in the counter of each window over the cell
 }
 
@@ -67,7 +67,7 @@ def tables(rules: ConnectRules) -> dict[str, Any]:
         line[cells, direction] = number
         for counter, first in enumerate(range(0, len(cells) - length + 1, shared)):
             increment[cells[first : first + length + shared - 1], direction] += 1 << 4 * counter
-    return {"lines": line @ (1 << 8 * np.arange(4)), "increment": increment}
+    return {"lines": line, "increment": increment}
 
 
 def empty_board(rules: ConnectRules) -> dict[str, Any]:
@@ -107,29 +107,27 @@ def random_move(game: Connect, pos: Position, stream: Stream) -> int:
     return whole(pos.open[index(below(stream, pos.open_count))])
 
 
-@inlined
+@jitted
 def completes_line(game: Connect, pos: Position, cell: int, side: int) -> bool:
+    out_of_line()
     counters = 0
     for direction in range(4):
-        line = index(game.tables.lines[index(cell)] >> 8 * direction & 0xFF)
+        line = game.tables.lines[index(cell), direction]
         increment = game.tables.increment[index(cell), direction]
         counters |= plus(pos.counters[line, side], increment) & increment << 3  # its own windows
-    return _confirms(game, pos, cell, side, counters)
+    return counters & TOP_BITS != 0 and _confirms(game, pos, cell, stone_of(side))
 
 
 @inlined
-def _confirms(game: Connect, pos: Position, cell: int, side: int, counters: int) -> bool:
-    return counters & TOP_BITS != 0 and (
-        game.counters_suffice or _lies_in_line(game, pos, cell, stone_of(side))
-    )
-
-
-@jitted
-def _lies_in_line(game: Connect, pos: Position, cell: int, stone: int) -> bool:
-    out_of_line()
+def _confirms(game: Connect, pos: Position, cell: int, stone: int) -> bool:
+    """Whether a top bit really stands for a line through this cell."""
+    if game.counters_suffice:
+        return True
     for right, down in DIRECTIONS:
+        rolled()
         length = 1
         for way in (-1, 1):
+            rolled()
             a, at = cell % game.columns, cell
             while True:
                 a, at = a + way * right, at + way * (right + down * game.columns)
@@ -143,10 +141,19 @@ def _lies_in_line(game: Connect, pos: Position, cell: int, stone: int) -> bool:
 
 @inlined
 def play(game: Connect, pos: Position, move: int) -> None:
-    side, cell, counters = pos.ply & 1, index(move), 0
-    through, slot, left = game.tables.lines[cell], pos.slot[cell], pos.open_count
-    log_move(pos, move)
-    pos.board[cell] = stone_of(side)
+    _fill(game, pos, move, pos.slot[index(move)])
+
+
+@inlined
+def play_at_random(game: Connect, pos: Position, stream: Stream) -> None:
+    slot = below(stream, pos.open_count)
+    _fill(game, pos, pos.open[index(slot)], slot)
+
+
+@inlined
+def _fill(game: Connect, pos: Position, move: int, slot: int) -> None:
+    t, side, cell, counters = game.tables, pos.ply & 1, index(move), 0
+    left = pos.open_count
 
     # The cell's slot goes to the cell above it, under gravity, or else to the last open cell.
     if game.gravity and move >= game.columns:
@@ -154,17 +161,19 @@ def play(game: Connect, pos: Position, move: int) -> None:
     else:
         left = pos.open_count = left - 1
         heir = index(pos.open[index(left)])
-
-    for direction in range(4):
-        line = index(through >> 8 * direction & 0xFF)
-        counted = plus(pos.counters[line, side], game.tables.increment[cell, direction])
-        pos.counters[line, side] = counted
-        counters |= counted
-    pos.open[slot] = heir
+    pos.open[index(slot)] = heir
     pos.slot[heir] = slot
 
-    if _confirms(game, pos, move, side, counters):
+    for direction in range(4):
+        line = t.lines[cell, direction]
+        counted = plus(pos.counters[line, side], t.increment[cell, direction])
+        pos.counters[line, side] = counted
+        counters |= counted
+    pos.board[cell] = stone_of(side)
+    log_move(pos, move)
+
+    if seldom(counters & TOP_BITS) and _confirms(game, pos, move, stone_of(side)):
         pos.end = LINE
         pos.result = stone_of(side)
-    elif left == 0:
+    elif seldom(left == 0):
         pos.end = FULL

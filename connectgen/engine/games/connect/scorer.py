@@ -22,12 +22,16 @@ from connectgen.engine.games.interface import FORCED, LOSING, WINNING, Position
 from connectgen.engine.jit import inlined, jitted
 from connectgen.engine.machine import (
     BLOCK,
+    block_max,
     block_unpack,
     copy_blocks,
     index,
+    load_word,
     minus,
     out_of_line,
     rolled,
+    seldom,
+    store_word,
     trailing_zeros,
     whole,
 )
@@ -51,28 +55,30 @@ GRAIN_BITS = 5
 BASE = 1 << GRAIN_BITS  # keeps a cell with no live window above LOSING
 SAFE_COLUMN = 32  # under gravity, sets the moves that lose at once well apart from the rest
 
-# Windows are filed under their first cells. Those that would leave the board are DEAD from the
-# start and change nothing, so with a margin on both sides, no update needs to look for an edge.
+# A window that would leave the board is dead from the start and changes nothing, so with a margin
+# around the sums, no update needs to look for an edge.
 MARGIN = MAX_CELLS
 TAKEN = 0x8000_8000
 THREAT_BIT = 40  # set in a window's change if it leaves the window one stone short
 LEEWAY = 0x4000_4000  # later changes still reach a taken cell, and must not clear its marks
 
-# A window's state is 2 * stones + owner, or one of these two.
-DEAD, EMPTY = 0, 1
-STATES = 2 * MAX_SIDE + 2
+# A window's state counts X's stones and O's, as two digits in base K + 2. One that would leave the
+# board starts with a stone of each.
+STATES = (MAX_SIDE + 2) ** 2
+SLOTS = 4 * MAX_CELLS + 2 * MAX_SIDE
 
 POSITION = {
     "scored": np.uint32,  # how many of the moves the fields below have seen
     "zobrist": np.int64,
     "sums": (np.uint32, 3 * MARGIN + BLOCK),
-    "windows": (np.uint8, (2 * MARGIN, 4)),  # by first cell and direction
+    "windows": (np.uint16, SLOTS),  # line by line, so that those over one cell lie side by side
     "threats": (np.int64, (MAX_CELLS // 64 + 1, 2)),  # by side, the cells that windows lack alone
 }
 TABLES = {
     "empty_sums": (np.uint32, MAX_CELLS + BLOCK),
-    "empty_windows": (np.uint8, (MAX_CELLS, 4)),
-    "next_state": (np.uint8, (2, STATES)),
+    "empty_windows": (np.uint16, SLOTS),
+    "first_slot": (np.uint16, (MAX_CELLS, 4)),  # by direction, the window that ends on the cell
+    "one_more": (np.int64, (2, MAX_SIDE // 4)),  # by side, a stone in K windows, four to a word
     "change": (np.int64, (2, STATES)),
     "attack": (np.int16, (2, STATES)),
     "standing": (np.int16, STATES),
@@ -91,31 +97,35 @@ def windows(rules: ConnectRules) -> tuple[Array, Array]:
 
 
 def tables(rules: ConnectRules) -> dict[str, Any]:
-    directions, cells_of = windows(rules)
-    crossings = np.bincount(cells_of.ravel(), minlength=rules.cells)
-    empty_windows = np.full((rules.cells, 4), DEAD)
-    empty_windows[cells_of[:, 0], directions] = EMPTY
-
-    state, side = np.arange(2 * rules.connect + 2), np.arange(2)[:, None]
-    stones, owner = state >> 1, state & 1
-    lacking = np.minimum(rules.connect - stones, len(ATTACK) - 1)
-    owns = (state == EMPTY) | (owner == side) & (state != DEAD)
-    attack = np.where(owns, np.take(ATTACK, lacking), 0)
-    worth = np.where(owns | (state == DEAD), attack, np.take(DEFENCE, lacking))
+    length, base = rules.connect, rules.connect + 2
+    state, stone = np.arange(base**2), np.array([[1], [base]])
+    own = state // stone % base  # by side
+    other, lacking = own[::-1], np.clip(length - own, 0, len(ATTACK) - 1)
+    attack = np.take(ATTACK, lacking) * (other == 0)
+    worth = attack + np.take(DEFENCE, lacking[::-1]) * (own == 0) * (other > 0)
     packed = worth[0] + (worth[1] << 16)
-    next_state = np.where(owns & (stones < rules.connect), 2 * (stones + 1) + side, DEAD)
-    one_short = next_state >> 1 == rules.connect - 1
+    one_short = (own == length - 2) & (other == 0)
+    standing = np.take(STANDING, lacking) * (own > 0) * (other == 0)
 
-    sums = BASE + crossings * worth[0, EMPTY]
+    row, column = np.divmod(np.arange(rules.cells), rules.columns)
+    along = np.argsort([row, column, column - row, column + row], kind="stable")
+    first_slot = np.argsort(along).T + rules.cells * np.arange(4)
+    directions, cells_of = windows(rules)
+    empty_windows = np.full(4 * rules.cells + length, 1 + base)
+    empty_windows[first_slot[cells_of[:, -1], directions]] = 0
+
+    sums = BASE + np.bincount(cells_of.ravel(), minlength=rules.cells) * worth[0, 0]
     _favour_centre(rules, sums)
     beyond = np.full(padded(rules.cells + 1) - rules.cells, TAKEN)
     return {
         "empty_sums": np.r_[sums + (sums << 16), beyond],
         "empty_windows": empty_windows,
-        "next_state": next_state,
-        "change": (packed[next_state] - packed) % 2**32 | one_short << THREAT_BIT,
+        "first_slot": first_slot,
+        "one_more": (stone * (np.arange(MAX_SIDE) < length)).astype(np.uint16).view(np.int64),
+        "change": (packed.take(state + stone, mode="clip") - packed) % 2**32
+        | one_short << THREAT_BIT,
         "attack": attack,
-        "standing": np.take(STANDING, lacking) * (stones > 0) * (1 - 2 * owner),
+        "standing": standing[0] - standing[1],
         "keys": constant_keys(2 * rules.cells).reshape(-1, 2),
     }
 
@@ -133,15 +143,15 @@ def copy(game: Connect, target: Position, source: Position) -> None:
     connect.copy(game, target, source)
     if source.scored:
         copy_blocks(target.sums[MARGIN:], source.sums[MARGIN:], 4 * game.score_count)
-        copy_blocks(target.windows[MARGIN:], source.windows[MARGIN:], 4 * game.cells)
+        copy_blocks(target.windows, source.windows, 2 * (4 * game.cells + game.connect))
         copy_blocks(target.threats, source.threats, game.score_count // 4)
 
 
 @inlined
 def catch_up(game: Connect, pos: Position) -> None:
-    if pos.scored == 0:
+    if seldom(pos.scored == 0):
         copy_blocks(pos.sums[MARGIN:], game.tables.empty_sums, 4 * game.score_count)
-        copy_blocks(pos.windows[MARGIN:], game.tables.empty_windows, 4 * game.cells)
+        copy_blocks(pos.windows, game.tables.empty_windows, 2 * (4 * game.cells + game.connect))
         copy_blocks(pos.threats, game.start.threats, game.score_count // 4)
     while pos.scored < pos.ply:
         _land(game, pos, pos.moves[pos.scored], pos.scored & 1)
@@ -159,65 +169,63 @@ def _land(game: Connect, pos: Position, cell: int, side: int) -> None:
     matters = pos.sums[index(MARGIN + cell)] != BASE | BASE << 16  # it lies in a live window
     pos.sums[index(MARGIN + cell)] = TAKEN | LEEWAY
     pos.zobrist ^= game.tables.keys[index(cell), index(side)]
-    for either in range(2):
-        pos.threats[index(cell >> 6), either] &= ~(1 << (cell & 63))
+    for owner in range(2):
+        pos.threats[index(cell >> 6), owner] &= ~(1 << (cell & 63))
     if matters:
-        _update_windows(game.tables, pos, MARGIN + cell, side, game.connect, game.columns)
+        _update_windows(game.tables, pos, cell, side, game.connect, game.columns)
+
+
+@inlined
+def _update_windows(
+    t: Record, pos: Position, cell: int, side: int, length: int, columns: int
+) -> None:
+    # With a constant length the loops unroll, which halves their time.
+    if length == 5:
+        changes = _update_lines(t, pos, cell, side, 5, columns)
+    elif length == 4:
+        changes = _update_lines(t, pos, cell, side, 4, columns)
+    else:
+        changes = _update_lines(t, pos, cell, side, length, columns)
+    if changes >> THREAT_BIT:
+        _note_threats(t, pos, cell, side, length, columns)
+
+
+@inlined
+def _update_lines(t: Record, pos: Position, cell: int, side: int, length: int, columns: int) -> int:
+    """A cell that lies n steps away shares the outermost `length - n` windows on its side."""
+    changes, at, change = 0, MARGIN + cell, t.change[index(side)]
+    for direction in range(4):
+        first, step = whole(t.first_slot[index(cell), direction]), _step(direction, columns)
+        before = after = 0
+        for nth in range(length - 1):
+            before += change[pos.windows[index(first + nth)]]
+            after += change[pos.windows[index(first + length - 1 - nth)]]
+            pos.sums[index(at - (length - 1 - nth) * step)] += before
+            pos.sums[index(at + (length - 1 - nth) * step)] += after
+        changes |= before | after
+        for nth in range(0, length, 4):
+            counted = load_word(pos.windows, first + nth) + t.one_more[index(side), nth >> 2]
+            store_word(pos.windows, first + nth, counted)
+    return changes
 
 
 @jitted
-def _update_windows(
-    t: Record, pos: Position, at: int, side: int, length: int, columns: int
+def _note_threats(
+    t: Record, pos: Position, cell: int, side: int, length: int, columns: int
 ) -> None:
-    out_of_line()  # it needs every register
-    threatens = 0
+    out_of_line()
+    one_short = (length - 1) * (length + 2 if side else 1)
     for direction in range(4):
-        step = _step(direction, columns)
-        # With a constant length the loops unroll, which halves their time.
-        if length == 5:
-            threatens |= _update_line(t, pos, at, side, direction, step, 5)
-        elif length == 4:
-            threatens |= _update_line(t, pos, at, side, direction, step, 4)
-        else:
-            threatens |= _update_line(t, pos, at, side, direction, step, length)
-    if threatens >> THREAT_BIT:
-        _note_threats(pos, at, side, length, columns)
-
-
-@inlined
-def _update_line(
-    t: Record, pos: Position, at: int, side: int, direction: int, step: int, length: int
-) -> int:
-    """A cell that lies n steps away shares the outermost `length - n` windows on its side."""
-    before = after = 0
-    change, next_state = t.change[index(side)], t.next_state[index(side)]
-    for back in range(length - 1, 0, -1):
-        first = index(at - back * step)
-        before += change[pos.windows[first, direction]]
-        pos.sums[first] += before
-    for back in range(length):
-        first = index(at - back * step)
-        state = pos.windows[first, direction]
-        after += change[state]
-        pos.windows[first, direction] = next_state[state]
-        if back < length - 1:
-            pos.sums[index(at + (length - 1 - back) * step)] += after
-    return after
-
-
-@inlined
-def _note_threats(pos: Position, at: int, side: int, length: int, columns: int) -> None:
-    for direction in range(4):
-        step, short = _step(direction, columns), 0
+        last, short = t.first_slot[index(cell), direction] + length - 1, 0
         for back in range(length):
             rolled()
-            state = pos.windows[index(at - back * step), direction]
-            short |= (state == 2 * (length - 1) + side) << back
+            short |= (pos.windows[index(last - back)] == one_short) << back
         while short:
-            gap = at - trailing_zeros(short) * step
-            while pos.sums[index(gap)] & TAKEN:
+            step = _step(direction, columns)
+            gap = cell - trailing_zeros(short) * step
+            while pos.sums[index(MARGIN + gap)] & TAKEN:
                 gap += step
-            pos.threats[index(gap - MARGIN >> 6), index(side)] |= 1 << (gap & 63)
+            pos.threats[index(gap >> 6), index(side)] |= 1 << (gap & 63)
             short &= short - 1
 
 
@@ -229,16 +237,16 @@ def _wins_at(game: Connect, pos: Position, cell: int, side: int) -> bool:
 
 
 @inlined
-def score_moves(game: Connect, pos: Position, scores: Array) -> None:
+def score_moves(game: Connect, pos: Position, scores: Array) -> int:
     catch_up(game, pos)
-    side = pos.ply & 1
+    side, best, threatened = pos.ply & 1, 0, 0
     if game.gravity:
-        _score_columns(game, pos, scores, side)
-        return
+        return _score_columns(game, pos, scores, side)
     for start in range(0, game.score_count, BLOCK):
-        rolled()
         block_unpack(scores, pos.sums[MARGIN:], start, side, GRAIN_BITS)
-    for word in range(game.score_count >> 6):
+        best = max(best, block_max(scores, start))
+        threatened |= pos.threats[index(start >> 6), 0] | pos.threats[index(start >> 6), 1]
+    for word in range(game.score_count >> 6 if seldom(threatened) else 0):
         rolled()
         threats = pos.threats[word, 0] | pos.threats[word, 1]
         while threats:
@@ -248,6 +256,8 @@ def score_moves(game: Connect, pos: Position, scores: Array) -> None:
                 scores[cell] = WINNING
             elif _wins_at(game, pos, cell, 1 - side):
                 scores[cell] = FORCED
+            best = max(best, scores[cell])
+    return best
 
 
 @inlined
@@ -256,9 +266,10 @@ def _sum_at(pos: Position, cell: int, side: int) -> int:
 
 
 @inlined
-def _score_columns(game: Connect, pos: Position, scores: Array, side: int) -> None:
+def _score_columns(game: Connect, pos: Position, scores: Array, side: int) -> int:
     """Under gravity a move also opens the cell above it to the opponent."""
     clear_scores(game, scores)
+    best = 0
     for slot in range(pos.open_count):
         rolled()
         cell = pos.open[slot]
@@ -275,17 +286,16 @@ def _score_columns(game: Connect, pos: Position, scores: Array, side: int) -> No
             score = LOSING
         elif above >= 0 and _wins_at(game, pos, above, side):
             score = SAFE_COLUMN - 2  # it would be blocked, and the threat spent
-        scores[cell] = score
+        scores[cell], best = score, max(best, score)
+    return best
 
 
 @inlined
 def evaluate(game: Connect, pos: Position) -> int:
     catch_up(game, pos)
     total = 0
-    for first in range(MARGIN, MARGIN + game.cells):
-        rolled()
-        for direction in range(4):
-            total += game.tables.standing[pos.windows[first, direction]]
+    for slot in range(4 * game.cells):
+        total += game.tables.standing[pos.windows[slot]]
     return -total if pos.ply & 1 else total
 
 
@@ -304,7 +314,5 @@ def appeal(game: Connect, pos: Position, cell: int, side: int) -> int:
     total = 0
     for direction in range(4):
         for nth in range(game.connect):
-            total += t.attack[
-                side, pos.windows[MARGIN + cell - nth * _step(direction, game.columns), direction]
-            ]
+            total += t.attack[side, pos.windows[t.first_slot[cell, direction] + nth]]
     return total

@@ -9,6 +9,7 @@ import numpy as np
 from connectgen.engine.games.connect import scorer
 from connectgen.engine.games.interface import FORCED, LOSING, Position
 from connectgen.engine.jit import inlined
+from connectgen.engine.machine import block_max
 from connectgen.model.batch import Array
 from connectgen.model.rules import ConnectRules
 
@@ -42,7 +43,7 @@ def tables(rules: ConnectRules) -> dict[str, Array]:
 
 
 @inlined
-def score_moves(game: Connect, pos: Position, scores: Array) -> None:
+def score_moves(game: Connect, pos: Position, scores: Array) -> int:
     scorer.score_moves(game, pos, scores)
     side = pos.ply & 1
     code = 0
@@ -53,3 +54,4 @@ def score_moves(game: Connect, pos: Position, scores: Array) -> None:
             outcome = game.tables.outcome[code + POWERS[cell] * (1 + side)] * (1 - 2 * side)
             # Moves with one outcome tie, which varies the games, but the first is the centre.
             scores[cell] = (1 + outcome) * BAND + 1 + scores[cell] * (pos.ply == 0)
+    return block_max(scores, 0)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from connectgen.engine.games.go import playout, rules, scorer
-from connectgen.engine.games.interface import Position, Traits, position_layout
+from connectgen.engine.games.interface import Position, Traits, nothing_to_do, position_layout
 from connectgen.engine.records import Record, layout, new_record
 from connectgen.model.rules import GoRules
 
@@ -29,10 +29,12 @@ class Go(GoFields):
     legal_moves = rules.legal_moves
     play = rules.play
     random_move = rules.random_move
+    play_at_random = rules.play_at_random
     is_sensible = rules.is_sensible
     in_contact = scorer.in_contact
-    playout_move = playout.playout_move
+    play_quickly = playout.play_quickly
     completes_line = rules.completes_line
+    catch_up = nothing_to_do
     score_moves = scorer.score_moves
     evaluate = scorer.evaluate
     key = rules.key

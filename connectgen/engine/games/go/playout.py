@@ -13,6 +13,7 @@ from connectgen.engine.games.go.rules import (
     head_beside,
     is_eye,
     may_fill,
+    play,
     stones_around,
 )
 from connectgen.engine.games.go.scorer import consequences
@@ -30,7 +31,12 @@ LARGEST_SACRIFICE = 4  # killing a group can take a self-atari of a few stones i
 
 
 @inlined
-def playout_move(game: Go, pos: Position, stream: Stream) -> int:
+def play_quickly(game: Go, pos: Position, stream: Stream) -> None:
+    play(game, pos, _choose(game, pos, stream))
+
+
+@inlined
+def _choose(game: Go, pos: Position, stream: Stream) -> int:
     last = whole(pos.moves[pos.ply - 1]) if pos.ply else game.cells
     if last != game.cells:
         move = _answer_atari(game, pos, last)

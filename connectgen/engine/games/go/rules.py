@@ -237,6 +237,11 @@ def play(game: Go, pos: Position, move: int) -> None:
 
 
 @inlined
+def play_at_random(game: Go, pos: Position, stream: Stream) -> None:
+    play(game, pos, random_move(game, pos, stream))
+
+
+@inlined
 def _place(game: Go, pos: Position, point: int, side: int) -> None:
     t, at = game.tables, index(point)
     friends = stones_around(pos, point, side) & 0xF

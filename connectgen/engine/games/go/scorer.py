@@ -113,13 +113,15 @@ def appeal(game: Go, pos: Position, point: int, side: int) -> int:
 
 
 @jitted
-def score_moves(game: Go, pos: Position, scores: Array) -> None:
+def score_moves(game: Go, pos: Position, scores: Array) -> int:
     clear_scores(game, scores)
+    scores[game.cells] = best = PASS
     for slot in range(pos.empty_count):
         point = whole(pos.empty[slot])
         if may_fill(game, pos, point):
-            scores[point] = appeal(game, pos, point, pos.ply & 1)
-    scores[game.cells] = PASS
+            score = appeal(game, pos, point, pos.ply & 1)
+            scores[point], best = score, max(best, score)
+    return best
 
 
 @inlined

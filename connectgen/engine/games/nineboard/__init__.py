@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from connectgen.engine.games.interface import Position, Traits, every_move
+from connectgen.engine.games.interface import Position, Traits, every_move, nothing_to_do
 from connectgen.engine.games.nineboard import rules, scorer
 from connectgen.engine.records import Record, new_record
 from connectgen.model.rules import NineboardRules
@@ -35,10 +35,12 @@ class Nineboard(NineboardFields):
     legal_moves = rules.legal_moves
     play = rules.play
     random_move = rules.random_move
+    play_at_random = rules.play_at_random
     is_sensible = every_move
     in_contact = every_move
-    playout_move = scorer.playout_move
+    play_quickly = scorer.play_quickly
     completes_line = rules.completes_line
+    catch_up = nothing_to_do
     score_moves = scorer.score_moves
     evaluate = scorer.evaluate
     key = scorer.key

@@ -12,7 +12,7 @@ import numpy as np
 
 from connectgen.engine.games.interface import Position, log_move, position_layout, stone_of
 from connectgen.engine.jit import inlined
-from connectgen.engine.machine import copy_blocks, count_bits, index, trailing_zeros, whole
+from connectgen.engine.machine import copy_blocks, count_bits, index, seldom, trailing_zeros, whole
 from connectgen.engine.rng import Stream, below
 from connectgen.model.batch import FULL, LINE, Array
 
@@ -79,14 +79,23 @@ def target_boards(pos: Position) -> range:
 
 @inlined
 def random_move(game: Nineboard, pos: Position, stream: Stream) -> int:
-    if pos.target == ANYWHERE:
+    board, slot = _random_place(pos, stream)
+    return whole(CELL_OF[index(board), index(slot)])
+
+
+@inlined
+def _random_place(pos: Position, stream: Stream) -> tuple[int, int]:
+    if seldom(pos.target == ANYWHERE):
         while True:
-            cell = below(stream, CELLS)
+            cell = index(below(stream, CELLS))
             if not pos.board[cell]:
-                return cell
-    marked = taken(pos, pos.target)
-    slot = NTH_FREE[marked, index(below(stream, count_bits(ALL_SLOTS ^ marked)))]
-    return whole(CELL_OF[pos.target, slot])
+                return whole(BOARD_OF[cell]), whole(SLOT_OF[cell])
+    return whole(pos.target), random_slot(taken(pos, pos.target), stream)
+
+
+@inlined
+def random_slot(barred: int, stream: Stream) -> int:
+    return whole(NTH_FREE[index(barred), index(below(stream, count_bits(ALL_SLOTS ^ barred)))])
 
 
 @inlined
@@ -96,16 +105,27 @@ def completes_line(game: Nineboard, pos: Position, cell: int, side: int) -> bool
 
 @inlined
 def play(game: Nineboard, pos: Position, move: int) -> None:
-    side, board, slot = pos.ply & 1, BOARD_OF[index(move)], SLOT_OF[index(move)]
-    mine = index(pos.marks[side, board] | 1 << slot)
-    pos.marks[side, board] = mine
-    pos.board[index(move)] = stone_of(side)
+    mark(game, pos, BOARD_OF[index(move)], SLOT_OF[index(move)])
+
+
+@inlined
+def play_at_random(game: Nineboard, pos: Position, stream: Stream) -> None:
+    board, slot = _random_place(pos, stream)
+    mark(game, pos, board, slot)
+
+
+@inlined
+def mark(game: Nineboard, pos: Position, board: int, slot: int) -> None:
+    side, cell = pos.ply & 1, CELL_OF[index(board), index(slot)]
+    mine = index(pos.marks[side, index(board)] | 1 << slot)
+    pos.marks[side, index(board)] = mine
+    pos.board[cell] = stone_of(side)
     pos.target = slot
-    log_move(pos, move)
+    log_move(pos, cell)
     if HAS_LINE[mine]:
         pos.end = LINE
         pos.result = stone_of(side)
-    elif taken(pos, slot) == ALL_SLOTS:
+    elif seldom(taken(pos, slot) == ALL_SLOTS):
         pos.target = ANYWHERE
         if game.draw_when_full or pos.ply == CELLS:
             pos.end = FULL

@@ -14,16 +14,17 @@ from connectgen.engine.games.nineboard.rules import (
     CELL_OF,
     HAS_LINE,
     LINES,
-    NTH_FREE,
     SLOT_OF,
-    random_move,
+    mark,
+    play_at_random,
+    random_slot,
     taken,
     target_boards,
 )
 from connectgen.engine.jit import inlined, jitted
-from connectgen.engine.machine import count_bits, index, trailing_zeros, whole
+from connectgen.engine.machine import index, trailing_zeros, whole
 from connectgen.engine.records import layout
-from connectgen.engine.rng import Stream, below, mix
+from connectgen.engine.rng import Stream, mix
 from connectgen.engine.scores import clear_scores
 from connectgen.model.batch import Array
 
@@ -77,14 +78,17 @@ def _can_finish(mine: int, theirs: int) -> bool:
 
 
 @inlined
-def score_moves(game: Nineboard, pos: Position, scores: Array) -> None:
+def score_moves(game: Nineboard, pos: Position, scores: Array) -> int:
     clear_scores(game, scores)
+    best = 0
     for board in target_boards(pos):
         free = ALL_SLOTS ^ taken(pos, board)
         while free:
             slot = trailing_zeros(free)
             free &= free - 1
-            scores[CELL_OF[board, slot]] = _score(game, pos, board, slot)
+            score = _score(game, pos, board, slot)
+            scores[CELL_OF[board, slot]], best = score, max(best, score)
+    return best
 
 
 @inlined
@@ -142,10 +146,11 @@ def appeal(game: Nineboard, pos: Position, cell: int, side: int) -> int:
 
 
 @inlined
-def playout_move(game: Nineboard, pos: Position, stream: Stream) -> int:
+def play_quickly(game: Nineboard, pos: Position, stream: Stream) -> None:
     """Take a win, or else play at random where the opponent has none."""
     if pos.target == ANYWHERE:
-        return random_move(game, pos, stream)
+        play_at_random(game, pos, stream)
+        return
     side, board = pos.ply & 1, pos.target
     free = ALL_SLOTS ^ taken(pos, board)
     choices = free & FINISHING[pos.marks[side, board]]
@@ -153,5 +158,4 @@ def playout_move(game: Nineboard, pos: Position, stream: Stream) -> int:
         for slot in range(9):
             choices |= (not _can_finish(pos.marks[1 - side, slot], pos.marks[side, slot])) << slot
         choices = choices & free or free
-    slot = NTH_FREE[ALL_SLOTS ^ choices, below(stream, count_bits(choices))]
-    return whole(CELL_OF[board, slot])
+    mark(game, pos, board, random_slot(ALL_SLOTS ^ choices, stream))
