@@ -16,9 +16,9 @@ from connectgen.model.errors import DataError
 from connectgen.model.manifest import KEY, Manifest, parse_manifest
 from connectgen.model.rules import Rules
 
-GROUP_MOVES = 2_000_000
+GROUP_MOVES = 1_000_000
 GROUP_GAMES = 100_000
-SETTINGS = {"compression": "zstd", "write_page_checksum": True, "write_batch_size": 1 << 14}
+SETTINGS = {"write_page_checksum": True, "write_batch_size": 1 << 14}
 
 
 class Writer:
@@ -33,6 +33,7 @@ class Writer:
             file,
             arrow.to_arrow(Batch.of([])).schema,
             store_schema=False,
+            compression="snappy",  # moves barely compress: zstd saves 5%, for a fifth more time
             use_dictionary=["moves.list.element", *arrow.SCHEMA.names[1:]],
             column_encoding={"game_id": "DELTA_BINARY_PACKED"},
             write_statistics=["game_id", "plies", "result"],

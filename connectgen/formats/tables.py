@@ -51,7 +51,7 @@ class NpzWriter:
 
 class ParquetWriter:
     def __init__(self, file: BinaryIO, like: Rows) -> None:
-        self.writer = pq.ParquetWriter(file, _to_arrow(like).schema, **SETTINGS)
+        self.writer = pq.ParquetWriter(file, _to_arrow(like).schema, compression="zstd", **SETTINGS)
         self.waiting: list[Any] = []
         self.size = 0
 
