@@ -4,24 +4,16 @@ import math
 
 import numpy as np
 
-from connectgen.engine.games.interface import LOSING, WINNING, Game, Position
+from connectgen.engine.games.interface import LOSING, WINNING, Game
 from connectgen.engine.jit import inlined, kernel
 from connectgen.engine.players.interface import MOVE, Player, Verdicts
 from connectgen.engine.positions import Positions
-from connectgen.engine.rng import Stream, uniforms
+from connectgen.engine.rng import uniforms
 from connectgen.engine.scores import new_scores, pick_at_least, worst_score
 from connectgen.model.batch import Array
 from connectgen.model.errors import UsageError
 from connectgen.model.players import SKILLS, PlayerSpec, parse_player
 from connectgen.model.rules import Rules
-
-
-@inlined
-def skill_move(game: Game, pos: Position, level: int, scores: Array, stream: Stream) -> int:
-    if level == 1:
-        return game.random_move(pos, stream)
-    least = least_accepted(game, level, game.score_moves(pos, scores), scores)
-    return pick_at_least(game, scores, least, stream)
 
 
 @inlined
@@ -96,7 +88,8 @@ def _choose(
     moves: Array,
 ) -> None:
     for row in range(len(lanes)):
-        moves[row] = skill_move(game, records[lanes[row]], level, scores, streams[lanes[row]])
+        least = least_accepted(game, level, game.score_moves(records[lanes[row]], scores), scores)
+        moves[row] = pick_at_least(game, scores, least, streams[lanes[row]])
 
 
 @kernel
