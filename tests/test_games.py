@@ -31,6 +31,11 @@ def connect_rules(draw, exact=st.booleans()):  # noqa: B008
     )
 
 
+def play_any_rules(rules, games, **options):
+    """Stepwise, because the other driver takes a second to compile for each set of rules."""
+    return play(rules, games, "shuffle", stepwise=True, **options)
+
+
 def assert_refereed(rules, batch):
     for game, moves in enumerate(moves_in(batch)):
         referee = referee_for(rules)
@@ -80,15 +85,31 @@ def test_the_winning_line_is_the_winners(rules):
         assert {game.board[cell] for cell in line} == ({game.result} if game.end == 1 else set())
 
 
+@pytest.mark.parametrize(
+    "rules",
+    [
+        ConnectRules(32, 32, 5),
+        ConnectRules(32, 32, 32),
+        ConnectRules(32, 3, 9),
+        ConnectRules(3, 32, 8, gravity=True),
+        ConnectRules(20, 21, 5, exact=True),
+        ConnectRules(3, 3, 3, gravity=True),
+        GoRules(19, 2),
+        GoRules(2, 2, ko="simple"),
+        GoRules(19, 19),
+    ],
+    ids=str,
+)
+def test_both_drivers_pass_the_referee_on_extreme_boards(rules):
+    games = 3 + 1000 // rules.max_plies
+    batch = play(rules, games, "shuffle", opening=2)
+    assert_refereed(rules, batch)
+    assert moves_in(batch) == moves_in(play_any_rules(rules, games, opening=2))
+
+
 @given(connect_rules(), seeds)
-@example(ConnectRules(32, 32, 5), 0)
-@example(ConnectRules(32, 32, 32), 0)
-@example(ConnectRules(32, 3, 9), 0)
-@example(ConnectRules(3, 32, 8, gravity=True), 0)
-@example(ConnectRules(20, 21, 5, exact=True), 0)
-@example(ConnectRules(3, 3, 3, gravity=True), 0)
 def test_connect_games_pass_the_referee(rules, seed):
-    assert_refereed(rules, play(rules, 12, "shuffle", seed=seed, opening=2))
+    assert_refereed(rules, play_any_rules(rules, 12, seed=seed, opening=2))
 
 
 @given(connect_rules(exact=st.just(False)), seeds)
@@ -99,7 +120,7 @@ def test_connect_games_pass_openspiel(rules, seed):
     name = (
         "connect_four(columns={},rows={},x_in_row={})" if rules.gravity else "mnk(m={},n={},k={})"
     )
-    game, batch = pyspiel.load_game(name.format(*sizes)), play(rules, 3, "shuffle", seed=seed)
+    game, batch = pyspiel.load_game(name.format(*sizes)), play_any_rules(rules, 3, seed=seed)
     for cells, result in zip(cells_in(rules, batch), batch.result, strict=True):
         state = game.new_initial_state()
         for cell in cells:
@@ -125,18 +146,15 @@ def test_nineboard_games_pass_the_referee(when_full, seed):
     ),
     seeds,
 )
-@example(GoRules(19, 2), 0)
-@example(GoRules(2, 2, ko="simple"), 0)
-@example(GoRules(19, 19), 0)
 def test_go_games_pass_the_referee(rules, seed):
-    assert_refereed(rules, play(rules, 2 + 100 // rules.cells, "shuffle", seed=seed))
+    assert_refereed(rules, play_any_rules(rules, 2 + 100 // rules.cells, seed=seed))
 
 
 @given(st.integers(2, 13), seeds)
 @example(19, 0)
 def test_go_games_pass_sgfmill(side, seed):
     rules = GoRules(side, side)
-    batch = play(rules, 2, "shuffle", seed=seed)
+    batch = play_any_rules(rules, 2, seed=seed)
     for moves, margin in zip(moves_in(batch), batch.margin, strict=True):
         board, seen = boards.Board(side), {()}
         for ply, point in enumerate(map(point_of, moves)):

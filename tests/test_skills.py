@@ -26,7 +26,7 @@ CHECKSUMS = {
     "connect4": "0362a854 f23e42fd ca7aaa8c 2e737fbd 42d01601 4cc282a8 8dab9d10",
     "exact": "ed33717d a45cfa0c 578e3411 e899cbe6 da908e6c bb9780f8 e7fdf5ac",
     "nineboard": "881e4908 17608106 735d86ec ba1f767f 185524ab 527b7440 d49227de",
-    "nineboard-draw": "881e4908 17608106 735d86ec ba1f767f 185524ab 527b7440 d49227de",
+    "nineboard-draw": "881e4908 ac8b3eaa 735d86ec ba1f767f 185524ab 527b7440 d49227de",
     "go": "0a523394 802bfd86 cdc0e2a6 3aa9a7dd 71b066a8 cb0f5d31 5538bb2e",
     "go-oblong": "cc166659 4f911898 c05f90ad ee896f91 f1f5bbe9 d5adab24 6aa8007b",
 }
