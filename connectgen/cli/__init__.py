@@ -87,4 +87,5 @@ def main() -> None:
         say(f"Error: {error.format_message()}")
         say(f"See: {context.command_path if context else 'connectgen'} --help")
         status = 2
+    gc.freeze()  # or the interpreter spends up to a tenth of a second on its objects at exit
     sys.exit(status)

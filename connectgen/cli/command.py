@@ -1,7 +1,6 @@
 """What every command gets: shared groups of options, `--quiet`, and errors as exit statuses."""
 
 import functools
-import gc
 import inspect
 import os
 import signal
@@ -48,7 +47,6 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
             _leave(1, "out of memory: use fewer workers (-j) or smaller inputs", error)
         except OSError as error:
             _leave(1, str(error), error)
-        gc.freeze()  # or the interpreter spends a tenth of a second on numba's objects at exit
 
     quiet = inspect.Parameter(
         "quiet", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=Quiet
