@@ -110,6 +110,13 @@ def _emit_deposit(builder: Any, bits: Any, places: Any) -> Any:
     return builder.call(pdep, [bits, places])
 
 
+def _emit_prefetch(builder: Any, array: Any, at: Any) -> None:
+    kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, _I32, _I32, _I32])
+    fetch = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+    to_read, to_keep, data = _I32(0), _I32(3), _I32(1)
+    builder.call(fetch, [_bytes(builder, builder.gep(array, [at])), to_read, to_keep, data])
+
+
 def _emit_wide_product(builder: Any, a: Any, b: Any) -> Any:
     wide = ir.IntType(128)
     product = builder.mul(builder.zext(a, wide), builder.zext(b, wide))
@@ -213,6 +220,11 @@ def either(condition: int, a: int, b: int) -> int:
 @_operation(types.int64, _emit_deposit)
 def deposit(bits: int, places: int) -> int:
     """The lowest bits, spread over the set bits of `places`. Only where CAN_DEPOSIT."""
+
+
+@_operation(types.void, _emit_prefetch)
+def prefetch(array: Any, at: int) -> None:
+    """Start to bring an element into the processor's cache, without waiting for it."""
 
 
 @_operation(types.void, _emit_unaliased)

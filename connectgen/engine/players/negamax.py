@@ -11,7 +11,7 @@ import numpy as np
 
 from connectgen.engine.games.interface import FORCED, LOSING, WINNING, Game, Position, stone_of
 from connectgen.engine.jit import inlined, jitted
-from connectgen.engine.machine import index, plus, whole
+from connectgen.engine.machine import index, plus, prefetch, rolled, whole
 from connectgen.engine.records import Record, layout, new_record, padded
 from connectgen.engine.rng import Stream, mix, shuffle
 from connectgen.engine.scores import least_worth_searching
@@ -136,6 +136,7 @@ def search(
     tabled = informed and game.traits.transposes
     if tabled:
         key = game.key(pos) ^ work.salt
+        prefetch(work.table, key & work.table_mask)
     if informed:
         least = least_worth_searching(game.score_moves(pos, work.scores))
         low, high = _bounds(game, work, pos, least)
@@ -205,6 +206,7 @@ def _take_best(listed: Array, first: int, count: int) -> int:
     """One step of a selection sort: most nodes are cut off before the rest would be needed."""
     best = listed[index(first)]
     for slot in range(first + 1, count):
+        rolled()
         other = listed[index(slot)]
         listed[index(slot)], best = min(other, best), max(other, best)
     return whole(best & _MOVE_MASK)

@@ -25,6 +25,7 @@ from connectgen.engine.machine import (
     block_max,
     block_unpack,
     copy_blocks,
+    either,
     index,
     load_word,
     minus,
@@ -231,9 +232,10 @@ def _note_threats(
 
 @inlined
 def _wins_at(game: Connect, pos: Position, cell: int, side: int) -> bool:
-    if not pos.threats[index(cell >> 6), side] >> (cell & 63) & 1:
-        return False
-    return not game.exact or completes_line(game, pos, cell, side)
+    threatens: bool = pos.threats[index(cell >> 6), side] >> (cell & 63) & 1 != 0
+    if seldom(game.exact & threatens):
+        return completes_line(game, pos, cell, side)
+    return threatens
 
 
 @inlined
@@ -272,21 +274,17 @@ def _score_columns(game: Connect, pos: Position, scores: Array, side: int) -> in
     best = 0
     for slot in range(pos.open_count):
         rolled()
-        cell = pos.open[slot]
-        above = cell - game.columns
-        total = _sum_at(pos, cell, side)
-        if above >= 0 and pos.ply:  # the first move keeps to the centre
-            total -= _sum_at(pos, above, 1 - side) // 4
+        cell = whole(pos.open[slot])
+        above = either(cell >= game.columns, cell - game.columns, cell)
+        opens = (above != cell) & (pos.ply > 0)  # the first move keeps to the centre
+        total = _sum_at(pos, cell, side) - opens * (_sum_at(pos, above, 1 - side) >> 2)
         score = max(SAFE_COLUMN + (total >> GRAIN_BITS), LOSING + 1)
-        if _wins_at(game, pos, cell, side):
-            score = WINNING
-        elif _wins_at(game, pos, cell, 1 - side):
-            score = FORCED
-        elif above >= 0 and _wins_at(game, pos, above, 1 - side):
-            score = LOSING
-        elif above >= 0 and _wins_at(game, pos, above, side):
-            score = SAFE_COLUMN - 2  # it would be blocked, and the threat spent
-        scores[cell], best = score, max(best, score)
+        # From the mildest case to the gravest. A threat of one's own above would be blocked.
+        score = either(_wins_at(game, pos, above, side), SAFE_COLUMN - 2, score)
+        score = either(_wins_at(game, pos, above, 1 - side), LOSING, score)
+        score = either(_wins_at(game, pos, cell, 1 - side), FORCED, score)
+        score = either(_wins_at(game, pos, cell, side), WINNING, score)
+        scores[index(cell)], best = score, max(best, score)
     return best
 
 
@@ -301,8 +299,12 @@ def evaluate(game: Connect, pos: Position) -> int:
 
 @inlined
 def key(game: Connect, pos: Position) -> int:
-    catch_up(game, pos)
-    return whole(pos.zobrist)
+    """Does not catch up, so that a search can fetch its table entry in the meantime."""
+    zobrist = whole(pos.zobrist)
+    for ply in range(pos.scored, pos.ply):
+        rolled()
+        zobrist ^= game.tables.keys[pos.moves[index(ply)], ply & 1]
+    return zobrist
 
 
 @jitted
