@@ -38,7 +38,7 @@ class AlphaBeta(Player):
 
     @staticmethod
     def move_seconds(spec: PlayerSpec, rules: Rules) -> float:
-        return 2e-7 * _nodes(spec, rules)
+        return 4e-8 * _nodes(spec, rules)
 
     def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
         verdicts = Verdicts.blank(self.rules, len(lanes), detail)

@@ -133,7 +133,8 @@ def search(
 
     # Next to the leaves, scoring the moves would cost as much as trying them.
     informed, least, key = depth > 1, 0, 0
-    tabled = informed and game.traits.transposes
+    # A look in the table costs as much as a node, so it pays only on every other ply.
+    tabled = informed and game.traits.transposes and pos.ply & 1 == 0
     if tabled:
         key = game.key(pos) ^ work.salt
         prefetch(work.table, key & work.table_mask)
