@@ -159,7 +159,8 @@ def search(
 
     best = -INFINITY
     for slot in range(count):
-        move = _take_best(listed, slot, count)
+        choosy = informed or slot == 0  # without scores, only the killer is worth finding
+        move = _take_best(listed, slot, count if choosy else slot)
         child = descend(game, work, level, move)
         if depth == 1:
             value = -_static_value(game, work, child)
