@@ -60,7 +60,7 @@ def _headline(folder: Path) -> Iterator[Row]:
 
     for suffix in FORMATS:
         generate(suffix, "1")
-    rounds = [{suffix: generate(suffix) for suffix in (None, *FORMATS)} for _ in range(5)]
+    rounds = [{suffix: generate(suffix) for suffix in (None, *FORMATS)} for _ in range(7)]
     seconds = {suffix: [runs[suffix].seconds for runs in rounds] for suffix in rounds[0]}
     for suffix in FORMATS:
         yield Row(f"the headline to {suffix}", seconds[suffix], " s", 15, 5, lower=True)
