@@ -6,7 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from helpers import VARIANTS, cells_in, moves_in, play, versus
+from helpers import VARIANTS, cells_in, cli, moves_in, play, versus
 from referee import point_of, referee_for
 from walks import can_lose
 
@@ -40,6 +40,13 @@ def checksums(rules):
 @pytest.mark.parametrize("name", VARIANTS)
 def test_play_is_pinned(name):
     assert (ENGINE_VERSION, checksums(VARIANTS[name])) == (1, CHECKSUMS[name])
+
+
+def test_a_processor_without_vector_or_bit_instructions_plays_the_same_games():
+    line = "generate --board 10 -p shuffle -n 500 --seed 7 -q -o - --format csv"
+    plain = cli(line, env={"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""})
+    assert plain.out.count(";") == 500
+    assert plain.out == cli(line).out
 
 
 @every_game
