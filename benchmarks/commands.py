@@ -72,7 +72,7 @@ def _headline(folder: Path) -> Iterator[Row]:
         for reader in ("stats", "verify"):
             read = partial(_seconds, reader, folder / f"games.{suffix}", "-j", 2, "-q")
             read()
-            (ours,) = in_turn(read)
+            (ours,) = in_turn(read, repeats=len(rounds))
             times = {"ours": typical(ours, "s"), "peer": typical(seconds[suffix], "s")}
             work = f"`{reader}` of the {suffix}, against generating it"
             yield Row(work, ratios(ours, seconds[suffix]), "x", 1, 0.5, True, **times)
