@@ -2,7 +2,7 @@
 """Machine operations that numba has no words for, as portable LLVM instructions.
 
 The block operations touch whole blocks, so their arrays must be padded: `records.layout` does
-that for fields, and `scores.new_scores` for scores.
+that for fields, and `scores.score_count` for scores.
 """
 
 from collections.abc import Callable
@@ -279,7 +279,10 @@ def block_fill(scores: Any, start: int, value: int) -> None:
 
 @_operation(types.void, _emit_unpack)
 def block_unpack(scores: Any, words: Any, start: int, half: int, drop: int) -> None:
-    """Take a block of scores from the lower (0) or upper (1) halves of words, less `drop` bits."""
+    """Take a block of scores from the lower (0) or upper (1) halves of words, less `drop` bits.
+
+    Reads half a word before `start`, so the words need a margin in front.
+    """
 
 
 @_operation(types.int64, _emit_load)

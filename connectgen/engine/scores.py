@@ -29,8 +29,13 @@ _TOP_BITS = 0x8080_8080_8080_8080 - 2**64
 _NTH_IN_BYTE = np.argsort(~np.arange(256)[:, None] >> np.arange(8) & 1, 1, "stable").astype("u1")
 
 
+def score_count(cells: int) -> int:
+    """One for each cell and one for the pass, in whole blocks."""
+    return padded(cells + 1)
+
+
 def new_scores(game: Game) -> Array:
-    scores = allocate(np.int16, padded(game.cells + 1))
+    scores = allocate(np.int16, score_count(game.cells))
     scores[:] = ILLEGAL
     return scores
 

@@ -15,17 +15,17 @@ import numpy as np
 from connectgen.engine import rng
 from connectgen.engine.players import make_player, move_seconds
 from connectgen.engine.players.interface import Player
+from connectgen.engine.players.skill import RANDOM
 from connectgen.engine.positions import Positions
 from connectgen.engine.replay import Outcomes
 from connectgen.engine.skill_games import LANES, play_skills
 from connectgen.engine.stop import Stop
 from connectgen.model.batch import Array, Batch, concatenate, offsets_of
 from connectgen.model.cells import hash_table
-from connectgen.model.players import SKILLS, PlayerSpec, parse_player
+from connectgen.model.players import SKILLS, PlayerSpec
 from connectgen.model.settings import Settings
 
 MAX_LANES = 1000
-_RANDOM = parse_player("1")
 
 
 def game_seconds(settings: Settings) -> float:
@@ -54,7 +54,7 @@ class SelfPlay:
         self._exits = ExitStack()
         self.players: dict[PlayerSpec, Player] = {}
         if self.stepwise:
-            for seat in dict.fromkeys([_RANDOM, *self.seats]):
+            for seat in dict.fromkeys([RANDOM, *self.seats]):
                 self.players[seat] = make_player(seat, settings.rules, stop)
                 self._exits.callback(self.players[seat].close)
         self._warm_up()
@@ -123,7 +123,7 @@ class SelfPlay:
             self.stop.check()
             if ply < settings.opening:
                 opening = shared if settings.paired else streams
-                positions.play(live, self.players[_RANDOM].choose(positions, live, opening))
+                positions.play(live, self.players[RANDOM].choose(positions, live, opening))
             else:
                 to_move = seats[ply & 1, live]
                 for seat in np.unique(to_move):

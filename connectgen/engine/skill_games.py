@@ -8,12 +8,12 @@ from connectgen.engine.games.interface import Game, Position
 from connectgen.engine.jit import inlined, kernel
 from connectgen.engine.machine import index, rolled, seldom, unaliased
 from connectgen.engine.pinning import Pins, pinned, pins_of
-from connectgen.engine.players.skill import least_accepted
+from connectgen.engine.players.skill import RANDOM, least_accepted
 from connectgen.engine.positions import Positions
-from connectgen.engine.records import Record, allocate, layout, padded
+from connectgen.engine.records import Record, allocate, layout
 from connectgen.engine.replay import Outcomes, note_outcome
 from connectgen.engine.rng import Stream, uniform
-from connectgen.engine.scores import pick_at_least
+from connectgen.engine.scores import pick_at_least, score_count
 from connectgen.model.batch import Array
 from connectgen.model.cells import hash_table
 from connectgen.model.players import PlayerSpec
@@ -30,11 +30,11 @@ def play_skills(
     game, records, hash_of = positions.game, positions.records, hash_table(positions.rules)
     moves = np.empty(len(streams) * game.max_plies, np.uint16)
     outcomes, pins = Outcomes.blank(len(streams)), pins_of(game)
-    if all(str(skill) == "1" for skill in skills):
+    if all(skill == RANDOM for skill in skills):
         played = _play_at_random(game, pins, records[0], streams, hash_of, moves, outcomes)
     else:
         seated = np.array([(int(skill.name), skill["epsilon"]) for skill in skills], _SEAT)[seats]
-        scores = (np.int16, padded(game.cells + 1))
+        scores = (np.int16, score_count(game.cells))
         turns = allocate(layout(level=int, least=int, move=int, scores=scores), LANES)
         played = _play_abreast(
             game, pins, records, turns, seated, opening, streams, hash_of, moves, outcomes

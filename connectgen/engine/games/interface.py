@@ -98,7 +98,7 @@ class Game(Protocol):
         """Do now any work that `play` leaves to the scorer. Nothing depends on calling this."""
 
     def score_moves(self, pos: Position, scores: Array) -> int:
-        """Score every move, by cell, into an array from `new_scores`. Returns the best score."""
+        """Score every move, by cell, into `score_count` int16s. Returns the best score."""
 
     def evaluate(self, pos: Position) -> int:
         """How good an unfinished position looks for the side to move."""

@@ -15,6 +15,8 @@ from connectgen.model.errors import UsageError
 from connectgen.model.players import SKILLS, PlayerSpec, parse_player
 from connectgen.model.rules import Rules
 
+RANDOM = parse_player(1)
+
 
 @inlined
 def least_accepted(game: Game, level: int, best: int, scores: Array) -> int:
@@ -48,7 +50,7 @@ class Erratic(Player):
 
     def __init__(self, steady: Player) -> None:
         super().__init__(steady.spec, steady.rules, steady.stop)
-        self.steady, self.random = steady, Skill(parse_player(1), steady.rules, steady.stop)
+        self.steady, self.random = steady, Skill(RANDOM, steady.rules, steady.stop)
 
     def choose(self, positions: Positions, lanes: Array, streams: Array) -> Array:
         strays = uniforms(streams, lanes) < self.spec["epsilon"]

@@ -6,7 +6,8 @@ import numpy as np
 
 from connectgen.engine.games.connect import rules, scorer, tiny
 from connectgen.engine.games.interface import Position, Traits, every_move, position_layout
-from connectgen.engine.records import Record, layout, new_record, padded
+from connectgen.engine.records import Record, layout, new_record
+from connectgen.engine.scores import score_count
 from connectgen.model.rules import ConnectRules
 
 POSITION = position_layout(rules.MAX_CELLS, rules.MAX_CELLS, **rules.POSITION, **scorer.POSITION)
@@ -77,5 +78,5 @@ def build(spec: ConnectRules) -> Connect:
         and not spec.exact,
         most_open=spec.columns if spec.gravity else spec.cells,
         line_count=len(list(rules.lines(spec))) + 1,
-        score_count=padded(spec.cells + 1),
+        score_count=score_count(spec.cells),
     )

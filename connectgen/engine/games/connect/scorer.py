@@ -36,9 +36,9 @@ from connectgen.engine.machine import (
     trailing_zeros,
     whole,
 )
-from connectgen.engine.records import Record, padded
+from connectgen.engine.records import Record
 from connectgen.engine.rng import constant_keys
-from connectgen.engine.scores import clear_scores
+from connectgen.engine.scores import clear_scores, score_count
 from connectgen.model.batch import Array
 from connectgen.model.rules import MAX_SIDE, ConnectRules
 
@@ -117,7 +117,7 @@ def tables(rules: ConnectRules) -> dict[str, Any]:
 
     sums = BASE + np.bincount(cells_of.ravel(), minlength=rules.cells) * worth[0, 0]
     _favour_centre(rules, sums)
-    beyond = np.full(padded(rules.cells + 1) - rules.cells, TAKEN)
+    beyond = np.full(score_count(rules.cells) - rules.cells, TAKEN)
     return {
         "empty_sums": np.r_[sums + (sums << 16), beyond],
         "empty_windows": empty_windows,
@@ -144,15 +144,20 @@ def copy(game: Connect, target: Position, source: Position) -> None:
     connect.copy(game, target, source)
     if source.scored:
         copy_blocks(target.sums[MARGIN:], source.sums[MARGIN:], 4 * game.score_count)
-        copy_blocks(target.windows, source.windows, 2 * (4 * game.cells + game.connect))
+        copy_blocks(target.windows, source.windows, _window_bytes(game))
         copy_blocks(target.threats, source.threats, game.score_count // 4)
+
+
+@inlined
+def _window_bytes(game: Connect) -> int:
+    return 2 * (4 * game.cells + game.connect)
 
 
 @inlined
 def catch_up(game: Connect, pos: Position) -> None:
     if seldom(pos.scored == 0):
         copy_blocks(pos.sums[MARGIN:], game.tables.empty_sums, 4 * game.score_count)
-        copy_blocks(pos.windows, game.tables.empty_windows, 2 * (4 * game.cells + game.connect))
+        copy_blocks(pos.windows, game.tables.empty_windows, _window_bytes(game))
         copy_blocks(pos.threats, game.start.threats, game.score_count // 4)
     while pos.scored < pos.ply:
         _land(game, pos, pos.moves[pos.scored], pos.scored & 1)
