@@ -1,0 +1,50 @@
+"""A checksum of the games of every built-in player on every game, with and without an opening."""
+
+import hashlib
+from pathlib import Path
+
+import connectgen
+
+STORED = Path(__file__).parent / "stored" / "format-1"
+GAMES = {
+    "tictactoe": {"game": "tictactoe"},
+    "connect": {"game": "connect"},
+    "connect4": {"game": "connect4"},
+    "exact": {"board": "7x5", "connect": 3, "exact": True},
+    "nineboard": {"game": "nineboard"},
+    "nineboard-draw": {"game": "nineboard", "when_full": "draw"},
+    "go": {"game": "go", "board": 5},
+    "go-oblong": {"game": "go", "board": "4x3", "ko": "simple", "komi": 0},
+}
+SKILLS = ("1", "2", "3", "4", "5", "shuffle:epsilon=0.1")
+SEARCHES = ("alphabeta:depth=3", "minimax:depth=2", "mcts:sims=30", "mcts:sims=9,temperature=1")
+
+# The solver needs a small board or a long opening.
+SOLVED = {
+    "tictactoe": ({"game": "tictactoe"}, (0, 3)),
+    "gravity": ({"game": "connect4", "board": "5x4"}, (0, 3)),
+    "connect4": ({"game": "connect4"}, (18,)),
+    "nineboard": ({"game": "nineboard"}, (24,)),
+    "go": ({"game": "go", "board": 2, "komi": 0.5}, (0, 3)),
+}
+
+
+def cases():
+    """Each case's name, and its arguments for `connectgen.generate`."""
+    for name, rules in GAMES.items():
+        models = ("qtable", "mlp") if name == "tictactoe" else ()
+        for player in (*SKILLS, *SEARCHES, *models):
+            spec = f"{player}:path={STORED / player}.npz" if player in models else player
+            for opening in (0, 3):
+                games = 200 if player in SKILLS else 6
+                playing = {"player": spec, "opening": opening, "games": games}
+                yield f"{name} {player} {opening}", rules | playing
+    for name, (rules, openings) in SOLVED.items():
+        for opening in openings:
+            playing = {"player": "perfect", "opening": opening, "games": 6}
+            yield f"{name} perfect {opening}", rules | playing
+
+
+def checksum(arguments):
+    moves = connectgen.generate(**arguments, seed=7, workers=1)["moves"].to_pylist()
+    return hashlib.sha256(str(moves).encode()).hexdigest()[:8]
