@@ -4,7 +4,7 @@ import argparse
 import sys
 
 from benchmarks import commands, search, selfplay, strength
-from connectgen.run.bench import machine
+from connectgen.jobs.bench import machine
 
 SECTIONS = {
     "selfplay": selfplay.against_openspiel,

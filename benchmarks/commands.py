@@ -12,12 +12,12 @@ from pathlib import Path
 import connectgen
 from benchmarks.measure import Finished, Row, command, in_turn, ratios, typical
 from connectgen.analysis.statistics import summarise
-from connectgen.engine.selfplay import SelfPlay
-from connectgen.engine.stop import Stop
-from connectgen.formats import parquet
-from connectgen.formats.folder import PARQUET
-from connectgen.model.rules import make_rules
-from connectgen.model.settings import make_settings
+from connectgen.core.stop import Stop
+from connectgen.games.registry import make_rules
+from connectgen.selfplay.driver import SelfPlay
+from connectgen.selfplay.settings import make_settings
+from connectgen.storage.folder import PARQUET
+from connectgen.storage.formats import parquet
 
 HEADLINE = ("generate", "--board", "10x10", "--skill", 5, "--seed", 1, "-q")
 FORMATS = ("csv", "json", "parquet")

@@ -10,11 +10,12 @@ from pathlib import Path
 import pyspiel
 
 from benchmarks.measure import Row, in_turn, ratios, typical
-from connectgen.model.players import parse_player
-from connectgen.model.rules import Rules, make_rules
-from connectgen.run.analyze import Adviser, set_up
-from connectgen.run.match import match
-from connectgen.run.outputs import Destination
+from connectgen.games.registry import make_rules
+from connectgen.games.spec import Rules
+from connectgen.jobs.analyze import PlayerThread, set_up
+from connectgen.jobs.match import match
+from connectgen.players.spec import parse_player
+from connectgen.storage.outputs import Destination
 
 SIMULATIONS = 10_000
 MCTS = [
@@ -36,8 +37,8 @@ def openspiel_bot(
 def searches() -> Iterator[Row]:
     for game, peer, floor, goal in MCTS:
         rules = make_rules(game)
-        with Adviser(parse_player(f"mcts:sims={SIMULATIONS}"), rules) as adviser:
-            think = partial(adviser.judge, set_up(rules, "", False), 0, False)
+        with PlayerThread(parse_player(f"mcts:sims={SIMULATIONS}"), rules) as thinker:
+            think = partial(thinker.judge, set_up(rules, "", False), 0, False)
             think()
             their_game = pyspiel.load_game(peer)
             step = partial(
@@ -89,11 +90,11 @@ def solver() -> Iterator[Row]:
 
 def _solve(cases: list[tuple[str, int]]) -> float:
     rules, seconds = make_rules("connect4"), 0.0
-    with Adviser(parse_player("perfect"), rules) as adviser:
-        adviser.judge(set_up(rules, "121212", True), 0, False)
+    with PlayerThread(parse_player("perfect"), rules) as thinker:
+        thinker.judge(set_up(rules, "121212", True), 0, False)
         for moves, score in cases:
             game, began = set_up(rules, moves, True), time.perf_counter()
-            opinion = adviser.judge(game, 0, False)
+            opinion = thinker.judge(game, 0, False)
             seconds += time.perf_counter() - began
             winners_pieces = (len(moves) + (opinion.plies_left or 0) + 1) // 2
             if opinion.value * (22 - winners_pieces) != score:

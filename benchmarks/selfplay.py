@@ -11,10 +11,10 @@ from multiprocessing import get_context
 import pyspiel
 
 from benchmarks.measure import Row, in_turn, ratios, typical
-from connectgen.model.rules import make_rules
-from connectgen.model.settings import make_settings
-from connectgen.run.generate import generate
-from connectgen.run.outputs import Destination
+from connectgen.games.registry import make_rules
+from connectgen.jobs.generate import generate
+from connectgen.selfplay.settings import make_settings
+from connectgen.storage.outputs import Destination
 
 SECONDS = 0.4
 

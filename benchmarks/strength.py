@@ -10,15 +10,14 @@ import pyspiel
 
 from benchmarks.measure import Row
 from benchmarks.search import openspiel_bot
-from connectgen.engine import rng
-from connectgen.engine.playthrough import Playthrough
-from connectgen.model.notation import parse_move
-from connectgen.model.players import parse_player
-from connectgen.model.rules import make_rules
-from connectgen.run.analyze import Adviser
-from connectgen.run.match import Standings, match
-from connectgen.run.outputs import Destination
-from connectgen.run.pool.cpus import usable_cpus
+from connectgen.games.playthrough import Playthrough
+from connectgen.games.registry import make_rules
+from connectgen.jit import rng
+from connectgen.jobs.analyze import PlayerThread
+from connectgen.jobs.match import Standings, match
+from connectgen.parallel.limits import usable_cpus
+from connectgen.players.spec import parse_player
+from connectgen.storage.outputs import Destination
 
 GNU_GO = "--mode gtp --level 10 --chinese-rules --capture-all-dead --positional-superko"
 
@@ -48,8 +47,8 @@ def against_openspiel() -> Iterator[Row]:
     for name, peer in (("connect4", "connect_four"), ("connect", "gomoku(size=9)")):
         rules, their_game = make_rules(name), pyspiel.load_game(peer)
         points, games, seconds = 0.0, 200, ([], [])
-        with Adviser(parse_player("mcts:sims=20000"), rules) as adviser:
-            adviser.judge(Playthrough(rules), 0, False)
+        with PlayerThread(parse_player("mcts:sims=20000"), rules) as thinker:
+            thinker.judge(Playthrough(rules), 0, False)
             for number in range(games):
                 game, state = Playthrough(rules), their_game.new_initial_state()
                 streams = rng.streams_for(1, rng.PLAYING, np.array([number]))
@@ -60,12 +59,12 @@ def against_openspiel() -> Iterator[Row]:
                             state
                         )
                         cell = (
-                            parse_move(rules, str(action + 1), game.moves)
+                            rules.parse_move(str(action + 1), game.moves)
                             if rules.gravity
                             else action
                         )
                     else:
-                        cell = adviser.choose(game, streams)
+                        cell = thinker.choose(game, streams)
                     seconds[theirs].append(time.perf_counter() - began)
                     game.play(cell)
                     state.apply_action(cell % rules.columns if rules.gravity else cell)

@@ -4,8 +4,8 @@ import logging
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from connectgen.model.errors import ConnectgenError, DataError, RunError, UsageError
-from connectgen.model.version import VERSION as __version__
+from connectgen.core.errors import ConnectgenError, DataError, RunError, UsageError
+from connectgen.core.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from connectgen.api import generate, generate_batches, positions, read, read_batches

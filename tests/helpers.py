@@ -8,14 +8,14 @@ import sys
 import time
 from pathlib import Path
 
-from connectgen.engine.selfplay import SelfPlay
-from connectgen.engine.stop import Stop
-from connectgen.model.batch import Batch
-from connectgen.model.players import parse_player
-from connectgen.model.rules import make_rules
-from connectgen.model.settings import make_settings
-from connectgen.run.match import match
-from connectgen.run.outputs import Destination
+from connectgen.core.batch import Batch
+from connectgen.core.stop import Stop
+from connectgen.games.registry import make_rules
+from connectgen.jobs.match import match
+from connectgen.players.spec import parse_player
+from connectgen.selfplay.driver import SelfPlay
+from connectgen.selfplay.settings import make_settings
+from connectgen.storage.outputs import Destination
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests" / "samples"

@@ -10,8 +10,8 @@ from unittest import mock
 
 from llvmlite import binding, ir
 
-from connectgen.engine import jit
-from connectgen.model.environment import CACHE_DIR
+from connectgen.core.environment import CACHE_DIR
+from connectgen.jit.cache import cache_folder
 
 happened = ctypes.c_uint8()
 SYMBOL, FLAG = "signed_overflow_happened", ir.IntType(8)
@@ -19,9 +19,9 @@ SYMBOL, FLAG = "signed_overflow_happened", ir.IntType(8)
 
 def watch():
     # Only this process can load such code, so it is cached apart.
-    with mock.patch.dict(os.environ, {CACHE_DIR: str(jit.cache_folder() / "watched")}):
-        jit.cache_folder.cache_clear()
-        jit.cache_folder()
+    with mock.patch.dict(os.environ, {CACHE_DIR: str(cache_folder() / "watched")}):
+        cache_folder.cache_clear()
+        cache_folder()
     binding.add_symbol(SYMBOL, ctypes.addressof(happened))
     for name in ("add", "sub", "mul"):
         setattr(ir.IRBuilder, name, checked(getattr(ir.IRBuilder, name), f"s{name}_with_overflow"))

@@ -13,9 +13,8 @@ from helpers import COMMAND, SAMPLES, cli, cli_json, contents, names, refusal, w
 from sgfmill import sgf, sgf_grammar, sgf_moves
 
 import connectgen
-from connectgen.engine.playthrough import Playthrough
-from connectgen.model.notation import move_name
-from connectgen.model.rules import make_rules
+from connectgen.games.playthrough import Playthrough
+from connectgen.games.registry import make_rules
 
 CLIPBOARD = "X0303035O;512,257,513,514,258,0"
 
@@ -114,7 +113,7 @@ def test_gnu_go_sees_the_same_final_board(gnugo):
     asked = "loadsgf g.sgf\nlist_stones black\nlist_stones white\n"
     answers = subprocess.check_output([gnugo, "--mode", "gtp"], input=asked, text=True).split("=")
     for answer, stone in zip(answers[2:], (1, -1), strict=True):
-        ours = {move_name(game.rules, cell) for cell in range(49) if game.board[cell] == stone}
+        ours = {game.rules.move_name(cell) for cell in range(49) if game.board[cell] == stone}
         assert set(answer.split()) == ours
 
 
@@ -142,7 +141,7 @@ def test_show_finds_a_game_in_any_format():
     }
     cell = make_rules("nineboard").cell_of(connectgen.read("d")["moves"][44321][3].as_py())
     assert len(shown) == 1 and "---+---" in (out := shown.pop())
-    assert f"Last move: O {move_name(make_rules('nineboard'), cell)}." in out
+    assert f"Last move: O {make_rules('nineboard').move_name(cell)}." in out
     assert "0 to 44999" in refusal("show d --index 45000")
     assert "--ply" in refusal("show g.csv --ply 99")
 

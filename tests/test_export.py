@@ -12,14 +12,14 @@ from referee import point_of, referee_for
 import connectgen
 from connectgen import UsageError
 from connectgen.analysis.symmetry import fingerprints
-from connectgen.analysis.training_rows import Recipe
-from connectgen.model.batch import Batch
-from connectgen.model.players import parse_player
-from connectgen.model.settings import make_settings
-from connectgen.run import export as exporting
-from connectgen.run.datasets import open_datasets
-from connectgen.run.generate import generate
-from connectgen.run.outputs import Destination
+from connectgen.core.batch import Batch
+from connectgen.jobs import export as exporting
+from connectgen.jobs.generate import generate
+from connectgen.players.spec import parse_player
+from connectgen.selfplay.settings import make_settings
+from connectgen.storage.datasets import open_datasets
+from connectgen.storage.outputs import Destination
+from connectgen.training.rows import Recipe
 
 
 def dataset(rules, games, player="shuffle", name="g.parquet", seed=1, opening=0):

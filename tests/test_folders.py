@@ -9,7 +9,7 @@ from helpers import cli, cli_json, contents, names, refusal, start
 
 import connectgen
 from connectgen import DataError
-from connectgen.run.staging import Staged
+from connectgen.storage.staging import Staged
 
 RUN = "generate connect4 -p shuffle --part-size 300"
 COUNTS = (

@@ -9,13 +9,13 @@ from hypothesis import strategies as st
 from referee import point_of, referee_for
 from sgfmill import boards
 
-from connectgen.analysis.lines import winning_cells
-from connectgen.analysis.symmetry import symmetries
-from connectgen.engine.playthrough import Playthrough
-from connectgen.engine.replay import replay
-from connectgen.model.batch import END_NAMES
-from connectgen.model.notation import move_name, parse_move
-from connectgen.model.rules import ConnectRules, GoRules, NineboardRules
+from connectgen.core.batch import END_NAMES
+from connectgen.games.cells import symmetries
+from connectgen.games.connect.spec import ConnectRules
+from connectgen.games.go.spec import GoRules
+from connectgen.games.nineboard.spec import NineboardRules
+from connectgen.games.playthrough import Playthrough
+from connectgen.games.replay import replay
 
 pytestmark = pytest.mark.bounds
 every_game = pytest.mark.parametrize("rules", VARIANTS.values(), ids=VARIANTS)
@@ -71,7 +71,7 @@ def test_a_game_under_any_symmetry_ends_alike(rules):
 def test_every_move_has_a_name_that_reads_back(rules):
     for cells in cells_in(rules, play(rules, 3, 1)):
         assert [
-            parse_move(rules, move_name(rules, c), cells[:n]) for n, c in enumerate(cells)
+            rules.parse_move(rules.move_name(c), cells[:n]) for n, c in enumerate(cells)
         ] == cells
 
 
@@ -79,7 +79,7 @@ def test_every_move_has_a_name_that_reads_back(rules):
 def test_the_winning_line_is_the_winners(rules):
     for cells in cells_in(rules, play(rules, 20, 1)):
         game = Playthrough(rules, cells)
-        line = winning_cells(game)
+        line = game.winning_cells
         if END_NAMES[game.end] == "line":
             assert cells[-1] in line and len(line) >= getattr(rules, "connect", 3)
         assert {game.board[cell] for cell in line} == ({game.result} if game.end == 1 else set())

@@ -8,15 +8,13 @@ import pytest
 from helpers import batch_of, play
 from sgfmill import sgf
 
-from connectgen.analysis.symmetry import symmetries
-from connectgen.engine.playthrough import Playthrough
-from connectgen.engine.replay import replay, view_plies
-from connectgen.model.batch import LINE, Batch, offsets_of
-from connectgen.model.cells import hash_table
-from connectgen.model.errors import UsageError
-from connectgen.model.notation import parse_move
-from connectgen.model.rules import make_rules
-from connectgen.run.analyze import set_up
+from connectgen.core.batch import LINE, Batch, offsets_of
+from connectgen.core.errors import UsageError
+from connectgen.games.cells import hash_table, symmetries
+from connectgen.games.playthrough import Playthrough
+from connectgen.games.registry import make_rules
+from connectgen.games.replay import replay, view_plies
+from connectgen.jobs.analyze import set_up
 
 TICTACTOE, CONNECT4 = make_rules("tictactoe"), make_rules("connect4")
 
@@ -137,7 +135,7 @@ def recorded(path):
 )
 def test_superko_refuses_what_the_go_server_refused(data, name, move):
     _, cells = recorded(data / "go-superko" / f"{name}.sgf")
-    cell = parse_move(make_rules("go"), move)
+    cell = make_rules("go").parse_move(move)
     assert Playthrough(make_rules("go", ko="simple"), cells).legal[cell]
     with pytest.raises(UsageError, match="superko"):
         Playthrough(make_rules("go"), cells).play(cell)

@@ -13,10 +13,10 @@ from walks import can_lose
 
 import connectgen
 from connectgen import DataError, UsageError
-from connectgen.formats.feature_table import read_feature_table
-from connectgen.learn.examples import examples_of_table
-from connectgen.learn.qlearning import Method, QLearner
-from connectgen.run.train import gather_examples
+from connectgen.jobs.train import gather_examples
+from connectgen.storage.formats.feature_table import read_feature_table
+from connectgen.training.examples import examples_of_table
+from connectgen.training.qlearning import Method, QLearner
 
 TICTACTOE = VARIANTS["tictactoe"]
 STORED = ROOT / "tests" / "stored" / "format-1"

@@ -6,11 +6,11 @@ import pytest
 from connectgen.analysis.distinct import DistinctCount
 from connectgen.analysis.ratings import elo_ratings
 from connectgen.analysis.statistics import interval
-from connectgen.model.errors import UsageError
-from connectgen.model.players import parse_player
-from connectgen.model.rules import make_rules
-from connectgen.model.settings import whole_number
-from connectgen.run.pool.cpus import usable_cpus
+from connectgen.core.errors import UsageError
+from connectgen.core.numbers import whole_number
+from connectgen.games.registry import make_rules
+from connectgen.parallel.limits import usable_cpus
+from connectgen.players.spec import parse_player
 
 
 @pytest.mark.parametrize("text", ["1000000", "1_000_000", "1,000,000", "1e6", "1M", "1000k", " 1m"])

@@ -15,12 +15,12 @@ from hypothesis import strategies as st
 
 import connectgen
 from connectgen import DataError
-from connectgen.formats import text
-from connectgen.model.manifest import Manifest
-from connectgen.run.convert import convert
-from connectgen.run.datasets import open_datasets
-from connectgen.run.outputs import Destination, Outputs
-from connectgen.run.verify import verify
+from connectgen.jobs.convert import convert
+from connectgen.jobs.verify import verify
+from connectgen.storage.datasets import open_datasets
+from connectgen.storage.formats import text
+from connectgen.storage.manifest import Manifest
+from connectgen.storage.outputs import Destination, Outputs
 
 GOOD = sorted(path.name for path in SAMPLES.iterdir() if not path.name.startswith("bad-"))
 CSV, REPORT = (SAMPLES / "clean.csv").read_text(), (SAMPLES / "original.json").read_text()
@@ -43,7 +43,7 @@ def checked(name, rules=None):
 def write(names, rules, batch):
     manifest = Manifest(len(batch), rules)
     with Outputs(Destination(names, force=True), manifest) as outputs:
-        outputs.add(outputs.packing(batch))
+        outputs.add(outputs.encoder(batch))
         outputs.finish(manifest)
 
 

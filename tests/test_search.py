@@ -9,10 +9,10 @@ from helpers import VARIANTS, cells_in, cli, cli_json, play, refusal, versus
 from referee import referee_for
 
 import connectgen
-from connectgen.engine.playthrough import Playthrough
-from connectgen.model.players import parse_player
-from connectgen.model.rules import make_rules
-from connectgen.run.analyze import Adviser, set_up
+from connectgen.games.playthrough import Playthrough
+from connectgen.games.registry import make_rules
+from connectgen.jobs.analyze import PlayerThread, set_up
+from connectgen.players.spec import parse_player
 
 every_game = pytest.mark.parametrize("rules", VARIANTS.values(), ids=VARIANTS)
 
@@ -24,8 +24,8 @@ def positions(rules, count, short_of_end=None):
 
 
 def judge(spec, game, seed=0, scores=False):
-    with Adviser(parse_player(spec), game.rules) as adviser:
-        return adviser.judge(game, seed, scores)
+    with PlayerThread(parse_player(spec), game.rules) as thinker:
+        return thinker.judge(game, seed, scores)
 
 
 @every_game
@@ -83,11 +83,11 @@ def test_solved_boards(board, connect, gravity, value):
 @pytest.mark.parametrize("name", ["Test_L3_R1", "Test_L2_R1"])
 def test_pascal_pons_scores(data, name):
     rules = VARIANTS["connect4"]
-    with Adviser(parse_player("perfect"), rules) as adviser:
+    with PlayerThread(parse_player("perfect"), rules) as thinker:
         for moves, score in map(
             str.split, (data / "connect4" / name).read_text().splitlines()[::4]
         ):
-            opinion = adviser.judge(set_up(rules, moves, True), 0, False)
+            opinion = thinker.judge(set_up(rules, moves, True), 0, False)
             pieces = (len(moves) + (opinion.plies_left or 0) + 1) // 2
             assert opinion.value * (22 - pieces) == int(score), moves
 

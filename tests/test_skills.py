@@ -10,11 +10,11 @@ from helpers import VARIANTS, cells_in, cli, moves_in, play, versus
 from referee import point_of, referee_for
 from walks import can_lose
 
-from connectgen.model.batch import concatenate
-from connectgen.model.players import parse_player
-from connectgen.model.rules import make_rules
-from connectgen.model.version import ENGINE_VERSION
-from connectgen.run.analyze import Adviser, set_up
+from connectgen.core.batch import concatenate
+from connectgen.core.version import ENGINE_VERSION
+from connectgen.games.registry import make_rules
+from connectgen.jobs.analyze import PlayerThread, set_up
+from connectgen.players.spec import parse_player
 
 every_game = pytest.mark.parametrize("rules", VARIANTS.values(), ids=VARIANTS)
 
@@ -147,10 +147,10 @@ def test_the_expert_cannot_lose_at_tictactoe_but_a_beginner_can(side):
 @pytest.mark.parametrize("skill", [2, 3, 4])
 def test_middle_skills_keep_within_their_share_of_the_best(skill):
     rules = make_rules()
-    with Adviser(parse_player(skill), rules) as adviser:
+    with PlayerThread(parse_player(skill), rules) as thinker:
         game = set_up(rules, "4,4 4,5 5,4 3,3", True)
-        scores = adviser.judge(game, 0, scores=True).scores
-        chosen = {adviser.judge(game, seed, scores=False).move for seed in range(600)}
+        scores = thinker.judge(game, 0, scores=True).scores
+        chosen = {thinker.judge(game, seed, scores=False).move for seed in range(600)}
     best, worst = max(scores.values()), min(scores.values())
     assert chosen == {c for c in scores if scores[c] >= best - (5 - skill) / 4 * (best - worst)}
 
@@ -162,8 +162,8 @@ def test_middle_skills_keep_within_their_share_of_the_best(skill):
 )
 def test_the_go_expert(moves, answer):
     rules = make_rules("go")
-    with Adviser(parse_player(5), rules) as adviser:
-        move = adviser.judge(set_up(rules, moves, True), 0, scores=False).move
+    with PlayerThread(parse_player(5), rules) as thinker:
+        move = thinker.judge(set_up(rules, moves, True), 0, scores=False).move
     assert move == set_up(rules, answer, True).moves[0]
 
 

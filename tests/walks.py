@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from connectgen.engine import rng
-from connectgen.engine.players import make_player
-from connectgen.engine.players.interface import POLICY
-from connectgen.engine.playthrough import LANE, Playthrough
-from connectgen.engine.stop import Stop
-from connectgen.model.players import parse_player
-from connectgen.model.rules import make_rules
+from connectgen.core.stop import Stop
+from connectgen.games.playthrough import LANE, Playthrough
+from connectgen.games.registry import make_rules
+from connectgen.jit import rng
+from connectgen.players.interface import POLICY
+from connectgen.players.registry import make_player
+from connectgen.players.spec import parse_player
 
 
 def can_lose(spec, side):

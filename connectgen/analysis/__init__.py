@@ -1,1 +1,1 @@
-"""What can be learned from games: statistics, faults, symmetries, ratings, training rows."""
+"""What can be learned from games: statistics, variety, faults and ratings."""

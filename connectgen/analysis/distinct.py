@@ -2,9 +2,10 @@
 
 import numpy as np
 
-from connectgen.engine.jit import kernel
-from connectgen.engine.machine import index, shift_down
-from connectgen.model.batch import Array
+from connectgen.core.batch import Array
+from connectgen.jit.decorators import kernel
+from connectgen.jit.machine import index
+from connectgen.jit.wide import shift_down
 
 EXACT_LIMIT = 2_000_000
 _SLOTS = 2_600_000

@@ -4,11 +4,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from connectgen.engine.playthrough import Playthrough
-from connectgen.engine.replay import replay
-from connectgen.model.batch import END_NAMES, RESIGNED, UNFINISHED, Array, Batch
-from connectgen.model.errors import UsageError
-from connectgen.model.rules import Rules
+from connectgen.core.batch import END_NAMES, RESIGNED, UNSAID, Array, Batch
+from connectgen.core.errors import UsageError
+from connectgen.games.playthrough import Playthrough
+from connectgen.games.replay import replay
+from connectgen.games.spec import Rules
 
 _CLAIMS = {1: "as an X win", -1: "as an O win", 0: "drawn"}
 _FACTS = {1: "X won", -1: "O won", 0: "it was drawn"}
@@ -20,7 +20,7 @@ def invalid_games(rules: Rules, batch: Batch, resignations: bool) -> Array:
     `resignations` allows a game that does not say how it ended to be won before its end.
     """
     actual = replay(rules, batch)
-    unsaid = batch.end == UNFINISHED
+    unsaid = batch.end == UNSAID
     resigned = (batch.result != 0) & ((batch.end == RESIGNED) | (unsaid & resignations))
     as_claimed = (actual.result == batch.result) & (unsaid | (actual.end == batch.end))
     as_claimed &= np.isnan(batch.margin) | (batch.margin == actual.margin)
@@ -54,6 +54,6 @@ def _wrong_ending(game: Playthrough, batch: Batch, row: int) -> str:
         return f"it is marked {_CLAIMS[claimed]}, but the moves stop before the game is over"
     if game.result != claimed:
         return f"it is marked {_CLAIMS[claimed]} but {_FACTS[game.result]}"
-    if batch.end[row] not in (UNFINISHED, game.end):
+    if batch.end[row] not in (UNSAID, game.end):
         return f"its end is marked {END_NAMES[batch.end[row]]} but was {END_NAMES[game.end]}"
     return f"its margin is marked {batch.margin[row]:g} but was {game.margin:g}"

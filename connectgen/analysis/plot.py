@@ -9,7 +9,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from connectgen.analysis.statistics import Tally, interval
-from connectgen.model.rules import Rules
+from connectgen.games.spec import Rules
 
 X_COLOUR, O_COLOUR, NEUTRAL = "#2e8b57", "#c0392b", "#7f8c8d"
 

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from connectgen.model.batch import Array
+from connectgen.core.batch import Array
 
 
 def elo_ratings(points: Array) -> Array:

@@ -9,8 +9,8 @@ import numpy as np
 
 from connectgen.analysis.distinct import DistinctCount
 from connectgen.analysis.symmetry import fingerprints
-from connectgen.model.batch import RESIGNED, Array, Batch
-from connectgen.model.rules import MAX_SIDE, Rules
+from connectgen.core.batch import RESIGNED, Array, Batch
+from connectgen.games.spec import MAX_SIDE, Rules
 
 X_WON, O_WON, DRAWN = 1, -1, 0
 _Z = 1.959964  # 95% of a normal distribution

@@ -4,27 +4,16 @@ from functools import lru_cache
 
 import numpy as np
 
-from connectgen.engine.jit import kernel
-from connectgen.engine.machine import index, plus, times
-from connectgen.engine.rng import constant_keys, mix
-from connectgen.model.batch import Array, Batch, frozen
-from connectgen.model.cells import hash_table
-from connectgen.model.rules import Rules
+from connectgen.core.batch import Array, Batch, frozen
+from connectgen.games.cells import hash_table, symmetries
+from connectgen.games.spec import Rules
+from connectgen.jit.decorators import kernel
+from connectgen.jit.machine import index, times
+from connectgen.jit.rng import constant_keys, mix
+from connectgen.jit.wide import plus
 
 _HASHES = 1 << 16
 _PLIES = 1 << 14
-
-
-@lru_cache(maxsize=16)
-def symmetries(rules: Rules) -> Array:
-    """A row for each symmetry, the identity first: where it sends each cell, and the pass."""
-    grid = np.arange(rules.cells).reshape(rules.rows, rules.columns)
-    views = [grid, grid[:, ::-1]]
-    if not getattr(rules, "gravity", False):
-        views += [view[::-1] for view in views]
-        if rules.columns == rules.rows:
-            views += [view.T for view in views]
-    return np.array([[*view.ravel(), rules.cells] for view in views])
 
 
 def fingerprints(batch: Batch, symmetric_under: Rules | None = None) -> Array:

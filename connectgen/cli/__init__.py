@@ -25,7 +25,7 @@ from connectgen.cli.commands import (
     verify,
 )
 from connectgen.cli.terminal import say
-from connectgen.model.version import VERSION
+from connectgen.core.version import VERSION
 
 app = typer.Typer(
     rich_markup_mode=None,

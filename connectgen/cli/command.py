@@ -13,7 +13,7 @@ from typing import Annotated, Any, NamedTuple, NoReturn
 import typer
 
 from connectgen.cli import terminal
-from connectgen.model.errors import ConnectgenError, UsageError
+from connectgen.core.errors import ConnectgenError, UsageError
 
 Quiet = Annotated[bool, typer.Option("-q", "--quiet", help="Print no progress and no messages.")]
 

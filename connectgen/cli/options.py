@@ -1,14 +1,16 @@
 """The options that several commands share. Counts arrive as text, so that `1M` works."""
 
+import inspect
 from collections.abc import Callable, Iterable
 from typing import Annotated, Any
 
 import typer
 
 from connectgen.cli.command import From
-from connectgen.model.errors import UsageError
-from connectgen.model.players import KEYS
-from connectgen.model.rules import PRESETS, Rules, make_rules, optional_rules
+from connectgen.core.errors import UsageError
+from connectgen.games.registry import DEFAULT_GAME, OPTIONS, PRESETS, make_rules, optional_rules
+from connectgen.games.spec import Rules
+from connectgen.players.spec import KEYS
 
 
 def option(*names: str, help: str, metavar: str | None = None, **more: Any) -> Any:
@@ -30,28 +32,27 @@ GAMES = ", ".join(PRESETS)
 GAME = typer.Argument(metavar="GAME", help=f"{GAMES}.", autocompletion=completing(PRESETS))
 
 
-def _game_options(
-    board: Annotated[
-        str | None, option(help="Columns x rows: 10x10, or 10.", metavar="AxB")
-    ] = None,
-    connect: Annotated[int | None, option(help="connect: the winning length.", metavar="K")] = None,
-    gravity: Annotated[bool | None, option(help="connect: pieces fall.")] = None,
-    exact: Annotated[bool | None, option(help="connect: longer lines do not win.")] = None,
-    when_full: Annotated[
-        str | None, option(help="nineboard: anywhere (default) or draw.", metavar="RULE")
-    ] = None,
-    komi: Annotated[float | None, option(help="go: O's extra points (7.5).", metavar="N")] = None,
-    ko: Annotated[
-        str | None, option(help="go: superko (default) or simple.", metavar="RULE")
-    ] = None,
-) -> dict[str, Any]:
-    return locals()
+def _game_options(**given: Any) -> dict[str, Any]:
+    return given
+
+
+_game_options.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+    [
+        inspect.Parameter(
+            name,
+            inspect.Parameter.KEYWORD_ONLY,
+            default=None,
+            annotation=Annotated[kind | None, option(help=text, metavar=metavar)],
+        )
+        for name, kind, text, metavar in OPTIONS.values()
+    ]
+)
 
 
 GameOptions = Annotated[dict[str, Any], From(_game_options)]
 
 
-def _played_rules(options: GameOptions, game: Annotated[str, GAME] = "connect") -> Rules:
+def _played_rules(options: GameOptions, game: Annotated[str, GAME] = DEFAULT_GAME) -> Rules:
     return make_rules(game, **options)
 
 
@@ -99,7 +100,7 @@ def _workers(
         int | None, option("-j", "--workers", help="Default: the usable CPUs.", metavar="N")
     ] = None,
 ) -> int:
-    from connectgen.run.pool.cpus import worker_count
+    from connectgen.parallel.limits import worker_count
 
     return worker_count(workers)
 

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
-from connectgen.run import Progress
+from connectgen.core.progress import Progress
 
 if TYPE_CHECKING:
     from rich.console import Console

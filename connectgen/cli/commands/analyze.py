@@ -2,15 +2,18 @@ import sys
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Annotated
 
+import typer
+
 from connectgen.cli import options, terminal
 from connectgen.cli.options import option
-from connectgen.model.errors import DataError, UsageError
-from connectgen.model.players import parse_player
-from connectgen.model.rules import Rules
-from connectgen.model.settings import DEFAULT_PLAYER, whole_number
+from connectgen.core.errors import DataError, UsageError
+from connectgen.core.numbers import whole_number
+from connectgen.games.spec import Rules
+from connectgen.players.spec import parse_player
+from connectgen.selfplay.settings import default_player
 
 if TYPE_CHECKING:
-    from connectgen.engine.playthrough import Playthrough
+    from connectgen.games.playthrough import Playthrough
 
 MAX_LINE = 1 << 16
 
@@ -25,8 +28,8 @@ def analyze(
     ] = "",
     notation: Annotated[bool, option("--notation", help="Moves are written as in play.")] = False,
     player: Annotated[
-        str, options.player_option("-p", "--player", "--skill", help="Who judges.")
-    ] = DEFAULT_PLAYER,
+        str | None, options.player_option("-p", "--player", "--skill", help="Who judges.")
+    ] = None,
     rules: options.PlayedRules,
     scores: Annotated[bool, option("--scores", help="With --json, add each move's score.")] = False,
     seed: Annotated[int, option(help="For ties and playouts.", metavar="N")] = 0,
@@ -39,30 +42,40 @@ def analyze(
       connectgen analyze --moves 1028,1029,1284
       connectgen analyze tictactoe -p perfect --notation --moves 159 --json
     """
-    from connectgen.run.analyze import Adviser
+    from connectgen.jobs.analyze import PlayerThread
 
-    spec, seed = parse_player(player), whole_number("--seed", seed)
-    with Adviser(spec, rules) as adviser:
+    spec = parse_player(player) if player else default_player(rules)
+    seed, failed = whole_number("--seed", seed), False
+    with PlayerThread(spec, rules) as thinker:
         for game in _positions(rules, moves, notation):
-            opinion = adviser.judge(game, seed, scores or not as_json)
+            if isinstance(game, str):
+                failed = True
+                terminal.say(f"Error: {game}")
+                if as_json:
+                    terminal.print_json({"error": game})
+                continue
+            opinion = thinker.judge(game, seed, scores or not as_json)
             if as_json:
                 terminal.print_json(opinion.to_json(rules))
             else:
                 from connectgen.cli.views.analysis import print_opinion
 
                 print_opinion(terminal.console(), game, spec, opinion)
+    if failed:
+        raise typer.Exit(1)
 
 
-def _positions(rules: Rules, moves: str, notation: bool) -> Iterator["Playthrough"]:
-    from connectgen.run.analyze import set_up
+def _positions(rules: Rules, moves: str, notation: bool) -> Iterator["Playthrough | str"]:
+    """Each position or, for a bad line of stdin, what is wrong with it."""
+    from connectgen.jobs.analyze import set_up
 
     if moves != "-":
         yield set_up(rules, moves, notation)
         return
     for number, line in enumerate(iter(lambda: sys.stdin.readline(MAX_LINE), ""), 1):
+        if len(line) == MAX_LINE:
+            raise DataError(f"stdin, line {number}: over the limit of {MAX_LINE:,} characters")
         try:
-            if len(line) == MAX_LINE:
-                raise UsageError(f"it is over the limit of {MAX_LINE:,} characters")
             yield set_up(rules, line.removeprefix("\ufeff"), notation)
         except UsageError as error:
-            raise DataError(f"stdin, line {number}: {error}") from None
+            yield f"stdin, line {number}: {error}"

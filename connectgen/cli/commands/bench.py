@@ -2,7 +2,8 @@ from typing import Annotated
 
 from connectgen.cli import options, terminal
 from connectgen.cli.options import option
-from connectgen.model.settings import make_settings, optional_number
+from connectgen.core.numbers import optional_number
+from connectgen.selfplay.settings import make_settings
 
 
 def bench(
@@ -24,7 +25,7 @@ def bench(
     Example:
       connectgen bench go --skill 1
     """
-    from connectgen.run import bench as job
+    from connectgen.jobs import bench as job
 
     settings = make_settings(rules, **players, opening=opening, seed=seed)
     count = optional_number("-n/--games", games, least=1)

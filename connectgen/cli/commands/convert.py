@@ -3,8 +3,8 @@ from typing import Annotated
 
 from connectgen.cli import options, terminal
 from connectgen.cli.options import option
-from connectgen.model.errors import UsageError
-from connectgen.model.settings import optional_number
+from connectgen.core.errors import UsageError
+from connectgen.core.numbers import optional_number
 
 
 def convert(
@@ -27,11 +27,11 @@ def convert(
     Example:
       connectgen convert monday.csv tuesday.json --unique -o all.parquet
     """
-    from connectgen.formats.folder import is_folder_name
-    from connectgen.run import convert as job
-    from connectgen.run.datasets import open_datasets
-    from connectgen.run.outputs import Destination
-    from connectgen.run.staging import require_apart
+    from connectgen.jobs import convert as job
+    from connectgen.storage.datasets import open_datasets
+    from connectgen.storage.folder import is_folder_name
+    from connectgen.storage.outputs import Destination
+    from connectgen.storage.staging import require_apart
 
     size = optional_number("--part-size", part_size, least=1)
     if size and not any(map(is_folder_name, output)):

@@ -3,8 +3,8 @@ from typing import Annotated
 
 from connectgen.cli import options, terminal
 from connectgen.cli.options import option
-from connectgen.model.players import parse_player
-from connectgen.model.settings import optional_number, whole_number
+from connectgen.core.numbers import optional_number, whole_number
+from connectgen.players.spec import parse_player
 
 
 def export(
@@ -54,9 +54,9 @@ def export(
     Example:
       connectgen export games.parquet --as positions --augment --split 80,10,10 -o rows.npz
     """
-    from connectgen.analysis.training_rows import Recipe
-    from connectgen.run import export as job
-    from connectgen.run.datasets import open_datasets
+    from connectgen.jobs import export as job
+    from connectgen.storage.datasets import open_datasets
+    from connectgen.training.rows import Recipe
 
     recipe = Recipe(
         kind.lower(),

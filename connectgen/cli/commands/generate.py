@@ -4,11 +4,12 @@ from typing import TYPE_CHECKING, Annotated
 
 from connectgen.cli import options, terminal
 from connectgen.cli.options import option
-from connectgen.model.errors import UsageError
-from connectgen.model.settings import DEFAULT_GAMES, game_range, make_settings, optional_number
+from connectgen.core.errors import UsageError
+from connectgen.core.numbers import game_range, optional_number
+from connectgen.selfplay.settings import DEFAULT_GAMES, make_settings
 
 if TYPE_CHECKING:
-    from connectgen.run.generate import Generated
+    from connectgen.jobs.generate import Generated
 
 
 def generate(
@@ -44,10 +45,10 @@ def generate(
       connectgen generate go --skill 3 -n 100k --no-output
       connectgen generate connect4 -p shuffle -n 100M --seed 7 -o big/ --resume
     """
-    from connectgen.formats.folder import is_folder_name
-    from connectgen.run import generate as job
-    from connectgen.run.generate_folder import FolderPlan, generate_folder
-    from connectgen.run.outputs import Destination
+    from connectgen.jobs import generate as job
+    from connectgen.jobs.generate_folder import FolderPlan, generate_folder
+    from connectgen.storage.folder import is_folder_name
+    from connectgen.storage.outputs import Destination
 
     names, size = output or [], optional_number("--part-size", part_size, least=1)
     folders = [name for name in names if is_folder_name(name)]

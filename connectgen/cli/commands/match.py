@@ -2,8 +2,8 @@ from typing import Annotated
 
 from connectgen.cli import options, terminal
 from connectgen.cli.options import option
-from connectgen.model.players import parse_player
-from connectgen.model.settings import choose_seed, whole_number
+from connectgen.core.numbers import choose_seed, whole_number
+from connectgen.players.spec import parse_player
 
 
 def match(
@@ -30,8 +30,8 @@ def match(
     Example:
       connectgen match connect4 -p 3 -p 5 -p mcts:sims=500 -n 200 --opening 2
     """
-    from connectgen.run import match as job
-    from connectgen.run.outputs import Destination
+    from connectgen.jobs import match as job
+    from connectgen.storage.outputs import Destination
 
     names = output or []
     options.check_stdout(names, output_format, as_json)

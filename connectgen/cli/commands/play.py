@@ -2,16 +2,18 @@ from typing import Annotated
 
 from connectgen.cli import options
 from connectgen.cli.options import option
-from connectgen.model.errors import UsageError
-from connectgen.model.players import parse_player
-from connectgen.model.settings import DEFAULT_PLAYER, choose_seed
+from connectgen.core.errors import UsageError
+from connectgen.core.numbers import choose_seed
+from connectgen.players.spec import parse_player
+from connectgen.selfplay.settings import default_player
 
 
 def play(
     *,
     player: Annotated[
-        str, options.player_option("-p", "--player", "--skill", help="The opponent; may be human.")
-    ] = DEFAULT_PLAYER,
+        str | None,
+        options.player_option("-p", "--player", "--skill", help="The opponent; may be human."),
+    ] = None,
     side: Annotated[
         str | None, option(help="Your side: X, who begins (default), or O.", metavar="X|O")
     ] = None,
@@ -31,17 +33,17 @@ def play(
       connectgen play tictactoe --record mine.csv
       connectgen play go -p mcts:sims=20000 --side O
     """
-    from connectgen.cli.table_talk import play_games
-    from connectgen.run.sitting import HUMAN, Sitting
+    from connectgen.cli.prompts import play_games
+    from connectgen.jobs.play import HUMAN, Series
 
     if side and (side.upper() not in ("X", "O") or player_x or player_o):
         raise UsageError("--side takes X or O, and goes with -p, not with --player-x or --player-o")
     x, o = (parse_player(spec) if spec else None for spec in (player_x, player_o))
-    opponent = parse_player(player)
+    opponent = parse_player(player) if player else default_player(rules)
     # A side that is not named is the human's, unless the other side is.
     x = x or (opponent if o == HUMAN or side in ("o", "O") else HUMAN)
     o = o or (opponent if x == HUMAN else HUMAN)
     if HUMAN not in (x, o):
         raise UsageError("play needs a human on one side: for two programs, use connectgen match")
-    with Sitting(rules, (x, o), choose_seed(seed), record) as sitting:
-        play_games(sitting, hints)
+    with Series(rules, (x, o), choose_seed(seed), record) as series:
+        play_games(series, hints)

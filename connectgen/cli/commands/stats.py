@@ -4,7 +4,7 @@ from typing import Annotated
 
 from connectgen.cli import options, terminal
 from connectgen.cli.options import option
-from connectgen.model.errors import UsageError, require_extra
+from connectgen.core.errors import UsageError, require_extra
 
 
 def stats(
@@ -25,9 +25,9 @@ def stats(
     Example:
       connectgen stats games.csv --plot games.png
     """
-    from connectgen.run.datasets import open_datasets
-    from connectgen.run.staging import Staged
-    from connectgen.run.stats import count
+    from connectgen.jobs.stats import count
+    from connectgen.storage.datasets import open_datasets
+    from connectgen.storage.staging import Staged
 
     with ExitStack() as held:
         if plot:

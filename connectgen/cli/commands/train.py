@@ -4,9 +4,9 @@ from typing import Annotated
 
 from connectgen.cli import options, terminal
 from connectgen.cli.options import option
-from connectgen.model.errors import UsageError, require_extra
-from connectgen.model.rules import make_rules
-from connectgen.model.settings import choose_seed, whole_number
+from connectgen.core.errors import UsageError, require_extra
+from connectgen.core.numbers import choose_seed, whole_number
+from connectgen.games.registry import make_rules
 
 Output = Annotated[Path, option("-o", "--output", help="The model.", metavar="FILE.npz")]
 EPSILONS = "0.7,0.6,0.5,0.4,0.3,0.2,0.1"
@@ -45,10 +45,10 @@ def qtable(
     Example:
       connectgen train qtable tictactoe -o ttt.npz
     """
-    from connectgen.learn.qlearning import Method, QLearner
-    from connectgen.model.model_file import load_model
-    from connectgen.run import train
-    from connectgen.run.datasets import open_datasets, required_rules
+    from connectgen.jobs import train
+    from connectgen.players.model_file import load_model
+    from connectgen.storage.datasets import open_datasets, required_rules
+    from connectgen.training.qlearning import Method, QLearner
 
     method = Method(alpha, gamma, rule.lower(), mode_x.lower(), mode_o.lower())
     stages = _parse_epsilons((EPSILONS * (not recorded)) if epsilons is None else epsilons)
@@ -100,8 +100,8 @@ def mlp(
       connectgen train mlp games.parquet -o net.npz
     """
     require_extra("sklearn", "learn", "train mlp")
-    from connectgen.learn import imitation
-    from connectgen.run import train
+    from connectgen.jobs import train
+    from connectgen.training import imitation
 
     seed, most = choose_seed(seed), whole_number("--max-rows", max_rows, least=1)
     with train.claim_model(output, force) as staged:

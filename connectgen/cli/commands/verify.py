@@ -17,8 +17,8 @@ def verify(
     Example:
       connectgen verify games.csv --game connect --board 10x10
     """
-    from connectgen.run import verify as job
-    from connectgen.run.datasets import open_datasets
+    from connectgen.jobs import verify as job
+    from connectgen.storage.datasets import open_datasets
 
     with open_datasets(inputs, rules, input_format) as datasets, terminal.progress() as progress:
         found = job.verify(datasets, workers, progress)

@@ -5,11 +5,11 @@ from rich.text import Text
 
 from connectgen.cli import terminal
 from connectgen.cli.views.board import STONES, by_hash, grid, heat, heat_style, outcome
-from connectgen.engine.playthrough import Playthrough
-from connectgen.engine.positions import RESIGN
-from connectgen.model.notation import move_name
-from connectgen.model.players import SKILLS, PlayerSpec
-from connectgen.run.analyze import Opinion
+from connectgen.core.batch import SKILLS
+from connectgen.games.playthrough import Playthrough
+from connectgen.games.positions import RESIGN
+from connectgen.jobs.analyze import Opinion
+from connectgen.players.spec import PlayerSpec
 
 LEGEND = "Heat map: X wants it (green), O does (red), or B for both; 1 to 9 is how much."
 
@@ -32,7 +32,7 @@ def print_opinion(
         if cell not in names:
             return stone(cell, width)
         return Text.assemble(
-            (names[cell].rjust(width - 1), "bold reverse" * (cell == opinion.move)), " "
+            (names[cell].rjust(width - 1), "bold reverse" if cell == opinion.move else ""), " "
         )
 
     def warmth(cell: int) -> Text:
@@ -56,9 +56,9 @@ def _verdict(game: Playthrough, player: PlayerSpec, opinion: Opinion, passing: s
     rules, who = game.rules, f"{'XO'[game.side]} to move: {terminal.short(str(player))}"
     if opinion.move == RESIGN:
         return f"{who} resigns."
-    verdict = f"{who} plays {move_name(rules, opinion.move)} (hash {rules.hash_of(opinion.move)})."
+    verdict = f"{who} plays {rules.move_name(opinion.move)} (hash {rules.hash_of(opinion.move)})."
     if opinion.value is not None:
         verdict += f" Value {opinion.value:.3g}"
         ending = "win" if opinion.value > 0 else "loss"
         verdict += f", a {ending} in {opinion.plies_left} plies." if opinion.plies_left else "."
-    return verdict + f" A pass scores {passing}." * bool(passing)
+    return f"{verdict} A pass scores {passing}." if passing else verdict

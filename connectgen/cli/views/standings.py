@@ -3,8 +3,8 @@
 from rich.console import Console
 
 from connectgen.cli.terminal import figure, short, table
-from connectgen.model.rules import GoRules, Rules
-from connectgen.run.match import Standings
+from connectgen.games.spec import Rules
+from connectgen.jobs.match import Standings
 
 
 def print_standings(console: Console, standings: Standings, rules: Rules) -> None:
@@ -37,5 +37,5 @@ def print_standings(console: Console, standings: Standings, rules: Rules) -> Non
         ]
         for pair, result in zip(standings.pairs, report["pairs"], strict=True)
     ]
-    shown = slice(None if isinstance(rules, GoRules) else -1)
+    shown = slice(None if rules.has_margin else -1)
     console.print(table(headings[shown], (row[shown] for row in pairs)))

@@ -9,7 +9,7 @@ from rich.text import Text
 
 from connectgen.analysis.statistics import Tally
 from connectgen.cli.terminal import short, table
-from connectgen.model.rules import Rules
+from connectgen.games.spec import Rules
 
 RESULTS = {"x_wins": "X wins", "o_wins": "O wins", "draws": "Draws"}
 HISTOGRAM_ROWS, BAR_WIDTH = 16, 40

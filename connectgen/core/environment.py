@@ -1,0 +1,11 @@
+"""The environment variables that connectgen reads. None of them changes a game."""
+
+import os
+
+CACHE_DIR = "CONNECTGEN_CACHE_DIR"
+GAMES_PATH = "CONNECTGEN_GAMES_PATH"
+START_METHOD = "CONNECTGEN_START_METHOD"
+
+
+def setting(name: str) -> str | None:
+    return os.environ.get(name) or None

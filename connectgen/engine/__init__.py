@@ -1,1 +1,0 @@
-"""Everything that plays: the games, the players, and the loops that bring them together."""

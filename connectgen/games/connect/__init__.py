@@ -1,0 +1,1 @@
+"""Connect-N: tic-tac-toe, Connect Four, gomoku and everything between."""

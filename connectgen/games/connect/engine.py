@@ -1,0 +1,87 @@
+"""Connect-N as a `Game`."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from connectgen.games.connect import rules, scorer, tiny
+from connectgen.games.connect.spec import ConnectRules
+from connectgen.games.interface import Game, Position, Traits, new_position, position_layout
+from connectgen.games.scores import score_count
+from connectgen.jit.records import Record, layout, new_record
+
+TABLES = layout(**rules.TABLES, **scorer.TABLES, **tiny.TABLES)
+
+
+class ConnectFields(NamedTuple):
+    cells: int
+    max_plies: int
+    start: Position
+    traits: Traits
+    tables: Record
+    columns: int
+    connect: int
+    gravity: bool
+    exact: bool
+    counters_suffice: bool
+    most_open: int
+    line_count: int
+    score_count: int
+
+
+class Connect(Game, ConnectFields):
+    copy = scorer.copy
+    is_legal = rules.is_legal
+    legal_moves = rules.legal_moves
+    play = rules.play
+    random_move = rules.random_move
+    play_at_random = rules.play_at_random
+    mark_planes = scorer.mark_planes
+    completes_line = rules.completes_line
+    catch_up = scorer.catch_up
+    score_moves = scorer.score_moves
+    evaluate = scorer.evaluate
+    key = scorer.key
+    cell_worth = scorer.cell_worth
+
+
+class TinyConnect(Connect):
+    score_moves = tiny.score_moves
+
+
+def _position_layout(spec: ConnectRules) -> np.dtype[Any]:
+    """Boards of about one size share a layout, since each layout is compiled for."""
+    reach = (spec.connect - 1) * (spec.columns + 1)  # of a window, past either end of the board
+    fitting = (cells for cells in (128, 256, 1024) if cells >= max(spec.cells, reach))
+    cells = 16 if spec.cells == tiny.CELLS else next(fitting)
+    own_fields = rules.position_fields(cells) | scorer.position_fields(cells)
+    return position_layout(cells, cells, **own_fields)
+
+
+def build(spec: ConnectRules) -> Connect:
+    tables = rules.tables(spec) | scorer.tables(spec) | tiny.tables(spec)
+    traits = Traits(
+        tactical=True,
+        transposes=True,
+        decisive_lead=300.0,
+        exploration=0.5 if spec.gravity else 0.2,
+        rave_bias=0.1 if spec.gravity else 0.01,
+        expand_after=4 if spec.gravity else 8,
+    )
+    return (TinyConnect if spec.cells == tiny.CELLS else Connect)(
+        cells=spec.cells,
+        max_plies=spec.max_plies,
+        start=new_position(_position_layout(spec), **rules.empty_board(spec)),
+        traits=traits,
+        tables=new_record(TABLES, **tables),
+        columns=spec.columns,
+        connect=spec.connect,
+        gravity=spec.gravity,
+        exact=spec.exact,
+        counters_suffice=spec.connect <= 8
+        and rules.windows_a_counter(spec) == 1
+        and not spec.exact,
+        most_open=spec.columns if spec.gravity else spec.cells,
+        line_count=len(list(rules.lines(spec))) + 1,
+        score_count=score_count(spec.cells),
+    )

@@ -1,0 +1,350 @@
+"""Judging connect-N by its windows.
+
+A window that holds stones of one side only is worth more the fewer it lacks, and a cell scores
+the sum of its windows. The sums are updated as stones land, but lazily, in `catch_up`: a game
+that is never scored pays nothing.
+
+Both sides' sums share one word, so that one addition updates both:
+
+    bit 31   bits 16-30   bit 15   bits 0-14
+    taken    O's score    taken    X's score      either half, read as int16, is a score
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from connectgen.core.batch import Array
+from connectgen.games.connect import rules as connect
+from connectgen.games.connect.rules import DIRECTIONS, MAX_CELLS, completes_line
+from connectgen.games.connect.spec import ConnectRules
+from connectgen.games.interface import FORCED, LOSING, WINNING, Position
+from connectgen.games.scores import clear_scores, score_count
+from connectgen.games.spec import MAX_SIDE
+from connectgen.jit.blocks import BLOCK, block_max, block_unpack, copy_blocks
+from connectgen.jit.decorators import inlined, jitted
+from connectgen.jit.machine import (
+    as_int,
+    either,
+    index,
+    load_word,
+    minus,
+    out_of_line,
+    rolled,
+    seldom,
+    store_word,
+    trailing_zeros,
+)
+from connectgen.jit.records import Record
+from connectgen.jit.rng import constant_keys
+
+if TYPE_CHECKING:
+    from connectgen.games.connect.engine import Connect
+
+# What a window adds to its cells, by the stones that it lacks (0, 1, 2, ...), for its owner and
+# for the side that could spoil it. Tuned by matches; the last entry serves all longer windows.
+ATTACK = [0, 1, 200, 50, 14, 4]
+DEFENCE = [0, 1, 150, 40, 12, 4]
+# What it adds to its owner's whole position.
+STANDING = [0, 120, 30, 8, 2, 1]
+# Sums are cut to this many units. Nearly equal moves then tie, and experts vary their play.
+GRAIN_BITS = 5
+BASE = 1 << GRAIN_BITS  # keeps a cell with no live window above LOSING
+SAFE_COLUMN = 32  # under gravity, sets the moves that lose at once well apart from the rest
+
+
+TAKEN = 0x8000_8000
+THREAT_BIT = 40  # set in a window's change if it leaves the window one stone short
+LEEWAY = 0x4000_4000  # later changes still reach a taken cell, and must not clear its marks
+
+# A window's state counts X's stones and O's, as two digits in base K + 2. One that would leave the
+# board starts with a stone of each.
+STATES = (MAX_SIDE + 2) ** 2
+SLOTS = 4 * MAX_CELLS + 2 * MAX_SIDE
+
+
+TABLES = {
+    "empty_sums": (np.uint32, MAX_CELLS + BLOCK),
+    "empty_windows": (np.uint16, SLOTS),
+    "first_slot": (np.uint16, (MAX_CELLS, 4)),  # by direction, the window that ends on the cell
+    "one_more": (np.int64, (2, MAX_SIDE // 4)),  # by side, a stone in K windows, four to a word
+    "change": (np.int64, (2, STATES)),
+    "attack": (np.int16, (2, STATES)),
+    "standing": (np.int16, STATES),
+    "keys": (np.int64, (MAX_CELLS, 2)),
+}
+
+
+def position_fields(cells: int) -> dict[str, Any]:
+    return {
+        "scored": np.uint32,  # how many of the moves the fields below have seen
+        "zobrist": np.int64,
+        "sums": (np.uint32, 3 * cells + BLOCK),
+        "windows": (np.uint16, 4 * cells + 2 * MAX_SIDE),  # those over one cell lie side by side
+        "threats": (np.int64, (cells // 64 + 1, 2)),  # by side, the cells that windows lack alone
+    }
+
+
+@inlined
+def _margin(pos: Position) -> int:
+    """The spare sums on either side of the board's, so that no update need look for an edge.
+
+    A window that would leave the board is dead from the start, and adds nothing to them.
+    """
+    return (len(pos.sums) - BLOCK) // 3
+
+
+def windows(rules: ConnectRules) -> tuple[Array, Array]:
+    """The direction of every window, and its cells in rising order."""
+    found = [
+        (direction, cells[first : first + rules.connect])
+        for direction, cells in connect.lines(rules)
+        for first in range(len(cells) - rules.connect + 1)
+    ]
+    return np.array([window[0] for window in found]), np.array([window[1] for window in found])
+
+
+def tables(rules: ConnectRules) -> dict[str, Any]:
+    length, base = rules.connect, rules.connect + 2
+    state, stone = np.arange(base**2), np.array([[1], [base]])
+    own = state // stone % base  # by side
+    other, lacking = own[::-1], np.clip(length - own, 0, len(ATTACK) - 1)
+    attack = np.take(ATTACK, lacking) * (other == 0)
+    worth = attack + np.take(DEFENCE, lacking[::-1]) * (own == 0) * (other > 0)
+    packed = worth[0] + (worth[1] << 16)
+    one_short = (own == length - 2) & (other == 0)
+    standing = np.take(STANDING, lacking) * (own > 0) * (other == 0)
+
+    row, column = np.divmod(np.arange(rules.cells), rules.columns)
+    along = np.argsort([row, column, column - row, column + row], kind="stable")
+    first_slot = np.argsort(along).T + rules.cells * np.arange(4)
+    directions, cells_of = windows(rules)
+    empty_windows = np.full(4 * rules.cells + length, 1 + base)
+    empty_windows[first_slot[cells_of[:, -1], directions]] = 0
+
+    sums = BASE + np.bincount(cells_of.ravel(), minlength=rules.cells) * worth[0, 0]
+    _favour_centre(rules, sums)
+    beyond = np.full(score_count(rules.cells) - rules.cells, TAKEN)
+    return {
+        "empty_sums": np.r_[sums + (sums << 16), beyond],
+        "empty_windows": empty_windows,
+        "first_slot": first_slot,
+        "one_more": (stone * (np.arange(MAX_SIDE) < length)).astype(np.uint16).view(np.int64),
+        "change": (packed.take(state + stone, mode="clip") - packed) % 2**32
+        | one_short << THREAT_BIT,
+        "attack": attack,
+        "standing": standing[0] - standing[1],
+        "keys": constant_keys(2 * rules.cells).reshape(-1, 2),
+    }
+
+
+def _favour_centre(rules: ConnectRules, sums: Array) -> None:
+    """Make the centre the best first move, even where other cells cross as many windows."""
+    grid = sums.reshape(rules.rows, rules.columns)
+    playable = grid[-1:] if rules.gravity else grid
+    centre = tuple(slice((side - 1) // 2, side // 2 + 1) for side in playable.shape)
+    playable[centre] = playable.max() + BASE
+
+
+@inlined
+def copy(game: Connect, target: Position, source: Position) -> None:
+    connect.copy(game, target, source)
+    if source.scored:
+        copy_blocks(
+            target.sums[_margin(target) :], source.sums[_margin(source) :], 4 * game.score_count
+        )
+        copy_blocks(target.windows, source.windows, _window_bytes(game))
+        copy_blocks(target.threats, source.threats, game.score_count // 4)
+
+
+@inlined
+def _window_bytes(game: Connect) -> int:
+    return 2 * (4 * game.cells + game.connect)
+
+
+@inlined
+def catch_up(game: Connect, pos: Position) -> None:
+    if seldom(pos.scored == 0):
+        copy_blocks(pos.sums[_margin(pos) :], game.tables.empty_sums, 4 * game.score_count)
+        copy_blocks(pos.windows, game.tables.empty_windows, _window_bytes(game))
+        copy_blocks(pos.threats, game.start.threats, game.score_count // 4)
+    while pos.scored < pos.ply:
+        _land(game, pos, pos.moves[pos.scored], pos.scored & 1)
+        pos.scored += 1
+
+
+@inlined
+def _step(direction: int, columns: int) -> int:
+    right, down = DIRECTIONS[direction]
+    return right + down * columns
+
+
+@inlined
+def _land(game: Connect, pos: Position, cell: int, side: int) -> None:
+    matters = pos.sums[index(_margin(pos) + cell)] != BASE | BASE << 16  # it lies in a live window
+    pos.sums[index(_margin(pos) + cell)] = TAKEN | LEEWAY
+    pos.zobrist ^= game.tables.keys[index(cell), index(side)]
+    for owner in range(2):
+        pos.threats[index(cell >> 6), owner] &= ~(1 << (cell & 63))
+    if matters:
+        _update_windows(game.tables, pos, cell, side, game.connect, game.columns)
+
+
+@inlined
+def _update_windows(
+    t: Record, pos: Position, cell: int, side: int, length: int, columns: int
+) -> None:
+    # With a constant length the loops unroll, which halves their time.
+    if length == 5:
+        changes = _update_lines(t, pos, cell, side, 5, columns)
+    elif length == 4:
+        changes = _update_lines(t, pos, cell, side, 4, columns)
+    else:
+        changes = _update_lines(t, pos, cell, side, length, columns)
+    if changes >> THREAT_BIT:
+        _note_threats(t, pos, cell, side, length, columns)
+
+
+@inlined
+def _update_lines(t: Record, pos: Position, cell: int, side: int, length: int, columns: int) -> int:
+    """A cell that lies n steps away shares the outermost `length - n` windows on its side."""
+    changes, at, change = 0, _margin(pos) + cell, t.change[index(side)]
+    for direction in range(4):
+        first, step = as_int(t.first_slot[index(cell), direction]), _step(direction, columns)
+        before = after = 0
+        for nth in range(length - 1):
+            before += change[pos.windows[index(first + nth)]]
+            after += change[pos.windows[index(first + length - 1 - nth)]]
+            pos.sums[index(at - (length - 1 - nth) * step)] += before
+            pos.sums[index(at + (length - 1 - nth) * step)] += after
+        changes |= before | after
+        for nth in range(0, length, 4):
+            counted = load_word(pos.windows, first + nth) + t.one_more[index(side), nth >> 2]
+            store_word(pos.windows, first + nth, counted)
+    return changes
+
+
+@jitted
+def _note_threats(
+    t: Record, pos: Position, cell: int, side: int, length: int, columns: int
+) -> None:
+    out_of_line()
+    one_short = (length - 1) * (length + 2 if side else 1)
+    for direction in range(4):
+        last, short = t.first_slot[index(cell), direction] + length - 1, 0
+        for back in range(length):
+            rolled()
+            short |= (pos.windows[index(last - back)] == one_short) << back
+        while short:
+            step = _step(direction, columns)
+            gap = cell - trailing_zeros(short) * step
+            while pos.sums[index(_margin(pos) + gap)] & TAKEN:
+                gap += step
+            pos.threats[index(gap >> 6), index(side)] |= 1 << (gap & 63)
+            short &= short - 1
+
+
+@inlined
+def _wins_at(game: Connect, pos: Position, cell: int, side: int) -> bool:
+    threatens: bool = pos.threats[index(cell >> 6), side] >> (cell & 63) & 1 != 0
+    if seldom(game.exact & threatens):
+        return completes_line(game, pos, cell, side)
+    return threatens
+
+
+@inlined
+def score_moves(game: Connect, pos: Position, scores: Array) -> int:
+    catch_up(game, pos)
+    side, best, threatened = pos.ply & 1, 0, 0
+    if game.gravity:
+        return _score_columns(game, pos, scores, side)
+    for start in range(0, game.score_count, BLOCK):
+        block_unpack(scores, pos.sums[_margin(pos) :], start, side, GRAIN_BITS)
+        best = max(best, block_max(scores, start))
+        threatened |= pos.threats[index(start >> 6), 0] | pos.threats[index(start >> 6), 1]
+    for word in range(game.score_count >> 6 if seldom(threatened) else 0):
+        rolled()
+        threats = pos.threats[word, 0] | pos.threats[word, 1]
+        while threats:
+            cell = 64 * word + trailing_zeros(threats)
+            threats &= minus(threats, 1)
+            if _wins_at(game, pos, cell, side):
+                scores[cell] = WINNING
+            elif _wins_at(game, pos, cell, 1 - side):
+                scores[cell] = FORCED
+            best = max(best, scores[cell])
+    return best
+
+
+@inlined
+def _sum_at(pos: Position, cell: int, side: int) -> int:
+    return as_int(pos.sums[index(_margin(pos) + cell)] >> 16 * side & 0xFFFF)
+
+
+@inlined
+def _score_columns(game: Connect, pos: Position, scores: Array, side: int) -> int:
+    """Under gravity a move also opens the cell above it to the opponent."""
+    clear_scores(game, scores)
+    best = 0
+    for slot in range(pos.open_count):
+        rolled()
+        cell = as_int(pos.open[slot])
+        above = either(cell >= game.columns, cell - game.columns, cell)
+        opens = (above != cell) & (pos.ply > 0)  # the first move keeps to the centre
+        total = _sum_at(pos, cell, side) - opens * (_sum_at(pos, above, 1 - side) >> 2)
+        score = max(SAFE_COLUMN + (total >> GRAIN_BITS), LOSING + 1)
+        # From the mildest case to the gravest. A threat of one's own above would be blocked.
+        score = either(_wins_at(game, pos, above, side), SAFE_COLUMN - 2, score)
+        score = either(_wins_at(game, pos, above, 1 - side), LOSING, score)
+        score = either(_wins_at(game, pos, cell, 1 - side), FORCED, score)
+        score = either(_wins_at(game, pos, cell, side), WINNING, score)
+        scores[index(cell)], best = score, max(best, score)
+    return best
+
+
+@inlined
+def evaluate(game: Connect, pos: Position) -> int:
+    catch_up(game, pos)
+    total = 0
+    for slot in range(4 * game.cells):
+        total += game.tables.standing[pos.windows[slot]]
+    return -total if pos.ply & 1 else total
+
+
+@inlined
+def key(game: Connect, pos: Position) -> int:
+    """Does not catch up, so that a search can fetch its table entry in the meantime."""
+    zobrist = as_int(pos.zobrist)
+    for ply in range(pos.scored, pos.ply):
+        rolled()
+        zobrist ^= game.tables.keys[pos.moves[index(ply)], ply & 1]
+    return zobrist
+
+
+@jitted
+def cell_worth(game: Connect, pos: Position, cell: int, side: int) -> int:
+    catch_up(game, pos)
+    if completes_line(game, pos, cell, side):
+        return WINNING
+    t = game.tables
+    total = 0
+    for direction in range(4):
+        for nth in range(game.connect):
+            total += t.attack[side, pos.windows[t.first_slot[cell, direction] + nth]]
+    return total
+
+
+@inlined
+def mark_planes(game: Connect, pos: Position, scratch: Array, planes: Array) -> None:
+    catch_up(game, pos)
+    for whose in range(2):
+        side = pos.ply & 1 ^ whose
+        for word in range(planes.shape[1]):
+            rolled()
+            planes[whose, word] = pos.threats[word, side]
+        for cell in range(game.cells if game.exact else 0):
+            if pos.threats[index(cell >> 6), side] >> (cell & 63) & 1:
+                too_long = not completes_line(game, pos, cell, side)
+                planes[whose, index(cell >> 6)] ^= as_int(too_long) << (cell & 63)

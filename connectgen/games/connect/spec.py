@@ -1,0 +1,107 @@
+"""Connect-N's options, names and notation: a column under gravity, 1 to 9 on 3x3, or else `a,b`."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from connectgen.games.lines import lines_through
+from connectgen.games.spec import (
+    BOARD,
+    MAX_SIDE,
+    Option,
+    Rules,
+    Symmetry,
+    check_choice,
+    check_range,
+)
+
+if TYPE_CHECKING:
+    from connectgen.core.batch import Array
+    from connectgen.games.interface import Game
+    from connectgen.games.playthrough import Playthrough
+
+
+@dataclass(frozen=True)
+class ConnectRules(Rules):
+    game = "connect"
+    options = (
+        BOARD,
+        Option("connect", int, "connect: the winning length.", "K"),
+        Option("gravity", bool, "connect: pieces fall."),
+        Option("exact", bool, "connect: longer lines do not win."),
+    )
+    has_scorer = True
+    own_planes = ("wins", "threats")
+
+    connect: int = 5
+    gravity: bool = False
+    exact: bool = False
+
+    def __post_init__(self) -> None:
+        self.check_sides(3, MAX_SIDE)
+        name = f"--connect on a {self.columns}x{self.rows} board"
+        check_range(name, self.connect, 3, max(self.columns, self.rows))
+        check_choice("gravity", self.gravity, True, False)
+        check_choice("exact", self.exact, True, False)
+
+    def build(self) -> "Game":
+        from connectgen.games.connect.engine import build
+
+        return build(self)
+
+    def __str__(self) -> str:
+        length = f"exactly {self.connect}" if self.exact else self.connect
+        return f"{super().__str__()}, {length} in a row{', gravity' if self.gravity else ''}"
+
+    def file_words(self) -> list[object]:
+        flags = [self.gravity and "gravity", self.exact and "exact"]
+        return [*super().file_words(), self.connect, *flags]
+
+    @property
+    def branching(self) -> int:
+        return self.columns if self.gravity else self.cells
+
+    @property
+    def line_length(self) -> int:
+        return self.connect
+
+    @property
+    def symmetries(self) -> Sequence[Symmetry]:
+        return [Symmetry.IDENTITY, Symmetry.MIRROR] if self.gravity else self.board_symmetries
+
+    def playable(self, boards: "Array") -> "Array":
+        legal = super().playable(boards)
+        if self.gravity:
+            legal[:, : -self.columns] &= boards[:, self.columns :] != 0
+        return legal
+
+    def cell_name(self, cell: int) -> str:
+        if self.gravity:
+            return str(cell % self.columns + 1)
+        return str(cell + 1) if self.cells == 9 else super().cell_name(cell)
+
+    def how_to_write(self) -> str:
+        if self.gravity:
+            return f"a column from 1 to {self.columns}"
+        return "a cell from 1 to 9" if self.cells == 9 else super().how_to_write()
+
+    def axes(self) -> tuple[Sequence[str], Sequence[str]] | None:
+        if self.gravity:
+            return [self.cell_name(a) for a in range(self.columns)], [""] * self.rows
+        return None if self.cells == 9 else super().axes()
+
+    def winning_cells(self, board: "Array", last: int) -> set[int]:
+        lengths = [self.connect] if self.exact else range(self.connect, self.cells)
+        area = range(self.columns), range(self.rows)
+        return lines_through(board.tolist(), self.columns, last, area, lengths)
+
+    def why_illegal(self, game: "Playthrough", cell: int) -> str:
+        return "under gravity a piece cannot rest there"
+
+
+PRESETS = {
+    "connect": ConnectRules(),
+    "tictactoe": ConnectRules(3, 3, 3),
+    "connect4": ConnectRules(7, 6, 4, gravity=True),
+    "gomoku": ConnectRules(15, 15, 5),
+}

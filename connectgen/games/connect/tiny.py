@@ -1,0 +1,55 @@
+"""Exact scores for 3x3 boards, where counting windows falls for the opposite-corner fork."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from connectgen.core.batch import Array
+from connectgen.games.connect import scorer
+from connectgen.games.connect.spec import ConnectRules
+from connectgen.games.interface import FORCED, LOSING, Position
+from connectgen.jit.blocks import block_max
+from connectgen.jit.decorators import inlined
+
+if TYPE_CHECKING:
+    from connectgen.games.connect.engine import Connect
+
+CELLS = 9
+POWERS = 3 ** np.arange(CELLS)
+BAND = FORCED // 3  # lost, drawn and won moves each score within a band of their own
+
+TABLES = {"outcome": (np.int8, 3**CELLS)}  # for X, by board in base 3: 1 is X and 2 is O
+
+
+def tables(rules: ConnectRules) -> dict[str, Array]:
+    """Solve every board, the fullest first."""
+    if rules.cells != CELLS:
+        return {}
+    boards = np.arange(3**CELLS)[:, None] // POWERS % 3
+    lines = boards[:, scorer.windows(rules)[1]]
+    outcome = (lines == 1).all(2).any(1).astype(np.int8) - (lines == 2).all(2).any(1)
+    playable = rules.playable(boards)
+    undecided, stones = outcome == 0, np.count_nonzero(boards, axis=1)
+    for ply in reversed(range(CELLS)):
+        codes = np.flatnonzero(undecided & (stones == ply))
+        sign = 1 - 2 * (ply & 1)
+        after = outcome[codes[:, None] + playable[codes] * POWERS * (1 + (ply & 1))]
+        outcome[codes] = sign * np.where(playable[codes], sign * after, -1).max(1)
+    return {"outcome": outcome}
+
+
+@inlined
+def score_moves(game: Connect, pos: Position, scores: Array) -> int:
+    scorer.score_moves(game, pos, scores)
+    side = pos.ply & 1
+    code = 0
+    for cell in range(CELLS):
+        code += POWERS[cell] * (pos.board[cell] % 3)
+    for cell in range(CELLS):
+        if LOSING < scores[cell] < FORCED:
+            outcome = game.tables.outcome[code + POWERS[cell] * (1 + side)] * (1 - 2 * side)
+            # Moves with one outcome tie, which varies the games, but the first is the centre.
+            scores[cell] = (1 + outcome) * BAND + 1 + scores[cell] * (pos.ply == 0)
+    return block_max(scores, 0)

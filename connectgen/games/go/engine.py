@@ -1,0 +1,59 @@
+"""Go as a `Game`."""
+
+from typing import NamedTuple
+
+from connectgen.games.go import cleanup, features, playout, rules, scorer
+from connectgen.games.go.spec import GoRules
+from connectgen.games.interface import Game, Position, Traits, new_position, position_layout
+from connectgen.jit.records import Record, layout, new_record
+
+TABLES = layout(**rules.TABLES, **scorer.TABLES)
+
+
+class GoFields(NamedTuple):
+    cells: int
+    max_plies: int
+    start: Position
+    traits: Traits
+    tables: Record
+    komi: float
+    superko: bool
+
+
+class Go(Game, GoFields):
+    copy = rules.copy
+    is_legal = rules.is_legal
+    legal_moves = rules.legal_moves
+    play = rules.play
+    random_move = rules.random_move
+    is_sensible = rules.is_sensible
+    in_contact = scorer.in_contact
+    play_quickly = playout.play_quickly
+    score_moves = scorer.score_moves
+    clean_up = cleanup.clean_up
+    evaluate = scorer.evaluate
+    cell_worth = scorer.cell_worth
+    mark_planes = features.mark_planes
+    mark_owners = features.mark_owners
+
+
+def build(spec: GoRules) -> Go:
+    traits = Traits(
+        transposes=False,  # ko, passes and the move cap all depend on the way here
+        random_first_move=True,
+        decisive_lead=spec.cells / 4,
+        exploration=0.0,
+        rave_bias=1 / 3000,
+        expand_after=4,
+    )
+    cells = 127 if spec.cells <= 127 else rules.MAX_CELLS  # each layout is compiled for
+    position = position_layout(cells, 3 * cells, **rules.position_fields(cells))
+    return Go(
+        cells=spec.cells,
+        max_plies=spec.max_plies,
+        start=new_position(position, **rules.empty_board(spec)),
+        traits=traits,
+        tables=new_record(TABLES, **rules.tables(spec), **scorer.tables(spec)),
+        komi=spec.komi,
+        superko=spec.ko == "superko",
+    )

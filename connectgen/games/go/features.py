@@ -1,0 +1,44 @@
+"""What a network is told about a Go position: liberties, and who owns each point in the end."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from connectgen.core.batch import Array
+from connectgen.games.go.rules import head_beside, next_region
+from connectgen.games.interface import Position, mark_cell
+from connectgen.jit.blocks import BLOCK, block_fill
+from connectgen.jit.decorators import jitted
+from connectgen.jit.machine import index
+
+if TYPE_CHECKING:
+    from connectgen.games.go.engine import Go
+
+
+@jitted
+def mark_planes(game: Go, pos: Position, liberties: Array, planes: Array) -> None:
+    for start in range(0, game.cells + 1, BLOCK):
+        block_fill(liberties, start, 0)  # by head
+    for slot in range(pos.empty_count):
+        point = pos.empty[slot]
+        a, b = head_beside(game, pos, point, 0), head_beside(game, pos, point, 1)
+        c, d = head_beside(game, pos, point, 2), head_beside(game, pos, point, 3)
+        liberties[index(a)] += 1
+        liberties[index(b)] += b != a
+        liberties[index(c)] += (c != a) & (c != b)
+        liberties[index(d)] += (d != a) & (d != b) & (d != c)
+    for point in range(game.cells):
+        plane = min(max(liberties[pos.points[point].head], 1), 3) - 1
+        mark_cell(planes, plane, point, pos.board[point] != 0)
+
+
+@jitted
+def mark_owners(game: Go, pos: Position, owners: Array) -> None:
+    for point in range(game.cells):
+        owners[point] = pos.board[point]
+    done = 0
+    while done < pos.empty_count:
+        reached, owner = next_region(game, pos, done)
+        for slot in range(done, reached):
+            owners[pos.empty[slot]] = owner
+        done = reached

@@ -1,0 +1,351 @@
+"""Go with area scoring, no suicide, and simple ko or positional superko.
+
+A chain is a ring of stones with one of them as its head. The head keeps the chain's
+*pseudo-liberties*: each empty neighbour counted once for every stone that it touches. Their
+number, sum and sum of squares share one word, which tells in constant time whether they are all
+the same point, that is, whether the chain is in atari:
+
+    bits 32-62         bits 12-31   bits 0-11
+    sum of squares     sum          number
+
+Every neighbour off the board is the extra point `cells`, which holds an EDGE.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from connectgen.core.batch import CAP, PASSES, Array
+from connectgen.games.go.spec import LETTERS, GoRules
+from connectgen.games.interface import Position, copy_common, log_move, stone_of
+from connectgen.jit.blocks import copy_blocks
+from connectgen.jit.decorators import inlined, jitted
+from connectgen.jit.machine import as_int, index, trailing_zeros
+from connectgen.jit.rng import Stream, below, constant_keys
+
+if TYPE_CHECKING:
+    from connectgen.games.go.engine import Go
+
+MAX_CELLS = len(LETTERS) ** 2
+EDGE = 2  # in `pos.board`
+
+# The eight neighbours as (right, down), sides first. Direction d is opposite to d ^ 1.
+DIRECTIONS = ((-1, 0), (1, 0), (0, -1), (0, 1), (-1, -1), (1, 1), (1, -1), (-1, 1))
+
+POINT = np.dtype(
+    [
+        ("liberties", np.int64),  # at a head
+        ("stones", np.uint16),  # at a head
+        ("head", np.uint16),
+        ("next", np.uint16),
+        ("around", np.uint16),  # bit 8 * side + d: that side's stone, or the edge, lies that way
+    ]
+)
+TABLES = {
+    "neighbours": (np.uint16, (MAX_CELLS, 8)),
+    "liberty": (np.int64, MAX_CELLS + 1),  # one pseudo-liberty at this point, packed
+    "keys": (np.int64, (MAX_CELLS, 2)),
+}
+
+
+def position_fields(cells: int) -> dict[str, Any]:
+    return {
+        "zobrist": np.int64,
+        "lead": np.int32,  # X's stones less O's
+        "empty_count": np.uint32,
+        "ko": np.int32,  # the point that simple ko forbids, or -1
+        "points": (POINT, cells + 1),
+        "empty": (np.uint16, cells),  # a list of the empty points
+        "slot": (np.uint16, cells),  # where each of them stands in it
+        "once_held": (np.uint8, cells),  # a bit for each side that was ever captured here
+        "history": (np.int64, 3 * cells + 1),  # `zobrist` after each ply
+    }
+
+
+def tables(rules: GoRules) -> dict[str, Any]:
+    point = np.arange(rules.cells)
+    return {
+        "neighbours": _neighbours(rules),
+        "liberty": 1 | point << 12 | point**2 << 32,
+        "keys": constant_keys(2 * rules.cells).reshape(-1, 2),
+    }
+
+
+def empty_board(rules: GoRules) -> dict[str, Any]:
+    points = np.zeros(rules.cells + 1, POINT)
+    points["head"] = rules.cells
+    points["around"][:-1] = (_neighbours(rules) == rules.cells) @ (0x101 << np.arange(8))
+    every = np.arange(rules.cells)
+    board = np.r_[np.zeros(rules.cells), EDGE]
+    return {
+        "board": board, "points": points, "ko": -1,
+        "empty": every, "slot": every, "empty_count": rules.cells,
+    }  # fmt: skip
+
+
+def _neighbours(rules: GoRules) -> Array:
+    grid = np.arange(rules.cells).reshape(rules.rows, rules.columns)
+    framed = np.pad(grid, 1, constant_values=rules.cells)
+    shifted = [np.roll(framed, (-down, -right), (0, 1))[1:-1, 1:-1] for right, down in DIRECTIONS]
+    return np.stack(shifted, axis=-1).reshape(-1, 8)
+
+
+@inlined
+def copy(game: Go, target: Position, source: Position) -> None:
+    copy_blocks(target.points, source.points, 16 * (game.cells + 1))
+    copy_blocks(target.empty, source.empty, 2 * game.cells)
+    copy_blocks(target.slot, source.slot, 2 * game.cells)
+    copy_blocks(target.once_held, source.once_held, game.cells)
+    copy_blocks(target.history, source.history, 8 * (source.ply + 1))
+    copy_common(game, target, source)
+
+
+# What lies around a point, as masks of directions: the low four bits are its sides.
+
+
+@inlined
+def stones_around(pos: Position, point: int, side: int) -> int:
+    around = as_int(pos.points[index(point)].around)
+    return as_int(around >> 8 * side & ~(around >> 8 * (1 - side)) & 0xFF)
+
+
+@inlined
+def empty_sides(pos: Position, point: int) -> int:
+    around = as_int(pos.points[index(point)].around)
+    return as_int(~(around | around >> 8) & 0xF)
+
+
+@inlined
+def is_eye(pos: Position, point: int, side: int) -> bool:
+    """All sides are one's own, with at most one enemy diagonal, and none at an edge."""
+    around = as_int(pos.points[index(point)].around)
+    own, other = around >> 8 * side, around >> 8 * (1 - side)
+    enemies, at_edge = other & ~own & 0xF0, own & other & 0xF0 != 0
+    spoiled = enemies & (enemies - 1 | -as_int(at_edge))
+    return bool((own & 0xF == 0xF) & (spoiled == 0))
+
+
+@inlined
+def at_most_one(liberties: int) -> bool:
+    """Whether packed pseudo-liberties name no two different points."""
+    total = liberties >> 12 & 0xFFFFF
+    return (liberties & 0xFFF) * (liberties >> 32) == total * total
+
+
+@inlined
+def head_beside(game: Go, pos: Position, point: int, direction: int) -> int:
+    return as_int(pos.points[game.tables.neighbours[index(point), index(direction)]].head)
+
+
+# Which moves are legal.
+
+
+@inlined
+def is_legal(game: Go, pos: Position, move: int) -> bool:
+    return move == game.cells or (pos.board[index(move)] == 0 and may_fill(game, pos, move))
+
+
+@inlined
+def may_fill(game: Go, pos: Position, point: int) -> bool:
+    """Whether the side to move may play on this empty point."""
+    side = pos.ply & 1
+    if not empty_sides(pos, point) and (point == pos.ko or _is_suicide(game, pos, point, side)):
+        return False
+    # An earlier board can only return if it, too, had this side's stone here.
+    could_repeat = game.superko and pos.once_held[index(point)] >> side & 1
+    return not (could_repeat and _repeats(game, pos, point, side))
+
+
+@inlined
+def _is_suicide(game: Go, pos: Position, point: int, side: int) -> bool:
+    breathes = False
+    for direction in range(4):
+        neighbour = game.tables.neighbours[index(point), direction]
+        in_atari = at_most_one(pos.points[pos.points[neighbour].head].liberties)
+        breathes |= pos.board[neighbour] == (-stone_of(side) if in_atari else stone_of(side))
+    return not breathes
+
+
+@jitted
+def _repeats(game: Go, pos: Position, point: int, side: int) -> bool:
+    zobrist = pos.zobrist ^ game.tables.keys[point, side]
+    for direction in range(4):
+        head = head_beside(game, pos, point, direction)
+        captured = pos.board[head] == -stone_of(side) and at_most_one(pos.points[head].liberties)
+        for earlier in range(direction):
+            captured &= head_beside(game, pos, point, earlier) != head
+        stone = head
+        for _ in range(pos.points[head].stones * captured):
+            zobrist ^= game.tables.keys[stone, 1 - side]
+            stone = pos.points[stone].next
+    seen = False
+    for ply in range(pos.ply):
+        seen |= pos.history[ply] == zobrist
+    return seen
+
+
+@jitted
+def legal_moves(game: Go, pos: Position, out: Array) -> int:
+    count = 0
+    for slot in range(pos.empty_count):
+        out[index(count)] = pos.empty[slot]
+        count += may_fill(game, pos, pos.empty[slot])
+    out[index(count)] = game.cells
+    return count + 1
+
+
+@inlined
+def is_sensible(game: Go, pos: Position, move: int) -> bool:
+    return move == game.cells or not is_eye(pos, move, pos.ply & 1)
+
+
+@inlined
+def random_move(game: Go, pos: Position, stream: Stream) -> int:
+    """Uniform among the legal moves that fill no own eye."""
+    for untried in range(pos.empty_count, 0, -1):
+        point = draw_empty(pos, stream, untried)
+        if not is_eye(pos, point, pos.ply & 1) and may_fill(game, pos, point):
+            return point
+    return game.cells
+
+
+@inlined
+def draw_empty(pos: Position, stream: Stream, untried: int) -> int:
+    """Draw from the first `untried` empty points, and move the one drawn behind them."""
+    slot, last = index(below(stream, untried)), index(untried - 1)
+    point, other = pos.empty[slot], pos.empty[last]
+    pos.empty[slot], pos.slot[other] = other, slot
+    pos.empty[last], pos.slot[point] = point, last
+    return as_int(point)
+
+
+# Making a move.
+
+
+@inlined
+def play(game: Go, pos: Position, move: int) -> None:
+    second_pass = move == game.cells and pos.ply > 0 and pos.moves[pos.ply - 1] == move
+    pos.ko = -1
+    if move != game.cells:
+        _place(game, pos, move, pos.ply & 1)
+    log_move(pos, move)
+    pos.history[pos.ply] = pos.zobrist
+    if second_pass or pos.ply == game.max_plies:
+        margin = area_lead(game, pos) - game.komi
+        pos.end = PASSES if second_pass else CAP
+        pos.margin = margin
+        pos.result = (margin > 0) - (margin < 0)
+
+
+@inlined
+def _place(game: Go, pos: Position, point: int, side: int) -> None:
+    t, at = game.tables, index(point)
+    friends = stones_around(pos, point, side) & 0xF
+    enemies = stones_around(pos, point, 1 - side) & 0xF
+    enclosed = not friends | empty_sides(pos, point)
+
+    pos.empty_count -= 1
+    last = pos.empty[pos.empty_count]
+    pos.empty[pos.slot[at]], pos.slot[last] = last, pos.slot[at]
+    pos.board[at] = stone_of(side)
+    pos.lead += stone_of(side)
+    _toggle(game, pos, point, side)
+
+    # Empty points name the edge as their head, which takes these updates and is never read.
+    liberties, doomed = 0, 0
+    for direction in range(4):
+        neighbour = t.neighbours[at, direction]
+        liberties += t.liberty[neighbour] * (pos.board[neighbour] == 0)
+        chain = pos.points[pos.points[neighbour].head]
+        chain.liberties -= t.liberty[at]
+        doomed |= (chain.liberties == 0) << direction
+    new = pos.points[at]
+    new.liberties, new.stones, new.head, new.next = liberties, 1, point, point
+
+    while friends:
+        _merge(pos, new.head, head_beside(game, pos, point, trailing_zeros(friends)))
+        friends &= friends - 1
+
+    doomed &= enemies
+    empty_before = pos.empty_count
+    while doomed:
+        _capture(game, pos, head_beside(game, pos, point, trailing_zeros(doomed)), 1 - side)
+        doomed &= doomed - 1
+    if enclosed and pos.empty_count == empty_before + 1:
+        pos.ko = pos.empty[empty_before]
+
+
+@inlined
+def _toggle(game: Go, pos: Position, point: int, side: int) -> None:
+    """Tell the hash and the eight neighbours that a stone came or went."""
+    pos.zobrist ^= game.tables.keys[index(point), side]
+    for direction in range(8):
+        neighbour = game.tables.neighbours[index(point), direction]
+        pos.points[neighbour].around ^= 1 << 8 * side << (direction ^ 1)
+
+
+@inlined
+def _merge(pos: Position, first: int, second: int) -> None:
+    if first == second:
+        return
+    if pos.points[first].stones <= pos.points[second].stones:
+        first, second = second, first
+    kept, joined = pos.points[first], pos.points[second]
+    kept.liberties += joined.liberties
+    kept.stones += joined.stones
+    stone = second
+    for _ in range(joined.stones):
+        pos.points[stone].head = first
+        stone = pos.points[stone].next
+    kept.next, joined.next = joined.next, kept.next
+
+
+@inlined
+def _capture(game: Go, pos: Position, head: int, side: int) -> None:
+    stone = head
+    for _ in range(pos.points[head].stones):
+        pos.board[stone] = 0
+        pos.lead -= stone_of(side)
+        pos.once_held[stone] |= 1 << side
+        pos.points[stone].head = game.cells
+        pos.empty[pos.empty_count], pos.slot[stone] = stone, pos.empty_count
+        pos.empty_count += 1
+        _toggle(game, pos, stone, side)
+        for direction in range(4):
+            chain = pos.points[head_beside(game, pos, stone, direction)]
+            chain.liberties += game.tables.liberty[stone]
+        stone = pos.points[stone].next
+
+
+@inlined
+def area_lead(game: Go, pos: Position) -> int:
+    """X's area less O's."""
+    lead, done = as_int(pos.lead), 0
+    while done < pos.empty_count:
+        reached, owner = next_region(game, pos, done)
+        lead, done = lead + (reached - done) * owner, reached
+    return lead
+
+
+@jitted
+def next_region(game: Go, pos: Position, first: int) -> tuple[int, int]:
+    """Flood-fill from `empty[first]`, by gathering its region there in the list of empty points.
+
+    Returns where the region ends in the list, and the one colour that it touches, or 0.
+    """
+    done, reached, borders = first, first + 1, 0
+    while done < reached:
+        point = pos.empty[done]
+        done += 1
+        for side in range(2):
+            borders |= (stones_around(pos, point, side) & 0xF != 0) << side
+        for direction in range(4):
+            neighbour = game.tables.neighbours[point, direction]
+            if pos.board[neighbour] == 0 and pos.slot[neighbour] >= reached:
+                other, slot = pos.empty[reached], pos.slot[neighbour]
+                pos.empty[slot], pos.slot[other] = other, slot
+                pos.empty[reached], pos.slot[neighbour] = neighbour, reached
+                reached += 1
+    return reached, (borders == 1) - (borders == 2)

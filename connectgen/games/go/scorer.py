@@ -1,0 +1,139 @@
+"""Judging Go moves by what they do to the chains beside them, and by their shape."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from connectgen.core.batch import Array
+from connectgen.games.go.rules import (
+    MAX_CELLS,
+    at_most_one,
+    empty_sides,
+    head_beside,
+    is_eye,
+    may_fill,
+    stones_around,
+)
+from connectgen.games.go.shapes import shape_table
+from connectgen.games.go.spec import GoRules
+from connectgen.games.interface import FORCED, Position, stone_of
+from connectgen.games.scores import clear_scores
+from connectgen.jit.decorators import inlined, jitted
+from connectgen.jit.machine import as_int, count_bits, index
+
+if TYPE_CHECKING:
+    from connectgen.games.go.engine import Go
+
+# Passing outranks only the moves that do harm, so a skill passes when nothing useful is left.
+HARMFUL, PASS, LEAST_USEFUL = 1, 2, 20
+
+BASE = 200
+CAPTURE, RESCUE, PER_STONE = 400, 350, 60
+ATARI, SHAPE, LINK, PER_LIBERTY = 90, 120, 40, 20
+NEAR_LAST = (0, 120, 80, 40)  # by distance to the last move
+OPEN_LINE = (-150, -60, 70, 60, 50)  # by distance to the edge, where no stone is beside the point
+OWN_GROUND = -120  # only one's own stones are near
+
+TABLES = {
+    "shapes": (np.uint8, 1 << 16),
+    "open_line": (np.int16, MAX_CELLS),
+    "nearness": (np.uint8, (MAX_CELLS + 1, MAX_CELLS)),  # by last move and point
+}
+
+
+def tables(rules: GoRules) -> dict[str, Any]:
+    b, a = np.divmod(np.arange(rules.cells), rules.columns)
+    height = np.min([a, b, rules.columns - 1 - a, rules.rows - 1 - b], axis=0)
+    distance = abs(a - a[:, None]) + abs(b - b[:, None])
+    return {
+        "shapes": shape_table(),
+        "open_line": np.take(OPEN_LINE, height, mode="clip"),
+        "nearness": np.take((*NEAR_LAST, 0), distance, mode="clip"),
+    }
+
+
+@jitted
+def consequences(game: Go, pos: Position, point: int, side: int) -> tuple[int, int, int, int, int]:
+    """What a stone on this empty point would do.
+
+    Returns the stones that it captures, the friends in atari that it joins, the enemy chains that
+    it puts in atari, the size of its own chain, and that chain's packed pseudo-liberties
+    (without those that a capture frees).
+    """
+    t = game.tables
+    captured = joined_in_atari = ataris = liberties = 0
+    size = 1
+    for direction in range(4):
+        neighbour = t.neighbours[index(point), direction]
+        stone, head = pos.board[neighbour], pos.points[neighbour].head
+        if stone == 0:
+            liberties += t.liberty[neighbour]
+        if head == game.cells:
+            continue
+        contacts = 0  # a bit for each side on which this chain touches the point
+        for other in range(4):
+            contacts |= (head_beside(game, pos, point, other) == head) << other
+        if contacts & (1 << direction) - 1:
+            continue
+        chain = pos.points[head]
+        left = chain.liberties - count_bits(contacts) * t.liberty[index(point)]
+        if stone == stone_of(side):
+            liberties += left
+            size += chain.stones
+            joined_in_atari += chain.stones * (left == 0)
+        elif left == 0:
+            captured += chain.stones
+        else:
+            ataris += at_most_one(left)
+    return captured, joined_in_atari, ataris, size, liberties
+
+
+@inlined
+def cell_worth(game: Go, pos: Position, point: int, side: int) -> int:
+    t = game.tables
+    captured, rescued, ataris, size, liberties = consequences(game, pos, point, side)
+    if not captured and (at_most_one(liberties) or (is_eye(pos, point, side) and not rescued)):
+        return HARMFUL
+    friends, enemies = stones_around(pos, point, side), stones_around(pos, point, 1 - side)
+    score = BASE + ATARI * ataris + SHAPE * t.shapes[pos.points[index(point)].around]
+    score += PER_LIBERTY * (count_bits(empty_sides(pos, point)) - 2)
+    if pos.ply:
+        score += t.nearness[pos.moves[pos.ply - 1], index(point)]
+    if not friends | enemies:
+        score += t.open_line[index(point)]
+    elif not enemies:
+        score += OWN_GROUND
+    elif size > 1:
+        score += LINK
+    if captured or rescued:
+        score = CAPTURE + PER_STONE * (captured + rescued) + RESCUE + score // 4
+    return as_int(min(max(score, LEAST_USEFUL), FORCED - 1))
+
+
+@jitted
+def score_moves(game: Go, pos: Position, scores: Array) -> int:
+    clear_scores(game, scores)
+    scores[game.cells] = best = PASS
+    for slot in range(pos.empty_count):
+        point = as_int(pos.empty[slot])
+        if may_fill(game, pos, point):
+            score = cell_worth(game, pos, point, pos.ply & 1)
+            scores[point], best = score, max(best, score)
+    return best
+
+
+@inlined
+def evaluate(game: Go, pos: Position) -> int:
+    """Stones, plus single empty points that one colour surrounds."""
+    lead = as_int(pos.lead)
+    for slot in range(pos.empty_count):
+        around = pos.points[pos.empty[slot]].around
+        lead += (around & 0xF == 0xF) - (around & 0xF00 == 0xF00)
+    return as_int(lead * stone_of(pos.ply & 1))
+
+
+@inlined
+def in_contact(game: Go, pos: Position, move: int) -> bool:
+    return move != game.cells and stones_around(pos, move, 1 - (pos.ply & 1)) & 0xF != 0

@@ -1,0 +1,85 @@
+"""Go's options and notation, which is GTP's: no letter I, and row 1 at the bottom."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
+
+from connectgen.core.errors import UsageError
+from connectgen.games.spec import BOARD, Costs, Option, Rules, Symmetry, check_choice
+
+if TYPE_CHECKING:
+    from connectgen.games.interface import Game
+    from connectgen.games.playthrough import Playthrough
+
+LETTERS = "ABCDEFGHJKLMNOPQRST"
+MAX_KOMI = 1000
+
+
+@dataclass(frozen=True)
+class GoRules(Rules):
+    game = "go"
+    options = (
+        BOARD,
+        Option("komi", float, "go: O's extra points (7.5).", "N"),
+        Option("ko", str, "go: superko (default) or simple.", "RULE"),
+    )
+    has_pass = has_scorer = has_cleanup = has_contact = has_margin = has_sgf = True
+    own_planes = ("one liberty", "two liberties", "more liberties")
+
+    komi: float = 7.5
+    ko: str = "superko"
+
+    def __post_init__(self) -> None:
+        self.check_sides(2, len(LETTERS))
+        if type(self.komi) not in (int, float) or not abs(self.komi) <= MAX_KOMI:
+            raise UsageError(f"--komi must be from -{MAX_KOMI} to {MAX_KOMI}, not {self.komi!r}")
+        object.__setattr__(self, "komi", self.komi + 0.0)  # one spelling for 7 and 7.0
+        check_choice("--ko", self.ko, "superko", "simple")
+
+    def build(self) -> "Game":
+        from connectgen.games.go.engine import build
+
+        return build(self)
+
+    def __str__(self) -> str:
+        ko = "simple ko" if self.ko == "simple" else self.ko
+        return f"{super().__str__()}, komi {self.komi:g}, {ko}"
+
+    def file_words(self) -> list[object]:
+        return [*super().file_words(), f"komi{self.komi:g}", self.ko]
+
+    @property
+    def max_plies(self) -> int:
+        return 3 * self.cells
+
+    @property
+    def fixed_komi(self) -> float:
+        return self.komi
+
+    @property
+    def costs(self) -> Costs:
+        return Costs(random_move=3e-8, scored_move=4e-9 * self.cells, playout_move=5e-8)
+
+    @property
+    def symmetries(self) -> Sequence[Symmetry]:
+        return self.board_symmetries
+
+    def cell_name(self, cell: int) -> str:
+        return f"{LETTERS[cell % self.columns]}{self.rows - cell // self.columns}"
+
+    def how_to_write(self) -> str:
+        return f"a point from A1 to {self.cell_name(self.columns - 1)}, or pass"
+
+    def axes(self) -> tuple[Sequence[str], Sequence[str]]:
+        return LETTERS[: self.columns], [str(self.rows - b) for b in range(self.rows)]
+
+    def why_illegal(self, game: "Playthrough", cell: int) -> str:
+        if cell == game.record["ko"]:
+            return "it retakes a ko at once"
+        lenient = type(game)(replace(self, ko="simple"), game.moves)
+        if lenient.legal[cell]:
+            return "it repeats an earlier board (superko)"
+        return "it would be suicide"
+
+
+PRESETS = {"go": GoRules()}

@@ -1,0 +1,1 @@
+"""Nine-board tic-tac-toe."""

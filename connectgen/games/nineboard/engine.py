@@ -1,0 +1,54 @@
+"""Nine-board tic-tac-toe as a `Game`."""
+
+from typing import NamedTuple
+
+from connectgen.games.interface import Game, Position, Traits, new_position
+from connectgen.games.nineboard import rules, scorer
+from connectgen.games.nineboard.spec import ANYWHERE, NineboardRules
+from connectgen.jit.records import Record, new_record
+
+TRAITS = Traits(
+    tactical=True,
+    transposes=True,
+    random_first_move=True,
+    decisive_lead=12_000.0,
+    exploration=0.5,
+    rave_bias=0.1,
+    expand_after=2,
+)
+
+
+class NineboardFields(NamedTuple):
+    cells: int
+    max_plies: int
+    start: Position
+    traits: Traits
+    tables: Record
+    draw_when_full: bool
+
+
+class Nineboard(Game, NineboardFields):
+    is_legal = rules.is_legal
+    legal_moves = rules.legal_moves
+    play = rules.play
+    random_move = rules.random_move
+    play_at_random = rules.play_at_random
+
+    play_quickly = scorer.play_quickly
+    completes_line = rules.completes_line
+    mark_planes = scorer.mark_planes
+    score_moves = scorer.score_moves
+    evaluate = scorer.evaluate
+    key = scorer.key
+    cell_worth = scorer.cell_worth
+
+
+def build(spec: NineboardRules) -> Nineboard:
+    return Nineboard(
+        cells=spec.cells,
+        max_plies=spec.max_plies,
+        start=new_position(rules.POSITION, target=ANYWHERE),
+        traits=TRAITS,
+        tables=new_record(scorer.TABLES, **scorer.tables()),
+        draw_when_full=spec.when_full == "draw",
+    )

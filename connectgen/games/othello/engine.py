@@ -1,0 +1,60 @@
+"""Othello as a `Game`."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from connectgen.core.batch import Array
+from connectgen.games.interface import Game, Position, Traits, new_position
+from connectgen.games.othello import random_games, rules, scorer
+from connectgen.games.othello.spec import OthelloRules
+
+TRAITS = Traits(transposes=True, decisive_lead=300.0, exploration=0.4, rave_bias=0.1)
+
+
+class OthelloFields(NamedTuple):
+    cells: int
+    max_plies: int
+    start: Position
+    traits: Traits
+    columns: int
+    # Bitboards.
+    all_cells: int
+    inner_columns: int
+    left_edge: int
+    right_edge: int
+    end_rows: int
+    corners: int
+
+
+class Othello(Game, OthelloFields):
+    is_legal = rules.is_legal
+    legal_moves = rules.legal_moves
+    play = rules.play
+    random_move = rules.random_move
+    play_random_games = random_games.play_random_games
+    key = rules.key
+    score_moves = scorer.score_moves
+    evaluate = scorer.evaluate
+    cell_worth = scorer.cell_worth
+
+
+def build(spec: OthelloRules) -> Othello:
+    side, board = spec.columns, np.zeros(spec.cells, np.int8)
+    board[list(spec.centre)] = -1, 1, 1, -1
+    row, column = np.divmod(np.arange(spec.cells), side)
+    at_end, at_side = row % (side - 1) == 0, column % (side - 1) == 0
+    first_moves = np.take(spec.centre, [0, 0, 3, 3]) + np.array([-side, -1, 1, side])
+    start = new_position(
+        rules.POSITION,
+        board=board,
+        own=_bits(board > 0),
+        other=_bits(board < 0),
+        choices=_bits(np.isin(np.arange(spec.cells), first_moves)),
+    )
+    masks = (row >= 0, ~at_side, column == 0, column == side - 1, at_end, at_end & at_side)
+    return Othello(spec.cells, spec.max_plies, start, TRAITS, side, *map(_bits, masks))
+
+
+def _bits(flags: Array) -> int:
+    return int(np.bitwise_or.reduce(np.int64(1) << np.flatnonzero(flags)))

@@ -1,0 +1,138 @@
+"""Othello on bitboards, where bit n is cell n.
+
+A disc must enclose a run of the opponent's against one's own, and flips every run that it does.
+A side with no move passes, and the game ends as soon as neither side has one.
+
+`moves_of` and `flips_of` take one game's bitboards, or eight games' as a `Wide`.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from connectgen.core.batch import BLOCKED, FULL, Array
+from connectgen.games.interface import Position, log_move, position_layout
+from connectgen.games.scores import nth_bit
+from connectgen.jit.blocks import store_signs
+from connectgen.jit.decorators import inlined
+from connectgen.jit.machine import count_bits, either, index, minus, seldom, trailing_zeros
+from connectgen.jit.rng import Stream, below, mix
+from connectgen.jit.wide import plus, provided, shift_down
+
+if TYPE_CHECKING:
+    from connectgen.games.othello.engine import Othello
+
+POSITION = position_layout(
+    64,
+    120,
+    own=np.int64,  # the discs of the side to move
+    other=np.int64,
+    choices=np.int64,  # the cells that it may play
+)
+
+
+@inlined
+def _run_up(start: int, through: int, step: int) -> int:
+    """The discs of `through` that follow on from `start`: up to six, in growing strides."""
+    run = through & start << step
+    run = run | through & run << step
+    pairs = through & through << step
+    run = run | pairs & run << 2 * step
+    return run | pairs & run << 2 * step
+
+
+@inlined
+def _run_down(start: int, through: int, step: int) -> int:
+    run = through & shift_down(start, step)
+    run = run | through & shift_down(run, step)
+    pairs = through & shift_down(through, step)
+    run = run | pairs & shift_down(run, 2 * step)
+    return run | pairs & shift_down(run, 2 * step)
+
+
+@inlined
+def _ends(own: int, through: int, step: int) -> int:
+    return _run_up(own, through, step) << step | shift_down(_run_down(own, through, step), step)
+
+
+@inlined
+def _enclosed(move: int, own: int, through: int, step: int) -> int:
+    up, down = _run_up(move, through, step), _run_down(move, through, step)
+    return provided(own & up << step, up) | provided(own & shift_down(down, step), down)
+
+
+@inlined
+def moves_of(game: Othello, own: int, other: int) -> int:
+    """The cells that `own` may play. Runs keep off the side columns, so that none wraps around."""
+    inner, row = other & game.inner_columns, game.columns
+    ends = _ends(own, other, row) | _ends(own, inner, 1)
+    ends = ends | _ends(own, inner, row - 1) | _ends(own, inner, row + 1)
+    return ends & ~(own | other) & game.all_cells
+
+
+@inlined
+def flips_of(game: Othello, own: int, other: int, move: int) -> int:
+    """The discs that a move flips. The move is a single bit, or none for a pass."""
+    inner, row = other & game.inner_columns, game.columns
+    flips = _enclosed(move, own, other, row) | _enclosed(move, own, inner, 1)
+    return flips | _enclosed(move, own, inner, row - 1) | _enclosed(move, own, inner, row + 1)
+
+
+@inlined
+def after(game: Othello, own: int, other: int, move: int) -> tuple[int, int]:
+    """The discs of the side that moves next, and of the side that made this move."""
+    flips = flips_of(game, own, other, move)
+    return other ^ flips, own | flips | move
+
+
+@inlined
+def is_legal(game: Othello, pos: Position, move: int) -> bool:
+    return bool(pos.choices == 0 if move == game.cells else pos.choices >> move & 1 != 0)
+
+
+@inlined
+def legal_moves(game: Othello, pos: Position, out: Array) -> int:
+    choices, count = pos.choices, 0
+    out[0] = game.cells
+    while choices:
+        out[index(count)] = trailing_zeros(choices)
+        choices, count = choices & minus(choices, 1), count + 1
+    return max(count, 1)
+
+
+@inlined
+def random_choice(game: Othello, choices: int, stream: Stream) -> int:
+    """Uniform, counting in cell order. A pass takes a draw too, so eight games can keep in step."""
+    nth = below(stream, count_bits(choices))
+    return either(choices, nth_bit(either(choices, choices, 1), nth), game.cells)
+
+
+@inlined
+def random_move(game: Othello, pos: Position, stream: Stream) -> int:
+    return random_choice(game, pos.choices, stream)
+
+
+@inlined
+def play(game: Othello, pos: Position, move: int) -> None:
+    own, other = after(game, pos.own, pos.other, pos.choices & 1 << (move & 63))
+    pos.own, pos.other, pos.choices = own, other, moves_of(game, own, other)
+    log_move(pos, move)
+    x, o = (other, own) if pos.ply & 1 else (own, other)
+    store_signs(pos.board, x, o)
+    if seldom(pos.choices == 0) and not moves_of(game, other, own):
+        finish(game, pos, x, o)
+
+
+@inlined
+def finish(game: Othello, pos: Position, x: int, o: int) -> None:
+    margin = count_bits(x) - count_bits(o)
+    pos.end = FULL if x | o == game.all_cells else BLOCKED
+    pos.margin, pos.result = margin, (margin > 0) - (margin < 0)
+
+
+@inlined
+def key(game: Othello, pos: Position) -> int:
+    """With the ply, since passes can reach one board at two depths."""
+    return mix(plus(mix(pos.own), pos.ply)) ^ mix(~pos.other)

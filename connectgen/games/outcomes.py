@@ -1,0 +1,62 @@
+"""The buffers in which kernels hand whole games back."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from connectgen.core.batch import Array
+from connectgen.jit.blocks import BLOCK, copy_blocks
+from connectgen.jit.decorators import inlined
+from connectgen.jit.machine import as_int, index
+from connectgen.jit.records import Record, allocate, padded
+from connectgen.jit.wide import WIDTH
+
+
+class Outcomes(NamedTuple):
+    """Where games stood when play stopped, a row each."""
+
+    plies: Array
+    end: Array
+    result: Array
+    margin: Array
+
+    @classmethod
+    def blank(cls, count: int) -> "Outcomes":
+        return cls(*(np.empty(count, kind) for kind in (np.int32, np.int8, np.int8, np.float32)))
+
+
+@inlined
+def note_outcome(pos: Record, outcomes: Outcomes, row: int) -> None:
+    outcomes.plies[index(row)], outcomes.end[index(row)] = pos.ply, pos.end
+    outcomes.result[index(row)], outcomes.margin[index(row)] = pos.result, pos.margin
+
+
+class RandomGames(NamedTuple):
+    """What `Game.play_random_games` reads and fills."""
+
+    streams: Array  # one for each game, and spare ones up to a multiple of WIDTH
+    hash_of: Array  # by cell
+    moves: Array  # hashes, game after game
+    outcomes: Outcomes
+    # Scratch, for a game that plays WIDTH games side by side.
+    words: Array  # rows of WIDTH
+    drafts: Array  # hashes, by lane and ply
+
+    @classmethod
+    def blank(cls, streams: Array, hash_of: Array, max_plies: int) -> "RandomGames":
+        return cls(
+            np.append(streams, np.zeros(WIDTH, streams.dtype)),
+            hash_of,
+            np.empty(len(streams) * max_plies + BLOCK, np.uint16),
+            Outcomes.blank(len(streams)),
+            allocate(np.int64, 8 * WIDTH).reshape(8, WIDTH),
+            np.empty((WIDTH, padded(max_plies + 2)), np.uint16),
+        )
+
+
+@inlined
+def keep_draft(games: RandomGames, pos: Record, first: int, lane: int, played: int) -> int:
+    """Append a lane's game, which ended as `pos` says. Returns the new number of moves."""
+    copy_blocks(games.moves[played:], games.drafts[lane], 2 * pos.ply)
+    note_outcome(pos, games.outcomes, first + lane)
+    return as_int(played + pos.ply)

@@ -1,0 +1,133 @@
+"""Many positions of one game, held in numbered *lanes* and handled from Python all at once."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+
+from connectgen.core.batch import RESIGNED, Array
+from connectgen.games.interface import Game, Position, build_game, stone_of
+from connectgen.games.planes import Planes, fill_planes
+from connectgen.games.scores import new_scores
+from connectgen.games.spec import Rules
+from connectgen.jit.decorators import inlined, kernel
+from connectgen.jit.records import allocate
+
+RESIGN = -1  # a move that is never recorded
+
+
+class View(NamedTuple):
+    """Positions as the side to move sees them, a row each."""
+
+    board: Array  # int8 by cell: +1 own, -1 the opponent's
+    legal: Array  # bool by cell, then the pass
+    lines: Array  # bool by (own, opponent's) and cell: a stone here makes a line. May have no rows.
+
+    @classmethod
+    def blank(cls, rules: Rules, rows: int, lines: bool = False) -> "View":
+        return cls(
+            np.empty((rows, rules.cells), np.int8),
+            np.zeros((rows, rules.cells + 1), np.bool_),
+            np.empty((rows if lines else 0, 2, rules.cells), np.bool_),
+        )
+
+
+class Positions:
+    def __init__(self, rules: Rules, lanes: int = 1) -> None:
+        self.rules = rules
+        self.game = build_game(rules)
+        self.records = allocate(self.game.start.dtype, lanes)
+
+    def reset(self, lanes: Array) -> None:
+        _reset(self.game, self.records, lanes)
+
+    def play(self, lanes: Array, moves: Array) -> None:
+        """Make a legal move, or RESIGN, in each lane."""
+        _play(self.game, self.records, lanes, moves)
+
+    def view(self, lanes: Array, lines: bool = False) -> View:
+        view = View.blank(self.rules, len(lanes), lines)
+        _view(self.game, self.records, lanes, new_scores(self.game), view)
+        return view
+
+    def planes(self, lanes: Array) -> Array:
+        planes = Planes.blank(self.rules, len(lanes))
+        _planes(self.game, self.records, lanes, new_scores(self.game), planes)
+        return planes.shaped(self.rules)
+
+    @contextmanager
+    def unchanged(self, lanes: Array) -> Iterator[None]:
+        """Put these lanes back as they were: even choosing a random move may reorder one."""
+        records = self.records.view(np.uint8).reshape(len(self.records), self.records.itemsize)
+        before = records[lanes]
+        try:
+            yield
+        finally:
+            records[lanes] = before
+
+    def cell_worth(self, lane: int) -> Array:
+        """How much X, and then O, want each cell."""
+        cell_worth = np.zeros((2, self.rules.cells), np.int64)
+        _cell_worth(self.game, self.records[lane], cell_worth)
+        return cell_worth
+
+    def moves_in(self, lane: int) -> list[int]:
+        record = self.records[lane]
+        moves: list[int] = record["moves"][: record["ply"]].tolist()
+        return moves
+
+
+@inlined
+def look(game: Game, pos: Position, scratch: Array, view: View, row: int) -> None:
+    """Fill one row of a blank view."""
+    side = pos.ply & 1
+    board, legal, sign = view.board[row], view.legal[row], np.int8(stone_of(side))
+    for cell in range(game.cells):
+        board[cell] = pos.board[cell] * sign
+    if not pos.end:
+        for slot in range(game.legal_moves(pos, scratch)):
+            legal[np.uint16(scratch[slot])] = True
+    if len(view.lines):
+        for whose in range(2):
+            for cell in range(game.cells):
+                makes_line = not board[cell] and game.completes_line(pos, cell, side ^ whose)
+                view.lines[row, whose, cell] = makes_line
+
+
+@kernel
+def _reset(game: Game, records: Array, lanes: Array) -> None:
+    for row in range(len(lanes)):
+        game.copy(records[lanes[row]], game.start)
+
+
+@kernel
+def _play(game: Game, records: Array, lanes: Array, moves: Array) -> None:
+    for row in range(len(lanes)):
+        pos = records[lanes[row]]
+        if moves[row] == RESIGN:
+            pos.end = RESIGNED
+            pos.result = -stone_of(pos.ply & 1)
+        else:
+            game.play(pos, moves[row])
+
+
+@kernel
+def _view(game: Game, records: Array, lanes: Array, scratch: Array, view: View) -> None:
+    for row in range(len(lanes)):
+        look(game, records[lanes[row]], scratch, view, row)
+
+
+@kernel
+def _planes(game: Game, records: Array, lanes: Array, listed: Array, planes: Planes) -> None:
+    for row in range(len(lanes)):
+        pos = records[lanes[row]]
+        fill_planes(game, pos, listed, 0 if pos.end else game.legal_moves(pos, listed), planes, row)
+
+
+@kernel
+def _cell_worth(game: Game, pos: Position, cell_worth: Array) -> None:
+    for side in range(2):
+        for cell in range(game.cells):
+            if not pos.board[cell]:
+                cell_worth[side, cell] = game.cell_worth(pos, cell, side)

@@ -1,0 +1,239 @@
+"""What a game declares about itself, apart from how it is played. No numba is imported here.
+
+A move has two numberings. Files hold its *hash*, `(a << 8) | b`. The engine and the training
+data use its *cell*, `b * columns + a`, where `columns * rows` is a pass.
+"""
+
+import re
+from abc import ABC, abstractmethod
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass
+from enum import IntEnum
+from functools import lru_cache
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+from connectgen.core.errors import UsageError
+
+if TYPE_CHECKING:
+    from connectgen.core.batch import Array
+    from connectgen.games.interface import Game, Solver
+    from connectgen.games.playthrough import Playthrough
+
+PASS_HASH = 65535
+MAX_SIDE = 32
+
+
+class Option(NamedTuple):
+    """A field of the rules that users may set, as `--when-full` or `when_full=`."""
+
+    name: str
+    kind: type
+    help: str
+    metavar: str | None = None
+
+
+BOARD = Option("board", str, "Columns x rows: 10x10, or 10.", "AxB")
+
+Symmetry = IntEnum(
+    "Symmetry",
+    "IDENTITY MIRROR FLIP HALF_TURN TRANSPOSE LEFT_TURN RIGHT_TURN ANTITRANSPOSE",
+    start=0,
+)
+
+
+class Costs(NamedTuple):
+    """Guesses in seconds, good to a factor of ten. They size the work, and never change a game."""
+
+    random_move: float = 1e-8
+    scored_move: float = 5e-8
+    playout_move: float = 1e-8
+
+
+@dataclass(frozen=True)
+class Rules(ABC):
+    """Which game is played, and on what board. An object is valid once it exists.
+
+    A game needs only `game` and `build`. Everything else has a safe default.
+    """
+
+    game: ClassVar[str]
+    options: ClassVar[tuple[Option, ...]] = ()
+    has_pass: ClassVar[bool] = False
+    has_scorer: ClassVar[bool] = False  # for skills 2 to 5
+    has_cleanup: ClassVar[bool] = False  # skills would pass with dead stones on the board
+    has_contact: ClassVar[bool] = False  # for `alphabeta:contact=true`
+    has_margin: ClassVar[bool] = False  # games end with a count of the cells that each side owns
+    has_sgf: ClassVar[bool] = False  # SGF records it, and GTP engines play it
+    own_planes: ClassVar[tuple[str, ...]] = ()  # the names of planes 6 and up
+    box_side: ClassVar[int] = 0  # the board is drawn as boxes of this many cells a side
+
+    columns: int = 9
+    rows: int = 9
+
+    @abstractmethod
+    def build(self) -> "Game":
+        """The engine. Import it inside this method, so that `--help` stays quick."""
+
+    def solver(self) -> "Solver | None":
+        """A faster way to exact values than the search that serves every game."""
+        return None
+
+    def __str__(self) -> str:
+        return f"{self.game} {self.columns}x{self.rows}"
+
+    def file_words(self) -> list[object]:
+        """For a default file name. False and empty words are left out."""
+        return [self.game, f"{self.columns}x{self.rows}"]
+
+    def to_json(self) -> dict[str, Any]:
+        return {"game": self.game, **asdict(self)}
+
+    # Sizes and character.
+
+    @property
+    def cells(self) -> int:
+        return self.columns * self.rows
+
+    @property
+    def max_plies(self) -> int:
+        return self.cells
+
+    @property
+    def branching(self) -> int:
+        """About how many moves a position has."""
+        return self.cells
+
+    @property
+    def costs(self) -> Costs:
+        return Costs()
+
+    @property
+    def line_length(self) -> int | None:
+        """K, if the whole game is K in a row: feature tables and clipboard strings need that."""
+        return None
+
+    @property
+    def fixed_komi(self) -> float | None:
+        """The points that O gets at the count, in a game that has such a thing."""
+        return None
+
+    @property
+    def symmetries(self) -> Sequence[Symmetry]:
+        """Those that turn every legal game into a legal game, the identity first."""
+        return [Symmetry.IDENTITY]
+
+    @property
+    def board_symmetries(self) -> Sequence[Symmetry]:
+        """All that the empty board has."""
+        return list(Symmetry)[: 8 if self.columns == self.rows else 4]
+
+    @property
+    def vocabularies(self) -> dict[str, Sequence[int]]:
+        """By name, the cells that other data sets number from 1. Passes are left out of them."""
+        return {}
+
+    def playable(self, boards: "Array") -> "Array":
+        """The legal cells of flat boards, in a game with a `line_length`."""
+        legal: Array = boards == 0
+        return legal
+
+    def hash_of(self, cell: int) -> int:
+        b, a = divmod(cell, self.columns)
+        return PASS_HASH if cell == self.cells else a << 8 | b
+
+    def cell_of(self, move_hash: int) -> int | None:
+        """The cell with this hash, or None if it is off the board."""
+        if move_hash == PASS_HASH:
+            return self.cells
+        a, b = divmod(move_hash, 256)
+        return b * self.columns + a if 0 <= a < self.columns and b < self.rows else None
+
+    # Notation. The default is `a,b`.
+
+    def cell_name(self, cell: int) -> str:
+        return f"{cell % self.columns},{cell // self.columns}"
+
+    def how_to_write(self) -> str:
+        return f"a,b from 0,0 to {self.columns - 1},{self.rows - 1}"
+
+    def move_name(self, cell: int) -> str:
+        return "pass" if cell == self.cells else self.cell_name(cell)
+
+    def parse_move(self, text: str, earlier: Sequence[int] = ()) -> int:
+        """The cell that a name stands for. Cells that share a name fill from the last."""
+        name = re.sub(r"[\s,]+", "," if self._names_are_pairs else "", text.strip()).lower()
+        named = _cells_by_name(self).get(name)
+        if not named:
+            raise UsageError(f"{text[:40]!r} is not a move here: write {self.how_to_write()}")
+        free = [cell for cell in named if cell not in earlier]
+        if named[1:] and not free:
+            raise UsageError(f"column {name} is full")
+        return (free or named)[-1]
+
+    def split_moves(self, text: str) -> list[str]:
+        """The names in a written list of moves. Names of one character may run together."""
+        if self._names_are_pairs:
+            return re.sub(r"\s*,\s*", ",", text).replace(";", " ").split()
+        words = re.sub("[,;]", " ", text).split()
+        if any(name[1:] for name in _cells_by_name(self)) or not any(w[1:] for w in words):
+            return words
+        if words[1:]:
+            raise UsageError(
+                f"{text.strip()[:60]!r} has run-together moves and more text: "
+                "give the moves alone, or put a space after each"
+            )
+        return list(words[0])
+
+    @property
+    def _names_are_pairs(self) -> bool:
+        return "," in self.cell_name(0)
+
+    # Drawing and explaining.
+
+    def axes(self) -> tuple[Sequence[str], Sequence[str]] | None:
+        """The headings of the columns and the rows, or None if cells show their own names."""
+        return self.numbered_axes()
+
+    def numbered_axes(self) -> tuple[Sequence[str], Sequence[str]]:
+        return list(map(str, range(self.columns))), list(map(str, range(self.rows)))
+
+    def winning_cells(self, board: "Array", last: int) -> set[int]:
+        """The line through the last move, of a game that a line has ended."""
+        return set()
+
+    def where_to_move(self, game: "Playthrough") -> str:
+        """Words for the prompt in `play`."""
+        return ""
+
+    def complete_move(self, game: "Playthrough", typed: str) -> str:
+        """The full name of a move that was typed short."""
+        return typed
+
+    def why_illegal(self, game: "Playthrough", cell: int) -> str:
+        """Why an empty cell, or a pass that the game has, may not be played now."""
+        return "the rules do not allow it"
+
+    # For `__post_init__`.
+
+    def check_sides(self, low: int, high: int) -> None:
+        for side in (self.columns, self.rows):
+            check_range(f"each side of a {self.game} --board", side, low, high)
+
+
+@lru_cache(maxsize=16)
+def _cells_by_name(rules: Rules) -> dict[str, list[int]]:
+    cells = defaultdict(list)
+    for cell in range(rules.cells + rules.has_pass):
+        cells[rules.move_name(cell).lower()].append(cell)
+    return dict(cells)
+
+
+def check_range(name: str, value: object, low: int, high: int) -> None:
+    if type(value) is not int or not low <= value <= high:
+        raise UsageError(f"{name} must be from {low} to {high}, not {value!r}")
+
+
+def check_choice(name: str, value: object, *choices: object) -> None:
+    if value not in choices or type(value) is not type(choices[0]):
+        raise UsageError(f"{name} must be {' or '.join(map(str, choices))}, not {value!r}")

@@ -1,0 +1,1 @@
+"""The compiler's plumbing. Nothing outside this folder touches numba or LLVM."""

@@ -1,0 +1,120 @@
+"""Compiled kernels on disk, a file each.
+
+A file is named by a digest of all that its code depends on, so it cannot go stale. It starts with
+a checksum, so damage only costs another compile. numba's own cache offers neither.
+"""
+
+import hashlib
+import os
+import pickle
+import re
+import secrets
+import shutil
+import sys
+import tempfile
+import time
+import zlib
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numba
+import numpy as np
+import platformdirs
+from numba.core.caching import NullCache
+from numba.core.compiler import CompileResult
+from numba.core.serialize import dumps
+
+from connectgen.core.environment import CACHE_DIR, setting
+
+UNUSED_SECONDS = 30 * 86_400  # after which an entry is removed
+
+_IMPORT = re.compile(rb"^from (connectgen[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_ENTRY = re.compile(r"[0-9a-f]{32}\.kernel\w*|[0-9a-f]{16}")  # the first release's are folders
+
+
+@cache
+def cache_folder() -> Path | None:
+    """None if it cannot be written."""
+    folder = Path(setting(CACHE_DIR) or platformdirs.user_cache_dir("connectgen")).absolute()
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=folder).close()
+    except OSError:
+        return None
+    return folder
+
+
+class KernelCache(NullCache):  # type: ignore[misc]
+    def __init__(self, folder: Path, function: Callable[..., Any]) -> None:
+        self.folder = folder
+        self.identity = function.__qualname__, _source_digest(function.__module__)
+
+    def load_overload(self, signature: Any, target: Any) -> Any:
+        path = self._path(signature, target.codegen())
+        with suppress(OSError):
+            content = path.read_bytes()
+            if content[:4] == _checksum(content[4:]):
+                with suppress(OSError):
+                    os.utime(path)
+                return CompileResult._rebuild(target, *pickle.loads(content[4:]))
+        return None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        if compiled.library.has_dynamic_globals:  # addresses that hold in this process alone
+            return
+        path, content = self._path(signature, compiled.codegen), dumps(compiled._reduce())
+        with suppress(OSError):
+            draft = path.with_name(f"{path.name}_{secrets.token_hex(4)}")
+            draft.write_bytes(_checksum(content) + content)
+            draft.replace(path)
+            _prune(self.folder)
+
+    def _path(self, signature: Any, codegen: Any) -> Path:
+        classes = [kind.instance_class for kind in signature if hasattr(kind, "instance_class")]
+        facts = (
+            self.identity,
+            [_source_digest(getattr(each, "__module__", "")) for each in classes],
+            [str(kind) for kind in signature],
+            codegen.magic_tuple(),
+            (sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK),
+        )
+        return self.folder / f"{hashlib.sha256(repr(facts).encode()).hexdigest()[:32]}.kernel"
+
+
+def _checksum(content: bytes) -> bytes:
+    return zlib.crc32(content).to_bytes(4)
+
+
+@cache
+def _source_digest(module: str) -> str:
+    """Of a module and all that it imports from this package, however indirectly."""
+    digests, waiting = {}, [module] if module.startswith("connectgen") else []
+    while waiting:
+        if (name := waiting.pop()) not in digests:
+            digests[name], imports = _read_module(name)
+            waiting += imports
+    return hashlib.sha256(repr(sorted(digests.items())).encode()).hexdigest()
+
+
+@cache
+def _read_module(name: str) -> tuple[str, list[str]]:
+    source = Path(str(sys.modules[name].__file__)).read_bytes()
+    named = [
+        each.decode()
+        for module, names in _IMPORT.findall(source)
+        for each in (module, *(module + b"." + word for word in re.findall(rb"\w+", names)))
+    ]
+    return hashlib.sha256(source).hexdigest(), [each for each in named if each in sys.modules]
+
+
+@cache
+def _prune(folder: Path) -> None:
+    for path in folder.iterdir():
+        if _ENTRY.fullmatch(path.name) and time.time() - path.stat().st_mtime > UNUSED_SECONDS:
+            if path.is_file():
+                path.unlink()
+            elif any(path.glob("*/*.nbi")):
+                shutil.rmtree(path)

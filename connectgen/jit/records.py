@@ -1,0 +1,51 @@
+"""Positions and tables are numpy records: to jitted code, one pointer with named fields."""
+
+from typing import Any
+
+import numpy as np
+
+from connectgen.core.batch import Array
+from connectgen.jit.blocks import BLOCK
+
+Record = Any
+
+
+def padded(count: int) -> int:
+    return -(-count // BLOCK) * BLOCK
+
+
+def layout(**fields: Any) -> np.dtype[Any]:
+    """A record type whose scalars share the first block, and whose arrays fill whole blocks.
+
+    A field is a dtype, or a dtype and a shape. Avoid numpy's own names, such as `size`.
+    """
+    kinds = {name: np.dtype(kind) for name, kind in fields.items()}
+    names = sorted(kinds, key=lambda name: (bool(kinds[name].shape), -kinds[name].alignment))
+    offsets, used = [], 0
+    for name in names:
+        offsets.append(padded(used) if kinds[name].shape else used)
+        used = offsets[-1] + kinds[name].itemsize
+    formats = [kinds[name] for name in names]
+    return np.dtype(
+        {"names": names, "formats": formats, "offsets": offsets, "itemsize": padded(used)}
+    )
+
+
+def allocate(kind: Any, count: int) -> Array:
+    """Zeroed records that start on a block boundary."""
+    size = np.dtype(kind).itemsize * count
+    memory = np.zeros(size + BLOCK, np.uint8)
+    start = -memory.ctypes.data % BLOCK
+    records: Array = memory[start : start + size].view(kind)
+    return records
+
+
+def new_record(kind: Any, **values: Any) -> Record:
+    """One record. An array smaller than its field fills the field's first corner."""
+    record = allocate(kind, 1)[0]
+    for name, value in values.items():
+        if shape := np.shape(value):
+            record[name][tuple(map(slice, shape))] = value
+        else:
+            record[name] = value
+    return record

@@ -1,0 +1,94 @@
+"""Random streams: wyrand, with one for each game, seeded by a SplitMix64 hash of (seed, i)."""
+
+import numpy as np
+
+from connectgen.core.batch import Array
+from connectgen.jit.decorators import inlined, kernel
+from connectgen.jit.machine import high_product, times
+from connectgen.jit.records import Record
+from connectgen.jit.wide import plus, shift_down
+
+Stream = Record
+STREAM = np.dtype([("state", np.int64)])
+
+# Streams for different purposes are unrelated, even for one seed and game.
+PLAYING, SEATING, OPENING, SAMPLING, JUDGING = range(5)
+
+_WY_STEP = 0xA0761D6478BD642F - 2**64
+_WY_MASK = 0xE7037ED1A0B428DB - 2**64
+_STEP = 0x9E3779B97F4A7C15 - 2**64
+_FIRST = 0xBF58476D1CE4E5B9 - 2**64
+_SECOND = 0x94D049BB133111EB - 2**64
+
+
+@inlined
+def mix(bits: int) -> int:
+    """Scramble 64 bits, one to one."""
+    bits = times(bits ^ shift_down(bits, 30), _FIRST)
+    bits = times(bits ^ shift_down(bits, 27), _SECOND)
+    return bits ^ shift_down(bits, 31)
+
+
+@inlined
+def _next(stream: Stream) -> int:
+    state = plus(stream.state, _WY_STEP)
+    stream.state = state
+    return high_product(state, state ^ _WY_MASK) ^ times(state, state ^ _WY_MASK)
+
+
+@inlined
+def below(stream: Stream, limit: int) -> int:
+    """A number from 0 to `limit` - 1."""
+    return high_product(_next(stream), limit)
+
+
+@inlined
+def uniform(stream: Stream) -> float:
+    """A number in [0, 1)."""
+    return shift_down(_next(stream), 11) * 2.0**-53
+
+
+@inlined
+def shuffle(stream: Stream, items: Array, count: int) -> None:
+    for last in range(1, count):
+        other = below(stream, last + 1)
+        items[last], items[other] = items[other], items[last]
+
+
+def streams_for(seed: int, purpose: int, numbers: Array) -> Array:
+    streams = np.empty(len(numbers), STREAM)
+    _seed(seed | purpose << 56, numbers, streams)
+    return streams
+
+
+def uniforms(streams: Array, lanes: Array) -> Array:
+    """One draw from the stream of each of these lanes."""
+    draws = np.empty(len(lanes))
+    _draw(streams, lanes, draws)
+    return draws
+
+
+def sample(weights: Array, streams: Array, lanes: Array) -> Array:
+    """For each row of weights, a column drawn in proportion to them."""
+    running = np.cumsum(weights, axis=1, dtype=np.float64)
+    drawn: Array = (running > uniforms(streams, lanes)[:, None] * running[:, -1:]).argmax(axis=1)
+    return drawn
+
+
+def constant_keys(count: int) -> Array:
+    """Random-looking int64 keys for Zobrist hashing, the same everywhere."""
+    keys: Array = streams_for(0, PLAYING, np.arange(count))["state"]
+    return keys
+
+
+@kernel
+def _seed(key: int, numbers: Array, streams: Array) -> None:
+    base = mix(key + _STEP)
+    for lane in range(len(numbers)):
+        streams[lane].state = mix(mix(plus(base, times(numbers[lane], _STEP))) ^ base)
+
+
+@kernel
+def _draw(streams: Array, lanes: Array, draws: Array) -> None:
+    for row in range(len(lanes)):
+        draws[row] = uniform(streams[lanes[row]])

@@ -1,0 +1,103 @@
+"""`alphabeta` and `minimax`: search to a fixed depth, then trust the game's evaluation."""
+
+import math
+
+from connectgen.core.batch import Array
+from connectgen.core.errors import UsageError
+from connectgen.core.stop import Stop
+from connectgen.games.interface import Game
+from connectgen.games.positions import Positions
+from connectgen.games.spec import Rules
+from connectgen.jit.decorators import inlined, kernel
+from connectgen.players.interface import MOVE, POLICY, SCORES, Player, Verdicts
+from connectgen.players.negamax import (
+    INFINITY,
+    LARGEST_EVALUATION,
+    Workspace,
+    begin,
+    descend,
+    minimax,
+    new_workspace,
+    search,
+)
+from connectgen.players.spec import PlayerSpec
+
+WIN = 500_000
+NO_BUDGET = 1 << 62
+
+
+class AlphaBeta(Player):
+    def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
+        super().__init__(spec, rules, stop)
+        contact = spec["contact"] == "true"
+        if contact and not rules.has_contact:
+            raise UsageError(f"player {spec.name}: contact does not apply to {rules.game}")
+        # A table no larger than the search stays in the processor's cache.
+        table_bits = 4 + int(math.log2(_nodes(spec, rules)))
+        self.work = new_workspace(self.game, WIN, table_bits, contact)
+
+    @staticmethod
+    def move_seconds(spec: PlayerSpec, rules: Rules) -> float:
+        return 4e-8 * _nodes(spec, rules)
+
+    def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
+        verdicts = Verdicts.blank(self.rules, len(lanes), detail)
+        depth, prunes = self.spec["depth"], self.spec.name == "alphabeta"
+        _think(
+            self.game, positions.records, lanes, streams, self.work, depth, prunes, detail,
+            self.stop.flag, verdicts,
+        )  # fmt: skip
+        self.stop.check()
+        return verdicts
+
+
+def _nodes(spec: PlayerSpec, rules: Rules) -> float:
+    plies = spec["depth"] if spec.name == "minimax" else spec["depth"] / 2 + 0.5
+    return math.pow(rules.branching, plies)
+
+
+@inlined
+def _as_unit(game: Game, value: int) -> float:
+    if abs(value) > LARGEST_EVALUATION:
+        return 1.0 if value > 0 else -1.0
+    return 0.999 * math.tanh(value / game.traits.decisive_lead)  # so that only proof gives 1
+
+
+@kernel
+def _think(
+    game: Game,
+    records: Array,
+    lanes: Array,
+    streams: Array,
+    work: Workspace,
+    depth: int,
+    prunes: bool,
+    detail: int,
+    stop: Array,
+    verdicts: Verdicts,
+) -> None:
+    for row in range(len(lanes)):
+        pos, stream = records[lanes[row]], streams[lanes[row]]
+        if pos.ply == 0 and game.traits.random_first_move and detail == MOVE:
+            verdicts.move[row] = game.random_move(pos, stream)
+            continue
+        best = -INFINITY
+        for slot in range(begin(game, work, pos, NO_BUDGET, stream)):
+            move = work.listed[0, slot]
+            descend(game, work, 0, move)
+            # To find ties, a move must be shown to be worse, and not merely no better.
+            alpha = -INFINITY if detail == SCORES else max(best - (detail == POLICY), -INFINITY)
+            if prunes:
+                value = -search(game, work, 1, depth - 1, -INFINITY, -alpha, stop)
+            else:
+                value = -minimax(game, work, 1, depth - 1, stop)
+            if value > best:
+                best, verdicts.move[row] = value, move
+            if detail != MOVE:
+                verdicts.scores[row, move] = _as_unit(game, value)
+                verdicts.policy[row, move] = value + INFINITY
+        verdicts.value[row] = _as_unit(game, best)
+        verdicts.plies_left[row] = (WIN - abs(best) - pos.ply) * (abs(best) > LARGEST_EVALUATION)
+        if detail != MOVE:
+            for move in range(game.cells + 1):
+                verdicts.policy[row, move] = verdicts.policy[row, move] == best + INFINITY

@@ -1,0 +1,65 @@
+"""`python`: the user's own function, given many positions at once."""
+
+import pkgutil
+from typing import Any
+
+import numpy as np
+
+from connectgen.core.batch import Array
+from connectgen.core.errors import RunError, UsageError
+from connectgen.core.stop import Stop
+from connectgen.games.positions import Positions
+from connectgen.games.spec import Rules
+from connectgen.jit.rng import sample
+from connectgen.players.interface import POLICY, Player, Verdicts
+from connectgen.players.spec import PlayerSpec
+
+
+class PythonPolicy(Player):
+    def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
+        super().__init__(spec, rules, stop)
+        self.name = spec["fn"]
+        try:
+            self.function = pkgutil.resolve_name(":".join(self.name.rsplit(".", 1)))
+        except (Exception, SystemExit) as error:
+            raise UsageError(f"cannot import {self.name}: {_describe(error)}") from error
+        if not callable(self.function):
+            raise UsageError(f"{self.name} is not a function")
+
+    def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
+        verdicts = Verdicts.blank(self.rules, len(lanes), POLICY)
+        board, legal, _ = positions.view(lanes)
+        if len(lanes):
+            weights = self._weigh(board.reshape(-1, self.rules.rows, self.rules.columns), legal)
+            verdicts.policy[:] = weights
+            verdicts.scores[legal] = (weights / weights.sum(axis=1, keepdims=True))[legal]
+            verdicts.move[:] = sample(weights, streams, lanes)
+        return verdicts
+
+    def _weigh(self, board: Array, legal: Array) -> Array:
+        try:
+            returned: Any = self.function(board, legal.copy())
+            weights = np.asarray(returned, dtype=np.float64)
+        except (Exception, SystemExit) as error:
+            raise RunError(f"{self.name} failed: {_describe(error)}") from error
+        if weights.shape != legal.shape:
+            raise RunError(
+                f"{self.name} returned shape {weights.shape}, but must return that of legal, "
+                f"{legal.shape}: a weight for each cell, then one for the pass"
+            )
+        if np.isnan(weights).any():
+            raise RunError(f"{self.name} returned NaN among its weights")
+        weights = np.where(legal, weights, 0)
+        if (weights < 0).any() or np.isinf(weights).any():
+            raise RunError(
+                f"{self.name} returned a negative or infinite weight: turn logits into "
+                "weights with a softmax"
+            )
+        if not weights.any(axis=1).all():
+            raise RunError(f"{self.name} gave no weight to any legal move of a position")
+        scaled: Array = weights / weights.max(axis=1, keepdims=True)
+        return scaled
+
+
+def _describe(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}"

@@ -1,0 +1,128 @@
+"""Skills 1 to 5: one look at the scorer, and a choice among the moves near the best."""
+
+import math
+
+import numpy as np
+
+from connectgen.core.batch import SKILLS, Array
+from connectgen.core.errors import UsageError
+from connectgen.games.interface import LOSING, WINNING, Game, Position
+from connectgen.games.positions import Positions
+from connectgen.games.scores import new_scores, pick_at_least, worst_score
+from connectgen.games.spec import Rules
+from connectgen.jit.decorators import inlined, kernel
+from connectgen.jit.rng import uniforms
+from connectgen.players.interface import MOVE, Player, Verdicts
+from connectgen.players.spec import PlayerSpec, parse_player
+
+RANDOM = parse_player(1)
+
+
+@inlined
+def least_accepted(game: Game, pos: Position, level: int, cleanup: bool, scores: Array) -> int:
+    """Score the moves. Each level below 5 reaches another quarter of the way to the worst."""
+    best = game.score_moves(pos, scores)
+    if cleanup:
+        best = game.clean_up(pos, scores, best)
+    return best if level == 5 else best - ((5 - level) * (best - worst_score(game, scores)) >> 2)
+
+
+def require_scorer(spec: PlayerSpec, rules: Rules) -> None:
+    if spec.name != "1" and not rules.has_scorer:
+        raise UsageError(f"{rules.game} has no scorer for skills 2 to 5: use -p 1, or a search")
+
+
+class Skill(Player):
+    @staticmethod
+    def move_seconds(spec: PlayerSpec, rules: Rules) -> float:
+        return rules.costs.random_move if spec.name == "1" else rules.costs.scored_move
+
+    def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
+        if self.spec.name not in SKILLS:
+            raise UsageError("shuffle is drawn anew for each game: name one skill here, 1 to 5")
+        require_scorer(self.spec, self.rules)
+        skill = int(self.spec.name), self.spec["cleanup"] == "true", new_scores(self.game)
+        verdicts = Verdicts.blank(self.rules, len(lanes), detail)
+        if self.spec.name == "1":
+            _choose_at_random(self.game, positions.records, lanes, streams, verdicts.move)
+        else:
+            _choose(self.game, positions.records, lanes, streams, *skill, verdicts.move)
+        if detail != MOVE:
+            _explain(self.game, positions.records, lanes, *skill, verdicts)
+        return verdicts
+
+
+class EpsilonPlayer(Player):
+    """Any player with `epsilon`: now and then it plays as skill 1 instead."""
+
+    def __init__(self, steady: Player) -> None:
+        super().__init__(steady.spec, steady.rules, steady.stop)
+        self.steady, self.random = steady, Skill(RANDOM, steady.rules, steady.stop)
+
+    def choose(self, positions: Positions, lanes: Array, streams: Array) -> Array:
+        strays = uniforms(streams, lanes) < self.spec["epsilon"]
+        moves = np.empty(len(lanes), np.int64)
+        moves[strays] = self.random.choose(positions, lanes[strays], streams)
+        moves[~strays] = self.steady.choose(positions, lanes[~strays], streams)
+        return moves
+
+    def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
+        steady = self.steady.judge(positions, lanes, streams, detail)
+        random = self.random.judge(positions, lanes, streams, detail)
+        strays = uniforms(streams, lanes) < self.spec["epsilon"]
+        steady.move[strays] = random.move[strays]
+        steady.policy[:] += self.spec["epsilon"] * (random.policy - steady.policy)
+        return steady
+
+    def close(self) -> None:
+        self.steady.close()
+
+
+@kernel
+def _choose_at_random(
+    game: Game, records: Array, lanes: Array, streams: Array, moves: Array
+) -> None:
+    for row in range(len(lanes)):
+        moves[row] = game.random_move(records[lanes[row]], streams[lanes[row]])
+
+
+@kernel
+def _choose(
+    game: Game,
+    records: Array,
+    lanes: Array,
+    streams: Array,
+    level: int,
+    cleanup: bool,
+    scores: Array,
+    moves: Array,
+) -> None:
+    for row in range(len(lanes)):
+        least = least_accepted(game, records[lanes[row]], level, cleanup, scores)
+        moves[row] = pick_at_least(game, scores, least, streams[lanes[row]])
+
+
+@kernel
+def _explain(
+    game: Game,
+    records: Array,
+    lanes: Array,
+    level: int,
+    cleanup: bool,
+    scores: Array,
+    verdicts: Verdicts,
+) -> None:
+    for row in range(len(lanes)):
+        pos = records[lanes[row]]
+        least, best, accepted = least_accepted(game, pos, level, cleanup, scores), 0, 0
+        for move in range(game.cells + 1):
+            if scores[move] >= 0:
+                best = max(best, scores[move])
+                if level == 1:  # passes only when nothing else is left
+                    takes = game.is_sensible(pos, move) if move < game.cells else accepted == 0
+                else:
+                    takes = scores[move] >= least
+                verdicts.scores[row, move], verdicts.policy[row, move] = scores[move], takes
+                accepted += takes
+        guess = math.tanh(game.evaluate(pos) / game.traits.decisive_lead)
+        verdicts.value[row] = 1.0 if best == WINNING else -1.0 if best == LOSING else guess

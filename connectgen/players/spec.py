@@ -1,0 +1,163 @@
+"""Player specs, `name:key=value,...`: their grammar, their keys and their canonical spelling."""
+
+import hashlib
+import re
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from connectgen.core.batch import SKILLS
+from connectgen.core.errors import UsageError, reporting
+
+ALIASES = {"random": "1", "expert": "5"}
+
+
+class Key(NamedTuple):
+    parse: Callable[[str], Any]  # raises ValueError
+    expected: str
+    default: Any = None  # None makes the key required
+    always_spelled: bool = False
+
+
+def _number(kind: type, low: float, high: float, default: float, always: bool = False) -> Key:
+    def parse(text: str) -> Any:
+        value = float(text)
+        if not low <= value <= high or kind(value) != value:
+            raise ValueError
+        return kind(value)
+
+    noun = "a whole number" if kind is int else "a number"
+    return Key(parse, f"{noun} from {low:,} to {high:,}", kind(default), always)
+
+
+def _choice(*words: str) -> Key:
+    return Key(lambda text: words[words.index(text.lower())], " or ".join(words), words[0])
+
+
+def _text(expected: str, pattern: str = r".*\S.*") -> Key:
+    def parse(text: str) -> str:
+        if not re.fullmatch(pattern, text):
+            raise ValueError
+        return text
+
+    return Key(parse, expected)
+
+
+_COMMON = {"epsilon": _number(float, 0, 1, 0), "name": _text("some text")._replace(default="")}
+_SEARCH = {"depth": _number(int, 1, 64, 4, always=True), "contact": _choice("false", "true")}
+_MODEL = {"path": _text("a model file from train"), "mode": _choice("best", "worst")}
+
+KEYS: dict[str, dict[str, Key]] = {
+    **{skill: {"cleanup": _choice("true", "false")} for skill in (*SKILLS, "shuffle")},
+    "alphabeta": _SEARCH,
+    "minimax": _SEARCH,
+    "mcts": {
+        "sims": _number(int, 1, 10**7, 1000, always=True),
+        "temperature": _number(float, 0, 100, 0),
+    },
+    "perfect": {"nodes": _number(int, 1, 10**15, 10**8)},
+    "qtable": _MODEL,
+    "mlp": _MODEL,
+    "gtp": {"cmd": _text("a command"), "timeout": _number(float, 0.01, 10**6, 60)},
+    "python": {"fn": _text("MODULE.NAME", r"\w+(\.\w+)+")},
+    "human": {},
+}
+
+_PAIR = re.compile(r'\s*(\w+)\s*=\s*(?:"((?:[^"]|"")*)"\s*|([^,]*))(?:,|$)')
+
+
+@dataclass(frozen=True)
+class PlayerSpec:
+    """A checked spec with every key filled in. `str()` gives its canonical spelling."""
+
+    name: str
+    settings: tuple[tuple[str, Any], ...]
+    digest: str = ""  # SHA-256 of the model file, for a player that has one
+
+    def __getitem__(self, key: str) -> Any:
+        return dict(self.settings)[key]
+
+    @property
+    def digit(self) -> int:
+        """The skill digit that files record."""
+        return int(self.name) if self.name in SKILLS and not self["epsilon"] else 0
+
+    @property
+    def label(self) -> str:
+        """How tables and the `player_x` and `player_o` columns name it."""
+        return self["name"] or str(self)
+
+    def with_keys(self, **values: Any) -> "PlayerSpec":
+        """With these values, for those of the keys that it has."""
+        return replace(self, settings=tuple((k, values.get(k, v)) for k, v in self.settings))
+
+    def seats(self) -> list["PlayerSpec"]:
+        """Five equally likely players, so that `shuffle` weighs as one in a mix."""
+        return [replace(self, name=skill) if self.name == "shuffle" else self for skill in SKILLS]
+
+    def __str__(self) -> str:
+        keys = KEYS[self.name] | _COMMON
+        pairs = [
+            f"sha256={self.digest}" if key == "path" else f"{key}={_spell(value)}"
+            for key, value in self.settings
+            if keys[key].always_spelled or value != keys[key].default
+        ]
+        return f"{self.name}:{','.join(pairs)}" if pairs else self.name
+
+
+def parse_player(spec: str | int) -> PlayerSpec:
+    written, _, pairs = str(spec).partition(":")
+    name = written.strip().lower()
+    name = ALIASES.get(name, name)
+    if name not in KEYS:
+        raise UsageError(f"unknown player {written!r}: choose from {', '.join([*KEYS, *ALIASES])}")
+    keys = KEYS[name] | _COMMON
+    given = _split_pairs(name, pairs)
+    for key in given:
+        if key not in keys:
+            cure = "; put a cmd that holds a comma in double quotes" if "cmd" in given else ""
+            raise UsageError(f"player {name} has no key {key!r}: it takes {', '.join(keys)}{cure}")
+    settings = {key: _value(name, key, keys[key], given.get(key)) for key in keys}
+    digest = _digest(Path(settings["path"]).expanduser()) if "path" in settings else ""
+    if digest:  # workers may start in another folder
+        settings["path"] = str(Path(settings["path"]).expanduser().absolute())
+    return PlayerSpec(name, tuple(settings.items()), digest)
+
+
+def _split_pairs(name: str, text: str) -> dict[str, str]:
+    pairs: dict[str, str] = {}
+    while text.strip():
+        match = _PAIR.match(text)
+        if not match:
+            raise UsageError(
+                f"player {name}: expected key=value at {text!r}; "
+                "put a value that holds a comma in double quotes"
+            )
+        key = match[1].lower()
+        if key in pairs:
+            raise UsageError(f"player {name}: {key} is given twice")
+        pairs[key] = match[3].strip() if match[2] is None else match[2].replace('""', '"')
+        text = text[match.end() :]
+    return pairs
+
+
+def _value(name: str, key: str, kind: Key, text: str | None) -> Any:
+    if text is None:
+        if kind.default is None:
+            raise UsageError(f"player {name} needs {key}=, {kind.expected}")
+        return kind.default
+    try:
+        return kind.parse(text)
+    except ValueError:
+        raise UsageError(f"player {name}: {key} must be {kind.expected}, not {text!r}") from None
+
+
+def _spell(value: object) -> str:
+    text = str(value).removesuffix(".0") if isinstance(value, float) else str(value)
+    return '"' + text.replace('"', '""') + '"' if "," in text or text[0] == '"' else text
+
+
+def _digest(path: Path) -> str:
+    with reporting(UsageError, f"read the model {path}"), path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()

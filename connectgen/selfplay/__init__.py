@@ -1,0 +1,1 @@
+"""The loops that turn settings into batches of games."""

@@ -1,0 +1,1 @@
+"""Datasets on disk: formats, reading, writing, folders, and replacing them safely."""

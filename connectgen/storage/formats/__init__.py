@@ -1,0 +1,72 @@
+"""File formats. A new one is a module and a row in FORMATS.
+
+A module that can be read has `read(input) -> Source`. A text format that can be written has
+`encode(batch, rules)`, which workers call, and a `Writer` that joins their chunks. Parquet is
+written from whole batches.
+"""
+
+from importlib import import_module
+from pathlib import PurePath
+from types import ModuleType
+from typing import NamedTuple
+
+from connectgen.core.errors import UsageError
+
+CODECS = {"gz": "gzip", "zst": "zstd"}
+
+
+class Format(NamedTuple):
+    module_name: str
+    text: bool = True
+    sidecar: bool = False  # the manifest lies beside the file
+    readable: bool = True
+    writable: bool = True
+
+
+FORMATS = {
+    "csv": Format("compact_csv", sidecar=True),
+    "json": Format("report"),
+    "jsonl": Format("json_lines", sidecar=True),
+    "parquet": Format("parquet", text=False),
+    "sgf": Format("sgf", readable=False),
+    "txt": Format("clipboard", writable=False),
+}
+
+
+class Encoding(NamedTuple):
+    """A format with its compression, as in the suffix `.csv.gz`."""
+
+    suffix: str
+    compression: str = ""
+
+    @property
+    def format(self) -> Format:
+        return FORMATS[self.suffix]
+
+    @property
+    def module(self) -> ModuleType:
+        """Imported on demand, so that a run loads only the libraries that it needs."""
+        return import_module(f"{__name__}.{self.format.module_name}")
+
+    def __str__(self) -> str:
+        return ".".join(filter(None, self))
+
+
+def encoding_of(name: str, *, writing: bool, stated: str | None = None) -> Encoding:
+    """The encoding that `stated` names or, failing that, the suffix of the file's name."""
+    words = (f".{stated}" if stated else PurePath(name).name).lower().split(".")[1:]
+    compression = words.pop() if words and words[-1] in CODECS else ""
+    usable = [key for key, kind in FORMATS.items() if (kind.writable if writing else kind.readable)]
+    if not words or words[-1] not in usable:
+        subject = f"--format {stated}" if stated else f"{name}, going by its suffix"
+        raise UsageError(
+            f"cannot {'write' if writing else 'read'} {subject}: the formats are "
+            f"{', '.join(usable)} (text ones also with .gz or .zst), or a folder, NAME/"
+        )
+    if compression and not FORMATS[words[-1]].text:
+        raise UsageError(f"{name}: Parquet is compressed already, so drop the .{compression}")
+    return Encoding(words[-1], compression)
+
+
+def sidecar_name(name: str) -> str:
+    return f"{name}.manifest"

@@ -1,0 +1,20 @@
+"""JSON Lines: one game entry a line, with the manifest beside the file."""
+
+from connectgen.core.batch import Array, Batch
+from connectgen.games.spec import Rules
+from connectgen.storage.formats.interface import Input, Source
+from connectgen.storage.formats.json_games import Scanner, encode_entries
+from connectgen.storage.formats.text import TextWriter
+
+Writer = TextWriter
+
+
+def encode(batch: Batch, rules: Rules | None) -> Array:
+    return encode_entries(batch, after_each=b"\n")
+
+
+def read(source: Input) -> Source:
+    rules = source.manifest.rules if source.manifest else None
+    return Source(
+        source.name, source.manifest, rules, lambda: Scanner(source, bare_entries=True).pieces()
+    )

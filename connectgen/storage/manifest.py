@@ -1,0 +1,122 @@
+"""What a dataset is and where it came from. Players are only text here: nothing is run."""
+
+import json
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any
+
+from connectgen.core.errors import DataError, UsageError, reporting
+from connectgen.core.version import FORMAT_VERSION, check_format_version
+from connectgen.games.registry import rules_from_json
+from connectgen.games.spec import Rules
+
+MAX_BYTES = 16 << 20
+
+
+@dataclass(frozen=True)
+class Run:
+    version: str
+    engine_version: int
+    seed: int
+    start: int
+    count: int
+    players_x: tuple[str, ...]
+    players_o: tuple[str, ...]
+    opening: int
+    paired: bool = False
+
+    def to_json(self) -> dict[str, Any]:
+        return {key: value for key, value in asdict(self).items() if value is not False}
+
+
+@dataclass(frozen=True)
+class Manifest:
+    count: int
+    rules: Rules | None = None
+    runs: tuple[Run, ...] = ()
+    resignations: bool = False
+    part_size: int | None = None  # only at the top of a dataset folder
+
+    @property
+    def intact(self) -> bool:
+        """Whether the games are those of `runs`, all of them and in order."""
+        return sum(run.count for run in self.runs) == self.count
+
+    @property
+    def first_id(self) -> int:
+        return self.runs[0].start if len(self.runs) == 1 and self.intact else 0
+
+    def section(self, first: int, count: int) -> "Manifest":
+        """The manifest of `count` games from position `first`."""
+        runs, offset = [], 0
+        for run in self.runs:
+            low, high = max(first - offset, 0), min(first + count - offset, run.count)
+            if low < high:
+                runs.append(replace(run, start=run.start + low, count=high - low))
+            offset += run.count
+        kept = tuple(runs) if self.intact else self.runs
+        return replace(self, count=count, runs=kept, part_size=None)
+
+    def to_json(self) -> dict[str, Any]:
+        optional = {"resignations": self.resignations, "part_size": self.part_size}
+        return {
+            "format_version": FORMAT_VERSION,
+            "count": self.count,
+            "rules": self.rules.to_json() if self.rules else None,
+            "runs": [run.to_json() for run in self.runs],
+            **{key: value for key, value in optional.items() if value},
+        }
+
+    def to_bytes(self) -> bytes:
+        return json.dumps(self.to_json()).encode() + b"\n"
+
+
+def read_manifest(path: Path) -> Manifest:
+    with reporting(DataError, f"read {path}"), path.open("rb") as file:
+        return parse_manifest(file.read(MAX_BYTES + 1), str(path))
+
+
+def parse_manifest(text: bytes, place: str) -> Manifest:
+    if len(text) > MAX_BYTES:
+        raise DataError(f"{place}: the manifest is over the limit of {MAX_BYTES >> 20} MB")
+    try:
+        stored = json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise DataError(f"{place}: the manifest is not valid JSON ({error})") from None
+    return manifest_from_json(stored, place)
+
+
+def manifest_from_json(stored: Any, place: str) -> Manifest:
+    try:
+        check_format_version(_field(stored, "format_version", int), place)
+        rules = stored.get("rules")
+        return Manifest(
+            _field(stored, "count", int),
+            None if rules is None else rules_from_json(rules),
+            tuple(_run_from_json(run) for run in _field(stored, "runs", list, [])),
+            _field(stored, "resignations", bool, False),
+            _field(stored, "part_size", int, 0) or None,
+        )
+    except UsageError as error:
+        raise DataError(f"{place}: the manifest is damaged: {error}") from None
+
+
+def _run_from_json(stored: Any) -> Run:
+    return Run(
+        _field(stored, "version", str),
+        _field(stored, "engine_version", int),
+        _field(stored, "seed", int),
+        _field(stored, "start", int),
+        _field(stored, "count", int),
+        tuple(map(str, _field(stored, "players_x", list))),
+        tuple(map(str, _field(stored, "players_o", list))),
+        _field(stored, "opening", int, 0),
+        _field(stored, "paired", bool, False),
+    )
+
+
+def _field(stored: Any, key: str, kind: type, default: Any = None) -> Any:
+    value: Any = stored.get(key, default) if isinstance(stored, dict) else None
+    if type(value) is not kind or (isinstance(value, int) and not 0 <= value < 2**62):
+        raise UsageError(f"{key!r} is missing or invalid")
+    return value

@@ -1,0 +1,1 @@
+"""Training data and the two built-in learners."""
