@@ -16,8 +16,7 @@ from connectgen.core.stop import Stop
 from connectgen.games.registry import make_rules
 from connectgen.selfplay.driver import SelfPlay
 from connectgen.selfplay.settings import make_settings
-from connectgen.storage.folder import PARQUET
-from connectgen.storage.formats import parquet
+from connectgen.storage.formats import PARQUET, parquet
 
 HEADLINE = ("generate", "--board", "10x10", "--skill", 5, "--seed", 1, "-q")
 FORMATS = ("csv", "json", "parquet")

@@ -1,14 +1,21 @@
 """Rows of results, and the ways of timing that they share."""
 
 import json
+import os
+import shutil
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from statistics import median
 from typing import Any, NamedTuple
 
 from connectgen.cli.terminal import figure
+from connectgen.games.positions import Positions
+from connectgen.games.spec import Rules
+from connectgen.jobs.analyze import set_up
 
 REPEATS = 5
 
@@ -90,3 +97,32 @@ def command(*arguments: object, **options: Any) -> Finished:
         *map(str, arguments),
     ]
     return Finished(*json.loads(subprocess.check_output(line, **options)))
+
+
+def gnu_go() -> str | None:
+    return shutil.which("gnugo", path=os.environ["PATH"] + os.pathsep + "/usr/games")
+
+
+def test_data() -> Path:
+    if not (folder := os.environ.get("CONNECTGEN_TEST_DATA")):
+        raise ModuleNotFoundError(name="CONNECTGEN_TEST_DATA")
+    return Path(folder)
+
+
+def pons_cases(name: str) -> list[tuple[str, int]]:
+    """Pascal Pons's Connect Four positions, as columns from 1, with their scores."""
+    lines = (test_data() / "connect4" / name).read_text().splitlines()
+    return [(moves, int(score)) for moves, score in map(str.split, lines)]
+
+
+def positions_of(rules: Rules, lines: Sequence[str]) -> Positions:
+    positions = Positions(rules, len(lines))
+    for lane, moves in enumerate(lines):
+        positions.records[lane] = set_up(rules, moves, notation=True).record
+    return positions
+
+
+def seconds_of(work: Callable[[], object]) -> float:
+    began = time.perf_counter()
+    work()
+    return time.perf_counter() - began

@@ -10,11 +10,12 @@ import pyspiel
 
 from benchmarks.measure import Row
 from benchmarks.search import openspiel_bot
+from connectgen.analysis.standings import Standings
 from connectgen.games.playthrough import Playthrough
 from connectgen.games.registry import make_rules
 from connectgen.jit import rng
 from connectgen.jobs.analyze import PlayerThread
-from connectgen.jobs.match import Standings, match
+from connectgen.jobs.match import match
 from connectgen.parallel.limits import usable_cpus
 from connectgen.players.spec import parse_player
 from connectgen.storage.outputs import Destination

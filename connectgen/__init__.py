@@ -8,19 +8,37 @@ from connectgen.core.errors import ConnectgenError, DataError, RunError, UsageEr
 from connectgen.core.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from connectgen.api import generate, generate_batches, positions, read, read_batches
+    from connectgen.api import (
+        Env,
+        Net,
+        generate,
+        generate_batches,
+        match,
+        positions,
+        read,
+        read_batches,
+        replay,
+        tokens,
+        write,
+    )
 
 __all__ = [
     "ConnectgenError",
     "DataError",
+    "Env",
+    "Net",
     "RunError",
     "UsageError",
     "__version__",
     "generate",
     "generate_batches",
+    "match",
     "positions",
     "read",
     "read_batches",
+    "replay",
+    "tokens",
+    "write",
 ]
 
 logging.getLogger(__name__).addHandler(logging.NullHandler())

@@ -1,8 +1,8 @@
 import os
 import shutil
+from importlib import import_module
 from pathlib import Path
 
-import overflow
 import pytest
 from hypothesis import HealthCheck, settings
 
@@ -16,6 +16,11 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+TESTS = Path(__file__).parent
+os.environ["CONNECTGEN_GAMES_PATH"] = str(TESTS / "games")  # before connectgen is imported
+os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(TESTS), os.environ.get("PYTHONPATH")]))
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+overflow = import_module("overflow")
 if os.environ.get("NUMBA_BOUNDSCHECK"):
     overflow.watch()
 

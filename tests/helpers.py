@@ -1,17 +1,24 @@
 """Shortcuts to the engine and to the real command line."""
 
 import json
+import math
 import os
 import shlex
+import signal
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
+
+import numpy as np
+from launcher import run_forked
 
 from connectgen.core.batch import Batch
 from connectgen.core.stop import Stop
+from connectgen.games.planes import plane_shape
 from connectgen.games.registry import make_rules
-from connectgen.jobs.match import match
+from connectgen.jobs.match import new_standings, play_match
 from connectgen.players.spec import parse_player
 from connectgen.selfplay.driver import SelfPlay
 from connectgen.selfplay.settings import make_settings
@@ -30,10 +37,13 @@ VARIANTS = {
     "nineboard-draw": make_rules("nineboard", when_full="draw"),
     "go": make_rules("go", board=5),
     "go-oblong": make_rules("go", board="4x3", ko="simple", komi=0),
+    "othello": make_rules("othello"),
+    "othello-small": make_rules("othello", board=4),
+    "misere": make_rules("misere"),
 }
 
 
-def play(rules, games, player=5, *, seed=1, start=0, stepwise=False, **more):
+def play(rules, games, player=None, *, seed=1, start=0, stepwise=False, **more):
     with SelfPlay(make_settings(rules, player, seed=seed, **more), Stop(), stepwise) as table:
         return table.play(range(start, start + games))
 
@@ -50,23 +60,21 @@ def batch_of(rules, games):
     return Batch.of([([rules.hash_of(cell) for cell in cells], 0, 0, 0) for cells in games])
 
 
-def versus(rules, first, second, games, opening=0):
-    players = [parse_player(first), parse_player(second)]
-    return match(rules, players, games, opening, 1, Destination(), 1).pairs[0]
+def cli(line, status=0, stdin=None, env=None, cwd=None, prepare=None, afresh=False):
+    """Run a command line, and check its exit status and that it shows no traceback.
 
-
-def cli(line, status=0, stdin=None, env=None, **options):
-    """Run a command line, and check its exit status and that it shows no traceback."""
-    done = subprocess.run(
-        COMMAND + shlex.split(line),
-        input=stdin.encode() if isinstance(stdin, str) else stdin or b"",
-        capture_output=True,
-        env=os.environ | (env or {}),
-        timeout=240,
-        **options,
-    )
+    `prepare` is called in its process first. With `afresh` or `env`, that starts from nothing.
+    """
+    words, typed = shlex.split(line), stdin.encode() if isinstance(stdin, str) else stdin or b""
+    if afresh or env:
+        options = {"env": os.environ | (env or {}), "cwd": cwd, "preexec_fn": prepare}
+        done = subprocess.run(
+            COMMAND + words, input=typed, capture_output=True, timeout=240, **options
+        )
+    else:
+        done = run_forked(words, typed, dict(os.environ), cwd or Path.cwd(), prepare)
     done.out, done.err = (text.decode(errors="replace") for text in (done.stdout, done.stderr))
-    assert done.returncode == status, done.err
+    assert status is None or done.returncode == status, done.err
     assert "Traceback" not in done.err, done.err
     return done
 
@@ -87,8 +95,16 @@ def refusal(line, status=2, **options):
 
 
 def start(line, **options):
+    """It hears Ctrl-C even if the tests were started in the background, where that is ignored."""
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen(COMMAND + shlex.split(line), **pipes | options)
+    hearing = {"preexec_fn": partial(signal.signal, signal.SIGINT, signal.SIG_DFL)}
+    return subprocess.Popen(COMMAND + shlex.split(line), **pipes | hearing | options)
+
+
+def versus(rules, first, second, games, opening=0):
+    standings = new_standings([parse_player(first), parse_player(second)], seed=1)
+    play_match(standings, make_settings(rules, opening=opening, seed=1), games, Destination(), 1)
+    return standings.pairs[0]
 
 
 def wait_until(condition, seconds=120):
@@ -105,3 +121,66 @@ def contents(folder="."):
 
 def names(folder="."):
     return sorted(path.name for path in Path(folder).iterdir())
+
+
+def any_skill(rules):
+    return "shuffle" if rules.has_scorer else 1
+
+
+def load_rows(path):
+    """The columns of an exported `.npz`, without its manifest."""
+    return {name: column for name, column in np.load(path).items() if name != "connectgen"}
+
+
+def joined(batches):
+    batches = list(batches)
+    return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
+
+
+def manifest_of(table):
+    return json.loads(table.schema.metadata[b"connectgen"])
+
+
+def linear_weights(rules):
+    """Small whole numbers, so that a row's sums are exact however it is batched."""
+    inputs = math.prod(plane_shape(rules))
+    return np.random.default_rng(0).integers(-8, 9, (inputs, rules.cells + 2)).astype("f4") / 64
+
+
+def linear_network(rules):
+    weights = linear_weights(rules)
+
+    def evaluate(planes):
+        outputs = planes.reshape(len(planes), -1) @ weights
+        return outputs[:, :-1], outputs[:, -1] / (1 + abs(outputs[:, -1]))
+
+    return evaluate
+
+
+def save_onnx(path, rules, batch="n", **saving):
+    """`linear_network`, as a file."""
+    import onnx
+    from onnx import helper, numpy_helper
+
+    def tensor(name, shape):
+        return helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)
+
+    weights = linear_weights(rules)
+    nodes = [
+        helper.make_node("Flatten", ["planes"], ["flat"]),
+        helper.make_node("MatMul", ["flat", "moves"], ["logits"]),
+        helper.make_node("MatMul", ["flat", "lead"], ["sum"]),
+        helper.make_node("Softsign", ["sum"], ["value"]),
+    ]
+    graph = helper.make_graph(
+        nodes,
+        "linear",
+        [tensor("planes", [batch, *plane_shape(rules)])],
+        [tensor("logits", [batch, rules.cells + 1]), tensor("value", [batch, 1])],
+        [
+            numpy_helper.from_array(weights[:, :-1], "moves"),
+            numpy_helper.from_array(weights[:, -1:], "lead"),
+        ],
+    )
+    model = helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 18)])
+    onnx.save(model, path, **saving)

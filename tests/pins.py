@@ -15,6 +15,8 @@ GAMES = {
     "nineboard-draw": {"game": "nineboard", "when_full": "draw"},
     "go": {"game": "go", "board": 5},
     "go-oblong": {"game": "go", "board": "4x3", "ko": "simple", "komi": 0},
+    "othello": {"game": "othello"},
+    "othello-small": {"game": "othello", "board": 4},
 }
 SKILLS = ("1", "2", "3", "4", "5", "shuffle:epsilon=0.1")
 SEARCHES = ("alphabeta:depth=3", "minimax:depth=2", "mcts:sims=30", "mcts:sims=9,temperature=1")
@@ -26,6 +28,7 @@ SOLVED = {
     "connect4": ({"game": "connect4"}, (18,)),
     "nineboard": ({"game": "nineboard"}, (24,)),
     "go": ({"game": "go", "board": 2, "komi": 0.5}, (0, 3)),
+    "othello": ({"game": "othello", "board": 4}, (0, 3)),
 }
 
 

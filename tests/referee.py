@@ -1,11 +1,11 @@
-"""The three games in slow, plain Python that shares nothing with the engine.
+"""The games in slow, plain Python that shares nothing with the engine.
 
 Points are (a, b), a pass is None, and stones are +1 for X and -1 for O.
 """
 
 
 def referee_for(rules):
-    return {"connect": Connect, "nineboard": Nineboard, "go": Go}[rules.game](rules)
+    return globals()[rules.game.title()](rules)
 
 
 def point_of(move_hash):
@@ -145,3 +145,45 @@ class Go(Referee):
 
     def owner(self, point):
         return self.stones.get(point) or sum(self.region(self.stones, point)[1])
+
+
+class Othello(Referee):
+    def __init__(self, rules):
+        super().__init__(rules)
+        low, high = rules.columns // 2 - 1, rules.columns // 2
+        self.stones = {(low, low): -1, (high, low): 1, (low, high): 1, (high, high): -1}
+
+    def flips(self, point, stone):
+        found = []
+        for right, down in [(a, b) for a in (-1, 0, 1) for b in (-1, 0, 1) if a or b]:
+            run, at = [], (point[0] + right, point[1] + down)
+            while self.stones.get(at) == -stone:
+                run, at = [*run, at], (at[0] + right, at[1] + down)
+            found += run if self.stones.get(at) == stone else []
+        return [] if point in self.stones else found
+
+    def can_move(self, stone):
+        return any(self.flips(point, stone) for point in self.points)
+
+    def allows(self, point):
+        return bool(self.flips(point, self.mover)) if point else not self.can_move(self.mover)
+
+    def land(self, point, stone):
+        if point:
+            self.stones |= dict.fromkeys([point, *self.flips(point, stone)], stone)
+        if not (self.can_move(1) or self.can_move(-1)):
+            self.end = "full" if len(self.stones) == len(self.points) else "blocked"
+            self.margin = sum(self.stones.values())
+            self.result = (self.margin > 0) - (self.margin < 0)
+
+
+class Misere(Connect):
+    def allows(self, point):
+        return self.is_free(point)
+
+    def land(self, point, stone):
+        self.stones[point] = stone
+        if 3 in self.runs(point, stone):
+            self.end, self.result = "line", -stone
+        elif self.is_stuck():
+            self.end, self.result = "full", 0

@@ -11,14 +11,9 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from helpers import cli
+from helpers import cli, joined, load_rows
 
 import connectgen
-
-
-def joined(batches):
-    batches = list(batches)
-    return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
 
 
 def test_the_public_names_and_arguments():
@@ -26,10 +21,17 @@ def test_the_public_names_and_arguments():
     promised = {
         "generate": "game games seed start workers options",
         "generate_batches": "game games seed start workers options",
-        "read": "path game workers options",
-        "read_batches": "path game workers options",
+        "read": "path game workers skip_invalid options",
+        "read_batches": "path game workers skip_invalid options",
+        "write": "games path force game workers options",
+        "match": "game players games opening openings sprt seed workers options",
+        "replay": "tokens game vocab options",
+        "Env": "game games seed options",
+        "Net": "evaluate keys",
+        "tokens": "path game games batch_size vocab extra augment shuffle seed shard workers "
+        "skip_invalid options",
         "positions": "path game games batch_size label min_ply max_ply sample augment seed shard "
-        "workers options",
+        "workers extra shuffle unique symmetry skip_invalid skip_unsolved options",
     }
     for name, arguments in promised.items():
         assert list(inspect.signature(getattr(connectgen, name)).parameters) == arguments.split()
@@ -59,7 +61,7 @@ def test_positions_from_a_file_and_from_self_play_are_the_exports():
     for source in ({"path": "g.csv"}, playing):
         batches = list(connectgen.positions(**source, **recipe))
         assert {len(batch["move"]) for batch in batches[:-1]} == {1000}
-        np.testing.assert_equal(joined(batches), dict(np.load("r.npz")))
+        np.testing.assert_equal(joined(batches), load_rows("r.npz"))
 
 
 @pytest.mark.parametrize(

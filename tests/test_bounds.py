@@ -2,9 +2,11 @@ import os
 import subprocess
 import sys
 
+import pytest
 from helpers import ROOT
 
 
+@pytest.mark.slow
 def test_the_marked_tests_pass_with_bounds_checks():
     """Kernels check no bounds, so part of the suite runs again with those and overflow checks."""
     done = subprocess.run(

@@ -10,7 +10,7 @@ import pytest
 import typer
 from helpers import ROOT, cli, cli_json
 
-from connectgen.cli import app
+from connectgen.cli.app import app
 
 README = (ROOT / "README.md").read_text()
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]

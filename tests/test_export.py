@@ -6,32 +6,32 @@ from pathlib import Path
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from helpers import SAMPLES, VARIANTS, cli, names, refusal
+from helpers import SAMPLES, VARIANTS, any_skill, cli, load_rows, names, refusal
 from referee import point_of, referee_for
 
 import connectgen
 from connectgen import UsageError
-from connectgen.analysis.symmetry import fingerprints
+from connectgen.analysis.fingerprints import game_fingerprints
 from connectgen.core.batch import Batch
 from connectgen.jobs import export as exporting
 from connectgen.jobs.generate import generate
 from connectgen.players.spec import parse_player
 from connectgen.selfplay.settings import make_settings
-from connectgen.storage.datasets import open_datasets
+from connectgen.storage.datasets import Stated, open_datasets
 from connectgen.storage.outputs import Destination
-from connectgen.training.rows import Recipe
+from connectgen.training.recipe import Recipe
 
 
-def dataset(rules, games, player="shuffle", name="g.parquet", seed=1, opening=0):
-    settings = make_settings(rules, player, opening=opening, seed=seed)
+def dataset(rules, games, player=None, name="g.parquet", seed=1, opening=0):
+    settings = make_settings(rules, player or any_skill(rules), opening=opening, seed=seed)
     generate(settings, range(games), Destination([name]), 1)
     return connectgen.read(name).to_pylist()
 
 
-def export(output="r.npz", source="g.parquet", shares=(1,), rules=None, **recipe):
-    with open_datasets([source], rules) as datasets:
-        exporting.export(datasets, Recipe(**recipe), Path(output), shares, True, 2)
-    return dict(np.load(output)) if output.endswith("npz") and len(shares) == 1 else None
+def export(output="r.npz", source="g.parquet", rules=None, **recipe):
+    with open_datasets([source], Stated.of(rules)) as datasets:
+        exporting.export(datasets, Recipe(**recipe), Path(output), True, 2)
+    return load_rows(output) if output.endswith("npz") else None
 
 
 @pytest.mark.bounds
@@ -139,7 +139,11 @@ def test_each_merged_run_keeps_its_own_opening():
 )
 def test_labels_are_policies_over_the_legal_moves(label):
     dataset(VARIANTS["tictactoe"], 30, 1)
-    rows = export(label=parse_player(label))
+    rows = export(label=parse_player(label), for_imitation=True)
+    wins = np.pad(rows["lines"][:, 0], ((0, 0), (0, 1)))
+    can_win, on_wins = wins.any(axis=1), (rows["policy"] * wins).sum(axis=1)
+    assert can_win.sum() > 20 and (rows["value"][can_win] == 1).all()
+    assert (on_wins[can_win].min() > 0.9) == (label != "1")
     assert rows["policy"].dtype == rows["value"].dtype == np.float32
     assert rows["policy"].sum(axis=1) == pytest.approx(1)
     assert not rows["policy"][~rows["legal"]].any() and (abs(rows["value"]) <= 1).all()
@@ -153,7 +157,15 @@ def test_perfect_labels_are_the_best_moves_and_keep_their_promise():
 
 
 @pytest.mark.parametrize(
-    ("name", "copies"), [("tictactoe", 8), ("nineboard", 8), ("go-oblong", 4), ("connect4", 2)]
+    ("name", "copies"),
+    [
+        ("tictactoe", 8),
+        ("nineboard", 8),
+        ("go-oblong", 4),
+        ("connect4", 2),
+        ("othello", 4),
+        ("misere", 8),
+    ],
 )
 def test_augmented_rows_are_those_of_the_turned_games(name, copies):
     rules = VARIANTS[name]
@@ -194,7 +206,7 @@ def test_no_twin_crosses_a_split_in_this_run_or_another():
 
 def test_the_hash_behind_splits_is_pinned():
     games = Batch.of([([257, 256, 0, 514, 2, 512, 1], 1, 5, 5)])
-    assert fingerprints(games, VARIANTS["tictactoe"]).tolist() == [109239123619862754]
+    assert game_fingerprints(games, VARIANTS["tictactoe"]).tolist() == [109239123619862754]
 
 
 def test_an_illegal_game_stops_the_export():
@@ -220,7 +232,7 @@ def test_bad_exports_are_refused(arguments, named):
 
 def test_an_npz_too_large_for_memory_names_parquet(monkeypatch):
     dataset(VARIANTS["connect"], 100)
-    monkeypatch.setattr(exporting, "_memory", lambda: 100_000)
+    monkeypatch.setattr(exporting, "memory_limit", lambda: 100_000)
     with pytest.raises(UsageError, match="parquet"):
         export()
     assert names() == ["g.parquet"]

@@ -4,6 +4,7 @@ import re
 import resource
 import shutil
 import signal
+from functools import partial
 from pathlib import Path
 
 import psutil
@@ -52,7 +53,9 @@ def are_gone(processes):
         return False
 
 
-@pytest.mark.parametrize(("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143)])
+@pytest.mark.parametrize(
+    ("number", "status"), [(signal.SIGINT, 130), (signal.SIGTERM, 143), (signal.SIGHUP, 143)]
+)
 def test_an_interrupt_keeps_valid_partial_files(launch, number, status):
     run = launch(f"{ENDLESS} -o g.csv.gz -o g.json -o g.parquet")
     wait_until(has_written)
@@ -129,7 +132,7 @@ def test_workers_that_keep_dying_end_the_run():
 
 
 def disk_of(size):
-    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (size, size))}
+    return {"prepare": partial(resource.setrlimit, resource.RLIMIT_FSIZE, (size, size))}
 
 
 @pytest.mark.parametrize("name", ["g.csv", "g.parquet"])
@@ -202,7 +205,7 @@ def test_the_cache_cannot_go_stale_and_the_install_is_never_written(tmp_path):
         set(Path("connectgen").rglob("*")),
     )
     assert cli_json(line, env=env)["draws"] < 50
-    rules = Path("connectgen/engine/games/nineboard/rules.py")
+    rules = Path("connectgen/games/nineboard/rules.py")
     rules.write_text(rules.read_text().replace("pos.result = stone_of(side)", "pos.result = 0"))
     assert cli_json(line, env=env)["draws"] == 50
     assert set(Path("connectgen").rglob("*")) == installed

@@ -80,7 +80,7 @@ def test_resume_starts_a_folder_and_extends_it(whole):
         ("--resume --player-o 3", "--player-o"),
         ("--resume --board 8x6", "7x6"),
         ("--resume --part-size 100", "--part-size 300, not 100"),
-        ("--resume -n 10", "can only grow"),
+        ("--resume -n 10", "at least 1000"),
         ("--resume --force", "--force"),
     ],
 )
@@ -90,9 +90,9 @@ def test_other_settings_are_refused_by_name(whole, arguments, named):
 
 def test_another_engine_version_is_refused(whole):
     Path("d/_manifest.json").write_bytes(
-        whole["_manifest.json"].replace(b'_version": 1, "seed', b'_version": 0, "seed')
+        whole["_manifest.json"].replace(b'_version": 2, "seed', b'_version": 9, "seed')
     )
-    assert "engine version 0, not 1" in refusal(f"{RUN} -o d/ --resume")
+    assert "engine version 9, not 2" in refusal(f"{RUN} -o d/ --resume")
 
 
 def test_force_removes_only_our_files(whole):
@@ -126,10 +126,11 @@ def test_verify_names_missing_foreign_and_damaged_parts(whole):
     Path("d/part-00000.parquet").unlink()
     Path("d/part-00001.parquet").write_bytes(whole["part-00002.parquet"])
     Path("d/part-00002.parquet").write_bytes(whole["part-00002.parquet"][:999])
-    Path("d/README.md").write_text("hello")
+    for name in ("README.md", ".gitattributes", "notes.txt"):
+        Path("d", name).write_text("hello")
     report = cli_json("verify d", 1)
     causes = (
-        "README.md is foreign",
+        "notes.txt is foreign",
         "missing part-00000",
         "00001.parquet is foreign",
         "00002.parquet is damaged",

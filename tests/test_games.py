@@ -3,18 +3,20 @@
 import numpy as np
 import pyspiel
 import pytest
-from helpers import VARIANTS, batch_of, cells_in, moves_in, play
+from helpers import VARIANTS, any_skill, batch_of, cells_in, moves_in, play
 from hypothesis import example, given
 from hypothesis import strategies as st
 from referee import point_of, referee_for
 from sgfmill import boards
 
+import connectgen
 from connectgen.core.batch import END_NAMES
 from connectgen.games.cells import symmetries
 from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.go.spec import GoRules
 from connectgen.games.nineboard.spec import NineboardRules
 from connectgen.games.playthrough import Playthrough
+from connectgen.games.registry import make_rules
 from connectgen.games.replay import replay
 
 pytestmark = pytest.mark.bounds
@@ -47,7 +49,7 @@ def assert_refereed(rules, batch):
 
 @every_game
 def test_boards_and_legal_moves_are_the_referees(rules):
-    for cells in cells_in(rules, play(rules, 4, "shuffle", opening=6)):
+    for cells in cells_in(rules, play(rules, 4, any_skill(rules), opening=6)):
         game, referee = Playthrough(rules), referee_for(rules)
         for cell in cells:
             assert game.legal.tolist() == referee.legal()
@@ -61,7 +63,7 @@ def test_boards_and_legal_moves_are_the_referees(rules):
 
 @every_game
 def test_a_game_under_any_symmetry_ends_alike(rules):
-    batch = play(rules, 50, 2, opening=4)
+    batch = play(rules, 50, any_skill(rules), opening=4)
     for way in symmetries(rules):
         turned = replay(rules, batch_of(rules, [way[cells] for cells in cells_in(rules, batch)]))
         assert (turned.plies == batch.plies).all() and (turned.result == batch.result).all()
@@ -75,7 +77,7 @@ def test_every_move_has_a_name_that_reads_back(rules):
         ] == cells
 
 
-@every_game
+@pytest.mark.parametrize("rules", [r for r in VARIANTS.values() if r.has_scorer], ids=str)
 def test_the_winning_line_is_the_winners(rules):
     for cells in cells_in(rules, play(rules, 20, 1)):
         game = Playthrough(rules, cells)
@@ -85,9 +87,32 @@ def test_the_winning_line_is_the_winners(rules):
         assert {game.board[cell] for cell in line} == ({game.result} if game.end == 1 else set())
 
 
+@every_game
+def test_generated_games_pass_the_referee(rules):
+    assert_refereed(rules, play(rules, 20, any_skill(rules), opening=2))
+
+
+@given(seeds)
+def test_othello_games_and_their_images_pass_openspiel(seed):
+    rules, game = VARIANTS["othello"], pyspiel.load_game("othello")
+    playing = {"game": "othello", "games": 3, "seed": seed, "player": [1, 1, 3], "workers": 1}
+    (rows,) = connectgen.tokens(**playing, augment=True)
+    assert len({tuple(tokens) for tokens in rows["tokens"]}) == 12
+    for tokens, result in zip(rows["tokens"], rows["result"], strict=True):
+        state = game.new_initial_state()
+        for cell in tokens[tokens >= 0]:
+            assert cell in state.legal_actions()
+            state.apply_action(cell)
+        assert state.is_terminal() and state.returns()[0] == result and cell != rules.cells
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "rules",
     [
+        make_rules("othello", board=6),
+        ConnectRules(16, 16, 16),
+        ConnectRules(3, 21, 3, gravity=True),
         ConnectRules(32, 32, 5),
         ConnectRules(32, 32, 32),
         ConnectRules(32, 3, 9),
@@ -107,11 +132,13 @@ def test_both_drivers_pass_the_referee_on_extreme_boards(rules):
     assert moves_in(batch) == moves_in(play_any_rules(rules, games, opening=2))
 
 
+@pytest.mark.slow
 @given(connect_rules(), seeds)
 def test_connect_games_pass_the_referee(rules, seed):
     assert_refereed(rules, play_any_rules(rules, 12, seed=seed, opening=2))
 
 
+@pytest.mark.slow
 @given(connect_rules(exact=st.just(False)), seeds)
 @example(ConnectRules(32, 32, 6), 0)
 @example(ConnectRules(3, 32, 4, gravity=True), 0)
@@ -150,6 +177,7 @@ def test_go_games_pass_the_referee(rules, seed):
     assert_refereed(rules, play_any_rules(rules, 2 + 100 // rules.cells, seed=seed))
 
 
+@pytest.mark.slow
 @given(st.integers(2, 13), seeds)
 @example(19, 0)
 def test_go_games_pass_sgfmill(side, seed):

@@ -69,7 +69,7 @@ def test_the_manifest_and_the_schema():
                   "gravity": False, "exact": False},
         "runs": [
             {
-                "version": connectgen.__version__, "engine_version": 1, "seed": 7, "start": 0,
+                "version": connectgen.__version__, "engine_version": 2, "seed": 7, "start": 0,
                 "count": 10, "players_x": ["5"], "players_o": ["1", "mcts:sims=4"], "opening": 0,
             }
         ],
@@ -97,7 +97,7 @@ def test_a_fresh_seed_is_printed_and_names_the_default_file():
     done = cli("generate tictactoe -n 1000")
     seed = re.search(r"Seed +(\d+)", done.out)[1]
     assert names() == [f"connect-3x3-3_x5_o5_1000_seed{seed}.parquet"]
-    assert "--opening" in done.err and "95% interval" in done.out
+    assert "few positions" in done.err and "95% interval" in done.out
     assert pq.read_table(names()[0]) == connectgen.generate("tictactoe", 1000, seed=int(seed))
 
 
@@ -180,8 +180,10 @@ def test_bench():
         ("engine alone", 1), ("no output", 1), ("no output", 2),
         ("csv", 1), ("json", 1), ("jsonl", 1), ("parquet", 1),
     ]  # fmt: skip
-    assert all(
-        row["ms_per_game"] == pytest.approx(row["ns_per_move"] * 9e-6) for row in report["rows"]
-    )
+    alone, whole, *_ = (row["ms_per_game"] for row in report["rows"])
+    assert 0 < alone < whole and {row["games"] for row in report["rows"]} == {2000}
+    longer = cli_json("bench tictactoe -p 1 -n 600k -j 1")["rows"]
+    assert [row["parent_share"] is None for row in longer] == [True] * 2 + [False] * 4
+    assert all(0 < row["parent_share"] < 1 and row["workers_fed"] >= 0 for row in longer[2:])
     out = cli("bench tictactoe -n 100").out
     assert "ms a game" in out and "Compiling" in out and "numba" in out and not names()

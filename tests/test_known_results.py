@@ -14,6 +14,7 @@ from connectgen.games.cells import hash_table, symmetries
 from connectgen.games.playthrough import Playthrough
 from connectgen.games.registry import make_rules
 from connectgen.games.replay import replay, view_plies
+from connectgen.games.spec import PASS_HASH
 from connectgen.jobs.analyze import set_up
 
 TICTACTOE, CONNECT4 = make_rules("tictactoe"), make_rules("connect4")
@@ -91,6 +92,24 @@ def test_connect_four_counts():
     assert [len(layer[0]) for layer in found] == [1, 7, 49, 238, 1120, 4263, 16422, 54859, 184275]
     sequences = [ways @ legal.sum(axis=1) for *_, ways, legal in found]
     assert sequences == [7, 49, 343, 2401, 16807, 117649, 823536, 5673234, 39394572]
+
+
+@pytest.mark.slow
+def test_othello_counts():
+    found = list(layers(make_rules("othello"), 9))
+    sequences = [ways.sum() for *_, ways, _ in found[1:]]
+    assert sequences == [4, 12, 56, 244, 1396, 8200, 55092, 390216, 3005288]
+    assert [ways[ends > 0].sum() for _, ends, _, ways, _ in found] == [0] * 9 + [228]
+    assert np.flatnonzero(found[0][4]).tolist() == [19, 26, 37, 44]
+
+
+def test_random_othello_has_the_known_odds():
+    games = play(make_rules("othello"), 500_000, 1)
+    for result, share in ((1, 0.4543), (-1, 0.5041), (0, 0.0416)):
+        assert (games.result == result).mean() == pytest.approx(share, abs=0.0025)
+    passes = (games.moves == PASS_HASH).sum() / len(games)
+    assert passes == pytest.approx(0.4465, abs=0.005)
+    assert games.plies.mean() - passes == pytest.approx(59.967, abs=0.005)
 
 
 def test_a_line_on_the_last_cell_wins():

@@ -14,6 +14,7 @@ from walks import can_lose
 import connectgen
 from connectgen import DataError, UsageError
 from connectgen.jobs.train import gather_examples
+from connectgen.storage.datasets import Stated
 from connectgen.storage.formats.feature_table import read_feature_table
 from connectgen.training.examples import examples_of_table
 from connectgen.training.qlearning import Method, QLearner
@@ -82,13 +83,13 @@ def test_an_mlp_imitates_go():
     cli("generate go --board 5 -n 300 --seed 1 -o g.csv")
     accuracy, baseline = accuracy_and_baseline("g.csv --epochs 10")
     assert accuracy > 2 * baseline
-    assert versus(VARIANTS["go"], "mlp:path=m.npz", 1, 20).games == 20
+    assert versus(VARIANTS["go"], "mlp:path=m.npz", 1, 400).points > 0.6 * 400
 
 
 def test_the_human_tables_are_read_as_they_are(data):
     paths = sorted((data / "tictactoe-human").glob("*.csv"))
     for path in paths:
-        table = read_feature_table(path)
+        table = read_feature_table(path, 10**6)
         stones = np.count_nonzero(table.played, axis=1)
         goes_on = np.flatnonzero(np.diff(stones) == 1)
         goes_on = goes_on[stones[goes_on] > 0]
@@ -113,7 +114,7 @@ def test_a_feature_table_teaches_what_its_games_do(edit):
     Path("f.csv").write_text(edit(Path("f.csv").read_text()), newline="")
 
     def lessons(name):
-        _, examples = gather_examples([name], None, 10**6, 0, 1)
+        _, examples = gather_examples([name], Stated(), 10**6, 0, 1)
         return sorted(
             zip(*(part.tolist() for part in (*examples.view, examples.move)), strict=True)
         )
@@ -126,7 +127,7 @@ def test_a_bad_cell_in_a_feature_table_is_named(value):
     header = ["win", *(f"{n}_{kind}" for kind in ("played", "threat", "win") for n in range(1, 10))]
     Path("f.csv").write_text(f"{','.join(header)},next_move\n0,1,{value}{',0' * 25},5\n")
     with pytest.raises(DataError, match="data row 1: 2_played"):
-        read_feature_table(Path("f.csv"))
+        read_feature_table(Path("f.csv"), 10**6)
 
 
 @pytest.mark.parametrize("kind", ["qtable", "mlp"])
@@ -153,7 +154,7 @@ def test_bad_models_are_refused_and_never_run():
         {"hidden_bias": np.array([Trap()])},
         {"output_bias": good["output_bias"][:3]},
         {"output_bias": good["output_bias"] * np.nan},
-        {"connectgen": np.array('{"format_version": 2}')},
+        {"connectgen": np.array('{"format_version": 3}')},
         {"connectgen": np.array("[]")},
     ):
         np.savez("m.npz", **good | change)

@@ -9,7 +9,7 @@ from connectgen.analysis.statistics import interval
 from connectgen.core.errors import UsageError
 from connectgen.core.numbers import whole_number
 from connectgen.games.registry import make_rules
-from connectgen.parallel.limits import usable_cpus
+from connectgen.parallel.limits import memory_limit, usable_cpus
 from connectgen.players.spec import parse_player
 
 
@@ -49,6 +49,8 @@ def test_players_have_one_spelling(typed, canonical, digit):
         ("alphabeta:depth=2,depth=3", "twice"),
         ("gtp", "needs cmd="),
         ("gtp:cmd=a,b", "double quotes"),
+        ("gtp:cmd=katago -override-config a=1,numSearchThreads=1", "double quotes"),
+        ("net", "either fn="),
         ("mlp:path=absent.npz", "absent.npz"),
     ],
 )
@@ -67,6 +69,9 @@ def test_bad_players(typed, named):
         ("connect", {"board": "axb"}, "--board"),
         ("connect", {"komi": 7}, "--komi does not apply"),
         ("nineboard", {"board": 9}, "--board does not apply"),
+        ("othello", {"board": 5}, "4x4 or 6x6 or 8x8, not '5x5'"),
+        ("othello", {"board": "6x8"}, "not '6x8'"),
+        ("othello", {"board": 10}, "not '10x10'"),
         ("go", {"board": 20}, "from 2 to 19"),
         ("go", {"komi": float("nan")}, "--komi"),
         ("go", {"gravity": False}, "--gravity does not apply"),
@@ -126,3 +131,22 @@ def test_workers_respect_affinity_and_quotas(tmp_path, monkeypatch, files, limit
         (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / name).write_text(text + "\n")
     assert usable_cpus(tmp_path) == (1 if limited else 3)
+
+
+@pytest.mark.parametrize(
+    ("group", "file"),
+    [
+        ("0::/slurm/job_7/step_0", "slurm/job_7/memory.max"),
+        ("4:memory:/job", "memory/job/memory.limit_in_bytes"),
+    ],
+)
+def test_the_memory_limit_is_that_of_the_job(tmp_path, group, file):
+    files = {
+        "proc/self/cgroup": group,
+        "sys/fs/cgroup/memory.max": "max",
+        f"sys/fs/cgroup/{file}": "1234567",
+    }
+    for name, text in files.items():
+        (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
+        (tmp_path / name).write_text(text + "\n")
+    assert memory_limit(tmp_path) == 1234567

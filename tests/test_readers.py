@@ -17,7 +17,7 @@ import connectgen
 from connectgen import DataError
 from connectgen.jobs.convert import convert
 from connectgen.jobs.verify import verify
-from connectgen.storage.datasets import open_datasets
+from connectgen.storage.datasets import Stated, open_datasets
 from connectgen.storage.formats import text
 from connectgen.storage.manifest import Manifest
 from connectgen.storage.outputs import Destination, Outputs
@@ -36,14 +36,14 @@ def read(name, content, **options):
 
 
 def checked(name, rules=None):
-    with open_datasets([str(name)], rules) as datasets:
+    with open_datasets([str(name)], Stated.of(rules)) as datasets:
         return verify(datasets, 1)
 
 
 def write(names, rules, batch):
     manifest = Manifest(len(batch), rules)
     with Outputs(Destination(names, force=True), manifest) as outputs:
-        outputs.add(outputs.encoder(batch))
+        outputs.add(outputs.encoder()(batch, 0))
         outputs.finish(manifest)
 
 
@@ -56,12 +56,19 @@ def test_samples_hold_the_same_four_games(name):
 
 
 @pytest.mark.parametrize(
+    ("name", "cause"),
+    [
+        ("bad-truncated.csv", "game 3: the file ends inside this game, at byte 92"),
+        ("bad-footer.parquet", "bad-footer.parquet is damaged"),
+    ],
+)
+@pytest.mark.parametrize(
     "line",
     ["stats {}", "verify {}", "show {}", "convert {} -o g.json", "export {} --as tokens -o t.npz"],
 )
-def test_every_reader_refuses_a_truncated_file(line):
-    message = refusal(line.format(SAMPLES / "bad-truncated.csv") + " --game tictactoe", 1)
-    assert "game 3: the file ends inside this game, at byte 92" in message
+def test_every_reader_refuses_a_damaged_file(line, name, cause):
+    game = " --game tictactoe" if name.endswith("csv") else ""
+    assert cause in refusal(line.format(SAMPLES / name) + game, 1)
     assert not list(Path().iterdir())
 
 
@@ -134,7 +141,7 @@ def test_ordinary_variants(name, content, block, monkeypatch):
         ("g.json", '{"name": "Ada"}', "not a HistoryReport"),
         ("g.json", '{"a":' + "[" * 100_000, "limit of 64"),
         ("g.json", LINES, ".jsonl"),
-        ("g.json", json.dumps({"games": GAMES, "connectgen": {"format_version": 2}}), "upgrade"),
+        ("g.json", json.dumps({"games": GAMES, "connectgen": {"format_version": 3}}), "upgrade"),
         ("g.jsonl", LINES[:-9], "game 3: the file is cut short"),
         ("g.jsonl", LINES + '{"h": [1], "o": 1, "x": 1}', 'game 4: the entry has no "w"'),
         ("g.jsonl", LINES + '{"h": "1", "o": 1, "x": 1, "w": null}', "game 4"),

@@ -18,7 +18,9 @@ every_game = pytest.mark.parametrize("rules", VARIANTS.values(), ids=VARIANTS)
 
 
 def positions(rules, count, short_of_end=None):
-    for number, cells in enumerate(cells_in(rules, play(rules, count, [1, 2]))):
+    for number, cells in enumerate(
+        cells_in(rules, play(rules, count, [1, 2] if rules.has_scorer else 1))
+    ):
         plies = len(cells) - short_of_end if short_of_end else len(cells) * number // count
         yield Playthrough(rules, cells[: max(plies, 0)])
 
@@ -30,7 +32,7 @@ def judge(spec, game, seed=0, scores=False):
 
 @every_game
 def test_alphabeta_gives_minimaxs_values(rules):
-    narrow = rules.cells < 20 or rules.game == "nineboard" or getattr(rules, "gravity", False)
+    narrow = rules.branching < 20
     for number, game in enumerate(positions(rules, 12)):
         depth = 1 + number % (5 if narrow else 3)
         keys = f"depth={depth}" + ",contact=true" * (rules.game == "go" and number % 2)
@@ -122,6 +124,8 @@ def test_the_solver_stops_at_its_budget():
         ("connect", None, "mcts:sims=3000", 4),  # on this wide board it is only level with 5
         ("nineboard", None, "mcts:sims=500", 5),
         ("go", 7, "mcts:sims=300", 5),
+        ("othello", None, "mcts:sims=1000", 5),
+        ("othello", None, "alphabeta:depth=4", 5),
         ("connect4", None, "alphabeta:depth=6", 5),
         ("nineboard", None, "alphabeta:depth=6", 5),
     ],

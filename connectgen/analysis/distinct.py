@@ -3,9 +3,8 @@
 import numpy as np
 
 from connectgen.core.batch import Array
-from connectgen.jit.decorators import kernel
-from connectgen.jit.machine import index
-from connectgen.jit.wide import shift_down
+from connectgen.jit.decorators import inlined, kernel
+from connectgen.jit.machine import high_product, index, prefetch
 
 EXACT_LIMIT = 2_000_000
 _SLOTS = 2_600_000
@@ -15,8 +14,8 @@ _STEP = 50_000  # added at a time, so that the table never fills
 class Seen:
     """A set of fingerprints, which grows as needed."""
 
-    def __init__(self) -> None:
-        self.table = np.zeros(_SLOTS, np.int64)
+    def __init__(self, slots: int = 1 << 16) -> None:
+        self.table = np.zeros(slots, np.int64)
         self.count = 0
 
     def add(self, fingerprints: Array) -> Array:
@@ -45,13 +44,13 @@ class DistinctCount:
     """
 
     def __init__(self) -> None:
-        self.sample = Seen()
+        self.sample = Seen(_SLOTS)
         self.one_in = 1
 
     def add(self, fingerprints: Array) -> None:
         for start in range(0, len(fingerprints), _STEP):
             some = fingerprints[start : start + _STEP]
-            self.sample.add(some[some & self.one_in - 1 == 0])
+            self.sample.add(some if self.exact else some[some & self.one_in - 1 == 0])
             if self.sample.count > EXACT_LIMIT:
                 self.one_in *= 16
                 self.sample.keep_multiples(self.one_in)
@@ -65,13 +64,19 @@ class DistinctCount:
         return self.sample.count * self.one_in
 
 
+@inlined
+def _home(table: Array, value: int) -> int:
+    return high_product(value, len(table))
+
+
 @kernel
 def _insert(table: Array, fingerprints: Array, new: Array) -> int:
     """Open addressing, where 0 is an empty slot."""
     added = 0
     for row in range(len(fingerprints)):
+        prefetch(table, _home(table, fingerprints[min(row + 16, len(fingerprints) - 1)]))
         value = fingerprints[row] or 1
-        slot = shift_down(shift_down(value, 32) * len(table), 32)
+        slot = _home(table, value)
         while table[index(slot)] != 0 and table[index(slot)] != value:
             slot = slot + 1 if slot + 1 < len(table) else 0
         new[row] = table[index(slot)] == 0

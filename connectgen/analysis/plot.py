@@ -29,8 +29,9 @@ def draw(tally: Tally, rules: Rules | None, file: BinaryIO, image_format: str) -
 
 
 def _results(axes: Axes, tally: Tally) -> None:
-    shares = np.array(tally.results) / tally.games
-    bounds = np.array([interval(count, tally.games) for count in tally.results]).T
+    decided = sum(tally.results)
+    shares = np.array(tally.results) / max(decided, 1)
+    bounds = np.array([interval(count, decided) for count in tally.results]).T
     bars = axes.bar(
         ["X wins", "O wins", "draws"],
         shares,

@@ -2,14 +2,17 @@
 
 import math
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from connectgen.analysis.distinct import DistinctCount
-from connectgen.analysis.symmetry import fingerprints
-from connectgen.core.batch import RESIGNED, Array, Batch
+from connectgen.analysis.fingerprints import game_fingerprints
+from connectgen.analysis.variety import SAMPLE_GAMES, variety
+from connectgen.core.batch import NO_RESULT, RESIGNED, Array, Batch, concatenate
 from connectgen.games.spec import MAX_SIDE, Rules
 
 X_WON, O_WON, DRAWN = 1, -1, 0
@@ -41,14 +44,17 @@ class Tally:
         outcome, plies = batch.result + 1, batch.plies
         pairings: Counter[tuple[str, str, int]] = Counter()
         pairs = batch.player_x.astype(np.int64) * len(names) + batch.player_o
-        for code, count in _counts(3 * pairs + outcome):
-            x, o = divmod(code // 3, len(names))
-            pairings[names[x], names[o], code % 3 - 1] += count
-        firsts = batch.moves[batch.offsets[:-1][plies > 0]].astype(np.int32)
-        openings = _counts(3 * firsts + outcome[plies > 0])
+        for code, count in _counts(4 * pairs + outcome):
+            x, o = divmod(code // 4, len(names))
+            pairings[names[x], names[o], code % 4 - 1] += count
+        counted = (plies > 0) & (batch.result != NO_RESULT)
+        if batch.komi is not None:
+            counted &= batch.setup_plies == 0
+        rows = slice(len(batch)) if counted.all() else np.flatnonzero(counted)
+        openings = _counts(4 * batch.moves.take(batch.offsets[rows]).astype(int) + outcome[rows])
         return cls(
             pairings,
-            Counter({(code // 3, code % 3 - 1): count for code, count in openings}),
+            Counter({(code // 4, code % 4 - 1): count for code, count in openings}),
             Counter(dict(_counts(plies))),
             (not batch.skill_x.all(), not batch.skill_o.all()),
             bool((batch.end == RESIGNED).any()),
@@ -77,9 +83,13 @@ class Tally:
             by_result[result] += count
         return by_result[X_WON], by_result[O_WON], by_result[DRAWN]
 
+    @property
+    def without_result(self) -> int:
+        return self.games - sum(self.results)
+
     def by_pairing(self) -> dict[tuple[str, str], tuple[int, ...]]:
         """X wins, O wins and draws."""
-        pairs = sorted({(x, o) for x, o, _ in self.pairings})
+        pairs = sorted({(x, o) for x, o, result in self.pairings if result != NO_RESULT})
         return {
             (x, o): tuple(self.pairings[x, o, result] for result in (X_WON, O_WON, DRAWN))
             for x, o in pairs
@@ -105,25 +115,55 @@ class Tally:
 
 
 def _counts(codes: Array) -> list[tuple[int, int]]:
+    if codes.max(initial=0) < 1 << 19:
+        counts = np.bincount(codes)
+        values = np.flatnonzero(counts)
+        return list(zip(values.tolist(), counts[values].tolist(), strict=True))
     values, counts = np.unique(codes, return_counts=True)
     return list(zip(values.tolist(), counts.tolist(), strict=True))
 
 
-Summary = tuple[Tally, Array]  # with the games' fingerprints
+class Summary(NamedTuple):
+    tally: Tally
+    fingerprints: Array
+    sample: Batch | None  # its games among the dataset's first, for `variety`
+
+    @classmethod
+    def joined(cls, parts: Sequence["Summary"]) -> "Summary":
+        tally = Tally()
+        for part in parts:
+            tally.add(part.tally)
+        samples = [part.sample for part in parts if part.sample]
+        fingerprints = np.concatenate([part.fingerprints for part in parts])
+        return cls(tally, fingerprints, concatenate(samples) if samples else None)
 
 
-def summarise(batch: Batch) -> Summary:
-    return Tally.of(batch), fingerprints(batch)
+def summarise(batch: Batch, place: int) -> Summary:
+    """`place` is the number of games before this batch."""
+    sample = None
+    if place < SAMPLE_GAMES:
+        some = batch.section(0, SAMPLE_GAMES - place)
+        sample = Batch.of_moves(some.moves.copy(), some.offsets)
+    return Summary(Tally.of(batch), game_fingerprints(batch), sample)
 
 
 class Statistics:
-    def __init__(self) -> None:
-        self.tally = Tally()
+    def __init__(self, rules: Rules | None) -> None:
+        self.rules, self.tally = rules, Tally()
         self._distinct = DistinctCount()
+        self._samples: list[Batch] = []
+
+    @cached_property
+    def variety(self) -> float | None:
+        if not (self.rules and self._samples):
+            return None
+        return variety(self.rules, concatenate(self._samples))
 
     def add(self, summary: Summary) -> None:
-        self.tally.add(summary[0])
-        self._distinct.add(summary[1])
+        self.tally.add(summary.tally)
+        self._distinct.add(summary.fingerprints)
+        if summary.sample:
+            self._samples.append(summary.sample)
 
     def to_json(self, details: bool = False) -> dict[str, Any]:
         tally = self.tally
@@ -136,12 +176,16 @@ class Statistics:
         return {
             "games": tally.games,
             **results,
-            "intervals": {name: interval(count, tally.games) for name, count in results.items()},
+            "no_result": tally.without_result,
+            "intervals": {
+                name: interval(count, sum(tally.results)) for name, count in results.items()
+            },
             "mean_plies": tally.moves / max(tally.games, 1),
             "min_plies": min(tally.lengths, default=0),
             "max_plies": max(tally.lengths, default=0),
             "distinct": min(self._distinct.count, tally.games),
             "distinct_exact": self._distinct.exact,
+            "variety": self.variety,
             "pairings": [
                 {"player_x": x, "player_o": o, "games": sum(counts)}
                 | dict(zip(results, counts, strict=True))

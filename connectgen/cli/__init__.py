@@ -1,91 +1,16 @@
-"""The command line. It parses and prints, and decides nothing.
-
-numba takes longer to import than `--help` may take, so each command imports its job when it runs.
-"""
+"""The command line. It parses and prints, and decides nothing."""
 
 import gc
 import os
-import sys
-from typing import Annotated
-
-import typer
-
-from connectgen.cli.command import command
-from connectgen.cli.commands import (
-    analyze,
-    bench,
-    convert,
-    export,
-    generate,
-    match,
-    play,
-    show,
-    stats,
-    train,
-    verify,
-)
-from connectgen.cli.terminal import say
-from connectgen.core.version import VERSION
-
-app = typer.Typer(
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-trainers = typer.Typer(
-    rich_markup_mode=None,
-    help="Learn a player from games.\n\n\b\nExample:\n  connectgen train qtable -o ttt.npz",
-)
-
-
-def _version(asked: bool) -> None:
-    if asked:
-        print(f"connectgen {VERSION}")
-        raise typer.Exit
-
-
-@app.callback()
-def connectgen(
-    version: Annotated[
-        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
-    ] = False,
-) -> None:
-    """Turn CPU cores into board-game datasets: connect-N, nine-board tic-tac-toe and Go.
-
-    \b
-    Example:
-      connectgen generate --board 10x10 --skill 5 -n 1M -o games.parquet
-    """
-
-
-for _function in (
-    generate.generate,
-    stats.stats,
-    verify.verify,
-    convert.convert,
-    show.show,
-    analyze.analyze,
-    match.match,
-    export.export,
-    play.play,
-    bench.bench,
-):
-    app.command()(command(_function))
-trainers.command()(command(train.qtable))
-trainers.command()(command(train.mlp))
-app.add_typer(trainers, name="train")
+import signal
 
 
 def main() -> None:
+    if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
+        signal.signal(signal.SIGINT, lambda *_: os._exit(130))  # until there is work to put away
     # Both only slow the imports down: the collector finds nothing, and BLAS's threads spin.
     gc.set_threshold(100_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    try:
-        status = app(sys.argv[1:] or ["--help"], prog_name="connectgen", standalone_mode=False)
-    except typer.TyperException as error:
-        context = getattr(error, "ctx", None)
-        say(f"Error: {error.format_message()}")
-        say(f"See: {context.command_path if context else 'connectgen'} --help")
-        status = 2
-    gc.freeze()  # or the interpreter spends up to a tenth of a second on its objects at exit
-    sys.exit(status)
+    from connectgen.cli.app import run
+
+    run()

@@ -13,7 +13,9 @@ from typing import Annotated, Any, NamedTuple, NoReturn
 import typer
 
 from connectgen.cli import terminal
+from connectgen.core import environment
 from connectgen.core.errors import ConnectgenError, UsageError
+from connectgen.parallel.interrupts import TERMINATING
 
 Quiet = Annotated[bool, typer.Option("-q", "--quiet", help="Print no progress and no messages.")]
 
@@ -25,16 +27,17 @@ class From(NamedTuple):
 
 
 class Terminated(KeyboardInterrupt):
-    """SIGTERM, which ends a run just as Ctrl-C does."""
+    """SIGTERM or SIGHUP, which ends a run just as Ctrl-C does."""
 
 
 def command(function: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(function)
     def run(quiet: bool, **given: Any) -> None:
         terminal.set_up(quiet)
-        _hear_signals()
         sys.path.append("")  # so that python:fn=MODULE.NAME finds a module in this folder
+        environment.main_is_guarded = True
         try:
+            _hear_signals()
             _call(function, given)
             sys.stdout.flush()
         except KeyboardInterrupt as error:
@@ -84,17 +87,30 @@ def _hear_signals() -> None:
         """An interrupt that lands in a destructor, or in a callback of LLVM's, is only printed."""
         if isinstance(lost.exc_value, KeyboardInterrupt):
             number = signal.SIGTERM if isinstance(lost.exc_value, Terminated) else signal.SIGINT
-            threading.Timer(0.05, os.kill, (os.getpid(), number)).start()
+            threading.Timer(0.05, _interrupt_main_thread, (number,)).start()
         else:
             sys.__unraisablehook__(lost)
 
-    signal.signal(signal.SIGTERM, terminate)
+    handlers: dict[int, Any] = {
+        signal.SIGINT: signal.default_int_handler,
+        **dict.fromkeys(TERMINATING, terminate),
+    }
+    for number, handler in handlers.items():
+        if signal.getsignal(number) != signal.SIG_IGN:  # as under nohup
+            signal.signal(number, handler)
     sys.unraisablehook = repeat
+
+
+def _interrupt_main_thread(number: int) -> None:
+    if hasattr(signal, "pthread_kill"):
+        signal.pthread_kill(threading.main_thread().ident or 0, number)
+    else:  # on Windows, where `os.kill` would end the process on the spot
+        signal.raise_signal(number)
 
 
 def _leave(status: int, message: str | None, error: BaseException) -> NoReturn:
     """At once: the files are in order, and a thread may still be compiling."""
-    for line in [f"Error: {message}"] * bool(message) + getattr(error, "__notes__", []):
+    for line in ([f"Error: {message}"] if message else []) + getattr(error, "__notes__", []):
         with suppress(OSError):
             terminal.say(line)
     if not isinstance(error, KeyboardInterrupt):  # a full pipe would block

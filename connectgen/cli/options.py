@@ -2,15 +2,18 @@
 
 import inspect
 from collections.abc import Callable, Iterable
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from connectgen.cli.command import From
 from connectgen.core.errors import UsageError
-from connectgen.games.registry import DEFAULT_GAME, OPTIONS, PRESETS, make_rules, optional_rules
+from connectgen.games.registry import DEFAULT_GAME, OPTIONS, PRESETS, make_rules
 from connectgen.games.spec import Rules
 from connectgen.players.spec import KEYS
+
+if TYPE_CHECKING:
+    from connectgen.storage.datasets import Stated
 
 
 def option(*names: str, help: str, metavar: str | None = None, **more: Any) -> Any:
@@ -56,7 +59,7 @@ def _played_rules(options: GameOptions, game: Annotated[str, GAME] = DEFAULT_GAM
     return make_rules(game, **options)
 
 
-def _stated_rules(
+def _stated(
     *,
     game: Annotated[
         str | None,
@@ -67,12 +70,17 @@ def _stated_rules(
         ),
     ] = None,
     options: GameOptions,
-) -> Rules | None:
-    return optional_rules(game, **options)
+    skip_invalid: Annotated[
+        bool, option("--skip-invalid", help="Leave out invalid games, and count them.")
+    ] = False,
+) -> "Stated":
+    from connectgen.storage.datasets import Stated
+
+    return Stated(game, options, None, skip_invalid)
 
 
 PlayedRules = Annotated[Rules, From(_played_rules)]
-StatedRules = Annotated[Rules | None, From(_stated_rules)]
+StatedRules = Annotated[Any, From(_stated)]  # a `Stated`, whose module is slow to import
 
 
 def _players(
@@ -83,7 +91,8 @@ def _players(
             "--player",
             "--skill",
             help="Both sides: 1 to 5 (default 5), shuffle, alphabeta:depth=D, mcts:sims=N, "
-            "perfect, qtable:path=F, mlp:path=F, gtp:cmd=C, python:fn=M.F. Repeat it to mix.",
+            "perfect, net:path=F.onnx, qtable:path=F, mlp:path=F, gtp:cmd=C, python:fn=M.F. "
+            "Repeat it to mix.",
         ),
     ] = None,
     player_x: Annotated[list[str] | None, player_option(help="X alone, who moves first.")] = None,
@@ -110,6 +119,16 @@ Inputs = Annotated[
     list[str], typer.Argument(metavar="INPUT...", help="Files, dataset folders, or - for stdin.")
 ]
 Opening = Annotated[int, option(help="Play the first N plies at skill 1.", metavar="N")]
+OpeningsFile = Annotated[
+    str | None,
+    option(
+        help="Openings to take in turn: one a line, or a dataset with --opening N.", metavar="FILE"
+    ),
+]
+KeepTargets = Annotated[
+    bool, option("--targets", help="Keep each search's policy and value, in Parquet.")
+]
+Resume = Annotated[bool, option("--resume", help="Write what a folder lacks.")]
 Seed = Annotated[int | None, option(help="Default: a fresh one, which is printed.", metavar="N")]
 Force = Annotated[bool, option("--force", help="Replace an existing output.")]
 Json = Annotated[bool, option("--json", help="Print the result as JSON.")]

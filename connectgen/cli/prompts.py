@@ -48,7 +48,9 @@ def _play_game(series: Series, hints: bool) -> None:
     game, (x_wins, o_wins, draws) = series.game, series.score
     console.print()
     console.print(draw_game(game, playing=True))
-    console.print(f"{outcome(game, game.result)} Score: X {x_wins}, O {o_wins}, drawn {draws}.")
+    console.print(
+        f"{outcome(game.result, game.end, game.margin)} Score: X {x_wins}, O {o_wins}, drawn {draws}."
+    )
     if game.rules.line_length:
         digits = (player.digit for player in series.players)
         console.print(clipboard_string(game.rules, game.hashes, game.result, *digits))

@@ -2,10 +2,11 @@
 
 import json
 import logging
+import math
 import re
 import sys
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -31,8 +32,16 @@ def set_up(be_quiet: bool) -> None:
 
 
 class _Messages(logging.Handler):
+    """Says each thing once, however many workers report it."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.said: set[str] = set()
+
     def emit(self, record: logging.LogRecord) -> None:
-        say("Warning: " * (record.levelno == logging.WARNING) + record.getMessage())
+        if (message := record.getMessage()) not in self.said:
+            self.said.add(message)
+            say(f"Warning: {message}" if record.levelno == logging.WARNING else message)
 
 
 def plain(text: object) -> str:
@@ -93,13 +102,18 @@ def figure(number: float) -> str:
     return f"{number:,.{decimals}f}"
 
 
+def percent(share: float) -> str:
+    """Rounded down, so that only the whole is 100%."""
+    return f"{math.floor(share * 1000 + 1e-9) / 10}%"
+
+
 def files(written: dict[str, int]) -> str:
     return ", ".join(f"{plain(name)} ({size(count)})" for name, count in written.items())
 
 
 @contextmanager
-def progress(unit: str = "games") -> Iterator[Progress]:
-    """A bar on stderr, if that is a terminal."""
+def progress(unit: str = "games", note: Callable[[], str] = str) -> Iterator[Progress]:
+    """A bar on stderr with the time left and a note, if that is a terminal."""
     bars: list[Any] = []
 
     def update(done: int, total: int | None) -> None:
@@ -111,6 +125,7 @@ def progress(unit: str = "games") -> Iterator[Progress]:
             bar = tqdm(total=total, unit=f" {unit}", unit_scale=True, leave=False, miniters=1)
             bars.append(shown.enter_context(bar))
         for bar in bars:
+            bar.set_postfix_str(note(), refresh=False)
             bar.update(done - bar.n)
 
     with ExitStack() as shown:

@@ -1,30 +1,55 @@
 """The one type in which games travel: flat moves, offsets and a few columns."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-Array = NDArray[Any]
-Rows = dict[str, Array]  # training data, by column
-PADDING = -1  # in Rows: fills short rows of `tokens`, and stands for a missing `next_move`
+from connectgen.core.numbers import SKILLS
 
-SKILLS = ("1", "2", "3", "4", "5")  # the players that a digit names
+Array = NDArray[Any]
 
 # How a game ended. In a position 0 means "not yet"; in a batch, "the source did not say".
-END_NAMES = (None, "line", "full", "passes", "cap", "blocked")
-END_NAMES += (
-    "resign",
-    "counted",
-    "time",
-    "forfeit",
-    "unfinished",
-)  # on a player's or record's word
+# From RESIGNED on, the result rests on the word of a player or a record, and not on the board.
+END_NAMES = (
+    *(None, "line", "full", "passes", "cap", "blocked"),
+    *("resign", "counted", "time", "forfeit", "unfinished"),
+)
 UNSAID, LINE, FULL, PASSES, CAP, BLOCKED, RESIGNED, COUNTED, TIME, FORFEIT, UNFINISHED = range(11)
+NO_RESULT = 2  # of an imported game whose record gives none
 
-_COLUMNS = ("game_id", "result", "end", "margin", "skill_x", "skill_o", "player_x", "player_o")
+OPTIONAL_COLUMNS = ("opening", "komi", "targets")
+_BY_GAME = (
+    *("game_id", "result", "end", "margin", "skill_x", "skill_o", "player_x", "player_o"),
+    *("opening", "komi"),
+)
+
+
+class Targets(NamedTuple):
+    """What the players' searches thought, with an entry for each move of a batch."""
+
+    value: Array  # float32 for the mover, NaN where there was no search
+    offsets: Array  # int32, into the two below
+    moves: Array  # uint16 hashes
+    weights: Array  # float32
+
+    @classmethod
+    def none(cls, plies: int) -> "Targets":
+        nothing = np.empty(0, np.uint16), np.empty(0, np.float32)
+        return cls(np.full(plies, np.nan, np.float32), np.zeros(plies + 1, np.int32), *nothing)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Targets"]) -> "Targets":
+        columns = (part._replace(offsets=np.diff(part.offsets)) for part in parts)
+        value, counts, moves, weights = map(np.concatenate, zip(*columns, strict=True))
+        return cls(value, offsets_of(counts), moves, weights)
+
+    def take(self, plies: Array) -> "Targets":
+        entries, offsets = ragged_rows(self.offsets, plies)
+        return Targets(self.value[plies], offsets, self.moves[entries], self.weights[entries])
 
 
 @dataclass(frozen=True)
@@ -34,7 +59,7 @@ class Batch:
     moves: Array  # uint16 hashes
     offsets: Array  # int32
     game_id: Array  # int64
-    result: Array  # int8: +1 X won, -1 O won, 0 drawn
+    result: Array  # int8: +1 X won, -1 O won, 0 drawn, or NO_RESULT
     end: Array  # int8 index into END_NAMES
     margin: Array  # float32, NaN where there is none
     skill_x: Array  # uint8
@@ -42,6 +67,9 @@ class Batch:
     player_x: Array  # int32 index into `players`
     player_o: Array
     players: tuple[str | None, ...]
+    opening: Array | None = None  # int16: the leading plies that no player chose
+    komi: Array | None = None  # float32; only where games were imported
+    targets: Targets | None = None
 
     @classmethod
     def bare(
@@ -56,10 +84,15 @@ class Batch:
         )  # fmt: skip
 
     @classmethod
+    def of_moves(cls, moves: Array, offsets: Array) -> "Batch":
+        digits = np.zeros(len(offsets) - 1, np.uint8)
+        return cls.bare(moves, offsets, digits.astype(np.int8), digits, digits)
+
+    @classmethod
     def of(cls, games: Sequence[tuple[Sequence[int], int, int, int]]) -> "Batch":
         """A few games, each as (hashes, result, X's digit, O's digit)."""
         return cls.bare(
-            np.array([move for game in games for move in game[0]], np.uint16),
+            np.fromiter(chain.from_iterable(game[0] for game in games), np.uint16),
             offsets_of(np.array([len(game[0]) for game in games], np.int32)),
             np.array([game[1] for game in games], np.int8),
             np.array([game[2] for game in games], np.uint8),
@@ -73,6 +106,34 @@ class Batch:
     def plies(self) -> Array:
         return np.diff(self.offsets)
 
+    @property
+    def opening_plies(self) -> Array:
+        return np.zeros(len(self), np.int16) if self.opening is None else self.opening
+
+    @property
+    def setup_plies(self) -> Array:
+        """The openings that stand for a record's set-up stones, with passes between them."""
+        imported = self.komi is not None and (self.end == UNSAID) | (self.end >= RESIGNED)
+        return self.opening_plies * imported
+
+    @property
+    def columns(self) -> frozenset[str]:
+        """Which of the OPTIONAL_COLUMNS it has."""
+        return frozenset(name for name in OPTIONAL_COLUMNS if getattr(self, name) is not None)
+
+    def with_columns(self, names: Collection[str], komi: float | None = None) -> "Batch":
+        """With just these optional columns. Those that it lacks get the values that they imply."""
+        if self.columns == set(names):
+            return self
+        fixed = np.full(len(self), np.nan if komi is None else komi, np.float32)
+        filled: dict[str, Any] = {
+            "opening": self.opening_plies,
+            "komi": fixed if self.komi is None else self.komi,
+            "targets": self.targets or Targets.none(len(self.moves) if "targets" in names else 0),
+        }
+        kept = {name: column if name in names else None for name, column in filled.items()}
+        return replace(self, **kept)  # type: ignore[arg-type]
+
     def moves_of(self, game: int) -> Array:
         return self.moves[self.offsets[game] : self.offsets[game + 1]]
 
@@ -81,25 +142,27 @@ class Batch:
 
     def section(self, start: int, stop: int) -> "Batch":
         offsets = self.offsets[start : stop + 1]
-        moves = self.moves[offsets[0] : offsets[-1]]
-        return self._with_rows(slice(start, stop), moves, offsets - offsets[0])
+        plies = slice(offsets[0], offsets[-1])
+        return self._with_rows(slice(start, stop), plies, offsets - offsets[0])
 
     def sections(self, size: int) -> Iterator["Batch"]:
         return (self.section(start, start + size) for start in range(0, len(self), size))
 
     def where(self, keep: Array) -> "Batch":
+        if keep.all():
+            return self
         plies = self.plies
-        return self._with_rows(keep, self.moves[np.repeat(keep, plies)], offsets_of(plies[keep]))
+        return self._with_rows(keep, np.repeat(keep, plies), offsets_of(plies[keep]))
 
-    def _with_rows(self, rows: slice | Array, moves: Array, offsets: Array) -> "Batch":
-        columns = {name: getattr(self, name)[rows] for name in _COLUMNS}
-        return replace(self, moves=moves, offsets=offsets, **columns)
+    def _with_rows(self, rows: slice | Array, plies: slice | Array, offsets: Array) -> "Batch":
+        columns = {name: column[rows] for name, column in self._by_game().items()}
+        if self.targets:
+            taken = np.r_[plies] if isinstance(plies, slice) else np.flatnonzero(plies)
+            columns["targets"] = self.targets.take(taken)
+        return replace(self, moves=self.moves[plies], offsets=offsets, **columns)
 
-
-def join_rows(parts: Sequence[Rows]) -> Rows:
-    if len(parts) == 1:
-        return parts[0]
-    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+    def _by_game(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in _BY_GAME if getattr(self, name) is not None}
 
 
 def offsets_of(plies: Array) -> Array:
@@ -108,16 +171,26 @@ def offsets_of(plies: Array) -> Array:
     return offsets
 
 
+def ragged_rows(offsets: Array, rows: Array) -> tuple[Array, Array]:
+    """The flat places of these rows' entries, and the offsets that they then have."""
+    counts = offsets[rows + 1] - offsets[rows]
+    taken = offsets_of(counts)
+    return np.arange(taken[-1]) + np.repeat(offsets[rows] - taken[:-1], counts), taken
+
+
 def concatenate(batches: Iterable[Batch]) -> Batch:
+    """They must have the same columns."""
     parts = list(batches)
     if len(parts) == 1:
         return parts[0]
     players = tuple(dict.fromkeys(name for part in parts for name in part.players))
     parts = [_recoded(part, players) for part in parts]
-    columns = {
+    columns: dict[str, Any] = {
         name: np.concatenate([getattr(part, name) for part in parts])
-        for name in ("moves", *_COLUMNS)
+        for name in ("moves", *parts[0]._by_game())
     }
+    if targets := [part.targets for part in parts if part.targets]:
+        columns["targets"] = Targets.joined(targets)
     offsets = offsets_of(np.concatenate([part.plies for part in parts]))
     return Batch(offsets=offsets, players=players, **columns)
 
@@ -139,19 +212,23 @@ class Regrouper:
         self.count = 0
 
     def add(self, batch: Batch) -> Iterator[Batch]:
-        while len(batch) >= (room := self.size - self.count):
-            self.waiting.append(batch.section(0, room))
-            batch = batch.section(room, len(batch))
-            yield from self.drain()
-        if len(batch):
-            self.waiting.append(batch)
-            self.count += len(batch)
+        start = 0
+        while start < len(batch):
+            self.waiting.append(batch.section(start, start + self.size - self.count))
+            start, self.count = start + len(self.waiting[-1]), self.count + len(self.waiting[-1])
+            if self.count == self.size:
+                yield from self.drain()
 
     def drain(self) -> Iterator[Batch]:
         """The last, shorter batch, if there is one."""
         waiting, self.waiting, self.count = self.waiting, [], 0
         if waiting:
             yield concatenate(waiting)
+
+    def regroup(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+        for batch in batches:
+            yield from self.add(batch)
+        yield from self.drain()
 
 
 def frozen(array: Array) -> Array:

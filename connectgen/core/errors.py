@@ -22,7 +22,7 @@ class RunError(ConnectgenError):
 
 
 @contextmanager
-def reporting(kind: type[ConnectgenError], action: str) -> Iterator[None]:
+def reporting(kind: type[Exception], action: str) -> Iterator[None]:
     """Turn the operating system's errors into ours. A closed pipe stays what it is."""
     try:
         yield
@@ -32,11 +32,13 @@ def reporting(kind: type[ConnectgenError], action: str) -> Iterator[None]:
         raise kind(f"cannot {action}: {error.strerror or error}") from error
 
 
+def install_hint(extra: str) -> str:
+    return f'in the connectgen clone, run pip install ".[{extra}]"'
+
+
 def require_extra(module: str, extra: str, purpose: str) -> None:
     """Refuse, naming the install command, unless an optional dependency is there."""
     try:
         importlib.import_module(module)
     except ImportError as error:
-        raise UsageError(
-            f'{purpose} needs {module}: in the connectgen clone, run pip install ".[{extra}]"'
-        ) from error
+        raise UsageError(f"{purpose} needs {module}: {install_hint(extra)}") from error

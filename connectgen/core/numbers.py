@@ -7,6 +7,7 @@ from decimal import Decimal
 
 from connectgen.core.errors import UsageError
 
+SKILLS = ("1", "2", "3", "4", "5")  # the players that a digit names
 LARGEST_NUMBER = 2**53 - 1  # JavaScript reads integers whole up to here
 
 

@@ -5,6 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from connectgen.core.batch import Array
+from connectgen.core.errors import UsageError
 from connectgen.games.spec import Rules
 
 OFF_BOARD = -1
@@ -31,3 +32,12 @@ def symmetries(rules: Rules) -> Array:
     views = [grid, grid[:, ::-1], grid[::-1], grid[::-1, ::-1]]
     views += [view.T for view in views]
     return np.array([[*views[symmetry].ravel(), rules.cells] for symmetry in rules.symmetries])
+
+
+def vocabulary(rules: Rules, name: str) -> Array:
+    """The cells that another data set numbers from 1."""
+    cells = rules.vocabularies.get(str(name).lower())
+    if cells is None:
+        known = ", ".join(rules.vocabularies) or "none"
+        raise UsageError(f"--vocab {name} does not apply to {rules}, which has {known}")
+    return np.array(cells)

@@ -8,7 +8,7 @@ illegal move, and no move is asked for or played once `pos.end` is set.
 
 from abc import abstractmethod
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -181,7 +181,7 @@ class Game:
     # What people and networks are shown.
 
     @inlined
-    def cell_worth(self, pos: Position, cell: int, side: int) -> int:
+    def cell_worth(self, pos: Position, cell: int, side: int, /) -> int:
         """How much a side wants an empty cell for itself, whoever is to move."""
         return 0
 
@@ -191,7 +191,7 @@ class Game:
         return False
 
     @inlined
-    def mark_planes(self, pos: Position, scratch: Array, planes: Array) -> None:
+    def mark_planes(self, pos: Position, scratch: Array, planes: Array, /) -> None:
         """Set the bits of the spec's `own_planes`: a row of zeroed words for each."""
 
     @inlined
@@ -199,28 +199,6 @@ class Game:
         """Whose each cell is at the end: +1 X's, -1 O's."""
         for cell in range(self.cells):
             owners[cell] = pos.board[cell]
-
-
-class Solver(Protocol):
-    """A game's own way to exact values. A game won on ply p is worth `max_plies + 1 - p`."""
-
-    advice: str  # for the user whose position was too hard
-
-    def value_moves(
-        self, records: Array, lanes: Array, order: Array, wanted: int, budget: int, stop: Array
-    ) -> Array:
-        """By lane and slot, the value of each move in `order`, whose rows are padded with -1.
-
-        `wanted` is FIRST_BEST, ALL_BEST or EVERY_VALUE, and any other move may get too low a value.
-        A row that takes over `budget` nodes is all UNSOLVED.
-        """
-
-    def forget(self) -> None:
-        """Empty its table, so that the nodes that a position takes depend on nothing earlier."""
-
-
-FIRST_BEST, ALL_BEST, EVERY_VALUE = range(3)
-UNSOLVED = -(1 << 30)
 
 
 @inlined

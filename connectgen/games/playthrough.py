@@ -63,13 +63,13 @@ class Playthrough:
     def play(self, cell: int | None) -> None:
         """Raises UsageError, with the reason, for an illegal move. None is off the board."""
         if cell is None or not self.legal[cell]:
-            raise UsageError(self._why_not(cell))
+            raise UsageError(self.why_not(cell))
         self.positions.play(LANE, np.array([cell]))
 
     def resign(self) -> None:
         self.positions.play(LANE, np.array([RESIGN]))
 
-    def _why_not(self, cell: int | None) -> str:
+    def why_not(self, cell: int | None) -> str:
         rules = self.rules
         if self.end:
             return "the game is already over"

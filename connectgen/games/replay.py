@@ -2,21 +2,45 @@
 
 from typing import NamedTuple
 
+import numpy as np
+
 from connectgen.core.batch import Array, Batch, frozen
 from connectgen.games.cells import OFF_BOARD, cell_table
 from connectgen.games.interface import Game, Position
 from connectgen.games.outcomes import Outcomes, note_outcome
+from connectgen.games.planes import LAST_MOVE, PASSED, Planes, fill_planes
 from connectgen.games.positions import Positions, View, look
 from connectgen.games.scores import new_scores
 from connectgen.games.spec import Rules
-from connectgen.jit.decorators import kernel
+from connectgen.jit.decorators import inlined, kernel
 from connectgen.jit.machine import index
 
 
 def replay(rules: Rules, batch: Batch) -> Outcomes:
     """Play each game up to its end, its last move or its first illegal one. Takes any batch."""
+    return _replay_until(rules, batch, batch.plies, np.empty((0, rules.cells), np.int8), False)
+
+
+def boards_after(rules: Rules, batch: Batch, plies: Array) -> Array:
+    """Each game's board, +1 for X, where `replay` stops or after so many plies if that is sooner."""
+    boards = np.empty((len(batch), rules.cells), np.int8)
+    _replay_until(rules, batch, np.minimum(batch.plies, plies), boards, False)
+    return boards
+
+
+def final_owners(rules: Rules, batch: Batch) -> Array:
+    """Whose each cell is where `replay` stops: +1 X's, -1 O's."""
+    owners = np.empty((len(batch), rules.cells), np.int8)
+    _replay_until(rules, batch, batch.plies, owners, True)
+    return owners
+
+
+def _replay_until(
+    rules: Rules, batch: Batch, plies: Array, boards: Array, owners: bool
+) -> Outcomes:
     scratch, outcomes = Positions(rules), Outcomes.blank(len(batch))
-    _replay(scratch.game, scratch.records[0], _recording(rules, batch), outcomes)
+    recording, limits = _recording(rules, batch), plies.astype(np.int32)
+    _replay(scratch.game, scratch.records[0], recording, limits, outcomes, boards, owners)
     return outcomes
 
 
@@ -28,6 +52,16 @@ def view_plies(rules: Rules, batch: Batch, games: Array, plies: Array, lines: bo
     view = View.blank(rules, len(games), lines)
     _visit_plies(Positions(rules, 0), batch, games, plies, view)
     return view
+
+
+def planes_at_plies(rules: Rules, batch: Batch, games: Array, plies: Array) -> Array:
+    """Like `view_plies`, for the planes. Set-up stones and their passes are never a last move."""
+    scratch, planes = Positions(rules), Planes.blank(rules, len(games))
+    recording, listed = _recording(rules, batch), new_scores(scratch.game)
+    _visit_planes(scratch.game, scratch.records[0], recording, games, plies, listed, planes)
+    shaped = planes.shaped(rules)
+    shaped[plies <= batch.setup_plies[games], LAST_MOVE : PASSED + 1] = 0
+    return shaped
 
 
 def restore_plies(positions: Positions, batch: Batch, games: Array, plies: Array) -> None:
@@ -51,15 +85,28 @@ def _recording(rules: Rules, batch: Batch) -> _Recording:
 
 
 @kernel
-def _replay(game: Game, pos: Position, recording: _Recording, outcomes: Outcomes) -> None:
-    for row in range(len(outcomes.plies)):
+def _replay(
+    game: Game,
+    pos: Position,
+    recording: _Recording,
+    limits: Array,
+    outcomes: Outcomes,
+    boards: Array,
+    owners: bool,
+) -> None:
+    for row in range(len(limits)):
         game.copy(pos, game.start)
-        for at in range(recording.offsets[row], recording.offsets[row + 1]):
+        for at in range(recording.offsets[row], recording.offsets[row] + limits[row]):
             move = recording.cell_of[recording.moves[index(at)]]
             if pos.end or move == OFF_BOARD or not game.is_legal(pos, move):
                 break
             game.play(pos, move & 0xFFFF)
         note_outcome(pos, outcomes, row)
+        if owners:
+            game.mark_owners(pos, boards[row])
+        elif len(boards):
+            for cell in range(game.cells):
+                boards[row, cell] = pos.board[cell]
 
 
 @kernel
@@ -74,12 +121,34 @@ def _visit(
     records: Array,
 ) -> None:
     for row in range(len(games)):
-        if row == 0 or games[row] != games[row - 1] or plies[row] < pos.ply:
-            game.copy(pos, game.start)
-        first = recording.offsets[games[row]]
-        while pos.ply < plies[row]:
-            game.play(pos, recording.cell_of[recording.moves[index(first + pos.ply)]] & 0xFFFF)
+        _go_to(game, pos, recording, games, plies, row)
         if len(records):
             game.copy(records[row], pos)
         else:
             look(game, pos, scratch, view, row)
+
+
+@kernel
+def _visit_planes(
+    game: Game,
+    pos: Position,
+    recording: _Recording,
+    games: Array,
+    plies: Array,
+    listed: Array,
+    planes: Planes,
+) -> None:
+    for row in range(len(games)):
+        _go_to(game, pos, recording, games, plies, row)
+        fill_planes(game, pos, listed, game.legal_moves(pos, listed), planes, row)
+
+
+@inlined
+def _go_to(
+    game: Game, pos: Position, recording: _Recording, games: Array, plies: Array, row: int
+) -> None:
+    if row == 0 or games[row] != games[row - 1] or plies[row] < pos.ply:
+        game.copy(pos, game.start)
+    first = recording.offsets[games[row]]
+    while pos.ply < plies[row]:
+        game.play(pos, recording.cell_of[recording.moves[index(first + pos.ply)]] & 0xFFFF)

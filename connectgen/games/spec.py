@@ -11,14 +11,15 @@ from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from enum import IntEnum
 from functools import lru_cache
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from connectgen.core.errors import UsageError
 
 if TYPE_CHECKING:
     from connectgen.core.batch import Array
-    from connectgen.games.interface import Game, Solver
+    from connectgen.games.interface import Game
     from connectgen.games.playthrough import Playthrough
+    from connectgen.games.solving import Solver
 
 PASS_HASH = 65535
 MAX_SIDE = 32
@@ -48,6 +49,7 @@ class Costs(NamedTuple):
     random_move: float = 1e-8
     scored_move: float = 5e-8
     playout_move: float = 1e-8
+    solved_move: float = 10.0
 
 
 @dataclass(frozen=True)
@@ -117,6 +119,13 @@ class Rules(ABC):
     def fixed_komi(self) -> float | None:
         """The points that O gets at the count, in a game that has such a thing."""
         return None
+
+    def with_komi(self, komi: float) -> Self:
+        return self
+
+    def covering(self, other: "Rules") -> "Rules | None":
+        """Rules for games of both, each with its own komi, if there are any."""
+        return self if self == other else None
 
     @property
     def symmetries(self) -> Sequence[Symmetry]:

@@ -43,8 +43,8 @@ class _HelperCompiler(Compiler):  # type: ignore[misc]
                     function.linkage = linkage
 
 
-OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-HELPER_OPTIONS = OPTIONS | {
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+HELPER_OPTIONS = _OPTIONS | {
     "no_cpython_wrapper": True,
     "pipeline_class": _HelperCompiler,
     "forceinline": False,  # stated, or a helper would inherit these from its first caller
@@ -80,7 +80,7 @@ def vectorised(function: F) -> F:
 
 def kernel(function: F) -> F:
     """An entry point from Python: it releases the GIL, and is cached on disk."""
-    dispatcher = numba.njit(nogil=True, **OPTIONS)(function)
+    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
     if folder := cache_folder():
         dispatcher._cache = KernelCache(folder, function)
     return cast(F, dispatcher)

@@ -12,7 +12,7 @@ Stream = Record
 STREAM = np.dtype([("state", np.int64)])
 
 # Streams for different purposes are unrelated, even for one seed and game.
-PLAYING, SEATING, OPENING, SAMPLING, JUDGING = range(5)
+PLAYING, SEATING, OPENING, SAMPLING, JUDGING, SHUFFLING = range(6)
 
 _WY_STEP = 0xA0761D6478BD642F - 2**64
 _WY_MASK = 0xE7037ED1A0B428DB - 2**64

@@ -60,7 +60,10 @@ def _for_either(emit: Callable[..., Any]) -> Callable[[F], F]:
     def typer(_: Any, a: Any, b: Any) -> Any:
         return (_WIDE if _WIDE in (a, b) else types.int64)(a, b), _lowering(emit)
 
-    return lambda stub: cast(F, intrinsic(typer))
+    def define(stub: F) -> F:
+        return cast(F, intrinsic(typer))
+
+    return define
 
 
 def _emit_provided(builder: Any, condition: Any, bits: Any) -> Any:

@@ -15,7 +15,7 @@ from connectgen.games.spec import Rules
 from connectgen.jit import rng
 from connectgen.parallel.threads import Threads
 from connectgen.players.interface import MOVE, POLICY, SCORES
-from connectgen.players.registry import make_player
+from connectgen.players.registry import make_player, player_class
 from connectgen.players.spec import PlayerSpec
 
 
@@ -57,7 +57,7 @@ class PlayerThread:
     """A player on a thread of its own, so that Ctrl-C can end a long search."""
 
     def __init__(self, spec: PlayerSpec, rules: Rules) -> None:
-        self.spec, self.rules = spec, rules
+        self.spec, self.rules = spec.with_keys(batch=1), rules
         self._pool = Threads(self._open, 1)
 
     def __enter__(self) -> Self:
@@ -83,10 +83,11 @@ class PlayerThread:
         if game.end:
             return Opinion(None, game.result * (1 - 2 * game.side), 0 if game.result else None, {})
         streams = rng.streams_for(seed, rng.JUDGING, LANE)
-        if self.spec.name == "gtp":
+        kind = player_class(self.spec)
+        if not kind.has_scores:
             return Opinion(self.choose(game, streams), None, None, {})
         # The solver knows the value as soon as it has a move.
-        detail = SCORES if scores else MOVE if self.spec.name == "perfect" else POLICY
+        detail = SCORES if scores else MOVE if kind.is_exact else POLICY
         verdict = self._pool.submit(lambda p: p.judge(game.positions, LANE, streams, detail))()
         judged = np.flatnonzero(~np.isnan(verdict.scores[0])).tolist() if scores else []
         return Opinion(

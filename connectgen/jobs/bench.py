@@ -9,17 +9,20 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from connectgen.core.progress import Progress
 from connectgen.jit.decorators import NUMBA_VERSION
-from connectgen.jobs.generate import generate
+from connectgen.jobs.generate import Generated, generate
 from connectgen.jobs.playing import chunk_size, warm_up
 from connectgen.parallel.limits import usable_cpus
 from connectgen.selfplay.settings import Settings
+from connectgen.storage.encoding import BatchEncoder
 from connectgen.storage.formats import Encoding
-from connectgen.storage.outputs import BatchEncoder, Destination
+from connectgen.storage.outputs import Destination
 
 SECONDS_A_ROW = 1.0
-TEXT_FORMATS = ("csv", "json", "jsonl")
+FORMATS_TIMED = ("csv", "json", "jsonl", "parquet")
 
 
 class Timing(NamedTuple):
@@ -29,9 +32,12 @@ class Timing(NamedTuple):
     ms_per_game: float
     games_per_second: float
     ns_per_move: float
+    parent_share: float | None = None  # of all the CPU time; None if the run was too short to tell
+    workers_fed: int | None = None  # how many the parent could keep busy
 
     @classmethod
-    def of(cls, work: str, workers: int, games: int, moves: int, seconds: float) -> "Timing":
+    def of(cls, work: str, workers: int, run: Generated, seconds: float) -> "Timing":
+        games, moves = run.played, run.statistics.tally.moves
         return cls(
             work, workers, games, 1e3 * seconds / games, games / seconds, 1e9 * seconds / moves
         )
@@ -50,7 +56,7 @@ def machine() -> str:
 def compile_seconds(settings: Settings) -> float:
     """The time to compile the kernels or, after the first use, to load them."""
     began = time.perf_counter()
-    warm_up(BatchEncoder(settings.rules, tuple(map(Encoding, TEXT_FORMATS))), [settings])
+    warm_up([settings], BatchEncoder(settings.rules, tuple(map(Encoding, FORMATS_TIMED))))
     return time.perf_counter() - began
 
 
@@ -62,13 +68,36 @@ def timings(
     each = max(round(1000 * SECONDS_A_ROW / trial.ms_per_game), 1)
     powers = (2**power for power in range(most_workers.bit_length()))
     rows = [("", workers) for workers in sorted({*powers, most_workers})]
-    rows += [(suffix, 1) for suffix in (*TEXT_FORMATS, "parquet")]
+    rows += [(suffix, 1) for suffix in FORMATS_TIMED]
     with tempfile.TemporaryDirectory() as folder:
         for done, (suffix, workers) in enumerate(rows):
             progress(done, len(rows))
-            names = [f"{folder}/games.{suffix}"] if suffix else []
-            run = generate(settings, range(games or each * workers), Destination(names), workers)
-            sizes = workers, run.played, run.statistics.tally.moves
-            if not suffix and workers == 1:
-                yield Timing.of("engine alone", *sizes, run.playing_seconds)
-            yield Timing.of(suffix or "no output", *sizes, run.seconds)
+            numbers = range(games or each * workers)
+            if suffix:
+                yield _with_output(settings, numbers, Path(folder, f"games.{suffix}"))
+                continue
+            run = generate(settings, numbers, Destination(), workers)
+            if workers == 1:
+                yield Timing.of("engine alone", 1, run, run.playing_seconds)
+            yield Timing.of("no output", workers, run, run.seconds)
+
+
+def _with_output(settings: Settings, games: range, path: Path) -> Timing:
+    """With one worker process, which is busy all the time, beside the parent's own CPU time."""
+    clocks: list[tuple[float, float]] = []
+
+    def note(done: int, total: int | None) -> None:
+        if done and done < len(games) / 2:
+            clocks[:] = [(time.perf_counter(), time.process_time())]
+        elif clocks[:1] and done < len(games):
+            clocks[1:] = [(time.perf_counter(), time.process_time())]
+
+    run = generate(settings, games, Destination([str(path)]), 1, note, processes=True)
+    path.unlink()
+    timing = Timing.of(path.suffix[1:], 1, run, run.seconds)
+    if len(clocks) < 2:
+        return timing
+    worker, parent = np.maximum(np.subtract(clocks[1], clocks[0]), 1e-6).tolist()
+    return timing._replace(
+        parent_share=parent / (parent + worker), workers_fed=int(worker / parent)
+    )

@@ -1,21 +1,29 @@
 """Copying games between formats, merging datasets, and adding a played game to one."""
 
+from collections import deque
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 from connectgen.analysis.distinct import Seen
-from connectgen.analysis.symmetry import fingerprints
-from connectgen.core.batch import Batch
+from connectgen.analysis.fingerprints import game_fingerprints
+from connectgen.core.batch import Array, Batch, Regrouper
+from connectgen.core.errors import DataError, UsageError
 from connectgen.core.progress import Progress, silent
 from connectgen.games.spec import Rules
-from connectgen.jobs.verify import require_valid
-from connectgen.storage.datasets import Dataset, merged_manifest, open_datasets, required_rules
+from connectgen.parallel.pool import Apply
+from connectgen.parallel.threads import Threads, map_on_threads
+from connectgen.storage.datasets import Dataset, Stated, open_datasets
+from connectgen.storage.encoding import EncodingJob, Share
 from connectgen.storage.formats import encoding_of
+from connectgen.storage.formats.parquet_games import group_size
 from connectgen.storage.manifest import Manifest
+from connectgen.storage.merging import merged_columns, merged_manifest, required_rules
 from connectgen.storage.outputs import Destination, Outputs
-from connectgen.storage.reading import FileBatch, map_batches, numbered_batches, read_batches
+from connectgen.storage.reading import FileBatch, merged_batches, read_batches
 
 
 class Converted(NamedTuple):
@@ -35,39 +43,77 @@ def convert(
     manifest = merged_manifest(datasets)
     symmetric_under = required_rules(datasets) if symmetry else None
     seen, read = Seen() if unique or symmetry else None, 0
+    plan = replace(manifest, count=-1) if seen else manifest
+    openings_follow = True  # from the manifest and each game's place, as in the text formats
 
-    def kept() -> Iterator[FileBatch]:
-        nonlocal read
+    def prepare(stored: FileBatch) -> tuple[Batch, Array | None]:
+        if "sgf" in suffixes:  # which states how each game ended
+            stored.require_valid()
+        return stored.batch, game_fingerprints(stored.batch, symmetric_under) if seen else None
+
+    def kept() -> Iterator[Batch]:
+        nonlocal read, openings_follow
         count = 0
-        for stored in numbered_batches(datasets, workers, progress):
-            batch, read = stored.batch, read + len(stored.batch)
-            if seen:
-                new = seen.add(fingerprints(batch, symmetric_under))
-                batch = batch.where(new).numbered_from(count)
+        for batch, prints in map_on_threads(
+            prepare, merged_batches(datasets, workers, progress), workers
+        ):
+            read += len(batch)
+            if seen and prints is not None:
+                batch = batch.where(seen.add(prints)).numbered_from(count)
+            if batch.opening is not None:
+                implied = plan.openings_of(np.arange(count, count + len(batch)))
+                openings_follow &= bool((np.minimum(implied, batch.plies) == batch.opening).all())
             count += len(batch)
-            yield replace(stored, batch=batch)
+            yield batch
 
-    with Outputs(destination, replace(manifest, count=-1) if seen else manifest) as outputs:
-        for encoded in map_batches(lambda some: outputs.encoder(some.batch), kept(), workers):
-            outputs.add(encoded)
+    with Outputs(destination, plan, merged_columns(datasets)) as outputs:
+        encoder, size = outputs.encoder(), group_size(manifest.rules)
+        suffixes = {encoding.suffix for encoding in encoder.encodings}
+        job = EncodingJob(Apply(lambda batch: (batch, None)), encoder, outputs.takes_deliveries)
+        groups = enumerate(Regrouper(size).regroup(kept()))
+        with Threads(job, workers) as pool:
+            deque(
+                outputs.write_shares(pool, (Share(n * size, each) for n, each in groups)), maxlen=0
+            )
         games = outputs.statistics.tally.games
-        return Converted(games, read - games, outputs.finish(replace(manifest, count=games)))
+        if not games:
+            raise DataError("none of the games is left to write")
+        if not openings_follow:
+            outputs.warn_of_loss("the opening column")
+        reordered = manifest.reordered or (not openings_follow and bool(manifest.runs[1:]))
+        written = outputs.finish(replace(manifest, count=games, reordered=reordered))
+        return Converted(games, read - games, written)
 
 
 def append(name: str, rules: Rules, game: Batch | None) -> None:
     """Rewrite a file with one more game, so that it is whole at every moment.
 
-    With no game, only check that this would work.
+    With no game, only check that this would work, and lose nothing.
     """
-    encoding_of(name, writing=False)
-    manifest = Manifest(0, rules)
-    with Outputs(Destination([name], force=True, rivals="wait"), manifest) as outputs:
-        tally = outputs.statistics.tally
-        with open_datasets([name] * Path(name).exists(), rules) as datasets:
-            manifest = merged_manifest(datasets) if datasets else manifest
-            for stored in read_batches(datasets, workers=1):
-                require_valid(stored)
-                outputs.add(outputs.encoder(stored.batch.numbered_from(tally.games)))
+    if encoding_of(name, writing=False).suffix == "sgf":
+        raise UsageError("--record would drop the comments of an SGF file: record to Parquet")
+    manifest, destination = Manifest(0, rules), Destination([name], force=True, rivals="wait")
+    with (
+        Outputs(destination, manifest) as outputs,
+        open_datasets([name] if Path(name).exists() else [], Stated.of(rules)) as datasets,
+    ):
+        encoder, tally = outputs.encoder(row_groups=False), outputs.statistics.tally
+        columns = merged_columns(datasets)
+
+        def add(batch: Batch) -> None:
+            filled = batch.with_columns(columns, rules.fixed_komi).numbered_from(tally.games)
+            outputs.add(encoder(filled, tally.games))
+
+        for stored in read_batches(datasets, workers=1):
+            stored.require_valid()
+            add(stored.batch)
+
+        if foreign := sorted(each for dataset in datasets for each in dataset.foreign):
+            raise UsageError(
+                f"adding games to {name} would drop {', '.join(foreign[:5])}: "
+                "record to another file, and join the two with convert"
+            )
         if game:
-            outputs.add(outputs.encoder(game.numbered_from(tally.games)))
+            add(game)
+            manifest = merged_manifest(datasets) if datasets else manifest
             outputs.finish(replace(manifest, count=tally.games))

@@ -1,187 +1,169 @@
-"""Training rows from datasets: as a stream, or into files with an optional split."""
+"""Training rows from datasets into files, with an optional split and shuffle."""
 
-import os
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, replace
+from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any
 
-import numpy as np
-
-from connectgen.core.batch import Batch, Rows
-from connectgen.core.errors import UsageError
+from connectgen.core.errors import DataError, UsageError
 from connectgen.core.progress import Progress, silent
-from connectgen.core.stop import Stop
-from connectgen.games.spec import Rules
-from connectgen.jobs.verify import require_valid
+from connectgen.core.rows import Rows, count_rows, join_rows, row_bytes
+from connectgen.jobs.row_stream import RowStream
 from connectgen.parallel.interrupts import uninterrupted
-from connectgen.parallel.threads import Threads
-from connectgen.players.interface import Player
-from connectgen.players.registry import make_player, move_seconds
-from connectgen.storage.datasets import Dataset, merged_manifest, required_rules, total_games
-from connectgen.storage.formats import sidecar_name
-from connectgen.storage.reading import FileBatch, numbered_batches, read_batches
-from connectgen.storage.staging import Staged, require_apart, tagged
-from connectgen.training.rows import Recipe, make_rows, split_parts
+from connectgen.parallel.limits import memory_limit
+from connectgen.parallel.threads import map_on_threads
+from connectgen.storage.datasets import Dataset
+from connectgen.storage.manifest import Manifest
+from connectgen.storage.merging import merged_columns, merged_manifest, required_rules, total_games
+from connectgen.storage.paths import require_apart, tagged
+from connectgen.storage.reading import merged_batches
+from connectgen.storage.sidecars import StagedFile
+from connectgen.training.recipe import SPLIT_NAMES, Recipe
+from connectgen.training.shuffling import Shuffler
 
-SPLIT_NAMES = {2: ("train", "test"), 3: ("train", "valid", "test")}
 SUFFIXES = {
     "positions": ("npz", "parquet"),
     "tokens": ("npz", "parquet"),
     "features": ("csv", "parquet"),
 }
-WHOLE = (1.0,)
-TASK_BYTES = 8 << 20
-TASK_SECONDS = 0.2
+GROUP_BYTES = 8 << 20
 
 
-@dataclass(frozen=True)
-class RowJob:
-    """Turns a stored batch into its number of games and its rows for each share."""
-
-    recipe: Recipe
-    rules: Rules
-    shares: tuple[float, ...] = WHOLE
-
-    def __post_init__(self) -> None:
-        self.recipe.check(self.rules)
-
-    @contextmanager
-    def __call__(self, stop: Stop) -> Iterator[Callable[[FileBatch], tuple[int, list[Rows]]]]:
-        labeller = self._labeller(stop)
-
-        def work(stored: FileBatch) -> tuple[int, list[Rows]]:
-            require_valid(stored)
-            batch, openings = stored.batch, stored.openings()
-            some = [(batch, openings)]
-            if len(self.shares) > 1:
-                parts = split_parts(self.rules, batch, self.shares)
-                some = [
-                    (batch.where(parts == k), openings[parts == k]) for k in range(len(self.shares))
-                ]
-            return len(batch), [
-                make_rows(self.recipe, self.rules, *each, labeller) for each in some
-            ]
-
-        yield work
-
-    def _labeller(self, stop: Stop) -> Player | None:
-        return make_player(self.recipe.label, self.rules, stop) if self.recipe.label else None
-
-    def like(self) -> Rows:
-        """The columns, with no rows."""
-        labeller = self._labeller(Stop())
-        return make_rows(self.recipe, self.rules, Batch.of([]), np.arange(0), labeller)
-
-    def stream(
-        self, batches: Iterable[FileBatch], workers: int
-    ) -> Iterator[tuple[int, list[Rows]]]:
-        recipe, rules = self.recipe, self.rules
-        rows = min(rules.max_plies, recipe.sample or rules.max_plies)
-        row_bytes = 2 if recipe.kind == "tokens" else rules.cells * (6 if recipe.label else 2) + 16
-        size = TASK_BYTES / (rows * row_bytes * recipe.copies(rules))
-        if recipe.label:
-            size = min(size, TASK_SECONDS / (rows * move_seconds(recipe.label, rules)))
-        own_code = recipe.label and recipe.label.name == "python"  # need not be thread-safe
-        with Threads(self, 1 if own_code else workers) as pool:
-            yield from pool.map(
-                some for each in batches for some in each.sections(max(int(size), 1))
-            )
+def open_stream_of_rows(datasets: Sequence[Dataset], recipe: Recipe, workers: int) -> RowStream:
+    return RowStream(recipe, required_rules(datasets), merged_columns(datasets), workers)
 
 
-def parse_shares(text: str | None) -> tuple[float, ...]:
-    if text is None:
-        return WHOLE
-    try:
-        shares = tuple(float(share.strip().removesuffix("%")) for share in text.split(","))
-    except ValueError:
-        shares = ()
-    if len(shares) not in SPLIT_NAMES or not all(share >= 0 for share in shares):
-        raise UsageError(f"--split takes two or three percentages, such as 80,10,10, not {text!r}")
-    if abs(sum(shares) - 100) > 1e-6:
-        raise UsageError(f"the shares of --split add up to {sum(shares):g}, and must add up to 100")
-    return shares
+def export_manifest(datasets: Sequence[Dataset], recipe: Recipe, **more: Any) -> Manifest:
+    options = recipe.to_json() | ({"skip-invalid": True} if datasets[0].skip_invalid else {})
+    manifest = merged_manifest(datasets)
+    return replace(manifest, count=max(manifest.count, 0), export={"options": options, **more})
 
 
 def export(
     datasets: Sequence[Dataset],
     recipe: Recipe,
     output: Path,
-    shares: tuple[float, ...],
     force: bool,
     workers: int,
     progress: Progress = silent,
 ) -> dict[str, int]:
     """Returns the number of rows, by file."""
-    from connectgen.storage.formats import tables
+    from connectgen.storage.formats.row_files import ROW_FILES
 
-    manifest = merged_manifest(datasets)
-    job, suffix = RowJob(recipe, required_rules(datasets), shares), output.suffix.lower()[1:]
+    rows, suffix = open_stream_of_rows(datasets, recipe, workers), output.suffix.lower()[1:]
     if suffix not in SUFFIXES[recipe.kind]:
         allowed = " or .".join(SUFFIXES[recipe.kind])
-        raise UsageError(f"cannot write {output}: {recipe.kind} go to .{allowed}")
-    paths = [tagged(output, name) for name in SPLIT_NAMES.get(len(shares), ())] or [output]
+        raise UsageError(
+            f"cannot write {output}: {recipe.kind} go to .{allowed}, or a folder, NAME/"
+        )
+    names = SPLIT_NAMES[len(recipe.shares)]
+    paths = [tagged(output, name) for name in names] if names[1:] else [output]
     for path in paths:
         require_apart(path, [dataset.name for dataset in datasets])
+    total = total_games(datasets, roughly=True)
     with ExitStack() as claimed:
-        files = [claimed.enter_context(Staged(path, force)) for path in paths]
-        beside = [Path(sidecar_name(str(path))) for path in paths if suffix == "csv"]
-        sidecars = [claimed.enter_context(Staged(path, force)) for path in beside]
-        like = job.like()
-        counts, longest = _measure(job, like, datasets, workers) if suffix == "npz" else ([], 0)
-
-        def open_writer(place: int, file: BinaryIO) -> tables.TableWriter:
-            if suffix == "npz":
-                return tables.NpzWriter(file, like, counts[place], longest)
-            return (tables.CsvWriter if suffix == "csv" else tables.ParquetWriter)(file, like)
-
-        writers = [open_writer(place, staged.file) for place, staged in enumerate(files)]
-        for writer in writers:
-            claimed.callback(writer.abandon)
-        done, rows = 0, dict.fromkeys(map(str, paths), 0)
-        for games, parts in job.stream(numbered_batches(datasets, workers), workers):
-            for staged, writer, part in zip(files, writers, parts, strict=True):
-                with staged.writing():
-                    writer.write(part)
-                rows[str(staged.path)] += len(next(iter(part.values())))
-            progress(done := done + games, total_games(datasets))
-        manifest = replace(manifest, count=done)
-        for staged, writer in zip(files, writers, strict=True):
-            with staged.writing():
-                writer.finish(manifest)
-            staged.flush()
-        with uninterrupted():
-            for staged in sidecars:
-                staged.write(manifest.to_bytes())
-            for staged in (*sidecars, *files):
-                staged.commit()
-    return rows
-
-
-def _measure(
-    job: RowJob, like: Rows, datasets: Sequence[Dataset], workers: int
-) -> tuple[list[int], int]:
-    """The rows of each share and the longest game, unless that would not fit in memory."""
-    counts, longest, limit = np.zeros(len(job.shares)), 0, _memory() // 2
-    fixed = sum(column.itemsize * np.prod(column.shape[1:]) for column in like.values())
-    for stored in read_batches(datasets, workers):
-        batch = stored.batch
-        rows = job.recipe.rows_by_game(job.rules, batch.plies, stored.openings())
-        counts += np.bincount(split_parts(job.rules, batch, job.shares), rows, len(counts))
-        longest = max(longest, int(batch.plies.max()))
-        if counts.sum() * (fixed + 2 * longest * ("tokens" in like)) > limit:
-            raise UsageError(
-                f"an .npz is built in memory, and this one needs over {limit / 2**30:.1f} GB, half "
-                "of all there is: write .parquet, which streams, or take fewer rows with --sample"
+        staged = [StagedFile(path, suffix == "csv", force, "refuse", claimed) for path in paths]
+        scratch = staged[0].data.target.parent
+        files = [
+            ROW_FILES[suffix](
+                str(each.data.path), each.data.file, rows.like, recipe.padding, scratch
             )
-    return [int(count) for count in counts], longest
+            for each in staged
+        ]
+        counts = [0] * len(files)
+        for part, count, encoded in _encoded(
+            rows, datasets, files[0].encode, scratch, progress, total
+        ):
+            files[part].write(encoded)
+            counts[part] += count
+            if suffix == "npz":
+                _check_fits(rows, sum(counts), total)
+        require_rows(rows, sum(counts))
+        for name, count, file, each in zip(names, counts, files, staged, strict=True):
+            split = {"split": name} if names[1:] else {}
+            manifest = replace(
+                export_manifest(datasets, recipe, rows=count, **split), count=rows.games
+            )
+            file.finish(manifest)
+            each.prepare(manifest)
+        with uninterrupted():
+            for each in staged:
+                each.commit()
+    rows.report()
+    return dict(zip(map(str, paths), counts, strict=True))
 
 
-def _memory() -> int:
-    if not hasattr(os, "sysconf"):
-        return 8 << 30
-    installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
-    container = Path("/sys/fs/cgroup/memory.max")
-    quota = container.read_text().strip() if container.exists() else ""
-    return min(installed, int(quota)) if quota.isdigit() else installed
+def _encoded(
+    rows: RowStream,
+    datasets: Sequence[Dataset],
+    encode: Callable[[Rows], Any],
+    scratch: Path,
+    progress: Progress,
+    total: int | None,
+) -> Iterator[tuple[int, int, Any]]:
+    """Each block's share of the split, its number of rows, and itself."""
+    recipe = rows.recipe
+
+    def stream(finish: Callable[[Rows], Any]) -> Iterator[tuple[int, Any]]:
+        progress(0, total)
+        for finished in rows.stream(merged_batches(datasets, rows.workers), finish):
+            yield from enumerate(finished)
+            progress(rows.games, total)
+
+    def counted(some: Rows) -> tuple[int, Any]:
+        return count_rows(some), encode(some) if count_rows(some) else None
+
+    thinned = recipe.label or recipe.unique or recipe.min_ply or recipe.max_ply is not None
+    if recipe.shuffle or thinned:  # so that a task's own rows would make too small a row group
+        pieces = stream(lambda some: some)
+        if recipe.shuffle:
+            pieces = shuffled(pieces, recipe, scratch)
+        blocks = map_on_threads(lambda g: (g[0], counted(g[1])), in_groups(pieces), rows.workers)
+    else:
+        blocks = stream(counted)
+    return ((part, count, encoded) for part, (count, encoded) in blocks if count)
+
+
+def shuffled(
+    pieces: Iterable[tuple[int, Rows]], recipe: Recipe, scratch: Path
+) -> Iterator[tuple[int, Rows]]:
+    shufflers = [Shuffler(recipe.seed, scratch) for _ in recipe.shares]
+    for part, rows in pieces:
+        shufflers[part].add(rows)
+    for part, shuffler in enumerate(shufflers):
+        yield from ((part, rows) for rows in shuffler.drain())
+
+
+def in_groups(pieces: Iterable[tuple[int, Rows]]) -> Iterator[tuple[int, Rows]]:
+    """Each share's rows, gathered until they are worth a row group."""
+    waiting: dict[int, list[Rows]] = defaultdict(list)
+    sizes: Counter[int] = Counter()
+    for part, rows in pieces:
+        if count_rows(rows):
+            waiting[part].append(rows)
+            sizes[part] += count_rows(rows) * row_bytes(rows)
+        if sizes[part] >= GROUP_BYTES // 2:
+            del sizes[part]
+            yield part, join_rows(waiting.pop(part))
+    yield from ((part, join_rows(rest)) for part, rest in waiting.items())
+
+
+def require_rows(rows: RowStream, count: int) -> None:
+    if not count and rows.left_out:
+        causes = " and ".join(f"{n:,} {what}" for what, n in rows.left_out.items())
+        raise DataError(f"no rows are left to export, after leaving out {causes}")
+
+
+def _check_fits(rows: RowStream, count: int, total: int | None) -> None:
+    """Judged by the games so far, so that the refusal comes early."""
+    steady = total and not rows.recipe.unique and rows.games >= min(total, 1000)
+    size = count * row_bytes(rows.like) * (total / rows.games if steady and total else 1)
+    if rows.recipe.kind == "tokens" and not rows.recipe.vocab:
+        size /= 3  # they are cut to the longest game
+    if size > (limit := memory_limit() // 2):
+        raise UsageError(
+            f"an .npz is loaded whole, and this one needs over {limit / 2**30:.1f} GB, half of all "
+            "the memory: write .parquet, which streams, or take fewer rows with --sample"
+        )

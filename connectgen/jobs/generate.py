@@ -8,14 +8,27 @@ from itertools import islice
 from typing import Any
 
 from connectgen.analysis.statistics import Statistics
-from connectgen.core.batch import Batch
+from connectgen.core.numbers import LARGEST_NUMBER, SKILLS
 from connectgen.core.progress import Progress, silent
-from connectgen.jobs.playing import Chunk, PlayJob, chunks, local_pool, warm_up
+from connectgen.jobs.playing import (
+    Chunk,
+    PlayJob,
+    chunks,
+    local_pool,
+    makes_row_groups,
+    play_batches,
+    thread_count,
+    warm_up,
+)
 from connectgen.selfplay.settings import Settings
 from connectgen.storage.datasets import Dataset
+from connectgen.storage.encoding import EncodingJob, Share
 from connectgen.storage.formats.interface import Source
-from connectgen.storage.outputs import BatchEncoder, Destination, Outputs
+from connectgen.storage.manifest import Manifest
+from connectgen.storage.outputs import Destination, Outputs
 from connectgen.storage.reading import FileBatch
+
+TELLING_SECONDS = 2.0
 
 
 @dataclass
@@ -26,10 +39,21 @@ class Generated:
     seconds: float  # on the clock, without compiling
     playing_seconds: float  # summed over the workers
     played: int  # fewer than the games, after a resume
+    output_seconds: float  # that the parent spent on the outputs
+    disk_seconds: float  # that the workers spent writing, summed
 
     @property
     def ms_per_game(self) -> float:
         return 1000 * self.playing_seconds / max(self.played, 1)
+
+    @property
+    def held_back_by(self) -> str | None:
+        """`output` or `disk`, if the workers had to wait for it, in a run long enough to tell."""
+        if self.seconds < TELLING_SECONDS or not self.written:
+            return None
+        if self.disk_seconds > self.playing_seconds:
+            return "disk"
+        return "output" if self.output_seconds > self.seconds / 2 else None
 
     def to_json(self) -> dict[str, Any]:
         return self.statistics.to_json() | {
@@ -40,6 +64,7 @@ class Generated:
             "games_per_second": self.played / self.seconds,
             "bytes": sum(self.written.values()),
             "outputs": self.written,
+            "held_back_by": self.held_back_by,
         }
 
 
@@ -49,23 +74,30 @@ def generate(
     destination: Destination,
     workers: int,
     progress: Progress = silent,
+    processes: bool | None = None,
 ) -> Generated:
-    manifest, playing = settings.manifest(games), 0.0
-    with Outputs(destination, manifest) as outputs:
-        warm_up(outputs.encoder, [settings])
+    manifest, playing = Manifest.of(settings, games), 0.0
+    with Outputs(destination, manifest, settings.columns) as outputs:
+        encoder = outputs.encoder(row_groups=makes_row_groups(settings))
+        warm_up([settings], encoder)
         began, tally = time.perf_counter(), outputs.statistics.tally
+        # A dead worker's games are played again, which gives the same bytes only from skills.
+        repeats = all(spec.name in (*SKILLS, "shuffle") for spec in settings.players)
+        holds = repeats and makes_row_groups(settings) and outputs.takes_deliveries
+        job = EncodingJob(PlayJob([settings]), encoder, holds)
+        spread = 1 if any(each.compression for each in encoder.encodings) else workers
+        shares = (Share(c.games.start - games.start, c) for c in chunks(settings, games, spread))
         with (
-            outputs.keeping_partial(manifest, partial(_how_to_go_on, settings, games)),
-            local_pool(PlayJob(outputs.encoder), [settings], len(games), workers) as pool,
+            outputs.keeping_partial(partial(_how_to_go_on, settings, games)),
+            local_pool(job, [settings], len(games), workers, processes) as pool,
         ):
             progress(0, len(games))
-            for played in pool.map(chunks(settings, games)):
-                outputs.add(played.encoded)
-                playing += played.seconds
+            for effort in outputs.write_shares(pool, shares):
+                playing += effort.seconds
                 progress(tally.games, len(games))
         written = outputs.finish(manifest)
-    seconds = time.perf_counter() - began
-    return Generated(settings, outputs.statistics, written, seconds, playing, len(games))
+    times = time.perf_counter() - began, playing, len(games), outputs.waited, outputs.delivering
+    return Generated(settings, outputs.statistics, written, *times)
 
 
 def _how_to_go_on(settings: Settings, games: range, done: int) -> str:
@@ -75,24 +107,20 @@ def _how_to_go_on(settings: Settings, games: range, done: int) -> str:
     )
 
 
-def play_batches(settings: Settings, tasks: Iterable[Chunk], workers: int) -> Iterator[Batch]:
-    """On threads, which need no `__main__` guard and work inside a daemon process."""
-    job = PlayJob(BatchEncoder(settings.rules, keeps_batch=True))
-    with local_pool(job, [settings], 1 << 53, workers, processes=False) as pool:
-        for played in pool.map(tasks):
-            yield played.encoded.batch
-
-
-def play_located(
+def play_as_dataset(
     settings: Settings, games: range, shard: tuple[int, int], workers: int
 ) -> Iterator[FileBatch]:
-    """Self-play that passes for a dataset. Shard k of n plays every nth chunk."""
-    manifest = settings.manifest(games)
+    """Self-play that passes for a dataset. Shards split the games, or take turns if they are endless."""
+    manifest, (nth, shards) = Manifest.of(settings, games), shard
     source = Source("self-play", manifest, settings.rules, lambda: iter(()))
     dataset = Dataset(source.name, manifest, settings.rules, source)
-    tasks = islice(chunks(settings, games), shard[0] - 1, None, shard[1])
-    for batch in play_batches(settings, tasks, workers):
-        yield FileBatch(batch, dataset, source, int(batch.game_id[0]) - games.start)
+    if len(games) == LARGEST_NUMBER:
+        tasks: Iterable[Chunk] = islice(chunks(settings, games), nth - 1, None, shards)
+    else:
+        games = games[len(games) * (nth - 1) // shards : len(games) * nth // shards]
+        tasks = chunks(settings, games, thread_count(settings, workers)) if games else ()
+    for batch in play_batches(settings, tasks, len(games), workers):
+        yield FileBatch(batch, dataset, source, int(batch.game_id[0]))
 
 
 def default_name(settings: Settings, games: range, suffix: str) -> str:

@@ -5,35 +5,34 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
-import numpy as np
-
-from connectgen.analysis.statistics import Statistics, Summary, Tally, summarise
+from connectgen.analysis.statistics import Statistics, Summary, summarise
 from connectgen.core.batch import Batch
-from connectgen.core.errors import DataError, RunError, UsageError, reporting, require_extra
+from connectgen.core.errors import DataError, RunError, UsageError, require_extra
 from connectgen.core.numbers import round_size
 from connectgen.core.progress import Progress, silent
 from connectgen.core.stop import Stop
 from connectgen.core.version import ENGINE_VERSION
 from connectgen.jobs.generate import Generated
-from connectgen.jobs.playing import chunks, local_pool, warm_up
-from connectgen.parallel import Pool
-from connectgen.selfplay.driver import SelfPlay, game_seconds
+from connectgen.jobs.playing import chunk_size, local_pool, warm_up
+from connectgen.parallel.pool import Pool
+from connectgen.selfplay.driver import SelfPlay, game_seconds, games_at_once
 from connectgen.selfplay.settings import Settings
-from connectgen.storage.folder import MANIFEST, Folder, ForeignPart, part_name
-from connectgen.storage.folder_writer import (
-    check_replaceable,
-    clear_dataset,
-    largest_part,
-    write_part,
+from connectgen.storage.encoding import BatchEncoder
+from connectgen.storage.folder import (
+    MANIFEST,
+    NEXT,
+    Folder,
+    ForeignPart,
+    folder_manifest,
+    part_name,
 )
+from connectgen.storage.folder_writer import FolderWriter, largest_part, require_same, write_part
+from connectgen.storage.formats import PARQUET
 from connectgen.storage.formats.interface import Damage
 from connectgen.storage.manifest import Manifest
-from connectgen.storage.outputs import BatchEncoder
-from connectgen.storage.staging import Staged, clear_leftovers, lock, require_folder
 
 PART_SECONDS = 5.0
 MAX_PART_SIZE = 10_000_000
@@ -49,7 +48,7 @@ class FolderPlan:
     cluster: str | None = None
 
     def __post_init__(self) -> None:
-        if self.force and (self.resume or self.shard):
+        if self.force and self.joins:
             raise UsageError(
                 "--force starts a folder anew, so it cannot go with --resume or --shard"
             )
@@ -58,45 +57,77 @@ class FolderPlan:
         if self.cluster:
             require_extra("distributed", "cluster", "--cluster")
 
+    @property
+    def joins(self) -> bool:
+        return bool(self.resume or self.shard)
+
     def begun(self) -> Manifest | None:
         """The manifest of the dataset that this run continues, if there is one."""
-        continues = (self.resume or self.shard) and (self.path / MANIFEST).exists()
-        return Folder.open(self.path).manifest if continues else None
+        return (
+            Folder.open(self.path).manifest if self.joins and folder_manifest(self.path) else None
+        )
 
 
 def default_part_size(settings: Settings) -> int:
-    by_time = round_size(PART_SECONDS / game_seconds(settings))
+    by_time = max(round_size(PART_SECONDS / game_seconds(settings)), games_at_once(settings)[1])
     return min(by_time, largest_part(settings.rules.max_plies))
 
 
 def generate_folder(
     settings: Settings, games: range, plan: FolderPlan, workers: int, progress: Progress = silent
 ) -> Generated:
+    writer = FolderWriter(plan.path, plan.force, plan.joins)
+    writer.check()
+    if (begun := plan.begun()) and begun.runs and 0 < begun.runs[0].engine_version < ENGINE_VERSION:
+        settings = settings.for_engine(begun.runs[0].engine_version)
     _agreed_manifest(settings, games, plan)  # refuse before compiling, and again under the lock
-    warm_up(BatchEncoder(settings.rules), [settings])
-    statistics, began = Statistics(), time.perf_counter()
-    size, playing, played = 0, 0.0, 0
-    with _claimed(settings, games, plan) as folder:
+    warm_up([settings], BatchEncoder(settings.rules, (PARQUET,)))
+    run = Generated(settings, Statistics(settings.rules), {f"{plan.path}/": 0}, 0, 0, 0, 0, 0)
+    began = time.perf_counter()
+    with writer:
+        replaces = writer.holds_dataset and not plan.joins
+        with writer.taking_turns():
+            folder = Folder(plan.path.absolute(), _agreed_manifest(settings, games, plan))
+            if not replaces and folder.manifest != plan.begun():
+                writer.remove_orphans()
+                writer.write_manifest(folder.manifest)
         shard, shards = plan.shard or (1, 1)
         parts = folder.parts[shard - 1 :: shards]
         total = len(parts) * folder.part_size
         total -= (-len(games) % folder.part_size) * (folder.parts[-1] in parts)
-        job = PartJob(settings, replace(folder, path=folder.path.absolute()))
+        job = PartJob(settings, folder, parts)
+
+        def provide(pool: Pool, some: range, place: Path) -> None:
+            for part in pool.map((number, place) for number in some):
+                _count(run, part)
+                progress(run.statistics.tally.games, total)
+
         try:
             with _pool(job, plan, total, min(workers, max(len(parts), 1))) as pool:
                 progress(0, total)
-                for part in pool.map(parts):
-                    statistics.add(part.summary)
-                    size, playing = size + part.size, playing + part.seconds
-                    played += part.summary[0].games * bool(part.seconds)
-                    progress(statistics.tally.games, total)
+                if replaces:
+                    provide(pool, parts[:1], writer.start_next().absolute())
+                    writer.switch(folder.manifest)
+                    replaces, parts = False, parts[1:]
+                provide(pool, parts, folder.path)
         except (KeyboardInterrupt, RunError) as error:
-            error.add_note(f"The finished parts stay in {plan.path}: run again with --resume.")
+            kept = "What it held is unchanged" if replaces else "The finished parts stay"
+            error.add_note(
+                f"{kept} in {plan.path}{'' if replaces else ': run again with --resume'}."
+            )
             raise
-        finally:
-            clear_leftovers(plan.path)
-    seconds = time.perf_counter() - began
-    return Generated(settings, statistics, {f"{plan.path}/": size}, seconds, playing, played)
+    run.seconds = time.perf_counter() - began
+    return run
+
+
+def _count(run: Generated, part: "Part") -> None:
+    (name,) = run.written
+    run.statistics.add(part.summary)
+    run.written[name] += part.size
+    if part.playing:
+        run.played += part.summary.tally.games
+        run.playing_seconds += part.playing
+        run.disk_seconds += part.waiting
 
 
 def _pool(job: "PartJob", plan: FolderPlan, games: int, workers: int) -> Pool:
@@ -107,48 +138,18 @@ def _pool(job: "PartJob", plan: FolderPlan, games: int, workers: int) -> Pool:
     return Cluster(job, plan.cluster)
 
 
-@contextmanager
-def _claimed(settings: Settings, games: range, plan: FolderPlan) -> Iterator[Folder]:
-    with reporting(UsageError, f"write {plan.path}"):
-        plan.path.mkdir(exist_ok=True)
-    # Holding the staged manifest makes shards that start together take turns.
-    with Staged(plan.path / MANIFEST, force=True, rivals="wait") as staged, staged.writing():
-        manifest = _agreed_manifest(settings, games, plan)
-        if plan.force:
-            clear_dataset(plan.path)
-        if manifest != plan.begun():
-            staged.write(manifest.to_bytes())
-            staged.commit()
-    clear_leftovers(plan.path)
-    with (plan.path / MANIFEST).open("rb") as in_use:
-        lock(in_use, shared=True)  # keeps another run's --force away
-        yield Folder(plan.path, manifest)
-
-
 def _agreed_manifest(settings: Settings, games: range, plan: FolderPlan) -> Manifest:
-    require_folder(plan.path)
-    wanted, begun = settings.manifest(games), plan.begun()
+    wanted, begun = Manifest.of(settings, games), plan.begun()
     if begun is None:
-        try:
-            check_replaceable(
-                plan.path, plan.force, "finish it with --resume or replace it with --force"
-            )
-        except UsageError:
-            if plan.begun():  # another shard has just got there
-                return _agreed_manifest(settings, games, plan)
-            raise
         return replace(wanted, part_size=plan.part_size or default_part_size(settings))
     if len(begun.runs) != 1 or not begun.intact:
         raise UsageError(f"cannot continue {plan.path}: its games are not those of one run")
     wanted = replace(wanted, part_size=plan.part_size or begun.part_size)
-    theirs, ours = _terms(begun), _terms(wanted)
-    if differences := [
-        f"{key} {theirs[key]}, not {ours[key]}" for key in ours if theirs[key] != ours[key]
-    ]:
-        raise UsageError(f"cannot continue {plan.path}: it has {'; '.join(differences)}")
-    if begun.count > wanted.count:
+    require_same(plan.path, _terms(begun), _terms(wanted))
+    if wanted.count < (least := Folder(plan.path, begun).least_count()):
         raise UsageError(
-            f"cannot continue {plan.path}: it has {begun.count:,} games, and -n can only grow"
+            f"cannot continue {plan.path} with -n {wanted.count}: that would lose finished parts, "
+            f"so -n must be at least {least}"
         )
     return replace(wanted, runs=(replace(begun.runs[0], count=wanted.count),))
 
@@ -163,6 +164,8 @@ def _terms(manifest: Manifest) -> dict[str, Any]:
         "--player-x": list(run.players_x),
         "--player-o": list(run.players_o),
         "--opening": run.opening,
+        "--openings": run.openings[:8] or None,
+        "--targets": run.targets,
         "--part-size": manifest.part_size,
         "swapped colours": run.paired,
     }
@@ -171,60 +174,68 @@ def _terms(manifest: Manifest) -> dict[str, Any]:
 class Part(NamedTuple):
     summary: Summary
     size: int
-    seconds: float  # of playing, and 0 for a part that was there already
+    playing: float  # seconds, and 0 for a part that was there already
+    waiting: float  # seconds off the processor, which is to say for the disk
 
 
 @dataclass(frozen=True)
 class PartJob:
     settings: Settings
     folder: Folder
+    parts: range  # this run's
+    engine_version: int = ENGINE_VERSION  # the parent's
 
     @contextmanager
-    def __call__(self, stop: Stop) -> Iterator[Callable[[int], Part]]:
-        self._check_worker()
-        with SelfPlay(self.settings, stop) as table:
-            yield partial(self._provide, table)
-
-    def _check_worker(self) -> None:
-        worker, path = f"a worker on {socket.gethostname()}", self.folder.path
-        needed = self.folder.manifest.runs[0].engine_version
-        if needed != ENGINE_VERSION:
+    def __call__(self, stop: Stop) -> Iterator[Callable[[tuple[int, Path]], Part]]:
+        if self.engine_version != ENGINE_VERSION:
             raise RunError(
-                f"{worker} has engine version {ENGINE_VERSION}, not {needed}: "
-                "install the same connectgen everywhere"
+                f"a worker on {socket.gethostname()} has engine version {ENGINE_VERSION}, not "
+                f"{self.engine_version}: install the same connectgen everywhere"
             )
-        if not (path / MANIFEST).is_file() or not self.folder.matches(Folder.open(path).manifest):
-            raise RunError(f"{worker} cannot see {path}: write to storage that all workers share")
+        with SelfPlay(self.settings, stop) as table:
+            yield lambda task: self._provide(table, *task)
 
-    def _provide(self, table: SelfPlay, part: int) -> Part:
-        path, seconds = self.folder.path / part_name(part), 0.0
-        summaries = self._recount(part) if path.exists() else []
+    def _provide(self, table: SelfPlay, part: int, place: Path) -> Part:
+        if not (place if place.name == NEXT else place / MANIFEST).exists():
+            raise RunError(
+                f"a worker on {socket.gethostname()} cannot see {self.folder.path}: "
+                "write to storage that all workers share"
+            )
+        path, summaries = place / part_name(part), list[Summary]()
+        playing = waiting = 0.0
+
+        def counted(batch: Batch) -> Batch:
+            before = self.parts.index(part) * self.folder.part_size
+            summaries.append(summarise(batch, before + sum(each.tally.games for each in summaries)))
+            return batch
 
         def play(games: range) -> Iterator[Batch]:
-            nonlocal seconds
-            for chunk in chunks(self.settings, games):
+            nonlocal playing, waiting
+            size = chunk_size(self.settings)
+            for start in range(0, len(games), size):
                 table.stop.check()
                 began = time.perf_counter()
-                batch = table.play(chunk.games)
-                seconds += time.perf_counter() - began
-                summaries.append(summarise(batch))
-                yield batch
+                batch = table.play(games[start : start + size])
+                playing += time.perf_counter() - began
+                began, busy = time.perf_counter(), time.thread_time()
+                yield counted(batch)
+                waiting += time.perf_counter() - began - (time.thread_time() - busy)
 
-        if not summaries:
+        if not (path.exists() and self._recount(part, counted)):
+            summaries.clear()
             manifest = self.folder.manifest_of(part)
             first = manifest.first_id
-            write_part(path, play(range(first, first + manifest.count)), manifest)
-        tally = Tally()
-        for some, _ in summaries:
-            tally.add(some)
-        prints = np.concatenate([prints for _, prints in summaries])
-        return Part((tally, prints), path.stat().st_size, seconds)
+            written = write_part(path, play(range(first, first + manifest.count)), manifest)
+            waiting += written.flushing
+        return Part(Summary.joined(summaries), path.stat().st_size, playing, waiting)
 
-    def _recount(self, part: int) -> list[Summary]:
-        """Nothing, if the part is damaged or short and must be written again."""
+    def _recount(self, part: int, count: Callable[[Batch], Batch]) -> bool:
+        """False if the part is damaged or short, and must be written again."""
         try:
-            return [summarise(piece.decode()) for piece in self.folder.open_part(part).pieces()]
+            for piece in self.folder.open_part(part).pieces():
+                count(cast(Batch, piece.decode()))
         except ForeignPart as error:
             raise DataError(f"{error}; move it away") from None
         except (DataError, Damage):
-            return []
+            return False
+        return True

@@ -75,7 +75,7 @@ class Series:
                 margin=np.array([game.margin], np.float32),
                 player_x=np.array([0], np.int32),
                 player_o=np.array([1], np.int32),
-                players=(str(x), str(o)),
+                players=(x.label, o.label),
             )
             with uninterrupted():
                 append(self.record, self.rules, batch)

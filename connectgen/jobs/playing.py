@@ -1,94 +1,127 @@
 """Self-play in chunks: what a worker does with one, and which pool the chunks go to."""
 
 import time
-from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from connectgen.core.batch import Batch
 from connectgen.core.numbers import round_size
 from connectgen.core.stop import Stop
-from connectgen.parallel import Job, Pool
+from connectgen.parallel.pool import Apply, Job, Pool
 from connectgen.parallel.threads import Threads
-from connectgen.selfplay.driver import SelfPlay, game_seconds
+from connectgen.players.registry import require_memory
+from connectgen.selfplay.driver import SelfPlay, game_seconds, games_at_once
 from connectgen.selfplay.settings import Settings
-from connectgen.storage.outputs import BatchEncoder, EncodedBatch
+from connectgen.storage.encoding import BatchEncoder
 
-CHUNK_SECONDS = 0.1
-CHUNK_MOVES = 1_000_000
-CHUNK_GAMES = 20_000
+CHUNK_SECONDS = 0.05
+CHUNK_MOVES = 2_500_000  # if every game had the greatest length
+CHUNK_GAMES = 50_000
+ROW_GROUP_MOVES = 150_000  # a chunk with room for fewer is too small for a row group of its own
 SMALL_JOB_SECONDS = 0.3  # below this, starting processes costs more than it gains
 
 
 class Chunk(NamedTuple):
-    settings: Settings
+    run: int  # which of the job's settings
     games: range
     first_id: int
 
 
-class Played(NamedTuple):
-    encoded: EncodedBatch
+class Effort(NamedTuple):
     seconds: float  # of playing alone
     thinking: Counter[str]  # nanoseconds and moves by player: see `SelfPlay`
     turns: Counter[str]
 
 
-def chunk_size(settings: Settings) -> int:
-    """From the settings alone: compressed frames break where chunks do."""
+def chunk_size(settings: Settings, share: int = CHUNK_GAMES) -> int:
+    """From the settings alone, since row groups and compressed frames break where chunks do.
+
+    Only a player that wants many games at once heeds `share`, the games for each worker.
+    """
     by_memory = CHUNK_MOVES / settings.rules.max_plies
-    return round_size(min(CHUNK_SECONDS / game_seconds(settings), by_memory, CHUNK_GAMES))
+    size = round_size(min(CHUNK_SECONDS / game_seconds(settings), by_memory, CHUNK_GAMES))
+    fewest, most = games_at_once(settings)
+    return max(size, fewest, min(share, most))
 
 
-def chunks(settings: Settings, games: range, first_id: int | None = None) -> Iterator[Chunk]:
-    size, shift = chunk_size(settings), 0 if first_id is None else first_id - games.start
+def makes_row_groups(settings: Settings) -> bool:
+    large = chunk_size(settings) * settings.rules.max_plies >= ROW_GROUP_MOVES
+    return large and games_at_once(settings) == (1, 1)
+
+
+def chunks(settings: Settings, games: range, workers: int = 1, run: int = 0) -> Iterator[Chunk]:
+    """In a match, each run's games are numbered on from those of the run before."""
+    size = chunk_size(settings, -(-len(games) // workers))
     for boundary in range(games.start - games.start % size, games.stop, size):
         some = range(max(boundary, games.start), min(boundary + size, games.stop))
-        yield Chunk(settings, some, some.start + shift)
+        yield Chunk(run, some, some.start + run * len(games))
 
 
 @dataclass(frozen=True)
 class PlayJob:
-    encoder: BatchEncoder
+    runs: Sequence[Settings]
 
     @contextmanager
-    def __call__(self, stop: Stop) -> Iterator[Callable[[Chunk], Played]]:
+    def __call__(self, stop: Stop) -> Iterator[Callable[[Chunk], tuple[Batch, Effort]]]:
         table: SelfPlay | None = None
 
-        def play(chunk: Chunk) -> Played:
+        def play(chunk: Chunk) -> tuple[Batch, Effort]:
             nonlocal table
-            if table is None or table.settings != chunk.settings:
+            if table is None or table.settings is not self.runs[chunk.run]:
                 seated.close()
-                table = seated.enter_context(SelfPlay(chunk.settings, stop))
+                table = seated.enter_context(SelfPlay(self.runs[chunk.run], stop))
             table.thinking, table.turns = Counter(), Counter()
             began = time.perf_counter()
             batch = table.play(chunk.games)
-            seconds = time.perf_counter() - began
-            encoded = self.encoder(batch.numbered_from(chunk.first_id))
-            return Played(encoded, seconds, table.thinking, table.turns)
+            effort = Effort(time.perf_counter() - began, table.thinking, table.turns)
+            return batch.numbered_from(chunk.first_id), effort
 
         with ExitStack() as seated:
             yield play
 
 
-def warm_up(encoder: BatchEncoder, every: Sequence[Settings]) -> None:
+def warm_up(runs: Sequence[Settings], encoder: BatchEncoder) -> None:
     """Compile once, here, what every worker will need. This also refuses impossible players."""
-    plain = tuple({encoding._replace(compression="") for encoding in encoder.texts})
-    with Threads(PlayJob(BatchEncoder(encoder.rules, plain)), 1) as pool:
-        for _ in pool.map(Chunk(settings, range(0), 0) for settings in every):
-            pass
+
+    def work(run: int) -> None:
+        with SelfPlay(runs[run], Stop()) as table:
+            encoder.warm_up(table.play(range(0)))
+
+    with Threads(Apply(work), 1) as pool:  # which leaves this thread to hear Ctrl-C
+        deque(pool.map(range(len(runs))), maxlen=0)
 
 
 def local_pool(
-    job: Job, every: Sequence[Settings], games: int, workers: int, processes: bool = True
+    job: Job, runs: Sequence[Settings], games: int, workers: int, processes: bool | None = None
 ) -> Pool:
-    """The pool for so many games of each of these settings."""
-    names = {spec.name for settings in every for spec in settings.players}
-    workers = min(workers, sum(games // chunk_size(settings) + 1 for settings in every))
-    large = games * sum(map(game_seconds, every)) > SMALL_JOB_SECONDS
-    if processes and ((large and workers > 1) or "gtp" in names):
-        from connectgen.parallel.processes import Processes
+    """The pool for so many games of each run: of processes if they pay, unless that is given."""
+    players = [spec for settings in runs for spec in settings.players]
+    names, own_code = {spec.name for spec in players}, any(spec.runs_users_code for spec in players)
+    workers = min(workers, sum(games // chunk_size(settings, 1) + 1 for settings in runs))
+    if processes is None:
+        large = games * sum(map(game_seconds, runs)) > SMALL_JOB_SECONDS
+        processes = (large and workers > 1) or "gtp" in names
+    workers = 1 if own_code and not processes else workers
+    for settings in runs:
+        require_memory(settings.players, settings.rules, workers)
+    if not processes:
+        return Threads(job, workers)
+    from connectgen.parallel.processes import Processes
 
-        # The user's own code may have started threads, as PyTorch does.
-        return Processes(job, workers, may_fork="python" not in names)
-    return Threads(job, 1 if "python" in names else workers)  # nor need it be thread-safe
+    # A network's library may have started threads that Python cannot see.
+    return Processes(job, workers, may_fork=not own_code and "net" not in names)
+
+
+def play_batches(
+    settings: Settings, tasks: Iterable[Chunk], games: int, workers: int
+) -> Iterator[Batch]:
+    """On threads, which need no `__main__` guard and work inside a daemon process."""
+    with local_pool(PlayJob([settings]), [settings], games, workers, processes=False) as pool:
+        yield from (batch for batch, _ in pool.map(tasks))
+
+
+def thread_count(settings: Settings, workers: int) -> int:
+    return 1 if any(spec.runs_users_code for spec in settings.players) else workers

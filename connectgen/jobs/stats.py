@@ -1,16 +1,42 @@
 """Counting the games of datasets."""
 
-from collections.abc import Sequence
+import logging
+from collections.abc import Iterator, Sequence
 
 from connectgen.analysis.statistics import Statistics, summarise
+from connectgen.core.batch import Batch
+from connectgen.core.errors import DataError
 from connectgen.core.progress import Progress, silent
+from connectgen.games.spec import Rules
+from connectgen.parallel.threads import map_on_threads
 from connectgen.storage.datasets import Dataset
-from connectgen.storage.reading import map_batches, read_batches
+from connectgen.storage.merging import shared_rules
+from connectgen.storage.reading import read_batches
+
+log = logging.getLogger(__name__)
 
 
-def count(datasets: Sequence[Dataset], workers: int, progress: Progress = silent) -> Statistics:
-    statistics = Statistics()
-    batches = read_batches(datasets, workers, progress)
-    for summary in map_batches(lambda stored: summarise(stored.batch), batches, workers):
+def common_rules(datasets: Sequence[Dataset]) -> Rules | None:
+    known = [dataset for dataset in datasets if dataset.rules]
+    try:
+        return shared_rules(known) if known else None
+    except DataError:
+        log.warning("the inputs have different rules, and are counted together")
+        return None
+
+
+def count(
+    datasets: Sequence[Dataset], rules: Rules | None, workers: int, progress: Progress = silent
+) -> Statistics:
+    def placed() -> Iterator[tuple[Batch, int]]:
+        place = 0
+        for stored in read_batches(datasets, workers, progress):
+            yield stored.batch, place
+            place += len(stored.batch)
+
+    statistics = Statistics(rules if all(dataset.rules for dataset in datasets) else None)
+    for summary in map_on_threads(lambda task: summarise(*task), placed(), workers):
         statistics.add(summary)
+    if not statistics.tally.games:
+        raise DataError("none of the games is left to count")
     return statistics

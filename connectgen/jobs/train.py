@@ -6,25 +6,25 @@ from pathlib import Path
 
 import numpy as np
 
-from connectgen.core.batch import Rows
 from connectgen.core.errors import DataError, UsageError
+from connectgen.core.rows import Rows, count_rows, take_rows
 from connectgen.games.positions import View
 from connectgen.games.registry import PRESETS
 from connectgen.games.spec import Rules
-from connectgen.jobs.export import RowJob
-from connectgen.jobs.verify import require_valid
+from connectgen.jobs.row_stream import RowStream
 from connectgen.players.model_file import Model
-from connectgen.storage.datasets import Dataset, open_datasets, required_rules
+from connectgen.storage.datasets import Dataset, Stated, open_datasets
 from connectgen.storage.formats.feature_table import (
     FeatureTable,
     is_feature_table,
     read_feature_table,
 )
+from connectgen.storage.merging import required_rules
 from connectgen.storage.reading import read_batches
 from connectgen.storage.staging import Staged
 from connectgen.training.examples import Examples, examples_of_table
 from connectgen.training.qlearning import QLearner, Stage
-from connectgen.training.rows import Recipe
+from connectgen.training.recipe import Recipe
 
 HELD_OUT_PERCENT = 10
 
@@ -47,34 +47,36 @@ def lessons(
 ) -> Iterator[Stage]:
     """Study the datasets, then practise so many games at each epsilon."""
     for stored in read_batches(datasets, workers=1):
-        require_valid(stored)
+        stored.require_valid()
         yield learner.study(stored.batch)
     for games, epsilon in schedule:
         yield from learner.practise(games, epsilon, seed)
 
 
 def gather_examples(
-    names: Sequence[str], rules: Rules | None, max_rows: int, seed: int, workers: int
+    names: Sequence[str], stated: Stated, max_rows: int, seed: int, workers: int
 ) -> tuple[Rules, Examples]:
     """The moves in datasets and feature tables. Whole games are held out, never single moves."""
     paths = [Path(name) for name in names if is_feature_table(Path(name))]
-    tables = [read_feature_table(path) for path in paths]
-    with open_datasets([name for name in names if Path(name) not in paths], rules) as datasets:
-        if datasets:
-            rules = required_rules(datasets)
-        random, parts = np.random.default_rng(seed), []
-        for path, table in zip(paths, tables, strict=True):
+    with open_datasets([name for name in names if Path(name) not in paths], stated) as datasets:
+        rules = required_rules(datasets) if datasets else stated.rules
+        random, parts = np.random.default_rng(seed), list[Rows]()
+        for path in paths:
+            if (room := max_rows - sum(map(count_rows, parts))) <= 0:
+                break
+            table = read_feature_table(path, 2 * room + 10)  # some rows are no examples
             rules = _table_rules(path, table, rules)
             rows, games = examples_of_table(table, rules)
             held_out = random.permutation(games.max(initial=0) + 1) % (100 // HELD_OUT_PERCENT) == 1
             parts.append(rows | {"held_out": held_out[games]})
         assert rules is not None
         parts += _recorded_moves(datasets, rules, max_rows, workers) if datasets else []
+    if not parts:
+        raise DataError("the inputs hold no moves to learn from")
     rows = {name: np.concatenate([part[name] for part in parts]) for name in _COLUMNS}
     if len(rows["move"]) > max_rows:
         log.info("Learning from %s of the positions: --max-rows raises that.", f"{max_rows:,}")
-        order = random.permutation(len(rows["move"]))[:max_rows]
-        rows = {name: column[order] for name, column in rows.items()}
+        rows = take_rows(rows, random.permutation(len(rows["move"]))[:max_rows])
     view = View(rows["board"], rows["legal"], rows["lines"])
     return rules, Examples(view, rows["move"], rows["held_out"])
 
@@ -85,9 +87,9 @@ _COLUMNS = ("board", "legal", "lines", "move", "held_out")
 def _recorded_moves(
     datasets: Sequence[Dataset], rules: Rules, most: int, workers: int
 ) -> list[Rows]:
-    job = RowJob(Recipe(lines=True), rules, (100 - HELD_OUT_PERCENT, HELD_OUT_PERCENT))
+    recipe = Recipe(for_imitation=True, shares=(100 - HELD_OUT_PERCENT, HELD_OUT_PERCENT))
     parts, count = [], 0
-    for _, shares in job.stream(read_batches(datasets, workers), workers):
+    for shares in RowStream(recipe, rules, (), workers).stream(read_batches(datasets, workers)):
         if count > most:
             break
         for held_out, rows in enumerate(shares):

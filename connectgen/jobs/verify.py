@@ -2,26 +2,17 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import Any
 
-from connectgen.analysis.faults import describe_faults, invalid_games
-from connectgen.core.batch import Array
+from connectgen.analysis.faults import Fault, original_hint
 from connectgen.core.errors import DataError
 from connectgen.core.progress import Progress, silent
+from connectgen.parallel.threads import map_on_threads
 from connectgen.storage.datasets import Dataset
-from connectgen.storage.reading import FileBatch, map_batches, read_batches
+from connectgen.storage.reading import InvalidRecord, read_batches
 
 FAULTS_NAMED = 10
-
-
-class Fault(NamedTuple):
-    file: str
-    game: int
-    ply: int
-    cause: str
-
-    def __str__(self) -> str:
-        return f"{self.file}, game {self.game}, ply {self.ply}: {self.cause}"
+RECORDS_NAMED = 100
 
 
 @dataclass
@@ -29,10 +20,26 @@ class Verification:
     games: int = 0
     invalid: int = 0
     faults: list[Fault] = field(default_factory=list)  # of the first few invalid games
-    problems: list[str] = field(default_factory=list)  # with whole files
+    problems: list[str] = field(default_factory=list)  # with whole files and SGF records
+    hint: str | None = None
+    bad_records: int = 0
+
+    def complain(self, error: DataError) -> None:
+        if isinstance(error, InvalidRecord):
+            self.games, self.invalid = self.games + 1, self.invalid + 1
+            self.bad_records += 1
+            if self.bad_records > RECORDS_NAMED:
+                return
+        self.problems.append(str(error))
+
+    @property
+    def is_whole(self) -> bool:
+        return len(self.problems) == min(self.bad_records, RECORDS_NAMED)
 
     def to_json(self) -> dict[str, Any]:
-        return vars(self) | {"faults": [fault._asdict() for fault in self.faults]}
+        faults = [fault._asdict() for fault in self.faults]
+        found = {"games": self.games, "invalid": self.invalid, "faults": faults}
+        return found | {"problems": self.problems} | ({"hint": self.hint} if self.hint else {})
 
 
 def verify(datasets: Sequence[Dataset], workers: int, progress: Progress = silent) -> Verification:
@@ -41,27 +48,11 @@ def verify(datasets: Sequence[Dataset], workers: int, progress: Progress = silen
         dataset.known_rules()
         for name in dataset.folder.strangers() if dataset.folder else ():
             found.problems.append(f"{dataset.name}: {name} is foreign to this dataset")
-    batches = read_batches(
-        datasets, workers, progress, lambda error: found.problems.append(str(error))
-    )
-    for stored, rows in map_batches(lambda some: (some, _invalid(some)), batches, workers):
+    batches = read_batches(datasets, workers, progress, found.complain)
+    for stored, rows in map_on_threads(lambda some: (some, some.invalid_rows()), batches, workers):
+        if len(rows) and not found.faults and not stored.dataset.manifest:
+            found.hint = original_hint(stored.dataset.known_rules(), stored.batch)
         found.games += len(stored.batch)
         found.invalid += len(rows)
-        found.faults += _describe(stored, rows[: FAULTS_NAMED - len(found.faults)])
+        found.faults += stored.describe(rows[: FAULTS_NAMED - len(found.faults)])
     return found
-
-
-def require_valid(stored: FileBatch) -> None:
-    """The gate between files and the kernels that trust their moves."""
-    for fault in _describe(stored, _invalid(stored)[:1]):
-        raise DataError(str(fault))
-
-
-def _invalid(stored: FileBatch) -> Array:
-    return invalid_games(stored.dataset.known_rules(), stored.batch, stored.resignations)
-
-
-def _describe(stored: FileBatch, rows: Array) -> list[Fault]:
-    described = describe_faults(stored.dataset.known_rules(), stored.batch, rows)
-    name, first = stored.source.name, stored.first
-    return [Fault(name, first + row, ply, cause) for row, ply, cause in described]

@@ -1,6 +1,7 @@
 """A pool on a Dask cluster. Dask itself retries the tasks of a worker that it loses."""
 
 import logging
+import threading
 import time
 import warnings
 from collections.abc import Callable, Iterator
@@ -8,11 +9,11 @@ from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 
-from distributed import Client
+from distributed import Client, KilledWorker
 
 from connectgen.core.errors import ConnectgenError, RunError
 from connectgen.core.stop import Stop
-from connectgen.parallel import Job, Pool
+from connectgen.parallel.pool import Job, Pool
 
 CONNECT_SECONDS = 10
 SECONDS_WITHOUT_WORKERS = 60
@@ -32,17 +33,19 @@ class Cluster(Pool):
             return partial(self._wait, self.client.submit(_run, self.job, task, pure=False))
 
     def _wait(self, future: Any) -> Any:
-        staffed = time.monotonic()
+        """Only the waiting is timed: a time limit on `result` would start its transfer again."""
+        finished, staffed = threading.Event(), time.monotonic()
+        future.add_done_callback(lambda _: finished.set())
         with self._reporting():
-            while time.monotonic() - staffed < SECONDS_WITHOUT_WORKERS:
-                with suppress(TimeoutError):
-                    return future.result(timeout=1)
+            while not finished.wait(1):
                 if threads := self._threads():
                     staffed, self.window = time.monotonic(), max(self.window, 3 * threads)
-        raise RunError(
-            f"the cluster at {self.address} has had no workers for {SECONDS_WITHOUT_WORKERS} s: "
-            "start some with dask worker"
-        )
+                elif time.monotonic() - staffed > SECONDS_WITHOUT_WORKERS:
+                    raise RunError(
+                        f"the cluster at {self.address} has had no workers for "
+                        f"{SECONDS_WITHOUT_WORKERS} s: start some with dask worker"
+                    )
+            return future.result()
 
     def _threads(self) -> int:
         return sum(self.client.nthreads().values())
@@ -53,10 +56,16 @@ class Cluster(Pool):
             yield
         except ConnectgenError:
             raise
+        except KilledWorker as error:
+            raise RunError(
+                f"workers of the cluster at {self.address} kept dying on the same games: see their "
+                "logs, and if memory is short, give each more or lower --part-size"
+            ) from error
         except Exception as error:
             cause = str(error.__cause__ if isinstance(error.__cause__, ImportError) else error)
+            cause = cause.partition("\n")[0][:200] or type(error).__name__
             raise RunError(
-                f"the cluster at {self.address} failed: {cause.partition(chr(10))[0][:200]}; check "
+                f"the cluster at {self.address} failed: {cause}; check "
                 "that the scheduler is up, and that it and the workers have this connectgen"
             ) from error
 

@@ -1,9 +1,11 @@
-"""Holding back Ctrl-C and SIGTERM while a file is between two valid states."""
+"""Holding back Ctrl-C and its kin while a file is between two valid states."""
 
 import signal
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+TERMINATING = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 @contextmanager
@@ -14,7 +16,7 @@ def uninterrupted() -> Iterator[None]:
     heard: list[int] = []
     usual = {
         number: signal.signal(number, lambda number, _: heard.append(number))
-        for number in (signal.SIGINT, signal.SIGTERM)
+        for number in (signal.SIGINT, *TERMINATING)
     }
     try:
         yield

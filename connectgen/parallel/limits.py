@@ -1,8 +1,10 @@
-"""How many workers to start."""
+"""How many CPUs and how much memory this process may use, in a container or a Slurm job too."""
 
 import math
 import os
+from collections.abc import Iterator
 from contextlib import suppress
+from numbers import Integral
 from pathlib import Path, PurePosixPath
 
 from connectgen.core.errors import UsageError
@@ -13,29 +15,40 @@ MAX_WORKERS = 1024
 def worker_count(asked: int | None) -> int:
     if asked is None:
         return usable_cpus()
-    if not isinstance(asked, int) or not 1 <= asked <= MAX_WORKERS:
+    if not isinstance(asked, Integral) or not 1 <= asked <= MAX_WORKERS:
         raise UsageError(f"-j/--workers must be from 1 to {MAX_WORKERS}, not {asked!r}")
-    return asked
+    return int(asked)
 
 
 def usable_cpus(root: Path = Path("/")) -> int:
-    """The CPUs that affinity allows, cut to a container's quota."""
+    """The CPUs that affinity allows, cut to any quota."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min([allowed or 1, *_quotas(root)])
+    quotas = [
+        *_limits(root, "", "cpu.max"),
+        *_limits(root, "cpu", "cpu.cfs_quota_us", "cpu.cfs_period_us"),
+    ]
+    return min([allowed or 1, *(math.ceil(quota / period) for quota, period in quotas)])
 
 
-def _quotas(root: Path) -> list[int]:
-    """Those of this process's control groups and their ancestors, version 1 or 2."""
+def memory_limit(root: Path = Path("/")) -> int:
+    """In bytes. Where the system does not say, a modest guess."""
+    installed = 8 << 30
+    if hasattr(os, "sysconf"):
+        installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
+    limits = [*_limits(root, "", "memory.max"), *_limits(root, "memory", "memory.limit_in_bytes")]
+    return min([installed, *(limit for (limit,) in limits)])
+
+
+def _limits(root: Path, controller: str, *files: str) -> Iterator[list[int]]:
+    """The numbers in these files, for this process's control groups and their ancestors."""
     groups = {PurePosixPath("/")}
     with suppress(OSError):
         for line in (root / "proc/self/cgroup").read_text().splitlines():
             group = PurePosixPath(line.split(":", 2)[-1])
             groups |= {group, *group.parents}
-    quotas = []
     for group in groups:
-        for files in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):
-            folder = root / "sys/fs/cgroup" / ("cpu" * (len(files) == 2)) / str(group).lstrip("/")
-            with suppress(OSError, ValueError):  # no such file, or a quota of "max"
-                quota, period = map(int, " ".join((folder / f).read_text() for f in files).split())
-                quotas.append(math.ceil(quota / period))
-    return [quota for quota in quotas if quota > 0]
+        folder = root / "sys/fs/cgroup" / controller / str(group).lstrip("/")
+        with suppress(OSError, ValueError):  # no such file, or a limit of "max"
+            numbers = [int(word) for name in files for word in (folder / name).read_text().split()]
+            if numbers and min(numbers) > 0:
+                yield numbers

@@ -5,77 +5,111 @@ that socket's end and holds up no other. The standard library's pools share one 
 """
 
 import multiprocessing
-import os
 import pickle
-import signal
+import select
 import socket
 import sys
 import threading
-import traceback
+import time
+from collections import deque
 from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any
 
 from connectgen.core.environment import START_METHOD, setting
-from connectgen.core.errors import ConnectgenError, RunError, UsageError, reporting
+from connectgen.core.errors import RunError, UsageError, reporting
 from connectgen.core.stop import Stop
-from connectgen.parallel import Job
+from connectgen.parallel.limits import usable_cpus
+from connectgen.parallel.pool import Job
 from connectgen.parallel.threads import Threads
+from connectgen.parallel.worker import kill_group, send, serve
 
 ATTEMPTS = 3
+LEAVING_SECONDS = 1.2  # for an idle worker to close its job, and so its outside engines
 
 
 class Processes(Threads):
     def __init__(self, job: Job, workers: int, may_fork: bool = True) -> None:
-        method = setting(START_METHOD) or (
-            "fork" if may_fork and sys.platform == "linux" else "spawn"
-        )
+        # Forking a process with threads is not safe, so all are started before any thread is.
+        may_fork = may_fork and sys.platform == "linux" and threading.active_count() == 1
+        method = setting(START_METHOD) or ("fork" if may_fork else "spawn")
         if method not in (methods := multiprocessing.get_all_start_methods()):
             raise UsageError(f"{START_METHOD} must be one of {', '.join(methods)}, not {method!r}")
-        # All are started before any thread is: forking a process with threads is not safe.
-        self._workers = [_Worker(job, method) for _ in range(workers)]
+        cores_each = max(usable_cpus() // workers, 1)
+        self._workers = [_Worker(job, method, cores_each) for _ in range(workers)]
         self._idle = self._workers.copy()
+        self._wakers = ThreadPoolExecutor(workers)
         super().__init__(self._take_worker, workers)
 
     def _take_worker(self, stop: Stop) -> AbstractContextManager[Callable[[Any], Any]]:
         return nullcontext(self._idle.pop().run)
 
+    def submit_to(self, process: int, task: Any) -> Callable[[], Any]:
+        worker = next((each for each in self._workers if each.process.pid == process), None)
+        if worker is None:
+            return self.submit(task)
+        future: Future[Any] = Future()
+        worker.urgent.append((task, future))
+        self._wakers.submit(worker.run_urgent)  # in case no other task comes its way
+        return future.result
+
     def close(self) -> None:
+        leaving = [worker for worker in self._workers if worker.ask_to_leave()]
+        deadline = time.monotonic() + LEAVING_SECONDS
+        for worker in leaving:
+            worker.await_farewell(deadline)
         for worker in self._workers:
             worker.dismiss()
+        self._wakers.shutdown(cancel_futures=True)
         super().close()
         for worker in self._workers:
             worker.hang_up()
 
 
 class _Worker:
-    def __init__(self, job: Job, method: str) -> None:
-        self.job, self.dismissed, self.lock = job, False, threading.Lock()
+    def __init__(self, job: Job, method: str, cores: int) -> None:
+        self.job, self.cores, self.dismissed = job, cores, False
+        self.urgent: deque[tuple[Any, Future[Any]]] = deque()
+        self.talking, self.replacing = threading.Lock(), threading.Lock()
         self._start(method)
 
     def _start(self, method: str) -> None:
         with reporting(RunError, "start a worker"):
-            ours, theirs = socket.socketpair()
+            self.socket, theirs = socket.socketpair()
             context: Any = multiprocessing.get_context(method)
-            with ours, theirs:
-                self.process = context.Process(target=_serve, args=(self.job, theirs), daemon=True)
+            with theirs:
+                arguments = self.job, theirs, self.cores
+                self.process = context.Process(target=serve, args=arguments, daemon=True)
                 self.process.start()
-                self.channel = ours.makefile("rwb")
+            self.channel = self.socket.makefile("rwb")
 
     def run(self, task: Any) -> Any:
+        self.run_urgent()
+        with self.talking:
+            return self._exchange(task)
+
+    def run_urgent(self) -> None:
+        while self.urgent:
+            with self.talking, suppress(IndexError):
+                task, future = self.urgent.popleft()
+                try:
+                    future.set_result(self._exchange(task))
+                except Exception as error:
+                    future.set_exception(error)
+
+    def _exchange(self, task: Any) -> Any:
         for attempt in range(1, ATTEMPTS + 1):
             try:
-                _send(self.channel, task)
-                succeeded, outcome = pickle.load(self.channel)
-            except (EOFError, OSError, pickle.UnpicklingError):
+                send(self.channel, task)
+                reply = pickle.load(self.channel)
+            except (EOFError, OSError, ValueError, pickle.UnpicklingError):
                 self._replace(last=attempt == ATTEMPTS)
                 continue
-            if not succeeded:
-                raise outcome
-            return outcome
+            return reply.deliver()
 
     def _replace(self, last: bool) -> None:
-        with self.lock:
+        with self.replacing:
             if self.dismissed:
                 raise RunError("the pool was closed")
             self._kill()
@@ -88,58 +122,30 @@ class _Worker:
                 )
             self._start("spawn")
 
+    def ask_to_leave(self) -> bool:
+        """Only a worker that is between tasks can hear that."""
+        if self.dismissed or not self.talking.acquire(blocking=False):
+            return False
+        with suppress(OSError):
+            self.socket.shutdown(socket.SHUT_WR)
+        return True
+
+    def await_farewell(self, deadline: float) -> None:
+        select.select([self.socket], [], [], max(deadline - time.monotonic(), 0))
+        self.dismiss()
+        self.talking.release()
+
     def dismiss(self) -> None:
-        with self.lock:
+        with self.replacing:
             if not self.dismissed:
                 self._kill()
             self.dismissed = True
 
     def _kill(self) -> None:
         self.process.kill()
-        _kill_group(self.process.pid)
+        kill_group(self.process.pid)
         self.process.join()
 
     def hang_up(self) -> None:
-        with suppress(OSError):
+        with suppress(OSError), self.socket:
             self.channel.close()
-
-
-def _send(channel: Any, message: Any) -> None:
-    pickle.dump(message, channel, protocol=5)  # which writes arrays without copying them
-    channel.flush()
-
-
-def _kill_group(leader: int) -> None:
-    if sys.platform != "win32":
-        with suppress(OSError):
-            os.killpg(leader, signal.SIGKILL)
-
-
-def _serve(job: Job, connection: socket.socket) -> None:
-    """The worker's life. It leads a process group, so that its outside engines end with it."""
-    if sys.platform != "win32":
-        os.setpgid(0, 0)
-        signal.signal(signal.SIGTTOU, signal.SIG_IGN)  # it may still print
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    threading.Thread(target=_follow_parent, daemon=True).start()
-    channel = connection.makefile("rwb")
-    with suppress(EOFError, OSError):
-        try:
-            with job(Stop()) as work:
-                while True:
-                    _send(channel, (True, work(pickle.load(channel))))
-        except Exception as error:
-            if not isinstance(error, ConnectgenError):
-                error.add_note(traceback.format_exc())
-            while True:  # stay, or the parent would take this for a death and try again
-                _send(channel, (False, error))
-                pickle.load(channel)
-    _follow_parent()
-
-
-def _follow_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-    _kill_group(os.getpid())
-    os._exit(1)

@@ -1,13 +1,16 @@
 """A pool of threads. Kernels release the GIL, and the main thread stays free to hear Ctrl-C."""
 
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack
-from typing import Any
+from functools import partial
+from typing import Any, TypeVar
 
 from connectgen.core.stop import Stop
-from connectgen.parallel import Job, Pool
+from connectgen.parallel.pool import Apply, Job, Pool
+
+T = TypeVar("T")
 
 GRACE_SECONDS = 0.5  # for running tasks to notice the stop flag
 
@@ -38,3 +41,26 @@ class Threads(Pool):
         if not wait(self._unfinished.copy(), GRACE_SECONDS).not_done:
             self._threads.shutdown()
         self._opened.close()
+
+
+class Inline(Pool):
+    """One worker, which is the caller itself."""
+
+    def __init__(self, function: Callable[[Any], Any]) -> None:
+        self.function, self.window = function, 1
+
+    def submit(self, task: Any) -> Callable[[], Any]:
+        return partial(self.function, task)
+
+    def close(self) -> None:
+        pass
+
+
+def pool_for(function: Callable[[Any], Any], workers: int) -> Pool:
+    """For tasks that are too short to hold up Ctrl-C."""
+    return Threads(Apply(function), workers) if workers > 1 else Inline(function)
+
+
+def map_on_threads(function: Callable[[Any], T], tasks: Iterable[Any], workers: int) -> Iterator[T]:
+    with pool_for(function, workers) as pool:
+        yield from pool.map(tasks)

@@ -9,16 +9,17 @@ from connectgen.games.interface import Game
 from connectgen.games.positions import Positions
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import inlined, kernel
-from connectgen.players.interface import MOVE, POLICY, SCORES, Player, Verdicts
+from connectgen.players.interface import MOVE, SCORES, TARGETS, Player, Verdicts
 from connectgen.players.negamax import (
     INFINITY,
     LARGEST_EVALUATION,
     Workspace,
-    begin,
     descend,
     minimax,
     new_workspace,
+    restart,
     search,
+    shuffle_root,
 )
 from connectgen.players.spec import PlayerSpec
 
@@ -27,6 +28,8 @@ NO_BUDGET = 1 << 62
 
 
 class AlphaBeta(Player):
+    searches = True
+
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         super().__init__(spec, rules, stop)
         contact = spec["contact"] == "true"
@@ -78,15 +81,16 @@ def _think(
 ) -> None:
     for row in range(len(lanes)):
         pos, stream = records[lanes[row]], streams[lanes[row]]
-        if pos.ply == 0 and game.traits.random_first_move and detail == MOVE:
+        if pos.ply == 0 and game.traits.random_first_move and detail <= TARGETS:
             verdicts.move[row] = game.random_move(pos, stream)
             continue
         best = -INFINITY
-        for slot in range(begin(game, work, pos, NO_BUDGET, stream)):
+        restart(game, work, pos, NO_BUDGET)
+        for slot in range(shuffle_root(game, work, stream)):
             move = work.listed[0, slot]
             descend(game, work, 0, move)
             # To find ties, a move must be shown to be worse, and not merely no better.
-            alpha = -INFINITY if detail == SCORES else max(best - (detail == POLICY), -INFINITY)
+            alpha = -INFINITY if detail == SCORES else max(best - (detail != MOVE), -INFINITY)
             if prunes:
                 value = -search(game, work, 1, depth - 1, -INFINITY, -alpha, stop)
             else:

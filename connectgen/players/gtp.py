@@ -22,6 +22,8 @@ log = logging.getLogger(__name__)
 
 
 class Gtp(Player):
+    has_value = has_scores = False
+
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         super().__init__(spec, rules, stop)
         if not rules.has_sgf or rules.columns != rules.rows:
@@ -29,8 +31,9 @@ class Gtp(Player):
         self.command = split_command(spec["cmd"])
         if not shutil.which(self.command[0]):
             raise RunError(f"the gtp engine {self.command[0]!r} was not found: give its full path")
-        self.setup = (f"boardsize {rules.columns}", "clear_board", f"komi {rules.fixed_komi:g}")
+
         self.engine: GtpEngine | None = None
+        self.warned = False
         self.known: list[int] | None = None  # the moves on the engine's board
 
     @staticmethod
@@ -42,8 +45,12 @@ class Gtp(Player):
         for row, legal in enumerate(positions.view(lanes).legal):
             verdicts.move[row] = self._generate(positions.moves_in(lanes[row]), legal)
         verdicts.value[:] = np.nan
-        verdicts.policy[np.arange(len(lanes)), verdicts.move] = 1  # to resign counts as a pass
+        verdicts.policy[np.arange(len(lanes)), verdicts.move] = verdicts.move != RESIGN
         return verdicts
+
+    def set_komi(self, komi: float) -> None:
+        super().set_komi(komi)
+        self.known = None
 
     def _generate(self, moves: list[int], legal: Array) -> int:
         self.engine = self.engine or GtpEngine(self.command, self.spec["timeout"], self.stop)
@@ -65,7 +72,8 @@ class Gtp(Player):
         known, self.known = self.known, None
         if known is None or known != moves[: len(known)]:
             known = []
-            for command in self.setup:
+            size, komi = self.rules.columns, self.rules.fixed_komi
+            for command in (f"boardsize {size}", "clear_board", f"komi {komi:g}"):
                 engine.ask(command)
         for ply in range(len(known), len(moves)):
             engine.ask(f"play {COLOURS[ply & 1]} {self.rules.move_name(moves[ply])}")
@@ -75,13 +83,18 @@ class Gtp(Player):
         """Engines pass once the result is clear, but the count takes every stone for alive."""
         if engine.knows(CLEANUP):
             return self._ask_for_move(engine, CLEANUP, moves)
+        if not self.warned:
+            self._warn(engine)
+        return "pass"
+
+    def _warn(self, engine: GtpEngine) -> None:
+        self.warned = True
         log.warning(
             "the gtp engine %r does not know %s, so it may pass with dead stones on the board, "
             "and lose games that it has won: set it up to capture them before it passes",
             engine.name,
             CLEANUP,
         )
-        return "pass"
 
     def close(self) -> None:
         if self.engine:

@@ -12,8 +12,9 @@ from connectgen.games.positions import Positions
 from connectgen.games.spec import Rules
 from connectgen.players.spec import PlayerSpec
 
-# How much a player is asked for. Each step costs a search more than the last.
-MOVE, POLICY, SCORES = range(3)
+# How much a player is asked for. Each step costs a search more than the last. With TARGETS it
+# adds the value and the policy, but must choose, and draw on its stream, exactly as for a MOVE.
+MOVE, TARGETS, POLICY, SCORES = range(4)
 
 
 class Verdicts(NamedTuple):
@@ -24,6 +25,7 @@ class Verdicts(NamedTuple):
     plies_left: Array  # where a win or loss is proven, and otherwise 0
     scores: Array  # by cell, higher is better; NaN for a move not considered
     policy: Array  # by cell: the chance of each move
+    plies_by_move: Array  # `plies_left` by cell, from an exact player that is asked for SCORES
 
     @classmethod
     def blank(cls, rules: Rules, rows: int, detail: int) -> "Verdicts":
@@ -34,11 +36,17 @@ class Verdicts(NamedTuple):
             np.zeros(rows, np.int64),
             np.full(by_cell, np.nan, np.float32),
             np.zeros(by_cell, np.float32),
+            np.zeros((rows if detail == SCORES else 0, rules.cells + 1), np.int16),
         )
 
 
 class Player(ABC):
     """A verdict depends only on the position and its stream, never on what was asked before."""
+
+    searches = False  # so `--targets` records what it thinks
+    has_value = True
+    has_scores = True
+    is_exact = False
 
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         self.spec, self.rules, self.stop = spec, rules, stop
@@ -49,6 +57,16 @@ class Player(ABC):
         """A guess at the cost of a move, good to a factor of ten or so."""
         return 2e-6
 
+    @staticmethod
+    def games_at_once(spec: PlayerSpec) -> tuple[int, int]:
+        """The fewest and the most games that it wants in flight, to keep its batches full."""
+        return 1, 1
+
+    @staticmethod
+    def memory(spec: PlayerSpec, rules: Rules) -> int:
+        """The bytes that it needs, if its keys can make them too many."""
+        return 0
+
     @abstractmethod
     def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
         """Judge the unfinished positions in `lanes`, drawing on `streams[lanes]`.
@@ -56,21 +74,48 @@ class Player(ABC):
         The policy may be left as weights. Called with no lanes, this only compiles.
         """
 
+    def take_turns(
+        self, positions: Positions, lanes: Array, streams: Array, detail: int
+    ) -> tuple[Array, Verdicts]:
+        """Moves that will be played, for some of the lanes. The rest must be offered again."""
+        return lanes, self.think(positions, lanes, streams, detail)
+
     def choose(self, positions: Positions, lanes: Array, streams: Array) -> Array:
+        """Moves that will be played, for all of the lanes."""
         return self.think(positions, lanes, streams, MOVE).move
 
     def judge(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
         """A verdict with its policy as shares, which leaves the positions exactly as they were."""
         with positions.unchanged(lanes):
             verdicts = self.think(positions, lanes, streams, detail)
-        verdicts.policy[:] /= verdicts.policy.sum(axis=1, keepdims=True)
+        totals = verdicts.policy.sum(axis=1, keepdims=True)
+        np.divide(verdicts.policy, totals, out=verdicts.policy, where=totals > 0)
         return verdicts
 
-    def close(self) -> None:  # noqa: B027
+    def set_komi(self, komi: float) -> None:
+        """For an imported game, which has its own."""
+        self.rules = self.rules.with_komi(komi)
+        self.game = build_game(self.rules)
+
+    def skip_unsolved(self) -> None:
+        """From now on, give a position that is too hard the value NaN, and not an error.
+
+        Which ones are too hard then depends only on what is asked after this call.
+        """
+        return
+
+    def close(self) -> None:
         """Release whatever lives outside this process."""
+        return
 
 
 def best_moves(scores: Array) -> Array:
     """Which moves share the top score of their row."""
     best: Array = scores == np.nanmax(scores, axis=1, keepdims=True, initial=-np.inf)
     return best
+
+
+def tempered(weights: Array, temperature: float) -> Array:
+    shares = weights.astype(float) / weights.max(axis=1, keepdims=True, initial=0)
+    raised: Array = shares ** (1 / temperature)
+    return raised

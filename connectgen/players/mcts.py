@@ -18,7 +18,7 @@ from connectgen.games.spec import Rules
 from connectgen.jit.decorators import inlined, jitted, kernel, vectorised
 from connectgen.jit.machine import as_int, index
 from connectgen.jit.rng import Stream, sample, shuffle
-from connectgen.players.interface import MOVE, POLICY, Player, Verdicts
+from connectgen.players.interface import MOVE, POLICY, TARGETS, Player, Verdicts, tempered
 from connectgen.players.spec import PlayerSpec
 
 MAX_NODES = 1 << 22  # 120 MB. A full tree stops growing, and its leaves go on with playouts.
@@ -46,6 +46,8 @@ class Tree(NamedTuple):
 
 
 class Mcts(Player):
+    searches = True
+
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         super().__init__(spec, rules, stop)
         nodes = min((spec["sims"] + 2) * (rules.cells + 1), MAX_NODES)
@@ -69,15 +71,14 @@ class Mcts(Player):
         verdicts = Verdicts.blank(self.rules, len(lanes), POLICY)
         _think(
             self.game, positions.records, lanes, streams, self.tree, self.spec["sims"],
-            detail == MOVE, self.stop.flag, verdicts,
+            detail, self.stop.flag, verdicts,
         )  # fmt: skip
         self.stop.check()
         visits = verdicts.policy
         legal = positions.view(lanes).legal if detail != MOVE else visits > 0
         verdicts.scores[legal] = (visits / visits.sum(axis=1, keepdims=True))[legal]
         if temperature := self.spec["temperature"]:
-            shares = visits.astype(float) / visits.max(axis=1, keepdims=True, initial=1)
-            verdicts.move[:] = sample(shares ** (1 / temperature), streams, lanes)
+            verdicts.move[:] = sample(tempered(visits, temperature), streams, lanes)
         return verdicts
 
 
@@ -89,7 +90,7 @@ def _think(
     streams: Array,
     tree: Tree,
     sims: int,
-    move_only: bool,
+    detail: int,
     stop: Array,
     verdicts: Verdicts,
 ) -> None:
@@ -100,7 +101,9 @@ def _think(
             tree.first_played[cell] = -1
         tree.visits[ROOT] = tree.wins[ROOT] = 0
         used = _expand(game, tree, ROOT, root, 1, stream)
-        for sim in range(1 if move_only and tree.children[ROOT] == 1 else sims):
+        # A forced move needs one simulation. Its value needs all, whose draws are taken back.
+        forced, after_first = detail <= TARGETS and tree.children[ROOT] == 1, 0
+        for sim in range(1 if forced and detail == MOVE else sims):
             if stop[0]:
                 return
             game.copy(pos, root)
@@ -108,6 +111,9 @@ def _think(
             while not pos.end:
                 game.play_quickly(pos, stream)
             _update(game, tree, pos, root.ply, depth, sim)
+            after_first = after_first if sim else stream.state
+        if forced:
+            stream.state = after_first
         best = 1
         for child in range(1, 1 + tree.children[ROOT]):
             verdicts.policy[row, tree.move[child]] = tree.visits[child]

@@ -43,6 +43,8 @@ def log_odds(network: Network, view: View) -> Array:
 
 
 class Mlp(Learned):
+    has_value = False
+
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         super().__init__(spec, rules, stop)
         units, moves = self.model.array("hidden_bias").size, rules.cells + 1

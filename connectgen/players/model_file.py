@@ -12,7 +12,7 @@ import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.core.errors import DataError, UsageError, reporting
-from connectgen.core.version import FORMAT_VERSION, KEY, check_format_version
+from connectgen.core.version import KEY, check_format_version
 from connectgen.games.registry import rules_from_json
 from connectgen.games.spec import Rules
 
@@ -37,20 +37,29 @@ class Model:
 
     def to_bytes(self) -> bytes:
         header = {
-            "format_version": FORMAT_VERSION,
+            "format_version": 1,
             "kind": self.kind,
             "rules": self.rules.to_json(),
         }
         archive = io.BytesIO()
         members = {KEY: np.array(json.dumps(header)), **self.arrays}
-        np.savez_compressed(archive, allow_pickle=False, **members)
+        np.savez_compressed(archive, **members)  # type: ignore[arg-type]
         return archive.getvalue()
+
+
+def read_model(path: Path, digest: str) -> bytes:
+    with reporting(DataError, f"read the model {path}"):
+        if path.stat().st_size > MAX_BYTES:
+            raise DataError(f"{path} is over the limit of {MAX_BYTES >> 20} MB for a model")
+        content = path.read_bytes()
+    if digest and digest != hashlib.sha256(content).hexdigest():
+        raise DataError(f"{path} has changed since the run began")
+    return content
 
 
 def load_model(path: Path, kind: str, rules: Rules, digest: str = "") -> Model:
     """Load a model, which must be of this kind, for these rules, and have any digest given."""
-    with reporting(DataError, f"read the model {path}"), path.open("rb") as file:
-        content = file.read(MAX_BYTES + 1)
+    content = read_model(path, digest)
     try:
         model = _unpack(content, str(path))
     except (
@@ -58,8 +67,7 @@ def load_model(path: Path, kind: str, rules: Rules, digest: str = "") -> Model:
         zipfile.BadZipFile, zlib.error,
     ) as error:  # fmt: skip
         raise DataError(f"{path} is not a model from connectgen train ({error})") from None
-    if digest and digest != hashlib.sha256(content).hexdigest():
-        raise DataError(f"{path} has changed since the run began")
+
     if model.kind != kind:
         raise UsageError(f"{path} holds a {model.kind} model, not a {kind}")
     if model.rules != rules:

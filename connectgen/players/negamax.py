@@ -63,16 +63,18 @@ def new_workspace(
 
 
 @jitted
-def begin(game: Game, work: Workspace, pos: Position, budget: int, stream: Stream) -> int:
-    """Forget earlier searches, and list the root's moves in random order.
-
-    Taking the first of the best is then a uniform choice among them.
-    """
+def restart(game: Game, work: Workspace, pos: Position, budget: int) -> None:
+    """Forget earlier searches, and make this position the root."""
     work.salt = mix(plus(work.salt, 1))
     work.nodes_left = budget
     for level in range(game.max_plies - pos.ply + 1):
         work.killers[level] = _NO_MOVE
     game.copy(work.stack[0], pos)
+
+
+@jitted
+def shuffle_root(game: Game, work: Workspace, stream: Stream) -> int:
+    """List its moves in random order, so that the first of the best is a uniform choice."""
     count = _list_moves(game, work, work.stack[0], work.listed[0])
     shuffle(stream, work.listed[0], count)
     return count

@@ -1,97 +1,139 @@
-"""`perfect`: search to the end of the game, closing in on the value with null windows."""
+"""`perfect`: exact values, from the game's own solver or else from the search that suits any."""
 
 import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.core.errors import RunError
 from connectgen.core.stop import Stop
-from connectgen.games.interface import Game
+from connectgen.games.interface import Game, build_game
 from connectgen.games.positions import Positions
+from connectgen.games.solving import (
+    ALL_BEST,
+    EVERY_VALUE,
+    FIRST_BEST,
+    UNSOLVED,
+    Question,
+    next_guess,
+)
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import jitted, kernel
+from connectgen.jit.rng import shuffle
 from connectgen.players.interface import MOVE, SCORES, Player, Verdicts
-from connectgen.players.negamax import Workspace, begin, descend, new_workspace, search
+from connectgen.players.negamax import Workspace, descend, new_workspace, restart, search
 from connectgen.players.spec import PlayerSpec
 
 TO_THE_END = 1 << 20
-SOLVED = -1
 
 
 class Perfect(Player):
+    searches = is_exact = True
+
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         super().__init__(spec, rules, stop)
-        table_bits = 4 + rules.cells
-        self.work = new_workspace(self.game, win=rules.max_plies + 1, table_bits=table_bits)
+        self.solver, self.skips = rules.solver() or _AnyGameSolver(rules), False
 
     @staticmethod
     def move_seconds(spec: PlayerSpec, rules: Rules) -> float:
-        return 5e-8 * 2.0 ** min(rules.max_plies, 26)
+        return min(5e-8 * 2.0 ** min(rules.max_plies, 26), rules.costs.solved_move)
+
+    def set_komi(self, komi: float) -> None:
+        super().set_komi(komi)
+        self.solver = _AnyGameSolver(self.rules)
+
+    def skip_unsolved(self) -> None:
+        self.skips = True
+        self.solver.forget()
 
     def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
-        verdicts = Verdicts.blank(self.rules, len(lanes), detail)
-        budget = self.spec["nodes"]
-        unsolved = _think(
-            self.game, positions.records, lanes, streams, self.work, budget, detail,
-            self.stop.flag, verdicts,
-        )  # fmt: skip
-        self.stop.check()
-        if unsolved != SOLVED:
-            ply = positions.records["ply"][lanes[unsolved]]
-            raise RunError(
-                f"perfect ran out of its budget of {budget:,} nodes at ply {ply} ({self.rules}): "
-                "use a smaller board or later positions, or raise it with perfect:nodes=N"
-            )
+        order, budget = np.empty((len(lanes), self.rules.cells + 2), np.int32), self.spec["nodes"]
+        _shuffle_moves(self.game, positions.records, lanes, streams, order)
+        wanted = {MOVE: FIRST_BEST, SCORES: EVERY_VALUE}.get(detail, ALL_BEST)
+        values = np.full(order.shape, UNSOLVED, np.int64)
+        row, plies = 0, positions.records["ply"][lanes].astype(np.int64)
+        while True:
+            question = Question(positions.records, lanes[row:], order[row:], wanted, budget)
+            row += self.solver.value_moves(question, self.stop.flag, values[row:])
+            self.stop.check()
+            if row >= len(lanes):
+                return self._verdicts(order, values, plies, detail)
+            if not self.skips:
+                raise RunError(
+                    f"perfect ran out of its budget of {budget:,} nodes at ply {plies[row]} "
+                    f"({self.rules}): {self.solver.advice}, or raise it with perfect:nodes=N"
+                )
+            values[row], row = UNSOLVED, row + 1
+
+    def _verdicts(self, order: Array, values: Array, plies: Array, detail: int) -> Verdicts:
+        verdicts, best = Verdicts.blank(self.rules, len(order), detail), values.max(axis=1)
+        horizon = self.rules.max_plies + 1 - plies
+        verdicts.move[:] = order[np.arange(len(order)), values.argmax(axis=1)]
+        verdicts.value[:] = np.where(best == UNSOLVED, np.nan, np.sign(best))
+        verdicts.plies_left[:] = np.where(best, horizon - abs(best), 0)
+        if detail != MOVE:
+            rows, slots = np.nonzero(values != UNSOLVED)
+            moves, found = order[rows, slots], values[rows, slots]
+            verdicts.scores[rows, moves] = np.sign(found)
+            verdicts.policy[rows, moves] = found == best[rows]
+            if detail == SCORES:
+                verdicts.plies_by_move[rows, moves] = np.where(found, horizon[rows] - abs(found), 0)
         return verdicts
 
 
+@kernel
+def _shuffle_moves(game: Game, records: Array, lanes: Array, streams: Array, order: Array) -> None:
+    """Taking the first of the best is then a uniform choice among them."""
+    for row in range(len(lanes)):
+        count = game.legal_moves(records[lanes[row]], order[row])
+        shuffle(streams[lanes[row]], order[row], count)
+        order[row, count] = -1
+
+
+class _AnyGameSolver:
+    """Its table starts empty for each position."""
+
+    advice = "use a smaller board or later positions"
+
+    def __init__(self, rules: Rules) -> None:
+        self.game = build_game(rules)
+        self.work = new_workspace(self.game, win=rules.max_plies + 1, table_bits=4 + rules.cells)
+
+    def value_moves(self, question: Question, stop: Array, values: Array) -> int:
+        return _value_moves(self.game, self.work, question, stop, values)
+
+    def forget(self) -> None:
+        pass
+
+
 @jitted
-def _solve(game: Game, work: Workspace, level: int, stop: Array) -> int:
-    """The exact value of `work.stack[level]`."""
-    high = work.win - work.stack[level].ply
+def _solve(game: Game, work: Workspace, stop: Array) -> int:
+    """The exact value of `work.stack[1]`."""
+    high = work.win - work.stack[1].ply
     low = -high
     while low < high and work.nodes_left >= 0:
-        # Lean toward the ends: quick wins and losses are the cheapest to rule out.
-        guess = low + (high - low) // 2
-        guess = min(guess, -(-low // 2)) if guess <= 0 else max(guess, high // 2)
-        found = search(game, work, level, TO_THE_END, guess, guess + 1, stop)
+        guess = next_guess(low, high)
+        found = search(game, work, 1, TO_THE_END, guess, guess + 1, stop)
         low, high = (low, found) if found <= guess else (found, high)
     return int(low)
 
 
 @kernel
-def _think(
-    game: Game,
-    records: Array,
-    lanes: Array,
-    streams: Array,
-    work: Workspace,
-    budget: int,
-    detail: int,
-    stop: Array,
-    verdicts: Verdicts,
+def _value_moves(
+    game: Game, work: Workspace, question: Question, stop: Array, values: Array
 ) -> int:
-    """Returns the first row that ran out of budget, or SOLVED."""
-    for row in range(len(lanes)):
-        pos = records[lanes[row]]
-        count = begin(game, work, pos, budget, streams[lanes[row]])
-        game.copy(work.stack[1], pos)  # a level down, to keep the root's list of moves
-        best, chosen = _solve(game, work, 1, stop), False
-        for slot in range(count):
-            move = work.listed[0, slot]
-            descend(game, work, 0, move)
-            if detail == SCORES:
-                value = -_solve(game, work, 1, stop)
+    for row in range(len(question.lanes)):
+        pos = question.records[question.lanes[row]]
+        restart(game, work, pos, question.budget)
+        game.copy(work.stack[1], pos)
+        best, slot = _solve(game, work, stop), 0
+        while question.order[row, slot] >= 0:
+            descend(game, work, 0, question.order[row, slot])
+            if question.wanted == EVERY_VALUE:
+                value = -_solve(game, work, stop)
             else:
                 value = -search(game, work, 1, TO_THE_END, -best, 1 - best, stop)
-            if value >= best and not chosen:
-                verdicts.move[row], chosen = move, True
-            if detail != MOVE:
-                verdicts.scores[row, move] = np.sign(value)
-                verdicts.policy[row, move] = value >= best
-            elif chosen:
+            values[row, slot], slot = min(value, best), slot + 1
+            if value >= best and question.wanted == FIRST_BEST:
                 break
         if work.nodes_left < 0:
             return row
-        verdicts.value[row] = np.sign(best)
-        verdicts.plies_left[row] = work.win - abs(best) - pos.ply if best else 0
-    return SOLVED
+    return len(question.lanes)

@@ -1,30 +1,28 @@
 """`python`: the user's own function, given many positions at once."""
 
-import pkgutil
-from typing import Any
-
 import numpy as np
 
 from connectgen.core.batch import Array
-from connectgen.core.errors import RunError, UsageError
+from connectgen.core.errors import RunError
 from connectgen.core.stop import Stop
 from connectgen.games.positions import Positions
 from connectgen.games.spec import Rules
 from connectgen.jit.rng import sample
 from connectgen.players.interface import POLICY, Player, Verdicts
 from connectgen.players.spec import PlayerSpec
+from connectgen.players.users_code import blaming, users_function
 
 
 class PythonPolicy(Player):
+    has_value = False
+
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         super().__init__(spec, rules, stop)
-        self.name = spec["fn"]
-        try:
-            self.function = pkgutil.resolve_name(":".join(self.name.rsplit(".", 1)))
-        except (Exception, SystemExit) as error:
-            raise UsageError(f"cannot import {self.name}: {_describe(error)}") from error
-        if not callable(self.function):
-            raise UsageError(f"{self.name} is not a function")
+        self.name, self.function = spec["fn"], users_function(spec)
+
+    @staticmethod
+    def games_at_once(spec: PlayerSpec) -> tuple[int, int]:
+        return 256, 1000
 
     def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
         verdicts = Verdicts.blank(self.rules, len(lanes), POLICY)
@@ -37,11 +35,8 @@ class PythonPolicy(Player):
         return verdicts
 
     def _weigh(self, board: Array, legal: Array) -> Array:
-        try:
-            returned: Any = self.function(board, legal.copy())
-            weights = np.asarray(returned, dtype=np.float64)
-        except (Exception, SystemExit) as error:
-            raise RunError(f"{self.name} failed: {_describe(error)}") from error
+        with blaming(self.name):
+            weights = np.asarray(self.function(board, legal.copy()), dtype=np.float64)
         if weights.shape != legal.shape:
             raise RunError(
                 f"{self.name} returned shape {weights.shape}, but must return that of legal, "
@@ -59,7 +54,3 @@ class PythonPolicy(Player):
             raise RunError(f"{self.name} gave no weight to any legal move of a position")
         scaled: Array = weights / weights.max(axis=1, keepdims=True)
         return scaled
-
-
-def _describe(error: BaseException) -> str:
-    return f"{type(error).__name__}: {error}"

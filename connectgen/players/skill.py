@@ -2,16 +2,14 @@
 
 import math
 
-import numpy as np
-
-from connectgen.core.batch import SKILLS, Array
+from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError
+from connectgen.core.numbers import SKILLS
 from connectgen.games.interface import LOSING, WINNING, Game, Position
 from connectgen.games.positions import Positions
 from connectgen.games.scores import new_scores, pick_at_least, worst_score
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import inlined, kernel
-from connectgen.jit.rng import uniforms
 from connectgen.players.interface import MOVE, Player, Verdicts
 from connectgen.players.spec import PlayerSpec, parse_player
 
@@ -50,32 +48,6 @@ class Skill(Player):
         if detail != MOVE:
             _explain(self.game, positions.records, lanes, *skill, verdicts)
         return verdicts
-
-
-class EpsilonPlayer(Player):
-    """Any player with `epsilon`: now and then it plays as skill 1 instead."""
-
-    def __init__(self, steady: Player) -> None:
-        super().__init__(steady.spec, steady.rules, steady.stop)
-        self.steady, self.random = steady, Skill(RANDOM, steady.rules, steady.stop)
-
-    def choose(self, positions: Positions, lanes: Array, streams: Array) -> Array:
-        strays = uniforms(streams, lanes) < self.spec["epsilon"]
-        moves = np.empty(len(lanes), np.int64)
-        moves[strays] = self.random.choose(positions, lanes[strays], streams)
-        moves[~strays] = self.steady.choose(positions, lanes[~strays], streams)
-        return moves
-
-    def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
-        steady = self.steady.judge(positions, lanes, streams, detail)
-        random = self.random.judge(positions, lanes, streams, detail)
-        strays = uniforms(streams, lanes) < self.spec["epsilon"]
-        steady.move[strays] = random.move[strays]
-        steady.policy[:] += self.spec["epsilon"] * (random.policy - steady.policy)
-        return steady
-
-    def close(self) -> None:
-        self.steady.close()
 
 
 @kernel

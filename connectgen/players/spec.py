@@ -3,12 +3,12 @@
 import hashlib
 import re
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol, runtime_checkable
 
-from connectgen.core.batch import SKILLS
 from connectgen.core.errors import UsageError, reporting
+from connectgen.core.numbers import SKILLS
 
 ALIASES = {"random": "1", "expert": "5"}
 
@@ -18,6 +18,7 @@ class Key(NamedTuple):
     expected: str
     default: Any = None  # None makes the key required
     always_spelled: bool = False
+    never_spelled: bool = False  # it changes no game
 
 
 def _number(kind: type, low: float, high: float, default: float, always: bool = False) -> Key:
@@ -46,6 +47,7 @@ def _text(expected: str, pattern: str = r".*\S.*") -> Key:
 
 _COMMON = {"epsilon": _number(float, 0, 1, 0), "name": _text("some text")._replace(default="")}
 _SEARCH = {"depth": _number(int, 1, 64, 4, always=True), "contact": _choice("false", "true")}
+_FUNCTION = _text("MODULE.NAME", r"\w+(\.\w+)+")
 _MODEL = {"path": _text("a model file from train"), "mode": _choice("best", "worst")}
 
 KEYS: dict[str, dict[str, Key]] = {
@@ -57,10 +59,19 @@ KEYS: dict[str, dict[str, Key]] = {
         "temperature": _number(float, 0, 100, 0),
     },
     "perfect": {"nodes": _number(int, 1, 10**15, 10**8)},
+    "net": {
+        "fn": _FUNCTION._replace(default=""),
+        "path": _text("an ONNX file")._replace(default=""),
+        "sims": _number(int, 0, 10**7, 32, always=True),
+        "noise": _number(float, 0, 100, 0),
+        "temperature": _number(float, 0, 100, 0),
+        "batch": _number(int, 1, 1 << 16, 256)._replace(never_spelled=True),
+        "device": _choice("cpu", "cuda")._replace(never_spelled=True),
+    },
     "qtable": _MODEL,
     "mlp": _MODEL,
     "gtp": {"cmd": _text("a command"), "timeout": _number(float, 0.01, 10**6, 60)},
-    "python": {"fn": _text("MODULE.NAME", r"\w+(\.\w+)+")},
+    "python": {"fn": _FUNCTION},
     "human": {},
 }
 
@@ -74,6 +85,7 @@ class PlayerSpec:
     name: str
     settings: tuple[tuple[str, Any], ...]
     digest: str = ""  # SHA-256 of the model file, for a player that has one
+    function: Callable[..., Any] | None = field(default=None, hash=False)  # in place of `fn`'s
 
     def __getitem__(self, key: str) -> Any:
         return dict(self.settings)[key]
@@ -82,6 +94,11 @@ class PlayerSpec:
     def digit(self) -> int:
         """The skill digit that files record."""
         return int(self.name) if self.name in SKILLS and not self["epsilon"] else 0
+
+    @property
+    def runs_users_code(self) -> bool:
+        """Which need not be safe to call from two threads, or to fork."""
+        return bool(dict(self.settings).get("fn"))
 
     @property
     def label(self) -> str:
@@ -102,24 +119,37 @@ class PlayerSpec:
             f"sha256={self.digest}" if key == "path" else f"{key}={_spell(value)}"
             for key, value in self.settings
             if keys[key].always_spelled or value != keys[key].default
+            if not keys[key].never_spelled
         ]
         return f"{self.name}:{','.join(pairs)}" if pairs else self.name
 
 
-def parse_player(spec: str | int) -> PlayerSpec:
+@runtime_checkable
+class HasPlayerSpec(Protocol):
+    def __player_spec__(self) -> PlayerSpec: ...
+
+
+def parse_player(spec: str | int | HasPlayerSpec) -> PlayerSpec:
+    if isinstance(spec, HasPlayerSpec):
+        return spec.__player_spec__()
     written, _, pairs = str(spec).partition(":")
     name = written.strip().lower()
     name = ALIASES.get(name, name)
     if name not in KEYS:
         raise UsageError(f"unknown player {written!r}: choose from {', '.join([*KEYS, *ALIASES])}")
+    return make_spec(name, _split_pairs(name, pairs))
+
+
+def make_spec(name: str, given: dict[str, str]) -> PlayerSpec:
     keys = KEYS[name] | _COMMON
-    given = _split_pairs(name, pairs)
     for key in given:
         if key not in keys:
             cure = "; put a cmd that holds a comma in double quotes" if "cmd" in given else ""
             raise UsageError(f"player {name} has no key {key!r}: it takes {', '.join(keys)}{cure}")
     settings = {key: _value(name, key, keys[key], given.get(key)) for key in keys}
-    digest = _digest(Path(settings["path"]).expanduser()) if "path" in settings else ""
+    if keys.keys() >= {"fn", "path"} and bool(settings["fn"]) == bool(settings["path"]):
+        raise UsageError(f"player {name} needs either fn=MODULE.NAME or path=FILE.onnx")
+    digest = _digest(Path(settings["path"]).expanduser()) if settings.get("path") else ""
     if digest:  # workers may start in another folder
         settings["path"] = str(Path(settings["path"]).expanduser().absolute())
     return PlayerSpec(name, tuple(settings.items()), digest)

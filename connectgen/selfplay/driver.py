@@ -2,30 +2,34 @@
 
 There are two drivers, and they give the same games. Skills take a few nanoseconds a move, so they
 play whole games inside one jitted loop, in `skill_games`. Every other player is asked for a move
-in many games at once, ply by ply, which lets it live in Python and be compiled on its own.
+in many games at once, which lets it live in Python and be compiled on its own.
 """
 
 import time
 from collections import Counter
+from collections.abc import Iterable
 from contextlib import ExitStack
 from typing import Self
 
 import numpy as np
 
-from connectgen.core.batch import SKILLS, Array, Batch, concatenate, offsets_of
+from connectgen.core.batch import Array, Batch, concatenate, offsets_of
+from connectgen.core.errors import UsageError
+from connectgen.core.numbers import SKILLS
 from connectgen.core.stop import Stop
 from connectgen.games.cells import hash_table
 from connectgen.games.outcomes import Outcomes
 from connectgen.games.positions import Positions
 from connectgen.jit import rng
-from connectgen.players.interface import Player
-from connectgen.players.registry import make_player, move_seconds
+from connectgen.players.interface import MOVE, TARGETS, Player
+from connectgen.players.registry import make_player, move_seconds, player_class
 from connectgen.players.skill import RANDOM
 from connectgen.players.spec import PlayerSpec
 from connectgen.selfplay.settings import Settings
 from connectgen.selfplay.skill_games import LANES, play_skills
+from connectgen.selfplay.targets import TargetLog
 
-MAX_LANES = 1000
+MAX_LANES = 1000  # unless a player asks for more
 
 
 def game_seconds(settings: Settings) -> float:
@@ -34,28 +38,40 @@ def game_seconds(settings: Settings) -> float:
     return rules.max_plies * max(move_seconds(spec, rules) for spec in settings.players)
 
 
+def games_at_once(settings: Settings) -> tuple[int, int]:
+    """The fewest and the most games that its players want in flight."""
+    return max(player_class(spec).games_at_once(spec) for spec in settings.players)
+
+
+def require_search(settings: Settings, players: Iterable[PlayerSpec]) -> None:
+    if settings.targets and not any(player_class(spec).searches for spec in players):
+        raise UsageError("--targets records searches: add a player such as mcts or net")
+
+
 class SelfPlay:
     """One worker's players. Close it, or use it in a `with`, to end any outside engines."""
 
     def __init__(self, settings: Settings, stop: Stop, stepwise: bool = False) -> None:
         self.settings, self.stop = settings, stop
+        if not settings.paired:  # in a match, one pair may do without
+            require_search(settings, settings.players)
         draws = [
             [seat for spec in side for seat in spec.seats()]
             for side in (settings.players_x, settings.players_o)
         ]
         self.seats = list(dict.fromkeys(draws[0] + draws[1]))
         self.draws = [np.array([self.seats.index(seat) for seat in side]) for side in draws]
-        self.stepwise = (
-            stepwise or settings.paired or any(seat.name not in SKILLS for seat in self.seats)
-        )
-        self.positions = Positions(settings.rules, MAX_LANES if self.stepwise else LANES)
+        only_skills = all(seat.name in SKILLS for seat in self.seats)
+        self.stepwise = stepwise or settings.paired or bool(settings.openings) or not only_skills
+        self.lanes = max(MAX_LANES, games_at_once(settings)[1]) if self.stepwise else LANES
+        self.positions = Positions(settings.rules, self.lanes)
         self.thinking: Counter[str] = Counter()  # nanoseconds and moves by player, when stepwise
         self.turns: Counter[str] = Counter()
         self._exits = ExitStack()
         self.players: dict[PlayerSpec, Player] = {}
         if self.stepwise:
             for seat in dict.fromkeys([RANDOM, *self.seats]):
-                self.players[seat] = make_player(seat, settings.rules, stop)
+                self.players[seat] = make_player(settings.as_played(seat), settings.rules, stop)
                 self._exits.callback(self.players[seat].close)
         self._warm_up()
 
@@ -70,35 +86,41 @@ class SelfPlay:
         self.play(range(0))
         nowhere = np.arange(0)
         for player in self.players.values():
-            moves = player.choose(self.positions, nowhere, np.empty(0, rng.STREAM))
-            self.positions.play(nowhere, moves)
+            _, verdicts = player.take_turns(self.positions, nowhere, np.empty(0, rng.STREAM), MOVE)
+            self.positions.play(nowhere, verdicts.move)
 
     def play(self, games: range) -> Batch:
-        if self.stepwise and len(games) > MAX_LANES:
-            starts = range(0, len(games), MAX_LANES)
-            return concatenate(self.play(games[start : start + MAX_LANES]) for start in starts)
+        settings = self.settings
+        if self.stepwise and len(games) > self.lanes:
+            starts = range(0, len(games), self.lanes)
+            return concatenate(self.play(games[start : start + self.lanes]) for start in starts)
         numbers = np.arange(games.start, games.stop)
         seats = self._draw_seats(numbers)
-        streams = rng.streams_for(self.settings.seed, rng.PLAYING, numbers)
+        streams = rng.streams_for(settings.seed, rng.PLAYING, numbers)
+        log = TargetLog(settings.rules) if settings.targets else None
         if self.stepwise:
-            moves, outcomes = self._play_stepwise(numbers, seats, streams)
+            opening = self._play_openings(numbers, streams)
+            moves, outcomes = self._play_stepwise(seats, streams, log)
         else:
-            moves, outcomes = play_skills(
-                self.positions, self.seats, seats, self.settings.opening, streams
-            )
+            skills = [settings.as_played(seat) for seat in self.seats]
+            moves, outcomes = play_skills(self.positions, skills, seats, settings.opening, streams)
+            opening = np.minimum(outcomes.plies, min(settings.opening, settings.rules.max_plies))
         digits = np.array([seat.digit for seat in self.seats], np.uint8)
+        offsets = offsets_of(outcomes.plies)
         return Batch(
             moves=moves,
-            offsets=offsets_of(outcomes.plies),
+            offsets=offsets,
             game_id=numbers,
             result=outcomes.result,
             end=outcomes.end,
             margin=outcomes.margin,
-            skill_x=digits[seats[0]],
-            skill_o=digits[seats[1]],
+            skill_x=digits.take(seats[0]),
+            skill_o=digits.take(seats[1]),
             player_x=seats[0],
             player_o=seats[1],
-            players=tuple(map(str, self.seats)),
+            players=tuple(seat.label for seat in self.seats),
+            opening=opening.astype(np.int16) if "opening" in settings.columns else None,
+            targets=log.for_games(offsets) if log else None,
         )
 
     def _draw_seats(self, numbers: Array) -> Array:
@@ -111,31 +133,45 @@ class SelfPlay:
                 seats[side] = draws[(rng.uniforms(streams, lanes) * len(draws)).astype(int)]
         return np.where(numbers & 1, seats[::-1], seats) if self.settings.paired else seats
 
-    def _play_stepwise(
-        self, numbers: Array, seats: Array, streams: Array
-    ) -> tuple[Array, Outcomes]:
-        settings, positions = self.settings, self.positions
+    def _play_openings(self, numbers: Array, streams: Array) -> Array:
+        """Start the games in the first lanes. Returns the length of each one's opening."""
+        settings, positions, live = self.settings, self.positions, np.arange(len(numbers))
         records = positions.records[: len(numbers)]
-        shared = rng.streams_for(settings.seed, rng.OPENING, numbers // 2)
-        live, ply = np.arange(len(numbers)), 0
         positions.reset(live)
-        while len(live):
-            self.stop.check()
-            if ply < settings.opening:
-                opening = shared if settings.paired else streams
-                positions.play(live, self.players[RANDOM].choose(positions, live, opening))
-            else:
-                to_move = seats[ply & 1, live]
-                for seat in np.unique(to_move):
-                    self._take_turn(self.seats[seat], live[to_move == seat], streams)
-            live, ply = live[records["end"][live] == 0], ply + 1
-        outcomes = Outcomes(*(records[name].copy() for name in ("ply", "end", "result", "margin")))
-        cells = records["moves"][:, :ply][np.arange(ply) < outcomes.plies[:, None]]
-        return hash_table(settings.rules)[cells], outcomes
+        if settings.paired:
+            numbers = numbers // 2
+            streams = rng.streams_for(settings.seed, rng.OPENING, numbers)
+        if settings.openings:
+            settings.openings.play(positions, numbers)
+        else:
+            for _ in range(min(settings.opening, settings.rules.max_plies)):
+                positions.play(live, self.players[RANDOM].choose(positions, live, streams))
+                live = live[records["end"][live] == 0]
+        return records["ply"].copy()
 
-    def _take_turn(self, seat: PlayerSpec, lanes: Array, streams: Array) -> None:
-        began = time.perf_counter_ns()
-        moves = self.players[seat].choose(self.positions, lanes, streams)
+    def _play_stepwise(
+        self, seats: Array, streams: Array, log: TargetLog | None
+    ) -> tuple[Array, Outcomes]:
+        records = self.positions.records[: len(streams)]
+        ends, plies = records["end"], records["ply"]
+        while len(live := np.flatnonzero(ends == 0)):
+            self.stop.check()
+            to_move = seats[plies[live] & 1, live]
+            for seat in np.flatnonzero(np.bincount(to_move)):
+                self._take_turns(self.seats[seat], live[to_move == seat], streams, log)
+        outcomes = Outcomes(*(records[name].copy() for name in ("ply", "end", "result", "margin")))
+        longest = plies.max(initial=0)
+        cells = records["moves"][:, :longest][np.arange(longest) < outcomes.plies[:, None]]
+        return hash_table(self.settings.rules)[cells], outcomes
+
+    def _take_turns(
+        self, seat: PlayerSpec, lanes: Array, streams: Array, log: TargetLog | None
+    ) -> None:
+        player, began = self.players[seat], time.perf_counter_ns()
+        detail = TARGETS if log and player.searches else MOVE
+        lanes, verdicts = player.take_turns(self.positions, lanes, streams, detail)
         self.thinking[str(seat)] += time.perf_counter_ns() - began
         self.turns[str(seat)] += len(lanes)
-        self.positions.play(lanes, moves)
+        if log and detail == TARGETS:
+            log.add(lanes, self.positions.records["ply"][lanes], verdicts)
+        self.positions.play(lanes, verdicts.move)

@@ -1,17 +1,21 @@
 """Everything that decides which games are played, and nothing that does not."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from connectgen.core.numbers import choose_seed, whole_number
-from connectgen.core.version import ENGINE_VERSION, VERSION
+from connectgen.core.version import ENGINE_VERSION, FIRST_WITH_CLEANUP
 from connectgen.games.spec import Rules
-from connectgen.players.spec import PlayerSpec, parse_player
-from connectgen.storage.manifest import Manifest, Run
+from connectgen.players.spec import HasPlayerSpec, PlayerSpec, parse_player
+
+if TYPE_CHECKING:
+    from connectgen.selfplay.openings import Openings
 
 DEFAULT_GAMES = 100_000
 
-Players = str | int | Sequence[str | int] | None
+OnePlayer = str | int | HasPlayerSpec
+Players = OnePlayer | Iterable[OnePlayer] | None
 
 
 @dataclass(frozen=True)
@@ -21,21 +25,36 @@ class Settings:
     rules: Rules
     players_x: tuple[PlayerSpec, ...]
     players_o: tuple[PlayerSpec, ...]
-    opening: int
+    opening: int  # random plies, unless there are `openings`
     seed: int
     paired: bool = False  # games 2k and 2k + 1 share an opening, and the second swaps colours
+    openings: "Openings | None" = None
+    targets: bool = False
+    engine_version: int = ENGINE_VERSION  # an older one, to finish a folder that it began
 
     @property
     def players(self) -> tuple[PlayerSpec, ...]:
         return self.players_x + self.players_o
 
-    def manifest(self, games: range) -> Manifest:
-        x, o = (tuple(map(str, side)) for side in (self.players_x, self.players_o))
-        run = Run(
-            VERSION, ENGINE_VERSION, self.seed, games.start, len(games), x, o, self.opening,
-            self.paired,
-        )  # fmt: skip
-        return Manifest(len(games), self.rules, (run,))
+    @property
+    def columns(self) -> frozenset[str]:
+        """The optional columns of its games. The first engine wrote none."""
+        opening = (self.opening or self.openings) and self.engine_version > 1
+        wanted = {"opening": opening, "targets": self.targets}
+        return frozenset(name for name in wanted if wanted[name])
+
+    def for_engine(self, version: int) -> "Settings":
+        """As an older engine spelled them: it had no `cleanup` key, and never cleaned up."""
+        if version >= FIRST_WITH_CLEANUP:
+            return self
+        x, o = (
+            tuple(spec.with_keys(cleanup="true") for spec in side)
+            for side in (self.players_x, self.players_o)
+        )
+        return replace(self, players_x=x, players_o=o, engine_version=version)
+
+    def as_played(self, spec: PlayerSpec) -> PlayerSpec:
+        return spec.with_keys(cleanup="false") if self.engine_version < FIRST_WITH_CLEANUP else spec
 
 
 def default_player(rules: Rules) -> PlayerSpec:
@@ -49,19 +68,24 @@ def make_settings(
     player_o: Players = None,
     opening: int = 0,
     seed: int | None = None,
+    openings: "Openings | None" = None,
+    targets: bool = False,
 ) -> Settings:
-    both = _parse_players(player) or (default_player(rules),)
+    both = parse_players(player) or (default_player(rules),)
     return Settings(
         rules,
-        _parse_players(player_x) or both,
-        _parse_players(player_o) or both,
+        parse_players(player_x) or both,
+        parse_players(player_o) or both,
         whole_number("--opening", opening),
         choose_seed(seed),
+        openings=openings,
+        targets=bool(targets),
     )
 
 
-def _parse_players(players: Players) -> tuple[PlayerSpec, ...]:
+def parse_players(players: Players) -> tuple[PlayerSpec, ...]:
     if players is None:
         return ()
-    several = isinstance(players, Sequence) and not isinstance(players, str)
-    return tuple(map(parse_player, players if several else [players]))  # type: ignore[arg-type]
+    if isinstance(players, str) or not isinstance(players, Iterable):
+        return (parse_player(players),)
+    return tuple(map(parse_player, players))

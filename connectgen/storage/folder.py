@@ -1,41 +1,51 @@
-"""The layout of a dataset folder: `_manifest.json`, `part-00000.parquet`, ... and nothing else."""
+"""A dataset folder as readers see it: `_manifest.json`, `part-00000.parquet`, and so on."""
 
-import os
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 from connectgen.core.errors import DataError, reporting
-from connectgen.storage.formats import Encoding
+from connectgen.storage.formats import PARQUET
 from connectgen.storage.formats.interface import Input, Source
 from connectgen.storage.manifest import Manifest, read_manifest
 
 MANIFEST = "_manifest.json"
-PARQUET = Encoding("parquet")
-_PART = re.compile(r"part-(\d{5}|[1-9]\d{5,})\.parquet")
+CARD = "README.md"
+NEXT = ".connectgen-next"  # where a replacement is written: see `folder_writer`
+_PART = re.compile(r"(part|train|valid|test)-(\d{5}|[1-9]\d{5,})\.parquet")
 
 
 class ForeignPart(DataError):
     """A file has a part's name, but is not from this dataset."""
 
 
-def is_folder_name(name: str) -> bool:
-    return name.endswith(("/", os.sep)) or Path(name).is_dir()
+def part_name(part: int, stem: str = "part") -> str:
+    return f"{stem}-{part:05}.parquet"
 
 
-def part_name(part: int) -> str:
-    return f"part-{part:05}.parquet"
-
-
-def part_number(name: str) -> int | None:
-    match = _PART.fullmatch(name)
-    return int(match[1]) if match else None
+def is_part(name: str) -> bool:
+    """Of games, or of an export."""
+    return _PART.fullmatch(name) is not None
 
 
 def visible_names(path: Path) -> list[str]:
+    """Without the hidden files and the card."""
     with reporting(DataError, f"read {path}"):
-        return sorted(entry.name for entry in path.iterdir() if not entry.name.startswith("."))
+        names = (entry.name for entry in path.iterdir())
+        return sorted(name for name in names if not name.startswith(".") and name != CARD)
+
+
+def places_of(path: Path) -> list[Path]:
+    """Where a folder's files lie, which a kill in the middle of a replacement can change."""
+    if not (path / NEXT / MANIFEST).exists():
+        return [path]
+    return [path / NEXT] if (path / MANIFEST).exists() else [path / NEXT, path]
+
+
+def folder_manifest(path: Path) -> Manifest | None:
+    file = places_of(path)[0] / MANIFEST
+    return read_manifest(file) if file.exists() else None
 
 
 @dataclass(frozen=True)
@@ -45,9 +55,13 @@ class Folder:
 
     @classmethod
     def open(cls, path: Path) -> "Folder":
-        if not (path / MANIFEST).exists():
-            raise DataError(f"{path} is not a dataset folder: it has no {MANIFEST}")
-        manifest = read_manifest(path / MANIFEST)
+        manifest = folder_manifest(path)
+        if manifest is None:
+            raise DataError(
+                f"{path} is not a dataset folder: it has no {MANIFEST} and no SGF files"
+            )
+        if manifest.export:
+            raise DataError(f"{path} holds training rows from export, and not games")
         if not manifest.part_size:
             raise DataError(f"{path / MANIFEST}: the manifest is damaged: it has no part_size")
         return cls(path, manifest)
@@ -64,42 +78,53 @@ class Folder:
         first = part * self.part_size
         return self.manifest.section(first, min(self.part_size, self.manifest.count - first))
 
-    def open_part(self, part: int) -> Source:
-        """Raises DataError unless the file is the very part that the manifest describes."""
-        path, expected = self.path / part_name(part), self.manifest_of(part)
+    def read_part(self, part: int) -> Source:
+        paths = [place / part_name(part) for place in places_of(self.path)]
+        path = next(filter(Path.exists, paths), paths[0])
         source: Source = PARQUET.module.read(Input(str(path), path, PARQUET))
-        # A part written before the total was known names every run, and not just its own range.
-        own = source.manifest and _origin(source.manifest)
-        if source.manifest is None or own not in (_origin(expected), self._vague_origin(source)):
-            raise ForeignPart(f"{path} is foreign: it is not this part of this dataset")
-        if source.manifest.count != expected.count:
-            raise DataError(
-                f"{path} holds {source.manifest.count:,} games, not {expected.count:,}: "
-                "finish the folder with generate --resume"
-            )
         return source
 
-    def _vague_origin(self, source: Source) -> object:
-        return None if source.manifest and source.manifest.intact else _origin(self.manifest)
-
-    def matches(self, manifest: Manifest) -> bool:
-        """Whether a manifest describes these games, however many of them."""
-        return _origin(manifest) == _origin(self.manifest)
+    def open_part(self, part: int) -> Source:
+        """Raises DataError unless the file is the very part that the manifest describes."""
+        source, expected = self.read_part(part), self.manifest_of(part)
+        # A part may be written before the total, or the order of the games, is known.
+        own = source.manifest and _origin(source.manifest)
+        vague = not self.manifest.intact or not (source.manifest and source.manifest.intact)
+        planned = replace(self.manifest, reordered=False).section(
+            part * self.part_size, expected.count
+        )
+        if not own or own not in (_origin(planned), vague and _origin(self.manifest)):
+            raise ForeignPart(f"{source.name} is foreign: it is not this part of this dataset")
+        if source.games != expected.count:
+            raise DataError(
+                f"{source.name} holds {source.games:,} games, not {expected.count:,}: "
+                "finish the folder with generate --resume"
+            )
+        return source._replace(manifest=self.manifest)
 
     def present(self) -> list[int]:
-        numbers = map(part_number, visible_names(self.path))
-        return sorted(part for part in numbers if part is not None and part in self.parts)
+        return [part for part in self.part_numbers() if part in self.parts]
+
+    def part_numbers(self) -> list[int]:
+        names = {name for place in places_of(self.path) for name in visible_names(place)}
+        found = filter(None, map(_PART.fullmatch, names))
+        return sorted(int(each[2]) for each in found if each[1] == "part")
 
     def strangers(self) -> list[str]:
         ours = {MANIFEST, *map(part_name, self.present())}
-        return [name for name in visible_names(self.path) if name not in ours]
+        return [name for name in visible_names(places_of(self.path)[0]) if name not in ours]
+
+    def least_count(self) -> int:
+        """The fewest games that the folder can be finished with, and lose none of its parts."""
+        last = max(self.present(), default=-1)
+        return max(min((last + 1) * self.part_size, self.manifest.count), 1)
 
     def gaps(self) -> Iterator[str]:
         """The missing parts, with each run of them named once."""
         wanted = 0
         for part in [*self.present(), len(self.parts)]:
             if part > wanted:
-                yield part_name(wanted) + f" to {part_name(part - 1)}" * (part - 1 > wanted)
+                yield " to ".join(map(part_name, sorted({wanted, part - 1})))
             wanted = part + 1
 
 

@@ -1,124 +1,186 @@
-"""Writing dataset folders: claiming one, clearing one, and writing its parts."""
+"""The one writer of folders. What a folder held stays readable until its replacement exists.
+
+New parts are written to a hidden folder inside it, and the new manifest joins them last. From
+that rename on, readers take the hidden folder for the dataset, while `_settle` removes the old
+files and moves the new ones up. If the run is killed there, the next writer finishes the job.
+"""
 
 import json
+import os
 import shutil
-import tempfile
+import time
 from collections.abc import Iterable
 from contextlib import ExitStack, suppress
-from dataclasses import replace
 from pathlib import Path
+from typing import Any, NamedTuple, Self
 
-from connectgen.analysis.statistics import Tally
 from connectgen.core.batch import Batch, Regrouper
-from connectgen.core.errors import DataError, RunError, UsageError, reporting
+from connectgen.core.errors import RunError, UsageError, reporting
 from connectgen.core.numbers import round_size
-from connectgen.storage.folder import MANIFEST, PARQUET, part_name, part_number, visible_names
-from connectgen.storage.formats.interface import Input, Totals
+from connectgen.parallel.interrupts import uninterrupted
+from connectgen.storage.blocks import BlockFile, encode_block
+from connectgen.storage.folder import MANIFEST, NEXT, is_part, places_of, visible_names
+from connectgen.storage.formats import PARQUET
+from connectgen.storage.formats.parquet_blocks import read_footer
+from connectgen.storage.formats.parquet_games import group_size
+from connectgen.storage.locks import clear_leftovers
 from connectgen.storage.manifest import Manifest
-from connectgen.storage.staging import (
-    SUFFIX,
-    Staged,
-    clear_leftovers,
-    free_name,
-    lock,
-    require_folder,
-)
+from connectgen.storage.paths import require_folder
+from connectgen.storage.staging import Staged, hidden_name, write_whole
 
 MAX_PART_GAMES = 200_000
 MAX_PART_MOVES = 20_000_000
+_REPLACING = "replacing"
 
 
 def largest_part(longest_game: int) -> int:
     return round_size(min(MAX_PART_GAMES, MAX_PART_MOVES / longest_game))
 
 
-def write_part(path: Path, batches: Iterable[Batch], manifest: Manifest) -> None:
-    """Shards and retries may write one part at the same time: their bytes are the same."""
-    with Staged(path, force=True, rivals="ignore") as staged, staged.writing():
-        writer = PARQUET.module.Writer(staged.file, PARQUET, manifest.rules)
-        try:
-            for batch in batches:
-                writer.write(batch)
-            writer.finish(manifest, Tally())
-        finally:
-            writer.abandon()
-        staged.commit()
+class FolderWriter:
+    """A claim on a folder. A run that `joins` adds to its dataset, and others may do so too."""
 
+    def __init__(self, path: Path, force: bool, joins: bool = False) -> None:
+        self.path, self.force, self.joins, self.next = path, force, joins, path / NEXT
+        self._started_next = False
 
-def check_replaceable(path: Path, force: bool, cure: str = "replace it with --force") -> None:
-    require_folder(path)
-    if path.exists() and not path.is_dir():
-        raise UsageError(f"cannot make the folder {path}: a file has that name")
-    names = visible_names(path) if path.exists() else []
-    if names and not force:
-        raise UsageError(f"the folder {path} is not empty: choose another name, or {cure}")
-    for name in names:
-        if (name == MANIFEST or part_number(name) is not None) and not _is_ours(path / name):
-            raise UsageError(f"{path / name} is not connectgen's, and is in the way: move it")
+    def __enter__(self) -> Self:
+        self.check()
+        with ExitStack() as claimed, reporting(UsageError, f"write {self.path}"):
+            if not self.path.exists():
+                self.path.mkdir(exist_ok=True)
+                claimed.callback(self._remove_if_empty)
+            with self.taking_turns() as turn:
+                live = set(clear_leftovers(self.path)) - {turn.temporary}
+                if hidden_name(self.path / _REPLACING) in live or not (
+                    self.joins or live <= {hidden_name(self.path / MANIFEST)}
+                ):
+                    raise UsageError(f"another run is writing {self.path}: choose another name")
+                mark = ("joining", "ignore") if self.joins else (_REPLACING, "refuse")
+                claimed.enter_context(Staged(self.path / mark[0], True, mark[1]))  # type: ignore[arg-type]
+                self._settle()
+                self.check()
+            claimed.callback(self._tidy)
+            self._claimed = claimed.pop_all()
+        return self
 
+    def __exit__(self, *_: object) -> None:
+        self._claimed.close()
 
-def _is_ours(path: Path) -> bool:
-    if path.name == MANIFEST:
+    def taking_turns(self) -> Staged:
+        """Hold this to decide anything from the folder's state, since shards start together."""
+        return Staged(self.path / MANIFEST, force=True, rivals="wait")
+
+    def check(self) -> None:
+        """Refuse a folder that holds what this run may not touch."""
+        path = self.path
+        require_folder(path)
+        if os.path.lexists(path) and not os.path.isdir(path):  # noqa: PTH112 (it never raises)
+            raise UsageError(f"cannot make the folder {path}: a file has that name")
+        names = visible_names(path) if path.exists() else []
+        if self.joins and self.holds_dataset:  # asked last, as another shard may just have begun
+            return
+        if (names or self.holds_dataset) and not self.force:
+            raise UsageError(
+                f"the folder {path} is not empty: choose another name, finish what was begun "
+                "there with --resume, or replace it with --force"
+            )
+        for name in names:
+            if (name == MANIFEST or is_part(name)) and not self._is_ours(name):
+                raise UsageError(f"{path / name} is not connectgen's, and is in the way: move it")
+
+    @property
+    def holds_dataset(self) -> bool:
+        return (places_of(self.path)[0] / MANIFEST).exists()
+
+    def _is_ours(self, name: str) -> bool:
+        """Without pyarrow, whose threads would be running when the workers are forked."""
         with suppress(OSError, ValueError, TypeError):
-            return {"format_version", "part_size"} <= set(json.loads(path.read_bytes()))
+            if name == MANIFEST:
+                stored = json.loads((self.path / name).read_bytes())
+                return {"format_version", "part_size"} <= set(stored)
+            with (self.path / name).open("rb") as file:
+                ending = read_footer(file)
+            if ending and b'{"format_version": ' in ending:
+                return True
+            return not ending and self._is_ours(MANIFEST)  # damaged: ours if the folder is
         return False
-    try:
-        return PARQUET.module.read(Input(str(path), path, PARQUET)).manifest is not None
-    except DataError:  # unreadable: ours if it lies in our folder
-        return _is_ours(path.with_name(MANIFEST))
+
+    def start_next(self) -> Path:
+        with reporting(RunError, f"write {self.path}"):
+            self.next.mkdir()
+        self._started_next = True
+        return self.next
+
+    def write_manifest(self, manifest: Manifest) -> None:
+        write_whole(self.path / MANIFEST, manifest.to_bytes())
+
+    def switch(self, manifest: Manifest) -> None:
+        """Let go of the old dataset, for the parts in `next`."""
+        self.check()
+        self.remove_orphans()
+        with uninterrupted(), reporting(RunError, f"write {self.path}"):
+            write_whole(self.next / MANIFEST, manifest.to_bytes())
+            self._settle()
+
+    def _settle(self) -> None:
+        if (self.next / MANIFEST).exists():
+            if (self.path / MANIFEST).exists():
+                self._remove_old_parts()
+                (self.path / MANIFEST).unlink()
+            for name in [*filter(is_part, visible_names(self.next)), MANIFEST]:
+                (self.next / name).replace(self.path / name)
+        shutil.rmtree(self.next, ignore_errors=True)
+
+    def _remove_old_parts(self) -> None:
+        for name in filter(is_part, visible_names(self.path)):
+            with suppress(OSError):
+                shutil.copymode(self.path / name, self.next / name)
+            (self.path / name).unlink()
+
+    def keep_only(self, parts: set[str]) -> None:
+        with reporting(RunError, f"write {self.path}"):
+            for name in set(filter(is_part, visible_names(self.path))) - parts:
+                (self.path / name).unlink()
+
+    def remove_orphans(self) -> None:
+        """Parts that lie there without a manifest are no dataset, and must not join the next."""
+        if not self.holds_dataset:
+            with reporting(RunError, f"write {self.path}"):
+                self._remove_old_parts()
+
+    def _tidy(self) -> None:
+        if self._started_next and not (self.next / MANIFEST).exists():
+            shutil.rmtree(self.next, ignore_errors=True)
+        clear_leftovers(self.path)
+
+    def _remove_if_empty(self) -> None:
+        if not self.joins:
+            with suppress(OSError):
+                self.path.rmdir()
 
 
-def clear_dataset(path: Path) -> None:
-    """Remove a dataset that `check_replaceable` has passed, and nothing else in its folder."""
-    with reporting(RunError, f"clear {path}"):
-        with suppress(FileNotFoundError), (path / MANIFEST).open("r+b") as manifest:
-            if not lock(manifest):
-                raise UsageError(f"another run is writing {path}: choose another name")
-        for name in visible_names(path):
-            if part_number(name) is not None:
-                (path / name).unlink()
-        (path / MANIFEST).unlink(missing_ok=True)
-        clear_leftovers(path)
+def require_same(path: Path, begun: dict[str, Any], wanted: dict[str, Any]) -> None:
+    """Refuse to continue a folder with other settings, and name them."""
+    if differences := [
+        f"{key} {begun.get(key)}, not {wanted[key]}"
+        for key in wanted
+        if begun.get(key) != wanted[key]
+    ]:
+        raise UsageError(f"cannot continue {path}: it has {'; '.join(differences)}")
 
 
-class FolderSink:
-    """A folder that one process writes from batches in order, under a hidden name until whole."""
+class Written(NamedTuple):
+    size: int
+    flushing: float  # seconds
 
-    encoding = PARQUET
 
-    def __init__(
-        self, path: Path, plan: Manifest, part_size: int | None, force: bool, claimed: ExitStack
-    ) -> None:
-        check_replaceable(path, force)
-        self.path, self.plan, self.force, self.parts = path, plan, force, 0
-        self.groups = Regrouper(
-            part_size or largest_part(plan.rules.max_plies if plan.rules else 100)
-        )
-        with reporting(UsageError, f"write {path}"):
-            beside = path.resolve().parent
-            self.hidden = Path(tempfile.mkdtemp(SUFFIX, f".{path.name}.", beside))
-        claimed.callback(shutil.rmtree, self.hidden, ignore_errors=True)
-
-    def write(self, batch: Batch) -> None:
-        self._write_parts(self.groups.add(batch))
-
-    def _write_parts(self, groups: Iterable[Batch]) -> None:
-        for group in groups:
-            manifest = self.plan.section(self.parts * self.groups.size, len(group))
-            write_part(self.hidden / part_name(self.parts), [group], manifest)
-            self.parts += 1
-
-    def finish(self, manifest: Manifest, totals: Totals) -> None:
-        self._write_parts(self.groups.drain())
-        with Staged(self.hidden / MANIFEST, force=True) as staged:
-            staged.write(replace(manifest, part_size=self.groups.size).to_bytes())
-            staged.commit()
-
-    def commit(self, partial: bool) -> tuple[str, int]:
-        path = free_name(self.path, "partial") if partial else self.path
-        check_replaceable(path, self.force)
-        with reporting(RunError, f"write {path}"):
-            path.mkdir(exist_ok=True)
-            clear_dataset(path)
-            files = sorted(self.hidden.iterdir())
-            return f"{path}/", sum(file.replace(path / file.name).stat().st_size for file in files)
+def write_part(path: Path, batches: Iterable[Batch], manifest: Manifest) -> Written:
+    """Shards and retries may write one part at the same time: their bytes are the same."""
+    with Staged(path, force=True, rivals="ignore") as staged:
+        file = BlockFile(str(path), staged.file)
+        for group in Regrouper(group_size(manifest.rules)).regroup(batches):
+            file.append(encode_block(PARQUET, group, manifest.rules, first=not file.size))
+        file.end(PARQUET.module.ending(manifest, None, file.indexes))
+        began = time.perf_counter()
+        return Written(staged.commit(), time.perf_counter() - began)

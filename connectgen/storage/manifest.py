@@ -5,10 +5,14 @@ from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from connectgen.core.batch import Array
 from connectgen.core.errors import DataError, UsageError, reporting
-from connectgen.core.version import FORMAT_VERSION, check_format_version
+from connectgen.core.version import VERSION, check_format_version
 from connectgen.games.registry import rules_from_json
 from connectgen.games.spec import Rules
+from connectgen.selfplay.settings import Settings
 
 MAX_BYTES = 16 << 20
 
@@ -22,11 +26,15 @@ class Run:
     count: int
     players_x: tuple[str, ...]
     players_o: tuple[str, ...]
-    opening: int
+    opening: int  # with `openings`, the longest of them
     paired: bool = False
+    openings: str = ""  # the digest of an openings file
+    targets: bool = False
 
     def to_json(self) -> dict[str, Any]:
-        return {key: value for key, value in asdict(self).items() if value is not False}
+        return {
+            key: value for key, value in asdict(self).items() if value is not False and value != ""
+        }
 
 
 @dataclass(frozen=True)
@@ -36,15 +44,43 @@ class Manifest:
     runs: tuple[Run, ...] = ()
     resignations: bool = False
     part_size: int | None = None  # only at the top of a dataset folder
+    imported: bool = False  # some games come from records, with their own komi and results
+    reordered: bool = False  # a game's place says nothing about its run
+    ai_sides: str = ""  # "x", "o" or both, where the original's report flagged a side as its AI
+    export: dict[str, Any] | None = None  # for training rows, how they were made
+
+    @classmethod
+    def of(cls, settings: Settings, games: range) -> "Manifest":
+        x, o = (tuple(map(str, side)) for side in (settings.players_x, settings.players_o))
+        openings = settings.openings
+        run = Run(
+            VERSION, settings.engine_version, settings.seed, games.start, len(games), x, o,
+            openings.longest if openings else settings.opening, settings.paired,
+            openings.digest if openings else "", settings.targets,
+        )  # fmt: skip
+        return cls(len(games), settings.rules, (run,))
 
     @property
     def intact(self) -> bool:
         """Whether the games are those of `runs`, all of them and in order."""
-        return sum(run.count for run in self.runs) == self.count
+        return sum(run.count for run in self.runs) == self.count and not self.reordered
 
     @property
     def first_id(self) -> int:
         return self.runs[0].start if len(self.runs) == 1 and self.intact else 0
+
+    @property
+    def has_openings(self) -> bool:
+        return any(run.opening for run in self.runs)
+
+    def openings_of(self, game_ids: Array) -> Array:
+        """For a file with no `opening` column. Where it cannot be told, the most that it can be."""
+        openings = [min(run.opening, 1 << 14) for run in self.runs]
+        most = max(openings, default=0)
+        if not self.intact or not self.runs[1:]:
+            return np.full(len(game_ids), most, np.int16)
+        ends = np.cumsum([run.count for run in self.runs])
+        return np.array([*openings, most], np.int16)[np.searchsorted(ends, game_ids, side="right")]
 
     def section(self, first: int, count: int) -> "Manifest":
         """The manifest of `count` games from position `first`."""
@@ -58,13 +94,14 @@ class Manifest:
         return replace(self, count=count, runs=kept, part_size=None)
 
     def to_json(self) -> dict[str, Any]:
-        optional = {"resignations": self.resignations, "part_size": self.part_size}
+        optional = ("resignations", "part_size", "imported", "reordered", "ai_sides", "export")
+        beyond_first = self.imported or self.reordered or any(run.openings for run in self.runs)
         return {
-            "format_version": FORMAT_VERSION,
+            "format_version": 2 if beyond_first else 1,
             "count": self.count,
             "rules": self.rules.to_json() if self.rules else None,
             "runs": [run.to_json() for run in self.runs],
-            **{key: value for key, value in optional.items() if value},
+            **{key: getattr(self, key) for key in optional if getattr(self, key)},
         }
 
     def to_bytes(self) -> bytes:
@@ -96,6 +133,10 @@ def manifest_from_json(stored: Any, place: str) -> Manifest:
             tuple(_run_from_json(run) for run in _field(stored, "runs", list, [])),
             _field(stored, "resignations", bool, False),
             _field(stored, "part_size", int, 0) or None,
+            _field(stored, "imported", bool, False),
+            _field(stored, "reordered", bool, False),
+            _field(stored, "ai_sides", str, ""),
+            _field(stored, "export", dict, {}) or None,
         )
     except UsageError as error:
         raise DataError(f"{place}: the manifest is damaged: {error}") from None
@@ -112,6 +153,8 @@ def _run_from_json(stored: Any) -> Run:
         tuple(map(str, _field(stored, "players_o", list))),
         _field(stored, "opening", int, 0),
         _field(stored, "paired", bool, False),
+        _field(stored, "openings", str, ""),
+        _field(stored, "targets", bool, False),
     )
 
 

@@ -1,23 +1,35 @@
 """Streaming the games of datasets, decoded side by side and delivered in order."""
 
+import logging
+from collections import deque
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
+from connectgen.analysis.faults import Fault, describe_faults, invalid_games
+from connectgen.core import environment
 from connectgen.core.batch import Array, Batch
 from connectgen.core.errors import DataError, UsageError
 from connectgen.core.progress import Progress, silent
-from connectgen.parallel.threads import Threads
-from connectgen.storage.datasets import Dataset, total_games
-from connectgen.storage.formats.interface import NO_HASH, Damage, Piece, Source
+from connectgen.games.replay import replay
+from connectgen.parallel.pool import Apply, Pool
+from connectgen.parallel.threads import Inline, map_on_threads, pool_for
+from connectgen.storage.datasets import Dataset
+from connectgen.storage.formats.interface import NO_HASH, Damage, Piece, Sifted, Source
+from connectgen.storage.merging import merged_columns, total_games
 
-T = TypeVar("T")
 Complain = Callable[[DataError], None]
 
 MAX_DECODERS = 8  # one thread finds the pieces, and cannot feed more
+MANY_RECORDS = 500  # of SGF, which pay for starting processes
+
+log = logging.getLogger(__name__)
+
+
+class InvalidRecord(DataError):
+    """A record that is no playable game. The rest of its file is sound."""
 
 
 @dataclass(frozen=True)
@@ -29,27 +41,24 @@ class FileBatch:
     source: Source
     first: int  # the number of games before it in its file
 
-    @property
-    def resignations(self) -> bool:
-        return bool(self.dataset.manifest and self.dataset.manifest.resignations)
-
-    def place(self, row: int) -> str:
-        return f"{self.source.name}, game {self.first + row}"
+    def section(self, start: int, stop: int) -> "FileBatch":
+        return replace(self, batch=self.batch.section(start, stop), first=self.first + start)
 
     def sections(self, size: int) -> Iterator["FileBatch"]:
-        for start in range(0, len(self.batch), size):
-            yield replace(
-                self, batch=self.batch.section(start, start + size), first=self.first + start
-            )
+        return (self.section(start, start + size) for start in range(0, len(self.batch), size))
 
-    def openings(self) -> Array:
-        """The random plies of each game. Where that cannot be told, the most that it can be."""
-        manifest, count = self.source.manifest, len(self.batch)
-        runs = manifest.runs if manifest else ()
-        if manifest and manifest.intact and self.first + count <= manifest.count:
-            runs = manifest.section(self.first, count).runs
-            return np.repeat([run.opening for run in runs], [run.count for run in runs])
-        return np.full(count, max((run.opening for run in runs), default=0))
+    def invalid_rows(self) -> Array:
+        resignations = bool(self.dataset.manifest and self.dataset.manifest.resignations)
+        return invalid_games(self.dataset.known_rules(), self.batch, resignations)
+
+    def describe(self, rows: Array) -> list[Fault]:
+        described = describe_faults(self.dataset.known_rules(), self.batch, rows)
+        return [Fault(self.source.name, self.first + row, *rest) for row, *rest in described]  # type: ignore[arg-type]
+
+    def require_valid(self) -> None:
+        """The gate between files and the kernels that trust their moves."""
+        for fault in self.describe(self.invalid_rows()[:1]):
+            raise DataError(str(fault))
 
 
 def read_batches(
@@ -59,51 +68,34 @@ def read_batches(
     complain: Complain | None = None,
 ) -> Iterator[FileBatch]:
     """Damage raises DataError. Given `complain`, it is passed there, and reading goes on."""
-    done, total = 0, total_games(datasets)
     for dataset in datasets:
         if missing := dataset.missing_parts():
             (complain or _raise)(missing)
-    with Threads(lambda _: nullcontext(_decode), min(workers, MAX_DECODERS)) as pool:
-        first, failed = 0, False
-        for dataset, source, decoded in pool.map(_pieces(datasets)):
-            try:
-                if decoded is None and not failed:
-                    _check_count(source, first)
-                elif not failed:
-                    stored = _locate(decoded, dataset, source, first, strict=complain is None)
-                    first, done = first + len(decoded), done + len(decoded)
-                    if len(decoded):
-                        yield stored
-                    progress(done, total)
-            except DataError as error:
-                failed = True
-                (complain or _raise)(error)
-            if decoded is None:
-                first, failed = 0, False
+    done, total = 0, total_games(datasets, roughly=True)
+    for dataset in datasets:
+        reader = _Reader(dataset, workers, complain)
+        for stored in reader.batches():
+            yield stored
+            progress(done := done + len(stored.batch), total)
 
 
-def numbered_batches(
+def merged_batches(
     datasets: Sequence[Dataset], workers: int, progress: Progress = silent
 ) -> Iterator[FileBatch]:
-    """Like `read_batches`, but several inputs are a merge, which renumbers `game_id`."""
-    count = 0
+    """Like `read_batches`, with the same columns in all. A merge renumbers `game_id`."""
+    count, columns = 0, merged_columns(datasets)
     for stored in read_batches(datasets, workers, progress):
-        yield (replace(stored, batch=stored.batch.numbered_from(count)) if datasets[1:] else stored)
-        count += len(stored.batch)
-
-
-def map_batches(
-    function: Callable[[FileBatch], T], batches: Iterator[FileBatch], workers: int
-) -> Iterator[T]:
-    with Threads(lambda _: nullcontext(function), workers) as pool:
-        yield from pool.map(batches)
+        rules = stored.dataset.rules
+        batch = stored.batch.with_columns(columns, rules.fixed_komi if rules else None)
+        yield replace(stored, batch=batch.numbered_from(count) if datasets[1:] else batch)
+        count += len(batch)
 
 
 def read_game(dataset: Dataset, index: int) -> FileBatch:
     """One game, by its position from 0. Pieces that know their size are passed over."""
     if missing := dataset.missing_parts():
         raise missing
-    file, wanted = 0, index
+    file, wanted, reader = 0, index, _Reader(dataset, 1, None)
     if dataset.folder:
         _check_index(dataset, index, dataset.folder.manifest.count)
         file, wanted = divmod(index, dataset.folder.part_size)
@@ -111,16 +103,135 @@ def read_game(dataset: Dataset, index: int) -> FileBatch:
     for piece in source.pieces():
         count = piece.games
         if count is None or first <= wanted < first + count:
-            stored = _locate(_decode((dataset, source, piece))[2], dataset, source, first, True)
+            stored = reader.locate(_decode(piece), source, first)
             count, row = len(stored.batch), wanted - first
             if 0 <= row < count:
-                found.append(
-                    replace(stored, batch=stored.batch.section(row, row + 1), first=wanted)
-                )
+                found.append(stored.section(row, row + 1))
+                if source.holds_gil:
+                    return found[0]
         first += count
     _check_count(source, first)
     _check_index(dataset, wanted, first)
     return found[0]
+
+
+class _Reader:
+    def __init__(self, dataset: Dataset, workers: int, complain: Complain | None) -> None:
+        self.dataset, self.workers, self.complain = dataset, workers, complain
+        self.sources: deque[Source | None] = deque()  # of the pieces in flight
+        self.skipped: list[str] = []  # the first cause
+        self.skipped_count = 0
+
+    def batches(self) -> Iterator[FileBatch]:
+        batches = self._decoded()
+        if self.dataset.skip_invalid:
+            batches = self._valid(batches)
+        yield from (stored for stored in batches if len(stored.batch))
+        if self.skipped_count:
+            count, name = f"{self.skipped_count:,}", self.dataset.name
+            log.warning("%s: left out %s invalid games, such as %s", name, count, self.skipped[0])
+
+    def _decoded(self) -> Iterator[FileBatch]:
+        first, failed = 0, False
+        with self._pool() as pool:
+            for decoded in pool.map(self._pieces()):
+                source: Any = self.sources.popleft()
+                try:
+                    if decoded is None and not failed:
+                        _check_count(source, first)
+                    elif not failed:
+                        stored = self.locate(decoded, source, first)
+                        first += len(stored.batch)
+                        yield stored
+                except DataError as error:
+                    failed = True
+                    (self.complain or _raise)(error)
+                if decoded is None:
+                    first, failed = 0, False
+
+    def _valid(self, batches: Iterator[FileBatch]) -> Iterator[FileBatch]:
+        for stored, rows in map_on_threads(lambda b: (b, b.invalid_rows()), batches, self.workers):
+            self.skipped = self.skipped or [str(fault) for fault in stored.describe(rows[:1])]
+            self.skipped_count += len(rows)
+            keep = np.ones(len(stored.batch), np.bool_)
+            keep[rows] = False
+            yield replace(stored, batch=stored.batch.where(keep))
+
+    def _pool(self) -> Pool:
+        source = self.dataset.source
+        if not (source and source.holds_gil):
+            return pool_for(_decode, min(self.workers, MAX_DECODERS))
+        if (
+            environment.main_is_guarded
+            and self.workers > 1
+            and (source.at_most or 0) > MANY_RECORDS
+        ):
+            from connectgen.parallel.processes import Processes
+
+            replay(self.dataset.known_rules(), Batch.of([]))  # compiles once, and not in each
+            return Processes(Apply(_decode), self.workers)
+        return Inline(_decode)
+
+    def _pieces(self) -> Iterator[Piece | DataError | None]:
+        """Each file's pieces, then None. An error travels as a piece, to come out in its turn."""
+        for open_file in self.dataset.files():
+            source = None
+            try:
+                source = open_file()
+                for piece in source.pieces():
+                    self.sources.append(source)
+                    yield piece
+            except DataError as error:
+                self.sources.append(source)
+                yield error
+            self.sources.append(source)
+            yield None
+
+    def locate(self, decoded: Any, source: Source, first: int) -> FileBatch:
+        if isinstance(decoded, Damage):
+            raise DataError(f"{source.name}, game {first + decoded.game}: {decoded.cause}")
+        if isinstance(decoded, DataError):
+            raise decoded
+        batch, faults, wild = decoded
+        if self.dataset.skip_invalid:
+            self.skipped, self.skipped_count = (
+                self.skipped or faults,
+                self.skipped_count + len(faults),
+            )
+        elif self.complain:
+            for fault in faults:
+                self.complain(InvalidRecord(fault))
+        elif faults:
+            raise InvalidRecord(f"{faults[0]} (--skip-invalid leaves such records out)")
+        elif wild is not None:
+            cause = "a move is not a position hash, a whole number from 0 to 65535"
+            raise DataError(f"{source.name}, game {first + wild}: {cause}")
+        manifest = source.manifest
+        if not source.numbered:
+            batch = batch.numbered_from(first + (manifest.first_id if manifest else 0))
+        if batch.opening is None and manifest and manifest.has_openings:
+            unplaced = source.games is not None and not source.numbered  # rows may have been moved
+            openings = replace(manifest, reordered=manifest.reordered or unplaced).openings_of
+            opening = np.minimum(openings(batch.game_id), batch.plies).astype(np.int16)
+            batch = replace(batch, opening=opening)
+        return FileBatch(batch, self.dataset, source, first)
+
+
+def _decode(piece: Piece | DataError | None) -> Any:
+    """A batch, its left-out records' faults, and its first game with a move that is no hash."""
+    if not isinstance(piece, Piece):
+        return piece
+    try:
+        decoded = piece.decode()
+    except (Damage, DataError) as error:
+        return error
+    batch, faults = decoded if isinstance(decoded, Sifted) else (decoded, [])
+    wild = np.flatnonzero(batch.moves == NO_HASH)[:1]
+    return (
+        batch,
+        faults,
+        next((int(row) - 1 for row in batch.offsets.searchsorted(wild, "right")), None),
+    )
 
 
 def _check_index(dataset: Dataset, index: int, count: int) -> None:
@@ -132,48 +243,14 @@ def _raise(error: DataError) -> None:
     raise error
 
 
-def _pieces(datasets: Sequence[Dataset]) -> Iterator[tuple[Dataset, Any, Any]]:
-    """Each file's pieces, then None. An error travels as a piece, to come out in its turn."""
-    for dataset in datasets:
-        for open_file in dataset.files():
-            source = None
-            try:
-                source = open_file()
-                for piece in source.pieces():
-                    yield dataset, source, piece
-            except DataError as error:
-                yield dataset, source, error
-            yield dataset, source, None
-
-
-def _decode(task: tuple[Dataset, Any, Any]) -> tuple[Dataset, Any, Any]:
-    dataset, source, piece = task
-    try:
-        return dataset, source, piece.decode() if isinstance(piece, Piece) else piece
-    except (Damage, DataError) as error:
-        return dataset, source, error
-
-
-def _locate(decoded: Any, dataset: Dataset, source: Source, first: int, strict: bool) -> FileBatch:
-    if isinstance(decoded, Batch) and strict and (wild := decoded.moves == NO_HASH).any():
-        row = int(np.searchsorted(decoded.offsets, wild.argmax(), side="right")) - 1
-        decoded = Damage(row, "a move is not a position hash, a whole number from 0 to 65535")
-    if isinstance(decoded, Damage):
-        raise DataError(f"{source.name}, game {first + decoded.game}: {decoded.cause}")
-    if isinstance(decoded, DataError):
-        raise decoded
-    if not source.numbered:
-        decoded = decoded.numbered_from(
-            first + (source.manifest.first_id if source.manifest else 0)
-        )
-    return FileBatch(decoded, dataset, source, first)
-
-
 def _check_count(source: Source, count: int) -> None:
-    if source.manifest and source.manifest.count != count:
+    if source.games not in (None, count):
+        raise DataError(f"{source.name} is damaged: {count:,} of its games could be read")
+    if source.games is None and source.manifest and source.manifest.count != count:
         raise DataError(
             f"{source.name} holds {count:,} games, but its manifest says "
-            f"{source.manifest.count:,}: it was cut short or edited"
+            f"{source.manifest.count:,}: it was cut short or edited; if you meant that, "
+            "remove the manifest and give --game"
         )
     if not count:
         raise DataError(f"{source.name} holds no games")

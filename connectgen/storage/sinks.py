@@ -1,95 +1,115 @@
-"""The two kinds of single output: a stream, and a file with its manifest beside it."""
+"""The three kinds of output for games: a stream, a single file, and a folder."""
 
+import shutil
+from collections import deque
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack
-from pathlib import Path
-from typing import Any, BinaryIO
+from dataclasses import replace
+from typing import BinaryIO
 
+from connectgen.core.batch import Batch, Regrouper
 from connectgen.core.errors import RunError, reporting
 from connectgen.games.spec import Rules
-from connectgen.storage.formats import Encoding, sidecar_name
-from connectgen.storage.formats.interface import Totals, Writer
+from connectgen.parallel.pool import Apply
+from connectgen.parallel.threads import Threads
+from connectgen.storage.blocks import BlockFile, Slot, encode_block
+from connectgen.storage.folder import MANIFEST, part_name
+from connectgen.storage.folder_writer import FolderWriter, largest_part, write_part
+from connectgen.storage.formats import Encoding
+from connectgen.storage.formats.interface import Block, Totals
+from connectgen.storage.formats.parquet_games import group_size
+from connectgen.storage.formats.text import compressed
 from connectgen.storage.manifest import Manifest
-from connectgen.storage.staging import Rivals, Staged, free_name
+from connectgen.storage.paths import free_name, real_path
+from connectgen.storage.sidecars import StagedFile
+from connectgen.storage.staging import write_whole
 
-FLUSH_BYTES = 32 << 20  # to the disk while the workers play, and not all at the end
+PART_WRITERS = 2
 
 
 class StreamSink:
-    """Makes its writer only when it has games, so that pyarrow is imported after any fork."""
+    """Takes encoded blocks or, for Parquet from slow players, batches to gather into row groups."""
 
     def __init__(self, name: str, file: BinaryIO, encoding: Encoding, rules: Rules | None) -> None:
-        self.name, self.file, self.encoding, self.rules = name, file, encoding, rules
-        self.writer: Writer | None = None
-        self.counted = _Counted(file)
-        if encoding.suffix == "sgf":
-            encoding.module.check_rules(rules)
+        self.name, self.encoding, self.rules = name, encoding, rules
+        self.blocks, self.groups = BlockFile(name, file), Regrouper(group_size(rules))
 
-    @property
-    def size(self) -> int:
-        return self.counted.size
+    def write(self, blocks: dict[Encoding, Block], batch: Batch | None) -> None:
+        if self.encoding in blocks:
+            self.blocks.append(blocks[self.encoding])
+        elif batch:
+            self._write_groups(self.groups.add(batch))
 
-    def write(self, chunk: Any) -> None:
-        with reporting(RunError, f"write {self.name}"):
-            if self.writer is None:
-                self.writer = self.encoding.module.Writer(self.counted, self.encoding, self.rules)
-            self.writer.write(chunk)
+    def _write_groups(self, groups: Iterable[Batch]) -> None:
+        for group in groups:
+            self.blocks.append(encode_block(self.encoding, group, self.rules, not self.blocks.size))
 
     def finish(self, manifest: Manifest, totals: Totals) -> None:
-        with reporting(RunError, f"write {self.name}"):
-            if self.writer:
-                self.writer.finish(manifest, totals)
-            self.file.flush()
-
-    def abandon(self) -> None:
-        self.counted.closed = True  # or a Parquet writer would still add its footer
-        if self.writer:
-            self.writer.abandon()
-
-
-class _Counted:
-    """As much of a file as the writers use."""
-
-    def __init__(self, file: BinaryIO) -> None:
-        self.file, self.size, self.closed = file, 0, False
-
-    def write(self, data: Any) -> None:
-        if not self.closed:
-            self.size += self.file.write(data)
+        self._write_groups(self.groups.drain())
+        ending = self.encoding.module.ending(manifest, totals, self.blocks.indexes)
+        self.blocks.end(compressed(self.encoding, ending))
 
 
 class FileSink(StreamSink):
-    def __init__(
-        self,
-        path: Path,
-        encoding: Encoding,
-        rules: Rules | None,
-        force: bool,
-        rivals: Rivals,
-        claimed: ExitStack,
-    ) -> None:
-        self.staged = claimed.enter_context(Staged(path, force, rivals))
-        self.sidecar = None
-        if encoding.format.sidecar:
-            beside = Path(sidecar_name(str(path)))
-            self.sidecar = claimed.enter_context(Staged(beside, force, rivals))
-        super().__init__(str(path), self.staged.file, encoding, rules)
-        claimed.callback(self.abandon)
+    def __init__(self, staged: StagedFile, encoding: Encoding, rules: Rules | None) -> None:
+        super().__init__(str(staged.data.path), staged.data.file, encoding, rules)
+        self.staged, self.reserved = staged, 0
 
-    def write(self, chunk: Any) -> None:
-        before = self.size
-        super().write(chunk)
-        if self.size // FLUSH_BYTES > before // FLUSH_BYTES:
-            self.staged.flush()
+    def reserve(self, size: int) -> Slot:
+        """The place of the next block that a worker will write."""
+        slot = Slot(self.name, self.staged.data.temporary, self.reserved)
+        self.reserved += size
+        return slot
 
     def finish(self, manifest: Manifest, totals: Totals) -> None:
+        self.blocks.cut_back()
         super().finish(manifest, totals)
-        self.staged.flush()
-        if self.sidecar:
-            self.sidecar.write(manifest.to_bytes())
-            self.sidecar.flush()
+        self.staged.prepare(manifest)
 
     def commit(self, partial: bool) -> tuple[str, int]:
-        instead = free_name(self.staged.path, "partial") if partial else None
-        if self.sidecar:
-            self.sidecar.commit(instead and Path(sidecar_name(str(instead))))
+        instead = free_name(self.staged.data.path, "partial") if partial else None
         return str(instead or self.name), self.staged.commit(instead)
+
+
+class FolderSink:
+    """Gathers batches into parts, which threads write. None is in place until all are."""
+
+    def __init__(
+        self, folder: FolderWriter, plan: Manifest, size: int | None, claimed: ExitStack
+    ) -> None:
+        self.folder, self.plan, self.parts, self.size = folder, plan, 0, 0
+        self.groups = Regrouper(size or largest_part(plan.rules.max_plies if plan.rules else 100))
+        self.writers = claimed.enter_context(Threads(Apply(self._write_part), PART_WRITERS))
+        self.writing: deque[Callable[[], int]] = deque()
+        folder.start_next()
+
+    def write(self, blocks: dict[Encoding, Block], batch: Batch | None) -> None:
+        if batch:
+            self._start_parts(self.groups.add(batch), PART_WRITERS)
+
+    def _start_parts(self, groups: Iterable[Batch], in_flight: int) -> None:
+        for group in groups:
+            self.writing.append(self.writers.submit((self.parts, group)))
+            self.parts += 1
+        while len(self.writing) > in_flight:
+            self.size += self.writing.popleft()()
+
+    def _write_part(self, task: tuple[int, Batch]) -> int:
+        part, games = task
+        manifest = self.plan.section(part * self.groups.size, len(games))
+        return write_part(self.folder.next / part_name(part), [games], manifest).size
+
+    def finish(self, manifest: Manifest, totals: Totals) -> None:
+        self._start_parts(self.groups.drain(), 0)
+        self.manifest = replace(manifest, part_size=self.groups.size)
+
+    def commit(self, partial: bool) -> tuple[str, int]:
+        path = self.folder.path
+        if partial:
+            path = free_name(real_path(path), "partial")
+            with reporting(RunError, f"write {path}"):
+                shutil.move(self.folder.next, path)
+            write_whole(path / MANIFEST, self.manifest.to_bytes())
+        else:
+            self.folder.switch(self.manifest)
+        return f"{path}/", self.size

@@ -1,24 +1,27 @@
 """Files that appear under their names only when whole.
 
-Each is written under a hidden name beside its target, and locked while it is. The lock keeps a
-second run away, and tells the leftovers of a dead run from the work of a live one.
+Each is written under a hidden name beside its target, and locked while it is. One rename then
+replaces what was there, so a kill at any moment leaves the old file or the new.
 """
 
 import os
 import secrets
-from collections.abc import Iterable
+import shutil
+import stat
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import BinaryIO, Literal, Self
 
-import portalocker
-
 from connectgen.core.errors import RunError, UsageError, reporting
-
-SUFFIX = ".connectgen-tmp"
+from connectgen.storage.locks import SUFFIX, close_on_windows, lock
+from connectgen.storage.paths import free_name, real_path, require_folder
 
 # What to do about another run that is writing the same target.
 Rivals = Literal["refuse", "wait", "ignore"]
+
+
+def hidden_name(target: Path, tag: str = "") -> Path:
+    return target.with_name(f".{target.name}{tag}{SUFFIX}")
 
 
 class Staged:
@@ -27,13 +30,15 @@ class Staged:
     def __init__(self, path: Path, force: bool, rivals: Rivals = "refuse") -> None:
         self.path, self.force, self.committed = path, force, False
         with reporting(UsageError, f"write {path}"):
-            self.target = Path(os.path.realpath(path))
+            self.target = real_path(path)
             require_folder(path)
-            if self.target.exists() and not self.target.is_file():
+            if os.path.lexists(self.target) and not stat.S_ISREG(self.target.stat().st_mode):
                 raise UsageError(f"cannot write {path}: it is not a plain file")
-            own = f".{secrets.token_hex(6)}" * (rivals == "ignore")
-            self.temporary = self.target.with_name(f".{self.target.name}{own}{SUFFIX}")
+            own = f".{secrets.token_hex(6)}" if rivals == "ignore" else ""
+            self.temporary = hidden_name(self.target, own)
             self.file = self._open(wait=rivals != "refuse")
+            with suppress(OSError):  # what replaces a private file is private from the start
+                self.temporary.chmod(stat.S_IMODE(self.target.stat().st_mode) | 0o600)
         if self.target.exists() and not force:
             self.discard()
             raise UsageError(f"{path} exists: choose another name, or replace it with --force")
@@ -42,7 +47,8 @@ class Staged:
         flags = os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
         while True:
             file = os.fdopen(os.open(self.temporary, flags, 0o666), "wb")
-            if not lock(file, wait=wait):
+            locked = lock(file, wait)
+            if locked is False:
                 file.close()
                 raise UsageError(f"another run is writing {self.path}: choose another name")
             with suppress(FileNotFoundError):  # its last holder may have renamed or removed it
@@ -72,8 +78,9 @@ class Staged:
             if instead is None and not self.force and self.target.exists():
                 self.commit(spare := free_name(self.path, "new"))
                 raise RunError(f"{self.path} appeared during the run, so the output is in {spare}")
-            if os.name == "nt":  # which renames no open file
-                self.file.close()
+            with suppress(OSError):
+                shutil.copymode(self.target, self.temporary)
+            close_on_windows(self.file)
             self.temporary.replace(instead or self.target)
             self.committed = True
             self.file.close()
@@ -82,8 +89,7 @@ class Staged:
     def discard(self) -> None:
         if not self.committed:
             with suppress(OSError):
-                if os.name == "nt":
-                    self.file.close()
+                close_on_windows(self.file)
                 self.temporary.unlink()
             with suppress(OSError):
                 self.file.close()
@@ -95,49 +101,8 @@ class Staged:
         self.discard()
 
 
-def lock(file: BinaryIO, *, wait: bool = False, shared: bool = False) -> bool:
-    """Lock a file until it is closed. False if another process has it."""
-    flags = portalocker.LOCK_SH if shared else portalocker.LOCK_EX
-    try:
-        portalocker.lock(file, flags if wait else flags | portalocker.LOCK_NB)
-    except portalocker.AlreadyLocked:
-        return False
-    except portalocker.LockException:
-        pass  # a file system without locks can still take our files
-    return True
-
-
-def clear_leftovers(folder: Path) -> None:
-    for path in folder.glob(f".*{SUFFIX}"):
-        with suppress(OSError), path.open("r+b") as file:
-            if lock(file) and os.path.samestat(os.fstat(file.fileno()), path.stat()):
-                path.unlink()
-
-
-def require_folder(path: Path) -> None:
-    if not path.parent.is_dir():
-        raise UsageError(f"cannot write {path}: there is no folder {path.parent}")
-
-
-def require_apart(output: Path, inputs: Iterable[str]) -> None:
-    """Refuse to write over an input, into one, or around one."""
-    target = output.resolve()
-    for name in inputs:
-        source = Path(name).resolve()
-        same = all(map(os.path.exists, (source, target))) and target.samefile(source)
-        if same or target in source.parents or source in target.parents:
-            raise UsageError(f"the output {output} would overwrite or mix with the input {name}")
-
-
-def tagged(path: Path, tag: str) -> Path:
-    """`games.csv.gz` with a tag is `games.TAG.csv.gz`."""
-    suffix = "".join(path.suffixes[-2 if path.suffix.lower() in (".gz", ".zst") else -1 :])
-    return path.with_name(f"{path.name.removesuffix(suffix)}.{tag}{suffix}")
-
-
-def free_name(path: Path, tag: str) -> Path:
-    candidate, number = tagged(path, tag), 1
-    while candidate.exists():
-        number += 1
-        candidate = tagged(path, f"{tag}-{number}")
-    return candidate
+def write_whole(path: Path, content: bytes) -> None:
+    """Any number of runs may do this at once."""
+    with Staged(path, force=True, rivals="ignore") as staged:
+        staged.write(content)
+        staged.commit()

@@ -4,7 +4,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from connectgen.core.batch import Array, Rows
+from connectgen.core.batch import Array
+from connectgen.core.rows import Rows
 from connectgen.games.positions import View
 from connectgen.games.spec import Rules
 

@@ -22,7 +22,7 @@ from connectgen.players.model_file import Model
 from connectgen.players.qtable import MAX_CELLS, table_shape
 
 MODES = ("random", "best", "worst")
-RANDOM, BEST, WORST = range(3)
+AT_RANDOM, BEST, WORST = range(3)
 UPDATE_RULES = ("reply", "original")
 POWERS = 3 ** np.arange(MAX_CELLS)
 _GAMES_A_CALL = 50_000  # a kernel cannot be interrupted, so keep each call short
@@ -124,7 +124,7 @@ def _practise(
         while not pos.end:
             _remember(game, pos, memory)
             mode = modes[pos.ply & 1]
-            if mode == RANDOM or rng.uniform(stream) < epsilon:
+            if mode == AT_RANDOM or rng.uniform(stream) < epsilon:
                 game.play_at_random(pos, stream)
             else:
                 rng.shuffle(stream, memory.legal[pos.ply], memory.counts[pos.ply])  # for ties

@@ -1,153 +1,112 @@
-"""Turning legal games into training rows: positions, tokens or features."""
-
-from dataclasses import dataclass
+"""Turning picked plies into training rows: positions, tokens or features."""
 
 import numpy as np
 
-from connectgen.analysis.symmetry import fingerprints
-from connectgen.core.batch import LINE, PADDING, Array, Batch, Rows
-from connectgen.core.errors import UsageError
-from connectgen.games.cells import cell_table, symmetries
-from connectgen.games.positions import Positions
-from connectgen.games.replay import replay, restore_plies, view_plies
+from connectgen.core.batch import LINE, Array, Batch, frozen
+from connectgen.core.rows import PADDING, Rows, take_rows
+from connectgen.games.cells import cell_table, symmetries, vocabulary
+from connectgen.games.replay import final_owners, planes_at_plies, replay, view_plies
 from connectgen.games.spec import Rules
-from connectgen.jit import rng
 from connectgen.jit.decorators import kernel
-from connectgen.players.interface import POLICY, Player
-from connectgen.players.spec import PlayerSpec
+from connectgen.jit.machine import index
+from connectgen.players.interface import Player
+from connectgen.training.labels import judged_labels, recorded_labels
+from connectgen.training.picks import Picks
+from connectgen.training.recipe import Recipe
 
-KINDS = ("positions", "tokens", "features")
-LABEL_LANES = 512
-_PLY_BITS = 11
-
-_BY_CELL = ("board", "legal", "policy", "played", "threat", "wins", "lines")
+# The columns that turn with the board: those that end in an axis of cells, and those that hold cells.
+_GRIDS = ("board", "planes", "ownership", "next_board", "boards")
+_BY_CELL = (*_GRIDS, "legal", "policy", "scores", "plies_left", "played", "threat", "wins", "lines")
 _CELLS = ("move", "tokens", "next_move")
 
 
-@dataclass(frozen=True)
-class Recipe:
-    """Which rows to make. A row's ply is the number of moves before the row's own move."""
-
-    kind: str = "positions"
-    label: PlayerSpec | None = None
-    min_ply: int | None = None  # None leaves the random opening out of positions
-    max_ply: int | None = None
-    sample: int | None = None
-    augment: bool = False
-    seed: int = 0
-    lines: bool = False  # add the winning and threatened cells to positions
-
-    def check(self, rules: Rules) -> None:
-        if self.kind not in KINDS:
-            raise UsageError(f"unknown kind {self.kind!r}: --as takes {', '.join(KINDS)}")
-        if self.kind == "features" and not rules.line_length:
-            raise UsageError(f"features are for connect games, not {rules.game}: use positions")
-        if self.label and self.kind != "positions":
-            raise UsageError(f"--label applies to positions, not to {self.kind}")
-        if self.kind == "tokens" and (self.min_ply, self.max_ply, self.sample) != (None,) * 3:
-            raise UsageError("--min-ply, --max-ply and --sample do not apply to tokens")
-        if self.max_ply is not None and self.max_ply < (self.min_ply or 0):
-            raise UsageError(f"--max-ply {self.max_ply} is below --min-ply {self.min_ply}")
-
-    def copies(self, rules: Rules) -> int:
-        return len(symmetries(rules)) if self.augment else 1
-
-    def ply_ranges(self, plies: Array, openings: Array) -> tuple[Array, Array, Array]:
-        """For each game: the first eligible ply, one past the last, and how many to take."""
-        unstated = openings if self.kind == "positions" else 0
-        low = np.minimum(plies, unstated if self.min_ply is None else np.int64(self.min_ply))
-        high = np.clip(plies, low, None if self.max_ply is None else np.int64(self.max_ply + 1))
-        high = np.maximum(low, high)
-        wanted = np.minimum(high - low, np.int64(self.sample or 1 << 16))
-        return low.astype(np.int64), high.astype(np.int64), wanted.astype(np.int64)
-
-    def rows_by_game(self, rules: Rules, plies: Array, openings: Array) -> Array:
-        each = np.ones_like(plies) if self.kind == "tokens" else self.ply_ranges(plies, openings)[2]
-        return each * self.copies(rules)
-
-
-def split_parts(rules: Rules, batch: Batch, shares: tuple[float, ...]) -> Array:
-    """Which share each game falls in. It depends on nothing but the game's form under symmetry."""
-    if len(shares) == 1:
-        return np.zeros(len(batch), np.int64)
-    places = (fingerprints(batch, rules).view(np.uint64) >> np.uint64(11)) * 2.0**-53
-    return np.searchsorted(np.cumsum(shares)[:-1] / sum(shares), places, side="right")
-
-
-def make_rows(
-    recipe: Recipe, rules: Rules, batch: Batch, openings: Array, labeller: Player | None = None
-) -> Rows:
+def make_rows(recipe: Recipe, rules: Rules, picks: Picks, labeller: Player | None) -> Rows:
+    """Rows that the labeller could not label are left out."""
+    batch, games, plies = picks.batch, picks.games, picks.plies
     if recipe.kind == "tokens":
-        rows = _tokens(rules, batch)
+        rows = _tokens(recipe, rules, batch.where(np.isin(np.arange(len(batch)), games)))
+    elif recipe.kind == "features":
+        rows = _features(rules, batch, games, plies)
     else:
-        games, plies = _choose(recipe, batch, openings)
-        if recipe.kind == "features":
-            rows = _features(rules, batch, games, plies)
-        else:
-            rows = _positions(rules, batch, games, plies, recipe.lines)
-            if labeller:
-                rows |= _labels(labeller, recipe.seed, batch, games, plies)
+        rows = _positions(recipe, rules, batch, games, plies)
+        if recipe.recorded:
+            rows |= recorded_labels(rules, batch, games, plies)
+        elif labeller:
+            rows |= judged_labels(recipe, labeller, batch, games, plies)
+            if not (labelled := rows["policy"].any(axis=1)).all():
+                picks.left_out["rows that got no label"] += int((~labelled).sum())
+                rows = take_rows(rows, np.flatnonzero(labelled))
     if recipe.augment:
-        rows = augmented(rules, rows)
-    if recipe.kind == "positions":
-        rows["board"] = rows["board"].reshape(-1, rules.rows, rules.columns)
+        rows = _augmented(rules, rows, recipe.unique)
+    for name in rows.keys() & _GRIDS:
+        rows[name] = rows[name].reshape(*rows[name].shape[:-1], rules.rows, rules.columns)
+    if recipe.vocab:
+        token_of = np.zeros(rules.cells + 2, np.int16)
+        token_of[vocabulary(rules, recipe.vocab)] = 1 + np.arange(rows["tokens"].shape[1])
+        rows["tokens"] = token_of.take(rows["tokens"])
     return _spread_features(rows) if recipe.kind == "features" else rows
 
 
-def _choose(recipe: Recipe, batch: Batch, openings: Array) -> tuple[Array, Array]:
-    low, high, wanted = recipe.ply_ranges(batch.plies, openings)
-    plies = np.empty(wanted.sum(), np.int64)
-    _sample_plies(
-        low, high, wanted, rng.streams_for(recipe.seed, rng.SAMPLING, batch.game_id), plies
-    )
-    return np.repeat(np.arange(len(batch)), wanted), plies
-
-
-@kernel
-def _sample_plies(low: Array, high: Array, wanted: Array, streams: Array, plies: Array) -> None:
-    """Selection sampling: a uniform subset of each game's plies, in order."""
-    row = 0
-    for game in range(len(wanted)):
-        left = wanted[game]
-        for ply in range(low[game], high[game]):
-            if left == high[game] - ply or rng.below(streams[game], high[game] - ply) < left:
-                plies[row] = ply
-                row, left = row + 1, left - 1
-
-
-def _positions(rules: Rules, batch: Batch, games: Array, plies: Array, lines: bool) -> Rows:
-    view = view_plies(rules, batch, games, plies, lines)
-    ply = plies.astype(np.int16)
-    return {
+def _positions(recipe: Recipe, rules: Rules, batch: Batch, games: Array, plies: Array) -> Rows:
+    view, extras = view_plies(rules, batch, games, plies, recipe.for_imitation), recipe.extras
+    side = plies.astype(np.int8) & 1
+    sign = 1 - 2 * side
+    rows = {
         "board": view.board,
         "legal": view.legal,
         "move": cell_table(rules).take(batch.moves.take(batch.offsets.take(games) + plies)),
-        "outcome": batch.result.take(games) * (1 - 2 * (ply & 1)).astype(np.int8),
+        "outcome": batch.result.take(games) * sign,
         "game_id": batch.game_id.take(games),
-        "ply": ply,
-    } | ({"lines": view.lines} if lines else {})
+        "ply": plies.astype(np.int16),
+    }
+    if recipe.for_imitation:
+        rows["lines"] = view.lines
+    if "planes" in extras:
+        planes = planes_at_plies(rules, batch, games, plies)
+        rows["planes"] = planes.reshape(*planes.shape[:2], rules.cells)
+    if "side" in extras:
+        rows["side"] = side
+        if rules.fixed_komi is not None:
+            fixed = np.full(len(batch), rules.fixed_komi, np.float32)
+            own = fixed if batch.komi is None else np.where(np.isnan(batch.komi), fixed, batch.komi)
+            rows["komi"] = own.take(games)
+    if "margin" in extras:
+        rows["margin"] = batch.margin.take(games) * sign
+    if "ownership" in extras:
+        rows["ownership"] = final_owners(rules, batch).take(games, axis=0) * sign[:, None]
+    if "next" in extras:
+        done = plies + 1 == batch.plies.take(games)
+        rows["next_board"] = view_plies(rules, batch, games, plies + 1).board
+        rows["reward"], rows["done"] = (rows["outcome"] * done).astype(np.float32), done
+    return rows
 
 
-def _labels(player: Player, seed: int, batch: Batch, games: Array, plies: Array) -> Rows:
-    rules = player.rules
-    positions = Positions(rules, min(len(games), LABEL_LANES))
-    value = np.empty(len(games), np.float32)
-    policy = np.empty((len(games), rules.cells + 1), np.float32)
-    for start in range(0, len(games), LABEL_LANES):
-        some = slice(start, start + LABEL_LANES)
-        restore_plies(positions, batch, games[some], plies[some])
-        numbers = batch.game_id[games[some]] << _PLY_BITS | plies[some]
-        streams = rng.streams_for(seed, rng.JUDGING, numbers)
-        verdicts = player.judge(positions, np.arange(len(numbers)), streams, POLICY)
-        value[some], policy[some] = verdicts.value, verdicts.policy
-    return {"value": value, "policy": policy}
+def _tokens(recipe: Recipe, rules: Rules, batch: Batch) -> Rows:
+    """As cells, in rows that are wide enough for any game. A vocabulary leaves the passes out."""
+    width = len(vocabulary(rules, recipe.vocab)) if recipe.vocab else rules.max_plies
+    tokens = np.full((len(batch), width), PADDING, np.int16)
+    skipped = rules.cells if recipe.vocab else PADDING
+    _fill_tokens(frozen(batch.moves), frozen(batch.offsets), cell_table(rules), skipped, tokens)
+    rows = {"tokens": tokens, "result": batch.result, "game_id": batch.game_id}
+    if "board" in recipe.extras:
+        places = np.flatnonzero(cell_table(rules)[batch.moves] != skipped)
+        games = np.searchsorted(batch.offsets, places, side="right") - 1
+        plies = places - batch.offsets[games] + 1
+        seen = view_plies(rules, batch, games, plies).board
+        rows["boards"] = np.zeros((len(batch), width, rules.cells), np.int8)
+        rows["boards"][tokens != PADDING] = seen * (1 - 2 * (plies & 1)).astype(np.int8)[:, None]
+    return rows
 
 
-def _tokens(rules: Rules, batch: Batch) -> Rows:
-    plies = batch.plies
-    tokens = np.full((len(batch), plies.max(initial=0)), PADDING, np.int16)
-    tokens[np.arange(tokens.shape[1]) < plies[:, None]] = cell_table(rules)[batch.moves]
-    return {"tokens": tokens, "result": batch.result, "game_id": batch.game_id}
+@kernel
+def _fill_tokens(moves: Array, offsets: Array, cell_of: Array, skipped: int, tokens: Array) -> None:
+    for game in range(len(tokens)):
+        count = 0
+        for at in range(offsets[game], offsets[game + 1]):
+            cell = cell_of[moves[index(at)]]
+            if cell != skipped:
+                tokens[game, index(count)] = cell
+                count += 1
 
 
 def _features(rules: Rules, batch: Batch, games: Array, plies: Array) -> Rows:
@@ -174,8 +133,11 @@ def _spread_features(rows: Rows) -> Rows:
     return spread | {"next_move": rows["next_move"] + (rows["next_move"] != PADDING)}
 
 
-def augmented(rules: Rules, rows: Rows) -> Rows:
-    """Each row followed by its images under the other symmetries. Boards must be flat."""
+def _augmented(rules: Rules, rows: Rows, unique: bool) -> Rows:
+    """Each row followed by its images under the other symmetries. Boards must be flat.
+
+    With `unique`, a position that is its own image appears only once.
+    """
     sends = symmetries(rules)
     comes_from = np.argsort(sends, axis=1)
     keeps_padding = np.pad(sends, ((0, 0), (0, 1)), constant_values=PADDING).astype(np.int16)
@@ -189,4 +151,13 @@ def augmented(rules: Rules, rows: Rows) -> Rows:
             return np.repeat(column, len(sends), axis=0)
         return stacked.reshape(len(column) * len(sends), *column.shape[1:])
 
-    return {name: images(name, column) for name, column in rows.items()}
+    turned = {name: images(name, column) for name, column in rows.items()}
+    if not unique:
+        return turned
+    identity = [turned[name] for name in turned.keys() & {"board", "legal", "played", "tokens"}]
+    groups = np.concatenate(identity, axis=1, dtype=np.int16)
+    groups = groups.reshape(-1, len(sends), groups.shape[1])
+    new = np.ones(groups.shape[:2], np.bool_)
+    for image in range(1, len(sends)):
+        new[:, image] = (groups[:, :image] != groups[:, image, None]).any(axis=2).all(axis=1)
+    return take_rows(turned, np.flatnonzero(new))

@@ -40,9 +40,24 @@ def bench(
     console = terminal.console()
     console.print(terminal.short(f"{rules}. X is {x}, O is {o}."))
     console.print(f"{job.machine()}\nCompiling, or loading the compiled code: {compiling:.2f} s\n")
-    headings = ("", "workers", "games", "ms a game", "games a second", "ns a move")
+    headings = (
+        "",
+        "workers",
+        "games",
+        "ms a game",
+        "games a second",
+        "ns a move",
+        "parent",
+        "feeds",
+    )
     cells = (
-        (work, str(used), f"{played:,}", *map(terminal.figure, speeds))
-        for work, used, played, *speeds in timings
+        (
+            *(row.work, str(row.workers), f"{row.games:,}", *map(terminal.figure, row[3:6])),
+            *((f"{row.parent_share:.1%}", f"{row.workers_fed:,}") if row.parent_share else ()),
+        )
+        for row in timings
     )
     console.print(terminal.table(headings, cells))
+    console.print(
+        "\nparent: its share of the CPU time. feeds: how many workers it could keep busy."
+    )

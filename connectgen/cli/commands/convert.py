@@ -1,3 +1,4 @@
+from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
@@ -15,7 +16,7 @@ def convert(
     symmetry: Annotated[
         bool, option("--symmetry", help="Drop their rotations and mirror images too.")
     ] = False,
-    rules: options.StatedRules,
+    stated: options.StatedRules,
     stated_format: options.Format = None,
     part_size: options.PartSize = None,
     workers: options.Workers,
@@ -29,9 +30,8 @@ def convert(
     """
     from connectgen.jobs import convert as job
     from connectgen.storage.datasets import open_datasets
-    from connectgen.storage.folder import is_folder_name
     from connectgen.storage.outputs import Destination
-    from connectgen.storage.staging import require_apart
+    from connectgen.storage.paths import is_folder_name, require_apart
 
     size = optional_number("--part-size", part_size, least=1)
     if size and not any(map(is_folder_name, output)):
@@ -40,10 +40,15 @@ def convert(
         require_apart(Path(name), inputs)
     # --format speaks of stdout if that is an output, and otherwise of the inputs.
     reading, writing = (None, stated_format) if "-" in output else (stated_format, None)
-    with open_datasets(inputs, rules, reading) as datasets, terminal.progress() as progress:
+    with (
+        open_datasets(inputs, replace(stated, format=reading)) as datasets,
+        terminal.progress() as progress,
+    ):
+        for name in set(output) - {"-"}:  # again, now that any wildcards are expanded
+            require_apart(Path(name), [dataset.name for dataset in datasets])
         destination = Destination(output, writing, force, size)
         done = job.convert(datasets, destination, workers, unique, symmetry, progress)
-    dropped = f", dropping {done.dropped:,} repeats" * (unique or symmetry)
+    dropped = f", dropping {done.dropped:,} repeats" if unique or symmetry else ""
     terminal.log.info(
         "Wrote %s games to %s%s.", f"{done.games:,}", terminal.files(done.written), dropped
     )

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -12,6 +13,12 @@ if TYPE_CHECKING:
     from connectgen.jobs.generate import Generated
 
 
+HELD_BACK = {
+    "disk": "the disk: Parquet and .zst files are the smallest",
+    "output": "its output: workers write plain files themselves, and a folder if it is the only -o",
+}
+
+
 def generate(
     *,
     games: Annotated[
@@ -21,13 +28,15 @@ def generate(
     rules: options.PlayedRules,
     players: options.Players,
     opening: options.Opening = 0,
+    openings: options.OpeningsFile = None,
+    targets: options.KeepTargets = False,
     seed: options.Seed = None,
     start: Annotated[str | None, option(help="The first game's number (0).", metavar="I")] = None,
     workers: options.Workers,
     no_output: Annotated[bool, option("--no-output", help="Only count the games.")] = False,
     output_format: options.Format = None,
     force: options.Force = False,
-    resume: Annotated[bool, option("--resume", help="Write what a folder lacks.")] = False,
+    resume: options.Resume = False,
     part_size: options.PartSize = None,
     shard: Annotated[
         str | None, option(help="Write the Kth of N shares of a folder.", metavar="K/N")
@@ -41,14 +50,15 @@ def generate(
 
     \b
     Examples:
-      connectgen generate --board 10x10 --skill 5 -n 1M -o games.csv -o games.parquet
+      connectgen generate --board 10x10 --opening 4 -n 1M -o games.csv -o games.parquet
       connectgen generate go --skill 3 -n 100k --no-output
       connectgen generate connect4 -p shuffle -n 100M --seed 7 -o big/ --resume
     """
     from connectgen.jobs import generate as job
     from connectgen.jobs.generate_folder import FolderPlan, generate_folder
-    from connectgen.storage.folder import is_folder_name
+    from connectgen.jobs.openings import load_openings
     from connectgen.storage.outputs import Destination
+    from connectgen.storage.paths import is_folder_name
 
     names, size = output or [], optional_number("--part-size", part_size, least=1)
     folders = [name for name in names if is_folder_name(name)]
@@ -67,7 +77,8 @@ def generate(
     if plan and (begun := plan.begun()) and begun.runs:
         seed = begun.runs[0].seed if seed is None else seed
         count, first = games or begun.count, start or begun.runs[0].start
-    settings = make_settings(rules, **players, opening=opening, seed=seed)
+    settings = make_settings(rules, **players, opening=opening, seed=seed, targets=targets)
+    settings = replace(settings, openings=load_openings(openings, rules, settings.opening))
     numbers = game_range(count, first)
     if not names and not no_output:
         names = [job.default_name(settings, numbers, output_format or "parquet")]
@@ -91,7 +102,9 @@ def _parse_shard(text: str | None) -> tuple[int, int] | None:
 
 
 def _report(run: "Generated", as_json: bool, to_stderr: bool) -> None:
-    report = run.to_json()
+    from connectgen.cli.views.variety import warn_of_repeats
+
+    report, settings = run.to_json(), run.settings
     if as_json:
         terminal.print_json(report)
     elif not terminal.quiet:
@@ -100,17 +113,13 @@ def _report(run: "Generated", as_json: bool, to_stderr: bool) -> None:
         speed = f"{terminal.figure(run.ms_per_game)} ms a game"
         rate = f"{terminal.figure(report['games_per_second'])} games a second"
         more = {
-            "Seed": str(run.settings.seed),
+            "Seed": str(settings.seed),
             "Speed": f"{speed}; {rate} over {run.seconds:.2f} s"
             if run.played
             else "nothing to play",
             "Written": terminal.files(run.written) or "0 bytes",
         }
-        print_summary(terminal.console(to_stderr), report, run.settings.rules, more)
-    if report["distinct"] < 0.9 * report["games"]:
-        terminal.log.info(
-            "Only %s of the games are distinct. For more variety, begin with random plies: "
-            "--opening %d.",
-            f"{report['distinct'] * 1000 // report['games'] / 10}%",
-            run.settings.opening + 4,
-        )
+        print_summary(terminal.console(to_stderr), report, settings.rules, more)
+    warn_of_repeats(report, settings.rules, map(str, settings.players), settings.opening)
+    if run.held_back_by:
+        terminal.log.info("The run was held back by %s.", HELD_BACK[run.held_back_by])

@@ -1,9 +1,16 @@
-from typing import Annotated
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated
 
 from connectgen.cli import options, terminal
 from connectgen.cli.options import option
-from connectgen.core.numbers import choose_seed, whole_number
-from connectgen.players.spec import parse_player
+from connectgen.core.errors import RunError, UsageError
+from connectgen.core.numbers import whole_number
+from connectgen.selfplay.settings import Settings, make_settings, parse_players
+
+if TYPE_CHECKING:
+    from connectgen.analysis.standings import Standings
+
+SPRT_GAMES = "100k"
 
 
 def match(
@@ -12,11 +19,22 @@ def match(
         list[str], options.player_option("-p", "--player", "--skill", help="Give two or more.")
     ],
     games: Annotated[
-        str,
-        option("-n", "--games", help="Games for each pair, both colours together.", metavar="N"),
-    ] = "100",
+        str | None,
+        option(
+            "-n",
+            "--games",
+            help=f"Games for each pair, both colours together (100; with --sprt, {SPRT_GAMES}).",
+            metavar="N",
+        ),
+    ] = None,
+    sprt: Annotated[
+        str | None,
+        option(help="Stop once it is clear which lead the first player has.", metavar="ELO0,ELO1"),
+    ] = None,
     rules: options.PlayedRules,
     opening: options.Opening = 0,
+    openings: options.OpeningsFile = None,
+    targets: options.KeepTargets = False,
     seed: options.Seed = None,
     output: Annotated[list[str] | None, options.OUTPUT] = None,
     output_format: options.Format = None,
@@ -27,30 +45,48 @@ def match(
     """Play a round robin, and rate the players.
 
     \b
-    Example:
+    Examples:
       connectgen match connect4 -p 3 -p 5 -p mcts:sims=500 -n 200 --opening 2
+      connectgen match othello -p mcts:sims=400 -p 5 --opening 4 --sprt 0,20
     """
-    from connectgen.jobs import match as job
+    from connectgen.cli.views.standings import sprt_state
+    from connectgen.jobs.match import new_standings, play_match
+    from connectgen.jobs.openings import load_openings
     from connectgen.storage.outputs import Destination
 
     names = output or []
     options.check_stdout(names, output_format, as_json)
-    with terminal.progress() as progress:
-        standings = job.match(
-            rules,
-            [parse_player(spec) for spec in player],
-            whole_number("-n/--games", games, least=1),
-            whole_number("--opening", opening),
-            choose_seed(seed),
-            Destination(names, output_format, force),
-            workers,
-            progress,
-        )
+    count = whole_number("-n/--games", games or (SPRT_GAMES if sprt else 100), least=1)
+    common = make_settings(rules, opening=opening, seed=seed, targets=targets)
+    standings = new_standings(parse_players(player), common.seed, _parse_elos(sprt))
+    common = replace(common, openings=load_openings(openings, rules, common.opening))
+    test, destination = standings.sprt, Destination(names, output_format, force)
+    try:
+        with terminal.progress(note=lambda: sprt_state(test) if test else "") as progress:
+            play_match(standings, common, count, destination, workers, progress)
+    except (KeyboardInterrupt, RunError):
+        if standings.played:
+            terminal.log.info("The match was cut short. The standings so far:")
+            _report(standings, common, as_json, "-" in names)
+        raise
+    _report(standings, common, as_json, "-" in names)
+    if standings.written:
+        terminal.log.info("Wrote %s.", terminal.files(standings.written))
+
+
+def _parse_elos(text: str | None) -> list[float] | None:
+    try:
+        return None if text is None else [float(word) for word in text.split(",")]
+    except ValueError:
+        raise UsageError(f"--sprt takes two Elo differences, such as 0,10, not {text!r}") from None
+
+
+def _report(standings: "Standings", common: Settings, as_json: bool, to_stderr: bool) -> None:
+    from connectgen.cli.views.standings import print_standings
+    from connectgen.cli.views.variety import warn_of_repeated_games
+
     if as_json:
         terminal.print_json(standings.to_json())
     else:
-        from connectgen.cli.views.standings import print_standings
-
-        print_standings(terminal.console(stderr="-" in names), standings, rules)
-    if standings.written:
-        terminal.log.info("Wrote %s.", terminal.files(standings.written))
+        print_standings(terminal.console(to_stderr), standings, common.rules)
+    warn_of_repeated_games(standings, common.opening)

@@ -1,3 +1,5 @@
+import math
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -20,7 +22,7 @@ def show(
         float | None,
         option(help="Replay by itself, at this pace.", metavar="SECONDS", min=0, max=60),
     ] = None,
-    rules: options.StatedRules,
+    stated: options.StatedRules,
     input_format: options.Format = None,
 ) -> None:
     """Draw one game.
@@ -31,19 +33,23 @@ def show(
       connectgen show 'X0303035O;512,257,513,514,258,0' --replay
     """
     from connectgen.cli.views.board import draw_game, outcome
+    from connectgen.core.batch import RESIGNED
     from connectgen.games.cells import cell_table
     from connectgen.games.playthrough import Playthrough
-    from connectgen.jobs.verify import require_valid
     from connectgen.storage.datasets import open_datasets
     from connectgen.storage.formats.clipboard import clipboard_string
     from connectgen.storage.reading import read_game
 
     number = whole_number("--index", index)
-    with open_datasets([source], rules, input_format) as (dataset,):
+    with open_datasets([source], replace(stated, format=input_format)) as (dataset, *others):
+        if others:
+            raise UsageError(f"{source} names several datasets, and show takes one")
         known, stored = dataset.known_rules(), read_game(dataset, number)
-    require_valid(stored)
+    stored.require_valid()
     batch, console = stored.batch, terminal.console()
     cells, result = cell_table(known)[batch.moves].tolist(), int(batch.result[0])
+    if batch.komi is not None and not math.isnan(batch.komi[0]):
+        known = known.with_komi(float(batch.komi[0]))
     if ply is not None and not 0 <= ply <= len(cells):
         raise UsageError(f"game {number} has {len(cells)} plies, so --ply runs from 0 to that")
     x, o = (
@@ -54,7 +60,10 @@ def show(
         game = Playthrough(known, cells[:plies])
         console.print(f"Game {number}: {known}. X is {x}, O is {o}.\n")
         console.print(draw_game(game))
-        state = outcome(game, result) if plies == len(cells) else f"{'XO'[game.side]} to move."
+        end, margin = int(batch.end[0]), float(batch.margin[0])
+        if batch.komi is None:
+            end, margin = game.end or RESIGNED, game.margin
+        state = f"{'XO'[game.side]} to move." if cells[plies:] else outcome(result, end, margin)
         console.print(f"Ply {plies} of {len(cells)}. {state}")
 
     if replay or delay is not None:

@@ -1,10 +1,16 @@
 from contextlib import ExitStack
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from connectgen.cli import options, terminal
 from connectgen.cli.options import option
 from connectgen.core.errors import UsageError, require_extra
+from connectgen.games.spec import Rules
+
+if TYPE_CHECKING:
+    from connectgen.analysis.statistics import Statistics
+    from connectgen.storage.manifest import Run
 
 
 def stats(
@@ -13,7 +19,10 @@ def stats(
     plot: Annotated[
         Path | None, option(help="Also draw them, as NAME.png or NAME.svg.", metavar="FILE")
     ] = None,
-    rules: options.StatedRules,
+    card: Annotated[
+        Path | None, option(help="Also write a Hugging Face dataset card.", metavar="FILE")
+    ] = None,
+    stated: options.StatedRules,
     input_format: options.Format = None,
     workers: options.Workers,
     force: options.Force = False,
@@ -22,39 +31,64 @@ def stats(
     """Count wins, draws, lengths and first moves.
 
     \b
-    Example:
+    Examples:
       connectgen stats games.csv --plot games.png
+      connectgen stats games/ --card games/README.md
     """
-    from connectgen.jobs.stats import count
+    from connectgen.jobs import card as cards
+    from connectgen.jobs.stats import common_rules, count
     from connectgen.storage.datasets import open_datasets
     from connectgen.storage.staging import Staged
 
+    if plot and plot.suffix.lower() not in (".png", ".svg"):
+        raise UsageError(f"cannot draw {plot}: --plot takes NAME.png or NAME.svg")
+    if card and card.suffix.lower() != ".md":
+        raise UsageError(f"cannot write {card}: --card takes NAME.md, such as README.md")
     with ExitStack() as held:
         if plot:
-            if plot.suffix.lower() not in (".png", ".svg"):
-                raise UsageError(f"cannot draw {plot}: --plot takes NAME.png or NAME.svg")
             require_extra("matplotlib", "plot", "--plot")
             picture = held.enter_context(Staged(plot, force))
-        datasets = held.enter_context(open_datasets(inputs, rules, input_format))
-        known = {dataset.rules for dataset in datasets} - {None}
-        if len(known) > 1:
-            terminal.log.warning("the inputs have different rules, and are counted together")
-        rules = known.pop() if len(known) == 1 else None
+        if card:
+            page = held.enter_context(Staged(card, force))
+            if not inputs[1:] and (export := cards.exported_rows(Path(inputs[0]))):
+                page.write(cards.rows_card(export, Path(inputs[0]), {}).encode(errors="replace"))
+                page.commit()
+                return
+        datasets = held.enter_context(open_datasets(inputs, replace(stated, format=input_format)))
+        rules = common_rules(datasets)
         with terminal.progress() as progress:
-            statistics = count(datasets, workers, progress)
+            statistics = count(datasets, rules, workers, progress)
         if plot:
             from connectgen.analysis.plot import draw
 
             with picture.writing():
                 draw(statistics.tally, rules, picture.file, plot.suffix.lower()[1:])
             picture.commit()
+        if card:
+            page.write(
+                cards.games_card(datasets, statistics.to_json(), card).encode(errors="replace")
+            )
+            page.commit()
+    runs = [run for dataset in datasets if dataset.manifest for run in dataset.manifest.runs]
+    _report(statistics, rules, runs, as_json)
 
+
+def _report(
+    statistics: "Statistics", rules: Rules | None, runs: list["Run"], as_json: bool
+) -> None:
+    from connectgen.cli.views.variety import warn_of_repeats
+
+    report = statistics.to_json(details=True)
     if as_json:
-        terminal.print_json(statistics.to_json(details=True))
-        return
-    from connectgen.cli.views.statistics import print_first_moves, print_lengths, print_summary
+        terminal.print_json(report)
+    else:
+        from connectgen.cli.views.statistics import print_first_moves, print_lengths, print_summary
 
-    console = terminal.console()
-    print_summary(console, statistics.to_json(), rules, {})
-    print_lengths(console, statistics.tally)
-    print_first_moves(console, statistics.tally, rules)
+        console = terminal.console()
+        print_summary(console, report, rules, {})
+        print_lengths(console, statistics.tally)
+        print_first_moves(console, statistics.tally, rules)
+    players = [player for run in runs for player in (*run.players_x, *run.players_o)]
+    warn_of_repeats(
+        report, statistics.rules, players, min((run.opening for run in runs), default=0)
+    )

@@ -47,18 +47,19 @@ def qtable(
     """
     from connectgen.jobs import train
     from connectgen.players.model_file import load_model
-    from connectgen.storage.datasets import open_datasets, required_rules
+    from connectgen.storage.datasets import Stated, open_datasets
+    from connectgen.storage.merging import required_rules
     from connectgen.training.qlearning import Method, QLearner
 
     method = Method(alpha, gamma, rule.lower(), mode_x.lower(), mode_o.lower())
-    stages = _parse_epsilons((EPSILONS * (not recorded)) if epsilons is None else epsilons)
+    stages = _parse_epsilons(("" if recorded else EPSILONS) if epsilons is None else epsilons)
     schedule = [(whole_number("--stage-rounds", stage_rounds), epsilon) for epsilon in stages]
     schedule.append((whole_number("--rounds", rounds or ("0" if recorded else "400k")), 0.0))
     rules, seed = make_rules(game or "tictactoe", **game_options), choose_seed(seed)
     stated = game or any(value is not None for value in game_options.values())
     with (
         train.claim_model(output, force) as staged,
-        open_datasets(recorded or [], rules if stated else None) as datasets,
+        open_datasets(recorded or [], Stated.of(rules if stated else None)) as datasets,
     ):
         if datasets:
             rules = required_rules(datasets)
@@ -88,7 +89,7 @@ def mlp(
         int | None, option(help="Default: 10, or more for few rows.", metavar="N", min=1)
     ] = None,
     max_rows: Annotated[str, option(help="The most positions to use.", metavar="N")] = "300k",
-    rules: options.StatedRules,
+    stated: options.StatedRules,
     seed: options.Seed = None,
     workers: options.Workers,
     force: options.Force = False,
@@ -105,7 +106,7 @@ def mlp(
 
     seed, most = choose_seed(seed), whole_number("--max-rows", max_rows, least=1)
     with train.claim_model(output, force) as staged:
-        rules, examples = train.gather_examples(inputs, rules, most, seed, workers)
+        rules, examples = train.gather_examples(inputs, stated, most, seed, workers)
         with terminal.progress("epochs") as progress:
             model, report = imitation.fit(rules, examples, hidden, epochs, seed, progress)
         train.save_model(staged, model)

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import typer
 
 from connectgen.cli import options, terminal
@@ -6,7 +8,7 @@ from connectgen.cli import options, terminal
 def verify(
     *,
     inputs: options.Inputs,
-    rules: options.StatedRules,
+    stated: options.StatedRules,
     input_format: options.Format = None,
     workers: options.Workers,
     as_json: options.Json = False,
@@ -20,13 +22,18 @@ def verify(
     from connectgen.jobs import verify as job
     from connectgen.storage.datasets import open_datasets
 
-    with open_datasets(inputs, rules, input_format) as datasets, terminal.progress() as progress:
+    with (
+        open_datasets(inputs, replace(stated, format=input_format)) as datasets,
+        terminal.progress() as progress,
+    ):
         found = job.verify(datasets, workers, progress)
     for fault in (*found.faults, *found.problems):
         terminal.say(f"Error: {fault}")
+    if found.hint:
+        terminal.say(found.hint)
     if as_json:
         terminal.print_json(found.to_json())
-    elif found.problems:
+    elif not found.is_whole:
         print(f"Not whole: {found.games:,} games could be read, {found.invalid:,} of them invalid.")
     elif found.invalid:
         print(f"{found.invalid:,} of {found.games:,} games are invalid.")

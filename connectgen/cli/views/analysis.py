@@ -5,7 +5,7 @@ from rich.text import Text
 
 from connectgen.cli import terminal
 from connectgen.cli.views.board import STONES, by_hash, grid, heat, heat_style, outcome
-from connectgen.core.batch import SKILLS
+from connectgen.core.numbers import SKILLS
 from connectgen.games.playthrough import Playthrough
 from connectgen.games.positions import RESIGN
 from connectgen.jobs.analyze import Opinion
@@ -52,8 +52,8 @@ def print_opinion(
 
 def _verdict(game: Playthrough, player: PlayerSpec, opinion: Opinion, passing: str | None) -> str:
     if opinion.move is None:
-        return f"The game is over. {outcome(game, game.result)}"
-    rules, who = game.rules, f"{'XO'[game.side]} to move: {terminal.short(str(player))}"
+        return f"The game is over. {outcome(game.result, game.end, game.margin)}"
+    rules, who = game.rules, f"{'XO'[game.side]} to move: {terminal.short(player.label)}"
     if opinion.move == RESIGN:
         return f"{who} resigns."
     verdict = f"{who} plays {rules.move_name(opinion.move)} (hash {rules.hash_of(opinion.move)})."

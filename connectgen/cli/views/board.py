@@ -5,7 +5,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from rich.text import Text
 
-from connectgen.core.batch import RESIGNED, Array
+from connectgen.core.batch import FORFEIT, RESIGNED, TIME, Array
 from connectgen.games.interface import WINNING
 from connectgen.games.playthrough import Playthrough
 from connectgen.games.spec import MAX_SIDE, Rules
@@ -84,9 +84,9 @@ def draw_game(game: Playthrough, playing: bool = False, hints: bool = False) -> 
     return text
 
 
-def outcome(game: Playthrough, result: int) -> str:
-    if not result:
-        return "A draw."
-    resigned, scored = game.end in (0, RESIGNED), not np.isnan(game.margin)
-    how = " by resignation" if resigned else f" by {abs(game.margin):g}" if scored else ""
+def outcome(result: int, end: int, margin: float) -> str:
+    if result not in STONES:
+        return "The record gives no result." if result else "A draw."
+    ways = {RESIGNED: " by resignation", TIME: " on time", FORFEIT: " by forfeit"}
+    how = ways.get(end, "" if np.isnan(margin) else f" by {abs(margin):g}")
     return f"{STONES[result][0]} wins{how}."

@@ -2,16 +2,17 @@
 
 from rich.console import Console
 
+from connectgen.analysis.sprt import BOUND, Sprt
+from connectgen.analysis.standings import Standings
 from connectgen.cli.terminal import figure, short, table
 from connectgen.games.spec import Rules
-from connectgen.jobs.match import Standings
 
 
 def print_standings(console: Console, standings: Standings, rules: Rules) -> None:
     names, report = [short(name) for name in standings.names], standings.to_json()
     places = range(len(names))
     cross = [["-"] * len(names) for _ in names]
-    for pair in standings.pairs:
+    for pair in standings.played:
         score = pair.points / pair.games
         cross[pair.first][pair.second] = f"{100 * score:.0f}"
         cross[pair.second][pair.first] = f"{100 - 100 * score:.0f}"
@@ -26,16 +27,40 @@ def print_standings(console: Console, standings: Standings, rules: Rules) -> Non
     console.print(table(("", "Player", "Elo", "ms a move", *letters), rows, words=2))
     console.print("\nEach row's score in percent against each column; a draw counts half.\n")
 
-    headings = ["Pair", "wins", "draws", "losses", "score", "95% interval", "mean margin"]
+    headings = [
+        "Pair",
+        "wins",
+        "draws",
+        "losses",
+        "distinct",
+        "score",
+        "95% interval",
+        "mean margin",
+    ]
     pairs = [
         [
             f"{letters[pair.first]} v {letters[pair.second]}",
-            *(f"{result[key]:,}" for key in ("wins", "draws", "losses")),
+            *(f"{result[key]:,}" for key in ("wins", "draws", "losses", "distinct")),
             f"{result['score']:.1%}",
             "{:.1%} to {:.1%}".format(*result["interval"]),
             "" if pair.mean_margin is None else f"{pair.mean_margin:+.1f}",
         ]
-        for pair, result in zip(standings.pairs, report["pairs"], strict=True)
+        for pair, result in zip(standings.played, report["pairs"], strict=True)
     ]
     shown = slice(None if rules.has_margin else -1)
     console.print(table(headings[shown], (row[shown] for row in pairs)))
+
+    if sprt := standings.sprt:
+        low, high = sprt.elos
+        verdicts = {
+            "H1": f"H1: a leads by {high:g} Elo rather than {low:g}",
+            "H0": f"H0: a leads by {low:g} Elo rather than {high:g}",
+            None: "no verdict yet: raise -n",
+        }
+        console.print(
+            f"\nSPRT: {sprt_state(sprt)}, pairs {sprt.counts.tolist()}. {verdicts[sprt.verdict]}."
+        )
+
+
+def sprt_state(sprt: Sprt) -> str:
+    return f"LLR {sprt.llr:+.2f} of \u00b1{BOUND:.2f}"

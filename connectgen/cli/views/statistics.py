@@ -8,10 +8,12 @@ from rich.console import Console
 from rich.text import Text
 
 from connectgen.analysis.statistics import Tally
+from connectgen.cli import terminal
 from connectgen.cli.terminal import short, table
 from connectgen.games.spec import Rules
 
 RESULTS = {"x_wins": "X wins", "o_wins": "O wins", "draws": "Draws"}
+MOST_PAIRINGS = 100  # with more, as among real players, only `--json` lists them
 HISTOGRAM_ROWS, BAR_WIDTH = 16, 40
 
 
@@ -19,7 +21,7 @@ def print_summary(
     console: Console, report: dict[str, Any], rules: Rules | None, more: dict[str, str]
 ) -> None:
     games, pairings = report["games"], report["pairings"]
-    title = f"{games:,} games" + f" of {rules}" * bool(rules)
+    title = f"{games:,} games" + (f" of {rules}" if rules else "")
     if len(pairings) == 1:
         title += short(f". X is {pairings[0]['player_x']}, O is {pairings[0]['player_o']}")
     console.print(f"{title}.\n", style="bold")
@@ -30,18 +32,21 @@ def print_summary(
 
 def _print_results(console: Console, report: dict[str, Any]) -> dict[str, str]:
     games, decisive = report["games"], report["x_wins"] + report["o_wins"]
+    with_result = max(games - report["no_result"], 1)
     rows = [
         (
             name,
             f"{report[key]:,}",
-            f"{report[key] / games:.2%}",
+            f"{report[key] / with_result:.2%}",
             "{:.2%} to {:.2%}".format(*report["intervals"][key]),
             f"{report[key] / decisive:.2%}" if decisive and key != "draws" else "",
         )
         for key, name in RESULTS.items()
     ]
+    if report["no_result"]:
+        rows.append(("No result", f"{report['no_result']:,}", "", "", ""))
     console.print(table(("", "games", "share", "95% interval", "of decisive"), rows), "")
-    if len(report["pairings"]) > 1:
+    if 1 < len(report["pairings"]) <= MOST_PAIRINGS:
         pairings = (
             (
                 short(pair["player_x"]),
@@ -52,13 +57,18 @@ def _print_results(console: Console, report: dict[str, Any]) -> dict[str, str]:
             for pair in report["pairings"]
         )
         console.print(table(("X", "O", "games", *RESULTS.values()), pairings, words=2), "")
-    distinct = f"{report['distinct']:,} ({report['distinct'] * 1000 // games / 10}%)"
-    return {
+    distinct = f"{report['distinct']:,} ({terminal.percent(report['distinct'] / games)})"
+    lines = {
         "Length": "{mean_plies:.1f} plies on average, from {min_plies} to {max_plies}".format(
             **report
         ),
         "Distinct": distinct if report["distinct_exact"] else f"about {distinct}, an estimate",
     }
+    if report["variety"] is not None:
+        lines["Variety"] = (
+            f"{terminal.percent(report['variety'])} distinct positions at half the mean length"
+        )
+    return lines
 
 
 def print_lengths(console: Console, tally: Tally) -> None:
@@ -69,7 +79,7 @@ def print_lengths(console: Console, tally: Tally) -> None:
         bins[length - (length - shortest) % step] += count
     rows = (
         (
-            str(low) + f"-{min(low + step - 1, longest)}" * (step > 1 and low < longest),
+            "-".join(map(str, sorted({low, min(low + step - 1, longest)}))),
             "#" * -(-BAR_WIDTH * bins[low] // max(bins.values())),
             f"{bins[low]:,}",
         )

@@ -8,6 +8,7 @@ from connectgen.games.lines import lines_through
 from connectgen.games.spec import (
     BOARD,
     MAX_SIDE,
+    Costs,
     Option,
     Rules,
     Symmetry,
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
     from connectgen.core.batch import Array
     from connectgen.games.interface import Game
     from connectgen.games.playthrough import Playthrough
+    from connectgen.games.solving import Solver
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,23 @@ class ConnectRules(Rules):
         from connectgen.games.connect.engine import build
 
         return build(self)
+
+    def solver(self) -> "Solver | None":
+        if not self._fits_bitboards:
+            return None
+        from connectgen.games.connect.solver import BitboardSolver
+
+        return BitboardSolver(self)
+
+    @property
+    def _fits_bitboards(self) -> bool:
+        longest_shift = self.connect * (self.rows + 2)
+        fits = (self.rows + 1) * self.columns <= 64 and longest_shift < 64
+        return self.gravity and not self.exact and fits
+
+    @property
+    def costs(self) -> Costs:
+        return Costs(solved_move=2e-3) if self._fits_bitboards else Costs()
 
     def __str__(self) -> str:
         length = f"exactly {self.connect}" if self.exact else self.connect

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Self
 
 from connectgen.core.errors import UsageError
 from connectgen.games.spec import BOARD, Costs, Option, Rules, Symmetry, check_choice
@@ -55,6 +55,17 @@ class GoRules(Rules):
     @property
     def fixed_komi(self) -> float:
         return self.komi
+
+    def with_komi(self, komi: float) -> Self:
+        return replace(self, komi=komi)
+
+    def covering(self, other: Rules) -> Rules | None:
+        if not isinstance(other, GoRules) or (self.columns, self.rows) != (
+            other.columns,
+            other.rows,
+        ):
+            return None
+        return self if self.ko == other.ko else replace(self, ko="simple")
 
     @property
     def costs(self) -> Costs:

@@ -1,8 +1,8 @@
 """File formats. A new one is a module and a row in FORMATS.
 
-A module that can be read has `read(input) -> Source`. A text format that can be written has
-`encode(batch, rules)`, which workers call, and a `Writer` that joins their chunks. Parquet is
-written from whole batches.
+A module that can be read has `read(input) -> Source`. One that can be written has
+`encode(batch, rules, first) -> Block`, which workers call, and `ending(manifest, totals, indexes)`.
+A file is its blocks in order, and then its ending.
 """
 
 from importlib import import_module
@@ -19,7 +19,7 @@ class Format(NamedTuple):
     module_name: str
     text: bool = True
     sidecar: bool = False  # the manifest lies beside the file
-    readable: bool = True
+    holds_records: bool = False  # imported games, with their set-up stones, komi and own results
     writable: bool = True
 
 
@@ -27,8 +27,8 @@ FORMATS = {
     "csv": Format("compact_csv", sidecar=True),
     "json": Format("report"),
     "jsonl": Format("json_lines", sidecar=True),
-    "parquet": Format("parquet", text=False),
-    "sgf": Format("sgf", readable=False),
+    "parquet": Format("parquet", text=False, holds_records=True),
+    "sgf": Format("sgf", holds_records=True),
     "txt": Format("clipboard", writable=False),
 }
 
@@ -52,11 +52,14 @@ class Encoding(NamedTuple):
         return ".".join(filter(None, self))
 
 
+PARQUET = Encoding("parquet")
+
+
 def encoding_of(name: str, *, writing: bool, stated: str | None = None) -> Encoding:
     """The encoding that `stated` names or, failing that, the suffix of the file's name."""
     words = (f".{stated}" if stated else PurePath(name).name).lower().split(".")[1:]
     compression = words.pop() if words and words[-1] in CODECS else ""
-    usable = [key for key, kind in FORMATS.items() if (kind.writable if writing else kind.readable)]
+    usable = [key for key, kind in FORMATS.items() if kind.writable or not writing]
     if not words or words[-1] not in usable:
         subject = f"--format {stated}" if stated else f"{name}, going by its suffix"
         raise UsageError(
@@ -66,7 +69,3 @@ def encoding_of(name: str, *, writing: bool, stated: str | None = None) -> Encod
     if compression and not FORMATS[words[-1]].text:
         raise UsageError(f"{name}: Parquet is compressed already, so drop the .{compression}")
     return Encoding(words[-1], compression)
-
-
-def sidecar_name(name: str) -> str:
-    return f"{name}.manifest"

@@ -1,29 +1,38 @@
 """Between numpy and Arrow, by way of buffers: `pa.array` and `to_numpy` import pandas, slowly."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
-from connectgen.core.batch import END_NAMES, Array, Batch, offsets_of
-from connectgen.storage.formats.interface import MAX_PLIES, NO_HASH, Damage
+from connectgen.core.batch import END_NAMES, NO_RESULT, Array, Batch, Targets, offsets_of
+from connectgen.core.errors import DataError
+from connectgen.core.version import KEY
+from connectgen.storage.formats.interface import MAX_PLIES, NO_HASH, Damage, Piece, Source
+from connectgen.storage.manifest import parse_manifest
 
-SCHEMA = pa.schema(
-    {
-        "game_id": pa.int64(),
-        "moves": pa.list_(pa.uint16()),
-        "plies": pa.int16(),
-        "result": pa.int8(),
-        "end": pa.string(),
-        "margin": pa.float32(),
-        "skill_x": pa.uint8(),
-        "skill_o": pa.uint8(),
-        "player_x": pa.string(),
-        "player_o": pa.string(),
-    }
-)
+TYPES = {
+    "game_id": pa.int64(),
+    "moves": pa.list_(pa.uint16()),
+    "plies": pa.int16(),
+    "result": pa.int8(),
+    "end": pa.string(),
+    "margin": pa.float32(),
+    "skill_x": pa.uint8(),
+    "skill_o": pa.uint8(),
+    "player_x": pa.string(),
+    "player_o": pa.string(),
+    "opening": pa.int16(),
+    "komi": pa.float32(),
+    "value": pa.list_(pa.float32()),
+    "policy_moves": pa.list_(pa.list_(pa.uint16())),
+    "policy_weights": pa.list_(pa.list_(pa.float32())),
+}
+TARGET_COLUMNS = ("value", "policy_moves", "policy_weights")
+TABLE_PIECE = 10_000
 WORD_COLUMNS = ("end", "player_x", "player_o")
 
 
@@ -41,8 +50,9 @@ def _bits(flags: Array) -> Any:
     return pa.py_buffer(np.packbits(flags, bitorder="little"))
 
 
-def lists(values: Array, offsets: Array) -> Any:
-    return pa.ListArray.from_arrays(from_numpy(offsets), from_numpy(values))
+def lists(values: Any, offsets: Array) -> Any:
+    inner = from_numpy(values) if isinstance(values, np.ndarray) else values
+    return pa.ListArray.from_arrays(from_numpy(offsets), inner)
 
 
 def words(codes: Array, names: Sequence[str | None]) -> Any:
@@ -57,20 +67,39 @@ def words(codes: Array, names: Sequence[str | None]) -> Any:
 
 
 def to_arrow(batch: Batch) -> Any:
-    """A record batch that casts to SCHEMA."""
-    columns = [
-        from_numpy(batch.game_id),
-        lists(batch.moves, batch.offsets),
-        from_numpy(batch.plies.astype(np.int16)),
-        from_numpy(batch.result),
-        words(batch.end, END_NAMES),
-        from_numpy(batch.margin, ~np.isnan(batch.margin)),
-        from_numpy(batch.skill_x),
-        from_numpy(batch.skill_o),
-        words(batch.player_x, batch.players),
-        words(batch.player_o, batch.players),
-    ]
-    return pa.record_batch(columns, names=SCHEMA.names)
+    columns = {
+        "game_id": from_numpy(batch.game_id),
+        "moves": lists(batch.moves, batch.offsets),
+        "plies": from_numpy(batch.plies.astype(np.int16)),
+        "result": from_numpy(batch.result, batch.result != NO_RESULT),
+        "end": words(batch.end, END_NAMES),
+        "margin": from_numpy(batch.margin, ~np.isnan(batch.margin)),
+        "skill_x": from_numpy(batch.skill_x),
+        "skill_o": from_numpy(batch.skill_o),
+        "player_x": words(batch.player_x, batch.players),
+        "player_o": words(batch.player_o, batch.players),
+    }
+    if batch.opening is not None:
+        columns["opening"] = from_numpy(batch.opening)
+    if batch.komi is not None:
+        columns["komi"] = from_numpy(batch.komi, ~np.isnan(batch.komi))
+    if targets := batch.targets:
+        policies = (lists(each, targets.offsets) for each in (targets.moves, targets.weights))
+        for name, by_ply in zip(TARGET_COLUMNS, (targets.value, *policies), strict=True):
+            columns[name] = lists(by_ply, batch.offsets)
+    return pa.record_batch(columns).cast(pa.schema({name: TYPES[name] for name in columns}))
+
+
+def to_table(batches: Iterable[Batch]) -> Any:
+    return pa.Table.from_batches(list(map(to_arrow, batches)))
+
+
+def optional_columns(names: Iterable[str]) -> frozenset[str]:
+    """Which of a batch's optional columns a table with these columns holds."""
+    has = set(names)
+    return frozenset(
+        has & {"opening", "komi"} | ({"targets"} if has >= {*TARGET_COLUMNS} else set())
+    )
 
 
 # The other way, nothing is trusted: other tools may have written or edited the table.
@@ -82,10 +111,18 @@ def from_arrow(table: Any) -> Batch:
         return (in_range(table[name], name, 0, 5) if present else zeros).astype(np.uint8)
 
     zeros = np.zeros(table.num_rows, np.int8)
-    result = in_range(table["result"], "result", -1, 1).astype(np.int8)
+    has = set(table.column_names).issuperset
+    unknown = NO_RESULT if has(["komi"]) else None  # only imported games may lack a result
+    result = in_range(table["result"], "result", -1, 1, unknown).astype(np.int8)
     moves, offsets = moves_of(table["moves"], "moves")
     batch = Batch.bare(moves, offsets, result, skills("skill_x"), skills("skill_o"))
-    has = set(table.column_names).issuperset
+    if has(["opening"]):
+        opening = in_range(table["opening"], "opening", 0, MAX_PLIES, missing=0)
+        batch = replace(batch, opening=np.minimum(opening, batch.plies).astype(np.int16))
+    if has(["komi"]):
+        batch = replace(batch, komi=to_numpy(table["komi"].cast("float32"), np.nan))
+    if has(TARGET_COLUMNS):
+        batch = replace(batch, targets=_targets(table, offsets))
     if has(["plies"]):
         _require(to_numpy(table["plies"], -1) == batch.plies, "plies is not the number of moves")
     if has(["game_id"]):
@@ -104,10 +141,55 @@ def from_arrow(table: Any) -> Batch:
     return batch
 
 
-def _whole(column: Any) -> Any:
+def read_table(table: Any) -> Source:
+    """Games that are in memory, such as those that the API has returned."""
+    table = pa.table(table) if not isinstance(table, pa.Table) else table
+    for name in ("moves", "result"):
+        if name not in table.column_names:
+            raise DataError(f"the table is not a dataset of games: it has no {name} column")
+    stored = (table.schema.metadata or {}).get(KEY.encode())
+    manifest = None if stored is None else parse_manifest(stored, "the table")
+
+    def pieces() -> Iterator[Piece]:
+        for part in table.to_batches(TABLE_PIECE):
+            yield Piece(partial(from_arrow, part), part.num_rows)
+
+    rules, names = manifest.rules if manifest else None, table.column_names
+    columns = optional_columns(names)
+    return Source("the table", manifest, rules, pieces, "game_id" in names, columns, len(table))
+
+
+def _targets(table: Any, offsets: Array) -> Targets:
+    by_ply = []
+    for name in TARGET_COLUMNS:
+        entries, own_offsets = _flattened(table[name], name)
+        _require(
+            np.diff(own_offsets) == np.diff(offsets), f"{name} has not one entry for each move"
+        )
+        by_ply.append(entries)
+    try:
+        moves, entry_offsets = moves_of(by_ply[1], "policy_moves")
+        weights, weight_offsets = _flattened(by_ply[2], "policy_weights")
+        _require(
+            np.diff(entry_offsets) == np.diff(weight_offsets),
+            "a policy's two lists differ in length",
+        )
+    except Damage as damage:
+        game = int(np.searchsorted(offsets, damage.game, side="right")) - 1
+        raise Damage(game, damage.cause) from None
+    value, shares = (to_numpy(each, np.nan).astype(np.float32) for each in (by_ply[0], weights))
+    return Targets(value, entry_offsets, moves, shares)
+
+
+def _joined(column: Any) -> Any:
     if not isinstance(column, pa.ChunkedArray):
         return column
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+
+
+def _numpy_type(kind: Any) -> str:
+    letter = "f" if pa.types.is_floating(kind) else "i" if pa.types.is_signed_integer(kind) else "u"
+    return f"{letter}{kind.byte_width}"
 
 
 def _present(array: Any) -> Array:
@@ -117,41 +199,61 @@ def _present(array: Any) -> Array:
     return bits[array.offset : array.offset + len(array)].astype(np.bool_)
 
 
-def to_numpy(column: Any, missing: float) -> Array:
-    array = _whole(column)
+def _numeric(column: Any) -> Any:
+    array = _joined(column)
+    if pa.types.is_null(array.type):
+        return array.cast("float32")
     if not (pa.types.is_integer(array.type) or pa.types.is_floating(array.type)):
         raise Damage(0, f"a column holds {array.type} where numbers belong")
+    return array
+
+
+def to_numpy(column: Any, missing: float) -> Array:
+    array = _numeric(column)
     data = array.buffers()[1] or b""
-    values = np.frombuffer(data, array.type.to_pandas_dtype())[array.offset :][: len(array)]
+    values = np.frombuffer(data, _numpy_type(array.type))[array.offset :][: len(array)]
     if not array.null_count:
         return values
     return np.where(_present(array), values, np.array(missing, np.min_scalar_type(missing)))
 
 
-def in_range(column: Any, name: str, low: int, high: int) -> Array:
-    values = to_numpy(column, low - 1)
-    valid = (values >= low) & (values <= high) & (values == np.floor(values))
+def in_range(column: Any, name: str, low: int, high: int, missing: int | None = None) -> Array:
+    """Whole numbers. Nulls, and pandas's NaN for them, are allowed if `missing` stands for them."""
+    array = _numeric(column)
+    values = to_numpy(array, low - 1)
+    valid = (values >= low) & (values <= high)
+    if values.dtype.kind == "f":
+        valid &= values == np.floor(values)
+    if missing is not None and (absent := ~_present(array) | (values != values)).any():
+        values, valid = np.where(absent, missing, values), valid | absent
     _require(valid, f"{name} is missing, or not a whole number from {low} to {high}")
     return values
 
 
-def moves_of(column: Any, name: str) -> tuple[Array, Array]:
-    """Flat hashes and offsets, from a column of lists."""
-    array = _whole(column)
+def _flattened(column: Any, name: str) -> tuple[Any, Array]:
+    array = _joined(column)
+    if pa.types.is_fixed_size_list(array.type):
+        array = array.cast(pa.list_(array.type.value_type))
     if not (pa.types.is_list(array.type) or pa.types.is_large_list(array.type)):
-        raise Damage(0, f"{name} holds {array.type}, not lists of moves")
+        raise Damage(0, f"{name} holds {array.type}, not lists")
     _require(_present(array), f"{name} is missing")
     offsets = to_numpy(array.offsets, 0)
+    return array.values[offsets[0] : offsets[-1]], (offsets - offsets[0]).astype(np.int32)
+
+
+def moves_of(column: Any, name: str) -> tuple[Array, Array]:
+    """Flat hashes and offsets, from a column of lists."""
+    entries, offsets = _flattened(column, name)
     _require(np.diff(offsets) <= MAX_PLIES, f"the game is over the limit of {MAX_PLIES:,} moves")
-    moves = to_numpy(array.values, -1)[offsets[0] : offsets[-1]]
+    moves = to_numpy(entries, -1)
     if moves.dtype != np.uint16:
         fits = (moves >= 0) & (moves <= 0xFFFF) & (moves == np.floor(moves))
         moves = np.where(fits, moves, np.uint16(NO_HASH)).astype(np.uint16)
-    return moves, (offsets - offsets[0]).astype(np.int32)
+    return moves, offsets
 
 
 def _codes(column: Any) -> tuple[Array, tuple[str | None, ...]]:
-    array = _whole(column)
+    array = _joined(column)
     if not pa.types.is_dictionary(array.type):
         array = array.cast("string").dictionary_encode()
     names = tuple(None if name is None else str(name) for name in array.dictionary.to_pylist())

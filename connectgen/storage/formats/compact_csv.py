@@ -20,6 +20,7 @@ from connectgen.storage.formats.interface import (
     MAX_PLIES,
     MAX_RECORD_BYTES,
     NO_HASH,
+    Block,
     Damage,
     Input,
     Piece,
@@ -27,9 +28,9 @@ from connectgen.storage.formats.interface import (
 )
 from connectgen.storage.formats.text import (
     Columns,
-    TextWriter,
     blocks,
     hash_words,
+    no_ending,
     note,
     put_moves,
     put_word,
@@ -39,12 +40,12 @@ from connectgen.storage.formats.text import (
 FILLER = 65534
 ZERO, COMMA, COLON, BANG, SEMICOLON, QUOTE, SPACE, TAB, CR, LF = b'0,:!;" \t\r\n'
 
-Writer = TextWriter
+ending = no_ending
 
 
-def encode(batch: Batch, rules: Rules | None) -> Array:
-    text = room_for(batch, 10)
-    return text[: _encode(Columns.of(batch), hash_words(), text)]
+def encode(batch: Batch, rules: Rules | None, first: bool) -> Block:
+    text = np.empty(room_for(batch, 10), np.uint8)
+    return Block(text[: _encode(Columns.of(batch), hash_words(), text)])
 
 
 @kernel
@@ -67,7 +68,7 @@ def _encode(columns: Columns, words: Array, text: Array) -> int:
 # A first record with a damaged head must not be skipped as a title, so lists of numbers count.
 _DATA = re.compile(rb'[\s",;]*\d\d\s*[:!]|.{0,40}?\d+ *, *\d+ *, *\d+ *[,;]')
 
-WHOLE, UNTERMINATED, TRUNCATED, BAD_HEAD, BAD_MOVE, TOO_LONG = range(6)
+COMPLETE, UNTERMINATED, TRUNCATED, BAD_HEAD, BAD_MOVE, TOO_LONG = range(6)
 _CAUSES = {
     BAD_HEAD: "a record must begin with two skill digits (0 to 5) and : or !",
     BAD_MOVE: "expected moves, as numbers with commas between them and ; after the last",
@@ -171,7 +172,7 @@ def _parse(text: Array, size: int, out: Columns) -> tuple[int, int, int]:
         while _is_blank(text[at]) or text[at] == COMMA or text[at] == SEMICOLON:
             at += 1
         if at == size:
-            return games, WHOLE, at
+            return games, COMPLETE, at
         skill_o, skill_x = text[at] - ZERO, text[at + 1] - ZERO
         mark, _ = _skip_blanks(text, at + 2)
         if mark >= size and 0 <= skill_o <= 5:
@@ -200,16 +201,16 @@ def _parse(text: Array, size: int, out: Columns) -> tuple[int, int, int]:
                     break
             at += 1
 
-        ending = text[at]
-        if not (ending == SEMICOLON or ending == BANG or at == size or line_ended):
+        closer = text[at]
+        if not (closer == SEMICOLON or closer == BANG or at == size or line_ended):
             return games, BAD_MOVE, at
         if count - first > MAX_PLIES:
             return games, TOO_LONG, mark
-        out.result[games] = 0 if drawn or ending == BANG else 2 * (count - first & 1) - 1
+        out.result[games] = 0 if drawn or closer == BANG else 2 * (count - first & 1) - 1
         out.skill_x[games], out.skill_o[games] = skill_x, skill_o
         count -= count > first and out.moves[count - 1] == FILLER
         games += 1
         out.offsets[games] = count
         if at == size:
             return games, UNTERMINATED, at
-        at += ending == BANG
+        at += closer == BANG

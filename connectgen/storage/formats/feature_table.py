@@ -3,6 +3,7 @@
 import csv
 import io
 import re
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,12 +13,15 @@ import pyarrow.csv
 
 from connectgen.core.batch import Array
 from connectgen.core.errors import DataError, reporting
-from connectgen.storage.formats import arrow, parquet, sidecar_name
+from connectgen.storage.formats import arrow, parquet
 from connectgen.storage.formats.interface import Damage
-from connectgen.storage.manifest import Manifest, read_manifest
+from connectgen.storage.formats.text import MAX_TITLE_LINES
+from connectgen.storage.manifest import Manifest
+from connectgen.storage.sidecars import read_sidecar
 
 _HEADER = re.compile(rb'(?i)(?:^|(?<=[\r\n]))[^\r\n]*?\b1_played"? *([,;\t])[^\r\n]*')
 _HEAD_BYTES = 1 << 16
+_ROWS_A_READ = 10_000
 
 
 class FeatureTable(NamedTuple):
@@ -39,13 +43,15 @@ def is_feature_table(path: Path) -> bool:
         return b"1_played" in file.read(_HEAD_BYTES).lower()
 
 
-def read_feature_table(path: Path) -> FeatureTable:
+def read_feature_table(path: Path, most: int) -> FeatureTable:
+    """Its first `most` rows."""
     if path.suffix.lower() == ".parquet":
         with parquet.opened(path, str(path)) as file:
-            table, manifest = file.read(), parquet.manifest_in(file.metadata, str(path))
+            manifest = parquet.manifest_in(file.metadata, str(path))
+            some = islice(file.iter_batches(min(most, _ROWS_A_READ)), -(-most // _ROWS_A_READ))
+            table = pa.Table.from_batches(some, file.schema_arrow).slice(0, most)
     else:
-        sidecar = Path(sidecar_name(str(path)))
-        table, manifest = _read_csv(path), read_manifest(sidecar) if sidecar.exists() else None
+        table, manifest = _read_csv(path, most), read_sidecar(path)
     cells = sum(bool(re.fullmatch(r"\d+_played", name)) for name in table.column_names)
 
     def numbers(name: str) -> Array:
@@ -80,9 +86,11 @@ def read_feature_table(path: Path) -> FeatureTable:
     )
 
 
-def _read_csv(path: Path) -> pa.Table:
-    with reporting(DataError, f"read {path}"):
-        text = path.read_bytes()
+def _read_csv(path: Path, most: int) -> pa.Table:
+    # Latin-1 keeps every byte, and text mode finds any kind of line end.
+    with reporting(DataError, f"read {path}"), path.open(encoding="latin-1") as file:
+        lines = (line for line in file if line.strip())
+        text = "".join(islice(lines, most + MAX_TITLE_LINES)).encode("latin-1")
     header = _HEADER.search(text[:_HEAD_BYTES])
     if not header:
         raise DataError(f"{path} is not a feature table: commas, semicolons or tabs must divide it")

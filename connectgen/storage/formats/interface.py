@@ -1,11 +1,11 @@
 """What readers and writers look like, and the limits that every reader shares."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
-from connectgen.core.batch import Array, Batch
+from connectgen.core.batch import Batch
 from connectgen.games.spec import Rules
 from connectgen.storage.formats import Encoding
 from connectgen.storage.manifest import Manifest
@@ -26,10 +26,17 @@ class Damage(Exception):
         self.game, self.cause = game, cause
 
 
+class Sifted(NamedTuple):
+    """What a piece decodes to, in a format whose records may be no games."""
+
+    batch: Batch
+    faults: list[str]  # the place and cause of each record that is not in the batch
+
+
 class Piece(NamedTuple):
     """Part of a file, not yet decoded, so that pieces can be decoded side by side or skipped."""
 
-    decode: Callable[[], Batch]  # raises Damage or DataError
+    decode: Callable[[], Batch | Sifted]  # raises Damage or DataError
     games: int | None = None
 
 
@@ -41,6 +48,7 @@ class Input:
     rules: Rules | None = None  # as the user stated them
     manifest: Manifest | None = None  # from beside the file
     noted: set[str] = field(default_factory=set)
+    foreign: set[str] = field(default_factory=set)  # what readers passed over, and a rewrite loses
 
 
 class Source(NamedTuple):
@@ -49,6 +57,21 @@ class Source(NamedTuple):
     rules: Rules | None
     pieces: Callable[[], Iterator[Piece]]
     numbered: bool = False  # whether its games bring their own `game_id`
+    columns: frozenset[str] = frozenset()  # the optional ones that it holds
+    games: int | None = None  # where the file itself says, which then outranks its manifest
+    at_most: int | None = None  # games, for a progress bar, where that is all that is known
+    ai_sides: str = ""  # as in a manifest, from a report that has none
+    holds_gil: bool = False  # its pieces are decoded in Python, and can be pickled
+
+
+class Block(NamedTuple):
+    """Some games, encoded. Blocks laid end to end make a file."""
+
+    data: Any  # bytes or an array of them
+    index: Any = None  # what the file's ending must know about it
+
+
+Indexes = Sequence[tuple[int, Any]]  # each block's offset and index, where it has one
 
 
 class Totals(Protocol):
@@ -61,15 +84,3 @@ class Totals(Protocol):
     @property
     def skill_zero(self) -> tuple[bool, bool]:
         """Whether X, and O, were ever played by a player with digit 0."""
-
-
-class Writer(Protocol):
-    def __init__(self, file: BinaryIO, encoding: Encoding, rules: Rules | None) -> None: ...
-
-    def write(self, chunk: Batch | Array) -> None:
-        """Add a batch or, in a text format, what `text.encode` made of one."""
-
-    def finish(self, manifest: Manifest, totals: Totals) -> None: ...
-
-    def abandon(self) -> None:
-        """Let go of the file, which is about to be thrown away."""

@@ -36,9 +36,11 @@ _BEGIN, _O, _X, _W = word(b'{"h":['), word(b'],"o":0'), word(b',"x":0'), word(b'
 _WINNERS = np.array([word(b"true}"), word(b"null}"), word(b"false}")])
 
 
-def encode_entries(batch: Batch, after_each: bytes) -> Array:
-    text = room_for(batch, 32)
-    return text[: _encode(Columns.of(batch), hash_words(), word(after_each), text)]
+def encode_entries(batch: Batch, before: bytes, after_each: bytes) -> Array:
+    text = np.empty(len(before) + room_for(batch, 32), np.uint8)
+    text[: len(before)] = np.frombuffer(before, np.uint8)
+    size = _encode(Columns.of(batch), hash_words(), word(after_each), text[len(before) :])
+    return text[: len(before) + size]
 
 
 @kernel
@@ -61,6 +63,8 @@ _GAMES_KEY, _WINNER_KEY = (int.from_bytes(key, "big") for key in (b'"games":', b
 
 # The scanner's state, which it carries from block to block.
 _DEPTH, _LIST_DEPTH, _IN_STRING, _ESCAPED, _RECENT, _HAS_WINNER, _ENTRIES, _LISTS = range(8)
+_KEYS = 8
+_COLON = ord(":")
 _OUTSIDE = -1  # the list depth while no list of games is open
 
 _FINE, _TOO_DEEP, _NOT_AN_ENTRY, _NO_WINNER = range(4)
@@ -76,7 +80,7 @@ class Scanner:
 
     def __init__(self, source: Input, bare_entries: bool) -> None:
         self.source = source
-        self.state = np.zeros(8, np.int64)
+        self.state = np.zeros(_KEYS + 1, np.int64)
         self.state[_LIST_DEPTH] = 0 if bare_entries else _OUTSIDE
 
     @property
@@ -99,6 +103,9 @@ class Scanner:
         if self.state[_DEPTH] > 0 or self.state[_IN_STRING]:
             raise self._error(f"the file is cut short, at byte {size}")
 
+        if self.state[_KEYS] > 4 * self.state[_ENTRIES]:
+            self.source.foreign.add("keys in its games")
+
     def pieces(self) -> Iterator[Piece]:
         for lines, _ in self:
             if lines:
@@ -114,7 +121,7 @@ def _scan(text: Array, state: Array, entries: Array, outside: Array) -> tuple[in
     """Returns a fault and its offset, and the bytes put in `entries` and in `outside`."""
     depth, list_depth, recent = state[_DEPTH], state[_LIST_DEPTH], state[_RECENT]
     in_string, escaped = state[_IN_STRING] != 0, state[_ESCAPED] != 0
-    fault = used = others = at = 0
+    fault = used = others = at = keys = 0
     for at in range(len(text)):
         byte, level = text[at], depth
         if in_string:
@@ -135,6 +142,7 @@ def _scan(text: Array, state: Array, entries: Array, outside: Array) -> tuple[in
         elif level > list_depth or byte == _OBJECT:
             entries[index(used)] = _SPACE if byte == _NEWLINE else byte
             used += 1
+            keys += byte == _COLON
             if depth == list_depth:
                 if not state[_HAS_WINNER]:
                     fault = _NO_WINNER
@@ -155,6 +163,7 @@ def _scan(text: Array, state: Array, entries: Array, outside: Array) -> tuple[in
             recent = recent << 8 | byte
     state[_DEPTH], state[_LIST_DEPTH], state[_RECENT] = depth, list_depth, recent
     state[_IN_STRING], state[_ESCAPED] = in_string, escaped
+    state[_KEYS] += keys
     return fault, at, used, others
 
 

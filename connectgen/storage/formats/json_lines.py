@@ -1,16 +1,16 @@
 """JSON Lines: one game entry a line, with the manifest beside the file."""
 
-from connectgen.core.batch import Array, Batch
+from connectgen.core.batch import Batch
 from connectgen.games.spec import Rules
-from connectgen.storage.formats.interface import Input, Source
+from connectgen.storage.formats.interface import Block, Input, Source
 from connectgen.storage.formats.json_games import Scanner, encode_entries
-from connectgen.storage.formats.text import TextWriter
+from connectgen.storage.formats.text import no_ending
 
-Writer = TextWriter
+ending = no_ending
 
 
-def encode(batch: Batch, rules: Rules | None) -> Array:
-    return encode_entries(batch, after_each=b"\n")
+def encode(batch: Batch, rules: Rules | None, first: bool) -> Block:
+    return Block(encode_entries(batch, b"", after_each=b"\n"))
 
 
 def read(source: Input) -> Source:

@@ -1,38 +1,40 @@
 """The JSON HistoryReport: one object, with a list of games, their totals and the manifest."""
 
 import json
+from typing import Any
 
-from connectgen.core.batch import Array, Batch
+from connectgen.core.batch import Batch
 from connectgen.core.errors import DataError
 from connectgen.core.version import KEY
 from connectgen.games.spec import Rules
-from connectgen.storage.formats.interface import Input, Source, Totals
+from connectgen.storage.formats.interface import Block, Indexes, Input, Source, Totals
 from connectgen.storage.formats.json_games import Scanner, encode_entries
-from connectgen.storage.formats.text import TextWriter
 from connectgen.storage.manifest import MAX_BYTES, Manifest, manifest_from_json
 
-
-def encode(batch: Batch, rules: Rules | None) -> Array:
-    return encode_entries(batch, after_each=b",")[:-1]
+_FLAGS = {"x": "skillXEngineAIML", "o": "skillOEngineAIML"}
 
 
-class Writer(TextWriter):
+def encode(batch: Batch, rules: Rules | None, first: bool) -> Block:
+    return Block(encode_entries(batch, b'{"games":[' if first else b",", after_each=b",")[:-1])
+
+
+def ending(manifest: Manifest, totals: Totals, indexes: Indexes) -> bytes:
     """The totals come last, since they are known last."""
+    x_wins, o_wins, draws = (round(100 * count / manifest.count, 2) for count in totals.results)
+    summary = {
+        "drawsPercentage": draws,
+        "oWinPercentage": o_wins,
+        "xWinPercentage": x_wins,
+        _FLAGS["o"]: totals.skill_zero[1] or "o" in manifest.ai_sides,
+        _FLAGS["x"]: totals.skill_zero[0] or "x" in manifest.ai_sides,
+        KEY: manifest.to_json(),
+    }
+    return b"]," + json.dumps(summary, separators=(",", ":")).encode()[1:]
 
-    opening = b'{"games":['
-    separator = b","
 
-    def finish(self, manifest: Manifest, totals: Totals) -> None:
-        x_wins, o_wins, draws = (round(100 * count / manifest.count, 2) for count in totals.results)
-        summary = {
-            "drawsPercentage": draws,
-            "oWinPercentage": o_wins,
-            "xWinPercentage": x_wins,
-            "skillOEngineAIML": totals.skill_zero[1],
-            "skillXEngineAIML": totals.skill_zero[0],
-            KEY: manifest.to_json(),
-        }
-        self.put(b"]," + json.dumps(summary, separators=(",", ":")).encode()[1:])
+def foreign_keys(outside: dict[str, Any]) -> set[str]:
+    shares = {"drawsPercentage", "oWinPercentage", "xWinPercentage"}
+    return outside.keys() - {"games", KEY, *_FLAGS.values(), *shares}
 
 
 def read(source: Input) -> Source:
@@ -54,9 +56,14 @@ def read(source: Input) -> Source:
         ) from None
     if scanner.lists_of_games != 1:
         raise DataError(f'{source.name} is not a HistoryReport: it must have one "games" list')
-    has_manifest = isinstance(report, dict) and KEY in report
-    manifest = manifest_from_json(report[KEY], source.name) if has_manifest else None
-    rules = manifest.rules if manifest else None
+    keys = report if isinstance(report, dict) else {}
+    source.foreign |= {f"the key {key!r}" for key in foreign_keys(keys)}
+    manifest = manifest_from_json(keys[KEY], source.name) if KEY in keys else None
+    flagged = "" if manifest else "".join(s for s in _FLAGS if keys.get(_FLAGS[s]) is True)
     return Source(
-        source.name, manifest, rules, lambda: Scanner(source, bare_entries=False).pieces()
+        source.name,
+        manifest,
+        manifest.rules if manifest else None,
+        lambda: Scanner(source, bare_entries=False).pieces(),
+        ai_sides=flagged,
     )

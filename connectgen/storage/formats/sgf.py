@@ -1,49 +1,86 @@
-"""SGF, written only: an FF[4] collection of Go games, by way of sgfmill."""
+"""Writing SGF: an FF[4] collection of Go games, by way of sgfmill. `sgf_files` reads it."""
 
-from sgfmill import sgf
+import math
+from dataclasses import replace
 
-from connectgen.core.batch import Batch
-from connectgen.core.errors import DataError, UsageError
-from connectgen.games.replay import replay
+import numpy as np
+from sgfmill import sgf_grammar
+
+from connectgen.core.batch import FORFEIT, NO_RESULT, RESIGNED, TIME, UNSAID, Batch
+from connectgen.core.errors import UsageError
+from connectgen.games.replay import boards_after, replay
 from connectgen.games.spec import PASS_HASH, Rules
-from connectgen.storage.formats.text import TextWriter
+from connectgen.storage.formats.interface import Block
+from connectgen.storage.formats.text import no_ending
 
-Writer = TextWriter
+COUNTED_AS_IT_STANDS = "no stones are removed as dead"  # in the comment of a game that we counted
+_HOW = {RESIGNED: "R", TIME: "T", FORFEIT: "F"}
+
+ending = no_ending
 
 
 def check_rules(rules: Rules | None) -> Rules:
-    if not rules or not rules.has_sgf or rules.columns != rules.rows:
-        actual = rules or "games of unknown rules (give --game go)"
-        raise UsageError(f"SGF holds go on square boards, not {actual}")
+    if not rules or not rules.has_sgf:
+        raise UsageError(f"SGF holds go, not {rules or 'games of unknown rules (give --game go)'}")
     return rules
 
 
-def encode(batch: Batch, rules: Rules | None) -> bytes:
+def encode(batch: Batch, rules: Rules | None, first: bool) -> Block:
+    """The games must be valid. Those from the text formats get their ends and margins here."""
     rules = check_rules(rules)
-    outcomes = replay(rules, batch)  # for the margins, which the text formats do not keep
+    if batch.komi is None:
+        played, unsaid = replay(rules, batch), batch.end == UNSAID
+        end = np.where(unsaid, np.where(played.end, played.end, RESIGNED), batch.end)
+        batch = replace(batch, end=end, margin=np.where(unsaid, played.margin, batch.margin))
+    setups = batch.setup_plies
+    boards = boards_after(rules, batch, setups)
     records = []
-    for row in range(len(batch)):
-        moves = batch.moves_of(row).tolist()
-        if outcomes.plies[row] < len(moves):
-            raise DataError(
-                f"game {batch.game_id[row]} has an illegal move at ply {outcomes.plies[row]}: "
-                "see connectgen verify"
-            )
-        game = sgf.Sgf_game(size=rules.rows)
-        root = game.get_root()
-        root.set("GN", str(batch.game_id[row]))
-        root.set("KM", rules.fixed_komi)
-        root.set("RU", "Chinese")  # the standard name that means area scoring, and no suicide
-        root.set("GC", f"{rules}; no stones are removed as dead")
-        root.set("PB", batch.players[batch.player_x[row]] or "?")
-        root.set("PW", batch.players[batch.player_o[row]] or "?")
-        lead = f"{abs(outcomes.margin[row]):g}" if outcomes.end[row] else "R"
-        root.set("RE", {1: f"B+{lead}", -1: f"W+{lead}", 0: "0"}[int(batch.result[row])])
-        for ply, move in enumerate(moves):
-            node, a, b = game.extend_main_sequence(), move >> 8, move & 0xFF
-            if move == PASS_HASH:
-                node.set_raw("BW"[ply & 1], b"")  # sgfmill would write the older `tt`
-            else:
-                node.set_move("bw"[ply & 1], (rules.rows - 1 - b, a))
-        records.append(game.serialise())
-    return b"".join(records)
+    for row, setup in enumerate(setups.tolist()):
+        root = _root(rules, batch, row, setup)
+        for name, stone in (("AB", 1), ("AW", -1)):
+            if cells := np.flatnonzero(boards[row] == stone).tolist():
+                root[name] = [_point(rules.hash_of(cell)) for cell in cells]
+        moves = enumerate(batch.moves_of(row)[setup:].tolist(), setup)
+        tree = sgf_grammar.Coarse_game_tree()
+        tree.sequence = [root, *({"BW"[ply & 1]: [_point(move)]} for ply, move in moves)]
+        records.append(sgf_grammar.serialise_game_tree(tree))
+    return Block(b"".join(records))
+
+
+def _root(rules: Rules, batch: Batch, row: int, setup: int) -> dict[str, list[bytes]]:
+    own_komi = math.nan if batch.komi is None else float(batch.komi[row])
+    rules = rules if math.isnan(own_komi) else rules.with_komi(float(f"{own_komi:g}"))
+    counted_here = UNSAID < batch.end[row] < RESIGNED or batch.komi is None
+    comment = [str(rules), *([COUNTED_AS_IT_STANDS] if counted_here else [])]
+    if batch.opening is not None and batch.opening[row] > setup:
+        comment.append(f"{batch.opening[row]} opening plies")
+    x, o = (batch.players[side[row]] for side in (batch.player_x, batch.player_o))
+    texts = {
+        "FF": "4",
+        "CA": "UTF-8",
+        "GM": "1",
+        "SZ": str(rules.rows) if rules.columns == rules.rows else f"{rules.columns}:{rules.rows}",
+        "GN": str(batch.game_id[row]),
+        "KM": f"{rules.fixed_komi:g}",
+        "RU": "Chinese" if counted_here else None,  # not in the standard, but programs know it
+        "GC": "; ".join(comment),
+        "PB": x or ("?" if batch.komi is None else None),
+        "PW": o or ("?" if batch.komi is None else None),
+        "RE": _result(int(batch.result[row]), int(batch.end[row]), float(batch.margin[row])),
+    }
+    return {
+        name: [sgf_grammar.escape_text(text.encode(errors="replace"))]
+        for name, text in texts.items()
+        if text
+    }
+
+
+def _result(result: int, end: int, margin: float) -> str | None:
+    if result in (0, NO_RESULT):
+        return None if result else "0"
+    how = _HOW.get(end) or ("" if math.isnan(margin) else f"{abs(margin):g}")
+    return f"{'B' if result > 0 else 'W'}+{how}"
+
+
+def _point(move: int) -> bytes:
+    return b"" if move == PASS_HASH else bytes(ord("a") + place for place in divmod(move, 256))

@@ -1,22 +1,22 @@
 """What the text formats share: compression, reading in blocks, and spelling hashes quickly."""
 
 import codecs
+import gzip
 import logging
 import re
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from connectgen.core.batch import Array, Batch, frozen
 from connectgen.core.errors import DataError, reporting
-from connectgen.games.spec import Rules
 from connectgen.jit.decorators import inlined
 from connectgen.jit.machine import index, store_word
 from connectgen.storage.formats import CODECS, Encoding
-from connectgen.storage.formats.interface import Input, Totals
+from connectgen.storage.formats.interface import Indexes, Input, Totals
 from connectgen.storage.manifest import Manifest
 
 BLOCK_BYTES = 2 << 20
@@ -28,42 +28,19 @@ log = logging.getLogger(__name__)
 # Writing.
 
 
-def encode(encoding: Encoding, batch: Batch, rules: Rules | None) -> Array:
-    """A batch as text, compressed into a frame of its own if the encoding asks for that."""
-    return _compressed(encoding, encoding.module.encode(batch, rules))
+def compressed(encoding: Encoding, text: Any) -> Any:
+    """A frame with a checksum. gzip and zstd both read frames laid end to end as one stream."""
+    if not encoding.compression or not len(text):
+        return text
+    if encoding.compression == "gz":
+        return gzip.compress(text, compresslevel=2, mtime=0)
+    import zstandard
+
+    return zstandard.ZstdCompressor(level=2, write_checksum=True).compress(text)
 
 
-def _compressed(encoding: Encoding, text: Any) -> Array:
-    if encoding.compression:
-        import pyarrow as pa
-
-        text = pa.Codec(CODECS[encoding.compression], compression_level=2).compress(text)
-    return np.frombuffer(text, np.uint8)
-
-
-class TextWriter:
-    """Joins chunks. gzip and zstd both read frames laid end to end as one stream."""
-
-    opening = b""
-    separator = b""
-
-    def __init__(self, file: BinaryIO, encoding: Encoding, rules: Rules | None) -> None:
-        self.file, self.encoding, self.started = file, encoding, False
-
-    def write(self, chunk: Any) -> None:
-        self.put(self.separator if self.started else self.opening)
-        self.file.write(chunk)
-        self.started = True
-
-    def put(self, text: bytes) -> None:
-        if text:
-            self.file.write(_compressed(self.encoding, text).data)
-
-    def finish(self, manifest: Manifest, totals: Totals) -> None:
-        pass
-
-    def abandon(self) -> None:
-        pass
+def no_ending(manifest: Manifest, totals: Totals, indexes: Indexes) -> bytes:
+    return b""
 
 
 class Columns(NamedTuple):
@@ -99,8 +76,8 @@ def hash_words() -> Array:
     return words
 
 
-def room_for(batch: Batch, bytes_a_game: int) -> Array:
-    return np.empty(6 * len(batch.moves) + bytes_a_game * len(batch) + 8, np.uint8)
+def room_for(batch: Batch, bytes_a_game: int) -> int:
+    return 6 * len(batch.moves) + bytes_a_game * len(batch) + 8
 
 
 @inlined
@@ -151,6 +128,7 @@ def _skip_title(source: Input, block: bytes, data_begins: re.Pattern[bytes]) -> 
     for line in re.finditer(rb"[^\r\n]+", block[offset:]):
         if data_begins.match(line[0]) and b"\0" not in line[0][:8]:
             for title in titles:
+                source.foreign.add("a title line")
                 note(source, f"skipped a title line: {title[:60].decode(errors='replace')!r}")
             return offset + line.start()
         if line[0].strip(b' \t,;"'):

@@ -1,0 +1,92 @@
+"""Whether the data is right, by outside judges."""
+
+import os
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+
+import connectgen
+from benchmarks.measure import Row, gnu_go, pons_cases, positions_of
+from connectgen.core.stop import Stop
+from connectgen.games.registry import make_rules
+from connectgen.jit import rng
+from connectgen.players.gtp_engine import GtpEngine
+from connectgen.players.interface import MOVE
+from connectgen.players.registry import make_player
+from connectgen.players.spec import parse_player
+
+GO_GAMES, GO_SEED = 1000, 20_261_226
+PONS_TARGETS = {"begin-hard": (10, 7.5), "begin-medium": (3.5, 2.1), "Test_L2_R2": (7, 2.8)}
+
+
+def finished_go() -> Iterator[Row]:
+    """GNU Go's own count of skill 5's games on 9x9, with and without the clean-up."""
+    if not gnu_go():
+        yield Row("needs gnugo", [], "")
+        return
+    with ThreadPoolExecutor() as pool:
+        ours, old = pool.map(_judged, ("5", "5:cleanup=false"))
+    works = "games whose winner GNU Go reverses", "games that end with dead stones"
+    for work, now, before, targets in zip(works, ours, old, ((2, 0.5), (10, 2)), strict=True):
+        peer = f"{before:.1f}% with `cleanup=false`"
+        yield Row(f"Go skill 5: {work}", [now], "%", *targets, lower=True, peer=peer)
+
+
+def _judged(player: str) -> tuple[float, float]:
+    rules, reversed_, with_dead = make_rules("go"), 0, 0
+    command = [gnu_go(), "--mode", "gtp", "--chinese-rules"]
+    with closing(GtpEngine(command, 60, Stop())) as engine:
+        for game in connectgen.generate("go", GO_GAMES, player=player, seed=GO_SEED).to_pylist():
+            for line in ("boardsize 9", "clear_board", "komi 7.5"):
+                engine.ask(line)
+            for ply, move in enumerate(game["moves"]):
+                engine.ask(f"play {'bw'[ply & 1]} {rules.move_name(rules.cell_of(move))}")
+            reversed_ += engine.ask("final_score").startswith("B") != (game["result"] > 0)
+            with_dead += bool(engine.ask("final_status_list dead"))
+    return 100 * reversed_ / GO_GAMES, 100 * with_dead / GO_GAMES
+
+
+def alphazero() -> Iterator[Row]:
+    """Ten minutes of the example, or the model that CONNECTGEN_BENCHMARK_NET names."""
+    with tempfile.TemporaryDirectory() as folder:
+        model = os.environ.get("CONNECTGEN_BENCHMARK_NET")
+        if not model:
+            example, model = (
+                Path(__file__).parent.parent / "examples/alphazero.py",
+                f"{folder}/n.onnx",
+            )
+            line = [sys.executable, example, "connect4", "--minutes", "10", "-o", model]
+            subprocess.run(line, check=True, stdout=sys.stderr)
+        for name, targets in PONS_TARGETS.items():
+            work = f"`alphazero.py` with 600 simulations: moves that lose value on {name}"
+            errors = _value_lost(f"net:path={model},sims=600", name)
+            yield Row(work, [errors], "%", *targets, lower=True)
+
+
+def _value_lost(player: str, name: str) -> float:
+    """Among all the positions of a set, the lost ones too."""
+    cases = pons_cases(name)
+    positions, lanes = (
+        positions_of(make_rules("connect4"), [m for m, _ in cases]),
+        np.arange(len(cases)),
+    )
+    streams, rules = rng.streams_for(0, rng.PLAYING, lanes), positions.rules
+    positions.play(
+        lanes, make_player(parse_player(player), rules, Stop()).choose(positions, lanes, streams)
+    )
+    after, live = (
+        np.abs(positions.records["result"]).astype(float),
+        np.flatnonzero(positions.records["end"] == 0),
+    )
+    after[live] = (
+        -make_player(parse_player("perfect"), rules, Stop())
+        .judge(positions, live, streams, MOVE)
+        .value
+    )
+    return float(100 * np.mean(after < np.sign([score for _, score in cases])))

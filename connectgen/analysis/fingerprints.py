@@ -1,0 +1,98 @@
+"""64-bit hashes of games and of positions, which can see through a board's symmetries."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from connectgen.core.batch import Array, Batch, frozen
+from connectgen.games.cells import hash_table, symmetries
+from connectgen.games.spec import Rules
+from connectgen.jit.decorators import kernel
+from connectgen.jit.machine import as_int, index, load_word, rolled, times
+from connectgen.jit.rng import constant_keys, mix
+from connectgen.jit.wide import WIDTH, load_wide, plus, shift_down, store_wide
+
+_HASHES = 1 << 16
+_PLIES = 1 << 14
+_ODD = 0x9E3779B97F4A7C15 - 2**64
+
+
+def game_fingerprints(batch: Batch, symmetric_under: Rules | None = None) -> Array:
+    """By each game's moves. Given rules, mirror images and rotations share one.
+
+    `export --split` rests on those with rules, so they must never change.
+    """
+    out, moves, offsets = np.empty(len(batch), np.int64), frozen(batch.moves), frozen(batch.offsets)
+    if symmetric_under:
+        _hash_least_image(moves, offsets, *_game_keys(symmetric_under), out)
+    else:
+        _hash_moves(moves, offsets, out)
+    return out
+
+
+def position_fingerprints(rules: Rules, flags: Array, symmetric: bool) -> Array:
+    """By rows of small numbers, one for each cell, which must never change either."""
+    keys = constant_keys(8 * rules.cells).reshape(rules.cells, 8)
+    images = symmetries(rules)[: None if symmetric else 1, :-1]
+    out = np.empty(len(flags), np.int64)
+    by_cell = np.ascontiguousarray(np.resize(images, (8, rules.cells)).T)
+    _hash_cells(
+        flags, np.ascontiguousarray(keys[by_cell].transpose(0, 2, 1)), np.empty(8, np.int64), out
+    )
+    return out
+
+
+@lru_cache(maxsize=4)
+def _game_keys(rules: Rules) -> tuple[Array, Array]:
+    keys = constant_keys(_HASHES + _PLIES)
+    by_move = np.tile(keys[:_HASHES], (len(symmetries(rules)), 1))
+    by_move[:, hash_table(rules)] = keys[hash_table(rules)[symmetries(rules)]]
+    return by_move, keys[_HASHES:] | 1
+
+
+@kernel
+def _hash_moves(moves: Array, offsets: Array, out: Array) -> None:
+    """Four moves at a time. The last four overlap the others, which saves a loop for the rest."""
+    for game in range(len(out)):
+        first, end = as_int(offsets[game]), as_int(offsets[game + 1])
+        total, last = end - first, 0
+        for at in range(first, end - 4, 4):
+            rolled()
+            total = times(total ^ load_word(moves, at), _ODD)
+            total ^= shift_down(total, 29)
+        if end - first >= 4:
+            last = load_word(moves, end - 4)
+        else:
+            for at in range(first, end):
+                rolled()
+                last = last << 16 | moves[at]
+        out[game] = mix(plus(mix(total), last))
+
+
+@kernel
+def _hash_least_image(
+    moves: Array, offsets: Array, by_move: Array, by_ply: Array, out: Array
+) -> None:
+    for game in range(len(out)):
+        played = moves[offsets[game] : offsets[game + 1]]
+        for symmetry in range(len(by_move)):
+            total = 1
+            for ply in range(len(played)):
+                term = times(by_move[symmetry, played[index(ply)]], by_ply[index(ply)])
+                total = plus(total, term)
+            out[game] = total if symmetry == 0 else min(out[game], total)
+        out[game] = mix(out[game])  # the least of several is not uniform
+
+
+@kernel
+def _hash_cells(flags: Array, keys: Array, totals: Array, out: Array) -> None:
+    """`keys` are by cell, flag and image, so that one vector sums all eight images."""
+    for row in range(len(out)):
+        total = load_wide(keys[0, flags[row, 0] & 7])
+        for cell in range(1, flags.shape[1]):
+            total = plus(total, load_wide(keys[cell, index(flags[row, cell] & 7)]))
+        store_wide(totals, total)
+        least = totals[0]
+        for image in range(1, WIDTH):
+            least = min(least, totals[image])
+        out[row] = mix(least)

@@ -1,0 +1,161 @@
+"""Whole games: playing, reading and writing them."""
+
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any, Unpack
+
+import pyarrow as pa
+
+from connectgen.api.arguments import (
+    GameOptions,
+    Games,
+    PathLike,
+    PlayOptions,
+    inputs_of,
+    naming_arguments,
+    settings_from,
+)
+from connectgen.core.batch import Batch
+from connectgen.core.errors import DataError
+from connectgen.core.numbers import game_range, whole_number
+from connectgen.core.version import KEY
+from connectgen.games.registry import DEFAULT_GAME
+from connectgen.jobs.convert import convert
+from connectgen.jobs.match import new_standings, play_match
+from connectgen.jobs.playing import chunks, play_batches, thread_count
+from connectgen.parallel.limits import worker_count
+from connectgen.selfplay.settings import DEFAULT_GAMES, OnePlayer, parse_players
+from connectgen.storage.datasets import Stated, open_datasets
+from connectgen.storage.formats import arrow
+from connectgen.storage.manifest import Manifest
+from connectgen.storage.merging import merged_manifest
+from connectgen.storage.outputs import Destination
+from connectgen.storage.paths import require_apart
+from connectgen.storage.reading import merged_batches
+
+
+@naming_arguments
+def generate(
+    game: str = DEFAULT_GAME,
+    games: int | str = DEFAULT_GAMES,
+    *,
+    seed: int | None = None,
+    start: int = 0,
+    workers: int | None = None,
+    **options: Unpack[PlayOptions],
+) -> pa.Table:
+    """Play games, and return the table that the same command would write to Parquet.
+
+    The manifest, with the seed, is in `table.schema.metadata[b"connectgen"]`.
+    """
+    batches = generate_batches(game, games, seed=seed, start=start, workers=workers, **options)
+    return pa.Table.from_batches(list(batches))
+
+
+@naming_arguments
+def generate_batches(
+    game: str = DEFAULT_GAME,
+    games: int | str = DEFAULT_GAMES,
+    *,
+    seed: int | None = None,
+    start: int = 0,
+    workers: int | None = None,
+    **options: Unpack[PlayOptions],
+) -> Iterator[pa.RecordBatch]:
+    """Like `generate`, a few thousand games at a time, in flat memory."""
+    settings, numbers = settings_from(game, seed, options), game_range(games, start)
+    threads, manifest = (
+        thread_count(settings, worker_count(workers)),
+        Manifest.of(settings, numbers),
+    )
+    batches = play_batches(settings, chunks(settings, numbers, threads), len(numbers), threads)
+    return (_record_batch(batch, manifest) for batch in batches)
+
+
+@naming_arguments
+def read(
+    path: PathLike | Sequence[PathLike],
+    *,
+    game: str | None = None,
+    workers: int | None = None,
+    skip_invalid: bool = False,
+    **options: Unpack[GameOptions],
+) -> pa.Table:
+    """Read a dataset in any format, or merge several. Only the moves of SGF are replayed.
+
+    Raises DataError if it is damaged or incomplete.
+    """
+    with open_datasets(
+        inputs_of(path), Stated(game, dict(options), None, skip_invalid)
+    ) as datasets:
+        manifest = merged_manifest(datasets)
+        batches = [stored.batch for stored in merged_batches(datasets, worker_count(workers))]
+    if not batches:
+        raise DataError("none of the games is left to read")
+    manifest = replace(manifest, count=sum(map(len, batches)))
+    return pa.Table.from_batches([_record_batch(batch, manifest) for batch in batches])
+
+
+@naming_arguments
+def read_batches(
+    path: PathLike | Sequence[PathLike],
+    *,
+    game: str | None = None,
+    workers: int | None = None,
+    skip_invalid: bool = False,
+    **options: Unpack[GameOptions],
+) -> Iterator[pa.RecordBatch]:
+    """Like `read`, in flat memory. Damage raises DataError when the iteration reaches it."""
+    with open_datasets(
+        inputs_of(path), Stated(game, dict(options), None, skip_invalid)
+    ) as datasets:
+        manifest = merged_manifest(datasets)
+        for stored in merged_batches(datasets, worker_count(workers)):
+            yield _record_batch(stored.batch, manifest)
+
+
+@naming_arguments
+def write(
+    games: Games,
+    path: PathLike,
+    *,
+    force: bool = False,
+    game: str | None = None,
+    workers: int | None = None,
+    **options: Unpack[GameOptions],
+) -> None:
+    """Write a table of games, or a list of tables, to a file or a folder, as `-o` does."""
+    inputs, name = inputs_of(games), os.fspath(path)
+    require_apart(Path(name), [each for each in inputs if isinstance(each, str)])
+    with open_datasets(inputs, Stated(game, dict(options))) as datasets:
+        convert(datasets, Destination([name], force=force), worker_count(workers))
+
+
+@naming_arguments
+def match(
+    game: str,
+    players: Iterable[OnePlayer],
+    games: int | str = 100,
+    *,
+    opening: int = 0,
+    openings: PathLike | None = None,
+    sprt: tuple[float, float] | None = None,
+    seed: int | None = None,
+    workers: int | None = None,
+    **options: Unpack[GameOptions],
+) -> dict[str, Any]:
+    """Play a round robin, and return what `match --json` prints."""
+    entrants = parse_players(players)
+    common = settings_from(game, seed, {**options, "opening": opening, "openings": openings})
+    standings = new_standings(entrants, common.seed, sprt)
+    threads = thread_count(replace(common, players_x=entrants), worker_count(workers))
+    count = whole_number("games", games, least=1)
+    play_match(standings, common, count, Destination(), threads, processes=False)
+    return standings.to_json()
+
+
+def _record_batch(batch: Batch, manifest: Manifest) -> pa.RecordBatch:
+    metadata = {KEY: manifest.to_bytes().strip()} if manifest.count >= 0 else None
+    return arrow.to_arrow(batch).replace_schema_metadata(metadata)

@@ -1,0 +1,158 @@
+"""Training rows as numpy arrays, from datasets, tables or self-play."""
+
+from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
+from typing import Any, NamedTuple, Unpack
+
+from connectgen.api.arguments import (
+    PLAYER_OPTIONS,
+    Games,
+    PlayOptions,
+    inputs_of,
+    naming_arguments,
+    settings_from,
+)
+from connectgen.core.errors import UsageError
+from connectgen.core.numbers import LARGEST_NUMBER, game_range, whole_number
+from connectgen.core.rows import Rows, count_rows, in_batches
+from connectgen.games.registry import DEFAULT_GAME
+from connectgen.jobs.export import open_stream_of_rows
+from connectgen.jobs.generate import play_as_dataset
+from connectgen.jobs.row_stream import RowStream
+from connectgen.parallel.limits import worker_count
+from connectgen.selfplay.settings import OnePlayer
+from connectgen.storage import reading
+from connectgen.storage.datasets import Stated, open_datasets
+from connectgen.storage.merging import total_games
+from connectgen.training.recipe import Recipe
+from connectgen.training.shuffling import buffered_shuffle
+
+SHARD_GAMES = 100  # a dataset is dealt to shards in runs of this many
+FRUITLESS_GAMES = 10_000  # in a row, after which endless self-play gives up
+
+
+@naming_arguments
+def positions(
+    path: Games = None,
+    *,
+    game: str | None = None,
+    games: int | str | None = None,
+    batch_size: int = 4096,
+    label: OnePlayer | None = None,
+    min_ply: int | None = None,
+    max_ply: int | None = None,
+    sample: int | None = None,
+    augment: bool = False,
+    seed: int | None = None,
+    shard: tuple[int, int] = (1, 1),
+    workers: int | None = None,
+    extra: Iterable[str] = (),
+    shuffle: int = 0,
+    unique: bool = False,
+    symmetry: bool = False,
+    skip_invalid: bool = False,
+    skip_unsolved: bool = False,
+    **options: Unpack[PlayOptions],
+) -> Iterator[Rows]:
+    """Yield the columns of `export --as positions` as numpy arrays, `batch_size` rows at a time.
+
+    The positions come from the dataset or Arrow table `path` or, without one, from self-play, which
+    is endless unless `games` is given. `shard=(k, n)`, with k from 1, takes one of n shares of the
+    games, so that the workers of a DataLoader see different ones. `extra` adds the columns of
+    `--with`, and `shuffle=N` mixes the rows N at a time.
+    """
+    recipe = Recipe.parse(
+        label, extra, min_ply=min_ply, max_ply=max_ply, sample=sample, augment=bool(augment),
+        seed=seed or 0, unique=unique, symmetry=bool(symmetry), skip_unsolved=bool(skip_unsolved),
+    )  # fmt: skip
+    source = _Source(path, game, games, seed, shard, worker_count(workers), skip_invalid, options)
+    return _rows(recipe, source, batch_size, shuffle)
+
+
+@naming_arguments
+def tokens(
+    path: Games = None,
+    *,
+    game: str | None = None,
+    games: int | str | None = None,
+    batch_size: int = 4096,
+    vocab: str | None = None,
+    extra: Iterable[str] = (),
+    augment: bool = False,
+    shuffle: int = 0,
+    seed: int | None = None,
+    shard: tuple[int, int] = (1, 1),
+    workers: int | None = None,
+    skip_invalid: bool = False,
+    **options: Unpack[PlayOptions],
+) -> Iterator[Rows]:
+    """Like `positions`, for `export --as tokens`. Rows are padded to the longest possible game."""
+    recipe = Recipe.parse(
+        None, extra, kind="tokens", vocab=vocab, augment=bool(augment), seed=seed or 0
+    )
+    source = _Source(path, game, games, seed, shard, worker_count(workers), skip_invalid, options)
+    return _rows(recipe, source, batch_size, shuffle)
+
+
+class _Source(NamedTuple):
+    path: Games
+    game: str | None
+    games: int | str | None
+    seed: int | None
+    shard: tuple[int, int]
+    workers: int
+    skip_invalid: bool
+    options: Mapping[str, Any]
+
+
+def _rows(recipe: Recipe, source: _Source, batch_size: int, shuffle: int) -> Iterator[Rows]:
+    size, mixed = whole_number("batch_size", batch_size, least=1), whole_number("shuffle", shuffle)
+    if shuffle is True:
+        raise UsageError("shuffle is the number of rows to mix at a time, such as 100_000")
+    if not 1 <= source.shard[0] <= source.shard[1]:
+        raise UsageError(f"shard is (k, n) with k from 1 to n, not {source.shard}")
+    if source.path is None:
+        pieces = _from_self_play(recipe, source)
+    elif source.games is not None or source.options.keys() & PLAYER_OPTIONS:
+        raise UsageError("games, opening and players are for self-play, not for a dataset")
+    else:
+        pieces = _from_datasets(recipe, source, inputs_of(source.path))
+    return in_batches(buffered_shuffle(pieces, mixed, recipe.seed) if mixed else pieces, size)
+
+
+def _from_self_play(recipe: Recipe, source: _Source) -> Iterator[Rows]:
+    options = {"targets": recipe.recorded, **source.options}
+    settings = settings_from(source.game or DEFAULT_GAME, source.seed, options)
+    numbers = game_range(LARGEST_NUMBER if source.games is None else source.games)
+    stream = RowStream(recipe, settings.rules, settings.columns, source.workers)
+
+    def pieces() -> Iterator[Rows]:
+        last_fruitful = 0
+        for (rows,) in stream.stream(
+            play_as_dataset(settings, numbers, source.shard, source.workers)
+        ):
+            last_fruitful = stream.games if count_rows(rows) else last_fruitful
+            if source.games is None and stream.games - last_fruitful >= FRUITLESS_GAMES:
+                raise UsageError(
+                    f"{FRUITLESS_GAMES:,} games in a row gave no positions: lower opening or min_ply"
+                )
+            yield rows
+        stream.report()
+
+    return pieces()
+
+
+def _from_datasets(recipe: Recipe, source: _Source, inputs: list[Any]) -> Iterator[Rows]:
+    (nth, shards), stated = (
+        source.shard,
+        Stated(source.game, dict(source.options), None, source.skip_invalid),
+    )
+    with open_datasets(inputs, stated) as datasets:
+        stream = open_stream_of_rows(datasets, recipe, source.workers)
+        batches = reading.merged_batches(datasets, source.workers)
+        if shards > 1:
+            run = min(max((total_games(datasets) or LARGEST_NUMBER) // shards, 1), SHARD_GAMES)
+            runs = (some for stored in batches for some in stored.sections(run))
+            batches = islice(runs, nth - 1, None, shards)
+        yield from (rows for (rows,) in stream.stream(batches))
+        stream.report()

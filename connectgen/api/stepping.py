@@ -1,0 +1,191 @@
+"""Games that are played from Python: a step at a time, or as sequences to be checked."""
+
+from typing import Any, Unpack
+
+import numpy as np
+import pyarrow as pa
+
+from connectgen.api.arguments import GameOptions, naming_arguments
+from connectgen.core.batch import Array
+from connectgen.core.errors import UsageError
+from connectgen.core.numbers import choose_seed, whole_number
+from connectgen.core.rows import PADDING, Rows
+from connectgen.core.stop import Stop
+from connectgen.games.cells import OFF_BOARD, vocabulary
+from connectgen.games.interface import build_game
+from connectgen.games.playthrough import Playthrough
+from connectgen.games.positions import RESIGN, Positions
+from connectgen.games.registry import DEFAULT_GAME, make_rules
+from connectgen.games.stepping import NO_FAULT, check_sequences, step_checked
+from connectgen.jit import rng
+from connectgen.parallel.limits import memory_limit
+from connectgen.players.interface import Player
+from connectgen.players.registry import make_player
+from connectgen.players.spec import PlayerSpec, parse_player
+from connectgen.selfplay.settings import OnePlayer
+
+PLAYERS_KEPT = 4
+
+
+class Env:
+    """Many games at once, each of which waits for its next move.
+
+    Every array has a row for each game, and is a new one that later steps leave alone.
+    """
+
+    @naming_arguments
+    def __init__(
+        self,
+        game: str = DEFAULT_GAME,
+        games: int = 1,
+        *,
+        seed: int | None = None,
+        **options: Unpack[GameOptions],
+    ) -> None:
+        self._rules, count = make_rules(game, **options), whole_number("games", games, least=1)
+        if count * build_game(self._rules).start.itemsize > memory_limit() // 2:
+            raise UsageError(f"{count:,} games at once would take over half of the memory")
+        self._positions, self._lanes = Positions(self._rules, count), np.arange(count)
+        self._streams = rng.streams_for(choose_seed(seed), rng.PLAYING, self._lanes)
+        self._players: dict[PlayerSpec, Player] = {}
+        self.reset()
+
+    def __len__(self) -> int:
+        return len(self._lanes)
+
+    def __repr__(self) -> str:
+        return f"<Env of {len(self):,} games of {self._rules}>"
+
+    @property
+    def board(self) -> Array:
+        """int8, B x A: +1 for the side to move, and -1 for the other."""
+        rules = self._rules
+        return self._positions.view(self._lanes).board.reshape(-1, rules.rows, rules.columns)
+
+    @property
+    def legal(self) -> Array:
+        """bool, by cell and then the pass. A finished game has no legal move."""
+        return self._positions.view(self._lanes).legal
+
+    @property
+    def planes(self) -> Array:
+        """uint8, C x B x A."""
+        return self._positions.planes(self._lanes)
+
+    @property
+    def side(self) -> Array:
+        """0 if X is to move, and 1 if O is."""
+        return self._field("ply", np.int8) & 1
+
+    @property
+    def ply(self) -> Array:
+        return self._field("ply", np.int16)
+
+    @property
+    def done(self) -> Array:
+        return self._field("end", np.bool_)
+
+    @property
+    def result(self) -> Array:
+        """+1 if X won, -1 if O won, and 0 in a draw or before the end."""
+        return self._field("result", np.int8)
+
+    def _field(self, name: str, kind: type) -> Array:
+        return self._positions.records[name].astype(kind)
+
+    def step(self, cells: Any) -> None:
+        """Finished games ignore theirs. An illegal move raises UsageError, and changes nothing."""
+        moves = self._for_each_game(cells, "cells", "iu", "a whole number").astype(np.int64)
+        if (lane := step_checked(self._positions, moves)) != NO_FAULT:
+            cell, game = int(moves[lane]), Playthrough(self._rules, self._positions.moves_in(lane))
+            cause = game.why_not(cell if 0 <= cell <= self._rules.cells else None)
+            raise UsageError(f"cell {cell} is illegal in game {lane}: {cause}")
+
+    def reset(self, mask: Any = None) -> None:
+        """Start the masked games again, or all of them."""
+        lanes = (
+            self._lanes
+            if mask is None
+            else self._lanes[self._for_each_game(mask, "mask", "b", "a bool")]
+        )
+        self._positions.reset(lanes)
+
+    @naming_arguments
+    def choose(self, player: OnePlayer) -> Array:
+        """Any player's cell for each game. A finished game gets the pass, as does resigning."""
+        spec, live = parse_player(player), np.flatnonzero(~self.done)
+        # Only the latest few are kept, since a training loop makes a new `Net` every round.
+        chooser = self._players.pop(spec, None) or make_player(spec, self._rules, Stop())
+        cells = np.full(len(self), self._rules.cells)
+        try:
+            cells[live] = chooser.choose(self._positions, live, self._streams)
+        except BaseException:
+            chooser.close()
+            raise
+        self._players[spec] = chooser
+        if len(self._players) > PLAYERS_KEPT:
+            self._players.pop(next(iter(self._players))).close()
+        return np.where(cells == RESIGN, self._rules.cells, cells)
+
+    def close(self) -> None:
+        """End any outside engine that `choose` has started."""
+        while self._players:
+            self._players.popitem()[1].close()
+
+    def _for_each_game(self, values: Any, name: str, kinds: str, each: str) -> Array:
+        array = np.asarray(values)
+        if array.shape != self._lanes.shape or array.dtype.kind not in kinds:
+            raise UsageError(
+                f"{name} must hold {each} for each of the {len(self)} games, "
+                f"not {array.dtype} of shape {array.shape}"
+            )
+        return array
+
+
+@naming_arguments
+def replay(
+    tokens: Any,
+    *,
+    game: str = DEFAULT_GAME,
+    vocab: str | None = None,
+    **options: Unpack[GameOptions],
+) -> Rows:
+    """Check rows of cells, or of a vocabulary's tokens, against the rules.
+
+    Rows may differ in length, or be padded with -1; a vocabulary's also with 0. Returns, for each,
+    `plies` (its length), `legal_plies` (the moves before the first illegal one), and `done` and
+    `result` as they stand after those.
+    """
+    rules = make_rules(game, **options)
+    flat, offsets = _flattened(tokens)
+    padding = np.r_[
+        np.flatnonzero((flat == PADDING) | (flat == (0 if vocab else PADDING))), len(flat)
+    ]
+    plies = np.minimum(padding[np.searchsorted(padding, offsets[:-1])], offsets[1:]) - offsets[:-1]
+    if vocab:
+        flat = np.r_[OFF_BOARD, vocabulary(rules, vocab), OFF_BOARD].take(flat, mode="clip")
+    played = check_sequences(rules, flat, offsets, passes_implied=bool(vocab))
+    return {
+        "plies": plies,
+        "legal_plies": played.plies,
+        "done": played.end > 0,
+        "result": played.result,
+    }
+
+
+def _flattened(rows: Any) -> tuple[Array, Array]:
+    if isinstance(rows, pa.Array | pa.ChunkedArray):
+        rows = rows.to_numpy(zero_copy_only=False)
+    try:
+        if getattr(rows, "ndim", 0) == 2:
+            flat, lengths = np.asarray(rows).ravel(), np.full(len(rows), rows.shape[1])
+        else:
+            lengths = np.array([len(row) for row in rows], np.int64)
+            flat = np.concatenate([np.empty(0, np.int64), *(row for row in rows if len(row))])
+    except (TypeError, ValueError):
+        flat = np.empty(0)
+    if flat.dtype.kind not in "iu":
+        raise UsageError(
+            "tokens must be rows of whole numbers: a list of lists, or an array with two axes"
+        )
+    return flat.astype(np.int64), np.r_[0, np.cumsum(lengths)]

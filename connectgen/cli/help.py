@@ -1,0 +1,34 @@
+"""`--help`, with a long list of options set out under headings."""
+
+from typing import Any
+
+from typer.core import TyperCommand
+
+from connectgen.games.registry import OPTIONS
+
+LONG_LIST = 12
+HEADINGS = {
+    "The game": " ".join(["game", *OPTIONS]),
+    "Who plays": "player player_x player_o side opening openings targets",
+    "Which rows": "min_ply max_ply sample unique symmetry skip_unsolved split split_by shuffle",
+    "Which columns": "kind label extras vocab augment",
+    "How to learn": "alpha gamma rule mode_x mode_o epsilons stage_rounds rounds hidden epochs",
+    "Output": "output no_output output_format force as_json plot card",
+    "Folders and large runs": "resume part_size shard cluster",
+}
+
+
+class GroupedHelp(TyperCommand):
+    def format_options(self, ctx: Any, formatter: Any) -> None:
+        heading_of = {name: heading for heading in HEADINGS for name in HEADINGS[heading].split()}
+        parameters = self.get_params(ctx)
+        groups: dict[str, list[Any]] = {name: [] for name in ("Arguments", *HEADINGS, "Options")}
+        for parameter in parameters:
+            heading = heading_of.get(parameter.name or "") if len(parameters) > LONG_LIST else None
+            heading = "Arguments" if parameter.param_type_name == "argument" else heading
+            if record := parameter.get_help_record(ctx):
+                groups[heading or "Options"].append(record)
+        for heading, records in groups.items():
+            if records:
+                with formatter.section(heading):
+                    formatter.write_dl(records)

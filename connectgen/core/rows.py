@@ -1,0 +1,48 @@
+"""Training data travels as `Rows`: numpy arrays of one length, by column name."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from connectgen.core.batch import Array
+
+Rows = dict[str, Array]
+PADDING = -1  # fills short rows of `tokens`, and stands for a missing `next_move`
+
+
+def count_rows(rows: Rows) -> int:
+    return len(next(iter(rows.values())))
+
+
+def take_rows(rows: Rows, which: Array | slice) -> Rows:
+    if isinstance(which, slice):
+        return {name: column[which] for name, column in rows.items()}
+    return {name: column.take(which, axis=0) for name, column in rows.items()}
+
+
+def join_rows(parts: Sequence[Rows]) -> Rows:
+    if len(parts) == 1:
+        return parts[0]
+    return {name: np.concatenate([part[name] for part in parts]) for name in parts[0]}
+
+
+def row_bytes(rows: Rows) -> int:
+    return sum(column.itemsize * math.prod(column.shape[1:]) for column in rows.values())
+
+
+def in_batches(pieces: Iterable[Rows], size: int) -> Iterator[Rows]:
+    """The same rows, `size` at a time."""
+    waiting: list[Rows] = []
+    count = 0
+    for piece in pieces:
+        start, rows = 0, count_rows(piece)
+        while start < rows:
+            stop = min(start + size - count, rows)
+            waiting.append(take_rows(piece, slice(start, stop)))
+            count, start = count + stop - start, stop
+            if count == size:
+                yield join_rows(waiting)
+                waiting, count = [], 0
+    if waiting:
+        yield join_rows(waiting)

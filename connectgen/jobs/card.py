@@ -1,0 +1,215 @@
+"""A Hugging Face dataset card: what the data is, how to load it, and how to make it again."""
+
+import glob
+import json
+import re
+import shlex
+from collections.abc import Sequence
+from itertools import islice
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from connectgen.core.errors import DataError
+from connectgen.core.version import FIRST_WITH_CLEANUP, VERSION
+from connectgen.games.spec import Rules
+from connectgen.players.spec import KEYS
+from connectgen.storage.datasets import Dataset, Stated
+from connectgen.storage.folder import folder_manifest, is_part, visible_names
+from connectgen.storage.manifest import Manifest, Run
+from connectgen.storage.merging import merged_columns, merged_manifest
+from connectgen.storage.paths import real_path
+
+_COLUMNS = {
+    "game_id": "the game's number",
+    "moves": "hashes, `(column << 8) \\| row` from the top left; 65535 is a pass",
+    "plies": "the number of moves",
+    "result": "+1 X (who moves first) won, -1 O won, 0 drawn",
+    "end": "how the game ended",
+    "margin": "X's lead at the count, in games that have one",
+    "skill_x": "X's skill, 1 to 5, or 0 for any other player",
+    "skill_o": "the same for O",
+    "player_x": "who played X",
+    "player_o": "who played O",
+}
+_OPTIONAL = {
+    "opening": {"opening": "the leading plies that no player chose; they are no labels"},
+    "komi": {"komi": "this game's own"},
+    "targets": {
+        "value": "by ply, the mover's value from its search",
+        "policy_moves": "by ply, the hashes of the search's policy",
+        "policy_weights": "their shares",
+    },
+}
+
+
+def games_card(datasets: Sequence[Dataset], report: dict[str, Any], card: Path) -> str:
+    """Beside an export of these games, it describes that export's files and columns."""
+    manifest, beside = merged_manifest(datasets), exported_rows(card.parent)
+    sections = {"Statistics": _statistics(report)}
+    if beside:
+        return rows_card(beside, card.parent, sections)
+    columns = dict(_COLUMNS)
+    for name in filter(merged_columns(datasets).__contains__, _OPTIONAL):
+        columns |= _OPTIONAL[name]
+    files = [pattern for dataset in datasets if (pattern := _pattern(dataset, card.parent))]
+    sections["Columns"] = _table(
+        "Column", "Meaning", {f"`{n}`": text for n, text in columns.items()}
+    )
+    return _card(
+        manifest, report["games"], "games", {"train": files} if files else {}, sections, []
+    )
+
+
+def exported_rows(folder: Path) -> Manifest | None:
+    """The manifest of the export in this folder, if it holds one."""
+    manifest = folder_manifest(folder) if folder.is_dir() else None
+    if not (manifest and manifest.export):
+        return None
+    if not isinstance(manifest.export.get("rows"), dict):
+        raise DataError(f"{folder} is incomplete: finish it with export --resume")
+    return manifest
+
+
+def rows_card(manifest: Manifest, folder: Path, sections: dict[str, str]) -> str:
+    from connectgen.storage.formats import parquet
+
+    export = manifest.export or {}
+    counts = {name: count for name, count in export["rows"].items() if count}
+    splits = {{"part": "train", "valid": "validation"}.get(name, name): name for name in counts}
+    sections = sections | {
+        "Splits": _table("Split", "Rows", {s: f"{counts[n]:,}" for s, n in splits.items()})
+    }
+    for first in islice(filter(is_part, visible_names(folder)), 1):
+        with parquet.opened(folder / first, first) as file:
+            types = {f"`{column.name}`": _code(str(column.type)) for column in file.schema_arrow}
+        sections["Columns"] = _table("Column", "Type", types)
+    words = ["export", "games/"]
+    for option, value in export.get("options", {}).items():
+        words += [f"--{option}"] if value is True else [f"--{option}", _runnable(str(value))]
+    files = {split: [f"{name}-*.parquet"] for split, name in splits.items()}
+    commands = [[*words, "-o", "rows/"]]
+    return _card(manifest, sum(counts.values()), "training rows", files, sections, commands)
+
+
+def _card(
+    manifest: Manifest,
+    count: int,
+    what: str,
+    files: dict[str, list[str]],
+    sections: dict[str, str],
+    later: list[list[str]],
+) -> str:
+    rules = manifest.rules
+    title = f"{count:,} {what}" + (f" of {rules}" if rules else "")
+    header: dict[str, Any] = {
+        "pretty_name": title,
+        "tags": ["board-games", "connectgen", *([rules.game] if rules else [])],
+        "size_categories": [_size_category(count)],
+    }
+    if files:
+        data_files = [{"split": split, "path": paths} for split, paths in files.items()]
+        header["configs"] = [{"config_name": "default", "data_files": data_files}]
+    players = {player: None for run in manifest.runs for player in (*run.players_x, *run.players_o)}
+    body = {
+        "Rules": _table("Rule", "Value", {k: _code(str(v)) for k, v in rules.to_json().items()})
+        if rules
+        else "Not recorded.",
+        "Players": "\n".join(f"- {_code(name)}" for name in players)
+        or "Not recorded by connectgen.",
+        **sections,
+        "Making it again": _commands(manifest, later),
+    }
+    yaml = "".join(f"{key}: {json.dumps(value)}\n" for key, value in header.items())  # JSON is YAML
+    text = "".join(f"\n## {heading}\n\n{content}\n" for heading, content in body.items())
+    return f"---\n{yaml}---\n\n# {title}\n\nWritten by connectgen {VERSION}.\n{text}"
+
+
+def _commands(manifest: Manifest, later: list[list[str]]) -> str:
+    runs, rules = manifest.runs, manifest.rules
+    if not (rules and runs and manifest.intact) or any(run.paired for run in runs):
+        lines, note = (
+            later,
+            "The games were imported, filtered or played in a match: no one command makes them.",
+        )
+    else:
+        names = ["games/"] if len(runs) == 1 else [f"run-{n}.parquet" for n in range(len(runs))]
+        lines = [
+            [*_generate(rules, run), "-o", name] for run, name in zip(runs, names, strict=True)
+        ]
+        lines += [["convert", *names, "-o", "games/"], *later] if runs[1:] else later
+        note = "A seed gives the same games on any number of workers."
+    code = "".join(f"\n    {shlex.join(['connectgen', *map(_one_line, line)])}" for line in lines)
+    return f"{note}\n{code}".rstrip()
+
+
+def _generate(rules: Rules, run: Run) -> list[str]:
+    words = ["generate", rules.game]
+    for name, value in Stated.of(rules).options.items():
+        flag, text = (
+            "--" + name.replace("_", "-"),
+            "x".join(map(str, value)) if name == "board" else str(value),
+        )
+        words += [] if value is False else [flag] if value is True else [f"{flag}={text}"]
+    for flag, players in (("--player-x", run.players_x), ("--player-o", run.players_o)):
+        for player in players:
+            if (
+                rules.has_cleanup
+                and run.engine_version < FIRST_WITH_CLEANUP
+                and "cleanup" in KEYS.get(player.partition(":")[0], {})
+            ):
+                player += ",cleanup=false" if ":" in player else ":cleanup=false"
+            words += [flag, _runnable(player)]
+    if run.openings:
+        words += ["--openings", f"FILE-{run.openings[:8]}"]
+    elif run.opening:
+        words += ["--opening", str(run.opening)]
+    words += ["--targets"] if run.targets else []
+    return [*words, "--seed", str(run.seed), "--start", str(run.start), "-n", str(run.count)]
+
+
+def _statistics(report: dict[str, Any]) -> str:
+    decided = max(report["games"] - report["no_result"], 1)
+    names = {"x_wins": "X wins", "o_wins": "O wins", "draws": "Draws"}
+    rows = {"Games": f"{report['games']:,}"}
+    rows |= {name: f"{report[key]:,} ({report[key] / decided:.2%})" for key, name in names.items()}
+    rows["Plies"] = "{mean_plies:.1f} on average, from {min_plies} to {max_plies}".format(**report)
+    rows["Distinct games"] = f"{report['distinct']:,}"
+    if report["variety"] is not None:
+        rows["Distinct positions at half the mean length"] = f"{report['variety']:.1%}"
+    return _table("Measure", "Value", rows)
+
+
+def _pattern(dataset: Dataset, folder: Path) -> str | None:
+    """Of a dataset's Parquet files, if they lie under the card's folder."""
+    path = real_path(dataset.name)
+    if not path.is_relative_to(real_path(folder)) or not (
+        dataset.folder or path.suffix == ".parquet"
+    ):
+        return None
+    inside = PurePosixPath(glob.escape(path.relative_to(real_path(folder)).as_posix()))
+    return str(inside / "part-*.parquet" if dataset.folder else inside)
+
+
+def _size_category(count: int) -> str:
+    steps = ["1K", "10K", "100K", "1M", "10M", "100M", "1B", "10B", "100B", "1T"]
+    place = min(len(str(count)) - 4, len(steps) - 2)
+    return "n<1K" if place < 0 else f"{steps[place]}<n<{steps[place + 1]}"
+
+
+def _table(left: str, right: str, rows: dict[str, str]) -> str:
+    return "\n".join(f"| {a} | {b} |" for a, b in [(left, right), ("---", "---"), *rows.items()])
+
+
+def _runnable(player: str) -> str:
+    return re.sub(r"sha256=(\w{8})\w+", r"path=MODEL-\1", player)
+
+
+def _one_line(text: str) -> str:
+    return re.sub(r"[\x00-\x1f\x7f\x85\u2028\u2029]", " ", text)
+
+
+def _code(text: str) -> str:
+    """A code span, whose fence is longer than any run of backticks inside."""
+    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
+    pad = " " if "`" in text else ""
+    return f"{fence}{pad}{_one_line(text)}{pad}{fence}"

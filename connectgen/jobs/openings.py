@@ -1,0 +1,104 @@
+"""Reading `--openings`: a text file with one opening a line, or the first plies of any dataset."""
+
+import logging
+from contextlib import suppress
+from pathlib import Path
+
+import numpy as np
+
+from connectgen.analysis.faults import describe_faults
+from connectgen.core.batch import Batch, concatenate, offsets_of
+from connectgen.core.errors import DataError, UsageError, reporting
+from connectgen.games.cells import cell_table
+from connectgen.games.replay import replay
+from connectgen.games.spec import Rules
+from connectgen.selfplay.openings import Openings
+from connectgen.storage.datasets import Stated, open_datasets
+from connectgen.storage.formats import encoding_of
+from connectgen.storage.merging import required_rules
+from connectgen.storage.paths import is_folder_name
+from connectgen.storage.reading import read_batches
+
+MAX_BYTES = 64 << 20
+MAX_OPENINGS = 1_000_000
+
+log = logging.getLogger(__name__)
+
+
+def load_openings(name: str | None, rules: Rules, plies: int) -> Openings | None:
+    if name is None:
+        return None
+    games = (
+        _from_dataset(name, rules, plies) if _is_dataset(name) else _from_text(name, rules, plies)
+    )
+    if not len(games):
+        raise DataError(f"{name} holds no openings")
+    return Openings.of(rules, games)
+
+
+def _is_dataset(name: str) -> bool:
+    with suppress(UsageError):
+        return is_folder_name(name) or encoding_of(name, writing=False).suffix != "txt"
+    return False
+
+
+def _from_text(name: str, rules: Rules, plies: int) -> Batch:
+    with reporting(DataError, f"read {name}"), Path(name).open("rb") as file:
+        content = file.read(MAX_BYTES + 1)
+    if len(content) > MAX_BYTES:
+        raise DataError(f"{name} is over the limit of {MAX_BYTES >> 20} MB for openings")
+    try:
+        lines = content.decode("utf-8-sig").splitlines()
+    except UnicodeError:
+        raise DataError(f"{name} is not UTF-8 text: save it as that") from None
+    numbers, games = [], []
+    for number, line in enumerate(lines, 1):
+        if text := line.partition("#")[0].replace('"', " ").strip(" \t,;\xa0"):
+            cells: list[int] = []
+            try:
+                for word in rules.split_moves(text)[: plies or rules.max_plies + 1]:
+                    cells.append(rules.parse_move(word, cells))
+            except UsageError as error:
+                raise DataError(f"{name}, line {number}: {error}") from None
+            numbers.append(number)
+            games.append(([rules.hash_of(cell) for cell in cells], 0, 0, 0))
+    batch = Batch.of(games)
+    played = replay(rules, batch)
+    for row in np.flatnonzero((played.plies < batch.plies) | (played.end > 0))[:1]:
+        cause = "the game is over by the end of it"
+        if not played.end[row]:
+            ((_, ply, fault),) = describe_faults(rules, batch, np.array([row]))
+            move = rules.move_name(cell_table(rules)[batch.moves_of(row)[ply]])
+            cause = f"move {ply + 1}, {move}, is illegal: {fault.partition(' is illegal: ')[2]}"
+        raise DataError(f"{name}, line {numbers[row]}: {cause}")
+    return batch
+
+
+def _from_dataset(name: str, rules: Rules, plies: int) -> Batch:
+    """Set-up stones come with the opening, and do not count among its plies."""
+    if not plies:
+        raise UsageError(
+            f"{name} is a dataset: say with --opening N how many plies to take from it"
+        )
+    parts, read, kept = [], 0, 0
+    with open_datasets([name], Stated(preferred=rules)) as datasets:
+        if not rules.covering(theirs := required_rules(datasets)):
+            raise UsageError(f"{name} holds {theirs}, which cannot open {rules}")
+        for stored in read_batches(datasets, workers=1):
+            stored.require_valid()
+            batch, read = stored.batch, read + len(stored.batch)
+            lengths = np.minimum(batch.setup_plies.astype(np.int64) + plies, batch.plies)
+            ply = np.arange(len(batch.moves)) - np.repeat(batch.offsets[:-1], batch.plies)
+            cut = Batch.of_moves(
+                batch.moves[ply < np.repeat(lengths, batch.plies)], offsets_of(lengths)
+            )
+            played = replay(rules, cut)
+            long_enough = lengths - batch.setup_plies == plies
+            parts.append(cut.where(long_enough & (played.plies == lengths) & (played.end == 0)))
+            if (kept := kept + len(parts[-1])) >= MAX_OPENINGS:
+                break
+    if kept < read:
+        log.warning(
+            "%s: left out %s games that end within %d plies", name, f"{read - kept:,}", plies
+        )
+    return concatenate(parts).section(0, MAX_OPENINGS)

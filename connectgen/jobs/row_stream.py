@@ -1,0 +1,150 @@
+"""Training rows from batches of games, made on threads and delivered in order."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import closing, contextmanager
+from typing import Any, NamedTuple
+
+from connectgen.analysis.distinct import Seen
+from connectgen.core.batch import Array, Batch
+from connectgen.core.rows import Rows, row_bytes
+from connectgen.core.stop import Stop
+from connectgen.games.spec import Rules
+from connectgen.parallel.threads import Threads, map_on_threads
+from connectgen.players.interface import Player
+from connectgen.players.registry import make_player, move_seconds, player_class, require_memory
+from connectgen.storage.reading import FileBatch
+from connectgen.training.overlap import Overlap
+from connectgen.training.picks import Picks, pick
+from connectgen.training.recipe import WHOLE, Recipe
+from connectgen.training.rows import make_rows
+
+TASK_BYTES = 8 << 20  # if every game had the greatest length
+TASK_SECONDS = 0.2
+
+Task = FileBatch | Picks  # the latter where repeats have had to be dropped first
+
+log = logging.getLogger(__name__)
+
+
+class Made(NamedTuple):
+    """What has come of some games, apart from their rows."""
+
+    games: int
+    left_out: Counter[str]
+    training: Array  # the fingerprints of the boards in each, for a split by game
+    testing: Array
+
+
+class RowStream:
+    def __init__(self, recipe: Recipe, rules: Rules, columns: Iterable[str], workers: int) -> None:
+        recipe.check(rules, columns)
+        self.recipe, self.rules = recipe, rules
+        self.workers = 1 if recipe.label and recipe.label.runs_users_code else workers
+        self.games, self.left_out, self.overlap = 0, Counter[str](), Overlap()
+        require_memory(filter(None, [recipe.label]), rules, self.workers)
+        with self.labeller(Stop()) as labeller:
+            self.like = make_rows(recipe, rules, pick(recipe, rules, Batch.of([])), labeller)
+            if labeller and "value" in self.like and not labeller.has_value:
+                log.warning(
+                    "%s has no opinion on who is winning, so `value` is 0", labeller.spec.name
+                )
+
+    @property
+    def game_bytes(self) -> int:
+        copies = len(self.rules.symmetries) if self.recipe.augment else 1
+        return self._rows_a_game * row_bytes(self.like) * copies
+
+    @property
+    def game_seconds(self) -> float:
+        label = self.recipe.label
+        return self._rows_a_game * (move_seconds(label, self.rules) if label else 1e-9)
+
+    @property
+    def _rows_a_game(self) -> int:
+        most = self.rules.max_plies
+        return 1 if self.recipe.kind == "tokens" else min(most, self.recipe.sample or most)
+
+    @property
+    def task_size(self) -> int:
+        size, label = TASK_SECONDS / self.game_seconds, self.recipe.label
+        if label:  # a network needs its batches filled
+            size = max(size, player_class(label).games_at_once(label)[1] / self._rows_a_game)
+        return max(int(min(size, TASK_BYTES / self.game_bytes)), 1)
+
+    @contextmanager
+    def labeller(self, stop: Stop) -> Iterator[Player | None]:
+        if not self.recipe.label:
+            yield None
+            return
+        with closing(make_player(self.recipe.label, self.rules, stop)) as player:
+            yield player
+
+    def sections(self, batches: Iterable[FileBatch]) -> Iterator[FileBatch]:
+        size = self.task_size
+        return (some for each in batches for some in each.sections(size))
+
+    def tasks(self, sections: Iterable[FileBatch]) -> Iterator[tuple[int, Task]]:
+        """One for each section, with its number of games."""
+        if not self.recipe.unique:
+            yield from ((len(each.batch), each) for each in sections)
+            return
+        seen = Seen()
+        picked = map_on_threads(lambda s: (len(s.batch), self.picks(s)), sections, self.workers)
+        for games, picks in picked:
+            new = seen.add(picks.identities)
+            picks.left_out["repeated rows"] += int((~new).sum())
+            yield games, picks.where(new)
+
+    def picks(self, task: Task) -> Picks:
+        if isinstance(task, Picks):
+            return task
+        task.require_valid()
+        return pick(self.recipe, self.rules, task.batch)
+
+    def rows(self, picks: Picks, part: int, labeller: Player | None) -> Rows:
+        some = picks.where(picks.parts == part) if self.recipe.shares != WHOLE else picks
+        return make_rows(self.recipe, self.rules, some, labeller)
+
+    def made(self, games: int, picks: Picks) -> Made:
+        boards, parts = picks.boards, picks.parts[: len(picks.boards)]
+        last = len(self.recipe.shares) - 1
+        return Made(games, picks.left_out, boards[parts == 0], boards[parts == last])
+
+    def count(self, made: Made) -> None:
+        self.games += made.games
+        self.left_out += made.left_out
+        if self.recipe.shares != WHOLE and self.recipe.split_by == "game":
+            self.overlap.add(made.training, made.testing)
+
+    def stream(
+        self, batches: Iterable[FileBatch], finish: Callable[[Rows], Any] = lambda rows: rows
+    ) -> Iterator[list[Any]]:
+        """For each task, what `finish` makes of the rows of each share of the split."""
+
+        @contextmanager
+        def job(stop: Stop) -> Iterator[Callable[[tuple[int, Task]], Any]]:
+            def work(task: tuple[int, Task]) -> tuple[list[Any], Made]:
+                picks, parts = self.picks(task[1]), range(len(self.recipe.shares))
+                finished = [finish(self.rows(picks, part, labeller)) for part in parts]
+                return finished, self.made(task[0], picks)
+
+            with self.labeller(stop) as labeller:
+                yield work
+
+        with Threads(job, self.workers) as pool:
+            for finished, made in pool.map(self.tasks(self.sections(batches))):
+                self.count(made)
+                yield finished
+
+    def report(self) -> None:
+        for what, count in self.left_out.items():
+            level = logging.INFO if what == "repeated rows" else logging.WARNING
+            log.log(level, "Left out %s %s.", f"{count:,}", what)
+        if (share := self.overlap.share()) is not None and share:
+            log.info(
+                "%s of the test positions are in the training set too, or their mirror images are. "
+                "--split-by position keeps them apart.",
+                f"{share:.1%}",
+            )

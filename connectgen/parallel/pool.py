@@ -1,0 +1,55 @@
+"""What every pool offers. It knows nothing of games."""
+
+from abc import ABC, abstractmethod
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import dataclass
+from typing import Any, Self
+
+from connectgen.core.stop import Stop
+
+# A worker opens a job once, and calls the function that it gets with one task after another.
+Job = Callable[[Stop], AbstractContextManager[Callable[[Any], Any]]]
+
+
+@dataclass(frozen=True)
+class Apply:
+    """The job that needs no setting up."""
+
+    function: Callable[[Any], Any]
+
+    def __call__(self, stop: Stop) -> AbstractContextManager[Callable[[Any], Any]]:
+        return nullcontext(self.function)
+
+
+class Pool(ABC):
+    window: int  # the most tasks in flight, which is what keeps memory flat
+
+    @abstractmethod
+    def submit(self, task: Any) -> Callable[[], Any]:
+        """Start a task. Returns the function that waits for its result."""
+
+    def submit_to(self, process: int, task: Any) -> Callable[[], Any]:
+        """Like `submit`, but ahead of other tasks, and to the worker with this id if it lives."""
+        return self.submit(task)
+
+    @abstractmethod
+    def close(self) -> None:
+        """Abandon whatever is still running."""
+
+    def map(self, tasks: Iterable[Any]) -> Iterator[Any]:
+        """The results, in the order of the tasks."""
+        waiting: deque[Callable[[], Any]] = deque()
+        for task in tasks:
+            waiting.append(self.submit(task))
+            if len(waiting) >= self.window:
+                yield waiting.popleft()()
+        while waiting:
+            yield waiting.popleft()()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()

@@ -1,0 +1,88 @@
+"""The seam between the search and a network: planes in, checked logits and values out."""
+
+import os
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from connectgen.core.batch import Array, frozen
+from connectgen.core.errors import DataError, RunError, UsageError, require_extra
+from connectgen.games.planes import plane_shape
+from connectgen.games.spec import Rules
+from connectgen.players.model_file import read_model
+from connectgen.players.spec import PlayerSpec
+from connectgen.players.users_code import blaming, users_function
+
+_ROUNDING = 1e-3  # by which a value may pass -1 or 1
+
+
+class Evaluator:
+    def __init__(self, spec: PlayerSpec, rules: Rules) -> None:
+        self.name, self.moves = spec["fn"] or spec["path"], rules.cells + 1
+        self.function = users_function(spec) if spec["fn"] else _onnx_model(spec, rules)
+
+    def __call__(self, planes: Array) -> tuple[Array, Array]:
+        with blaming(self.name):
+            answer = self.function(planes)
+            is_pair = isinstance(answer, tuple | list) and len(answer) == 2
+            arrays = [_as_array(each) for each in answer] if is_pair else []
+        if not arrays:
+            raise RunError(f"{self.name} must return (logits, value), not {type(answer).__name__}")
+        (logits, values), count = arrays, len(planes)
+        if logits.shape != (count, self.moves) or values.shape not in ((count,), (count, 1)):
+            raise RunError(
+                f"{self.name} returned the shapes {logits.shape} and {values.shape}, but must "
+                f"return {(count, self.moves)} and {(count,)}: a logit for each cell and one for "
+                "the pass, and a value"
+            )
+        largest, farthest = logits.max(), abs(values).max()
+        if not largest < np.inf or np.isnan(farthest):
+            raise RunError(f"{self.name} returned NaN or infinity")
+        if farthest > 1 + _ROUNDING:
+            raise RunError(
+                f"{self.name} returned a value of size {farthest:g}, out of the range from "
+                "-1 to 1: end the value head with tanh"
+            )
+        return frozen(logits), values.clip(-1, 1).reshape(-1)
+
+
+def _as_array(tensor: Any) -> Array:
+    plain = tensor.detach().cpu().float() if hasattr(tensor, "detach") else tensor  # PyTorch's
+    return np.ascontiguousarray(plain, np.float32)
+
+
+def _onnx_model(spec: PlayerSpec, rules: Rules) -> Callable[[Array], Any]:
+    """Loaded from its bytes, so it can name no other file, and no operator but the runtime's."""
+    require_extra("onnxruntime", "onnx", "net:path")
+    import onnxruntime
+
+    path, provider = spec["path"], f"{spec['device'].upper()}ExecutionProvider"
+    if provider not in onnxruntime.get_available_providers():
+        raise UsageError("device=cuda needs a GPU, and onnxruntime-gpu in place of onnxruntime")
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = options.inter_op_num_threads = 1  # each worker has one core
+    options.log_severity_level = 4
+    options.add_session_config_entry(
+        "session.model_external_initializers_file_folder_path", os.devnull
+    )
+    content = read_model(Path(path), spec.digest)
+    try:
+        session = onnxruntime.InferenceSession(content, options, [provider])
+    except Exception as error:
+        cause = str(error).partition("\n")[0][-200:]
+        raise DataError(
+            f"{path} is not an ONNX model with all its weights in the one file: {cause}"
+        ) from None
+    inputs, outputs = session.get_inputs(), session.get_outputs()
+    if (len(inputs), len(outputs)) != (1, 2):
+        raise UsageError(f"{path} must have one input, the planes, and two outputs: logits, value")
+    shape, wanted = inputs[0].shape, plane_shape(rules)
+    if len(shape) != 4 or any(
+        isinstance(has, int) and has != needs for has, needs in zip(shape[1:], wanted, strict=True)
+    ):
+        raise UsageError(f"{path} takes planes of shape {shape[1:]}, but {rules} has {[*wanted]}")
+    if isinstance(shape[0], int):
+        raise UsageError(f"{path} takes only batches of {shape[0]}: export it with a dynamic axis")
+    return lambda planes: session.run(None, {inputs[0].name: planes})

@@ -1,0 +1,287 @@
+# mypy: disable-error-code="arg-type, assignment, operator"
+"""Gumbel AlphaZero's search (Danihelka, Guez, Schrittwieser and Silver, 2022), in many trees.
+
+`gather` walks each tree to a leaf and draws that leaf's planes. A network evaluates them all at
+once, and `absorb` backs its answers up. A tree whose search ends takes the next waiting position.
+
+The root splits its simulations by sequential halving. Below it, the move is the one whose share
+of the visits lags most behind the improved policy.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from connectgen.core.batch import Array
+from connectgen.games.interface import Game, Position, stone_of
+from connectgen.games.planes import Planes, fill_planes
+from connectgen.games.positions import Positions
+from connectgen.games.spec import Rules
+from connectgen.jit.decorators import inlined, jitted, kernel
+from connectgen.jit.machine import as_int, either, index, rolled
+from connectgen.jit.records import Record
+from connectgen.jit.rng import Stream, uniform
+from connectgen.players.interface import Verdicts
+
+CONSIDERED = 16  # the most moves that a root tries
+VISITS_BEFORE, VALUE_SCALE = 50.0, 0.1  # the paper's c_visit and c_scale
+IDLE = -1  # in place of a tree's lane
+NONE = -1  # in place of a node or a row
+
+TREE = np.dtype([(name, np.int64) for name in ("lane", "row", "leaf", "sims", "nodes", "edges")])
+NODE = np.dtype(
+    [
+        *[(name, np.int32) for name in ("first", "count", "visits", "parent", "edge")],
+        *[(name, np.float32) for name in ("guess", "value")],  # the network's, and the mean
+        ("has_priors", np.int32),
+    ]
+)
+EDGE = np.dtype(
+    [
+        *[(name, np.float32) for name in ("logit", "prior", "value")],  # for the side that moves
+        *[(name, np.int32) for name in ("visits", "child", "move")],
+    ]
+)
+
+
+class Forest(NamedTuple):
+    trees: Array
+    nodes: Array  # by tree; the root is the first
+    edges: Array  # by tree; a node's lie side by side
+    noise: Array  # by tree and edge of the root
+    sims: int
+    noise_scale: float
+    # Scratch.
+    pos: Position
+    listed: Array
+    boosts: Array  # by edge of one node
+
+    @classmethod
+    def planted(cls, rules: Rules, trees: int, sims: int, noise: float) -> "Forest":
+        moves = rules.cells + 1
+        return cls(
+            np.array([(IDLE, NONE, 0, 0, 0, 0)] * trees, TREE),
+            np.empty((trees, sims + 1), NODE),
+            np.empty((trees, (sims + 1) * moves), EDGE),
+            np.zeros((trees, moves), np.float32),
+            sims,
+            noise,
+            Positions(rules).records[0],
+            np.empty(moves + 1, np.int16),
+            np.empty(moves, np.float32),
+        )
+
+
+class Work(NamedTuple):
+    """The positions that wait for a tree, and what the finished searches found."""
+
+    waiting: Array  # lanes
+    counts: Array  # by TAKEN, FINISHED and ROWS
+    finished: Array  # lanes
+    verdicts: Verdicts  # with the visits as `scores`
+
+
+TAKEN, FINISHED, ROWS = range(3)
+
+
+@kernel
+def gather(
+    game: Game, records: Array, streams: Array, forest: Forest, work: Work, planes: Planes
+) -> None:
+    """Give every tree a leaf to be evaluated, unless it has one or there is nothing to search."""
+    for slot in range(len(forest.trees)):
+        tree = forest.trees[slot]
+        while tree.row == NONE:
+            if tree.lane == IDLE:
+                if work.counts[TAKEN] == len(work.waiting):
+                    break
+                tree.lane, tree.sims, tree.nodes, tree.edges = (
+                    work.waiting[work.counts[TAKEN]],
+                    0,
+                    0,
+                    0,
+                )
+                work.counts[TAKEN] += 1
+            elif tree.sims == forest.sims:
+                _conclude(forest, slot, work)
+                continue
+            game.copy(forest.pos, records[tree.lane])
+            if _descend(game, forest, slot, streams[tree.lane]):
+                tree.row = work.counts[ROWS]
+                work.counts[ROWS] += 1
+                count = forest.nodes[slot, tree.leaf].count
+                fill_planes(game, forest.pos, forest.listed, count, planes, tree.row)
+
+
+@kernel
+def absorb(forest: Forest, logits: Array, values: Array) -> None:
+    for slot in range(len(forest.trees)):
+        tree, nodes, edges = forest.trees[slot], forest.nodes[slot], forest.edges[slot]
+        if tree.row != NONE:
+            leaf, row = nodes[tree.leaf], index(tree.row)
+            for at in range(leaf.first, leaf.first + leaf.count):
+                rolled()
+                edge = edges[index(at)]
+                edge.logit = max(logits[row, index(edge.move)], np.float32(-1e9))
+            leaf.guess = leaf.value = values[row]
+            _back_up(nodes, edges, leaf.parent, leaf.edge, leaf.value, leaf.value)
+            tree.row = NONE
+
+
+@inlined
+def _descend(game: Game, forest: Forest, slot: int, stream: Stream) -> bool:
+    """One simulation, or the root's own evaluation. False if it ran into the end of the game."""
+    tree, nodes, edges, pos = forest.trees[slot], forest.nodes[slot], forest.edges[slot], forest.pos
+    parent, at, node = NONE, NONE, 0 if tree.nodes else NONE
+    while node != NONE:
+        parent = node
+        at = _pick_below(forest, slot, node) if node else _pick_at_root(forest, slot, False)
+        game.play(pos, edges[index(at)].move)
+        node = as_int(edges[index(at)].child)
+    tree.sims += parent != NONE
+    if pos.end:
+        value = np.float32(pos.result * stone_of(pos.ply & 1))
+        _back_up(nodes, edges, parent, at, value, value)
+        return False
+
+    leaf, count = nodes[tree.nodes], game.legal_moves(pos, forest.listed)
+    leaf.first, leaf.count, leaf.parent, leaf.edge = tree.edges, count, parent, at
+    leaf.visits, leaf.has_priors = 1, False
+    for nth in range(count):
+        rolled()
+        edge = edges[index(tree.edges + nth)]
+        edge.move, edge.visits, edge.child = forest.listed[nth], 0, NONE
+    if parent != NONE:
+        edges[index(at)].child = tree.nodes
+    elif forest.noise_scale:
+        for nth in range(count):
+            gumbel = -math.log(-math.log(max(uniform(stream), 1e-300)))
+            forest.noise[slot, nth] = forest.noise_scale * gumbel
+    tree.leaf, tree.nodes, tree.edges = tree.nodes, tree.nodes + 1, tree.edges + count
+    return True
+
+
+@inlined
+def _back_up(nodes: Array, edges: Array, parent: int, at: int, mean: float, value: float) -> None:
+    """`value` is the leaf's, and `mean` that of the node below edge `at`, for their own sides."""
+    while parent != NONE:
+        node, edge, value = nodes[index(parent)], edges[index(at)], -value
+        edge.value, edge.visits = -mean, edge.visits + 1
+        node.visits += 1
+        node.value += (value - node.value) / np.float32(node.visits)
+        parent, at, mean = node.parent, node.edge, node.value
+
+
+@inlined
+def _set_priors(node: Record, edges: Array) -> None:
+    """They are worked out only when first needed, since most leaves never are."""
+    if not node.has_priors:
+        node.has_priors, largest = True, np.float32(-np.inf)
+        for nth in range(len(edges)):
+            rolled()
+            largest = max(largest, edges[nth].logit)
+        for nth in range(len(edges)):
+            rolled()
+            edges[nth].logit -= largest
+            edges[nth].prior = math.exp(max(edges[nth].logit, np.float32(-60)))
+
+
+@inlined
+def _boost(node: Record, edges: Array, boosts: Array) -> int:
+    """What each move's value adds to its logit. Returns the most visits that a move has.
+
+    A move that was never tried gets a blend of the network's value and those of the tried moves.
+    """
+    _set_priors(node, edges)
+    weight = total = np.float32(0)
+    low, high, most, tried = np.float32(2), np.float32(-2), 0, 0
+    for nth in range(len(edges)):
+        rolled()
+        edge = edges[nth]
+        if edge.visits:
+            weight, total = weight + edge.prior, total + edge.prior * edge.value
+            low, high = min(low, edge.value), max(high, edge.value)
+            most, tried = max(most, edge.visits), tried + 1
+    visits = np.float32(node.visits)
+    untried = (node.guess + (visits - 1) * total / max(weight, np.float32(1e-30))) / visits
+    if tried < len(edges):
+        low, high = min(low, untried), max(high, untried)
+    scale = (VISITS_BEFORE + most) * VALUE_SCALE / max(high - low, 1e-8)
+    for nth in range(len(edges)):
+        rolled()
+        boosts[nth] = scale * ((edges[nth].value if edges[nth].visits else untried) - high)
+    return most
+
+
+@jitted
+def _pick_at_root(forest: Forest, slot: int, final: bool) -> int:
+    """The best of the moves whose turn it is or, in the end, of those that were tried most."""
+    edges, best, chosen = forest.edges[slot][: forest.nodes[slot, 0].count], -np.inf, 0
+    wanted = _boost(forest.nodes[slot, 0], edges, forest.boosts)
+    if not final:
+        wanted = _visits_due(min(len(edges), CONSIDERED), forest.sims, forest.trees[slot].sims)
+    for nth in range(len(edges)):
+        rolled()
+        score = forest.noise[slot, nth] + edges[nth].logit + forest.boosts[nth]
+        if edges[nth].visits == wanted and score > best:
+            best, chosen = score, nth
+    return chosen
+
+
+@inlined
+def _visits_due(moves: int, sims: int, sim: int) -> int:
+    """Sequential halving: the visits that the move of simulation number `sim` has had before."""
+    phases, visits = 0, 0
+    while 1 << phases < moves:
+        phases += 1
+    while moves > 1:
+        rounds = max(1, as_int(np.uint32(sims) // np.uint32(phases * moves)))
+        if sim < rounds * moves:
+            break
+        sim, visits, moves = sim - rounds * moves, visits + rounds, max(2, moves >> 1)
+    return visits + as_int(np.uint32(sim) // np.uint32(moves))
+
+
+@jitted
+def _pick_below(forest: Forest, slot: int, node: int) -> int:
+    own = forest.nodes[slot, index(node)]
+    edges = forest.edges[slot][own.first : own.first + own.count]
+    _improve(own, edges, forest.boosts)
+    best, chosen, each_visit = np.float32(-np.inf), 0, np.float32(1) / np.float32(own.visits)
+    for nth in range(len(edges)):
+        rolled()
+        lag = forest.boosts[nth] - np.float32(edges[nth].visits) * each_visit
+        best, chosen = max(lag, best), either(lag > best, nth, chosen)
+    return as_int(own.first + chosen)
+
+
+@jitted
+def _improve(node: Record, edges: Array, policy: Array) -> None:
+    """The improved policy: a softmax of the boosted logits."""
+    _boost(node, edges, policy)
+    total, boost, factor = np.float32(0), np.float32(0), np.float32(1)
+    for nth in range(len(edges)):
+        rolled()
+        if policy[nth] != boost:  # all the untried moves share one
+            boost, factor = policy[nth], math.exp(policy[nth])
+        policy[nth] = edges[nth].prior * factor
+        total += policy[nth]
+    for nth in range(len(edges)):
+        rolled()
+        policy[nth] /= total
+
+
+@jitted
+def _conclude(forest: Forest, slot: int, work: Work) -> None:
+    tree, root = forest.trees[slot], forest.nodes[slot, 0]
+    edges = forest.edges[slot][: root.count]
+    row, verdicts = work.counts[FINISHED], work.verdicts
+    verdicts.move[row] = edges[_pick_at_root(forest, slot, True)].move
+    verdicts.value[row] = root.value
+    _improve(root, edges, forest.boosts)
+    for nth in range(len(edges)):
+        verdicts.policy[row, edges[nth].move] = forest.boosts[nth]
+        verdicts.scores[row, edges[nth].move] = edges[nth].visits
+    work.finished[row], tree.lane = tree.lane, IDLE
+    work.counts[FINISHED] += 1

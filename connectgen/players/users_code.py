@@ -1,0 +1,32 @@
+"""Finding and calling a function of the user's, with its failures as one clear error."""
+
+import pkgutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from connectgen.core.errors import RunError, UsageError
+from connectgen.players.spec import PlayerSpec
+
+
+def users_function(spec: PlayerSpec) -> Callable[..., Any]:
+    name = spec["fn"]
+    try:
+        function = spec.function or pkgutil.resolve_name(":".join(name.rsplit(".", 1)))
+    except (Exception, SystemExit) as error:
+        raise UsageError(f"cannot import {name}: {_describe(error)}") from error
+    if not callable(function):
+        raise UsageError(f"{name} is not a function")
+    return function
+
+
+@contextmanager
+def blaming(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (Exception, SystemExit) as error:
+        raise RunError(f"{name} failed: {_describe(error)}") from error
+
+
+def _describe(error: BaseException) -> str:
+    return f"{type(error).__name__}: {error}"

@@ -1,0 +1,158 @@
+"""Encoding one Parquet column as uncompressed pages: a dictionary, and then bit-packed codes.
+
+Moves barely compress, and pyarrow takes ten times as long over them.
+"""
+
+import zlib
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from connectgen.core.batch import Array, frozen
+from connectgen.jit.decorators import inlined, kernel
+from connectgen.jit.machine import as_int, either, index, store_word
+from connectgen.jit.wide import shift_down
+from connectgen.storage.formats import thrift
+
+PLAIN, RUNS, DELTAS, DICTIONARY = 0, 3, 5, 8  # encodings
+_DATA_PAGE, _DICTIONARY_PAGE = 0, 2
+_DELTA_BLOCK = 1024
+SAME_CODE = np.arange(1 << 16, dtype=np.int32)
+
+
+class Values(NamedTuple):
+    """The values of a column that are not null."""
+
+    encoding: int
+    parts: list[Any]
+    dictionary: bytes = b""
+    entries: int = 0
+
+
+def pages(levels: list[Any], values: Values, count: int) -> tuple[list[Any], list[Any]]:
+    """The dictionary page, if there is one, and the data page."""
+    kinds = {1: count, 2: values.encoding, 3: RUNS, 4: RUNS}
+    sized = [part for each in levels for part in (len(each).to_bytes(4, "little"), each)]
+    data = _page(_DATA_PAGE, 5, kinds, sized + values.parts)
+    if values.encoding != DICTIONARY:
+        return [], data
+    return _page(_DICTIONARY_PAGE, 7, {1: values.entries, 2: PLAIN}, [values.dictionary]), data
+
+
+def _page(kind: int, number: int, details: dict[int, int], parts: list[Any]) -> list[Any]:
+    size, checksum = sum(map(len, parts)), 0
+    for part in parts:
+        checksum = zlib.crc32(part, checksum)
+    fields = {1: kind, 2: size, 3: size, 4: (checksum ^ 1 << 31) - (1 << 31)}
+    return [thrift.encoded(_int32s(fields) | {number: (thrift.STRUCT, _int32s(details))}), *parts]
+
+
+def _int32s(numbers: dict[int, int]) -> thrift.Struct:
+    return {number: (thrift.I32, value) for number, value in numbers.items()}
+
+
+def run(value: int, length: int) -> bytes:
+    return thrift.varint(length << 1) + bytes([value])
+
+
+def presence(valid: Array) -> bytes:
+    """The definition levels of a flat column."""
+    if valid.all() or not valid.any():
+        return run(int(valid[0]), len(valid))
+    bits = np.packbits(valid, bitorder="little")
+    return thrift.varint(len(bits) << 1 | 1) + bits.tobytes()
+
+
+def list_levels(offsets: Array) -> tuple[list[Any], int]:
+    """The repetition and definition levels of lists without nulls, and how many there are."""
+    lengths, games = np.diff(offsets), len(offsets) - 1
+    repetition = np.empty(6 * games + 8, np.uint8)
+    repetition = repetition[: _repetition(lengths, repetition)]
+    count = int(offsets[-1]) + games - int(np.count_nonzero(lengths))
+    if count == offsets[-1]:
+        return [repetition, run(3, count)], count
+    codes = np.repeat(np.where(lengths, 3, 1).astype(np.uint16), np.maximum(lengths, 1))
+    return [repetition, b"".join(_packed(codes, SAME_CODE, 2))], int(count)
+
+
+@kernel
+def _repetition(lengths: Array, out: Array) -> int:
+    """For each list a run of one 0, and then a run of ones."""
+    at = 0
+    for game in range(len(lengths)):
+        head = max(as_int(lengths[game]) - 1, 0) << 1
+        long = as_int(head > 127)
+        spelled = either(long, head & 127 | 128 | head >> 7 << 8 | 1 << 16, head | 1 << 8)
+        store_word(out, at, 2 | spelled << 16)
+        at += either(head, 4 + long, 2)
+    return at
+
+
+def consecutive(first: int, count: int) -> Values:
+    """Every block has the least delta 1, and four miniblocks that are 0 bits wide."""
+    head = thrift.varint(_DELTA_BLOCK) + b"\4" + thrift.varint(count) + thrift.zigzag(first)
+    return Values(DELTAS, [head + b"\2\0\0\0\0" * -(-(count - 1) // _DELTA_BLOCK)])
+
+
+def numbers(values: Array, kind: str) -> Values:
+    """Through a dictionary, if they are whole steps apart and close together."""
+    if len(values) and (span := float(values.max()) - float(low := values.min())) < 1 << 12:
+        codes = (values - low).astype(np.uint16)
+        entries = (np.arange(int(span) + 1) + low).astype(kind)
+        if values.dtype.kind != "f" or (entries.take(codes) == values).all():
+            return coded(codes, SAME_CODE, entries.tobytes(), len(entries))
+    return Values(PLAIN, [values.astype(kind).tobytes()])
+
+
+def strings(codes: Array, names: Sequence[str | None]) -> Values:
+    if not len(codes):
+        return Values(PLAIN, [])
+    used = np.bincount(codes) > 0
+    texts = [(names[code] or "").encode(errors="replace") for code in np.flatnonzero(used).tolist()]
+    dictionary = b"".join(len(text).to_bytes(4, "little") + text for text in texts)
+    dense = (np.cumsum(used) - 1).astype(np.uint16).take(codes) if texts[1:] else codes
+    return coded(dense, SAME_CODE, dictionary, len(texts))
+
+
+def coded(keys: Array, code_of: Array, dictionary: bytes, entries: int) -> Values:
+    """Raises KeyError if a uint16 key has the code -1."""
+    if entries == 1:
+        return Values(DICTIONARY, [b"\1" + run(0, len(keys))], dictionary, entries)
+    width = (entries - 1).bit_length()
+    return Values(DICTIONARY, [bytes([width]), *_packed(keys, code_of, width)], dictionary, entries)
+
+
+def _packed(keys: Array, code_of: Array, width: int) -> list[Any]:
+    whole, groups = len(keys) // 8, -(-len(keys) // 8)
+    out, rest = np.empty(groups * width + 16, np.uint8), np.resize(keys[8 * whole :], 8)
+    found = _pack(frozen(keys[: 8 * whole]), code_of, width, out)
+    if whole < groups:
+        found |= _pack(frozen(rest), code_of, width, out[whole * width :])
+    if found < 0:
+        raise KeyError
+    return [thrift.varint(groups << 1 | 1), out[: groups * width].data]
+
+
+@kernel
+def _pack(keys: Array, code_of: Array, width: int, out: Array) -> int:
+    """Eight codes fill `width` bytes. Returns all the codes' bits together."""
+    half, found = 4 * width, 0
+    for group in range(len(keys) >> 3):
+        low, high = (
+            _four(keys, code_of, 8 * group, width),
+            _four(keys, code_of, 8 * group + 4, width),
+        )
+        found |= low | high if width < 16 else 0
+        store_word(out, group * width, low)
+        carried = either(half & 7, shift_down(low, half & 56), 0)
+        store_word(out, group * width + (half >> 3), high << (half & 7) | carried)
+    return found
+
+
+@inlined
+def _four(keys: Array, code_of: Array, at: int, width: int) -> int:
+    packed = 0
+    for nth in range(3, -1, -1):
+        packed = packed << width | code_of[keys[index(at + nth)]]
+    return packed

@@ -1,0 +1,143 @@
+"""Files of training rows: `.npz`, `.parquet` and `.csv`, written a few rows at a time.
+
+`encode` may run on any thread. `write` takes its results in order, and `finish` ends the file.
+"""
+
+import base64
+import tempfile
+import zipfile
+from abc import ABC, abstractmethod
+from pathlib import Path
+from typing import IO, Any, BinaryIO
+
+import numpy as np
+import pyarrow as pa
+from pyarrow import csv
+
+from connectgen.core.batch import Array, offsets_of
+from connectgen.core.errors import RunError, reporting
+from connectgen.core.rows import PADDING, Rows, count_rows, row_bytes
+from connectgen.core.version import KEY
+from connectgen.storage.blocks import BlockFile
+from connectgen.storage.formats import arrow
+from connectgen.storage.formats.interface import Block
+from connectgen.storage.formats.parquet_blocks import MAGIC, footer, through_pyarrow
+from connectgen.storage.manifest import Manifest
+
+_BY_TOKEN = ("tokens", "boards")
+
+
+class RowFile(ABC):
+    def __init__(self, name: str, file: BinaryIO, like: Rows, padding: int, scratch: Path) -> None:
+        """`like` has the columns and no rows, and `padding` fills the short rows of `tokens`."""
+        self.blocks, self.like, self.padding, self.scratch = (
+            BlockFile(name, file),
+            like,
+            padding,
+            scratch,
+        )
+
+    @abstractmethod
+    def encode(self, rows: Rows) -> Any: ...
+
+    def write(self, encoded: Any) -> None:
+        self.blocks.append(encoded)
+
+    @abstractmethod
+    def finish(self, manifest: Manifest) -> None: ...
+
+
+class ParquetRows(RowFile):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.blocks.append(Block(MAGIC))
+
+    def encode(self, rows: Rows) -> Block:
+        return through_pyarrow(_to_arrow(rows, self.padding), first=False, compression="zstd")
+
+    def finish(self, manifest: Manifest) -> None:
+        """Arrow's own schema is what keeps the boards' sizes fixed."""
+        if not self.blocks.indexes:
+            self.write(self.encode(self.like))
+        metadata = {KEY: manifest.to_bytes().strip()}
+        schema = _to_arrow(self.like, self.padding).schema.with_metadata(metadata)
+        metadata["ARROW:schema"] = base64.b64encode(schema.serialize())
+        self.blocks.end(footer(self.blocks.indexes, metadata))
+
+
+class CsvRows(RowFile):
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.blocks.append(Block(",".join(self.like).encode() + b"\n"))
+
+    def encode(self, rows: Rows) -> Block:
+        sink, options = (
+            pa.BufferOutputStream(),
+            csv.WriteOptions(include_header=False, quoting_style="none"),
+        )
+        csv.write_csv(_to_arrow(rows, self.padding), sink, options)
+        return Block(sink.getvalue())
+
+    def finish(self, manifest: Manifest) -> None:
+        pass
+
+
+class NpzRows(RowFile):
+    """An array's size comes before its data, so each column waits in a nameless file."""
+
+    def __init__(self, *arguments: Any) -> None:
+        super().__init__(*arguments)
+        self.spools = {name: tempfile.TemporaryFile(dir=self.scratch) for name in self.like}  # noqa: SIM115
+        self.count = self.longest = 0
+
+    def encode(self, rows: Rows) -> Rows:
+        return rows
+
+    def write(self, encoded: Rows) -> None:
+        self.count += count_rows(encoded)
+        if "tokens" in encoded and self.padding == PADDING:
+            self.longest = max(self.longest, int((encoded["tokens"] != PADDING).any(axis=0).sum()))
+        with reporting(RunError, f"write {self.blocks.name}"):
+            for name, column in encoded.items():
+                self.spools[name].write(np.ascontiguousarray(column).data)
+
+    def finish(self, manifest: Manifest) -> None:
+        with (
+            reporting(RunError, f"write {self.blocks.name}"),
+            zipfile.ZipFile(self.blocks.file, "w") as archive,
+        ):
+            for name, column in self.like.items():
+                with self.spools[name] as spool, _member(archive, name) as member:
+                    self._copy(name, column, spool, member)
+            with _member(archive, KEY) as member:
+                np.save(member, np.array(manifest.to_bytes().decode().strip()))
+
+    def _copy(self, name: str, like: Array, spool: IO[bytes], member: IO[bytes]) -> None:
+        trimmed = name in _BY_TOKEN and self.padding == PADDING  # to the longest game
+        shape = (self.longest, *like.shape[2:]) if trimmed else like.shape[1:]
+        header = np.lib.format.header_data_from_array_1_0(like) | {"shape": (self.count, *shape)}
+        np.lib.format.write_array_header_1_0(member, header | {"fortran_order": False})
+        size = row_bytes({name: like})
+        spool.seek(0)
+        while content := spool.read(max((4 << 20) // size, 1) * size):
+            rows = np.frombuffer(content, like.dtype).reshape(-1, *like.shape[1:])
+            member.write(rows[:, : self.longest].tobytes() if trimmed else content)
+
+
+ROW_FILES: dict[str, type[RowFile]] = {"npz": NpzRows, "parquet": ParquetRows, "csv": CsvRows}
+
+
+def _member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
+    return archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True)
+
+
+def _to_arrow(rows: Rows, padding: int) -> Any:
+    def convert(name: str, column: Array) -> Any:
+        if name in _BY_TOKEN:
+            filled = rows["tokens"] != padding
+            return arrow.lists(column[filled], offsets_of(filled.sum(axis=1)))
+        if name == "player":
+            return arrow.words((column == "O").astype(np.int32), ("X", "O")).cast(pa.string())
+        return arrow.from_numpy(column, column != PADDING if name == "next_move" else None)
+
+    return pa.table([convert(*item) for item in rows.items()], names=list(rows))

@@ -1,0 +1,74 @@
+"""The value and the policy of a row: from a player, or from the search that was recorded."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from connectgen.core.batch import Array, Batch, Targets
+from connectgen.core.errors import DataError
+from connectgen.core.rows import Rows
+from connectgen.games.cells import OFF_BOARD, cell_table
+from connectgen.games.positions import Positions
+from connectgen.games.replay import restore_plies
+from connectgen.games.spec import Rules
+from connectgen.jit import rng
+from connectgen.players.interface import POLICY, SCORES, Player, Verdicts
+from connectgen.training.recipe import Recipe
+
+LABEL_LANES = 1024
+_PLY_BITS = 11
+
+
+def recorded_labels(rules: Rules, batch: Batch, games: Array, plies: Array) -> Rows:
+    targets = (batch.targets or Targets.none(0)).take(batch.offsets[games] + plies)
+    rows, cells = (
+        np.repeat(np.arange(len(games)), np.diff(targets.offsets)),
+        cell_table(rules)[targets.moves],
+    )
+    if (cells == OFF_BOARD).any():
+        game = batch.game_id[games[rows[cells.argmin()]]]
+        raise DataError(f"game {game} has a recorded policy with a move that is off the board")
+    policy = np.zeros((len(games), rules.cells + 1), np.float32)
+    policy[rows, cells] = targets.weights
+    return {"value": targets.value, "policy": policy}
+
+
+def judged_labels(recipe: Recipe, player: Player, batch: Batch, games: Array, plies: Array) -> Rows:
+    """A row that the player could not judge has a policy of zeros."""
+    detail = SCORES if "scores" in recipe.extras else POLICY
+    found = Verdicts.blank(player.rules, len(games), detail)
+    if recipe.skip_unsolved and len(games):
+        player.skip_unsolved()
+    for rows in _in_turns(player, batch, games):
+        positions = Positions(player.rules, len(rows))
+        restore_plies(positions, batch, games[rows], plies[rows])
+        numbers = batch.game_id[games[rows]] << _PLY_BITS | plies[rows]
+        streams = rng.streams_for(recipe.seed, rng.JUDGING, numbers)
+        verdicts = player.judge(positions, np.arange(len(rows)), streams, detail)
+        for column, judged in zip(found, verdicts, strict=True):
+            if len(column) and len(judged):
+                column[rows] = judged
+    # The first release wrote zeros for a player that scores moves but has no value, so that stays.
+    labels = {"value": found.value} if player.has_value or player.has_scores else {}
+    labels["policy"] = found.policy
+    if detail == SCORES:
+        labels["scores"] = found.scores
+        if player.is_exact:
+            labels["plies_left"] = found.plies_by_move
+    return labels
+
+
+def _in_turns(player: Player, batch: Batch, games: Array) -> Iterator[Array]:
+    """The rows, a few at a time, with the player set to the komi of their games."""
+    groups = [np.arange(len(games))]
+    komis = (
+        None
+        if batch.komi is None
+        else np.nan_to_num(batch.komi, nan=player.rules.fixed_komi or 0)[games]
+    )
+    if komis is not None:
+        groups = [np.flatnonzero(komis == komi) for komi in np.unique(komis)]
+    for rows in groups:
+        if komis is not None:
+            player.set_komi(float(komis[rows[0]]))
+        yield from (rows[start : start + LABEL_LANES] for start in range(0, len(rows), LABEL_LANES))

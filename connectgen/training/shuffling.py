@@ -1,0 +1,95 @@
+"""Rows in seeded random order: all of them, through the disk if need be, or a buffer at a time."""
+
+import tempfile
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from connectgen.core.batch import Array
+from connectgen.core.errors import RunError, reporting
+from connectgen.core.rows import Rows, count_rows, in_batches, take_rows
+from connectgen.jit import rng
+
+IN_MEMORY_BYTES = 16 << 20
+_BUCKET_BITS = 6
+_KEY = "shuffle key"
+
+
+def to_records(rows: Rows) -> Array:
+    kind = [(name, column.dtype, column.shape[1:]) for name, column in rows.items()]
+    records = np.empty(count_rows(rows), kind)
+    for name, column in rows.items():
+        records[name] = column
+    return records
+
+
+def from_records(records: Array) -> Rows:
+    names = records.dtype.names or ()
+    return {name: np.ascontiguousarray(records[name]) for name in names if name != _KEY}
+
+
+def buffered_shuffle(pieces: Iterable[Rows], size: int, seed: int) -> Iterator[Rows]:
+    random = np.random.default_rng(seed)
+    for rows in in_batches(pieces, size):
+        yield take_rows(rows, random.permutation(count_rows(rows)))
+
+
+class Shuffler:
+    """Gives each row a random key, and sorts by that. So the order does not depend on the memory.
+
+    Past IN_MEMORY_BYTES, rows are dealt into nameless files by the first bits of their keys. Each
+    file is then sorted in the same way, by the next bits.
+    """
+
+    def __init__(self, seed: int, folder: Path, bits_used: int = 0) -> None:
+        self.seed, self.folder, self.bits_used = seed, folder, bits_used
+        self.count = 0
+        self.held: list[Array] = []
+        self.buckets: list[IO[bytes]] = []
+
+    def add(self, rows: Rows) -> None:
+        numbers = np.arange(self.count, self.count + count_rows(rows))
+        self.count += len(numbers)
+        keys = rng.streams_for(self.seed, rng.SHUFFLING, numbers)["state"].view(np.uint64)
+        self._add_records(to_records(rows | {_KEY: keys}))
+
+    def _add_records(self, records: Array) -> None:
+        self.held.append(records)
+        self.kind = records.dtype
+        if sum(each.nbytes for each in self.held) > max(IN_MEMORY_BYTES, 2 * records.itemsize):
+            self._deal()
+
+    def _sorted(self) -> Array:
+        held, self.held = self.held, []
+        keys = np.concatenate([each[_KEY] for each in held])
+        plain = np.concatenate([each.view(f"V{each.itemsize}") for each in held])
+        records: Array = plain.take(np.argsort(keys)).view(self.kind)
+        return records
+
+    def _deal(self) -> None:
+        records = self._sorted()
+        buckets = records[_KEY] << np.uint64(self.bits_used) >> np.uint64(64 - _BUCKET_BITS)
+        ends = np.searchsorted(buckets, np.arange(1, 1 << _BUCKET_BITS, dtype=np.uint64))
+        with reporting(RunError, f"write the shuffled rows in {self.folder}"):
+            self.buckets = self.buckets or [
+                tempfile.TemporaryFile(dir=self.folder)  # noqa: SIM115
+                for _ in range(1 << _BUCKET_BITS)
+            ]
+            for file, some in zip(self.buckets, np.split(records, ends), strict=True):
+                file.write(some.tobytes())
+
+    def drain(self) -> Iterator[Rows]:
+        if self.held and not self.buckets:
+            yield from_records(self._sorted())
+        elif self.held:
+            self._deal()
+        for file in self.buckets:
+            inner = Shuffler(self.seed, self.folder, self.bits_used + _BUCKET_BITS)
+            with file:
+                file.seek(0)
+                step = max(IN_MEMORY_BYTES // 4 // self.kind.itemsize, 1) * self.kind.itemsize
+                while content := file.read(step):
+                    inner._add_records(np.frombuffer(content, self.kind))
+            yield from inner.drain()

@@ -1,0 +1,1 @@
+"""Misère tic-tac-toe, the worked example of docs/code.md: whoever makes three in a row loses."""
