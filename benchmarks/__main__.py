@@ -3,21 +3,30 @@
 import argparse
 import sys
 
-from benchmarks import commands, search, selfplay, strength
+from benchmarks import commands, guided, labels, outputs, quality, search, selfplay, strength
+from benchmarks.measure import Row
 from connectgen.jobs.bench import machine
 
 SECTIONS = {
     "selfplay": selfplay.against_openspiel,
     "pgx": selfplay.against_pgx,
     "commands": commands.whole_commands,
+    "outputs": outputs.shares_and_scaling,
+    "stepping": guided.stepping,
+    "guided": guided.searching,
     "search": search.searches,
-    "solver": search.solver,
+    "solver": labels.solver,
+    "sgf": labels.reading_sgf,
+    "go": quality.finished_go,
     "skills": strength.skills,
 }
 LONG_SECTIONS = {
     "openspiel": strength.against_openspiel,
     "gnugo": strength.against_gnu_go,
     "scale": commands.at_scale,
+    "pons": labels.every_pons_set,
+    "mctx": guided.agreement_with_mctx,
+    "alphazero": quality.alphazero,
 }
 
 
@@ -34,9 +43,12 @@ def main() -> int:
     for name in given.sections or (known if given.long else SECTIONS):
         print(f"\n## {name}\n\n| Work | Ours | Peer | Result | Spread | Floor | Goal | Reached |")
         print("|---" * 8 + "|")
-        for row in known[name]():
-            print(row, flush=True)
-            missed |= row.reached == "MISSED"
+        try:
+            for row in known[name]():
+                print(row, flush=True)
+                missed |= row.reached == "MISSED"
+        except ModuleNotFoundError as lack:
+            print(Row(f"needs {lack.name}", [], ""))
     return missed
 
 

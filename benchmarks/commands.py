@@ -11,12 +11,6 @@ from pathlib import Path
 
 import connectgen
 from benchmarks.measure import Finished, Row, command, in_turn, ratios, typical
-from connectgen.analysis.statistics import summarise
-from connectgen.core.stop import Stop
-from connectgen.games.registry import make_rules
-from connectgen.selfplay.driver import SelfPlay
-from connectgen.selfplay.settings import make_settings
-from connectgen.storage.formats import PARQUET, parquet
 
 HEADLINE = ("generate", "--board", "10x10", "--skill", 5, "--seed", 1, "-q")
 FORMATS = ("csv", "json", "parquet")
@@ -27,7 +21,7 @@ def whole_commands() -> Iterator[Row]:
         folder = Path(name)
         yield from _start_up(folder)
         yield from _headline(folder)
-    yield _two_workers()
+
     yield _export()
 
 
@@ -59,10 +53,10 @@ def _headline(folder: Path) -> Iterator[Row]:
 
     for suffix in FORMATS:
         generate(suffix, "1")
-    rounds = [{suffix: generate(suffix) for suffix in (None, *FORMATS)} for _ in range(7)]
+    rounds = [{suffix: generate(suffix) for suffix in (None, *FORMATS)} for _ in range(5)]
     seconds = {suffix: [runs[suffix].seconds for runs in rounds] for suffix in rounds[0]}
     for suffix in FORMATS:
-        yield Row(f"the headline to {suffix}", seconds[suffix], " s", 15, 5, lower=True)
+        yield Row(f"the headline to {suffix}", seconds[suffix], " s", 15, 2, lower=True)
     for suffix in FORMATS:
         times = {"ours": typical(seconds[suffix], "s"), "peer": typical(seconds[None], "s")}
         slower = ratios(seconds[suffix], seconds[None])
@@ -77,23 +71,13 @@ def _headline(folder: Path) -> Iterator[Row]:
             yield Row(work, ratios(ours, seconds[suffix]), "x", 1, 0.5, True, **times)
     peaks = {suffix: max(runs[suffix].megabytes for runs in rounds) for suffix in FORMATS}
     yield Row(
-        "peak memory, 1M games, the worst format", [max(peaks.values())], " MB", 500, 300, True
+        "peak memory, 1M games, the worst format", [max(peaks.values())], " MB", 400, 250, True
     )
     large = generate("parquet", "10M").megabytes
     sizes = {"ours": f"{large:.0f} MB", "peer": f"{peaks['parquet']:.0f} MB"}
     yield Row(
-        "peak memory, 10M against 1M", [large / peaks["parquet"]], "x", 1.25, 1.1, True, **sizes
+        "peak memory, 10M against 1M", [large / peaks["parquet"]], "x", 1.15, 1.05, True, **sizes
     )
-
-
-def _two_workers() -> Row:
-    trial = json.loads(command(*HEADLINE, "-n", "200k", "-j", 1, "--no-output", "--json").output)
-    run = partial(
-        _seconds, *HEADLINE, "-n", round(20 * trial["games_per_second"]), "--no-output", "-j"
-    )
-    one, two = in_turn(partial(run, 1), partial(run, 2), repeats=3)
-    times = {"ours": typical(two, "s"), "peer": typical(one, "s")}
-    return Row("two workers against one", ratios(one, two), "x", 1.75, 1.9, **times)
 
 
 def _export() -> Row:
@@ -111,7 +95,7 @@ def _export() -> Row:
 
 
 def at_scale() -> Iterator[Row]:
-    """Random 9x9 games to a folder, and the limit that one Parquet file puts on the workers."""
+    """Random 9x9 games to a folder, and the size of Othello-GPT's data set."""
     random, peaks = ("generate", "--skill", 1, "--seed", 1, "-q", "--json"), []
     for games in ("1M", "10M", "100M"):
         with tempfile.TemporaryDirectory() as folder:
@@ -124,22 +108,9 @@ def at_scale() -> Iterator[Row]:
         else:
             work = f"{games} games: peak memory against 1M"
             yield Row(work, [peaks[-1] / peaks[0]], "x", 1.25, 1.1, True, cost)
-    yield from (_parquet_limit(*case) for case in ((9, 1), (10, 5)))
-
-
-def _parquet_limit(board: int, skill: int) -> Row:
-    settings = make_settings(make_rules(board=board), skill, seed=1)
-    with SelfPlay(settings, Stop()) as table, tempfile.TemporaryFile() as file:
-        writer, playing, writing = parquet.Writer(file, PARQUET, settings.rules), [], []
-        for first in range(0, 500_000, 100_000):
-            began = time.perf_counter()
-            batch = table.play(range(first, first + 100_000))
-            summarise(batch)
-            playing.append((time.perf_counter() - began) * 1e9 / len(batch.moves))
-            began = time.perf_counter()
-            writer.write(batch)
-            writing.append((time.perf_counter() - began) * 1e9 / len(batch.moves))
-        writer.abandon()
-    times = {"ours": typical(playing, "ns a move to play"), "peer": typical(writing, "ns to write")}
-    work = f"workers that one Parquet file keeps up with, {board}x{board} at skill {skill}"
-    return Row(work, ratios(playing, writing), "", **times)
+    with tempfile.TemporaryDirectory() as folder:
+        games, tokens = f"{folder}/games.parquet", ("--as", "tokens", "--vocab", "othello-gpt")
+        made = _seconds("generate", "othello", *random[1:], "-n", "20M", "-o", games)
+        yield Row("20M random Othello games to Parquet", [made], " s", None, 20, lower=True)
+        exported = _seconds("export", games, *tokens, "-q", "-o", f"{folder}/tokens.npz")
+        yield Row("from there to tokens", [exported], " s")

@@ -1,12 +1,15 @@
 """Rows of results, and the ways of timing that they share."""
 
 import json
+import multiprocessing
 import os
 import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -71,32 +74,47 @@ def typical(samples: Sequence[float], unit: str) -> str:
 class Finished(NamedTuple):
     seconds: float
     megabytes: float  # the peak of its largest process
+    cpu: float  # seconds, of all its processes
+    parent_cpu: float
     output: str
 
 
-# A child's peak memory starts at its parent's, so a small process does the launching.
+# A child's peak memory starts at its parent's, so a small process does the launching. It reads the
+# command's own CPU time once that has ended, and before it is reaped.
 _LAUNCHER = """
-import json, resource, subprocess, sys, time
+import json, os, resource, subprocess, sys, time, psutil
 began = time.perf_counter()
-done = subprocess.run(sys.argv[1:], check=True, stdout=subprocess.PIPE, text=True)
-peak = resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss
-peak *= 1 if sys.platform == "darwin" else 1024
-print(json.dumps([time.perf_counter() - began, peak / 1e6, done.stdout]))
+run = subprocess.Popen(sys.argv[1:], stdout=subprocess.PIPE, text=True)
+output = run.stdout.read()
+os.waitid(os.P_PID, run.pid, os.WEXITED | os.WNOWAIT)
+seconds, own = time.perf_counter() - began, psutil.Process(run.pid).cpu_times()
+if run.wait():
+    sys.exit(run.returncode)
+used = resource.getrusage(resource.RUSAGE_CHILDREN)
+peak = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
+print(json.dumps([seconds, peak / 1e6, used.ru_utime + used.ru_stime, own.user + own.system, output]))
 """
 
 
 def command(*arguments: object, **options: Any) -> Finished:
     """Run connectgen as a user would, and measure it from outside."""
-    line = [
-        sys.executable,
-        "-c",
-        _LAUNCHER,
-        sys.executable,
-        "-m",
-        "connectgen",
-        *map(str, arguments),
-    ]
-    return Finished(*json.loads(subprocess.check_output(line, **options)))
+    line = [sys.executable, "-c", _LAUNCHER, sys.executable, "-m", "connectgen"]
+    return Finished(*json.loads(subprocess.check_output([*line, *map(str, arguments)], **options)))
+
+
+@contextmanager
+def on_one_cpu() -> Iterator[Callable[..., Any]]:
+    """Gives a function that calls another in a process that has one CPU, as JAX would take all."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _keep_to_one_cpu) as apart:
+        yield lambda *call: apart.submit(*call).result()
+
+
+def _keep_to_one_cpu() -> None:
+    if hasattr(os, "sched_setaffinity"):
+        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
+
+
+# A child's peak memory starts at its parent's, so a small process does the launching.
 
 
 def gnu_go() -> str | None:

@@ -1,16 +1,16 @@
-"""One warm worker, against peers that play random games. The result is their time over ours."""
+"""One warm worker, against peers that play random games. The result is their time over ours.
 
-import importlib.util
-import os
+The work is not quite the same. The peers list every legal move and then draw one, while our random
+loops draw one without a list. `guided.stepping` compares like with like.
+"""
+
 import time
 from collections.abc import Callable, Iterator
-from concurrent.futures import ProcessPoolExecutor
 from functools import partial
-from multiprocessing import get_context
 
 import pyspiel
 
-from benchmarks.measure import Row, in_turn, ratios, typical
+from benchmarks.measure import Row, in_turn, on_one_cpu, ratios, typical
 from connectgen.games.registry import make_rules
 from connectgen.jobs.generate import generate
 from connectgen.selfplay.settings import make_settings
@@ -20,13 +20,14 @@ SECONDS = 0.4
 
 # Our game, board and skill; the peer's game; the floor and the goal.
 OPENSPIEL = [
-    ("connect", 9, 1, "gomoku(size=9)", 60, 150),
-    ("gomoku", 15, 1, "gomoku(size=15)", 80, 180),
-    ("connect4", None, 1, "connect_four", 35, 80),
-    ("nineboard", None, 1, "ultimate_tic_tac_toe", 15, 40),
-    ("go", 9, 1, "go(board_size=9)", 10, 22),
-    ("go", 19, 1, "go(board_size=19)", 25, 50),
-    ("connect", 10, 5, "gomoku(size=10)", 5, 15),
+    ("connect", 10, 5, "gomoku(size=10)", 17, 40),
+    ("connect", 9, 1, "gomoku(size=9)", 100, 200),
+    ("gomoku", 15, 1, "gomoku(size=15)", 120, 250),
+    ("connect4", None, 1, "connect_four", 45, 130),
+    ("nineboard", None, 1, "ultimate_tic_tac_toe", 22, 50),
+    ("go", 9, 1, "go(board_size=9)", 15, 25),
+    ("go", 19, 1, "go(board_size=19)", 40, 65),
+    ("othello", None, 1, "othello", 100, 400),
 ]
 # One batch of Pgx's 19x19 games takes minutes on a CPU, so that board is left out.
 PGX = [("connect4", None, "connect_four"), ("go", 9, "go_9x9")]
@@ -34,18 +35,19 @@ PGX = [("connect4", None, "connect_four"), ("go", 9, "go_9x9")]
 
 def against_openspiel() -> Iterator[Row]:
     for game, board, skill, peer, floor, goal in OPENSPIEL:
-        ours, theirs = in_turn(_our_timer(game, board, skill), partial(_openspiel, peer), repeats=7)
+        ours, theirs = in_turn(
+            _our_timer(game, board, skill), partial(openspiel_ns, peer), repeats=7
+        )
         yield _row(game, board, skill, ours, theirs, floor, goal)
 
 
 def against_pgx() -> Iterator[Row]:
-    if not importlib.util.find_spec("pgx"):
-        yield Row('needs pip install ".[bench]"', [], "")
-        return
-    with ProcessPoolExecutor(1, get_context("spawn"), _keep_to_one_cpu) as apart:
+    with on_one_cpu() as apart:
         for game, board, peer in PGX:
-            timer = partial(lambda name: apart.submit(_pgx, name).result(), peer)
-            yield _row(game, board, 1, *in_turn(_our_timer(game, board, 1), timer, repeats=3))
+            ours, theirs = in_turn(
+                _our_timer(game, board, 1), partial(apart, _pgx, peer), repeats=3
+            )
+            yield _row(game, board, 1, ours, theirs)
 
 
 def _row(
@@ -56,7 +58,7 @@ def _row(
     theirs: list[float],
     *targets: float,
 ) -> Row:
-    work = f"`{game}`" + f" {board}x{board}" * bool(board) + f", skill {skill}"
+    work = f"`{game}`" + (f" {board}x{board}" if board else "") + f", skill {skill}"
     times = {"ours": typical(ours, "ns a move"), "peer": typical(theirs, "ns")}
     return Row(work, ratios(theirs, ours), "x", *targets, **times)
 
@@ -73,7 +75,7 @@ def _our_timer(game: str, board: int | None, skill: int) -> Callable[[], float]:
     return timer
 
 
-def _openspiel(name: str) -> float:
+def openspiel_ns(name: str) -> float:
     game = pyspiel.load_game(name)
     bots = [pyspiel.make_uniform_random_bot(side, side) for side in range(2)]
     moves, seconds = 0, 0.0
@@ -84,11 +86,6 @@ def _openspiel(name: str) -> float:
         seconds += time.perf_counter() - began
         moves += state.move_number()
     return 1e9 * seconds / moves
-
-
-def _keep_to_one_cpu() -> None:
-    if hasattr(os, "sched_setaffinity"):
-        os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 
 
 def _pgx(name: str) -> float:

@@ -1,31 +1,43 @@
 """Matches. A score is the wins plus half the draws, with colours swapped."""
 
-import os
-import shutil
 import time
 from collections.abc import Iterator
 
 import numpy as np
 import pyspiel
 
-from benchmarks.measure import Row
+from benchmarks.measure import Row, gnu_go
 from benchmarks.search import openspiel_bot
 from connectgen.analysis.standings import Standings
 from connectgen.games.playthrough import Playthrough
 from connectgen.games.registry import make_rules
 from connectgen.jit import rng
 from connectgen.jobs.analyze import PlayerThread
-from connectgen.jobs.match import match
+from connectgen.jobs.match import new_standings, play_match
 from connectgen.parallel.limits import usable_cpus
 from connectgen.players.spec import parse_player
+from connectgen.selfplay.settings import make_settings
 from connectgen.storage.outputs import Destination
 
 GNU_GO = "--mode gtp --level 10 --chinese-rules --capture-all-dead --positional-superko"
 
 
 def _match(game: str, first: object, second: object, games: int, opening: int = 0) -> Standings:
-    players = [parse_player(str(spec)) for spec in (first, second)]
-    return match(make_rules(game), players, games, opening, 1, Destination(), usable_cpus())
+    standings = new_standings([parse_player(str(spec)) for spec in (first, second)], seed=1)
+    common = make_settings(make_rules(game), opening=opening, seed=1)
+    play_match(standings, common, games, Destination(), usable_cpus())
+    return standings
+
+
+def skills() -> Iterator[Row]:
+    extremes = {"connect": (99,), "othello": (90, 97)}
+    for game in ("connect", "connect4", "nineboard", "go", "othello"):
+        for skill in range(2, 6):
+            standings = _match(game, skill, skill - 1, 20_000, opening=2)
+            floor = 55 if game == "othello" else 52
+            yield _row(f"`{game}`, skill {skill} against {skill - 1}", standings, floor, 60)
+        standings = _match(game, 5, 1, 20_000, opening=2)
+        yield _row(f"`{game}`, skill 5 against 1", standings, *extremes.get(game, (95,)))
 
 
 def _row(work: str, standings: Standings, floor: float, goal: float | None = None) -> Row:
@@ -34,20 +46,12 @@ def _row(work: str, standings: Standings, floor: float, goal: float | None = Non
     return Row(work, [100 * pair.points / pair.games], "%", floor, goal, ours=record)
 
 
-def skills() -> Iterator[Row]:
-    for game in ("connect", "connect4", "nineboard", "go"):
-        for skill in range(2, 6):
-            standings = _match(game, skill, skill - 1, 20_000, opening=2)
-            yield _row(f"`{game}`, skill {skill} against {skill - 1}", standings, 52, 60)
-        standings = _match(game, 5, 1, 20_000, opening=2)
-        yield _row(f"`{game}`, skill 5 against 1", standings, 99 if game == "connect" else 95)
-
-
 def against_openspiel() -> Iterator[Row]:
     """The peer may think for as long as we have on average so far."""
-    for name, peer in (("connect4", "connect_four"), ("connect", "gomoku(size=9)")):
+    peers = {"connect4": "connect_four", "connect": "gomoku(size=9)", "othello": "othello"}
+    for name, peer in peers.items():
         rules, their_game = make_rules(name), pyspiel.load_game(peer)
-        points, games, seconds = 0.0, 200, ([], [])
+        points, games, seconds = 0.0, 40 if name == "othello" else 200, ([], [])
         with PlayerThread(parse_player("mcts:sims=20000"), rules) as thinker:
             thinker.judge(Playthrough(rules), 0, False)
             for number in range(games):
@@ -72,18 +76,26 @@ def against_openspiel() -> Iterator[Row]:
                 points += (1 + state.returns()[number & 1]) / 2
         ours, peers = (f"{1000 * np.mean(each):.1f} ms a move" for each in seconds)
         work = f"`mcts` against OpenSpiel's MCTSBot, `{name}`, {games} games"
-        yield Row(work, [100 * points / games], "%", 70, 90, ours=ours, peer=peers)
+        yield Row(
+            work,
+            [100 * points / games],
+            "%",
+            70,
+            95 if name == "othello" else 90,
+            ours=ours,
+            peer=peers,
+        )
 
 
 def against_gnu_go() -> Iterator[Row]:
-    program = shutil.which("gnugo", path=os.environ["PATH"] + os.pathsep + "/usr/games")
+    program = gnu_go()
     if not program:
         yield Row("needs gnugo", [], "")
         return
-    gnu_go = f"gtp:cmd={program} {GNU_GO}"
-    trial = _match("go", "mcts:sims=5000", gnu_go, 4)
+    peer = f"gtp:cmd={program} {GNU_GO}"
+    trial = _match("go", "mcts:sims=5000", peer, 4)
     sims = round(5000 * 290 / trial.ms_per_move[0], -2)
-    standings = _match("go", f"mcts:sims={sims}", gnu_go, 100)
+    standings = _match("go", f"mcts:sims={sims}", peer, 100)
     row = _row(f"`mcts:sims={sims:.0f}` against GNU Go level 10, 9x9", standings, 30, 80)
     row.ours += f"; {standings.ms_per_move[0]:.0f} ms a move"
     row.peer = f"{standings.ms_per_move[1]:.0f} ms a move"

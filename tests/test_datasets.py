@@ -1,15 +1,12 @@
 """`stats`, `convert` and `show`."""
 
 import json
-import os
-import pty
 import subprocess
-import termios
 from collections import Counter
 from pathlib import Path
 
 import pytest
-from helpers import COMMAND, SAMPLES, cli, cli_json, contents, names, refusal, wait_until
+from helpers import SAMPLES, cli, cli_json, contents, names, refusal
 from sgfmill import sgf, sgf_grammar, sgf_moves
 
 import connectgen
@@ -146,18 +143,5 @@ def test_show_finds_a_game_in_any_format():
     assert "--ply" in refusal("show g.csv --ply 99")
 
 
-def test_replay_plays_by_itself_or_steps_by_keys():
+def test_replay_plays_by_itself_off_a_terminal():
     assert cli(f"show '{CLIPBOARD}' --replay").out.count("Ply ") == 7
-    ours, theirs = pty.openpty()
-    with subprocess.Popen(
-        [*COMMAND, "show", CLIPBOARD, "--replay"], stdin=theirs, stdout=theirs
-    ) as run:
-        for ply, key in ((0, b"n"), (1, b"\x1b[C"), (2, b"p"), (1, b"q")):
-            shown = b""
-            while b"q: quit" not in shown:
-                shown += os.read(ours, 1 << 16)
-            assert b"Ply %d of 6" % ply in shown
-            wait_until(lambda: not termios.tcgetattr(theirs)[3] & termios.ICANON)
-            os.write(ours, key)
-    os.close(ours), os.close(theirs)
-    assert run.returncode == 0

@@ -5,10 +5,12 @@ import re
 import shlex
 import subprocess
 import sys
+from pathlib import Path
 
+import numpy as np
 import pytest
 import typer
-from helpers import ROOT, cli, cli_json
+from helpers import ROOT, cli, cli_json, load_rows
 
 from connectgen.cli.app import app
 
@@ -66,6 +68,15 @@ def test_the_loading_example(tmp_path):
     assert "num_rows: 50" in python(
         EXAMPLES / "load_with_pandas_and_datasets.py", "games", **offline
     )
+
+
+def test_the_othello_gpt_example():
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    subprocess.run(
+        ["sh", EXAMPLES / "othello_gpt.sh", "1000"], env=os.environ | {"PATH": path}, check=True
+    )
+    parts = [load_rows(f"othello.{part}.npz")["tokens"] for part in ("train", "valid", "test")]
+    assert np.concatenate(parts).shape == (1000, 60) and len(parts[0]) > 850
 
 
 def test_the_policy_example():

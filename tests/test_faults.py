@@ -1,5 +1,6 @@
 """Faults, injected into real processes."""
 
+import json
 import re
 import resource
 import shutil
@@ -9,6 +10,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+import sabotage
 from helpers import ROOT, cli, cli_json, contents, names, refusal, start, wait_until
 
 import connectgen
@@ -80,6 +82,7 @@ def test_an_interrupt_keeps_valid_partial_files(launch, number, status):
         "export g.csv --as positions --label perfect:nodes=1e15 -o out.npz",
     ],
 )
+@pytest.mark.slow
 def test_an_interrupt_reaches_a_slow_search(launch, line):
     cli("generate -n 2 -o g.csv -q")
     cli(f"analyze -p {re.search('([a-z]+):', line)[1]} --board 4x3 --connect 3 --json")  # compiles
@@ -181,6 +184,7 @@ def test_a_killed_runs_leftover_is_reused(launch):
     assert names() == ["g.csv", "g.csv.manifest"] and cli_json("verify g.csv")["games"] == 5
 
 
+@pytest.mark.slow
 def test_many_processes_on_a_cold_cache(launch, tmp_path, monkeypatch):
     monkeypatch.setenv("CONNECTGEN_CACHE_DIR", str(tmp_path / "cache"))
     games = ("connect", "nineboard", "tictactoe")
@@ -192,11 +196,13 @@ def test_many_processes_on_a_cold_cache(launch, tmp_path, monkeypatch):
         assert warm.out == out and "Compiling" not in warm.err
 
 
+@pytest.mark.slow
 def test_an_unwritable_cache_only_costs_time():
     done = cli("generate nineboard -p 1 -n 5 --no-output", env={"CONNECTGEN_CACHE_DIR": "/proc/x"})
     assert "writable folder" in done.err and "5 games" in done.out
 
 
+@pytest.mark.slow
 def test_the_cache_cannot_go_stale_and_the_install_is_never_written(tmp_path):
     shutil.copytree(ROOT / "connectgen", "connectgen", ignore=shutil.ignore_patterns("__pycache__"))
     env = {"CONNECTGEN_CACHE_DIR": str(tmp_path / "cache"), "PYTHONDONTWRITEBYTECODE": "1"}
@@ -209,3 +215,25 @@ def test_the_cache_cannot_go_stale_and_the_install_is_never_written(tmp_path):
     rules.write_text(rules.read_text().replace("pos.result = stone_of(side)", "pos.result = 0"))
     assert cli_json(line, env=env)["draws"] == 50
     assert set(Path("connectgen").rglob("*")) == installed
+
+
+@pytest.mark.parametrize("name", ["g.parquet", "g.json", "g.csv.zst"])
+def test_a_worker_killed_in_the_middle_of_its_write_costs_a_retry(name):
+    line = "generate -p 1 -n 500k --seed 1 -j 2 -q -o"
+    cli(f"{line} {name}", prepare=partial(sabotage.die_halfway_through_a_write, "died"))
+    cli(f"{line} whole-{name}")
+    assert "died" in names() and Path(name).read_bytes() == Path(f"whole-{name}").read_bytes()
+
+
+def test_a_run_says_when_its_disk_holds_it_back():
+    line = "generate -p 1 -n 400k --seed 1 -j 2 -o g.parquet --force"
+    assert "held back by the disk" in cli(line, prepare=sabotage.slow_disk).err
+    assert "held back" not in cli(line.replace("400k", "1000")).err
+
+
+def test_a_match_that_is_cut_short_prints_the_standings_so_far(launch):
+    run = launch("match connect4 -p 1 -p mcts:sims=50,name=Tree -n 100M -j 2 -o m.csv --json")
+    wait_until(lambda: any(path.stat().st_size for path in Path().glob(".m.csv.c*")))
+    run.send_signal(signal.SIGINT)
+    (pair,) = json.loads(run.communicate(timeout=PATIENCE)[0])["pairs"]
+    assert run.returncode == 130 and pair["second"] == "Tree" and pair["losses"] > pair["wins"]

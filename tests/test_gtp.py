@@ -1,24 +1,35 @@
 """Outside Go engines: GNU Go, and small ones that misbehave."""
 
 import json
+import os
+import pty
 import sys
 from pathlib import Path
 
 import psutil
 import pytest
-from helpers import cli, cli_json, names, refusal, start, wait_until
+from helpers import cli, cli_json, load_rows, names, refusal, start, wait_until
 
 import connectgen
 
 ENGINE = """
 import os, sys, time
 open(f"pid-{os.getpid()}", "w").close()
+if "noisy" in sys.argv:
+    print("Engine 1.0\\n====\\nloading\\n", flush=True)
 for line in sys.stdin:
     answer = ""
+    if line.startswith("quit"):
+        open("quit", "w").close()
+        break
+    if "noisy" in sys.argv:
+        print("thinking 50%\\r\\x07", end="\\n\\x01")
     if line.startswith("genmove"):
         answer = sys.argv[1]
         if answer == "die":
-            sys.exit(3)
+            sys.exit("cannot open the network")
+        if answer == "ask":
+            open("/dev/tty").read()
         if answer == "hang":
             time.sleep(600)
     print("? no" if answer == "refuse" else f"= {answer}", end="\\n\\n", flush=True)
@@ -67,7 +78,7 @@ def test_an_engine_that_resigns_loses():
 @pytest.mark.parametrize(
     ("answer", "cause"),
     [
-        ("die", "died"),
+        ("die", "died before it answered 'genmove black'; its last words: cannot open the network"),
         ("hang", "did not answer"),
         ("A1", "illegal move 'A1' at ply 2"),
         ("nonsense", "illegal move"),
@@ -91,3 +102,45 @@ def test_killing_the_run_takes_a_hung_engine_with_it():
 def test_no_shell_runs_the_command():
     assert "not found" in refusal("generate go -p 'gtp:cmd=nothing; touch ran' --no-output", 1)
     assert not names()
+
+
+def test_an_engine_that_passes_is_asked_to_capture_dead_stones(gnugo):
+    line = f"match go -p 3 -p 'gtp:cmd={gnugo} --mode gtp --level 1' -n 10 --seed 1 -o g.parquet --json"
+    done = cli(line)
+    assert json.loads(done.out)["pairs"][0]["losses"] == 10 and "Warning" not in done.err
+
+
+def test_an_engine_that_cannot_clean_up_draws_one_warning():
+    done = cli(f"generate go --board 3 -p {engine('pass')} -n 4 -j 2 --no-output")
+    assert done.err.count("kgs-genmove_cleanup") == 1
+
+
+def test_banners_progress_and_control_characters_are_skipped_and_the_engine_is_asked_to_quit():
+    assert cli_json(f"generate go -p {engine('pass noisy')} -n 2 --no-output")["o_wins"] == 2
+    assert "quit" in names()
+
+
+def test_an_engine_that_reads_the_terminal_is_an_error_and_not_a_hang():
+    ours, theirs = pty.openpty()
+
+    def take_terminal():
+        os.setsid()
+        os.close(os.open(os.ttyname(theirs), os.O_RDWR))
+
+    line = f"generate go -p {engine('ask', ',timeout=3')} -n 1 --no-output"
+    assert "gtp engine" in refusal(line, 1, afresh=True, prepare=take_terminal)
+    os.close(ours), os.close(theirs)
+
+
+def test_an_engine_labels_positions_with_its_move(gnugo):
+    cli("generate go --board 7 -p 3 -n 2 --seed 1 -o g.parquet")
+    cli(f"export g.parquet --label 'gtp:cmd={gnugo} --mode gtp --level 1' --max-ply 9 -o r.npz")
+    rows = load_rows("r.npz")
+    assert (
+        "value" not in rows and (rows["policy"].max(axis=1) == 1).all() and len(rows["ply"]) == 20
+    )
+    assert rows["legal"][rows["policy"] > 0].all()
+    assert all(0 < place < 6 for place in divmod(rows["policy"][0].argmax(), 7))
+    assert "--with scores" in refusal(
+        f"export g.parquet --label gtp:cmd={gnugo} --with scores -o s.npz"
+    )

@@ -31,6 +31,15 @@ def test_the_default_qtable_cannot_lose(seed):
     assert can_lose("qtable:path=q.npz,mode=worst", 1)
 
 
+@pytest.mark.bounds
+def test_practice_teaches_both_sides():
+    learner = QLearner(TICTACTOE, Method(0.5, 0.5, "reply", "best", "worst"))
+    *_, first = learner.practise(2000, 0.5, seed=1)
+    *_, last = learner.practise(2000, 0, seed=1)
+    assert last.x_wins > first.x_wins > first.o_wins
+
+
+@pytest.mark.bounds
 @pytest.mark.parametrize("rule", ["reply", "original"])
 def test_the_update_rules_by_hand(rule):
     learner = QLearner(TICTACTOE, Method(0.5, 0.5, rule, "random", "best"))
@@ -130,6 +139,7 @@ def test_a_bad_cell_in_a_feature_table_is_named(value):
         read_feature_table(Path("f.csv"), 10**6)
 
 
+@pytest.mark.bounds
 @pytest.mark.parametrize("kind", ["qtable", "mlp"])
 def test_models_of_format_version_1_still_play(kind):
     path = STORED / f"{kind}.npz"

@@ -12,6 +12,7 @@ import connectgen
 from connectgen.games.playthrough import Playthrough
 from connectgen.games.registry import make_rules
 from connectgen.jobs.analyze import PlayerThread, set_up
+from connectgen.players import mcts
 from connectgen.players.spec import parse_player
 
 every_game = pytest.mark.parametrize("rules", VARIANTS.values(), ids=VARIANTS)
@@ -201,3 +202,20 @@ def test_match_swaps_colours_over_each_opening():
     assert report["ratings"]["1"] < report["ratings"]["5"]
     assert cli_json("verify m.parquet")["games"] == 120
     assert "mean margin" in cli(line).out
+
+
+@pytest.mark.bounds
+def test_a_full_tree_stops_growing_and_the_search_goes_on(monkeypatch):
+    monkeypatch.setattr(mcts, "MAX_NODES", 200)
+    assert judge("mcts:sims=3000", set_up(VARIANTS["connect4"], "4455", True)).move % 7 + 1 in (
+        3,
+        6,
+    )
+
+
+@pytest.mark.bounds
+@pytest.mark.parametrize("name", ["tictactoe", "othello-small"])
+def test_the_solver_plays_legal_games_to_the_value_of_the_board(name):
+    assert (
+        play(VARIANTS[name], 3, "perfect").result.tolist() == [0 if name == "tictactoe" else -1] * 3
+    )

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from connectgen.core.batch import Array
-from connectgen.games.interface import Game, Position, mark_cell, stone_of
+from connectgen.games.interface import Game, Position, stone_of
 from connectgen.games.spec import Rules
 from connectgen.jit.blocks import BLOCK, block_equal, store_flags
 from connectgen.jit.decorators import inlined
@@ -24,7 +24,7 @@ class Planes(NamedTuple):
     """The planes of many positions. Rows must be filled in rising order: each spills over."""
 
     flat: Array
-    bits: Array  # scratch: by plane, a bit for each cell
+    own: Array  # scratch: for each of the game's own planes, a bit for each cell
     scratch: Array
 
     @classmethod
@@ -32,7 +32,7 @@ class Planes(NamedTuple):
         count, size = plane_shape(rules)[0], padded(rules.cells + 1)
         return cls(
             np.empty(rows * count * rules.cells + BLOCK, kind),
-            np.empty((count, size // BLOCK), np.int64),
+            np.empty((count - FIRST_OWN, size // BLOCK), np.int64),
             np.empty(size, np.int16),
         )
 
@@ -45,27 +45,37 @@ def fill_planes(
     game: Game, pos: Position, listed: Array, count: int, planes: Planes, row: int
 ) -> None:
     """`listed` holds the position's `count` legal moves."""
-    bits, side = planes.bits, pos.ply & 1
-    last = as_int(pos.moves[index(pos.ply - 1)]) if pos.ply else -1
-    for word in range(bits.shape[1]):
-        rolled()
-        for plane in range(FIRST_OWN, len(bits)):
+    own, side = planes.own, pos.ply & 1
+    for plane in range(len(own)):
+        for word in range((game.cells >> 6) + 1):
             rolled()
-            bits[plane, word] = 0
-        bits[OWN, word] = block_equal(pos.board, BLOCK * word, stone_of(side))
-        bits[OPPONENT, word] = block_equal(pos.board, BLOCK * word, -stone_of(side))
-        bits[LEGAL, word] = 0
-        bits[X_TO_MOVE, word] = side - 1
-        bits[LAST_MOVE, word] = as_int(last >> 6 == word) << (last & 63)
-        bits[PASSED, word] = -as_int(last == game.cells)
-    for slot in range(count):
-        rolled()
-        mark_cell(bits, LEGAL, listed[slot], True)
-    game.mark_planes(pos, planes.scratch, bits[FIRST_OWN:])
-    at = row * len(bits) * game.cells
-    for plane in range(len(bits)):
+            own[plane, word] = 0
+    game.mark_planes(pos, planes.scratch, own)
+    last = as_int(pos.moves[index(pos.ply - 1)]) if pos.ply else -1
+    at = row * (FIRST_OWN + len(own)) * game.cells
+    for plane in range(FIRST_OWN):
+        for start in range(0, game.cells, BLOCK):
+            if plane <= OPPONENT:
+                bits = block_equal(pos.board, start, stone_of(side ^ plane))
+            elif plane == LEGAL:
+                bits = 0
+                for slot in range(count):
+                    rolled()
+                    bits |= _bit(listed[slot], start)
+            elif plane == LAST_MOVE:
+                bits = _bit(last, start)
+            else:
+                bits = -as_int(side == 0 if plane == X_TO_MOVE else last == game.cells)
+            store_flags(planes.flat, at + start, bits)
+        at += game.cells
+    for plane in range(len(own)):
         rolled()
         for start in range(0, game.cells, BLOCK):
-            rolled()
-            store_flags(planes.flat, at + start, bits[plane, index(start >> 6)])
+            store_flags(planes.flat, at + start, own[plane, index(start >> 6)])
         at += game.cells
+
+
+@inlined
+def _bit(cell: int, start: int) -> int:
+    """A cell's bit in the word that begins at `start`, if it lies there."""
+    return as_int(cell & -BLOCK == start) << (cell & 63)

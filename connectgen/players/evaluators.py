@@ -45,7 +45,7 @@ class Evaluator:
                 f"{self.name} returned a value of size {farthest:g}, out of the range from "
                 "-1 to 1: end the value head with tanh"
             )
-        return frozen(logits), values.clip(-1, 1).reshape(-1)
+        return frozen(logits), frozen((values.clip(-1, 1) if farthest > 1 else values).reshape(-1))
 
 
 def _as_array(tensor: Any) -> Array:

@@ -18,8 +18,10 @@ from connectgen.games.interface import Game, Position, stone_of
 from connectgen.games.planes import Planes, fill_planes
 from connectgen.games.positions import Positions
 from connectgen.games.spec import Rules
+from connectgen.jit.blocks import BLOCK
 from connectgen.jit.decorators import inlined, jitted, kernel
-from connectgen.jit.machine import as_int, either, index, rolled
+from connectgen.jit.machine import as_int, either, index, rolled, unaliased
+from connectgen.jit.pinning import Pins, pinned
 from connectgen.jit.records import Record
 from connectgen.jit.rng import Stream, uniform
 from connectgen.players.interface import Verdicts
@@ -87,9 +89,17 @@ TAKEN, FINISHED, ROWS = range(3)
 
 @kernel
 def gather(
-    game: Game, records: Array, streams: Array, forest: Forest, work: Work, planes: Planes
+    game: Game,
+    pins: Pins,
+    records: Array,
+    streams: Array,
+    forest: Forest,
+    work: Work,
+    planes: Planes,
 ) -> None:
     """Give every tree a leaf to be evaluated, unless it has one or there is nothing to search."""
+    unaliased()
+    game = pinned(game, pins)
     for slot in range(len(forest.trees)):
         tree = forest.trees[slot]
         while tree.row == NONE:
@@ -103,6 +113,8 @@ def gather(
                     0,
                 )
                 work.counts[TAKEN] += 1
+                if game.cells > BLOCK:  # once here, and not in every copy that is drawn
+                    game.catch_up(records[tree.lane])
             elif tree.sims == forest.sims:
                 _conclude(forest, slot, work)
                 continue
@@ -214,7 +226,7 @@ def _boost(node: Record, edges: Array, boosts: Array) -> int:
     return most
 
 
-@jitted
+@inlined
 def _pick_at_root(forest: Forest, slot: int, final: bool) -> int:
     """The best of the moves whose turn it is or, in the end, of those that were tried most."""
     edges, best, chosen = forest.edges[slot][: forest.nodes[slot, 0].count], -np.inf, 0
@@ -243,7 +255,7 @@ def _visits_due(moves: int, sims: int, sim: int) -> int:
     return visits + as_int(np.uint32(sim) // np.uint32(moves))
 
 
-@jitted
+@inlined
 def _pick_below(forest: Forest, slot: int, node: int) -> int:
     own = forest.nodes[slot, index(node)]
     edges = forest.edges[slot][own.first : own.first + own.count]
@@ -256,7 +268,7 @@ def _pick_below(forest: Forest, slot: int, node: int) -> int:
     return as_int(own.first + chosen)
 
 
-@jitted
+@inlined
 def _improve(node: Record, edges: Array, policy: Array) -> None:
     """The improved policy: a softmax of the boosted logits."""
     _boost(node, edges, policy)

@@ -7,6 +7,7 @@ from connectgen.core.stop import Stop
 from connectgen.games.planes import Planes
 from connectgen.games.positions import Positions
 from connectgen.games.spec import Rules
+from connectgen.jit.pinning import pins_of
 from connectgen.jit.rng import sample
 from connectgen.players import gumbel
 from connectgen.players.evaluators import Evaluator
@@ -53,13 +54,17 @@ class Network(Player):
     def _search(
         self, positions: Positions, lanes: Array, streams: Array, wanted: int
     ) -> tuple[Array, Verdicts]:
-        waiting = lanes[~np.isin(lanes, self.forest.trees["lane"])]
+        searched = np.zeros(len(positions.records) + 1, np.bool_)  # IDLE marks the spare one
+        searched[self.forest.trees["lane"]] = True
+        waiting, pins = lanes[~searched[lanes]], pins_of(self.game)
         verdicts = Verdicts.blank(self.rules, len(lanes), POLICY)
         counts = np.array([0, 0, self.rows])
         work = gumbel.Work(waiting, counts, np.empty_like(lanes), verdicts)
         while True:
             self.stop.check()
-            gumbel.gather(self.game, positions.records, streams, self.forest, work, self.planes)
+            gumbel.gather(
+                self.game, pins, positions.records, streams, self.forest, work, self.planes
+            )
             self.rows, done = counts[gumbel.ROWS], counts[gumbel.FINISHED]
             if self.rows < self.batch and done >= wanted:
                 found = Verdicts(*(column[:done] for column in verdicts))

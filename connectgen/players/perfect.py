@@ -30,7 +30,7 @@ class Perfect(Player):
 
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         super().__init__(spec, rules, stop)
-        self.solver, self.skips = rules.solver() or _AnyGameSolver(rules), False
+        self.solver, self.skips = rules.solver() or AnyGameSolver(rules), False
 
     @staticmethod
     def move_seconds(spec: PlayerSpec, rules: Rules) -> float:
@@ -38,7 +38,7 @@ class Perfect(Player):
 
     def set_komi(self, komi: float) -> None:
         super().set_komi(komi)
-        self.solver = _AnyGameSolver(self.rules)
+        self.solver = AnyGameSolver(self.rules)
 
     def skip_unsolved(self) -> None:
         self.skips = True
@@ -88,7 +88,7 @@ def _shuffle_moves(game: Game, records: Array, lanes: Array, streams: Array, ord
         order[row, count] = -1
 
 
-class _AnyGameSolver:
+class AnyGameSolver:
     """Its table starts empty for each position."""
 
     advice = "use a smaller board or later positions"

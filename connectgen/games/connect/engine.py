@@ -4,13 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from connectgen.games.connect import rules, scorer, tiny
+from connectgen.games.connect import features, rules, scorer, tiny
 from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.interface import Game, Position, Traits, new_position, position_layout
 from connectgen.games.scores import score_count
 from connectgen.jit.records import Record, layout, new_record
 
-TABLES = layout(**rules.TABLES, **scorer.TABLES, **tiny.TABLES)
+TABLES = layout(**rules.TABLES, **scorer.TABLES, **tiny.TABLES, **features.TABLES)
 
 
 class ConnectFields(NamedTuple):
@@ -36,7 +36,7 @@ class Connect(Game, ConnectFields):
     play = rules.play
     random_move = rules.random_move
     play_at_random = rules.play_at_random
-    mark_planes = scorer.mark_planes
+    mark_planes = features.mark_planes
     completes_line = rules.completes_line
     catch_up = scorer.catch_up
     score_moves = scorer.score_moves
@@ -59,7 +59,7 @@ def _position_layout(spec: ConnectRules) -> np.dtype[Any]:
 
 
 def build(spec: ConnectRules) -> Connect:
-    tables = rules.tables(spec) | scorer.tables(spec) | tiny.tables(spec)
+    tables = rules.tables(spec) | scorer.tables(spec) | tiny.tables(spec) | features.tables(spec)
     traits = Traits(
         tactical=True,
         transposes=True,

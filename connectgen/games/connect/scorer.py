@@ -176,7 +176,7 @@ def catch_up(game: Connect, pos: Position) -> None:
 
 
 @inlined
-def _step(direction: int, columns: int) -> int:
+def step_of(direction: int, columns: int) -> int:
     right, down = DIRECTIONS[direction]
     return right + down * columns
 
@@ -212,7 +212,7 @@ def _update_lines(t: Record, pos: Position, cell: int, side: int, length: int, c
     """A cell that lies n steps away shares the outermost `length - n` windows on its side."""
     changes, at, change = 0, _margin(pos) + cell, t.change[index(side)]
     for direction in range(4):
-        first, step = as_int(t.first_slot[index(cell), direction]), _step(direction, columns)
+        first, step = as_int(t.first_slot[index(cell), direction]), step_of(direction, columns)
         before = after = 0
         for nth in range(length - 1):
             before += change[pos.windows[index(first + nth)]]
@@ -238,7 +238,7 @@ def _note_threats(
             rolled()
             short |= (pos.windows[index(last - back)] == one_short) << back
         while short:
-            step = _step(direction, columns)
+            step = step_of(direction, columns)
             gap = cell - trailing_zeros(short) * step
             while pos.sums[index(_margin(pos) + gap)] & TAKEN:
                 gap += step
@@ -334,17 +334,3 @@ def cell_worth(game: Connect, pos: Position, cell: int, side: int) -> int:
         for nth in range(game.connect):
             total += t.attack[side, pos.windows[t.first_slot[cell, direction] + nth]]
     return total
-
-
-@inlined
-def mark_planes(game: Connect, pos: Position, scratch: Array, planes: Array) -> None:
-    catch_up(game, pos)
-    for whose in range(2):
-        side = pos.ply & 1 ^ whose
-        for word in range(planes.shape[1]):
-            rolled()
-            planes[whose, word] = pos.threats[word, side]
-        for cell in range(game.cells if game.exact else 0):
-            if pos.threats[index(cell >> 6), side] >> (cell & 63) & 1:
-                too_long = not completes_line(game, pos, cell, side)
-                planes[whose, index(cell >> 6)] ^= as_int(too_long) << (cell & 63)

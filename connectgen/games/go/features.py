@@ -6,16 +6,16 @@ from typing import TYPE_CHECKING
 
 from connectgen.core.batch import Array
 from connectgen.games.go.rules import head_beside, next_region
-from connectgen.games.interface import Position, mark_cell
-from connectgen.jit.blocks import BLOCK, block_fill
-from connectgen.jit.decorators import jitted
+from connectgen.games.interface import Position
+from connectgen.jit.blocks import BLOCK, block_at_least, block_equal, block_fill
+from connectgen.jit.decorators import inlined, jitted
 from connectgen.jit.machine import index
 
 if TYPE_CHECKING:
     from connectgen.games.go.engine import Go
 
 
-@jitted
+@inlined
 def mark_planes(game: Go, pos: Position, liberties: Array, planes: Array) -> None:
     for start in range(0, game.cells + 1, BLOCK):
         block_fill(liberties, start, 0)  # by head
@@ -28,8 +28,12 @@ def mark_planes(game: Go, pos: Position, liberties: Array, planes: Array) -> Non
         liberties[index(c)] += (c != a) & (c != b)
         liberties[index(d)] += (d != a) & (d != b) & (d != c)
     for point in range(game.cells):
-        plane = min(max(liberties[pos.points[point].head], 1), 3) - 1
-        mark_cell(planes, plane, point, pos.board[point] != 0)
+        liberties[point] = liberties[pos.points[point].head]
+    for start in range(0, game.cells, BLOCK):
+        stones, word = ~block_equal(pos.board, start, 0), start >> 6
+        two, more = block_at_least(liberties, start, 2), block_at_least(liberties, start, 3)
+        planes[0, word], planes[1, word] = stones & ~two, stones & two & ~more
+        planes[2, word] = stones & more
 
 
 @jitted

@@ -1,0 +1,94 @@
+"""Where the CPU time of a whole command goes, as the difference between a short run and a long one."""
+
+import json
+import tempfile
+from collections.abc import Iterator, Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from benchmarks.commands import HEADLINE
+from benchmarks.measure import Row, command, in_turn, ratios, typical
+from benchmarks.selfplay import openspiel_ns
+
+RANDOM_CONNECT4 = ("generate", "connect4", "--skill", 1, "--seed", 1, "-q")
+REPEATS = 3
+
+
+def shares_and_scaling() -> Iterator[Row]:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        yield from _shares(folder)
+        yield from _two_workers(folder)
+        yield from _export_memory(folder)
+
+
+def _extra(line: Sequence[object], output: Path, games: int) -> tuple[float, float]:
+    """The parent's share of what more games cost, and that cost in nanoseconds a move."""
+    runs = []
+    for count in (games // 10, games):
+        runs.append(command(*line, "-n", count, "-j", 2, "--json", "-o", output))
+        for file in output.parent.glob(f"{output.name}*"):
+            file.unlink()
+    short, long = runs
+    moves = (games - games // 10) * json.loads(long.output)["mean_plies"]
+    cpu = long.cpu - short.cpu
+    return 100 * (long.parent_cpu - short.parent_cpu) / cpu, 1e9 * cpu / moves
+
+
+def _shares(folder: Path) -> Iterator[Row]:
+    cases = [
+        ("the headline", HEADLINE, 3_000_000, "parquet", "gomoku(size=10)", (22, 35)),
+        ("the headline", HEADLINE, 2_000_000, "csv", None, ()),
+        ("the headline", HEADLINE, 2_000_000, "json", None, ()),
+        ("random `connect4`", RANDOM_CONNECT4, 20_000_000, "parquet", "connect_four", (30, 75)),
+    ]
+    for work, line, games, suffix, peer, targets in cases:
+        command(*line, "-n", 1, "--force", "-o", folder / f"warm.{suffix}")
+        shares, costs, theirs = [], [], []
+        for _ in range(REPEATS):
+            share, cost = _extra(line, folder / f"games.{suffix}", games)
+            shares, costs = [*shares, share], [*costs, cost]
+            theirs += [openspiel_ns(peer)] if peer else []
+        limits = (6, 2) if line is HEADLINE else (None, None)
+        yield Row(f"the parent's share, {work} to {suffix}", shares, "%", *limits, lower=True)
+        if peer:
+            times = {"ours": typical(costs, "ns a move"), "peer": typical(theirs, "ns")}
+            name = f"OpenSpiel's random move over all our CPU, {work} to {suffix}"
+            yield Row(name, ratios(theirs, costs), "x", *targets, **times)
+
+
+def _two_workers(folder: Path) -> Iterator[Row]:
+    """Less the time of a run of one game, which is all starting up."""
+    small, large, rows = (folder / f"{name}.parquet" for name in ("small", "large", "rows"))
+    for path, games in ((small, 1), (large, "8M")):
+        command("generate", "--board", 10, "-p", 1, "-n", games, "--seed", 1, "-q", "-o", path)
+    command("generate", "connect4", "-p", 3, "-n", "400k", "--seed", 1, "-q", "-o", rows)
+    output = ("--force", "-q", "-o", folder / "out.parquet")
+    cases = {
+        "generate": [(*HEADLINE, "-n", games, *output) for games in (1, "2M")],
+        "verify": [("verify", path, "-q") for path in (small, large)],
+        "export": [("export", path, *output) for path in (small, rows)],
+    }
+    for name, (start, whole) in cases.items():
+        command(*start)
+
+        def net_seconds(workers: int, start: Any = start, whole: Any = whole) -> float:
+            return command(*whole, "-j", workers).seconds - command(*start, "-j", workers).seconds
+
+        one, two = in_turn(partial(net_seconds, 1), partial(net_seconds, 2), repeats=REPEATS)
+        times = {"ours": typical(two, "s"), "peer": typical(one, "s")}
+        yield Row(f"two workers against one, `{name}`", ratios(one, two), "x", 1.7, 1.9, **times)
+
+
+def _export_memory(folder: Path) -> Iterator[Row]:
+    sources = [folder / f"{games}.parquet" for games in ("100k", "1M")]
+    for path in sources:
+        command(*RANDOM_CONNECT4, "-n", path.stem, "-o", path)
+    for options, name in (((), "out.parquet"), (("--shuffle", "--split", "90,10"), "out.npz")):
+        few, many = (
+            command("export", path, *options, "--force", "-q", "-o", folder / name).megabytes
+            for path in sources
+        )
+        work = f"peak memory of `{' '.join(('export', *options))} -o {name}` at ten times the rows"
+        yield Row(work, [many / few], "x", 1.15, 1.05, True, f"{many:.0f} MB", f"{few:.0f} MB")

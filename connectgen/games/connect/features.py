@@ -1,0 +1,70 @@
+"""What a network is told about a connect position: the cells where each side would make a line."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from connectgen.core.batch import Array
+from connectgen.games.connect import scorer
+from connectgen.games.connect.rules import completes_line
+from connectgen.games.connect.spec import ConnectRules
+from connectgen.games.interface import Position, stone_of
+from connectgen.jit.blocks import BLOCK, block_equal
+from connectgen.jit.decorators import inlined
+from connectgen.jit.machine import as_int, index, rolled
+from connectgen.jit.wide import shift_down
+
+if TYPE_CHECKING:
+    from connectgen.games.connect.engine import Connect
+
+TABLES = {"window_starts": (np.int64, 4)}  # by direction, on a board that fits one word
+
+
+def tables(rules: ConnectRules) -> dict[str, Any]:
+    starts = np.zeros(4, np.int64)
+    if rules.cells <= BLOCK:
+        directions, cells = scorer.windows(rules)
+        np.bitwise_or.at(starts, directions, np.int64(1) << cells[:, 0])
+    return {"window_starts": starts}
+
+
+@inlined
+def mark_planes(game: Connect, pos: Position, scratch: Array, planes: Array) -> None:
+    if game.cells > BLOCK:
+        scorer.catch_up(game, pos)
+    for whose in range(2):
+        side = pos.ply & 1 ^ whose
+        if game.cells <= BLOCK:
+            own = block_equal(pos.board, 0, stone_of(side))
+            planes[whose, 0] = _gaps(game, own) & block_equal(pos.board, 0, 0)
+        for word in range(planes.shape[1] if game.cells > BLOCK else 0):
+            rolled()
+            planes[whose, word] = pos.threats[word, side]
+        for cell in range(game.cells if game.exact else 0):
+            if planes[whose, index(cell >> 6)] >> (cell & 63) & 1:
+                too_long = not completes_line(game, pos, cell, side)
+                planes[whose, index(cell >> 6)] ^= as_int(too_long) << (cell & 63)
+
+
+@inlined
+def _gaps(game: Connect, own: int) -> int:
+    """The cells of the windows that lack at most one stone. This spares a small board the scorer."""
+    t, row = game.tables, game.columns
+    across = _nearly_full(game, own, t.window_starts[0], 1)
+    down = _nearly_full(game, own, t.window_starts[1], row)
+    falling = _nearly_full(game, own, t.window_starts[2], row + 1)
+    return across | down | falling | _nearly_full(game, own, t.window_starts[3], row - 1)
+
+
+@inlined
+def _nearly_full(game: Connect, own: int, starts: int, step: int) -> int:
+    full = nearly = starts
+    for place in range(game.connect):
+        stones = shift_down(own, place * step & 63)
+        full, nearly = full & stones, nearly & stones | full
+    cells = 0
+    for place in range(game.connect):
+        cells |= nearly << (place * step & 63)
+    return cells

@@ -1,0 +1,131 @@
+"""Our own Parquet encoder, against the readers of other people."""
+
+import subprocess
+import sys
+import tempfile
+from importlib import import_module
+from pathlib import Path
+
+import duckdb
+import numpy as np
+import polars
+import pyarrow as pa
+import pyarrow.parquet as pq
+import pytest
+from helpers import ROOT, VARIANTS, cli
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import connectgen
+from connectgen.core.batch import END_NAMES, NO_RESULT, Batch, offsets_of
+from connectgen.games.cells import hash_table
+from connectgen.games.registry import make_rules
+from connectgen.storage.folder_writer import write_part
+from connectgen.storage.formats import arrow
+from connectgen.storage.manifest import Manifest
+
+BOARDS = [*VARIANTS.values(), make_rules(board=32), make_rules("go", board=19), None]
+
+
+@st.composite
+def batches(draw):
+    """Any columns at all: the encoder does not replay the games."""
+    rules, random = draw(st.sampled_from(BOARDS)), np.random.default_rng(draw(st.integers(0, 99)))
+    count = draw(st.sampled_from([1, 2, 9, 1025, 2500]))
+    shortest, longest = draw(st.sampled_from([(0, 0), (0, 3), (1, 1), (1, 70), (60, 300)]))
+    plies = random.integers(shortest, longest + 1, count)
+    hashes = (
+        hash_table(rules)
+        if rules and draw(st.booleans())
+        else np.arange(draw(st.sampled_from([1, 300, 20_000, 65_533])))
+    )
+    moves = random.choice(hashes, plies.sum()).astype(np.uint16)
+
+    def column(values, kind):
+        return random.choice(draw(st.lists(st.sampled_from(values), min_size=1)), count).astype(
+            kind
+        )
+
+    imported = draw(st.booleans())
+    return rules, Batch(
+        moves,
+        offsets_of(plies),
+        np.arange(count) * draw(st.sampled_from([1, 1, 3, 2**40]))
+        + draw(st.sampled_from([0, 2**53])),
+        column([1, -1, 0, *[NO_RESULT] * imported], np.int8),
+        column(range(len(END_NAMES)), np.int8),
+        column([np.nan, -7.5, 0.25, 3, 300.5], np.float32),
+        *(column(range(6), np.uint8) for _ in "xo"),
+        *(column(range(4), np.int32) for _ in "xo"),
+        (None, "5", "", "\u4e95\u5c71"),
+        np.minimum(plies, 4).astype(np.int16) if draw(st.booleans()) else None,
+        column([np.nan, 6.5, 0], np.float32) if imported else None,
+    )
+
+
+def write(rules, batch, name="g.parquet"):
+    write_part(Path(name), [batch], Manifest(len(batch), rules))
+    return arrow.to_table([batch])
+
+
+@pytest.mark.bounds
+@settings(max_examples=80)
+@given(batches())
+def test_every_reader_finds_the_same_rows(drawn):
+    table = write(*drawn)
+    assert (
+        pq.read_table("g.parquet", page_checksum_verification=True).to_pydict() == table.to_pydict()
+    )
+    assert connectgen.read("g.parquet", workers=1) == table
+    assert polars.read_parquet("g.parquet").equals(polars.from_arrow(table))
+    assert pa.table(duckdb.sql("from 'g.parquet'")).cast(table.schema) == table
+    assert import_module("pandas").read_parquet("g.parquet").equals(table.to_pandas())
+
+
+@settings(max_examples=6)
+@given(batches())
+def test_datasets_finds_them_too(tmp_path, drawn):
+    table, datasets = write(*drawn), import_module("datasets")
+    with tempfile.TemporaryDirectory(dir=tmp_path) as cache:
+        assert (
+            datasets.Dataset.from_parquet("g.parquet", cache_dir=cache).to_dict()
+            == table.to_pydict()
+        )
+
+
+def test_row_groups_know_their_ranges():
+    cli("generate connect4 -p 1 -n 120k --start 7 -o g.parquet")
+    metadata = pq.read_metadata("g.parquet")
+    ranges = [metadata.row_group(n).column(0).statistics for n in range(metadata.num_row_groups)]
+    assert [(each.min, each.max) for each in ranges] == [
+        (7, 49_999),
+        (50_000, 99_999),
+        (100_000, 120_006),
+    ]
+    assert duckdb.sql("select count(*) from 'g.parquet' where game_id > 99990").fetchone() == (
+        20_016,
+    )
+
+
+@pytest.mark.slow
+def test_the_first_release_reads_todays_files(tmp_path):
+    archive = subprocess.run(
+        ["git", "archive", "fcc6c3c", "connectgen"], cwd=ROOT, capture_output=True
+    )
+    if archive.returncode:
+        pytest.skip("this checkout lacks the history of the first release")
+    Path("released").mkdir()
+    subprocess.run(["tar", "-xC", "released"], input=archive.stdout, check=True)
+    cli("generate go --board 5 --opening 2 -n 40k -o a.parquet -o b/ -o c.json.zst")
+    cli("generate go --board 5 -p mcts:sims=9 --targets -n 3 -o d.parquet")
+    write(None, Batch.of([([], 0, 0, 0), ([7967], 1, 5, 5)]), "e.parquet")
+    sources = [
+        str(tmp_path / name) for name in ("a.parquet", "b", "c.json.zst", "d.parquet", "e.parquet")
+    ]
+    script = "import connectgen, sys; assert connectgen.__version__ == '0.1.0'\n"
+    script += "for name in sys.argv[1:]: print(connectgen.read(name).select(['moves', 'result']).to_pydict())"
+    theirs = subprocess.check_output(
+        [sys.executable, "-c", script, *sources], cwd="released", text=True
+    )
+    ours = [str(connectgen.read(name).select(["moves", "result"]).to_pydict()) for name in sources]
+    assert theirs.splitlines() == ours
