@@ -92,7 +92,8 @@ if run.wait():
     sys.exit(run.returncode)
 used = resource.getrusage(resource.RUSAGE_CHILDREN)
 peak = used.ru_maxrss * (1 if sys.platform == "darwin" else 1024)
-print(json.dumps([seconds, peak / 1e6, used.ru_utime + used.ru_stime, own.user + own.system, output]))
+cpu = used.ru_utime + used.ru_stime
+print(json.dumps([seconds, peak / 1e6, cpu, own.user + own.system, output]))
 """
 
 
@@ -112,9 +113,6 @@ def on_one_cpu() -> Iterator[Callable[..., Any]]:
 def _keep_to_one_cpu() -> None:
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
-
-
-# A child's peak memory starts at its parent's, so a small process does the launching.
 
 
 def gnu_go() -> str | None:

@@ -1,4 +1,4 @@
-"""Where the CPU time of a whole command goes, as the difference between a short run and a long one."""
+"""Where a whole command spends CPU time, as the difference between a short and a long run."""
 
 import json
 import tempfile

@@ -39,12 +39,12 @@ def confine_to(folder):
 
 
 def without_locks():
-    import fcntl
+    import portalocker
 
     def flock(*_):
         raise OSError(errno.ENOSYS, "Function not implemented")
 
-    fcntl.flock = fcntl.lockf = flock
+    portalocker.portalocker.LOCKER = flock
 
 
 def die_halfway_through_a_write(marker):

@@ -64,7 +64,7 @@ def test_resume_rewrites_a_part_with_a_damaged_footer():
         whole[part.name].replace(b'"seed": 1', b'"seed": 3'),
     ):
         part.write_bytes(content)
-        assert "damaged" in cli("verify d", 1).err
+        assert str(part) in refusal("verify d", 1)
         cli("generate tictactoe -o d/ --resume")
         assert contents("d") == whole
 

@@ -36,8 +36,8 @@ def unbroken(tmp_path_factory):
     return contents(folder)
 
 
-def has_written(pattern=".*-tmp"):
-    return any(path.stat().st_size > 100_000 for path in Path().glob(pattern))
+def has_written(pattern=".*-tmp", size=100_000):
+    return any(path.stat().st_size > size for path in Path().glob(pattern))
 
 
 def workers_of(run):
@@ -60,7 +60,7 @@ def are_gone(processes):
 )
 def test_an_interrupt_keeps_valid_partial_files(launch, number, status):
     run = launch(f"{ENDLESS} -o g.csv.gz -o g.json -o g.parquet")
-    wait_until(has_written)
+    wait_until(lambda: has_written(".g.parquet*", 10_000_000))  # more than can be in flight
     workers = workers_of(run)
     run.send_signal(number)
     message = run.communicate(timeout=PATIENCE)[1]

@@ -105,7 +105,8 @@ def test_no_shell_runs_the_command():
 
 
 def test_an_engine_that_passes_is_asked_to_capture_dead_stones(gnugo):
-    line = f"match go -p 3 -p 'gtp:cmd={gnugo} --mode gtp --level 1' -n 10 --seed 1 -o g.parquet --json"
+    engine = f"gtp:cmd={gnugo} --mode gtp --level 1"
+    line = f"match go -p 3 -p '{engine}' -n 10 --seed 1 -o g.parquet --json"
     done = cli(line)
     assert json.loads(done.out)["pairs"][0]["losses"] == 10 and "Warning" not in done.err
 

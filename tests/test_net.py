@@ -168,7 +168,7 @@ def test_a_faulty_evaluator_gets_one_clear_error(answer, cause):
 def test_finished_parts_outlive_a_failing_evaluator():
     Path("mine.py").write_text(
         "import numpy\ncalls = iter(range(300))\n"
-        "def f(planes): return numpy.zeros((len(planes), 10)), numpy.zeros(len(planes)) + 0 * next(calls)"
+        "def f(x): return numpy.zeros((len(x), 10)), numpy.zeros(len(x)) + 0 * next(calls)"
     )
     line = "generate tictactoe -p net:fn=mine.f,sims=4 -n 1000 --part-size 5 -j 1 -o d/"
     assert (
@@ -198,7 +198,8 @@ def test_bad_models_and_sizes_are_refused_before_any_work():
 def test_workers_leave_one_core_each_to_the_networks_library(monkeypatch):
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     Path("mine.py").write_text(
-        "import numpy, os\ndef f(planes):\n    open('threads-' + os.environ['OMP_NUM_THREADS'], 'w')\n"
+        "import numpy, os\ndef f(planes):\n"
+        "    open('threads-' + os.environ['OMP_NUM_THREADS'], 'w')\n"
         "    return numpy.zeros((len(planes), 10)), numpy.zeros(len(planes))"
     )
     cli("generate tictactoe -p net:fn=mine.f -n 1500 -j 2 --no-output", afresh=True)

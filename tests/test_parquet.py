@@ -102,9 +102,9 @@ def test_row_groups_know_their_ranges():
         (50_000, 99_999),
         (100_000, 120_006),
     ]
-    assert duckdb.sql("select count(*) from 'g.parquet' where game_id > 99990").fetchone() == (
-        20_016,
-    )
+    assert duckdb.sql("select count(*) from 'g.parquet' where game_id > 99990").fetchall() == [
+        (20_016,)
+    ]
 
 
 @pytest.mark.slow
@@ -123,7 +123,8 @@ def test_the_first_release_reads_todays_files(tmp_path):
         str(tmp_path / name) for name in ("a.parquet", "b", "c.json.zst", "d.parquet", "e.parquet")
     ]
     script = "import connectgen, sys; assert connectgen.__version__ == '0.1.0'\n"
-    script += "for name in sys.argv[1:]: print(connectgen.read(name).select(['moves', 'result']).to_pydict())"
+    script += "for name in sys.argv[1:]:\n"
+    script += "    print(connectgen.read(name).select(['moves', 'result']).to_pydict())"
     theirs = subprocess.check_output(
         [sys.executable, "-c", script, *sources], cwd="released", text=True
     )

@@ -9,7 +9,7 @@ from pathlib import Path
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from helpers import ROOT, SAMPLES, VARIANTS, cli, cli_json, play, refusal
+from helpers import ROOT, SAMPLES, VARIANTS, any_skill, cli, cli_json, play, refusal
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -239,7 +239,11 @@ def test_rules_come_from_the_manifest_or_the_options():
 @settings(max_examples=2)
 @given(seed=st.integers(1, 2**40), count=st.integers(1, 40))
 def test_every_pair_of_formats_round_trips(rules, seed, count):
-    write([f"a.{suffix}" for suffix in SUFFIXES], rules, play(rules, count, "shuffle", seed=seed))
+    write(
+        [f"a.{suffix}" for suffix in SUFFIXES],
+        rules,
+        play(rules, count, any_skill(rules), seed=seed),
+    )
     games = pq.read_table("a.parquet", columns=KEPT)
     for source, target in product(SUFFIXES, repeat=2):
         with open_datasets([f"a.{source}"]) as datasets:

@@ -137,7 +137,7 @@ def test_a_run_that_fails_at_once_leaves_the_old_folder():
 
 def test_a_folder_that_was_extended_too_far_can_be_cut_back():
     cli("generate tictactoe -n 1000 --part-size 100 --seed 1 -o g/")
-    cli("generate tictactoe -n 1B --seed 1 -o g/ --shard 13/1000000000")
+    cli("generate tictactoe -n 1B --seed 1 -o g/ --shard 13/10000000")
     assert "-n from 1300 up" in refusal("stats g", 1)
     assert "at least 1300" in refusal("generate tictactoe -n 1299 -o g/ --resume")
     cli("generate tictactoe -n 1300 -o g/ --resume")

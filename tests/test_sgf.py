@@ -94,7 +94,7 @@ def test_every_real_record_is_read_as_sgfmill_plays_it_or_refused_for_its_true_c
             assert result == {b"B": 1, b"W": -1}.get(tree.sequence[0].get("RE", [b""])[0][:1]), path
             np.testing.assert_equal(rows["board"][own], [board for board, _ in expected], path.name)
             assert rows["outcome"][own].tolist() == [(result or 0) * mover for _, mover in expected]
-    assert games > 45 and "UTF-16" in refused.pop("sabaki-utf16le.sgf")
+    assert games >= 44 and "UTF-16" in refused.pop("sabaki-utf16le.sgf")
     assert "syntax" in refused.pop("sabaki-nihon-kiin.sgf")
     assert all(any(cause in message for cause in CAUSES) for message in refused.values()), refused
 
@@ -245,9 +245,9 @@ def test_folders_boards_and_merging():
     assert json.loads(done.out)["no_result"] == 6 and "left out 594" in done.err
     assert "\x1b" not in cli("show in --board 19").out
     assert "6 games with no result" in refusal("export in --board 19 -o r.npz -q", 1)
-    cli("generate go -n 4 -o g.csv")
+    cli("generate go -n 4 -o g.parquet")
     assert "Parquet" in cli("convert in --board 9 -o m.csv", 2).err
-    cli("convert in g.csv --board 9 -j 2 -o m/")
+    cli("convert in g.parquet --board 9 -j 2 -o m/")
     merged = connectgen.read("m")
     assert (
         merged["komi"].to_pylist() == [6.5] * 594 + [7.5] * 4

@@ -121,7 +121,8 @@ def test_ctrl_c_during_the_imports_is_quiet():
 def test_workers_are_forked_before_any_thread_starts():
     line = "generate -p 3 -n 100k --part-size 20k -j 2 -o d/ --force -q"
     cli(line)
-    script = "import sabotage, connectgen.cli; sabotage.note_threads_at_forks('forks'); connectgen.cli.main()"
+    script = "import sabotage, connectgen.cli\n"
+    script += "sabotage.note_threads_at_forks('forks'); connectgen.cli.main()"
     subprocess.run([sys.executable, "-c", script, *line.split()], check=True)
     assert Path("forks").read_text() == "1 False\n" * 2
 

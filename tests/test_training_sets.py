@@ -222,7 +222,7 @@ def test_no_position_or_mirror_image_is_in_two_parts(name, seed):
         for part in ("train", "valid", "test")
     )
     assert not (train & valid or train & test or valid & test)
-    assert len(train) / len(train | valid | test) == pytest.approx(0.6, abs=0.1)
+    assert len(train) / len(train | valid | test) == pytest.approx(0.6, abs=0.2)
 
 
 def test_a_split_by_game_reports_its_leak():

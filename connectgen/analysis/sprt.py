@@ -1,4 +1,4 @@
-"""The sequential test on pairs of games: Michel Van den Bergh's generalised SPRT, in logistic Elo."""
+"""Michel Van den Bergh's generalised sequential test, on pairs of games and in logistic Elo."""
 
 import math
 from typing import Any

@@ -23,8 +23,9 @@ T = TypeVar("T")
 _FLAGS = re.compile(r"(?<![\w/=-])(?:-[nj]/)?--([a-z][a-z-]*)")
 _RENAMED = {"with": "extra", "as": "kind"}
 _ARGUMENTS = {
-    *OPTIONS, "game", "games", "workers", "seed", "start", "opening", "openings", "targets", "label",
-    "min_ply", "max_ply", "sample", "vocab", "force", "sprt", "skip_invalid", "skip_unsolved", "extra",
+    *OPTIONS, "game", "games", "workers", "seed", "start", "opening", "openings", "targets",
+    "label", "min_ply", "max_ply", "sample", "vocab", "force", "sprt", "skip_invalid",
+    "skip_unsolved", "extra",
 }  # fmt: skip
 
 

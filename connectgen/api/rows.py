@@ -134,7 +134,7 @@ def _from_self_play(recipe: Recipe, source: _Source) -> Iterator[Rows]:
             last_fruitful = stream.games if count_rows(rows) else last_fruitful
             if source.games is None and stream.games - last_fruitful >= FRUITLESS_GAMES:
                 raise UsageError(
-                    f"{FRUITLESS_GAMES:,} games in a row gave no positions: lower opening or min_ply"
+                    f"{FRUITLESS_GAMES:,} games in a row gave no rows: lower opening or min_ply"
                 )
             yield rows
         stream.report()

@@ -8,6 +8,7 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from pathlib import Path
 from typing import Annotated, Any, NamedTuple, NoReturn
 
 import typer
@@ -34,7 +35,8 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
     @functools.wraps(function)
     def run(quiet: bool, **given: Any) -> None:
         terminal.set_up(quiet)
-        sys.path.append("")  # so that python:fn=MODULE.NAME finds a module in this folder
+        with suppress(OSError):  # so that fn=MODULE.NAME finds a module in this folder
+            sys.path.append(str(Path.cwd()))
         environment.main_is_guarded = True
         try:
             _hear_signals()

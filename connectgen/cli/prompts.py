@@ -49,7 +49,8 @@ def _play_game(series: Series, hints: bool) -> None:
     console.print()
     console.print(draw_game(game, playing=True))
     console.print(
-        f"{outcome(game.result, game.end, game.margin)} Score: X {x_wins}, O {o_wins}, drawn {draws}."
+        f"{outcome(game.result, game.end, game.margin)} "
+        f"Score: X {x_wins}, O {o_wins}, drawn {draws}."
     )
     if game.rules.line_length:
         digits = (player.digit for player in series.players)

@@ -22,7 +22,7 @@ def replay(rules: Rules, batch: Batch) -> Outcomes:
 
 
 def boards_after(rules: Rules, batch: Batch, plies: Array) -> Array:
-    """Each game's board, +1 for X, where `replay` stops or after so many plies if that is sooner."""
+    """Each game's board, +1 for X, where `replay` stops or after so many plies, if sooner."""
     boards = np.empty((len(batch), rules.cells), np.int8)
     _replay_until(rules, batch, np.minimum(batch.plies, plies), boards, False)
     return boards

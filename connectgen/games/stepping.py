@@ -11,7 +11,7 @@ NO_FAULT = -1
 
 
 def step_checked(positions: Positions, cells: Array) -> int:
-    """Move in every unfinished lane, or else in none. Returns the first lane whose move is illegal."""
+    """Move in every unfinished lane, or else in none. Returns the first illegal lane."""
     return _step(positions.game, positions.records, cells)
 
 

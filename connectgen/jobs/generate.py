@@ -110,7 +110,7 @@ def _how_to_go_on(settings: Settings, games: range, done: int) -> str:
 def play_as_dataset(
     settings: Settings, games: range, shard: tuple[int, int], workers: int
 ) -> Iterator[FileBatch]:
-    """Self-play that passes for a dataset. Shards split the games, or take turns if they are endless."""
+    """Self-play that passes for a dataset. Shards split the games, or take turns if endless."""
     manifest, (nth, shards) = Manifest.of(settings, games), shard
     source = Source("self-play", manifest, settings.rules, lambda: iter(()))
     dataset = Dataset(source.name, manifest, settings.rules, source)

@@ -231,11 +231,16 @@ class PartJob:
 
     def _recount(self, part: int, count: Callable[[Batch], Batch]) -> bool:
         """False if the part is damaged or short, and must be written again."""
+        foreign = None
         try:
-            for piece in self.folder.open_part(part).pieces():
+            try:
+                source = self.folder.open_part(part)
+            except ForeignPart as error:  # or else it only looks so, because it is damaged
+                source, foreign = self.folder.read_part(part), error
+            for piece in source.pieces():
                 count(cast(Batch, piece.decode()))
-        except ForeignPart as error:
-            raise DataError(f"{error}; move it away") from None
         except (DataError, Damage):
             return False
+        if foreign:
+            raise DataError(f"{foreign}; move it away")
         return True

@@ -26,11 +26,11 @@ from connectgen.storage.formats.parquet_games import group_size
 from connectgen.storage.locks import clear_leftovers
 from connectgen.storage.manifest import Manifest
 from connectgen.storage.paths import require_folder
-from connectgen.storage.staging import Staged, hidden_name, write_whole
+from connectgen.storage.staging import Staged, write_whole
 
 MAX_PART_GAMES = 200_000
 MAX_PART_MOVES = 20_000_000
-_REPLACING = "replacing"
+_JOINING, _REPLACING = "joining", "replacing"  # the hidden files that a live run holds
 
 
 def largest_part(longest_game: int) -> int:
@@ -50,14 +50,12 @@ class FolderWriter:
             if not self.path.exists():
                 self.path.mkdir(exist_ok=True)
                 claimed.callback(self._remove_if_empty)
-            with self.taking_turns() as turn:
-                live = set(clear_leftovers(self.path)) - {turn.temporary}
-                if hidden_name(self.path / _REPLACING) in live or not (
-                    self.joins or live <= {hidden_name(self.path / MANIFEST)}
-                ):
+            with self.taking_turns():
+                rivals = (_REPLACING,) if self.joins else (_REPLACING, _JOINING, "part-")
+                if any(live.name[1:].startswith(rivals) for live in clear_leftovers(self.path)):
                     raise UsageError(f"another run is writing {self.path}: choose another name")
-                mark = ("joining", "ignore") if self.joins else (_REPLACING, "refuse")
-                claimed.enter_context(Staged(self.path / mark[0], True, mark[1]))  # type: ignore[arg-type]
+                mark = self.path / (_JOINING if self.joins else _REPLACING)
+                claimed.enter_context(Staged(mark, True, "ignore" if self.joins else "refuse"))
                 self._settle()
                 self.check()
             claimed.callback(self._tidy)

@@ -14,7 +14,7 @@ from connectgen.training.labels import judged_labels, recorded_labels
 from connectgen.training.picks import Picks
 from connectgen.training.recipe import Recipe
 
-# The columns that turn with the board: those that end in an axis of cells, and those that hold cells.
+# The columns that turn with the board: those with a last axis of cells, and those holding cells.
 _GRIDS = ("board", "planes", "ownership", "next_board", "boards")
 _BY_CELL = (*_GRIDS, "legal", "policy", "scores", "plies_left", "played", "threat", "wins", "lines")
 _CELLS = ("move", "tokens", "next_move")

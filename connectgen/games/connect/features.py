@@ -50,7 +50,7 @@ def mark_planes(game: Connect, pos: Position, scratch: Array, planes: Array) -> 
 
 @inlined
 def _gaps(game: Connect, own: int) -> int:
-    """The cells of the windows that lack at most one stone. This spares a small board the scorer."""
+    """The cells of the windows that lack at most one stone. Small boards need no scorer."""
     t, row = game.tables, game.columns
     across = _nearly_full(game, own, t.window_starts[0], 1)
     down = _nearly_full(game, own, t.window_starts[1], row)

@@ -215,7 +215,7 @@ def _narrow(
     high: int,
     stop: Array,
 ) -> int:
-    """An unfinished position's score, if it is from `low` to `high`, and else one at or past them."""
+    """An unfinished position's score if it is from `low` to `high`, or else a bound past them."""
     left = board.columns * board.rows - count_bits(taken)
     if (taken + board.bottom) & _threats(board, own, taken):
         return left + 1 >> 1

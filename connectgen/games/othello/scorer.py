@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING
 
 from connectgen.core.batch import Array
 from connectgen.games.interface import FORCED, ILLEGAL, LOSING, Position
-from connectgen.games.othello.rules import after, moves_of
+from connectgen.games.othello.rules import after, moves_of, play, random_choice
 from connectgen.games.scores import clear_scores
 from connectgen.jit.decorators import inlined, jitted
-from connectgen.jit.machine import count_bits, index, minus, trailing_zeros
+from connectgen.jit.machine import count_bits, either, index, minus, trailing_zeros
+from connectgen.jit.rng import Stream
 from connectgen.jit.wide import shift_down
 
 if TYPE_CHECKING:
@@ -91,6 +92,17 @@ def score_moves(game: Othello, pos: Position, scores: Array) -> int:
         score = min(max(MIDDLE + gain, LOSING + 1), FORCED - 1)
         scores[index(cell)], best = score, max(best, score)
     return best
+
+
+@inlined
+def play_quickly(game: Othello, pos: Position, stream: Stream) -> None:
+    """Take a corner if there is one, and otherwise keep away from the empty ones."""
+    open_corners = game.corners & ~(pos.own | pos.other)
+    beside = _sideways(game, open_corners)
+    safe = pos.choices & ~(beside | _upright(game, beside | open_corners))
+    corners = pos.choices & open_corners
+    choices = either(corners, corners, either(safe, safe, pos.choices))
+    play(game, pos, random_choice(game, choices, stream))
 
 
 @inlined
