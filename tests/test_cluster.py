@@ -80,14 +80,11 @@ def test_a_scheduler_that_is_gone_is_reported(cluster):
 
 SLOW_LINK = """
 import asyncio
-from distributed import Worker
-sending = Worker.get_data
-async def get_data(self, comm, **options):
-    await asyncio.sleep(1.5)
-    return await sending(self, comm, **options)
-Worker.get_data = get_data
 def dask_setup(worker):
-    worker.handlers["get_data"] = worker.get_data
+    async def get_data(comm, **options):
+        await asyncio.sleep(1.5)
+        return await worker.get_data(comm, **options)
+    worker.handlers["get_data"] = get_data
 """
 FAILING = """
 import os

@@ -192,7 +192,7 @@ def test_many_processes_on_a_cold_cache(launch, tmp_path, monkeypatch):
     cold = [run.communicate() for run in [launch(line) for line in lines]]
     assert any("Compiling" in err for _, err in cold)
     for line, (out, _) in zip(lines, cold, strict=True):
-        warm = cli(line)
+        warm = cli(line, afresh=True)
         assert warm.out == out and "Compiling" not in warm.err
 
 

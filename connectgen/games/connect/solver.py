@@ -147,7 +147,7 @@ def _search(
     """
     board, ply = pinned(shape, pins), count_bits(taken)
     left, other = board.columns * board.rows - ply, own ^ taken
-    playable = (taken + board.bottom) & board.cells
+    playable = plus(taken, board.bottom) & board.cells
     forced = playable & dangers
     safe = (forced or playable) & ~(dangers >> 1)
     if forced & forced - 1 or not safe:
@@ -217,7 +217,7 @@ def _narrow(
 ) -> int:
     """An unfinished position's score if it is from `low` to `high`, or else a bound past them."""
     left = board.columns * board.rows - count_bits(taken)
-    if (taken + board.bottom) & _threats(board, own, taken):
+    if plus(taken, board.bottom) & _threats(board, own, taken):
         return left + 1 >> 1
     dangers = _threats(board, own ^ taken, taken)
     low, high = max(low, -(left >> 1)), min(high, left >> 1)
@@ -232,7 +232,7 @@ def _narrow(
 def _piece(board: Board, taken: int, cell: int) -> int:
     """The bit where a piece lands, if it is dropped into the column of this cell."""
     column = (1 << board.rows) - 1 << (board.rows + 1) * (cell % board.columns)
-    return (taken + board.bottom) & column
+    return plus(taken, board.bottom) & column
 
 
 @kernel
