@@ -88,10 +88,10 @@ def _hash_least_image(
 def _hash_cells(flags: Array, keys: Array, totals: Array, out: Array) -> None:
     """`keys` are by cell, flag and image, so that one vector sums all eight images."""
     for row in range(len(out)):
-        total = load_wide(keys[0, flags[row, 0] & 7])
+        total = load_wide(keys[0, flags[row, 0] & 7], 0)
         for cell in range(1, flags.shape[1]):
-            total = plus(total, load_wide(keys[cell, index(flags[row, cell] & 7)]))
-        store_wide(totals, total)
+            total = plus(total, load_wide(keys[cell, index(flags[row, cell] & 7)], 0))
+        store_wide(totals, 0, total)
         least = totals[0]
         for image in range(1, WIDTH):
             least = min(least, totals[image])

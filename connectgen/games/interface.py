@@ -13,7 +13,6 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from connectgen.core.batch import Array
-from connectgen.games.outcomes import RandomGames, note_outcome
 from connectgen.games.spec import Rules
 from connectgen.jit.blocks import BLOCK, copy_blocks, copy_record
 from connectgen.jit.decorators import inlined, jitted
@@ -119,21 +118,6 @@ class Game:
     def play_at_random(self, pos: Position, stream: Stream) -> None:
         """Play what `random_move` gives."""
         self.play(pos, self.random_move(pos, stream))
-
-    @inlined
-    def play_random_games(self, pos: Position, games: RandomGames) -> int:
-        """Play a whole game from each stream. Returns the number of moves."""
-        played = 0
-        for row in range(len(games.outcomes.plies)):
-            self.copy(pos, self.start)
-            while True:
-                self.play_at_random(pos, games.streams[row])
-                games.moves[index(played)] = games.hash_of[pos.moves[index(pos.ply - 1)]]
-                played += 1
-                if pos.end:
-                    break
-            note_outcome(pos, games.outcomes, row)
-        return played
 
     # Judgement, for the skills and the searches.
 

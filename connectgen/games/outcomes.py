@@ -1,6 +1,7 @@
 """The buffers in which kernels hand whole games back."""
 
-from typing import NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -8,7 +9,7 @@ from connectgen.core.batch import Array
 from connectgen.jit.blocks import BLOCK, copy_blocks
 from connectgen.jit.decorators import inlined
 from connectgen.jit.machine import as_int, index
-from connectgen.jit.records import Record, allocate, padded
+from connectgen.jit.records import Record, padded
 from connectgen.jit.wide import WIDTH
 
 
@@ -31,31 +32,34 @@ def note_outcome(pos: Record, outcomes: Outcomes, row: int) -> None:
     outcomes.result[index(row)], outcomes.margin[index(row)] = pos.result, pos.margin
 
 
-class RandomGames(NamedTuple):
-    """What `Game.play_random_games` reads and fills."""
+class WholeGames(NamedTuple):
+    """What a loop that plays whole games reads and fills."""
 
-    streams: Array  # one for each game, and spare ones up to a multiple of WIDTH
+    streams: Array  # one for each game, and WIDTH spare ones
+    opening: int
     hash_of: Array  # by cell
     moves: Array  # hashes, game after game
     outcomes: Outcomes
-    # Scratch, for a game that plays WIDTH games side by side.
-    words: Array  # rows of WIDTH
-    drafts: Array  # hashes, by lane and ply
+    drafts: Array  # scratch for up to WIDTH games side by side: hashes, by lane and ply
 
     @classmethod
-    def blank(cls, streams: Array, hash_of: Array, max_plies: int) -> "RandomGames":
+    def blank(cls, streams: Array, opening: int, hash_of: Array, max_plies: int) -> "WholeGames":
         return cls(
             np.append(streams, np.zeros(WIDTH, streams.dtype)),
+            opening,
             hash_of,
             np.empty(len(streams) * max_plies + BLOCK, np.uint16),
             Outcomes.blank(len(streams)),
-            allocate(np.int64, 8 * WIDTH).reshape(8, WIDTH),
             np.empty((WIDTH, padded(max_plies + 2)), np.uint16),
         )
 
 
+# Given the game and WIDTH positions as scratch, it plays the games and counts their moves.
+Shortcut = Callable[[Any, Array, WholeGames], int]
+
+
 @inlined
-def keep_draft(games: RandomGames, pos: Record, first: int, lane: int, played: int) -> int:
+def keep_draft(games: WholeGames, pos: Record, first: int, lane: int, played: int) -> int:
     """Append a lane's game, which ended as `pos` says. Returns the new number of moves."""
     copy_blocks(games.moves[played:], games.drafts[lane], 2 * pos.ply)
     note_outcome(pos, games.outcomes, first + lane)

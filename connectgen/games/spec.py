@@ -18,6 +18,7 @@ from connectgen.core.errors import UsageError
 if TYPE_CHECKING:
     from connectgen.core.batch import Array
     from connectgen.games.interface import Game
+    from connectgen.games.outcomes import Shortcut
     from connectgen.games.playthrough import Playthrough
     from connectgen.games.solving import Solver
 
@@ -79,6 +80,10 @@ class Rules(ABC):
 
     def solver(self) -> "Solver | None":
         """A faster way to exact values than the search that serves every game."""
+        return None
+
+    def shortcut(self, skill: int) -> "Shortcut | None":
+        """A faster way to the very same games, where both sides play this plain skill."""
         return None
 
     def __str__(self) -> str:

@@ -86,6 +86,12 @@ def kernel(function: F) -> F:
     return cast(F, dispatcher)
 
 
+def fixed_for(kernel: F, *examples: Any) -> F:
+    """A kernel that trusts its arguments to have the types of these, which saves 10 µs a call."""
+    dispatcher: Any = kernel
+    return cast(F, dispatcher.compile(tuple(map(numba.typeof, examples))))
+
+
 class _Announcer(event.Listener):  # type: ignore[misc]
     """Says, once, why the first use of a game or player is slow."""
 

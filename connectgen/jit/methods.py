@@ -6,11 +6,16 @@ They get a numba type of their own, so that the user's NamedTuples stay as they 
 import inspect
 from typing import Any, TypeVar
 
+from llvmlite import ir
 from numba import types
+from numba.core import cgutils
+from numba.core.boxing import unbox_tuple
+from numba.core.pythonapi import _UnboxContext
 from numba.core.typing.typeof import typeof_impl
-from numba.extending import models, overload_method, register_model
+from numba.extending import NativeValue, models, overload_method, register_model, unbox
 
 from connectgen.jit.decorators import HELPER_OPTIONS
+from connectgen.jit.machine import I32
 
 
 class _TupleWithMethods(types.NamedTuple):  # type: ignore[misc]
@@ -18,6 +23,24 @@ class _TupleWithMethods(types.NamedTuple):  # type: ignore[misc]
 
 
 register_model(_TupleWithMethods)(models.TupleModel)
+
+
+class _QuickUnboxing(_UnboxContext):  # type: ignore[misc]
+    """numba has numpy spell out a record's whole format, which is most of the cost of a call."""
+
+    def unbox(self, kind: Any, value: Any) -> Any:
+        if not isinstance(kind, types.Record):
+            return super().unbox(kind, value)
+        builder, buffer = self.builder, self.pyapi.alloca_buffer()
+        signature = ir.FunctionType(I32, [value.type, buffer.type, I32])
+        get = cgutils.get_or_insert_function(builder.module, signature, "PyObject_GetBuffer")
+        failed = cgutils.is_not_null(builder, builder.call(get, [value, buffer, I32(0)]))
+        address = builder.bitcast(buffer, self.context.get_value_type(kind).as_pointer())
+        record = builder.load(address)  # the buffer's first field
+        return NativeValue(record, failed, lambda: self.pyapi.release_buffer(buffer))
+
+
+unbox(_TupleWithMethods)(lambda kind, value, c: unbox_tuple(kind, value, _QuickUnboxing(*c)))
 
 C = TypeVar("C", bound=type)
 

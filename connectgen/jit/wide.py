@@ -13,7 +13,7 @@ from llvmlite import ir
 from numba import types
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from connectgen.jit.machine import I32, I64, F, operation, pointer_at
+from connectgen.jit.machine import I8, I32, I64, F, operation, pointer_at
 
 WIDTH = 8
 
@@ -24,16 +24,16 @@ class _WideType(types.Type):  # type: ignore[misc]
     pass
 
 
-_WIDE = _WideType("Wide")
+WIDE = _WideType("Wide")
 register_model(_WideType)(lambda manager, kind: models.PrimitiveModel(manager, kind, _VECTOR))
 
 
 def _operands(context: Any, builder: Any, signature: Any, values: Any) -> Iterator[Any]:
     """Beside a Wide, an integer stands for eight of itself."""
     for kind, value in zip(signature.args, values, strict=True):
-        if kind != _WIDE:
+        if kind != WIDE:
             value = context.cast(builder, value, kind, types.int64)
-            if signature.return_type == _WIDE:
+            if signature.return_type == WIDE:
                 first = builder.insert_element(_VECTOR(None), value, I32(0))
                 value = builder.shuffle_vector(first, first, ir.VectorType(I32, WIDTH)(None))
         yield value
@@ -49,16 +49,16 @@ for _operator, _emit in {
     operator.xor: ir.IRBuilder.xor,
     operator.lshift: ir.IRBuilder.shl,
 }.items():
-    type_callable(_operator)(lambda _: lambda a, b: _WIDE if a == _WIDE else None)
+    type_callable(_operator)(lambda _: lambda a, b: WIDE if a == WIDE else None)
     for _second in (_WideType, types.Integer):
         lower_builtin(_operator, _WideType, _second)(_lowering(_emit))
-type_callable(operator.invert)(lambda _: lambda a: _WIDE if a == _WIDE else None)
+type_callable(operator.invert)(lambda _: lambda a: WIDE if a == WIDE else None)
 lower_builtin(operator.invert, _WideType)(_lowering(ir.IRBuilder.not_))
 
 
 def _for_either(emit: Callable[..., Any]) -> Callable[[F], F]:
     def typer(_: Any, a: Any, b: Any) -> Any:
-        return (_WIDE if _WIDE in (a, b) else types.int64)(a, b), _lowering(emit)
+        return (WIDE if WIDE in (a, b) else types.int64)(a, b), _lowering(emit)
 
     def define(stub: F) -> F:
         return cast(F, intrinsic(typer))
@@ -71,12 +71,17 @@ def _emit_provided(builder: Any, condition: Any, bits: Any) -> Any:
     return builder.select(builder.icmp_signed("!=", condition, zero), bits, zero)
 
 
-def _emit_load(builder: Any, words: Any) -> Any:
-    return builder.load(pointer_at(builder, words, I64(0), _VECTOR), align=1)
+def _emit_load(builder: Any, array: Any, at: Any) -> Any:
+    return builder.load(pointer_at(builder, array, at, _VECTOR), align=1)
 
 
-def _emit_store(builder: Any, words: Any, value: Any) -> None:
-    builder.store(value, pointer_at(builder, words, I64(0), _VECTOR), align=1)
+def _emit_store(builder: Any, array: Any, at: Any, value: Any) -> None:
+    builder.store(value, pointer_at(builder, array, at, _VECTOR), align=1)
+
+
+def _emit_has_bits(builder: Any, value: Any) -> Any:
+    filled = builder.bitcast(builder.icmp_signed("!=", value, _VECTOR(None)), I8)
+    return builder.icmp_signed("!=", filled, I8(0))
 
 
 @_for_either(ir.IRBuilder.lshr)
@@ -94,11 +99,16 @@ def provided(condition: int, bits: int) -> int:
     """`bits` where the condition is not 0, and otherwise 0."""
 
 
-@operation(_WIDE, _emit_load)
-def load_wide(words: Any) -> int:
-    """The first eight words of an array."""
+@operation(types.boolean, _emit_has_bits)
+def has_bits(value: int) -> bool:
+    """Whether any of the eight words is not 0."""
+
+
+@operation(WIDE, _emit_load)
+def load_wide(array: Any, at: int) -> int:
+    """The 64 bytes from an element on."""
 
 
 @operation(types.void, _emit_store)
-def store_wide(words: Any, value: int) -> None:
+def store_wide(array: Any, at: int, value: int) -> None:
     """The inverse of `load_wide`."""

@@ -1,4 +1,4 @@
-"""The seam between the search and a network: planes in, checked logits and values out."""
+"""The seam between the search and a network: planes in, logits and values out."""
 
 import os
 from collections.abc import Callable
@@ -7,15 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from connectgen.core.batch import Array, frozen
+from connectgen.core.batch import Array
 from connectgen.core.errors import DataError, RunError, UsageError, require_extra
 from connectgen.games.planes import plane_shape
 from connectgen.games.spec import Rules
 from connectgen.players.model_file import read_model
 from connectgen.players.spec import PlayerSpec
 from connectgen.players.users_code import blaming, users_function
-
-_ROUNDING = 1e-3  # by which a value may pass -1 or 1
 
 
 class Evaluator:
@@ -24,6 +22,7 @@ class Evaluator:
         self.function = users_function(spec) if spec["fn"] else _onnx_model(spec, rules)
 
     def __call__(self, planes: Array) -> tuple[Array, Array]:
+        """Both answers come flat. The search checks their numbers, which is quicker there."""
         with blaming(self.name):
             answer = self.function(planes)
             is_pair = isinstance(answer, tuple | list) and len(answer) == 2
@@ -37,15 +36,16 @@ class Evaluator:
                 f"return {(count, self.moves)} and {(count,)}: a logit for each cell and one for "
                 "the pass, and a value"
             )
-        largest, farthest = logits.max(), abs(values).max()
-        if not largest < np.inf or np.isnan(farthest):
-            raise RunError(f"{self.name} returned NaN or infinity")
-        if farthest > 1 + _ROUNDING:
-            raise RunError(
-                f"{self.name} returned a value of size {farthest:g}, out of the range from "
-                "-1 to 1: end the value head with tanh"
-            )
-        return frozen(logits), frozen((values.clip(-1, 1) if farthest > 1 else values).reshape(-1))
+        return logits.ravel(), values.ravel()
+
+    def blame(self, logits: Array, values: Array) -> RunError:
+        """For answers that the search has refused."""
+        if not logits.max() < np.inf or np.isnan(values).any():
+            return RunError(f"{self.name} returned NaN or infinity")
+        return RunError(
+            f"{self.name} returned a value of size {abs(values).max():g}, out of the range from "
+            "-1 to 1: end the value head with tanh"
+        )
 
 
 def _as_array(tensor: Any) -> Array:

@@ -1,8 +1,8 @@
 # mypy: disable-error-code="arg-type, assignment, operator"
 """Gumbel AlphaZero's search (Danihelka, Guez, Schrittwieser and Silver, 2022), in many trees.
 
-`gather` walks each tree to a leaf and draws that leaf's planes. A network evaluates them all at
-once, and `absorb` backs its answers up. A tree whose search ends takes the next waiting position.
+`advance` walks each tree to a leaf and draws that leaf's planes. A network evaluates them all at
+once, and the next call backs its answers up. A tree whose search ends takes a waiting position.
 
 The root splits its simulations by sequential halving. Below it, the move is the one whose share
 of the visits lags most behind the improved policy.
@@ -28,6 +28,7 @@ from connectgen.players.interface import Verdicts
 
 CONSIDERED = 16  # the most moves that a root tries
 VISITS_BEFORE, VALUE_SCALE = 50.0, 0.1  # the paper's c_visit and c_scale
+LARGEST_VALUE = 1.001  # that a network may give, which allows for its rounding
 IDLE = -1  # in place of a tree's lane
 NONE = -1  # in place of a node or a row
 
@@ -55,7 +56,7 @@ class Forest(NamedTuple):
     sims: int
     noise_scale: float
     # Scratch.
-    pos: Position
+    positions: Array  # of one, since an array is quicker to pass than a record
     listed: Array
     boosts: Array  # by edge of one node
 
@@ -69,7 +70,7 @@ class Forest(NamedTuple):
             np.zeros((trees, moves), np.float32),
             sims,
             noise,
-            Positions(rules).records[0],
+            Positions(rules).records,
             np.empty(moves + 1, np.int16),
             np.empty(moves, np.float32),
         )
@@ -88,67 +89,82 @@ TAKEN, FINISHED, ROWS = range(3)
 
 
 @kernel
-def gather(
+def advance(
     game: Game,
     pins: Pins,
     records: Array,
     streams: Array,
     forest: Forest,
     work: Work,
+    logits: Array,
+    values: Array,
     planes: Planes,
-) -> None:
-    """Give every tree a leaf to be evaluated, unless it has one or there is nothing to search."""
+) -> bool:
+    """Take in the answers to the last batch, if any, and give every tree that can a new leaf.
+
+    Each tree does both at once, while it is in the processor's cache. Returns False, and does
+    nothing, if an answer is NaN or out of range.
+    """
     unaliased()
-    game = pinned(game, pins)
+    if not _are_sound(logits, values):
+        return False
+    game, pos = pinned(game, pins), forest.positions[0]
     for slot in range(len(forest.trees)):
         tree = forest.trees[slot]
+        if len(values) and tree.row != NONE:
+            _absorb(forest, slot, logits[tree.row * (game.cells + 1) :], values[index(tree.row)])
         while tree.row == NONE:
             if tree.lane == IDLE:
                 if work.counts[TAKEN] == len(work.waiting):
                     break
-                tree.lane, tree.sims, tree.nodes, tree.edges = (
-                    work.waiting[work.counts[TAKEN]],
-                    0,
-                    0,
-                    0,
-                )
+                tree.lane = work.waiting[work.counts[TAKEN]]
+                tree.sims = tree.nodes = tree.edges = 0
                 work.counts[TAKEN] += 1
                 if game.cells > BLOCK:  # once here, and not in every copy that is drawn
                     game.catch_up(records[tree.lane])
             elif tree.sims == forest.sims:
                 _conclude(forest, slot, work)
                 continue
-            game.copy(forest.pos, records[tree.lane])
-            if _descend(game, forest, slot, streams[tree.lane]):
+            game.copy(pos, records[index(tree.lane)])
+            if _descend(game, pos, forest, slot, streams[index(tree.lane)]):
                 tree.row = work.counts[ROWS]
                 work.counts[ROWS] += 1
-                count = forest.nodes[slot, tree.leaf].count
-                fill_planes(game, forest.pos, forest.listed, count, planes, tree.row)
+                count = forest.nodes[slot, index(tree.leaf)].count
+                fill_planes(game, pos, forest.listed, count, planes, tree.row)
+    return True
 
 
-@kernel
-def absorb(forest: Forest, logits: Array, values: Array) -> None:
-    for slot in range(len(forest.trees)):
-        tree, nodes, edges = forest.trees[slot], forest.nodes[slot], forest.edges[slot]
-        if tree.row != NONE:
-            leaf, row = nodes[tree.leaf], index(tree.row)
-            for at in range(leaf.first, leaf.first + leaf.count):
-                rolled()
-                edge = edges[index(at)]
-                edge.logit = max(logits[row, index(edge.move)], np.float32(-1e9))
-            leaf.guess = leaf.value = values[row]
-            _back_up(nodes, edges, leaf.parent, leaf.edge, leaf.value, leaf.value)
-            tree.row = NONE
+@jitted
+def _are_sound(logits: Array, values: Array) -> bool:
+    sound = True
+    for at in range(len(logits)):
+        sound &= logits[at] < np.float32(np.inf)
+    for at in range(len(values)):
+        sound &= abs(values[at]) <= np.float32(LARGEST_VALUE)
+    return sound
 
 
 @inlined
-def _descend(game: Game, forest: Forest, slot: int, stream: Stream) -> bool:
+def _absorb(forest: Forest, slot: int, logits: Array, value: float) -> None:
+    tree, nodes, edges = forest.trees[slot], forest.nodes[slot], forest.edges[slot]
+    leaf = nodes[index(tree.leaf)]
+    for at in range(leaf.first, leaf.first + leaf.count):
+        rolled()
+        edge = edges[index(at)]
+        edge.logit = max(logits[index(edge.move)], np.float32(-1e9))
+    leaf.guess = leaf.value = min(max(value, np.float32(-1)), np.float32(1))
+    _back_up(nodes, edges, leaf.parent, leaf.edge, leaf.value, leaf.value)
+    tree.row = NONE
+
+
+@inlined
+def _descend(game: Game, pos: Position, forest: Forest, slot: int, stream: Stream) -> bool:
     """One simulation, or the root's own evaluation. False if it ran into the end of the game."""
-    tree, nodes, edges, pos = forest.trees[slot], forest.nodes[slot], forest.edges[slot], forest.pos
+    tree, nodes, edges = forest.trees[slot], forest.nodes[slot], forest.edges[slot]
     parent, at, node = NONE, NONE, 0 if tree.nodes else NONE
     while node != NONE:
         parent = node
-        at = _pick_below(forest, slot, node) if node else _pick_at_root(forest, slot, False)
+        at = _pick_below(forest, slot, node) if node else _pick_at_root(forest, slot)
         game.play(pos, edges[index(at)].move)
         node = as_int(edges[index(at)].child)
     tree.sims += parent != NONE
@@ -219,7 +235,7 @@ def _boost(node: Record, edges: Array, boosts: Array) -> int:
     untried = (node.guess + (visits - 1) * total / max(weight, np.float32(1e-30))) / visits
     if tried < len(edges):
         low, high = min(low, untried), max(high, untried)
-    scale = (VISITS_BEFORE + most) * VALUE_SCALE / max(high - low, 1e-8)
+    scale = np.float32((VISITS_BEFORE + most) * VALUE_SCALE) / max(high - low, np.float32(1e-8))
     for nth in range(len(edges)):
         rolled()
         boosts[nth] = scale * ((edges[nth].value if edges[nth].visits else untried) - high)
@@ -227,24 +243,40 @@ def _boost(node: Record, edges: Array, boosts: Array) -> int:
 
 
 @inlined
-def _pick_at_root(forest: Forest, slot: int, final: bool) -> int:
-    """The best of the moves whose turn it is or, in the end, of those that were tried most."""
-    edges, best, chosen = forest.edges[slot][: forest.nodes[slot, 0].count], -np.inf, 0
-    wanted = _boost(forest.nodes[slot, 0], edges, forest.boosts)
-    if not final:
-        wanted = _visits_due(min(len(edges), CONSIDERED), forest.sims, forest.trees[slot].sims)
+def _pick_at_root(forest: Forest, slot: int) -> int:
+    """One of the moves whose turn it is. Which comes first matters only if some get no turn."""
+    root, sim = forest.nodes[slot, 0], forest.trees[slot].sims
+    edges, waiting, last = forest.edges[slot][: root.count], 0, 0
+    due, turns = _visits_due(min(len(edges), CONSIDERED), forest.sims, sim)
+    for nth in range(len(edges)):
+        rolled()
+        is_due = edges[nth].visits == due
+        waiting, last = waiting + is_due, either(is_due, nth, last)
+    if waiting <= turns:
+        return last
+    _boost(root, edges, forest.boosts)
+    return _best_with(forest, slot, edges, due)
+
+
+@inlined
+def _best_with(forest: Forest, slot: int, edges: Array, visits: int) -> int:
+    """Among the root's moves with so many visits."""
+    best, chosen = np.float32(-np.inf), 0
     for nth in range(len(edges)):
         rolled()
         score = forest.noise[slot, nth] + edges[nth].logit + forest.boosts[nth]
-        if edges[nth].visits == wanted and score > best:
+        if edges[nth].visits == visits and score > best:
             best, chosen = score, nth
     return chosen
 
 
 @inlined
-def _visits_due(moves: int, sims: int, sim: int) -> int:
-    """Sequential halving: the visits that the move of simulation number `sim` has had before."""
-    phases, visits = 0, 0
+def _visits_due(moves: int, sims: int, sim: int) -> tuple[int, int]:
+    """Sequential halving, at simulation number `sim`.
+
+    Gives the visits that its move has had before, and the turns that are left in its round.
+    """
+    phases, visits, left = 0, 0, sims - sim
     while 1 << phases < moves:
         phases += 1
     while moves > 1:
@@ -252,25 +284,31 @@ def _visits_due(moves: int, sims: int, sim: int) -> int:
         if sim < rounds * moves:
             break
         sim, visits, moves = sim - rounds * moves, visits + rounds, max(2, moves >> 1)
-    return visits + as_int(np.uint32(sim) // np.uint32(moves))
+    done = as_int(np.uint32(sim) // np.uint32(moves))
+    return visits + done, min((done + 1) * moves - sim, left)
 
 
 @inlined
 def _pick_below(forest: Forest, slot: int, node: int) -> int:
     own = forest.nodes[slot, index(node)]
     edges = forest.edges[slot][own.first : own.first + own.count]
-    _improve(own, edges, forest.boosts)
-    best, chosen, each_visit = np.float32(-np.inf), 0, np.float32(1) / np.float32(own.visits)
+    best, chosen = np.float32(-np.inf), 0
+    if own.visits == 1:  # nothing has been tried, so the policy is still the network's
+        for nth in range(len(edges)):
+            rolled()
+            best, chosen = max(edges[nth].logit, best), either(edges[nth].logit > best, nth, chosen)
+        return as_int(own.first + chosen)
+    share, each_visit = _improve(own, edges, forest.boosts), np.float32(1) / np.float32(own.visits)
     for nth in range(len(edges)):
         rolled()
-        lag = forest.boosts[nth] - np.float32(edges[nth].visits) * each_visit
+        lag = share * forest.boosts[nth] - np.float32(edges[nth].visits) * each_visit
         best, chosen = max(lag, best), either(lag > best, nth, chosen)
     return as_int(own.first + chosen)
 
 
 @inlined
-def _improve(node: Record, edges: Array, policy: Array) -> None:
-    """The improved policy: a softmax of the boosted logits."""
+def _improve(node: Record, edges: Array, policy: Array) -> float:
+    """The improved policy, a softmax of the boosted logits, and the factor that makes it shares."""
     _boost(node, edges, policy)
     total, boost, factor = np.float32(0), np.float32(0), np.float32(1)
     for nth in range(len(edges)):
@@ -279,9 +317,7 @@ def _improve(node: Record, edges: Array, policy: Array) -> None:
             boost, factor = policy[nth], math.exp(policy[nth])
         policy[nth] = edges[nth].prior * factor
         total += policy[nth]
-    for nth in range(len(edges)):
-        rolled()
-        policy[nth] /= total
+    return np.float32(1) / total
 
 
 @jitted
@@ -289,11 +325,14 @@ def _conclude(forest: Forest, slot: int, work: Work) -> None:
     tree, root = forest.trees[slot], forest.nodes[slot, 0]
     edges = forest.edges[slot][: root.count]
     row, verdicts = work.counts[FINISHED], work.verdicts
-    verdicts.move[row] = edges[_pick_at_root(forest, slot, True)].move
+    most = _boost(root, edges, forest.boosts)
+    verdicts.move[row] = edges[_best_with(forest, slot, edges, most)].move
     verdicts.value[row] = root.value
-    _improve(root, edges, forest.boosts)
+    for move in range(len(forest.boosts)):
+        verdicts.policy[row, move], verdicts.scores[row, move] = 0, np.nan
+    share = _improve(root, edges, forest.boosts)
     for nth in range(len(edges)):
-        verdicts.policy[row, edges[nth].move] = forest.boosts[nth]
+        verdicts.policy[row, edges[nth].move] = share * forest.boosts[nth]
         verdicts.scores[row, edges[nth].move] = edges[nth].visits
     work.finished[row], tree.lane = tree.lane, IDLE
     work.counts[FINISHED] += 1

@@ -1,5 +1,7 @@
 """`net`: a search guided by the user's network, which is given full batches of positions."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from connectgen.core.batch import Array
@@ -7,25 +9,28 @@ from connectgen.core.stop import Stop
 from connectgen.games.planes import Planes
 from connectgen.games.positions import Positions
 from connectgen.games.spec import Rules
+from connectgen.jit.decorators import fixed_for
 from connectgen.jit.pinning import pins_of
 from connectgen.jit.rng import sample
 from connectgen.players import gumbel
 from connectgen.players.evaluators import Evaluator
-from connectgen.players.interface import POLICY, Player, Verdicts, tempered
+from connectgen.players.interface import MOVE, Player, Verdicts, tempered
 from connectgen.players.spec import PlayerSpec
 
 GAMES_A_TREE = 8  # in flight, so that the last games of a chunk leave few trees idle
+_NO_ANSWERS = (np.empty(0, np.float32),) * 2
 
 
 class Network(Player):
     searches = True
-    rows: int  # of the batch that is being filled
 
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         super().__init__(spec, rules, stop)
         self.evaluate, self.batch = Evaluator(spec, rules), spec["batch"]
         self.forest = gumbel.Forest.planted(rules, self.batch, spec["sims"], spec["noise"])
-        self._start_batch()
+        self.planes, self.rows = Planes.blank(rules, self.batch, np.float32), 0
+        self.pins = pins_of(self.game)
+        self.advance: Callable[..., bool] | None = None
 
     @staticmethod
     def move_seconds(spec: PlayerSpec, rules: Rules) -> float:
@@ -56,26 +61,26 @@ class Network(Player):
     ) -> tuple[Array, Verdicts]:
         searched = np.zeros(len(positions.records) + 1, np.bool_)  # IDLE marks the spare one
         searched[self.forest.trees["lane"]] = True
-        waiting, pins = lanes[~searched[lanes]], pins_of(self.game)
-        verdicts = Verdicts.blank(self.rules, len(lanes), POLICY)
+        scores, policy = np.empty((2, len(lanes), self.rules.cells + 1), np.float32)
+        verdicts = Verdicts.blank(self.rules, len(lanes), MOVE)._replace(
+            scores=scores, policy=policy
+        )
         counts = np.array([0, 0, self.rows])
-        work = gumbel.Work(waiting, counts, np.empty_like(lanes), verdicts)
-        while True:
+        work = gumbel.Work(lanes[~searched[lanes]], counts, np.empty_like(lanes), verdicts)
+        state = self.game, self.pins, positions.records, streams, self.forest, work
+        answers = _NO_ANSWERS
+        self.advance = self.advance or fixed_for(gumbel.advance, *state, *answers, self.planes)
+        while self.advance(*state, *answers, self.planes):
             self.stop.check()
-            gumbel.gather(
-                self.game, pins, positions.records, streams, self.forest, work, self.planes
-            )
-            self.rows, done = counts[gumbel.ROWS], counts[gumbel.FINISHED]
+            _, done, self.rows = counts.tolist()
             if self.rows < self.batch and done >= wanted:
                 found = Verdicts(*(column[:done] for column in verdicts))
                 return work.finished[:done], self._finish(found, streams, work.finished[:done])
-            gumbel.absorb(self.forest, *self.evaluate(self.planes.shaped(self.rules)[: self.rows]))
-            counts[gumbel.ROWS] = 0
-            self._start_batch()
-
-    def _start_batch(self) -> None:
-        """In new memory, since the evaluator may have kept the last."""
-        self.planes, self.rows = Planes.blank(self.rules, self.batch, np.float32), 0
+            answers = self.evaluate(self.planes.shaped(self.rules)[: self.rows])
+            self.rows = counts[gumbel.ROWS] = 0
+            # The next batch goes to new memory, since the evaluator may have kept this one.
+            self.planes = Planes(np.empty_like(self.planes.flat), *self.planes[1:])
+        raise self.evaluate.blame(*answers)
 
     def _finish(self, verdicts: Verdicts, streams: Array, lanes: Array) -> Verdicts:
         if temperature := self.spec["temperature"]:

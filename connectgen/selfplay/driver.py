@@ -21,12 +21,13 @@ from connectgen.games.cells import hash_table
 from connectgen.games.outcomes import Outcomes
 from connectgen.games.positions import Positions
 from connectgen.jit import rng
+from connectgen.jit.wide import WIDTH
 from connectgen.players.interface import MOVE, TARGETS, Player
 from connectgen.players.registry import make_player, move_seconds, player_class
 from connectgen.players.skill import RANDOM
 from connectgen.players.spec import PlayerSpec
 from connectgen.selfplay.settings import Settings
-from connectgen.selfplay.skill_games import LANES, play_skills
+from connectgen.selfplay.skill_games import play_skills
 from connectgen.selfplay.targets import TargetLog
 
 MAX_LANES = 1000  # unless a player asks for more
@@ -63,7 +64,7 @@ class SelfPlay:
         self.draws = [np.array([self.seats.index(seat) for seat in side]) for side in draws]
         only_skills = all(seat.name in SKILLS for seat in self.seats)
         self.stepwise = stepwise or settings.paired or bool(settings.openings) or not only_skills
-        self.lanes = max(MAX_LANES, games_at_once(settings)[1]) if self.stepwise else LANES
+        self.lanes = max(MAX_LANES, games_at_once(settings)[1]) if self.stepwise else WIDTH
         self.positions = Positions(settings.rules, self.lanes)
         self.thinking: Counter[str] = Counter()  # nanoseconds and moves by player, when stepwise
         self.turns: Counter[str] = Counter()

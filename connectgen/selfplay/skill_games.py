@@ -7,7 +7,7 @@ import numpy as np
 from connectgen.core.batch import Array
 from connectgen.games.cells import hash_table
 from connectgen.games.interface import Game, Position
-from connectgen.games.outcomes import Outcomes, RandomGames, note_outcome
+from connectgen.games.outcomes import Outcomes, WholeGames, note_outcome
 from connectgen.games.positions import Positions
 from connectgen.games.scores import pick_at_least, score_count
 from connectgen.jit.decorators import inlined, kernel
@@ -27,44 +27,43 @@ def play_skills(
     positions: Positions, skills: Sequence[PlayerSpec], seats: Array, opening: int, streams: Array
 ) -> tuple[Array, Outcomes]:
     """`seats` says which of the skills plays, by side and game. Returns the moves as hashes."""
-    game, records, hash_of = positions.game, positions.records, hash_table(positions.rules)
-    if all(skill.digit == 1 for skill in skills):
-        games = RandomGames.blank(streams, hash_of, game.max_plies)
+    game, records, rules = positions.game, positions.records, positions.rules
+    games = WholeGames.blank(streams, opening, hash_table(rules), game.max_plies)
+    digits = {skill.digit for skill in skills}
+    if len(digits) == 1 and (shortcut := rules.shortcut(*digits)):
+        played = shortcut(game, records, games)
+    elif digits == {1}:
         played = _play_at_random(game, pins_of(game), records[0], games)
-        return games.moves[:played], games.outcomes
-    for skill in skills:
-        require_scorer(skill, positions.rules)
-    moves = np.empty(len(streams) * game.max_plies, np.uint16)
-    outcomes = Outcomes.blank(len(streams))
-    each = [(int(skill.name), skill["epsilon"], skill["cleanup"] == "true") for skill in skills]
-    scores = (np.int16, score_count(game.cells))
-    turns = allocate(layout(level=int, least=int, move=int, scores=scores), LANES)
-    played = _play_side_by_side(
-        game, pins_of(game), records, turns, np.array(each, _SEAT).take(seats), opening, streams,
-        hash_of, moves, outcomes,
-    )  # fmt: skip
-    return moves[:played], outcomes
+    else:
+        for skill in skills:
+            require_scorer(skill, rules)
+        each = [(int(skill.name), skill["epsilon"], skill["cleanup"] == "true") for skill in skills]
+        scores = (np.int16, score_count(game.cells))
+        turns = allocate(layout(level=int, least=int, move=int, scores=scores), LANES)
+        seated = np.array(each, _SEAT).take(seats)
+        played = _play_side_by_side(game, pins_of(game), records, turns, seated, games)
+    return games.moves[:played], games.outcomes
 
 
 @kernel
-def _play_at_random(game: Game, pins: Pins, pos: Position, games: RandomGames) -> int:
+def _play_at_random(game: Game, pins: Pins, pos: Position, games: WholeGames) -> int:
     unaliased()
-    played: int = pinned(game, pins).play_random_games(pos, games)
+    game, played = pinned(game, pins), 0
+    for row in range(len(games.outcomes.plies)):
+        game.copy(pos, game.start)
+        while True:
+            game.play_at_random(pos, games.streams[row])
+            games.moves[index(played)] = games.hash_of[pos.moves[index(pos.ply - 1)]]
+            played += 1
+            if pos.end:
+                break
+        note_outcome(pos, games.outcomes, row)
     return played
 
 
 @kernel
 def _play_side_by_side(
-    game: Game,
-    pins: Pins,
-    records: Array,
-    turns: Array,
-    seats: Array,
-    opening: int,
-    streams: Array,
-    hash_of: Array,
-    moves: Array,
-    outcomes: Outcomes,
+    game: Game, pins: Pins, records: Array, turns: Array, seats: Array, games: WholeGames
 ) -> int:
     """Score, pick, then play, taking each step in LANES games before the next.
 
@@ -72,8 +71,9 @@ def _play_side_by_side(
     """
     unaliased()
     game, played = pinned(game, pins), 0
-    for first in range(0, len(streams), LANES):
-        count = live = min(LANES, len(streams) - first)
+    streams, opening, hash_of, moves, outcomes, _ = games
+    for first in range(0, len(outcomes.plies), LANES):
+        count = live = min(LANES, len(outcomes.plies) - first)
         for lane in range(count):
             rolled()
             game.copy(records[lane], game.start)

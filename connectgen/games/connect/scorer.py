@@ -106,16 +106,39 @@ def windows(rules: ConnectRules) -> tuple[Array, Array]:
     return np.array([window[0] for window in found]), np.array([window[1] for window in found])
 
 
+def window_worth(length: int, x: Array, o: Array) -> Array:
+    """What a window with so many stones of each side adds to its cells, for X and for O."""
+    own = np.array([x, o])
+    other, lacking = own[::-1], _lacking(length, own)
+    attack = np.take(ATTACK, lacking) * (other == 0)
+    worth: Array = attack + np.take(DEFENCE, lacking[::-1]) * (own == 0) * (other > 0)
+    return worth
+
+
+def _lacking(length: int, stones: Array) -> Array:
+    lacking: Array = np.clip(length - stones, 0, len(ATTACK) - 1)
+    return lacking
+
+
+def empty_sums(rules: ConnectRules) -> Array:
+    """The centre is made the best first move, even where other cells cross as many windows."""
+    crossing = np.bincount(windows(rules)[1].ravel(), minlength=rules.cells)
+    sums: Array = BASE + crossing * ATTACK[min(rules.connect, len(ATTACK) - 1)]
+    grid = sums.reshape(rules.rows, rules.columns)
+    playable = grid[-1:] if rules.gravity else grid
+    centre = tuple(slice((side - 1) // 2, side // 2 + 1) for side in playable.shape)
+    playable[centre] = playable.max() + BASE
+    return sums
+
+
 def tables(rules: ConnectRules) -> dict[str, Any]:
     length, base = rules.connect, rules.connect + 2
     state, stone = np.arange(base**2), np.array([[1], [base]])
     own = state // stone % base  # by side
-    other, lacking = own[::-1], np.clip(length - own, 0, len(ATTACK) - 1)
-    attack = np.take(ATTACK, lacking) * (other == 0)
-    worth = attack + np.take(DEFENCE, lacking[::-1]) * (own == 0) * (other > 0)
+    other, worth = own[::-1], window_worth(length, *own)
     packed = worth[0] + (worth[1] << 16)
     one_short = (own == length - 2) & (other == 0)
-    standing = np.take(STANDING, lacking) * (own > 0) * (other == 0)
+    standing = np.take(STANDING, _lacking(length, own)) * (own > 0) * (other == 0)
 
     row, column = np.divmod(np.arange(rules.cells), rules.columns)
     along = np.argsort([row, column, column - row, column + row], kind="stable")
@@ -124,28 +147,18 @@ def tables(rules: ConnectRules) -> dict[str, Any]:
     empty_windows = np.full(4 * rules.cells + length, 1 + base)
     empty_windows[first_slot[cells_of[:, -1], directions]] = 0
 
-    sums = BASE + np.bincount(cells_of.ravel(), minlength=rules.cells) * worth[0, 0]
-    _favour_centre(rules, sums)
     beyond = np.full(score_count(rules.cells) - rules.cells, TAKEN)
     return {
-        "empty_sums": np.r_[sums + (sums << 16), beyond],
+        "empty_sums": np.r_[empty_sums(rules) * (1 | 1 << 16), beyond],
         "empty_windows": empty_windows,
         "first_slot": first_slot,
         "one_more": (stone * (np.arange(MAX_SIDE) < length)).astype(np.uint16).view(np.int64),
         "change": (packed.take(state + stone, mode="clip") - packed) % 2**32
         | one_short << THREAT_BIT,
-        "attack": attack,
+        "attack": worth * (other == 0),
         "standing": standing[0] - standing[1],
         "keys": constant_keys(2 * rules.cells).reshape(-1, 2),
     }
-
-
-def _favour_centre(rules: ConnectRules, sums: Array) -> None:
-    """Make the centre the best first move, even where other cells cross as many windows."""
-    grid = sums.reshape(rules.rows, rules.columns)
-    playable = grid[-1:] if rules.gravity else grid
-    centre = tuple(slice((side - 1) // 2, side // 2 + 1) for side in playable.shape)
-    playable[centre] = playable.max() + BASE
 
 
 @inlined

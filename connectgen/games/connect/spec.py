@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import TYPE_CHECKING
 
 from connectgen.games.lines import lines_through
@@ -19,6 +20,7 @@ from connectgen.games.spec import (
 if TYPE_CHECKING:
     from connectgen.core.batch import Array
     from connectgen.games.interface import Game
+    from connectgen.games.outcomes import Shortcut
     from connectgen.games.playthrough import Playthrough
     from connectgen.games.solving import Solver
 
@@ -58,6 +60,12 @@ class ConnectRules(Rules):
 
         return BitboardSolver(self)
 
+    def shortcut(self, skill: int) -> "Shortcut | None":
+        from connectgen.games.connect import expert_games, random_games
+
+        games = {1: random_games, 5: expert_games}.get(skill)
+        return partial(games.play, self) if games and games.suits(self) else None
+
     @property
     def _fits_bitboards(self) -> bool:
         longest_shift = self.connect * (self.rows + 2)
@@ -66,7 +74,8 @@ class ConnectRules(Rules):
 
     @property
     def costs(self) -> Costs:
-        return Costs(solved_move=2e-3) if self._fits_bitboards else Costs()
+        costs = Costs(scored_move=2.5e-8)
+        return costs._replace(solved_move=2e-3) if self._fits_bitboards else costs
 
     def __str__(self) -> str:
         length = f"exactly {self.connect}" if self.exact else self.connect

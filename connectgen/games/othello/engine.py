@@ -6,7 +6,7 @@ import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.games.interface import Game, Position, Traits, new_position
-from connectgen.games.othello import random_games, rules, scorer
+from connectgen.games.othello import rules, scorer
 from connectgen.games.othello.spec import OthelloRules
 
 TRAITS = Traits(transposes=True, decisive_lead=300.0, exploration=0.4, rave_bias=10.0)
@@ -32,7 +32,6 @@ class Othello(Game, OthelloFields):
     legal_moves = rules.legal_moves
     play = rules.play
     random_move = rules.random_move
-    play_random_games = random_games.play_random_games
     play_quickly = scorer.play_quickly
     key = rules.key
     score_moves = scorer.score_moves

@@ -4,31 +4,50 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
+import numpy as np
+
+from connectgen.core.batch import Array
 from connectgen.games.interface import Position
 from connectgen.games.othello.rules import after, finish, moves_of, random_choice
-from connectgen.games.outcomes import RandomGames, keep_draft
+from connectgen.games.outcomes import WholeGames, keep_draft
 from connectgen.games.spec import PASS_HASH
-from connectgen.jit.decorators import inlined
-from connectgen.jit.machine import index
+from connectgen.jit.decorators import kernel
+from connectgen.jit.machine import index, unaliased
+from connectgen.jit.pinning import Pins, pinned, pins_of
+from connectgen.jit.records import allocate
 from connectgen.jit.wide import WIDTH, load_wide, store_wide
 
 if TYPE_CHECKING:
     from connectgen.games.othello.engine import Othello
 
 
-@inlined
-def play_random_games(game: Othello, pos: Position, games: RandomGames) -> int:
-    own_at, other_at, bits = games.words[0], games.words[1], games.words[2]
-    played = 0
+def play(game: Othello, records: Array, games: WholeGames) -> int:
+    return _play(
+        game, pins_of(game), *allocate(np.int64, 3 * WIDTH).reshape(3, -1), records[0], games
+    )
+
+
+@kernel
+def _play(
+    game: Othello,
+    pins: Pins,
+    own_at: Array,
+    other_at: Array,
+    bits: Array,
+    pos: Position,
+    games: WholeGames,
+) -> int:
+    unaliased()
+    game, played = pinned(game, pins), 0
     for first in range(0, len(games.outcomes.plies), WIDTH):
         for lane in range(WIDTH):
             own_at[lane], other_at[lane] = game.start.own, game.start.other
-        own, other = load_wide(own_at), load_wide(other_at)
+        own, other = load_wide(own_at, 0), load_wide(other_at, 0)
 
         # A finished game goes on passing, until all eight have passed twice in a row.
         ply = all_passed = 0
         while all_passed < 2:
-            store_wide(bits, moves_of(game, own, other))
+            store_wide(bits, 0, moves_of(game, own, other))
             any_moved = 0
             for lane in range(WIDTH):
                 choices = bits[lane]
@@ -36,11 +55,11 @@ def play_random_games(game: Othello, pos: Position, games: RandomGames) -> int:
                 games.drafts[lane, index(ply)] = games.hash_of[index(move)]
                 bits[lane] = choices & 1 << (move & 63)
                 any_moved |= choices
-            own, other = after(game, own, other, load_wide(bits))
+            own, other = after(game, own, other, load_wide(bits, 0))
             ply, all_passed = ply + 1, 0 if any_moved else all_passed + 1
 
-        store_wide(own_at, other if ply & 1 else own)
-        store_wide(other_at, own if ply & 1 else other)
+        store_wide(own_at, 0, other if ply & 1 else own)
+        store_wide(other_at, 0, own if ply & 1 else other)
         for lane in range(min(WIDTH, len(games.outcomes.plies) - first)):
             pos.ply = ply
             while games.drafts[lane, index(pos.ply - 1)] == PASS_HASH:

@@ -9,6 +9,7 @@ from connectgen.games.spec import BOARD, Costs, Rules, Symmetry, check_choice
 
 if TYPE_CHECKING:
     from connectgen.games.interface import Game
+    from connectgen.games.outcomes import Shortcut
     from connectgen.games.playthrough import Playthrough
 
 LETTERS = "abcdefgh"
@@ -31,6 +32,11 @@ class OthelloRules(Rules):
         from connectgen.games.othello.engine import build
 
         return build(self)
+
+    def shortcut(self, skill: int) -> "Shortcut | None":
+        from connectgen.games.othello import random_games
+
+        return random_games.play if skill == 1 else None
 
     @property
     def centre(self) -> tuple[int, int, int, int]:
