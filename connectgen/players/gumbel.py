@@ -20,7 +20,7 @@ from connectgen.games.positions import Positions
 from connectgen.games.spec import Rules
 from connectgen.jit.blocks import BLOCK
 from connectgen.jit.decorators import inlined, jitted, kernel
-from connectgen.jit.machine import as_int, either, index, rolled, unaliased
+from connectgen.jit.machine import as_int, either, index, prefetch, rolled, unaliased
 from connectgen.jit.pinning import Pins, pinned
 from connectgen.jit.records import Record
 from connectgen.jit.rng import Stream, uniform
@@ -111,6 +111,7 @@ def advance(
     game, pos = pinned(game, pins), forest.positions[0]
     for slot in range(len(forest.trees)):
         tree = forest.trees[slot]
+        _fetch_ahead(forest, min(slot + 2, len(forest.trees) - 1))
         if len(values) and tree.row != NONE:
             _absorb(forest, slot, logits[tree.row * (game.cells + 1) :], values[index(tree.row)])
         while tree.row == NONE:
@@ -132,6 +133,17 @@ def advance(
                 count = forest.nodes[slot, index(tree.leaf)].count
                 fill_planes(game, pos, forest.listed, count, planes, tree.row)
     return True
+
+
+@inlined
+def _fetch_ahead(forest: Forest, slot: int) -> None:
+    """The top of a tree and its newest part, since all the trees together outgrow the cache."""
+    tree, nodes, edges = forest.trees[index(slot)], forest.nodes[slot], forest.edges[slot]
+    for nth in range(0, 16, 2):
+        prefetch(nodes, nth)
+        prefetch(edges, nth)
+        prefetch(edges, tree.edges - 7 + nth)
+    prefetch(nodes, tree.leaf)
 
 
 @jitted
