@@ -13,6 +13,7 @@ import numpy as np
 import connectgen
 from benchmarks.measure import Row, in_turn, on_one_cpu, ratios, seconds_of, typical
 from connectgen.games.registry import make_rules
+from connectgen.players.net import GAMES_A_TREE
 
 LANES, SIMS, BATCH = 1024, 32, 256
 PEERS = {"connect4": "connect_four", "othello": "othello", "go": "go_9x9"}
@@ -101,7 +102,8 @@ def _shuffling() -> Row:
 def searching() -> Iterator[Row]:
     with on_one_cpu() as apart:
         for game, targets in SEARCHING.items():
-            runs = [(apart(_our_search, game), apart(_mctx_search, game)) for _ in range(3)]
+            repeats = 9 if game == "connect4" else 3  # the others take seconds each
+            runs = [(apart(_our_search, game), apart(_mctx_search, game)) for _ in range(repeats)]
             ours, theirs = [each[0][0] for each in runs], [each[1] for each in runs]
             times = {"ours": typical(ours, "ns"), "peer": typical(theirs, "ns")}
             yield Row(
@@ -123,11 +125,10 @@ def _our_search(game: str) -> tuple[float, float]:
     connectgen.generate(game, 1, player=player)
     sizes.clear()
     began = time.perf_counter()
-    games = connectgen.generate(game, 8 * batch, player=player, seed=1)
+    games = connectgen.generate(game, GAMES_A_TREE * batch, player=player, seed=1)
     seconds = time.perf_counter() - began
-    return 1e9 * seconds / np.sum(games["plies"].to_numpy(), dtype=int) / SIMS, 100 * np.mean(
-        sizes
-    ) / batch
+    simulations = SIMS * np.sum(games["plies"].to_numpy(), dtype=int)
+    return 1e9 * seconds / simulations, 100 * np.mean(sizes) / batch
 
 
 def _mctx_policy(env: Any, evaluate: Callable[[Any], Any], noise: float) -> Any:
@@ -176,7 +177,10 @@ def _warm_mctx(game: str) -> Callable[[], Any]:
 
 
 def _mctx_search(game: str) -> float:
-    return 1e9 * seconds_of(_warm_mctx(game)) / BATCH / SIMS
+    search, seconds = _warm_mctx(game), []
+    while sum(seconds) < 0.5:
+        seconds.append(seconds_of(search))
+    return 1e9 * np.mean(seconds) / BATCH / SIMS
 
 
 def agreement_with_mctx() -> Iterator[Row]:

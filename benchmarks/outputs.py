@@ -63,10 +63,10 @@ def _two_workers(folder: Path) -> Iterator[Row]:
     small, large, rows = (folder / f"{name}.parquet" for name in ("small", "large", "rows"))
     for path, games in ((small, 1), (large, "8M")):
         command("generate", "--board", 10, "-p", 1, "-n", games, "--seed", 1, "-q", "-o", path)
-    command("generate", "connect4", "-p", 3, "-n", "400k", "--seed", 1, "-q", "-o", rows)
+    command("generate", "connect4", "-p", 3, "-n", "1500k", "--seed", 1, "-q", "-o", rows)
     output = ("--force", "-q", "-o", folder / "out.parquet")
     cases = {
-        "generate": [(*HEADLINE, "-n", games, *output) for games in (1, "2M")],
+        "generate": [(*HEADLINE, "-n", games, *output) for games in (1, "4M")],
         "verify": [("verify", path, "-q") for path in (small, large)],
         "export": [("export", path, *output) for path in (small, rows)],
     }

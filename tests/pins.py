@@ -1,7 +1,11 @@
 """A checksum of the games of every built-in player on every game, with and without an opening."""
 
 import hashlib
+import json
+import sys
 from pathlib import Path
+
+import numba
 
 import connectgen
 
@@ -51,3 +55,14 @@ def cases():
 def checksum(arguments):
     moves = connectgen.generate(**arguments, seed=7, workers=1)["moves"].to_pylist()
     return hashlib.sha256(str(moves).encode()).hexdigest()[:8]
+
+
+def print_with_exact_arithmetic(names):
+    """`mcts` lets the compiler estimate square roots, which makers of processors do differently."""
+    njit = numba.njit
+    numba.njit = lambda *function, **options: njit(*function, **options | {"fastmath": False})
+    print(json.dumps({name: checksum(case) for name, case in cases() if name in names}))
+
+
+if __name__ == "__main__":
+    print_with_exact_arithmetic(sys.argv[1:])

@@ -18,10 +18,13 @@ from hypothesis import strategies as st
 
 import connectgen
 from connectgen.core.batch import END_NAMES, NO_RESULT, Batch, offsets_of
+from connectgen.core.rows import take_rows
 from connectgen.games.cells import hash_table
 from connectgen.games.registry import make_rules
 from connectgen.storage.folder_writer import write_part
 from connectgen.storage.formats import arrow
+from connectgen.storage.formats.parquet_columns import KIND_OF
+from connectgen.storage.formats.row_files import ParquetRows
 from connectgen.storage.manifest import Manifest
 
 BOARDS = [*VARIANTS.values(), make_rules(board=32), make_rules("go", board=19), None]
@@ -91,6 +94,42 @@ def test_datasets_finds_them_too(tmp_path, drawn):
             datasets.Dataset.from_parquet("g.parquet", cache_dir=cache).to_dict()
             == table.to_pydict()
         )
+
+
+@st.composite
+def training_rows(draw):
+    count, random = (
+        draw(st.sampled_from([1, 7, 8, 301])),
+        np.random.default_rng(draw(st.integers(0, 9))),
+    )
+    shapes = st.lists(st.integers(1, 9), max_size=3)
+    numbers = st.sampled_from([[0], [-1, 0, 1], [-128, 127], [0.25, 1], [np.nan, 1, -1]])
+    rows = {"tokens": -np.sort(-random.integers(-1, 3, (count, 5), np.int16))}
+    for kind in KIND_OF:
+        values = np.array(draw(numbers))
+        values = values if kind == "float32" else np.nan_to_num(values).astype(int)
+        rows[kind] = random.choice(values, (count, *draw(shapes))).astype(kind)
+    return rows
+
+
+@pytest.mark.bounds
+@settings(max_examples=40)
+@given(training_rows())
+def test_every_reader_finds_the_same_training_rows(rows):
+    with Path("r.parquet").open("wb") as stream:
+        file = ParquetRows("r.parquet", stream, take_rows(rows, np.arange(0)), -1, Path())
+        for _ in range(2):
+            file.write(file.encode(rows))
+        file.finish(Manifest(0, None))
+    wanted = {name: 2 * column.tolist() for name, column in rows.items()}
+    wanted["tokens"] = [[token for token in row if token != -1] for row in wanted["tokens"]]
+    table = pq.read_table("r.parquet", page_checksum_verification=True)
+    for read in (
+        table,
+        polars.read_parquet("r.parquet").to_arrow(),
+        pa.table(duckdb.sql("from 'r.parquet'")),
+    ):
+        assert repr(read.to_pydict()) == repr(wanted)  # which takes NaN for equal to itself
 
 
 def test_row_groups_know_their_ranges():

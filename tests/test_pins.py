@@ -1,7 +1,10 @@
 """A seed's games never change. If one of these does, so do users' datasets."""
 
 import json
+import os
 import shutil
+import subprocess
+import sys
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -10,6 +13,7 @@ from helpers import cli, cli_json
 from pins import SKILLS, STORED, cases, checksum
 
 import connectgen
+from connectgen.core.environment import CACHE_DIR
 from connectgen.core.version import ENGINE_VERSION
 
 RELEASED = json.loads((STORED / "checksums.json").read_text())  # taken from commit fcc6c3c
@@ -18,7 +22,7 @@ CASES = dict(cases())
 
 
 def marked(names):
-    quick = ("tictactoe", "connect4", "go", "othello")
+    quick, names = ("tictactoe", "connect4", "go", "othello"), [n for n in names if "mcts" not in n]
     return [pytest.param(n, marks=() if n.split()[0] in quick else pytest.mark.slow) for n in names]
 
 
@@ -33,6 +37,16 @@ def test_a_seed_gives_the_released_games(name):
 @pytest.mark.parametrize("name", marked(ADDED))
 def test_a_seed_gives_the_games_of_the_second_engine(name):
     assert (ENGINE_VERSION, checksum(CASES[name])) == (2, ADDED[name])
+
+
+@pytest.mark.slow
+def test_a_seed_gives_the_same_searches_by_mcts():
+    wanted = {name: pin for name, pin in (RELEASED | ADDED).items() if "mcts" in name}
+    line, own_cache = (
+        [sys.executable, "-m", "pins", *wanted],
+        {CACHE_DIR: str(Path("c").absolute())},
+    )
+    assert json.loads(subprocess.check_output(line, env=os.environ | own_cache)) == wanted
 
 
 def test_every_case_is_pinned():

@@ -18,7 +18,9 @@ every_game = pytest.mark.parametrize("rules", VARIANTS.values(), ids=VARIANTS)
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("games", ["--board 10 -p shuffle", "othello -p 1", "connect4 -p 1"])
+@pytest.mark.parametrize(
+    "games", ["--board 10 -p shuffle", "--board 10 -p 5", "othello -p 1", "connect4 -p 1"]
+)
 def test_a_processor_without_vector_or_bit_instructions_plays_the_same_games(games):
     line = f"generate {games} -n 500 --seed 7 -q -o - --format csv"
     plain = cli(line, env={"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""})
@@ -33,6 +35,31 @@ def test_both_drivers_play_the_same_games(rules):
         assert moves_in(fused) == moves_in(stepwise)
         for column in ("result", "end", "margin", "opening"):
             np.testing.assert_equal(getattr(fused, column), getattr(stepwise, column))
+
+
+@pytest.mark.parametrize(
+    ("skill", "options"),
+    [
+        pytest.param(5, {}, marks=pytest.mark.bounds),
+        pytest.param(1, {"board": "17x15", "connect": 9}, marks=pytest.mark.bounds),
+        *(
+            pytest.param(skill, options, marks=pytest.mark.slow)
+            for skill, options in [
+                (5, {"board": "14x9"}),
+                (5, {"board": "3x7"}),
+                (1, {"board": "3x32", "connect": 4}),
+                (1, {"board": "12x11", "connect": 7, "gravity": True}),
+            ]
+        ),
+    ],
+    ids=str,
+)
+def test_shortcuts_play_the_same_games_to_the_edges_of_what_they_take(skill, options):
+    rules = make_rules(**options)
+    for opening in (0, 5, rules.cells // 2, rules.cells + 1):  # long ones leave double threats
+        short, full = (play(rules, 1001, skill, opening=opening, stepwise=s) for s in (False, True))
+        for column in ("moves", "offsets", "result", "end", "margin"):
+            np.testing.assert_equal(getattr(short, column), getattr(full, column))
 
 
 @pytest.mark.parametrize("player", ["shuffle", "alphabeta:depth=4", "mcts:sims=50", "perfect"])

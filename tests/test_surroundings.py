@@ -87,7 +87,10 @@ def test_numpy_scalars_are_as_good_as_pythons():
         (lambda: connectgen.generate("go", when_full="draw"), "when_full does not"),
         (lambda: connectgen.positions(min_ply=5, max_ply=2), "max_ply 2 is below min_ply 5"),
         (lambda: connectgen.positions(extra=["ownership"]), "extra ownership"),
-        (lambda: next(connectgen.positions(game="tictactoe", player=1, opening=9)), "no positions"),
+        (
+            lambda: next(connectgen.positions(game="tictactoe", player=1, opening=9)),
+            "lower opening",
+        ),
     ],
 )
 def test_errors_from_the_api_name_its_arguments(call, named):

@@ -6,6 +6,7 @@ import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.core.stop import Stop
+from connectgen.games.interface import build_game
 from connectgen.games.planes import Planes
 from connectgen.games.positions import Positions
 from connectgen.games.spec import Rules
@@ -17,7 +18,7 @@ from connectgen.players.evaluators import Evaluator
 from connectgen.players.interface import MOVE, Player, Verdicts, tempered
 from connectgen.players.spec import PlayerSpec
 
-GAMES_A_TREE = 8  # in flight, so that the last games of a chunk leave few trees idle
+GAMES_A_TREE = 20  # in flight, so that the last games of a chunk leave few trees idle
 _NO_ANSWERS = (np.empty(0, np.float32),) * 2
 
 
@@ -43,7 +44,8 @@ class Network(Player):
     @staticmethod
     def memory(spec: PlayerSpec, rules: Rules) -> int:
         node = gumbel.NODE.itemsize + (rules.cells + 1) * gumbel.EDGE.itemsize
-        return int(spec["batch"] * (spec["sims"] + 1) * node)
+        games = GAMES_A_TREE * build_game(rules).start.itemsize
+        return int(spec["batch"] * ((spec["sims"] + 1) * node + games))
 
     def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
         finished, verdicts = self._search(positions, lanes, streams, wanted=len(lanes))

@@ -1,13 +1,15 @@
-"""Encoding one Parquet column as uncompressed pages: a dictionary, and then bit-packed codes.
+"""Encoding one Parquet column as pages: a dictionary, and then bit-packed codes.
 
-Moves barely compress, and pyarrow takes ten times as long over them.
+pyarrow takes ten times as long over lists of small numbers, such as moves and boards.
 """
 
+import math
 import zlib
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
+import zstandard
 
 from connectgen.core.batch import Array, frozen
 from connectgen.jit.decorators import inlined, kernel
@@ -30,22 +32,34 @@ class Values(NamedTuple):
     entries: int = 0
 
 
-def pages(levels: list[Any], values: Values, count: int) -> tuple[list[Any], list[Any]]:
+class Page(NamedTuple):
+    parts: list[Any]
+    size: int  # with its header
+    unpacked_size: int
+
+
+def pages(levels: list[Any], values: Values, count: int, compressed: bool) -> list[Page]:
     """The dictionary page, if there is one, and the data page."""
     kinds = {1: count, 2: values.encoding, 3: RUNS, 4: RUNS}
     sized = [part for each in levels for part in (len(each).to_bytes(4, "little"), each)]
-    data = _page(_DATA_PAGE, 5, kinds, sized + values.parts)
+    data = _page(_DATA_PAGE, 5, kinds, sized + values.parts, compressed)
     if values.encoding != DICTIONARY:
-        return [], data
-    return _page(_DICTIONARY_PAGE, 7, {1: values.entries, 2: PLAIN}, [values.dictionary]), data
+        return [data]
+    entries = {1: values.entries, 2: PLAIN}
+    return [_page(_DICTIONARY_PAGE, 7, entries, [values.dictionary], compressed), data]
 
 
-def _page(kind: int, number: int, details: dict[int, int], parts: list[Any]) -> list[Any]:
-    size, checksum = sum(map(len, parts)), 0
+def _page(
+    kind: int, number: int, details: dict[int, int], parts: list[Any], compressed: bool
+) -> Page:
+    unpacked, checksum = sum(map(len, parts)), 0
+    if compressed:
+        parts = [zstandard.compress(b"".join(parts), 1)]
     for part in parts:
         checksum = zlib.crc32(part, checksum)
-    fields = {1: kind, 2: size, 3: size, 4: (checksum ^ 1 << 31) - (1 << 31)}
-    return [thrift.encoded(_int32s(fields) | {number: (thrift.STRUCT, _int32s(details))}), *parts]
+    fields = {1: kind, 2: unpacked, 3: sum(map(len, parts)), 4: (checksum ^ 1 << 31) - (1 << 31)}
+    header = thrift.encoded(_int32s(fields) | {number: (thrift.STRUCT, _int32s(details))})
+    return Page([header, *parts], len(header) + fields[3], len(header) + unpacked)
 
 
 def _int32s(numbers: dict[int, int]) -> thrift.Struct:
@@ -76,6 +90,18 @@ def list_levels(offsets: Array) -> tuple[list[Any], int]:
     return [repetition, b"".join(_packed(codes, SAME_CODE, 2))], int(count)
 
 
+def grid_levels(shape: tuple[int, ...]) -> list[Any]:
+    """The same for an array, whose further axes become lists. Eight rows fill whole bytes."""
+    depth, count = len(shape) - 1, math.prod(shape)
+    repeats = np.full((8, *shape[1:]), depth, np.uint16)
+    for level in range(depth - 1, -1, -1):
+        repeats[(slice(None),) * (level + 1) + (0,) * (depth - level)] = level
+    groups, width = -(-count // 8), depth.bit_length()
+    eight_rows = bytes(_packed(repeats.ravel(), SAME_CODE, width)[1])
+    every_row = (eight_rows * -(-shape[0] // 8))[: groups * width]
+    return [thrift.varint(groups << 1 | 1) + every_row, run(2 * depth + 1, count)]
+
+
 @kernel
 def _repetition(lengths: Array, out: Array) -> int:
     """For each list a run of one 0, and then a run of ones."""
@@ -97,10 +123,13 @@ def consecutive(first: int, count: int) -> Values:
 
 def numbers(values: Array, kind: str) -> Values:
     """Through a dictionary, if they are whole steps apart and close together."""
+    if values.dtype == np.bool_:
+        return Values(PLAIN, [np.packbits(values, bitorder="little").tobytes()])
     if len(values) and (span := float(values.max()) - float(low := values.min())) < 1 << 12:
-        codes = (values - low).astype(np.uint16)
         entries = (np.arange(int(span) + 1) + low).astype(kind)
-        if values.dtype.kind != "f" or (entries.take(codes) == values).all():
+        is_float, codes = values.dtype.kind == "f", np.empty(len(values), np.uint16)
+        np.subtract(values, low, codes, dtype=None if is_float else np.uint16, casting="unsafe")
+        if not is_float or (entries.take(codes) == values).all():
             return coded(codes, SAME_CODE, entries.tobytes(), len(entries))
     return Values(PLAIN, [values.astype(kind).tobytes()])
 

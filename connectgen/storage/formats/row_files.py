@@ -20,8 +20,10 @@ from connectgen.core.rows import PADDING, Rows, count_rows, row_bytes
 from connectgen.core.version import KEY
 from connectgen.storage.blocks import BlockFile
 from connectgen.storage.formats import arrow
+from connectgen.storage.formats import parquet_pages as pages
 from connectgen.storage.formats.interface import Block
 from connectgen.storage.formats.parquet_blocks import MAGIC, footer, through_pyarrow
+from connectgen.storage.formats.parquet_columns import IN_LIST, KIND_OF, Column, flat, row_group
 from connectgen.storage.manifest import Manifest
 
 _BY_TOKEN = ("tokens", "boards")
@@ -53,7 +55,22 @@ class ParquetRows(RowFile):
         self.blocks.append(Block(MAGIC))
 
     def encode(self, rows: Rows) -> Block:
-        return through_pyarrow(_to_arrow(rows, self.padding), first=False, compression="zstd")
+        if not count_rows(rows) or rows.keys() & {"player", "boards"}:
+            return through_pyarrow(_to_arrow(rows, self.padding), first=False, compression="zstd")
+        columns = [self._column(*item) for item in rows.items()]
+        return row_group(columns, count_rows(rows), first=False, compressed=True)
+
+    def _column(self, name: str, values: Array) -> Column:
+        kind = KIND_OF[values.dtype.name]
+        if values.ndim == 1:
+            return flat(name, kind, values, ranged=values.dtype.kind == "i")
+        if name == "tokens":
+            filled = values != self.padding
+            (levels, count), inner = pages.list_levels(offsets_of(filled.sum(1))), values[filled]
+        else:
+            levels, count, inner = pages.grid_levels(values.shape), values.size, values.ravel()
+        path = (name, *IN_LIST * (values.ndim - 1))
+        return Column(path, kind, levels, pages.numbers(inner, kind.stored), count)
 
     def finish(self, manifest: Manifest) -> None:
         """Arrow's own schema is what keeps the boards' sizes fixed."""

@@ -1,0 +1,110 @@
+"""Encoded columns, and laying them end to end as one Parquet row group."""
+
+from collections.abc import Sequence
+from functools import cache, partial
+from typing import Any, NamedTuple
+
+from connectgen.core.batch import Array
+from connectgen.storage.formats import parquet_pages as pages
+from connectgen.storage.formats import thrift
+from connectgen.storage.formats.interface import Block
+from connectgen.storage.formats.parquet_blocks import MAGIC, RowGroups
+from connectgen.storage.formats.thrift import BINARY, I32, I64, LIST, STRUCT
+
+
+class Kind(NamedTuple):
+    physical: int
+    stored: str  # as numpy spells it
+    converted: int | None = None
+
+
+_INT32 = partial(Kind, 1, "<i4")
+UINT8, UINT16, INT8, INT16 = map(_INT32, (11, 12, 15, 16))
+BOOL, INT64, FLOAT, STRING = Kind(0, "?"), Kind(2, "<i8"), Kind(4, "<f4"), Kind(6, "", 0)
+KIND_OF = {
+    "bool": BOOL,
+    "uint8": UINT8,
+    "int8": INT8,
+    "int16": INT16,
+    "int64": INT64,
+    "float32": FLOAT,
+}
+IN_LIST = ("list", "element")  # follows a column's name, once for each level of lists
+_OPTIONAL, _REPEATED, _LIST = 1, 2, 3
+_UNCOMPRESSED, _ZSTD = 0, 6
+
+
+class Column(NamedTuple):
+    path: tuple[str, ...]
+    kind: Kind
+    levels: list[Any]
+    values: pages.Values
+    entries: int
+    statistics: thrift.Struct | None = None
+
+
+def flat(
+    name: str,
+    kind: Kind,
+    values: Array,
+    valid: Array | None = None,
+    ranged: bool = False,
+    consecutive: bool = False,
+) -> Column:
+    count, statistics = len(values), None
+    levels = pages.run(1, count) if valid is None else pages.presence(valid)
+    values = values if valid is None or valid.all() else values[valid]
+    if ranged and len(values):
+        low, high = (each.astype(kind.stored).tobytes() for each in (values.min(), values.max()))
+        statistics = {3: (I64, count - len(values)), 5: (BINARY, high), 6: (BINARY, low)}
+    encoded = (
+        pages.consecutive(int(values[0]), count)
+        if consecutive
+        else pages.numbers(values, kind.stored)
+    )
+    return Column((name,), kind, [levels], encoded, count, statistics)
+
+
+def row_group(columns: Sequence[Column], rows: int, first: bool, compressed: bool = False) -> Block:
+    parts, chunks, unpacked = [MAGIC] if first else [], [], 0
+    at = len(MAGIC) if first else 0
+    for column in columns:
+        *dictionary, data = pages.pages(column.levels, column.values, column.entries, compressed)
+        before = sum(page.size for page in dictionary)
+        whole = sum(page.unpacked_size for page in (*dictionary, data))
+        encodings = [pages.RUNS, column.values.encoding, *([pages.PLAIN] if dictionary else [])]
+        metadata: thrift.Struct = {
+            1: (I32, column.kind.physical),
+            2: (LIST, (I32, encodings)),
+            3: (LIST, (BINARY, [name.encode() for name in column.path])),
+            4: (I32, _ZSTD if compressed else _UNCOMPRESSED),
+            5: (I64, column.entries),
+            6: (I64, whole),
+            7: (I64, before + data.size),
+            9: (I64, thrift.Offset(at + before)),
+        }
+        if dictionary:
+            metadata[11] = I64, thrift.Offset(at)
+        if column.statistics:
+            metadata[12] = STRUCT, column.statistics
+        chunks.append({2: (I64, 0), 3: (STRUCT, metadata)})
+        parts += [part for page in (*dictionary, data) for part in page.parts]
+        at, unpacked = at + before + data.size, unpacked + whole
+    group = {1: (LIST, (STRUCT, chunks)), 2: (I64, unpacked), 3: (I64, rows)}
+    schema = _schema(tuple(column[:2] for column in columns))
+    return Block(b"".join(parts), RowGroups(schema, len(columns), rows, [thrift.template(group)]))
+
+
+@cache
+def _schema(columns: tuple[tuple[tuple[str, ...], Kind], ...]) -> tuple[bytes, ...]:
+    def element(name: str, numbers: dict[int, int | None]) -> bytes:
+        given = {number: (I32, value) for number, value in numbers.items() if value is not None}
+        return thrift.encoded({4: (BINARY, name.encode()), **given})
+
+    elements = [element("schema", {5: len(columns)})]
+    for path, kind in columns:
+        for outer, inner in zip(path[:-1:2], path[1::2], strict=True):
+            elements.append(element(outer, {3: _OPTIONAL, 5: 1, 6: _LIST}))
+            elements.append(element(inner, {3: _REPEATED, 5: 1}))
+        elements.append(element(path[-1], {1: kind.physical, 3: _OPTIONAL, 6: kind.converted}))
+    return tuple(elements)
