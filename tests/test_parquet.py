@@ -119,7 +119,7 @@ def test_every_reader_finds_the_same_training_rows(rows):
     with Path("r.parquet").open("wb") as stream:
         file = ParquetRows("r.parquet", stream, take_rows(rows, np.arange(0)), -1, Path())
         for _ in range(2):
-            file.write(file.encode(rows))
+            file.write(file.encode(rows, -1))
         file.finish(Manifest(0, None))
     wanted = {name: 2 * column.tolist() for name, column in rows.items()}
     wanted["tokens"] = [[token for token in row if token != -1] for row in wanted["tokens"]]

@@ -11,6 +11,7 @@ def main() -> None:
     # Both only slow the imports down: the collector finds nothing, and BLAS's threads spin.
     gc.set_threshold(100_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # its own holds 60 MB more
     from connectgen.cli.app import run
 
     run()

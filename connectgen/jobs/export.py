@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -15,6 +16,7 @@ from connectgen.parallel.interrupts import uninterrupted
 from connectgen.parallel.limits import memory_limit
 from connectgen.parallel.threads import map_on_threads
 from connectgen.storage.datasets import Dataset
+from connectgen.storage.formats.row_files import ROW_FILES, RowFile
 from connectgen.storage.manifest import Manifest
 from connectgen.storage.merging import merged_columns, merged_manifest, required_rules, total_games
 from connectgen.storage.paths import require_apart, tagged
@@ -50,8 +52,6 @@ def export(
     progress: Progress = silent,
 ) -> dict[str, int]:
     """Returns the number of rows, by file."""
-    from connectgen.storage.formats.row_files import ROW_FILES
-
     rows, suffix = open_stream_of_rows(datasets, recipe, workers), output.suffix.lower()[1:]
     if suffix not in SUFFIXES[recipe.kind]:
         allowed = " or .".join(SUFFIXES[recipe.kind])
@@ -74,7 +74,7 @@ def export(
         ]
         counts = [0] * len(files)
         for part, count, encoded in _encoded(
-            rows, datasets, files[0].encode, scratch, progress, total
+            rows, datasets, ROW_FILES[suffix], scratch, progress, total
         ):
             files[part].write(encoded)
             counts[part] += count
@@ -98,7 +98,7 @@ def export(
 def _encoded(
     rows: RowStream,
     datasets: Sequence[Dataset],
-    encode: Callable[[Rows], Any],
+    kind: type[RowFile],
     scratch: Path,
     progress: Progress,
     total: int | None,
@@ -106,24 +106,27 @@ def _encoded(
     """Each block's share of the split, its number of rows, and itself."""
     recipe = rows.recipe
 
-    def stream(finish: Callable[[Rows], Any]) -> Iterator[tuple[int, Any]]:
+    def stream(finish: Callable[[Rows], Any], games: int | None) -> Iterator[tuple[int, Any]]:
         progress(0, total)
-        for finished in rows.stream(merged_batches(datasets, rows.workers), finish):
+        for finished in rows.stream(merged_batches(datasets, rows.workers), finish, games):
             yield from enumerate(finished)
             progress(rows.games, total)
 
-    def counted(some: Rows) -> tuple[int, Any]:
-        return count_rows(some), encode(some) if count_rows(some) else None
-
+    counted = partial(_counted, kind, recipe.padding)
     thinned = recipe.label or recipe.unique or recipe.min_ply or recipe.max_ply is not None
     if recipe.shuffle or thinned:  # so that a task's own rows would make too small a row group
-        pieces = stream(lambda some: some)
+        pieces = stream(dict, 0)
         if recipe.shuffle:
             pieces = shuffled(pieces, recipe, scratch)
-        blocks = map_on_threads(lambda g: (g[0], counted(g[1])), in_groups(pieces), rows.workers)
+        encoders = rows.workers if kind.encodes else 1
+        blocks = map_on_threads(lambda g: (g[0], counted(g[1])), in_groups(pieces), encoders)
     else:
-        blocks = stream(counted)
+        blocks = stream(counted, total if kind.encodes else 0)
     return ((part, count, encoded) for part, (count, encoded) in blocks if count)
+
+
+def _counted(kind: type[RowFile], padding: int, rows: Rows) -> tuple[int, Any]:
+    return count_rows(rows), kind.encode(rows, padding) if count_rows(rows) else None
 
 
 def shuffled(

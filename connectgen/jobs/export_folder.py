@@ -31,7 +31,7 @@ from connectgen.jobs.export import (
 )
 from connectgen.jobs.row_stream import Made, RowStream, Task
 from connectgen.parallel.pool import Pool
-from connectgen.parallel.threads import Threads, map_on_threads
+from connectgen.parallel.threads import map_on_threads
 from connectgen.players.interface import Player
 from connectgen.storage.datasets import Dataset
 from connectgen.storage.folder import folder_manifest, part_name
@@ -124,7 +124,7 @@ class _FolderJob:
                 progress(self.rows.games, total)
 
         progress(0, total)
-        with Threads(self._job, self.rows.workers) as pool:
+        with self.rows.pool(self._job, total) as pool:
             if shuffle:
                 with reporting(RunError, f"write {writer.path}"):
                     (writer.path / UNSHUFFLED).mkdir(exist_ok=True)
@@ -227,7 +227,7 @@ class _FolderJob:
                 str(path), staged.file, self.rows.like, self.recipe.padding, path.parent
             )
             for _, rows in in_groups((0, rows) for rows in pieces):
-                file.write(file.encode(rows))
+                file.write(file.encode(rows, self.recipe.padding))
                 count += count_rows(rows)
             if count:
                 export = {**(self.plan.export or {}), "rows": count, **facts}

@@ -1,16 +1,20 @@
-"""Training rows from batches of games, made on threads and delivered in order."""
+"""Training rows from batches of games, made by workers and delivered in order."""
 
 import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from typing import Any, NamedTuple
 
 from connectgen.analysis.distinct import Seen
+from connectgen.core import environment
 from connectgen.core.batch import Array, Batch
 from connectgen.core.rows import Rows, row_bytes
 from connectgen.core.stop import Stop
 from connectgen.games.spec import Rules
+from connectgen.parallel.pool import Job, Pool
+from connectgen.parallel.processes import Processes
 from connectgen.parallel.threads import Threads, map_on_threads
 from connectgen.players.interface import Player
 from connectgen.players.registry import make_player, move_seconds, player_class, require_memory
@@ -22,6 +26,7 @@ from connectgen.training.rows import make_rows
 
 TASK_BYTES = 8 << 20  # if every game had the greatest length
 TASK_SECONDS = 0.2
+MANY_BYTES = 256 << 20  # of rows, which pay for starting processes
 
 Task = FileBatch | Picks  # the latter where repeats have had to be dropped first
 
@@ -118,25 +123,37 @@ class RowStream:
         if self.recipe.shares != WHOLE and self.recipe.split_by == "game":
             self.overlap.add(made.training, made.testing)
 
+    def pool(self, job: Job, games: int | None) -> Pool:
+        """Processes, if they pay for so many games, since making rows often needs the GIL."""
+        is_large = games is None or games * self.game_bytes > MANY_BYTES
+        if is_large and environment.main_is_guarded and self.workers > 1 and not self.recipe.label:
+            return Processes(job, self.workers)
+        return Threads(job, self.workers)
+
     def stream(
-        self, batches: Iterable[FileBatch], finish: Callable[[Rows], Any] = lambda rows: rows
+        self,
+        batches: Iterable[FileBatch],
+        finish: Callable[[Rows], Any] = dict,
+        games: int | None = 0,
     ) -> Iterator[list[Any]]:
-        """For each task, what `finish` makes of the rows of each share of the split."""
+        """For each task, what `finish` makes of the rows of each share of the split.
 
-        @contextmanager
-        def job(stop: Stop) -> Iterator[Callable[[tuple[int, Task]], Any]]:
-            def work(task: tuple[int, Task]) -> tuple[list[Any], Made]:
-                picks, parts = self.picks(task[1]), range(len(self.recipe.shares))
-                finished = [finish(self.rows(picks, part, labeller)) for part in parts]
-                return finished, self.made(task[0], picks)
-
-            with self.labeller(stop) as labeller:
-                yield work
-
-        with Threads(job, self.workers) as pool:
+        If that is cheap to pickle, give the number of `games`, or None if it is unknown.
+        """
+        with self.pool(partial(self._job, finish), games) as pool:
             for finished, made in pool.map(self.tasks(self.sections(batches))):
                 self.count(made)
                 yield finished
+
+    @contextmanager
+    def _job(self, finish: Callable[[Rows], Any], stop: Stop) -> Iterator[Callable[[Any], Any]]:
+        def work(task: tuple[int, Task]) -> tuple[list[Any], Made]:
+            picks, parts = self.picks(task[1]), range(len(self.recipe.shares))
+            finished = [finish(self.rows(picks, part, labeller)) for part in parts]
+            return finished, self.made(task[0], picks)
+
+        with self.labeller(stop) as labeller:
+            yield work
 
     def report(self) -> None:
         for what, count in self.left_out.items():

@@ -67,6 +67,8 @@ def serve(job: Job, connection: socket.socket, cores: int) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     for name in _THREAD_COUNTS:  # for the libraries that the user's code is about to import
         os.environ.setdefault(name, str(cores))
+    # Once it has freed a block this large, glibc keeps smaller ones for the next task to use.
+    bytes(24 << 20)
     threading.Thread(target=_follow_parent, daemon=True).start()
     channel, outbox = connection.makefile("rwb"), _Outbox()
     log.handlers, log.propagate = [outbox], False

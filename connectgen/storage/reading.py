@@ -4,6 +4,7 @@ import logging
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -43,6 +44,12 @@ class FileBatch:
 
     def section(self, start: int, stop: int) -> "FileBatch":
         return replace(self, batch=self.batch.section(start, stop), first=self.first + start)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """To another process goes only what is needed to check the games, and to name a fault."""
+        dataset = Dataset(self.dataset.name, self.dataset.manifest, self.dataset.rules)
+        source = Source(self.source.name, None, None, partial(iter, ()))
+        return FileBatch, (self.batch, dataset, source, self.first)
 
     def sections(self, size: int) -> Iterator["FileBatch"]:
         return (self.section(start, start + size) for start in range(0, len(self.batch), size))

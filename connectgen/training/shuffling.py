@@ -12,7 +12,7 @@ from connectgen.core.errors import RunError, reporting
 from connectgen.core.rows import Rows, count_rows, in_batches, take_rows
 from connectgen.jit import rng
 
-IN_MEMORY_BYTES = 16 << 20
+IN_MEMORY_BYTES = 12 << 20
 _BUCKET_BITS = 6
 _KEY = "shuffle key"
 
@@ -62,10 +62,9 @@ class Shuffler:
             self._deal()
 
     def _sorted(self) -> Array:
-        held, self.held = self.held, []
-        keys = np.concatenate([each[_KEY] for each in held])
-        plain = np.concatenate([each.view(f"V{each.itemsize}") for each in held])
-        records: Array = plain.take(np.argsort(keys)).view(self.kind)
+        plain = np.concatenate([each.view(f"V{each.itemsize}") for each in self.held])
+        self.held = []
+        records: Array = plain.take(np.argsort(plain.view(self.kind)[_KEY])).view(self.kind)
         return records
 
     def _deal(self) -> None:
@@ -78,7 +77,7 @@ class Shuffler:
                 for _ in range(1 << _BUCKET_BITS)
             ]
             for file, some in zip(self.buckets, np.split(records, ends), strict=True):
-                file.write(some.tobytes())
+                file.write(some.view(np.uint8).data)
 
     def drain(self) -> Iterator[Rows]:
         if self.held and not self.buckets:

@@ -1,6 +1,6 @@
 """Files of training rows: `.npz`, `.parquet` and `.csv`, written a few rows at a time.
 
-`encode` may run on any thread. `write` takes its results in order, and `finish` ends the file.
+`encode` may run in any worker. `write` takes its results in order, and `finish` ends the file.
 """
 
 import base64
@@ -30,17 +30,16 @@ _BY_TOKEN = ("tokens", "boards")
 
 
 class RowFile(ABC):
+    encodes = True  # or else `encode` passes the rows on as they are
+
     def __init__(self, name: str, file: BinaryIO, like: Rows, padding: int, scratch: Path) -> None:
         """`like` has the columns and no rows, and `padding` fills the short rows of `tokens`."""
-        self.blocks, self.like, self.padding, self.scratch = (
-            BlockFile(name, file),
-            like,
-            padding,
-            scratch,
-        )
+        self.blocks = BlockFile(name, file)
+        self.like, self.padding, self.scratch = like, padding, scratch
 
+    @staticmethod
     @abstractmethod
-    def encode(self, rows: Rows) -> Any: ...
+    def encode(rows: Rows, padding: int) -> Any: ...
 
     def write(self, encoded: Any) -> None:
         self.blocks.append(encoded)
@@ -54,28 +53,17 @@ class ParquetRows(RowFile):
         super().__init__(*arguments)
         self.blocks.append(Block(MAGIC))
 
-    def encode(self, rows: Rows) -> Block:
+    @staticmethod
+    def encode(rows: Rows, padding: int) -> Block:
         if not count_rows(rows) or rows.keys() & {"player", "boards"}:
-            return through_pyarrow(_to_arrow(rows, self.padding), first=False, compression="zstd")
-        columns = [self._column(*item) for item in rows.items()]
+            return through_pyarrow(_to_arrow(rows, padding), first=False, compression="zstd")
+        columns = [_column(*item, padding) for item in rows.items()]
         return row_group(columns, count_rows(rows), first=False, compressed=True)
-
-    def _column(self, name: str, values: Array) -> Column:
-        kind = KIND_OF[values.dtype.name]
-        if values.ndim == 1:
-            return flat(name, kind, values, ranged=values.dtype.kind == "i")
-        if name == "tokens":
-            filled = values != self.padding
-            (levels, count), inner = pages.list_levels(offsets_of(filled.sum(1))), values[filled]
-        else:
-            levels, count, inner = pages.grid_levels(values.shape), values.size, values.ravel()
-        path = (name, *IN_LIST * (values.ndim - 1))
-        return Column(path, kind, levels, pages.numbers(inner, kind.stored), count)
 
     def finish(self, manifest: Manifest) -> None:
         """Arrow's own schema is what keeps the boards' sizes fixed."""
         if not self.blocks.indexes:
-            self.write(self.encode(self.like))
+            self.write(self.encode(self.like, self.padding))
         metadata = {KEY: manifest.to_bytes().strip()}
         schema = _to_arrow(self.like, self.padding).schema.with_metadata(metadata)
         metadata["ARROW:schema"] = base64.b64encode(schema.serialize())
@@ -87,12 +75,11 @@ class CsvRows(RowFile):
         super().__init__(*arguments)
         self.blocks.append(Block(",".join(self.like).encode() + b"\n"))
 
-    def encode(self, rows: Rows) -> Block:
-        sink, options = (
-            pa.BufferOutputStream(),
-            csv.WriteOptions(include_header=False, quoting_style="none"),
-        )
-        csv.write_csv(_to_arrow(rows, self.padding), sink, options)
+    @staticmethod
+    def encode(rows: Rows, padding: int) -> Block:
+        sink = pa.BufferOutputStream()
+        options = csv.WriteOptions(include_header=False, quoting_style="none")
+        csv.write_csv(_to_arrow(rows, padding), sink, options)
         return Block(sink.getvalue())
 
     def finish(self, manifest: Manifest) -> None:
@@ -102,12 +89,15 @@ class CsvRows(RowFile):
 class NpzRows(RowFile):
     """An array's size comes before its data, so each column waits in a nameless file."""
 
+    encodes = False
+
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.spools = {name: tempfile.TemporaryFile(dir=self.scratch) for name in self.like}  # noqa: SIM115
         self.count = self.longest = 0
 
-    def encode(self, rows: Rows) -> Rows:
+    @staticmethod
+    def encode(rows: Rows, padding: int) -> Rows:
         return rows
 
     def write(self, encoded: Rows) -> None:
@@ -142,6 +132,19 @@ class NpzRows(RowFile):
 
 
 ROW_FILES: dict[str, type[RowFile]] = {"npz": NpzRows, "parquet": ParquetRows, "csv": CsvRows}
+
+
+def _column(name: str, values: Array, padding: int) -> Column:
+    kind = KIND_OF[values.dtype.name]
+    if values.ndim == 1:
+        return flat(name, kind, values, ranged=values.dtype.kind == "i")
+    if name == "tokens":
+        filled = values != padding
+        (levels, count), inner = pages.list_levels(offsets_of(filled.sum(1))), values[filled]
+    else:
+        levels, count, inner = pages.grid_levels(values.shape), values.size, values.ravel()
+    path = (name, *IN_LIST * (values.ndim - 1))
+    return Column(path, kind, levels, pages.numbers(inner, kind.stored), count)
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
