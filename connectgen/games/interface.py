@@ -16,7 +16,7 @@ from connectgen.core.batch import Array
 from connectgen.games.spec import Rules
 from connectgen.jit.blocks import BLOCK, copy_blocks, copy_record
 from connectgen.jit.decorators import inlined, jitted
-from connectgen.jit.machine import as_int, index
+from connectgen.jit.machine import as_int, index, rolled
 from connectgen.jit.methods import with_jitted_methods
 from connectgen.jit.records import Record, layout, new_record
 from connectgen.jit.rng import Stream, below
@@ -105,6 +105,11 @@ class Game:
             out[index(count)] = move
             count += self.is_legal(pos, move)
         return count
+
+    @inlined
+    def mark_legal(self, pos: Position, scratch: Array, words: Array) -> None:
+        """Give each legal cell a bit, and none once the game is over. The pass may get one."""
+        mark_listed(self, scratch, 0 if pos.end else self.legal_moves(pos, scratch), words)
 
     @jitted
     def random_move(self, pos: Position, stream: Stream) -> int:
@@ -201,6 +206,23 @@ def log_move(pos: Position, move: int) -> None:
 @inlined
 def mark_cell(planes: Array, plane: int, cell: int, holds: bool) -> None:
     planes[index(plane), index(cell >> 6)] |= as_int(holds) << (cell & 63)
+
+
+@inlined
+def mark_listed(game: Game, listed: Array, count: int, words: Array) -> None:
+    for start in range(0, game.cells, BLOCK):
+        bits = 0
+        for slot in range(count):
+            if game.cells <= BLOCK:
+                rolled()
+            bits |= bit_in_word(listed[slot], start)
+        words[index(start >> 6)] = bits
+
+
+@inlined
+def bit_in_word(cell: int, start: int) -> int:
+    """A cell's bit in the word that begins at `start`, if it lies there."""
+    return as_int(cell & -BLOCK == start) << (cell & 63)
 
 
 @inlined

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from connectgen.core.batch import Array
-from connectgen.games.interface import Game, Position, stone_of
+from connectgen.games.interface import Game, Position, bit_in_word, stone_of
 from connectgen.games.spec import Rules
 from connectgen.jit.blocks import BLOCK, block_equal, store_flags
 from connectgen.jit.decorators import inlined
@@ -24,27 +24,25 @@ class Planes(NamedTuple):
     """The planes of many positions. Rows must be filled in rising order: each spills over."""
 
     flat: Array
-    own: Array  # scratch: for each of the game's own planes, a bit for each cell
+    # Scratch, the first two as a bit for each cell.
+    legal: Array
+    own: Array  # by the game's own planes
     scratch: Array
 
     @classmethod
     def blank(cls, rules: Rules, rows: int, kind: type = np.uint8) -> "Planes":
         count, size = plane_shape(rules)[0], padded(rules.cells + 1)
-        return cls(
-            np.empty(rows * count * rules.cells + BLOCK, kind),
-            np.empty((count - FIRST_OWN, size // BLOCK), np.int64),
-            np.empty(size, np.int16),
-        )
+        words = np.empty((1 + count - FIRST_OWN, size // BLOCK), np.int64)
+        flat: Array = np.empty(rows * count * rules.cells + BLOCK, kind)
+        return cls(flat, words[0], words[1:], np.empty(size, np.int16))
 
     def shaped(self, rules: Rules) -> Array:
         return self.flat[:-BLOCK].reshape(-1, *plane_shape(rules))
 
 
 @inlined
-def fill_planes(
-    game: Game, pos: Position, listed: Array, count: int, planes: Planes, row: int
-) -> None:
-    """`listed` holds the position's `count` legal moves."""
+def fill_planes(game: Game, pos: Position, planes: Planes, row: int) -> None:
+    """`planes.legal` must be marked already, since a search has the moves at hand."""
     own, side = planes.own, pos.ply & 1
     for plane in range(len(own)):
         for word in range((game.cells >> 6) + 1):
@@ -58,12 +56,9 @@ def fill_planes(
             if plane <= OPPONENT:
                 bits = block_equal(pos.board, start, stone_of(side ^ plane))
             elif plane == LEGAL:
-                bits = 0
-                for slot in range(count):
-                    rolled()
-                    bits |= _bit(listed[slot], start)
+                bits = planes.legal[index(start >> 6)]
             elif plane == LAST_MOVE:
-                bits = _bit(last, start)
+                bits = bit_in_word(last, start)
             else:
                 bits = -as_int(side == 0 if plane == X_TO_MOVE else last == game.cells)
             store_flags(planes.flat, at + start, bits)
@@ -73,9 +68,3 @@ def fill_planes(
         for start in range(0, game.cells, BLOCK):
             store_flags(planes.flat, at + start, own[plane, index(start >> 6)])
         at += game.cells
-
-
-@inlined
-def _bit(cell: int, start: int) -> int:
-    """A cell's bit in the word that begins at `start`, if it lies there."""
-    return as_int(cell & -BLOCK == start) << (cell & 63)

@@ -12,7 +12,7 @@ from connectgen.games.planes import Planes, fill_planes
 from connectgen.games.scores import new_scores
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import inlined, kernel
-from connectgen.jit.machine import unaliased
+from connectgen.jit.machine import index, unaliased
 from connectgen.jit.pinning import Pins, pinned, pins_of
 from connectgen.jit.records import allocate
 
@@ -55,7 +55,7 @@ class Positions:
 
     def planes(self, lanes: Array) -> Array:
         planes = Planes.blank(self.rules, len(lanes))
-        _planes(self.game, pins_of(self.game), self.records, lanes, new_scores(self.game), planes)
+        _planes(self.game, pins_of(self.game), self.records, lanes, planes)
         return planes.shaped(self.rules)
 
     @contextmanager
@@ -121,14 +121,13 @@ def _view(game: Game, records: Array, lanes: Array, scratch: Array, view: View) 
 
 
 @kernel
-def _planes(
-    game: Game, pins: Pins, records: Array, lanes: Array, listed: Array, planes: Planes
-) -> None:
+def _planes(game: Game, pins: Pins, records: Array, lanes: Array, planes: Planes) -> None:
     unaliased()
     game = pinned(game, pins)
     for row in range(len(lanes)):
-        pos = records[lanes[row]]
-        fill_planes(game, pos, listed, 0 if pos.end else game.legal_moves(pos, listed), planes, row)
+        pos = records[index(lanes[row])]
+        game.mark_legal(pos, planes.scratch, planes.legal)
+        fill_planes(game, pos, planes, row)
 
 
 @kernel

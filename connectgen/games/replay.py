@@ -57,8 +57,7 @@ def view_plies(rules: Rules, batch: Batch, games: Array, plies: Array, lines: bo
 def planes_at_plies(rules: Rules, batch: Batch, games: Array, plies: Array) -> Array:
     """Like `view_plies`, for the planes. Set-up stones and their passes are never a last move."""
     scratch, planes = Positions(rules), Planes.blank(rules, len(games))
-    recording, listed = _recording(rules, batch), new_scores(scratch.game)
-    _visit_planes(scratch.game, scratch.records[0], recording, games, plies, listed, planes)
+    _visit_planes(scratch.game, scratch.records[0], _recording(rules, batch), games, plies, planes)
     shaped = planes.shaped(rules)
     shaped[plies <= batch.setup_plies[games], LAST_MOVE : PASSED + 1] = 0
     return shaped
@@ -130,17 +129,12 @@ def _visit(
 
 @kernel
 def _visit_planes(
-    game: Game,
-    pos: Position,
-    recording: _Recording,
-    games: Array,
-    plies: Array,
-    listed: Array,
-    planes: Planes,
+    game: Game, pos: Position, recording: _Recording, games: Array, plies: Array, planes: Planes
 ) -> None:
     for row in range(len(games)):
         _go_to(game, pos, recording, games, plies, row)
-        fill_planes(game, pos, listed, game.legal_moves(pos, listed), planes, row)
+        game.mark_legal(pos, planes.scratch, planes.legal)
+        fill_planes(game, pos, planes, row)
 
 
 @inlined

@@ -6,13 +6,15 @@ from connectgen.games.outcomes import Outcomes, note_outcome
 from connectgen.games.positions import Positions
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import inlined, kernel
+from connectgen.jit.machine import unaliased
+from connectgen.jit.pinning import Pins, pinned, pins_of
 
 NO_FAULT = -1
 
 
 def step_checked(positions: Positions, cells: Array) -> int:
     """Move in every unfinished lane, or else in none. Returns the first illegal lane."""
-    return _step(positions.game, positions.records, cells)
+    return _step(positions.game, pins_of(positions.game), positions.records, cells)
 
 
 def check_sequences(rules: Rules, cells: Array, offsets: Array, passes_implied: bool) -> Outcomes:
@@ -28,7 +30,9 @@ def _allows(game: Game, pos: Position, cell: int) -> bool:
 
 
 @kernel
-def _step(game: Game, records: Array, cells: Array) -> int:
+def _step(game: Game, pins: Pins, records: Array, cells: Array) -> int:
+    unaliased()
+    game = pinned(game, pins)
     for lane in range(len(records)):
         if not records[lane].end and not _allows(game, records[lane], cells[lane]):
             return lane

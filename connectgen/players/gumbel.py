@@ -14,7 +14,7 @@ from typing import NamedTuple
 import numpy as np
 
 from connectgen.core.batch import Array
-from connectgen.games.interface import Game, Position, stone_of
+from connectgen.games.interface import Game, Position, mark_listed, stone_of
 from connectgen.games.planes import Planes, fill_planes
 from connectgen.games.positions import Positions
 from connectgen.games.spec import Rules
@@ -131,7 +131,8 @@ def advance(
                 tree.row = work.counts[ROWS]
                 work.counts[ROWS] += 1
                 count = forest.nodes[slot, index(tree.leaf)].count
-                fill_planes(game, pos, forest.listed, count, planes, tree.row)
+                mark_listed(game, forest.listed, count, planes.legal)
+                fill_planes(game, pos, planes, tree.row)
     return True
 
 

@@ -12,7 +12,7 @@ from connectgen.core.errors import RunError, reporting
 from connectgen.core.rows import Rows, count_rows, in_batches, take_rows
 from connectgen.jit import rng
 
-IN_MEMORY_BYTES = 12 << 20
+IN_MEMORY_BYTES = 8 << 20
 _BUCKET_BITS = 6
 _KEY = "shuffle key"
 

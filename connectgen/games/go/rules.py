@@ -22,7 +22,7 @@ from connectgen.games.go.spec import LETTERS, GoRules
 from connectgen.games.interface import Position, copy_common, log_move, stone_of
 from connectgen.jit.blocks import copy_blocks
 from connectgen.jit.decorators import inlined, jitted
-from connectgen.jit.machine import as_int, index, trailing_zeros
+from connectgen.jit.machine import as_int, either, index, trailing_zeros
 from connectgen.jit.rng import Stream, below, constant_keys
 
 if TYPE_CHECKING:
@@ -254,16 +254,22 @@ def _place(game: Go, pos: Position, point: int, side: int) -> None:
     _toggle(game, pos, point, side)
 
     # Empty points name the edge as their head, which takes these updates and is never read.
-    liberties, doomed = 0, 0
+    # The stone joins its first friend's chain, or starts its own, with no branch to mispredict.
+    head = either(friends, head_beside(game, pos, point, trailing_zeros(friends) & 3), point)
+    liberties, doomed, apart = 0, 0, 0
     for direction in range(4):
         neighbour = t.neighbours[at, direction]
         liberties += t.liberty[neighbour] * (pos.board[neighbour] == 0)
         chain = pos.points[pos.points[neighbour].head]
         chain.liberties -= t.liberty[at]
         doomed |= (chain.liberties == 0) << direction
-    new = pos.points[at]
-    new.liberties, new.stones, new.head, new.next = liberties, 1, point, point
+        apart |= (pos.points[neighbour].head != head) << direction
+    new, joined = pos.points[at], pos.points[index(head)]
+    new.liberties, new.stones, new.head, new.next = 0, 0, head, point
+    new.next, joined.next = joined.next, point
+    joined.liberties, joined.stones = joined.liberties + liberties, joined.stones + 1
 
+    friends &= apart
     while friends:
         _merge(pos, new.head, head_beside(game, pos, point, trailing_zeros(friends)))
         friends &= friends - 1

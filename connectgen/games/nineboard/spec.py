@@ -10,6 +10,7 @@ from connectgen.games.spec import Option, Rules, Symmetry, check_choice
 if TYPE_CHECKING:
     from connectgen.core.batch import Array
     from connectgen.games.interface import Game
+    from connectgen.games.outcomes import Shortcut
     from connectgen.games.playthrough import Playthrough
 
 ANYWHERE = 9  # in place of the board that must be played in
@@ -33,6 +34,11 @@ class NineboardRules(Rules):
         from connectgen.games.nineboard.engine import build
 
         return build(self)
+
+    def shortcut(self, skill: int) -> "Shortcut | None":
+        from connectgen.games.nineboard import random_games
+
+        return random_games.play if skill == 1 else None
 
     def __str__(self) -> str:
         return f"nineboard, when full {self.when_full}"

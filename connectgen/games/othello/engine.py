@@ -30,6 +30,7 @@ class OthelloFields(NamedTuple):
 class Othello(Game, OthelloFields):
     is_legal = rules.is_legal
     legal_moves = rules.legal_moves
+    mark_legal = rules.mark_legal
     play = rules.play
     random_move = rules.random_move
     play_quickly = scorer.play_quickly

@@ -103,6 +103,11 @@ def legal_moves(game: Othello, pos: Position, out: Array) -> int:
 
 
 @inlined
+def mark_legal(game: Othello, pos: Position, scratch: Array, words: Array) -> None:
+    words[0] = pos.choices
+
+
+@inlined
 def random_choice(game: Othello, choices: int, stream: Stream) -> int:
     """Uniform, counting in cell order. A pass takes a draw too, so eight games can keep in step."""
     nth = below(stream, count_bits(choices))
