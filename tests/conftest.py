@@ -29,7 +29,7 @@ if os.environ.get("NUMBA_BOUNDSCHECK"):
 def no_signed_overflow():
     overflow.happened.value = 0
     yield
-    assert not overflow.happened.value, "to wrap around, use machine.plus, minus or times"
+    assert not overflow.happened.value, "to wrap around, use plus, minus or times"
 
 
 @pytest.fixture(autouse=True)

@@ -48,7 +48,8 @@ def test_both_drivers_play_the_same_games(rules):
                 (5, {"board": "14x9"}),
                 (5, {"board": "3x7"}),
                 (1, {"board": "3x32", "connect": 4}),
-                (1, {"board": "12x11", "connect": 7, "gravity": True}),
+                (1, {"board": "8x8", "connect": 5, "gravity": True}),
+                (1, {"board": "3x21", "connect": 9, "gravity": True}),
             ]
         ),
     ],

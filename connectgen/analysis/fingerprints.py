@@ -8,9 +8,9 @@ from connectgen.core.batch import Array, Batch, frozen
 from connectgen.games.cells import hash_table, symmetries
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import kernel
-from connectgen.jit.machine import as_int, index, load_word, rolled, times
+from connectgen.jit.machine import as_int, index, load_word, rolled
 from connectgen.jit.rng import constant_keys, mix
-from connectgen.jit.wide import WIDTH, load_wide, plus, shift_down, store_wide
+from connectgen.jit.wide import WIDTH, load_wide, plus, shift_down, store_wide, times
 
 _HASHES = 1 << 16
 _PLIES = 1 << 14

@@ -14,12 +14,11 @@ from connectgen.jit.machine import (
     either,
     index,
     minus,
-    times,
     trailing_zeros,
 )
 from connectgen.jit.records import allocate, padded
 from connectgen.jit.rng import Stream, below
-from connectgen.jit.wide import shift_down
+from connectgen.jit.wide import shift_down, times
 
 _EVERY_BYTE = 0x0101_0101_0101_0101
 _TOP_BITS = 0x8080_8080_8080_8080 - 2**64

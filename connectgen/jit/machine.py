@@ -120,11 +120,6 @@ def minus(a: int, b: int) -> int:
     """A difference that may wrap around."""
 
 
-@operation(types.int64, lambda builder, a, b: builder.mul(a, b))
-def times(a: int, b: int) -> int:
-    """A product that may wrap around."""
-
-
 @operation(types.int64, _emit_wide_product)
 def high_product(a: int, b: int) -> int:
     """The upper 64 bits of the unsigned product."""

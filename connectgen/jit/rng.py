@@ -4,9 +4,9 @@ import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.jit.decorators import inlined, kernel
-from connectgen.jit.machine import high_product, times
+from connectgen.jit.machine import high_product
 from connectgen.jit.records import Record
-from connectgen.jit.wide import plus, shift_down
+from connectgen.jit.wide import plus, shift_down, times
 
 Stream = Record
 STREAM = np.dtype([("state", np.int64)])
@@ -16,6 +16,7 @@ PLAYING, SEATING, OPENING, SAMPLING, JUDGING, SHUFFLING = range(6)
 
 _WY_STEP = 0xA0761D6478BD642F - 2**64
 _WY_MASK = 0xE7037ED1A0B428DB - 2**64
+_HALF = 2**32 - 1
 _STEP = 0x9E3779B97F4A7C15 - 2**64
 _FIRST = 0xBF58476D1CE4E5B9 - 2**64
 _SECOND = 0x94D049BB133111EB - 2**64
@@ -40,6 +41,24 @@ def _next(stream: Stream) -> int:
 def below(stream: Stream, limit: int) -> int:
     """A number from 0 to `limit` - 1."""
     return high_product(_next(stream), limit)
+
+
+@inlined
+def eight_below(states: int, limits: int) -> tuple[int, int]:
+    """`below` for a `Wide` of streams' states, with limits under 2^32. Gives the new states too.
+
+    Vectors multiply only halves of words, so the products are put together from those.
+    """
+    states = plus(states, _WY_STEP)
+    masked = states ^ _WY_MASK
+    low, high = masked & _HALF, shift_down(masked, 32)
+    lowest = times(states & _HALF, low)
+    inner = plus(times(shift_down(states, 32), low), shift_down(lowest, 32))
+    middle = plus(times(states & _HALF, high), inner & _HALF)
+    carried = plus(shift_down(inner, 32), shift_down(middle, 32))
+    bits = plus(times(shift_down(states, 32), high), carried) ^ (middle << 32 | lowest & _HALF)
+    lower = shift_down(times(bits & _HALF, limits & _HALF), 32)
+    return states, shift_down(plus(times(shift_down(bits, 32), limits & _HALF), lower), 32)
 
 
 @inlined

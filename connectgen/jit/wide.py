@@ -94,6 +94,11 @@ def plus(a: int, b: int) -> int:
     """A sum that may wrap around. With numba's own signed `+`, `-` and `*`, that is undefined."""
 
 
+@_for_either(ir.IRBuilder.mul)
+def times(a: int, b: int) -> int:
+    """A product that may wrap around."""
+
+
 @_for_either(_emit_provided)
 def provided(condition: int, bits: int) -> int:
     """`bits` where the condition is not 0, and otherwise 0."""

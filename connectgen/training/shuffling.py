@@ -9,8 +9,10 @@ import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.core.errors import RunError, reporting
-from connectgen.core.rows import Rows, count_rows, in_batches, take_rows
+from connectgen.core.rows import Rows, count_rows, in_batches
 from connectgen.jit import rng
+from connectgen.jit.decorators import kernel
+from connectgen.jit.machine import load_word, prefetch, store_word
 
 IN_MEMORY_BYTES = 8 << 20
 _BUCKET_BITS = 6
@@ -31,9 +33,37 @@ def from_records(records: Array) -> Rows:
 
 
 def buffered_shuffle(pieces: Iterable[Rows], size: int, seed: int) -> Iterator[Rows]:
-    random = np.random.default_rng(seed)
+    stream = rng.streams_for(seed, rng.SHUFFLING, np.arange(1))
     for rows in in_batches(pieces, size):
-        yield take_rows(rows, random.permutation(count_rows(rows)))
+        order = np.arange(count_rows(rows))
+        _permute(stream, order)
+        yield {name: _taken(column, order) for name, column in rows.items()}
+
+
+@kernel
+def _permute(stream: Array, order: Array) -> None:
+    rng.shuffle(stream[0], order, len(order))
+
+
+def _taken(column: Array, order: Array) -> Array:
+    """numpy waits for each wide row to come from memory, before it asks for the next."""
+    if column[0].nbytes <= 8:
+        return column.take(order, axis=0)
+    taken = np.empty(column.shape, column.dtype)
+    source, target = (each.reshape(-1).view(np.uint8) for each in (column, taken))
+    _take_wide(source, order, column[0].nbytes, target)
+    return taken
+
+
+@kernel
+def _take_wide(source: Array, order: Array, width: int, target: Array) -> None:
+    for row in range(len(order)):
+        soon, start = order[min(row + 16, len(order) - 1)] * width, order[row] * width
+        prefetch(source, soon)
+        prefetch(source, soon + width - 1)
+        for at in range(0, width - 8, 8):
+            store_word(target, row * width + at, load_word(source, start + at))
+        store_word(target, (row + 1) * width - 8, load_word(source, start + width - 8))
 
 
 class Shuffler:

@@ -17,10 +17,10 @@ from connectgen.games.connect import book
 from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.solving import EVERY_VALUE, FIRST_BEST, Question, next_guess
 from connectgen.jit.decorators import inlined, jitted, kernel
-from connectgen.jit.machine import count_bits, index, prefetch, rolled, times
+from connectgen.jit.machine import count_bits, index, prefetch, rolled
 from connectgen.jit.pinning import Pins, pinned, pins_of
 from connectgen.jit.records import Record, layout, new_record
-from connectgen.jit.wide import plus, shift_down
+from connectgen.jit.wide import plus, shift_down, times
 
 _BUCKET_BITS = 21  # two entries each, 32 MB in all: the last that was stored, and the largest tree
 _SPREAD = 0x9E3779B97F4A7C15 - 2**64  # odd, so that no two keys share a hash

@@ -61,9 +61,9 @@ class ConnectRules(Rules):
         return BitboardSolver(self)
 
     def shortcut(self, skill: int) -> "Shortcut | None":
-        from connectgen.games.connect import expert_games, random_games
+        from connectgen.games.connect import dealt_games, expert_games, falling_games
 
-        games = {1: random_games, 5: expert_games}.get(skill)
+        games = {1: falling_games if self.gravity else dealt_games, 5: expert_games}.get(skill)
         return partial(games.play, self) if games and games.suits(self) else None
 
     @property

@@ -14,8 +14,8 @@ from connectgen.core.errors import DataError
 from connectgen.games.replay import replay
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import inlined, kernel
-from connectgen.jit.machine import index, load_word, times, trailing_zeros
-from connectgen.jit.wide import plus, shift_down
+from connectgen.jit.machine import index, load_word, trailing_zeros
+from connectgen.jit.wide import plus, shift_down, times
 from connectgen.storage.formats.interface import (
     MAX_PLIES,
     MAX_RECORD_BYTES,

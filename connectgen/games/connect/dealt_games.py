@@ -1,4 +1,4 @@
-"""Random games, dealt like cards. They are the games that `random_move` gives one by one.
+"""Random games without gravity, dealt like cards. They are the games of `random_move`.
 
 No draw depends on who has won. So each game is played until the board is full, with no look for
 lines, and is then cut off at the ply that first filled a window with one colour.
@@ -33,26 +33,25 @@ LANES = 4
 
 
 def suits(rules: ConnectRules) -> bool:
-    return rules.cells <= NEVER and not rules.exact
+    return rules.cells <= NEVER and not (rules.gravity or rules.exact)
 
 
 def play(rules: ConnectRules, game: Connect, records: Array, games: WholeGames) -> int:
-    fresh, no_window = _tables(rules, tuple(game.start["open"][: game.most_open]))
+    fresh, no_window = _tables(rules)
     decks = allocate(fresh.dtype, LANES)
     return _play(game, pins_of(game), fresh, no_window, decks, records[0], games)
 
 
 @lru_cache(maxsize=16)
-def _tables(rules: ConnectRules, playable: tuple[int, ...]) -> tuple[Record, Array]:
+def _tables(rules: ConnectRules) -> tuple[Record, Array]:
     """A deck before the deal, and by direction the cells where no window starts."""
     deck = layout(
-        left=np.int64,
         open=(np.uint8, rules.cells),
         filled_on=(np.uint8, 2 * rules.cells + BLOCK),  # the ply, by cell: X's and then O's
     )
     no_window, (directions, cells) = np.full((4, NEVER + 1), NEVER, np.uint8), windows(rules)
     no_window[directions, cells[:, 0]] = 0
-    return new_record(deck, left=len(playable), open=playable, filled_on=NEVER), no_window
+    return new_record(deck, open=np.arange(rules.cells), filled_on=NEVER), no_window
 
 
 @kernel
@@ -88,13 +87,9 @@ def _play(
 @inlined
 def _deal(game: Connect, deck: Record, ply: int, stream: Stream) -> int:
     """The list of playable cells is kept as in `rules._fill`."""
-    left = deck.left if game.gravity else game.cells - ply
-    slot = index(below(stream, left))
+    slot = index(below(stream, game.cells - ply))
     cell = as_int(deck.open[slot])
-    rises = game.gravity & (cell >= game.columns)
-    deck.open[slot] = either(rises, cell - game.columns, deck.open[index(left - 1)])
-    if game.gravity:
-        deck.left = left - 1 + rises
+    deck.open[slot] = deck.open[index(game.cells - ply - 1)]
     deck.filled_on[index((ply & 1) * game.cells + cell)] = ply
     return cell
 
