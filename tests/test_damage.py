@@ -125,6 +125,7 @@ def test_an_unreadable_feature_table_gets_its_true_cause(content, cause):
 
 
 @pytest.mark.parametrize("name", ["f.csv", "f.parquet"])
+@pytest.mark.slow
 def test_only_the_rows_that_are_wanted_are_read_from_a_feature_table(name):
     cli("generate tictactoe -p 1 -n 4000 --seed 1 -o g.csv")
     cli("export g.csv --as features -o f.csv")

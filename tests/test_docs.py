@@ -30,6 +30,7 @@ def every_command(command):
         yield from every_command(each)
 
 
+@pytest.mark.slow
 def test_the_readmes_examples_run_at_a_small_size():
     lines = re.findall(r"^(?:.*&& \.venv/bin/)?connectgen (.*)", README, re.MULTILINE)
     assert len(lines) > 5
@@ -37,6 +38,29 @@ def test_the_readmes_examples_run_at_a_small_size():
         cli(re.sub(r"-n \S+", "-n 10", line))
     (code,) = re.findall(r"```python\n(.*?)```", README, re.DOTALL)
     python("-c", code)
+
+
+@pytest.mark.slow
+def test_the_tutorial_runs_at_a_small_size():
+    pytest.importorskip("torch")
+    text = (ROOT / "docs" / "tutorial.md").read_text()
+    lines = re.findall(r"^\$ (.*)", text, re.MULTILINE)
+    assert len(lines) > 5
+    for line in lines:
+        program, _, rest = re.sub(r"-n \S+", "-n 50", line).partition(" ")
+        if program == "connectgen":
+            cli(rest)
+        else:
+            rest = re.sub(r"--minutes \S+", "--minutes 0.05", rest).replace("$CLONE", str(ROOT))
+            python(*shlex.split(rest))
+    for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+        python("-c", code)
+
+
+@pytest.mark.slow
+def test_the_page_on_learning_has_code_that_runs():
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/learning.md").read_text(), re.DOTALL)
+    assert python("-c", "\n".join(blocks)).split()[-1] == "0.8"
 
 
 def test_every_help_has_an_example_and_every_documented_command_parses():
@@ -70,6 +94,7 @@ def test_the_loading_example(tmp_path):
     )
 
 
+@pytest.mark.slow
 def test_the_othello_gpt_example():
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
     subprocess.run(

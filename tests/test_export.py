@@ -167,6 +167,7 @@ def test_perfect_labels_are_the_best_moves_and_keep_their_promise():
         ("misere", 8),
     ],
 )
+@pytest.mark.slow
 def test_augmented_rows_are_those_of_the_turned_games(name, copies):
     rules = VARIANTS[name]
     length = len(dataset(rules, 1, 1)[0]["moves"])

@@ -225,6 +225,7 @@ def test_a_worker_killed_in_the_middle_of_its_write_costs_a_retry(name):
     assert "died" in names() and Path(name).read_bytes() == Path(f"whole-{name}").read_bytes()
 
 
+@pytest.mark.slow
 def test_a_run_says_when_its_disk_holds_it_back():
     line = "generate -p 1 -n 400k --seed 1 -j 2 -o g.parquet --force"
     assert "held back by the disk" in cli(line, prepare=sabotage.slow_disk).err

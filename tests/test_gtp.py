@@ -104,6 +104,7 @@ def test_no_shell_runs_the_command():
     assert not names()
 
 
+@pytest.mark.slow
 def test_an_engine_that_passes_is_asked_to_capture_dead_stones(gnugo):
     engine = f"gtp:cmd={gnugo} --mode gtp --level 1"
     line = f"match go -p 3 -p '{engine}' -n 10 --seed 1 -o g.parquet --json"

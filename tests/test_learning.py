@@ -24,6 +24,7 @@ STORED = ROOT / "tests" / "stored" / "format-1"
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])
+@pytest.mark.slow
 def test_the_default_qtable_cannot_lose(seed):
     curve = cli(f"train qtable --seed {seed} -o q.npz").out
     assert "470,000" in curve and not can_lose("qtable:path=q.npz", 0)
@@ -69,6 +70,7 @@ def accuracy_and_baseline(line):
 
 
 @pytest.mark.parametrize("opening", [0, 2])
+@pytest.mark.slow
 def test_an_mlp_from_expert_games_rarely_loses_at_tictactoe(opening):
     cli(f"generate tictactoe -p 5 -n 3000 --opening {opening} --seed 1 -o g.csv")
     accuracy, baseline = accuracy_and_baseline("g.csv")
@@ -76,6 +78,7 @@ def test_an_mlp_from_expert_games_rarely_loses_at_tictactoe(opening):
     assert versus(TICTACTOE, "mlp:path=m.npz", 1, 4000).losses < 0.02 * 4000
 
 
+@pytest.mark.slow
 def test_an_mlp_from_expert_games_beats_a_beginner_at_connect_four():
     cli("generate connect4 -p 5 -n 1000 --seed 1 -o g.csv")
     cli("train mlp g.csv --seed 1 --epochs 3 -o m.npz")
@@ -88,6 +91,7 @@ def test_an_mlp_from_random_games_picks_up_no_habits():
     assert not np.load("m.npz")["habits"].any()
 
 
+@pytest.mark.slow
 def test_an_mlp_imitates_go():
     cli("generate go --board 5 -n 300 --seed 1 -o g.csv")
     accuracy, baseline = accuracy_and_baseline("g.csv --epochs 10")

@@ -22,8 +22,14 @@ CASES = dict(cases())
 
 
 def marked(names):
-    quick, names = ("tictactoe", "connect4", "go", "othello"), [n for n in names if "mcts" not in n]
-    return [pytest.param(n, marks=() if n.split()[0] in quick else pytest.mark.slow) for n in names]
+    def is_quick(game, player, _):
+        return game == "connect4" or (game in ("tictactoe", "go", "othello") and player in SKILLS)
+
+    return [
+        pytest.param(name, marks=() if is_quick(*name.split()) else pytest.mark.slow)
+        for name in names
+        if "mcts" not in name
+    ]
 
 
 @pytest.mark.parametrize("name", marked(RELEASED))

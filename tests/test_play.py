@@ -14,6 +14,7 @@ X_WINS = "1\n4\n2\n5\n3\n"
 EVERY_CELL = "5\n1\n2\n3\n4\n6\n7\n8\n9\n"
 
 
+@pytest.mark.slow
 def test_the_whole_loop():
     cli("play tictactoe -p 3 --seed 1 --record me.csv", stdin=(EVERY_CELL + "y\n") * 12)
     assert cli_json("verify me.csv")["games"] >= 10

@@ -238,6 +238,7 @@ def test_rules_come_from_the_manifest_or_the_options():
 @pytest.mark.parametrize("rules", VARIANTS.values(), ids=VARIANTS)
 @settings(max_examples=2)
 @given(seed=st.integers(1, 2**40), count=st.integers(1, 40))
+@pytest.mark.slow
 def test_every_pair_of_formats_round_trips(rules, seed, count):
     write(
         [f"a.{suffix}" for suffix in SUFFIXES],

@@ -85,6 +85,7 @@ WRITES = [
 
 
 @pytest.mark.parametrize(("name", "first", "second", "read"), WRITES)
+@pytest.mark.slow
 def test_a_kill_at_any_step_leaves_the_old_data_or_the_new(name, first, second, read):
     def run(folder, status=0, prepare=None):
         return cli(

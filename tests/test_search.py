@@ -32,6 +32,7 @@ def judge(spec, game, seed=0, scores=False):
 
 
 @every_game
+@pytest.mark.slow
 def test_alphabeta_gives_minimaxs_values(rules):
     narrow = rules.branching < 20
     for number, game in enumerate(positions(rules, 12)):
@@ -45,6 +46,7 @@ def test_alphabeta_gives_minimaxs_values(rules):
 
 @pytest.mark.parametrize("player", ["alphabeta:depth=4", "minimax:depth=4", "perfect"])
 @pytest.mark.parametrize("game", ["connect --board 4x3 --connect 3", "nineboard", "go --board 2"])
+@pytest.mark.slow
 def test_searches_survive_being_loaded_from_the_cache(game, player):
     moves = "--notation --moves '15 51 12 21 13 31'" * (game == "nineboard")
     line = f"analyze {game} -p {player} {moves} --json"
@@ -131,6 +133,7 @@ def test_the_solver_stops_at_its_budget():
         ("nineboard", None, "alphabeta:depth=6", 5),
     ],
 )
+@pytest.mark.slow
 def test_search_beats_the_top_skills(game, board, player, skill):
     pair = versus(make_rules(game, board=board), player, skill, 30, opening=2)
     assert pair.wins > pair.losses

@@ -234,6 +234,7 @@ def test_names_and_wrappings_do_not_cost_the_game(content, name):
     assert (game["moves"], game["player_x"], game["komi"]) == ([0x202, 0x606], name, 6.5)
 
 
+@pytest.mark.slow
 def test_folders_boards_and_merging():
     for number in range(600):
         Path(f"in/{number % 3}").mkdir(parents=True, exist_ok=True)

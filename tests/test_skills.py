@@ -104,6 +104,7 @@ def test_opening_and_epsilon_play_at_random(player, opening, off_centre):
         ({"board": "12x4", "connect": 4, "gravity": True}, {(5, 3), (6, 3)}),
     ],
 )
+@pytest.mark.slow
 def test_the_expert_opens_in_the_centre(options, firsts):
     assert {point_of(moves[0]) for moves in moves_in(play(make_rules(**options), 60))} == firsts
 

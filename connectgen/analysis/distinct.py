@@ -13,7 +13,7 @@ class Seen:
     """A set of fingerprints, which grows as needed."""
 
     def __init__(self) -> None:
-        self.table = np.zeros(1 << 16, np.int64)
+        self.table = np.zeros(1 << 10, np.int64)
         self.count = 0
 
     def add(self, fingerprints: Array) -> Array:

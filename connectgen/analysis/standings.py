@@ -27,7 +27,7 @@ class Pair:
     losses: int = 0
     margins: float = 0.0
     scored: int = 0  # the games that have a margin
-    seen: Seen = field(default_factory=lambda: Seen(1 << 10))
+    seen: Seen = field(default_factory=Seen)
     distinct_points: float = 0.0
 
     @property

@@ -24,7 +24,7 @@ def cure(rules: Rules, players: Iterable[str], opening: int, mean_plies: float) 
     kinds = {player.partition(":")[0] for player in players}
     if kinds == {"1"} or opening >= mean_plies / 2 or rules.cells <= 9:
         return "This board has few positions: keep each once with export --unique, or enlarge it."
-    longer = f"begin with random plies, --opening {opening + 4}"
+    longer = f"begin with random plies, --opening {opening + (4 if rules.branching > 10 else 8)}"
     keys = {"net": "net:noise=1", "mcts": "mcts:temperature=1"}
     ways = [longer, *(key for kind, key in keys.items() if kind in kinds)]
     return f"For more variety, {', or use '.join(ways)}."

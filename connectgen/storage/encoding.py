@@ -11,6 +11,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from connectgen.analysis.distinct import DistinctCount
 from connectgen.analysis.statistics import Summary, summarise
 from connectgen.core.batch import Batch
 from connectgen.core.stop import Stop
@@ -43,6 +46,7 @@ class BatchEncoder:
         """Load or compile every kernel, with a stand-in for the games that are not played yet."""
         stand_in = Batch.of([([0, 1], 0, 0, 0), ([0], 1, 0, 0)])
         summarise(batch, 0)
+        DistinctCount().add(np.zeros(1, np.int64))
         for encoding in self.encodings:
             encoding.module.encode(
                 batch if encoding.suffix == "sgf" else stand_in, self.rules, True
