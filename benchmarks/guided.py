@@ -50,10 +50,8 @@ def _pgx_games(game: str, count: int) -> tuple[Any, Any, Any]:
     import pgx
 
     env = pgx.make(PEERS[game])
-    step, state = (
-        jax.jit(jax.vmap(env.step)),
-        jax.vmap(env.init)(jax.random.split(jax.random.key(0), count)),
-    )
+    step = jax.jit(jax.vmap(env.step))
+    state = jax.vmap(env.init)(jax.random.split(jax.random.key(0), count))
     for ply in range(6):
         state = step(state, _random_moves(state, ply))
     return env, step, jax.block_until_ready(state)
@@ -152,10 +150,8 @@ def _mctx_policy(env: Any, evaluate: Callable[[Any], Any], noise: float) -> Any:
     @jax.jit
     def choose(state: Any) -> Any:
         logits, value = judged(state)
-        root, illegal = (
-            mctx.RootFnOutput(prior_logits=logits, value=value, embedding=state),
-            ~state.legal_action_mask,
-        )
+        root = mctx.RootFnOutput(prior_logits=logits, value=value, embedding=state)
+        illegal = ~state.legal_action_mask
         key = jax.random.key(0)
         return mctx.gumbel_muzero_policy(
             None, key, root, expand, SIMS, illegal, gumbel_scale=noise
@@ -199,10 +195,8 @@ def agreement_with_mctx() -> Iterator[Row]:
         return outputs[:, :7], jnp.tanh(outputs[:, 7])
 
     peer, step, _ = _pgx_games("connect4", LANES)
-    state, env = (
-        jax.vmap(peer.init)(jax.random.split(jax.random.key(0), LANES)),
-        connectgen.Env("connect4", LANES, seed=1),
-    )
+    state = jax.vmap(peer.init)(jax.random.split(jax.random.key(0), LANES))
+    env = connectgen.Env("connect4", LANES, seed=1)
     choose, same = _mctx_policy(peer, theirs, 0.0), []
     for ply in range(25):
         if ply % 4 == 0 and ply:

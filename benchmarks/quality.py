@@ -57,10 +57,8 @@ def alphazero() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         model = os.environ.get("CONNECTGEN_BENCHMARK_NET")
         if not model:
-            example, model = (
-                Path(__file__).parent.parent / "examples/alphazero.py",
-                f"{folder}/n.onnx",
-            )
+            example = Path(__file__).parent.parent / "examples/alphazero.py"
+            model = f"{folder}/n.onnx"
             line = [sys.executable, example, "connect4", "--minutes", "10", "-o", model]
             subprocess.run(line, check=True, stdout=sys.stderr)
         for name, targets in PONS_TARGETS.items():
@@ -72,18 +70,14 @@ def alphazero() -> Iterator[Row]:
 def _value_lost(player: str, name: str) -> float:
     """Among all the positions of a set, the lost ones too."""
     cases = pons_cases(name)
-    positions, lanes = (
-        positions_of(make_rules("connect4"), [m for m, _ in cases]),
-        np.arange(len(cases)),
-    )
+    positions = positions_of(make_rules("connect4"), [m for m, _ in cases])
+    lanes = np.arange(len(cases))
     streams, rules = rng.streams_for(0, rng.PLAYING, lanes), positions.rules
     positions.play(
         lanes, make_player(parse_player(player), rules, Stop()).choose(positions, lanes, streams)
     )
-    after, live = (
-        np.abs(positions.records["result"]).astype(float),
-        np.flatnonzero(positions.records["end"] == 0),
-    )
+    after = np.abs(positions.records["result"]).astype(float)
+    live = np.flatnonzero(positions.records["end"] == 0)
     after[live] = (
         -make_player(parse_player("perfect"), rules, Stop())
         .judge(positions, live, streams, MOVE)

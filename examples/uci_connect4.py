@@ -58,10 +58,8 @@ rows = list(
 )
 boards, values = (np.concatenate([each[name] for each in rows]) for name in ("board", "value"))
 by_column = boards[:, ::-1].transpose(0, 2, 1).reshape(len(lines), -1)  # a1, a2, ... g6
-names, labels = (
-    np.array(["b", "x", "o"])[by_column],
-    np.array(["draw", "win", "loss"])[values.astype(int)],
-)
+names = np.array(["b", "x", "o"])[by_column]
+labels = np.array(["draw", "win", "loss"])[values.astype(int)]
 Path(sys.argv[1]).write_text("".join(",".join(row) + "\n" for row in np.c_[names, labels]))
 print(
     f"{len(lines):,} positions:", {str(name): int((labels == name).sum()) for name in set(labels)}

@@ -3,18 +3,10 @@
 import gc
 from importlib import import_module
 
-import pyarrow.parquet  # noqa: F401
+JOBS = ("export_folder", "generate_folder", "verify", "play", "train", "stats", "card")
+OTHERS = ("api", "cli.views.statistics", "cli.views.standings", "cli.prompts")
 
-for _name in (
-    *(
-        "api",
-        "jobs.export_folder",
-        "jobs.generate_folder",
-        "jobs.verify",
-        "jobs.play",
-        "jobs.train",
-    ),
-    *("jobs.stats", "jobs.card", "cli.views.statistics", "cli.views.standings", "cli.prompts"),
-):
-    import_module(f"connectgen.{_name}")
+import_module("pyarrow.parquet")
+for name in (*(f"jobs.{job}" for job in JOBS), *OTHERS):
+    import_module(f"connectgen.{name}")
 gc.freeze()

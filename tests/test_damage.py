@@ -22,11 +22,9 @@ def flipped(content, random, within):
 @pytest.mark.parametrize("name", ["g.csv.zst", "g.jsonl.gz", "g.parquet"])
 def test_one_flipped_bit_never_gives_other_games(name):
     cli(f"generate tictactoe -p 1 -n 300 --seed 1 -o {name}")
-    content, games, random = (
-        Path(name).read_bytes(),
-        connectgen.read(name),
-        np.random.default_rng(1),
-    )
+    content = Path(name).read_bytes()
+    games = connectgen.read(name)
+    random = np.random.default_rng(1)
     noticed = 0
     for _ in range(300):
         Path(name).write_bytes(flipped(content, random, len(content)))
@@ -42,10 +40,8 @@ def test_one_flipped_bit_never_gives_other_games(name):
 
 def test_no_damage_to_a_released_footer_aborts_the_process():
     content = (ROOT / "tests/stored/format-1/games.parquet").read_bytes()
-    footer, random = (
-        range(len(content) - 8 - int.from_bytes(content[-8:-4], "little"), len(content)),
-        np.random.default_rng(2),
-    )
+    footer = range(len(content) - 8 - int.from_bytes(content[-8:-4], "little"), len(content))
+    random = np.random.default_rng(2)
     refused = 0
     for _ in range(400):
         Path("g.parquet").write_bytes(flipped(content, random, footer))

@@ -32,8 +32,8 @@ def every_command(command):
 
 @pytest.mark.slow
 def test_the_readmes_examples_run_at_a_small_size():
-    lines = re.findall(r"^(?:.*&& \.venv/bin/)?connectgen (.*)", README, re.MULTILINE)
-    assert len(lines) > 5
+    lines = re.findall(r"(?:&& \.venv/bin/|`)connectgen ([^`\n]*)", README)
+    assert len(lines) > 10
     for line in lines:
         cli(re.sub(r"-n \S+", "-n 10", line))
     (code,) = re.findall(r"```python\n(.*?)```", README, re.DOTALL)

@@ -206,10 +206,8 @@ def test_an_unwritable_cache_only_costs_time():
 def test_the_cache_cannot_go_stale_and_the_install_is_never_written(tmp_path):
     shutil.copytree(ROOT / "connectgen", "connectgen", ignore=shutil.ignore_patterns("__pycache__"))
     env = {"CONNECTGEN_CACHE_DIR": str(tmp_path / "cache"), "PYTHONDONTWRITEBYTECODE": "1"}
-    line, installed = (
-        "generate nineboard -p 1 -n 50 --no-output",
-        set(Path("connectgen").rglob("*")),
-    )
+    line = "generate nineboard -p 1 -n 50 --no-output"
+    installed = set(Path("connectgen").rglob("*"))
     assert cli_json(line, env=env)["draws"] < 50
     rules = Path("connectgen/games/nineboard/rules.py")
     rules.write_text(rules.read_text().replace("pos.result = stone_of(side)", "pos.result = 0"))

@@ -60,10 +60,8 @@ def test_cleaned_up_games_equal_the_old_ones_up_to_the_first_pass(skill):
 
 @pytest.mark.parametrize("game", ["connect4", "nineboard", "othello"])
 def test_variety_is_the_share_of_distinct_positions_halfway(game):
-    rules, made = (
-        make_rules(game),
-        cli_json(f"generate {game} -n 300 --opening 2 --seed 1 -o g.csv"),
-    )
+    rules = make_rules(game)
+    made = cli_json(f"generate {game} -n 300 --opening 2 --seed 1 -o g.csv")
     forms = set()
     for moves in connectgen.read("g.csv")["moves"].to_pylist():
         referee = referee_for(rules)

@@ -23,10 +23,8 @@ def test_games_take_the_openings_in_turn_and_a_match_plays_each_twice():
     Path("clean.txt").write_text("f5 d6\nf5 f6 e6\nc4 c3")
     cli("generate othello --openings o.txt -n 5 --start 1 --seed 1 -o g.parquet")
     cli("match othello -p 2:name=Two -p 3 --openings o.txt -n 8 -o m.parquet")
-    games, (a, b, c) = (
-        connectgen.read("g.parquet"),
-        ([0x504, 0x305], [0x504, 0x505], [0x203, 0x202]),
-    )
+    games = connectgen.read("g.parquet")
+    (a, b, c) = ([0x504, 0x305], [0x504, 0x505], [0x203, 0x202])
     assert starts("g.parquet", 2) == [b, c, a, b, c] and games["opening"].to_pylist() == [
         3,
         2,

@@ -98,10 +98,8 @@ def test_datasets_finds_them_too(tmp_path, drawn):
 
 @st.composite
 def training_rows(draw):
-    count, random = (
-        draw(st.sampled_from([1, 7, 8, 301])),
-        np.random.default_rng(draw(st.integers(0, 9))),
-    )
+    count = draw(st.sampled_from([1, 7, 8, 301]))
+    random = np.random.default_rng(draw(st.integers(0, 9)))
     shapes = st.lists(st.integers(1, 9), max_size=3)
     numbers = st.sampled_from([[0], [-1, 0, 1], [-128, 127], [0.25, 1], [np.nan, 1, -1]])
     rows = {"tokens": -np.sort(-random.integers(-1, 3, (count, 5), np.int16))}

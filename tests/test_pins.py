@@ -48,10 +48,8 @@ def test_a_seed_gives_the_games_of_the_second_engine(name):
 @pytest.mark.slow
 def test_a_seed_gives_the_same_searches_by_mcts():
     wanted = {name: pin for name, pin in (RELEASED | ADDED).items() if "mcts" in name}
-    line, own_cache = (
-        [sys.executable, "-m", "pins", *wanted],
-        {CACHE_DIR: str(Path("c").absolute())},
-    )
+    line = [sys.executable, "-m", "pins", *wanted]
+    own_cache = {CACHE_DIR: str(Path("c").absolute())}
     assert json.loads(subprocess.check_output(line, env=os.environ | own_cache)) == wanted
 
 

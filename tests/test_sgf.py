@@ -86,11 +86,9 @@ def test_every_real_record_is_read_as_sgfmill_plays_it_or_refused_for_its_true_c
         known = table.set_column(3, "result", pa.array([result or 0 for result in results]))
         rows = joined(connectgen.positions(known))
         for number, (tree, result) in enumerate(zip(trees, results, strict=True)):
-            expected, own, games = (
-                as_sgfmill_plays_it(tree)[0],
-                rows["game_id"] == number,
-                games + 1,
-            )
+            expected = as_sgfmill_plays_it(tree)[0]
+            own = rows["game_id"] == number
+            games = games + 1
             assert result == {b"B": 1, b"W": -1}.get(tree.sequence[0].get("RE", [b""])[0][:1]), path
             np.testing.assert_equal(rows["board"][own], [board for board, _ in expected], path.name)
             assert rows["outcome"][own].tolist() == [(result or 0) * mover for _, mover in expected]

@@ -129,11 +129,9 @@ def test_scores_mark_every_winning_move():
     ].dtype == np.int16
     assert ((rows["scores"] == 1) & (rows["policy"] == 0)).any()
     at = np.arange(len(rows["move"])), rows["move"]
-    score, plies, goes_on = (
-        rows["scores"][at],
-        rows["plies_left"][at],
-        np.flatnonzero(~rows["done"]),
-    )
+    score = rows["scores"][at]
+    plies = rows["plies_left"][at]
+    goes_on = np.flatnonzero(~rows["done"])
     assert (score[goes_on] == -rows["value"][goes_on + 1]).all() and (plies[score == 0] == 0).all()
     best = rows["plies_left"][at[0], rows["policy"].argmax(axis=1)]
     assert (plies[goes_on] == (best[goes_on + 1] + 1) * (score[goes_on] != 0)).all()
@@ -321,10 +319,8 @@ def test_hard_positions_and_invalid_games_can_be_left_out():
     line = "export g.parquet --label perfect:nodes=3000 --min-ply 13"
     assert "budget" in refusal(f"{line} -o r.npz", 1)
     message, _ = (cli(f"{line} --skip-unsolved -j {n} -o {n}.npz").err for n in (1, 2))
-    rows, every = (
-        load_rows("1.npz"),
-        joined(connectgen.positions("g.parquet", label="perfect", min_ply=13)),
-    )
+    rows = load_rows("1.npz")
+    every = joined(connectgen.positions("g.parquet", label="perfect", min_ply=13))
     kept = np.isin(every["game_id"] * 99 + every["ply"], rows["game_id"] * 99 + rows["ply"])
     np.testing.assert_equal(rows, take_rows(every, np.flatnonzero(kept)))
     assert (

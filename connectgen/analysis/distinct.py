@@ -19,10 +19,8 @@ class Seen:
     def add(self, fingerprints: Array) -> Array:
         """Returns which of them were new."""
         while self.count + len(fingerprints) > 0.8 * len(self.table):
-            members, self.table = (
-                self.table[self.table != 0],
-                np.zeros(2 * len(self.table), np.int64),
-            )
+            members = self.table[self.table != 0]
+            self.table = np.zeros(2 * len(self.table), np.int64)
             _insert(self.table, members, np.empty(len(members), np.bool_))
         new = np.empty(len(fingerprints), np.bool_)
         self.count += _insert(self.table, fingerprints, new)

@@ -25,9 +25,8 @@ def interval(successes: float, trials: int) -> tuple[float, float]:
         return 0.0, 1.0
     centre = successes + _Z**2 / 2
     spread = _Z * math.sqrt(successes * (trials - successes) / trials + _Z**2 / 4)
-    return max((centre - spread) / (trials + _Z**2), 0), min(
-        (centre + spread) / (trials + _Z**2), 1
-    )
+    low, high = ((centre + way * spread) / (trials + _Z**2) for way in (-1, 1))
+    return max(low, 0), min(high, 1)
 
 
 @dataclass

@@ -66,10 +66,8 @@ def generate_batches(
 ) -> Iterator[pa.RecordBatch]:
     """Like `generate`, a few thousand games at a time, in flat memory."""
     settings, numbers = settings_from(game, seed, options), game_range(games, start)
-    threads, manifest = (
-        thread_count(settings, worker_count(workers)),
-        Manifest.of(settings, numbers),
-    )
+    threads = thread_count(settings, worker_count(workers))
+    manifest = Manifest.of(settings, numbers)
     batches = play_batches(settings, chunks(settings, numbers, threads), len(numbers), threads)
     return (_record_batch(batch, manifest) for batch in batches)
 

@@ -143,10 +143,8 @@ def _from_self_play(recipe: Recipe, source: _Source) -> Iterator[Rows]:
 
 
 def _from_datasets(recipe: Recipe, source: _Source, inputs: list[Any]) -> Iterator[Rows]:
-    (nth, shards), stated = (
-        source.shard,
-        Stated(source.game, dict(source.options), None, source.skip_invalid),
-    )
+    (nth, shards) = source.shard
+    stated = Stated(source.game, dict(source.options), None, source.skip_invalid)
     with open_datasets(inputs, stated) as datasets:
         stream = open_stream_of_rows(datasets, recipe, source.workers)
         batches = reading.merged_batches(datasets, source.workers)

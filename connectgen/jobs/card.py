@@ -127,10 +127,8 @@ def _card(
 def _commands(manifest: Manifest, later: list[list[str]]) -> str:
     runs, rules = manifest.runs, manifest.rules
     if not (rules and runs and manifest.intact) or any(run.paired for run in runs):
-        lines, note = (
-            later,
-            "The games were imported, filtered or played in a match: no one command makes them.",
-        )
+        lines = later
+        note = "The games were imported, filtered or played in a match: no one command makes them."
     else:
         names = ["games/"] if len(runs) == 1 else [f"run-{n}.parquet" for n in range(len(runs))]
         lines = [
@@ -145,10 +143,8 @@ def _commands(manifest: Manifest, later: list[list[str]]) -> str:
 def _generate(rules: Rules, run: Run) -> list[str]:
     words = ["generate", rules.game]
     for name, value in Stated.of(rules).options.items():
-        flag, text = (
-            "--" + name.replace("_", "-"),
-            "x".join(map(str, value)) if name == "board" else str(value),
-        )
+        flag = "--" + name.replace("_", "-")
+        text = "x".join(map(str, value)) if name == "board" else str(value)
         words += [] if value is False else [flag] if value is True else [f"{flag}={text}"]
     for flag, players in (("--player-x", run.players_x), ("--player-o", run.players_o)):
         for player in players:

@@ -193,10 +193,8 @@ class _FolderJob:
                 picks.plies,
             ):
                 digest.update(np.ascontiguousarray(column).data)
-        source, path = (
-            digest.hexdigest()[:16],
-            part.place / part_name(part.number, self.names[share]),
-        )
+        source = digest.hexdigest()[:16]
+        path = part.place / part_name(part.number, self.names[share])
 
         def pieces() -> Iterator[Rows]:
             for picks in picked:
@@ -236,10 +234,8 @@ class _FolderJob:
         return count
 
     def _write_shuffled(self, files: list[tuple[int, Path]], place: Path) -> None:
-        kind, size = (
-            to_records(self.rows.like).dtype,
-            max(2 * GROUP_BYTES // row_bytes(self.rows.like), 1),
-        )
+        kind = to_records(self.rows.like).dtype
+        size = max(2 * GROUP_BYTES // row_bytes(self.rows.like), 1)
 
         def unshuffled() -> Iterator[tuple[int, Rows]]:
             for share, path in files:

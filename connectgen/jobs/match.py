@@ -51,10 +51,8 @@ def play_match(
     manifest = Manifest(games * len(runs), common.rules, recorded)
     require_search(common, players)
     with Outputs(destination, manifest, common.columns) as outputs:
-        encoder, tally = (
-            outputs.encoder(row_groups=False, keeps_batch=True),
-            outputs.statistics.tally,
-        )
+        encoder = outputs.encoder(row_groups=False, keeps_batch=True)
+        tally = outputs.statistics.tally
         warm_up(runs, encoder)
         spread = 1 if any(each.compression for each in encoder.encodings) else workers
         shares = (

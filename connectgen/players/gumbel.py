@@ -1,4 +1,4 @@
-# mypy: disable-error-code="arg-type, assignment, operator"
+# mypy: disable-error-code="arg-type, assignment, operator, return-value"
 """Gumbel AlphaZero's search (Danihelka, Guez, Schrittwieser and Silver, 2022), in many trees.
 
 `advance` walks each tree to a leaf and draws that leaf's planes. A network evaluates them all at

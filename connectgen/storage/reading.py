@@ -201,10 +201,8 @@ class _Reader:
             raise decoded
         batch, faults, wild = decoded
         if self.dataset.skip_invalid:
-            self.skipped, self.skipped_count = (
-                self.skipped or faults,
-                self.skipped_count + len(faults),
-            )
+            self.skipped = self.skipped or faults
+            self.skipped_count = self.skipped_count + len(faults)
         elif self.complain:
             for fault in faults:
                 self.complain(InvalidRecord(fault))

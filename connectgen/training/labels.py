@@ -21,10 +21,8 @@ _PLY_BITS = 11
 
 def recorded_labels(rules: Rules, batch: Batch, games: Array, plies: Array) -> Rows:
     targets = (batch.targets or Targets.none(0)).take(batch.offsets[games] + plies)
-    rows, cells = (
-        np.repeat(np.arange(len(games)), np.diff(targets.offsets)),
-        cell_table(rules)[targets.moves],
-    )
+    rows = np.repeat(np.arange(len(games)), np.diff(targets.offsets))
+    cells = cell_table(rules)[targets.moves]
     if (cells == OFF_BOARD).any():
         game = batch.game_id[games[rows[cells.argmin()]]]
         raise DataError(f"game {game} has a recorded policy with a move that is off the board")

@@ -28,10 +28,8 @@ class Overlap:
 
     def _close(self) -> None:
         self.probes, self.counts = np.unique(np.concatenate(self.testing), return_counts=True)
-        self.found, self.sieve = (
-            np.zeros(len(self.probes), np.bool_),
-            np.zeros(self._SIEVE + 1, np.bool_),
-        )
+        self.found = np.zeros(len(self.probes), np.bool_)
+        self.sieve = np.zeros(self._SIEVE + 1, np.bool_)
         self.sieve[self.probes & self._SIEVE] = True
         while self.training:
             self._look_up(self.probes, self.training.pop())

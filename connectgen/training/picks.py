@@ -80,10 +80,8 @@ def _choose_plies(recipe: Recipe, batch: Batch) -> tuple[Array, Array]:
         low = batch.opening_plies.astype(np.int64)
     high = plies if recipe.max_ply is None else np.minimum(plies, recipe.max_ply + 1)
     wanted = np.clip(high - low, 0, recipe.sample)
-    chosen, streams = (
-        np.empty(wanted.sum(), np.int64),
-        rng.streams_for(recipe.seed, rng.SAMPLING, batch.game_id),
-    )
+    chosen = np.empty(wanted.sum(), np.int64)
+    streams = rng.streams_for(recipe.seed, rng.SAMPLING, batch.game_id)
     _sample_plies(low, high, wanted, streams, chosen)
     return np.repeat(np.arange(len(batch)), wanted), chosen
 

@@ -16,10 +16,8 @@ def warn_of_repeats(
 ) -> None:
     if rules is None or not report["games"]:
         return
-    advice, distinct = (
-        cure(rules, players, opening, report["mean_plies"]),
-        report["distinct"] / report["games"],
-    )
+    advice = cure(rules, players, opening, report["mean_plies"])
+    distinct = report["distinct"] / report["games"]
     if report["variety"] is not None and report["variety"] < TOO_LITTLE:
         share = terminal.percent(report["variety"])
         terminal.log.warning(

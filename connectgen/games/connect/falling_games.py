@@ -31,7 +31,8 @@ def suits(rules: ConnectRules) -> bool:
 
 def play(rules: ConnectRules, game: Connect, records: Array, games: WholeGames) -> int:
     cells = allocate(np.int64, rules.cells * WIDTH).reshape(-1, WIDTH)  # by ply and lane
-    return _play(game, pins_of(game), cells, *np.empty((2, WIDTH), np.int64), records[0], games)
+    plies, drawn = np.empty((2, WIDTH), np.int64)
+    return _play(game, pins_of(game), cells, plies, drawn, records[0], games)
 
 
 @kernel

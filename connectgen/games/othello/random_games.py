@@ -22,9 +22,8 @@ if TYPE_CHECKING:
 
 
 def play(game: Othello, records: Array, games: WholeGames) -> int:
-    return _play(
-        game, pins_of(game), *allocate(np.int64, 3 * WIDTH).reshape(3, -1), records[0], games
-    )
+    own_at, other_at, bits = allocate(np.int64, 3 * WIDTH).reshape(3, -1)
+    return _play(game, pins_of(game), own_at, other_at, bits, records[0], games)
 
 
 @kernel

@@ -112,7 +112,7 @@ class Scanner:
                 yield Piece(partial(_decode, lines), lines.count(b"\n") + 1)
 
     def _error(self, cause: str) -> DataError:
-        game = f", game {self.state[_ENTRIES]}" * int(self.state[_LIST_DEPTH] != _OUTSIDE)
+        game = "" if self.state[_LIST_DEPTH] == _OUTSIDE else f", game {self.state[_ENTRIES]}"
         return DataError(f"{self.source.name}{game}: {cause}")
 
 

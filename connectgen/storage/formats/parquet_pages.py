@@ -168,10 +168,8 @@ def _pack(keys: Array, code_of: Array, width: int, out: Array) -> int:
     """Eight codes fill `width` bytes. Returns all the codes' bits together."""
     half, found = 4 * width, 0
     for group in range(len(keys) >> 3):
-        low, high = (
-            _four(keys, code_of, 8 * group, width),
-            _four(keys, code_of, 8 * group + 4, width),
-        )
+        low = _four(keys, code_of, 8 * group, width)
+        high = _four(keys, code_of, 8 * group + 4, width)
         found |= low | high if width < 16 else 0
         store_word(out, group * width, low)
         carried = either(half & 7, shift_down(low, half & 56), 0)

@@ -49,7 +49,7 @@ def read(source: Input) -> Source:
     try:
         report = json.loads(outside.decode(errors="replace"))
     except ValueError as error:
-        hint = "; with one game a line, name it .jsonl" * (not scanner.lists_of_games)
+        hint = "" if scanner.lists_of_games else "; with one game a line, name it .jsonl"
         cause = getattr(error, "msg", error)
         raise DataError(
             f"{source.name} is not valid JSON outside its games: {cause}{hint}"
