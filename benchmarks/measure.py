@@ -106,11 +106,11 @@ def command(*arguments: object, **options: Any) -> Finished:
 @contextmanager
 def on_one_cpu() -> Iterator[Callable[..., Any]]:
     """Gives a function that calls another in a process that has one CPU, as JAX would take all."""
-    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _keep_to_one_cpu) as apart:
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), keep_to_one_cpu) as apart:
         yield lambda *call: apart.submit(*call).result()
 
 
-def _keep_to_one_cpu() -> None:
+def keep_to_one_cpu() -> None:
     if hasattr(os, "sched_setaffinity"):
         os.sched_setaffinity(0, {min(os.sched_getaffinity(0))})
 

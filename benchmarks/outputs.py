@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.commands import HEADLINE
-from benchmarks.measure import Row, command, in_turn, ratios, typical
+from benchmarks.measure import Row, command, in_turn, keep_to_one_cpu, ratios, typical
 from benchmarks.selfplay import openspiel_ns
 
 RANDOM_CONNECT4 = ("generate", "connect4", "--skill", 1, "--seed", 1, "-q")
@@ -59,7 +59,10 @@ def _shares(folder: Path) -> Iterator[Row]:
 
 
 def _two_workers(folder: Path) -> Iterator[Row]:
-    """Less the time of a run of one game, which is all starting up."""
+    """Less the time of a run of one game, which is all starting up.
+
+    One worker is kept to one CPU, or its parent would read and write on the other.
+    """
     small, large, rows = (folder / f"{name}.parquet" for name in ("small", "large", "rows"))
     for path, games in ((small, 1), (large, "8M")):
         command("generate", "--board", 10, "-p", 1, "-n", games, "--seed", 1, "-q", "-o", path)
@@ -74,7 +77,8 @@ def _two_workers(folder: Path) -> Iterator[Row]:
         command(*start)
 
         def net_seconds(workers: int, start: Any = start, whole: Any = whole) -> float:
-            return command(*whole, "-j", workers).seconds - command(*start, "-j", workers).seconds
+            run = partial(command, preexec_fn=keep_to_one_cpu if workers == 1 else None)
+            return run(*whole, "-j", workers).seconds - run(*start, "-j", workers).seconds
 
         one, two = in_turn(partial(net_seconds, 1), partial(net_seconds, 2), repeats=REPEATS)
         times = {"ours": typical(two, "s"), "peer": typical(one, "s")}
@@ -82,10 +86,11 @@ def _two_workers(folder: Path) -> Iterator[Row]:
 
 
 def _export_memory(folder: Path) -> Iterator[Row]:
-    sources = [folder / f"{games}.parquet" for games in ("100k", "1M")]
+    sources = [folder / f"{games}.parquet" for games in ("300k", "3M")]
     for path in sources:
         command(*RANDOM_CONNECT4, "-n", path.stem, "-o", path)
-    for options, name in (((), "out.parquet"), (("--shuffle", "--split", "90,10"), "out.npz")):
+    shuffled = ("--shuffle", "--split", "90,10", "--sample", "7")
+    for options, name in (((), "out.parquet"), (shuffled, "out.npz")):
         few, many = (
             command("export", path, *options, "--force", "-q", "-o", folder / name).megabytes
             for path in sources

@@ -12,7 +12,7 @@ import polars
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-from helpers import ROOT, VARIANTS, cli
+from helpers import ROOT, VARIANTS, cli, contents, refusal
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
@@ -167,3 +167,18 @@ def test_the_first_release_reads_todays_files(tmp_path):
     )
     ours = [str(connectgen.read(name).select(["moves", "result"]).to_pydict()) for name in sources]
     assert theirs.splitlines() == ours
+
+
+@pytest.mark.slow
+def test_an_export_on_processes_has_the_bytes_and_the_errors_of_one_worker():
+    cli("generate --board 10 -p 1 -n 15k --seed 1 -o g.csv")
+    cli("export g.csv --split 9,1 -j 1 -o one.parquet")
+    cli("export g.csv -j 1 -o one/")
+    for method in ("fork", "spawn"):
+        env = {"CONNECTGEN_START_METHOD": method}
+        cli(f"export g.csv --split 9,1 -j 2 -o {method}.parquet", env=env)
+        cli(f"export g.csv -j 2 -o {method}/", env=env)
+        assert contents()[f"{method}.test.parquet"] == contents()["one.test.parquet"]
+        assert contents(method) == contents("one")
+    Path("g.csv").write_text(Path("g.csv").read_text().rsplit(";", 2)[0] + ";11:0,0;")
+    assert "g.csv, game 14999" in refusal("export g.csv -j 2 -o bad.parquet", 1)

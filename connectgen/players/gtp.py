@@ -17,6 +17,7 @@ from connectgen.players.spec import PlayerSpec
 
 COLOURS = ("black", "white")
 CLEANUP = "kgs-genmove_cleanup"
+STATUS = "final_status_list"
 
 log = logging.getLogger(__name__)
 
@@ -83,7 +84,7 @@ class Gtp(Player):
         """Engines pass once the result is clear, but the count takes every stone for alive."""
         if engine.knows(CLEANUP):
             return self._ask_for_move(engine, CLEANUP, moves)
-        if not self.warned:
+        if not self.warned and (not engine.knows(STATUS) or engine.ask(f"{STATUS} dead")):
             self._warn(engine)
         return "pass"
 

@@ -167,7 +167,9 @@ class _Reader:
     def _pool(self) -> Pool:
         source = self.dataset.source
         if not (source and source.holds_gil):
-            return pool_for(_decode, min(self.workers, MAX_DECODERS))
+            pool = pool_for(_decode, decoders := min(self.workers, MAX_DECODERS))
+            pool.window = min(pool.window, decoders + 1)  # decoded pieces are large
+            return pool
         if (
             environment.main_is_guarded
             and self.workers > 1
