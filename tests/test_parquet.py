@@ -172,11 +172,11 @@ def test_the_first_release_reads_todays_files(tmp_path):
 @pytest.mark.slow
 def test_an_export_on_processes_has_the_bytes_and_the_errors_of_one_worker():
     cli("generate --board 10 -p 1 -n 15k --seed 1 -o g.csv")
-    cli("export g.csv --split 9,1 -j 1 -o one.parquet")
+    cli("export g.csv --split 90,10 -j 1 -o one.parquet")
     cli("export g.csv -j 1 -o one/")
     for method in ("fork", "spawn"):
         env = {"CONNECTGEN_START_METHOD": method}
-        cli(f"export g.csv --split 9,1 -j 2 -o {method}.parquet", env=env)
+        cli(f"export g.csv --split 90,10 -j 2 -o {method}.parquet", env=env)
         cli(f"export g.csv -j 2 -o {method}/", env=env)
         assert contents()[f"{method}.test.parquet"] == contents()["one.test.parquet"]
         assert contents(method) == contents("one")
