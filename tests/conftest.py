@@ -1,5 +1,7 @@
+import gc
 import os
 import shutil
+import sys
 from importlib import import_module
 from pathlib import Path
 
@@ -20,6 +22,9 @@ TESTS = Path(__file__).parent
 os.environ["CONNECTGEN_GAMES_PATH"] = str(TESTS / "games")  # before connectgen is imported
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(TESTS), os.environ.get("PYTHONPATH")]))
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the tests start hundreds of interpreters
+sys.dont_write_bytecode = False
+gc.set_threshold(100_000)  # as the command does: the collector only slows the compiler
 overflow = import_module("overflow")
 if os.environ.get("NUMBA_BOUNDSCHECK"):
     overflow.watch()

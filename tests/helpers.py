@@ -4,15 +4,13 @@ import json
 import math
 import os
 import shlex
-import signal
 import subprocess
 import sys
 import time
-from functools import partial
 from pathlib import Path
 
 import numpy as np
-from launcher import run_forked
+from launcher import hear_signals, run_forked
 
 from connectgen.core.batch import Batch
 from connectgen.core.stop import Stop
@@ -95,9 +93,8 @@ def refusal(line, status=2, **options):
 
 
 def start(line, **options):
-    """It hears Ctrl-C even if the tests were started in the background, where that is ignored."""
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    hearing = {"preexec_fn": partial(signal.signal, signal.SIGINT, signal.SIG_DFL)}
+    hearing = {"preexec_fn": hear_signals}
     return subprocess.Popen(COMMAND + shlex.split(line), **pipes | hearing | options)
 
 

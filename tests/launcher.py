@@ -23,6 +23,12 @@ def run_forked(arguments, stdin, env, cwd, prepare=None, timeout=240):
         return CompletedProcess(arguments, process.exitcode, *map(Path.read_bytes, streams[1:]))
 
 
+def hear_signals():
+    """Even if the tests were started in the background or by nohup, which have these ignored."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
+
+
 def _run(arguments, streams, env, cwd, prepare):
     from connectgen.cli import main
 
@@ -34,7 +40,7 @@ def _run(arguments, streams, env, cwd, prepare):
     os.environ.clear()
     os.environ.update(env)
     os.chdir(cwd)
-    signal.signal(signal.SIGINT, signal.default_int_handler)
+    hear_signals()
     sys.argv = ["connectgen", *arguments]
     if prepare:
         prepare()

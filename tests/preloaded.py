@@ -1,12 +1,24 @@
-"""What `launcher` imports once. Nothing here may start a thread that Python knows of."""
+"""What `launcher` does once for all commands. It must start no thread that Python knows of."""
 
 import gc
 from importlib import import_module
+from pkgutil import walk_packages
 
-JOBS = ("export_folder", "generate_folder", "verify", "play", "train", "stats", "card")
-OTHERS = ("api", "cli.views.statistics", "cli.views.standings", "cli.prompts")
+import numba
+import typer
 
-import_module("pyarrow.parquet")
-for name in (*(f"jobs.{job}" for job in JOBS), *OTHERS):
-    import_module(f"connectgen.{name}")
+import connectgen
+from connectgen.cli.app import app
+
+NEEDING_EXTRAS = ("analysis.plot", "parallel.cluster", "training.imitation", "__main__")
+
+for module in walk_packages(connectgen.__path__, "connectgen."):
+    if not module.name.endswith(NEEDING_EXTRAS):
+        import_module(module.name)
+for name in ("numpy.ma", "pyarrow.compute", "pyarrow.parquet", "rich.table"):
+    import_module(name)
+
+# Both libraries import much of themselves on first use.
+typer.main.get_command(app).commands["generate"].make_context("generate", [])
+numba.njit(lambda: None)()
 gc.freeze()

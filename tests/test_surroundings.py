@@ -122,7 +122,7 @@ def test_ctrl_c_during_the_imports_is_quiet():
 
 
 def test_workers_are_forked_before_any_thread_starts():
-    line = "generate -p 3 -n 100k --part-size 20k -j 2 -o d/ --force -q"
+    line = "generate -p 3 -n 300k --part-size 60k -j 2 -o d/ --force -q"
     cli(line)
     script = "import sabotage, connectgen.cli\n"
     script += "sabotage.note_threads_at_forks('forks'); connectgen.cli.main()"
