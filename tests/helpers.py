@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pytest
 from launcher import hear_signals, run_forked
 
 from connectgen.core.batch import Batch
@@ -39,6 +40,11 @@ VARIANTS = {
     "othello-small": make_rules("othello", board=4),
     "misere": make_rules("misere"),
 }
+
+
+def slow(*values):
+    """Parameters that cost a compile of their own, which the quick tests leave out."""
+    return pytest.param(*values, marks=pytest.mark.slow)
 
 
 def play(rules, games, player=None, *, seed=1, start=0, stepwise=False, **more):

@@ -40,8 +40,9 @@ def test_the_public_names_and_arguments():
 
 
 def test_generate_and_read_give_the_commands_table():
-    cli("generate go --board 5x4 --player-x 2 --player-o shuffle -n 30k --seed 4 -o g.parquet")
-    options = {"board": (5, 4), "player_x": 2, "player_o": "shuffle", "seed": 4}
+    game = "go --board 4x3 --ko simple"
+    cli(f"generate {game} --player-x 2 --player-o shuffle -n 30k --seed 4 -o g.parquet")
+    options = {"board": (4, 3), "ko": "simple", "player_x": 2, "player_o": "shuffle", "seed": 4}
     table, stored = connectgen.generate("go", "30k", **options), pq.read_table("g.parquet")
     assert table == stored == connectgen.read(Path("g.parquet"))
     assert table.schema.metadata == stored.schema.metadata

@@ -105,6 +105,7 @@ def test_a_task_that_times_out_ends_the_run(cluster):
     assert "TimeoutError" in refusal(f"{RUN} -o d/ --cluster {cluster.address}", 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cluster", [ONE_DEATH], indirect=True)
 def test_workers_that_keep_dying_are_named(cluster):
     cluster.add_worker(FAILING.format("os._exit(1)"))

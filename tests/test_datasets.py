@@ -59,6 +59,7 @@ def test_merging_renumbers_and_records_each_run():
     assert contents() == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("options", "count"),
     [("--board 3", 8), ("--board 4x3", 4), ("--board 3 --gravity", 2)],
@@ -92,6 +93,7 @@ def sgf_games():
         )
 
 
+@pytest.mark.slow
 def test_sgfmill_sees_the_same_final_board():
     for record, game in sgf_games():
         board, plays = sgf_moves.get_setup_and_moves(record)
@@ -105,6 +107,7 @@ def test_sgfmill_sees_the_same_final_board():
     assert Path("again.sgf").read_bytes() == Path("g.sgf").read_bytes()
 
 
+@pytest.mark.slow
 def test_gnu_go_sees_the_same_final_board(gnugo):
     _, game = next(sgf_games())
     asked = "loadsgf g.sgf\nlist_stones black\nlist_stones white\n"

@@ -134,6 +134,7 @@ def test_each_merged_run_keeps_its_own_opening():
     assert [rows["ply"][rows["game_id"] == game].min() for game in range(4)] == [0, 0, 3, 3]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "label", ["1", "5:epsilon=0.1", "alphabeta:depth=2", "mcts:sims=30", "perfect"]
 )
@@ -149,6 +150,7 @@ def test_labels_are_policies_over_the_legal_moves(label):
     assert not rows["policy"][~rows["legal"]].any() and (abs(rows["value"]) <= 1).all()
 
 
+@pytest.mark.slow
 def test_perfect_labels_are_the_best_moves_and_keep_their_promise():
     dataset(VARIANTS["tictactoe"], 200, "perfect", opening=3)
     rows = export(label=parse_player("perfect"))

@@ -93,6 +93,7 @@ def test_an_interrupt_reaches_a_slow_search(launch, line):
     assert names() == ["g.csv", "g.csv.manifest"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_folder_resumes_to_the_same_bytes(launch, unbroken, number):
     run = launch(f"{FOLDER} -o d/")
@@ -106,6 +107,7 @@ def test_a_folder_resumes_to_the_same_bytes(launch, unbroken, number):
     assert contents("d") == unbroken
 
 
+@pytest.mark.slow
 def test_a_killed_worker_costs_a_retry(launch, unbroken):
     run = launch(f"{FOLDER} -o d/")
     wait_until(lambda: has_written("d/part-*"))
@@ -114,6 +116,7 @@ def test_a_killed_worker_costs_a_retry(launch, unbroken):
     assert contents("d") == unbroken
 
 
+@pytest.mark.slow
 def test_a_worker_killed_while_it_sends_a_result_costs_a_retry(launch):
     run = launch("generate -p 1 -n 600k --seed 1 -j 2 -q -o g.json")
     wait_until(has_written)
@@ -215,6 +218,7 @@ def test_the_cache_cannot_go_stale_and_the_install_is_never_written(tmp_path):
     assert set(Path("connectgen").rglob("*")) == installed
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["g.parquet", "g.json", "g.csv.zst"])
 def test_a_worker_killed_in_the_middle_of_its_write_costs_a_retry(name):
     line = "generate -p 1 -n 500k --seed 1 -j 2 -q -o"

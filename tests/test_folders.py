@@ -48,6 +48,7 @@ def test_the_layout(whole):
     assert contents("beside") == whole
 
 
+@pytest.mark.slow
 def test_the_default_part_size_follows_the_players_alone():
     def size(arguments):
         cli(f"generate tictactoe {arguments} -o d/ --force")
@@ -105,6 +106,7 @@ def test_force_removes_only_our_files(whole):
     assert contents("spark") == {"part-00000.parquet": b"theirs"}
 
 
+@pytest.mark.slow
 def test_shards_at_once_or_in_turn_fill_one_folder(whole):
     line = RUN + " -n 1000 --seed 5 -j 1 -q --shard {}/5 -o e/"
     runs = [start(line.format(shard)) for shard in (1, 2, 4, 5)]

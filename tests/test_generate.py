@@ -32,7 +32,8 @@ def plain_json(entries):
 
 
 @pytest.mark.parametrize(
-    "game", ["connect --board 6x5 --connect 4", "nineboard", "go --board 4 --komi 0"]
+    "game",
+    ["connect --board 7x5 --connect 3 --exact", "nineboard", "go --board 4x3 --ko simple --komi 0"],
 )
 def test_plain_python_reads_every_format_back(game):
     report = cli_json(f"generate {game} -p shuffle -p 5:epsilon=0.5 -n 500 --seed 3 {ALL}")
@@ -82,6 +83,7 @@ def test_the_manifest_and_the_schema():
     assert set(table["player_o"].to_pylist()) == {"1", "mcts:sims=4"}
 
 
+@pytest.mark.slow
 def test_bytes_do_not_depend_on_workers_or_start_method():
     runs = []
     for workers, method in ((1, ""), (2, "fork"), (3, "spawn")):

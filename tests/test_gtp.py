@@ -55,6 +55,7 @@ def all_gone():
     return started() and not any(map(runs, started()))
 
 
+@pytest.mark.slow
 def test_gnu_go_beats_a_beginner(gnugo):
     player = f"gtp:cmd={gnugo} --mode gtp --level 1 --chinese-rules --capture-all-dead"
     report = cli_json(f"match go --board 7 -p '{player} --positional-superko' -p 1 -n 4 -o g.csv")
@@ -75,6 +76,7 @@ def test_an_engine_that_resigns_loses():
     assert cli_json("verify g.csv --game go", 1)["invalid"] == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("answer", "cause"),
     [
@@ -134,6 +136,7 @@ def test_an_engine_that_reads_the_terminal_is_an_error_and_not_a_hang():
     os.close(ours), os.close(theirs)
 
 
+@pytest.mark.slow
 def test_an_engine_labels_positions_with_its_move(gnugo):
     cli("generate go --board 7 -p 3 -n 2 --seed 1 -o g.parquet")
     cli(f"export g.parquet --label 'gtp:cmd={gnugo} --mode gtp --level 1' --max-ply 9 -o r.npz")

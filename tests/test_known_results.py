@@ -131,6 +131,7 @@ def test_legal_go_positions(side, count):
     assert len({bytes(board) for layer in found for board in layer[0]}) == count
 
 
+@pytest.mark.slow
 def test_random_go_playouts_match_don_daileys():
     games = play(make_rules("go", ko="simple"), 200_000, 1)
     assert games.plies.mean() == pytest.approx(111.05, abs=0.15)

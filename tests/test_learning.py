@@ -32,6 +32,7 @@ def test_the_default_qtable_cannot_lose(seed):
     assert can_lose("qtable:path=q.npz,mode=worst", 1)
 
 
+@pytest.mark.slow
 @pytest.mark.bounds
 def test_practice_teaches_both_sides():
     learner = QLearner(TICTACTOE, Method(0.5, 0.5, "reply", "best", "worst"))
@@ -85,6 +86,7 @@ def test_an_mlp_from_expert_games_beats_a_beginner_at_connect_four():
     assert versus(VARIANTS["connect4"], "mlp:path=m.npz", 1, 2000).points > 0.9 * 2000
 
 
+@pytest.mark.slow
 def test_an_mlp_from_random_games_picks_up_no_habits():
     cli("generate connect4 -p 1 -n 200 --seed 1 -o g.csv")
     cli("train mlp g.csv --epochs 1 -o m.npz")

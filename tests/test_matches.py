@@ -73,6 +73,7 @@ def test_the_ratio_is_that_of_fastchess():
     assert log_likelihood_ratio(counts, 0.5, 2.5) == pytest.approx(-3.07, abs=0.005)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("elo", "wrong"), [(0, "H1"), (40, "H0")])
 def test_the_error_rates_are_near_five_percent(elo, wrong):
     score, random, verdicts = 1 / (1 + 10 ** (-elo / 400)), np.random.default_rng(elo), Counter()
@@ -84,6 +85,7 @@ def test_the_error_rates_are_near_five_percent(elo, wrong):
     assert 0.025 < verdicts[wrong] / 600 < 0.07
 
 
+@pytest.mark.slow
 def test_a_sequential_match_stops_at_one_game_for_any_workers():
     line = "match connect4 -p mcts:sims=100 -p 3 --opening 4 --seed 1 --sprt 0,50"
     one, two = (cli_json(f"{line} -j {n} -o {n}.csv") for n in (1, 2))

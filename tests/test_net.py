@@ -21,6 +21,7 @@ from helpers import (
     names,
     refusal,
     save_onnx,
+    slow,
 )
 from referee import point_of, referee_for
 
@@ -98,6 +99,7 @@ def solved_tictactoe():
     return rows
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sims", [2, 9, 32, 200])
 def test_with_an_exact_evaluator_it_never_loses_value(sims):
     rows = solved_tictactoe()
@@ -119,7 +121,7 @@ def test_with_an_exact_evaluator_it_never_loses_value(sims):
         assert (played["value"] == played["outcome"]).all()
 
 
-@pytest.mark.parametrize("name", ["connect4", "go", "othello-small"])
+@pytest.mark.parametrize("name", ["connect4", slow("go"), slow("othello-small")])
 def test_the_evaluator_gets_full_batches_of_the_planes(name):
     rules, batches = VARIANTS[name], []
     evaluate = linear_network(rules)
@@ -165,6 +167,7 @@ def test_a_faulty_evaluator_gets_one_clear_error(answer, cause):
         connectgen.generate("connect4", 3, player=player)
 
 
+@pytest.mark.slow
 def test_finished_parts_outlive_a_failing_evaluator():
     Path("mine.py").write_text(
         "import numpy\ncalls = iter(range(300))\n"
@@ -195,6 +198,7 @@ def test_bad_models_and_sizes_are_refused_before_any_work():
     assert "g.parquet" not in str(names())
 
 
+@pytest.mark.slow
 def test_workers_leave_one_core_each_to_the_networks_library(monkeypatch):
     monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
     Path("mine.py").write_text(
@@ -247,6 +251,7 @@ def test_targets_change_no_game_and_read_back_as_labels(player):
     assert list(zip(rows["value"].tolist(), chosen.tolist(), strict=True)) == searched
 
 
+@pytest.mark.slow
 def test_targets_travel_through_other_commands_and_tools():
     cli("match tictactoe -p perfect -p 1 -n 60 --seed 1 --targets -o m.parquet")
     cli("convert m.parquet --symmetry -o u.parquet")

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
-from helpers import cli, cli_json
+from helpers import cli, cli_json, slow
 from pins import SKILLS, STORED, cases, checksum
 
 import connectgen
@@ -25,11 +25,7 @@ def marked(names):
     def is_quick(game, player, _):
         return game == "connect4" or (game in ("tictactoe", "go", "othello") and player in SKILLS)
 
-    return [
-        pytest.param(name, marks=() if is_quick(*name.split()) else pytest.mark.slow)
-        for name in names
-        if "mcts" not in name
-    ]
+    return [name if is_quick(*name.split()) else slow(name) for name in names if "mcts" not in name]
 
 
 @pytest.mark.parametrize("name", marked(RELEASED))

@@ -18,7 +18,6 @@ from connectgen.storage.folder import places_of
 
 OLD = "generate tictactoe -p 1 -n 5 --seed 1 -q"
 NEW = "generate tictactoe -p 1 -n 7 --seed 2 -q -j 1"
-slow = pytest.mark.slow
 
 
 def games_in(name):
@@ -40,46 +39,24 @@ def bytes_in(name):
 
 
 WRITES = [
-    pytest.param("o.csv", f"{OLD} -o o.csv", f"{NEW} -o o.csv --force", games_in),
-    pytest.param("o.parquet", f"{OLD} -o o.parquet", f"{NEW} -o o.parquet --force", games_in),
-    pytest.param(
-        "o", f"{OLD} -o o/ --part-size 1", "convert new.csv -o o/ --part-size 4 --force", games_in
-    ),
-    pytest.param("o", f"{OLD} -o o/ --part-size 2", f"{NEW} -o o/ --force", games_in, marks=slow),
-    pytest.param(
-        "o",
-        f"{OLD} -o o/",
-        "match tictactoe -p 1 -p 2 -n 4 --seed 1 -o o/ --force",
-        games_in,
-        marks=slow,
-    ),
-    pytest.param(
-        "o.jsonl",
-        f"{OLD} -o o.jsonl",
-        "play tictactoe -p human --record o.jsonl",
-        games_in,
-        marks=slow,
-    ),
-    pytest.param(
+    ("o.csv", f"{OLD} -o o.csv", f"{NEW} -o o.csv --force", games_in),
+    ("o.parquet", f"{OLD} -o o.parquet", f"{NEW} -o o.parquet --force", games_in),
+    ("o", f"{OLD} -o o/ --part-size 1", "convert new.csv -o o/ --part-size 4 --force", games_in),
+    ("o", f"{OLD} -o o/ --part-size 2", f"{NEW} -o o/ --force", games_in),
+    ("o", f"{OLD} -o o/", "match tictactoe -p 1 -p 2 -n 4 --seed 1 -o o/ --force", games_in),
+    ("o.jsonl", f"{OLD} -o o.jsonl", "play tictactoe -p human --record o.jsonl", games_in),
+    (
         "o.npz",
         "export new.csv --as positions --max-ply 1 -o o.npz",
         "export new.csv --as positions -o o.npz --force",
         rows_in,
-        marks=slow,
     ),
-    pytest.param(
-        "o",
-        "export new.csv --max-ply 1 -o o/",
-        "export new.csv --shuffle -o o/ --force",
-        rows_in,
-        marks=slow,
-    ),
-    pytest.param(
+    ("o", "export new.csv --max-ply 1 -o o/", "export new.csv --shuffle -o o/ --force", rows_in),
+    (
         "o.npz",
         "train qtable --rounds 9 --epsilons '' --seed 1 -o o.npz",
         "train qtable --from new.csv -o o.npz --force",
         bytes_in,
-        marks=slow,
     ),
 ]
 

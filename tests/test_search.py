@@ -54,6 +54,7 @@ def test_searches_survive_being_loaded_from_the_cache(game, player):
     assert first.out == second.out and "Compiling" not in second.err
 
 
+@pytest.mark.slow
 def test_ties_at_the_root_are_broken_among_equal_values_only():
     rules = VARIANTS["tictactoe"]
     for player in ("alphabeta:depth=9", "perfect"):
@@ -63,6 +64,7 @@ def test_ties_at_the_root_are_broken_among_equal_values_only():
         assert set(replies) == {0, 2, 6, 8} and min(replies.values()) > 10
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("player", ["alphabeta:depth=7", "perfect", "mcts:sims=200"])
 def test_a_sooner_win_is_preferred(player):
     game = set_up(VARIANTS["tictactoe"], "1 2 5 3", True)  # 9 wins now; 4 and 7 win later
@@ -97,6 +99,7 @@ def test_pascal_pons_scores(data, name):
             assert opinion.value * (22 - pieces) == int(score), moves
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("ko", ["superko", "simple"])
 def test_the_solver_stays_exact_in_go(ko):
     rules = make_rules("go", board=2, komi=0.5, ko=ko)
@@ -139,6 +142,7 @@ def test_search_beats_the_top_skills(game, board, player, skill):
     assert pair.wins > pair.losses
 
 
+@pytest.mark.slow
 @pytest.mark.bounds
 @pytest.mark.parametrize("player", ["alphabeta:depth=3", "mcts:sims=40,temperature=1"])
 @pytest.mark.parametrize("name", ["exact", "go-oblong"])
@@ -216,6 +220,7 @@ def test_a_full_tree_stops_growing_and_the_search_goes_on(monkeypatch):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.bounds
 @pytest.mark.parametrize("name", ["tictactoe", "othello-small"])
 def test_the_solver_plays_legal_games_to_the_value_of_the_board(name):

@@ -69,6 +69,7 @@ def every_record(data):
         yield path, trees
 
 
+@pytest.mark.slow
 def test_every_real_record_is_read_as_sgfmill_plays_it_or_refused_for_its_true_cause(data):
     games, refused = 0, {}
     for path, trees in every_record(data):
@@ -97,6 +98,7 @@ def test_every_real_record_is_read_as_sgfmill_plays_it_or_refused_for_its_true_c
     assert all(any(cause in message for cause in CAUSES) for message in refused.values()), refused
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("side", [9, 13, 19])
 def test_real_records_survive_parquet_and_gnu_go_sees_the_same_board(data, gnugo, side):
     cli(f"convert {data}/sgf --board {side} --skip-invalid -o a.parquet")
@@ -154,6 +156,7 @@ def test_games_with_set_ups_round_trip(size, stones, first, result, komi, name):
     assert connectgen.read("again.sgf") == connectgen.read("g.parquet")
 
 
+@pytest.mark.slow
 def test_our_own_games_come_back_whole():
     cli("generate go --board 5x4 --komi 3 -p shuffle --opening 3 -n 50 -o g.parquet -o g.sgf.gz")
     ours, again = connectgen.read("g.parquet"), connectgen.read("g.sgf.gz")
@@ -163,6 +166,7 @@ def test_our_own_games_come_back_whole():
     )
 
 
+@pytest.mark.slow
 def test_set_up_stones_are_shown_but_are_no_labels_and_no_last_move():
     for text in (
         "(;SZ[9]RE[W+1]AB[cc][gg];W[ee];B[ce])",
@@ -257,6 +261,7 @@ def test_folders_boards_and_merging():
     assert "594 games that were not played out" in cli("export m --with ownership -o r.npz").err
 
 
+@pytest.mark.slow
 def test_a_label_uses_each_games_own_komi():
     table = read("".join(f"(;SZ[5]KM[{komi}]RE[B+1];B[cc];W[])" for komi in (-40, 40, -40)))
     assert joined(connectgen.positions(table, max_ply=0, label="mcts:sims=9"))[

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from helpers import VARIANTS, cells_in, cli, moves_in, play, versus
+from helpers import VARIANTS, cells_in, cli, moves_in, play, slow, versus
 from referee import point_of, referee_for
 from walks import can_lose
 
@@ -41,17 +41,14 @@ def test_both_drivers_play_the_same_games(rules):
     ("skill", "options"),
     [
         pytest.param(5, {}, marks=pytest.mark.bounds),
-        pytest.param(1, {"board": "17x15", "connect": 9}, marks=pytest.mark.bounds),
-        *(
-            pytest.param(skill, options, marks=pytest.mark.slow)
-            for skill, options in [
-                (5, {"board": "14x9"}),
-                (5, {"board": "3x7"}),
-                (1, {"board": "3x32", "connect": 4}),
-                (1, {"board": "8x8", "connect": 5, "gravity": True}),
-                (1, {"board": "3x21", "connect": 9, "gravity": True}),
-            ]
+        pytest.param(
+            1, {"board": "17x15", "connect": 9}, marks=[pytest.mark.bounds, pytest.mark.slow]
         ),
+        slow(5, {"board": "14x9"}),
+        slow(5, {"board": "3x7"}),
+        slow(1, {"board": "3x32", "connect": 4}),
+        slow(1, {"board": "8x8", "connect": 5, "gravity": True}),
+        slow(1, {"board": "3x21", "connect": 9, "gravity": True}),
     ],
     ids=str,
 )
@@ -63,6 +60,7 @@ def test_shortcuts_play_the_same_games_to_the_edges_of_what_they_take(skill, opt
             np.testing.assert_equal(getattr(short, column), getattr(full, column))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("player", ["shuffle", "alphabeta:depth=4", "mcts:sims=50", "perfect"])
 def test_a_game_does_not_depend_on_the_ones_before_it(player):
     rules = make_rules(board="4x3", connect=3)
@@ -125,8 +123,8 @@ def allows_a_win(referee, point):
     "rules",
     [
         *(rules for rules in VARIANTS.values() if "wins" in rules.own_planes),
-        make_rules(board="6x7", connect=3, gravity=True, exact=True),
-        make_rules(board="22x4", connect=4),
+        slow(make_rules(board="6x7", connect=3, gravity=True, exact=True)),
+        slow(make_rules(board="22x4", connect=4)),
     ],
     ids=str,
 )
@@ -146,6 +144,7 @@ def test_the_expert_takes_a_win_and_prevents_a_loss(rules):
     assert wins
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("side", [0, 1])
 def test_the_expert_cannot_lose_at_tictactoe_but_a_beginner_can(side):
     assert not can_lose("5", side)
@@ -188,6 +187,7 @@ def test_each_skill_beats_the_one_below(game):
         assert pair.points / pair.games > 0.52
 
 
+@pytest.mark.slow
 def test_random_moves_are_uniform():
     batch = play(make_rules("go", board=3), 90_000, 1)
     counts = np.unique(batch.moves[batch.offsets[:-1]], return_counts=True)[1]

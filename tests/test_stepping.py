@@ -5,7 +5,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pyspiel
 import pytest
-from helpers import ROOT, SAMPLES, VARIANTS, cli, cli_json, load_rows, refusal
+from helpers import ROOT, SAMPLES, VARIANTS, cli, cli_json, load_rows, refusal, slow
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from referee import point_of, referee_for
@@ -93,15 +93,13 @@ def planes_by_hand(referee):
 @pytest.mark.parametrize(
     "rules",
     [
-        *VARIANTS.values(),
         *(
-            pytest.param(make_rules(game, **options), marks=pytest.mark.slow)
-            for game, options in [
-                ("connect", {"board": 8, "connect": 4}),
-                ("connect", {"board": 12, "connect": 4, "exact": True}),
-                ("go", {"board": 9}),
-            ]
+            rules if name in ("connect4", "go", "othello") else slow(rules)
+            for name, rules in VARIANTS.items()
         ),
+        slow(make_rules(board=8, connect=4)),
+        slow(make_rules(board=12, connect=4, exact=True)),
+        slow(make_rules("go", board=9)),
     ],
     ids=str,
 )
@@ -180,6 +178,7 @@ def test_othello_gpt_tokens_and_boards():
     ].tolist() == [1, 0]
 
 
+@pytest.mark.slow
 def test_othello_refuses_by_name():
     assert "may not pass" in refusal("analyze othello --notation --moves 'f5d6 pass'")
     assert "flips no disc" in refusal("analyze othello --notation --moves a1")
@@ -189,6 +188,7 @@ def test_othello_refuses_by_name():
     assert cli_json("analyze othello --board 4 -p perfect")["value"] == -1
 
 
+@pytest.mark.slow
 def test_the_worked_example_is_shown_and_played():
     cli("generate misere -n 9 -o g.csv")
     assert "Ply" in cli("show g.csv").out and cli_json("analyze misere -p perfect")["value"] == 0

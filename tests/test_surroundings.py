@@ -65,18 +65,18 @@ def test_no_code_outside_a_games_folder_asks_which_game_it_has():
 def test_numpy_scalars_are_as_good_as_pythons():
     plain = {
         "games": 5,
-        "connect": 4,
-        "board": 5,
+        "connect": 5,
+        "board": 9,
         "workers": 2,
         "seed": 3,
         "opening": 1,
         "player": 2,
-        "gravity": True,
+        "gravity": False,
     }
     assert connectgen.generate(
         **{k: np.array(v)[()] for k, v in plain.items()}
     ) == connectgen.generate(**plain)
-    assert len(connectgen.generate("go", 1, komi=np.float32(6.5), board=np.array([3, 4]))) == 1
+    assert len(connectgen.generate("go", 1, komi=np.float32(6.5), board=np.array([5, 5]))) == 1
 
 
 @pytest.mark.parametrize(
@@ -121,6 +121,7 @@ def test_ctrl_c_during_the_imports_is_quiet():
     assert (run.communicate()[1], run.returncode) == ("", 130)
 
 
+@pytest.mark.slow
 def test_workers_are_forked_before_any_thread_starts():
     line = "generate -p 3 -n 300k --part-size 60k -j 2 -o d/ --force -q"
     cli(line)

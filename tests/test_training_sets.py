@@ -26,6 +26,7 @@ from helpers import (
     names,
     play,
     refusal,
+    slow,
 )
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -90,13 +91,7 @@ def test_without_the_book_the_error_names_its_extra(monkeypatch):
 @pytest.mark.bounds
 @pytest.mark.parametrize(
     ("board", "connect"),
-    [
-        ("7x6", 4),
-        *(
-            pytest.param(*each, marks=pytest.mark.slow)
-            for each in [("8x7", 4), ("5x4", 3), ("9x6", 5), ("16x3", 3)]
-        ),
-    ],
+    [("7x6", 4), slow("8x7", 4), slow("5x4", 3), slow("9x6", 5), slow("16x3", 3)],
 )
 def test_the_bitboard_solver_agrees_with_the_search_for_any_game(board, connect):
     rules = make_rules(board=board, connect=connect, gravity=True)
@@ -147,7 +142,9 @@ def test_the_uci_example_finds_the_published_counts():
     assert counts == {"win": 44_473, "loss": 16_635, "draw": 6_449} and "67,557" in out
 
 
-@pytest.mark.parametrize("name", ["connect4", "nineboard", "go-oblong", "othello-small"])
+@pytest.mark.parametrize(
+    "name", ["connect4", *map(slow, ["nineboard", "go-oblong", "othello-small"])]
+)
 @settings(max_examples=3)
 @given(seed=st.integers(0, 999))
 def test_every_column_turns_with_the_game(name, seed):
@@ -314,6 +311,7 @@ def test_a_folder_resumes_without_labelling_anything_twice(more, monkeypatch):
     assert "options" in refusal("export g.parquet --sample 1 -o d/ --resume")
 
 
+@pytest.mark.slow
 def test_hard_positions_and_invalid_games_can_be_left_out():
     cli("generate connect4 -p 3 -n 40 --opening 4 --seed 1 -o g.parquet")
     line = "export g.parquet --label perfect:nodes=3000 --min-ply 13"
@@ -347,6 +345,7 @@ def test_every_export_carries_its_manifest():
         assert manifest["export"]["options"]["sample"] == 2 and manifest["export"]["rows"] == 18
 
 
+@pytest.mark.slow
 def test_a_folder_with_its_card_loads_and_its_commands_make_it_again(tmp_path):
     datasets = import_module("datasets")
     cli("generate go --board 5 --komi -1 -p 3:name=a`b -p 4 --opening 2 -n 300 -o g/")
