@@ -51,6 +51,7 @@ def against_openspiel() -> Iterator[Row]:
     peers = {"connect4": "connect_four", "connect": "gomoku(size=9)", "othello": "othello"}
     for name, peer in peers.items():
         rules, their_game = make_rules(name), pyspiel.load_game(peer)
+        by_column = name == "connect4"
         points, games, seconds = 0.0, 40 if name == "othello" else 200, ([], [])
         with PlayerThread(parse_player("mcts:sims=20000"), rules) as thinker:
             thinker.judge(Playthrough(rules), 0, False)
@@ -60,31 +61,21 @@ def against_openspiel() -> Iterator[Row]:
                 while not game.end:
                     theirs, began = game.side ^ number & 1, time.perf_counter()
                     if theirs:
-                        action = openspiel_bot(their_game, 10**9, number, np.mean(seconds[0])).step(
-                            state
-                        )
+                        bot = openspiel_bot(their_game, 10**9, number, np.mean(seconds[0]))
+                        action = bot.step(state)
                         cell = (
-                            rules.parse_move(str(action + 1), game.moves)
-                            if rules.gravity
-                            else action
+                            rules.parse_move(str(action + 1), game.moves) if by_column else action
                         )
                     else:
                         cell = thinker.choose(game, streams)
                     seconds[theirs].append(time.perf_counter() - began)
                     game.play(cell)
-                    state.apply_action(cell % rules.columns if rules.gravity else cell)
+                    state.apply_action(cell % rules.columns if by_column else cell)
                 points += (1 + state.returns()[number & 1]) / 2
-        ours, peers = (f"{1000 * np.mean(each):.1f} ms a move" for each in seconds)
+        times = [f"{1000 * np.mean(each):.1f} ms a move" for each in seconds]
         work = f"`mcts` against OpenSpiel's MCTSBot, `{name}`, {games} games"
-        yield Row(
-            work,
-            [100 * points / games],
-            "%",
-            70,
-            95 if name == "othello" else 90,
-            ours=ours,
-            peer=peers,
-        )
+        goal = 95 if name == "othello" else 90
+        yield Row(work, [100 * points / games], "%", 70, goal, ours=times[0], peer=times[1])
 
 
 def against_gnu_go() -> Iterator[Row]:
