@@ -18,7 +18,6 @@ from torch import nn
 
 import connectgen
 
-GAMES = 1024  # in each round
 SIMS = 32  # for each move
 ROUNDS_KEPT = 20
 BATCH = 512
@@ -55,10 +54,10 @@ def player_of(network, **keys):
     return connectgen.Net(evaluate, sims=SIMS, **keys)
 
 
-def self_play(rules, player, seed, opening):
+def self_play(rules, count, player, seed, opening):
     """A round of games, as the tensors to train on. Random openings show it unusual positions."""
     games = connectgen.generate(
-        games=GAMES, player=player, opening=opening, seed=seed, targets=True, **rules
+        games=count, player=player, opening=opening, seed=seed, targets=True, **rules
     )
     (rows,) = connectgen.positions(
         games, label="recorded", extra=["planes", "next"], augment=True, batch_size=10**9, workers=1
@@ -101,17 +100,18 @@ def strength(rules, network):
     return ", ".join(scores)
 
 
-def learn(rules, seconds):
+def learn(rules, seconds, games):
     env = connectgen.Env(**rules)
     example, cells = torch.from_numpy(env.planes).float(), env.board.size
     network = Network(example.numel(), cells + 1).to(DEVICE)
     optimiser = torch.optim.AdamW(network.parameters(), weight_decay=0.1, fused=True)
-    rounds = deque([self_play(rules, player_of(network, noise=1), 0, 0)], ROUNDS_KEPT)
+    rounds = deque([self_play(rules, games, player_of(network, noise=1), 0, 0)], ROUNDS_KEPT)
     began, played, reported = time.monotonic(), 1, 0
     with ThreadPoolExecutor(1) as thread:
         while (progress := (time.monotonic() - began) / seconds) < 1:
             opening = np.random.randint(cells // 3)
-            playing = thread.submit(self_play, rules, player_of(network, noise=1), played, opening)
+            player = player_of(network, noise=1)
+            playing = thread.submit(self_play, rules, games, player, played, opening)
             optimiser.param_groups[0]["lr"] = LEARNING_RATE * min(1, 2.02 - 2 * progress)
             for _ in range(8 * len(rounds[-1][0]) // BATCH + 1):  # any more would overfit
                 loss = train_step(network, optimiser, rounds)
@@ -120,9 +120,9 @@ def learn(rules, seconds):
             rounds.append(playing.result())
             played += 1
             if progress >= reported:
-                print(f"{played * GAMES:9,} games, loss {loss:.2f}: {strength(rules, network)}")
+                print(f"{played * games:9,} games, loss {loss:.2f}: {strength(rules, network)}")
                 reported += 0.1
-    print(f"{played * GAMES:9,} games in all:    {strength(rules, network)}")
+    print(f"{played * games:9,} games in all:    {strength(rules, network)}")
     return network.cpu().eval(), example
 
 
@@ -131,11 +131,15 @@ def main():
     parser.add_argument("game")
     parser.add_argument("--board")
     parser.add_argument("--minutes", type=float, default=10)
+    parser.add_argument(
+        "--games", type=int, default=1024, help="in each round; fewer suit long games"
+    )
     parser.add_argument("-o", "--output", default="net.onnx")
     given = parser.parse_args()
     torch.set_num_threads(1)  # one core plays, and one trains
     torch.set_flush_denormal(True)
-    network, example = learn({"game": given.game, "board": given.board}, 60 * given.minutes)
+    rules = {"game": given.game, "board": given.board}
+    network, example = learn(rules, 60 * given.minutes, given.games)
     torch.onnx.export(
         network,
         (example.repeat(2, 1, 1, 1),),
