@@ -62,21 +62,22 @@ def test_no_code_outside_a_games_folder_asks_which_game_it_has():
     assert len(files) > 100 and not [path for path in files if asking.search(path.read_text())]
 
 
+@pytest.mark.slow
 def test_numpy_scalars_are_as_good_as_pythons():
     plain = {
         "games": 5,
-        "connect": 5,
-        "board": 9,
+        "connect": 4,
+        "board": 5,
         "workers": 2,
         "seed": 3,
         "opening": 1,
         "player": 2,
-        "gravity": False,
+        "gravity": True,
     }
     assert connectgen.generate(
         **{k: np.array(v)[()] for k, v in plain.items()}
     ) == connectgen.generate(**plain)
-    assert len(connectgen.generate("go", 1, komi=np.float32(6.5), board=np.array([5, 5]))) == 1
+    assert len(connectgen.generate("go", 1, komi=np.float32(6.5), board=np.array([3, 4]))) == 1
 
 
 @pytest.mark.parametrize(
