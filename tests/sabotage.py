@@ -63,6 +63,20 @@ def die_halfway_through_a_write(marker):
     Slot.fill = torn
 
 
+def fail_one_write(nth):
+    """Each worker's `nth` write finds the disk full, and there is room again at once."""
+    from connectgen.storage import blocks
+
+    writes, flush = iter(range(10**6)), blocks._start_flushing
+
+    def refuse(*arguments):
+        if next(writes) == nth:
+            raise OSError(errno.ENOSPC, "No space left on device")
+        flush(*arguments)
+
+    blocks._start_flushing = refuse
+
+
 def slow_disk():
     import time
 

@@ -147,6 +147,13 @@ def test_a_full_disk_gives_one_message_and_no_file(name):
     assert not names()
 
 
+@pytest.mark.parametrize("nth", [0, 3, 8, 13])
+def test_a_failed_write_leaves_no_file_whichever_task_reports_it(nth):
+    failing = partial(sabotage.fail_one_write, nth)
+    assert "No space left" in refusal(f"{ENDLESS} -o g.parquet", 1, prepare=failing)
+    assert not names()
+
+
 def test_a_full_disk_leaves_finished_parts_readable(unbroken):
     cli(f"{FOLDER} -o d/ --shard 1/9")
     before = contents("d")

@@ -45,6 +45,10 @@ class BlockFile:
         self.append(Block(ending))
 
 
+class SlotError(RunError):
+    """A worker could not write its block. It gives this error for its later tasks too."""
+
+
 class Slot(NamedTuple):
     """Where a block belongs."""
 
@@ -53,7 +57,7 @@ class Slot(NamedTuple):
     offset: int
 
     def fill(self, data: Any) -> None:
-        with reporting(RunError, f"write {self.name}"), self.path.open("r+b") as file:
+        with reporting(SlotError, f"write {self.name}"), self.path.open("r+b") as file:
             file.seek(self.offset)
             file.write(data)
             _start_flushing(file, self.offset, len(data))

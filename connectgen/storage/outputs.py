@@ -15,6 +15,7 @@ from connectgen.analysis.statistics import Statistics
 from connectgen.core.errors import ConnectgenError, RunError, UsageError
 from connectgen.parallel.interrupts import uninterrupted
 from connectgen.parallel.pool import Pool
+from connectgen.storage.blocks import SlotError
 from connectgen.storage.encoding import BatchEncoder, Delivery, Done, EncodedBatch, Share
 from connectgen.storage.folder_writer import FolderWriter
 from connectgen.storage.formats import Encoding, Format, encoding_of
@@ -137,11 +138,7 @@ class Outputs:
             yield self._count(*waiting.popleft())
 
     def _count(self, done: Done, delivery: Callable[[], Any]) -> Any:
-        try:
-            self.delivering += delivery()
-        except RunError:
-            self.sound = False
-            raise
+        self.delivering += delivery()
         self.add(done.encoded, done.sizes)
         return done.report
 
@@ -168,6 +165,8 @@ class Outputs:
         """If the run is cut short, keep the games so far, and say so in a note on the error."""
         try:
             yield
+        except SlotError:  # like any failed write, it leaves no file to fill the disk
+            raise
         except (KeyboardInterrupt, RunError) as error:
             if (
                 (done := self.statistics.tally.games)
