@@ -13,7 +13,7 @@ from numba.extending import intrinsic
 # Older AMD processors have the instruction, but take up to 300 cycles over it.
 _, _CPU, _FEATURES = cpu_target.target_context.codegen().magic_tuple()
 CAN_DEPOSIT = "+bmi2" in _FEATURES and _CPU not in ("bdver4", "znver1", "znver2")
-CAN_PERMUTE = "+avx512vbmi" in _FEATURES.split(",")
+HAS_AVX2 = "+avx2" in _FEATURES.split(",")
 
 F = TypeVar("F", bound=Callable[..., Any])
 I8, I16, I32, I64 = map(ir.IntType, (8, 16, 32, 64))

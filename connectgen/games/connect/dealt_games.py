@@ -19,11 +19,10 @@ from connectgen.games.outcomes import WholeGames, keep_draft
 from connectgen.jit.blocks import BLOCK, copy_record
 from connectgen.jit.decorators import inlined, kernel
 from connectgen.jit.machine import as_int, either, index, rolled, unaliased
-from connectgen.jit.narrow import byte_max, byte_min, least_byte
 from connectgen.jit.pinning import Pins, pinned, pins_of
 from connectgen.jit.records import Record, allocate, layout, new_record
 from connectgen.jit.rng import Stream, below
-from connectgen.jit.wide import load_wide
+from connectgen.jit.wide import byte_max, byte_min, least_byte, load_wide
 
 if TYPE_CHECKING:
     from connectgen.games.connect.engine import Connect
