@@ -36,7 +36,7 @@ _BYTES.give_operators(
         operator.le: _comparing("<="),
     }
 )
-load_bytes, store_bytes, any_lane = _BYTES.load, _BYTES.store, _BYTES.has_bits
+load_bytes, store_bytes = _BYTES.load, _BYTES.store
 
 
 @_BYTES.of_two(_named("llvm.umax.v32i8"))

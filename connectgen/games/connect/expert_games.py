@@ -20,17 +20,24 @@ from connectgen.games.connect.rules import lines
 from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.interface import Position, stone_of
 from connectgen.games.outcomes import WholeGames, note_outcome
-from connectgen.jit.decorators import inlined, kernel
+from connectgen.jit.decorators import inlined, jitted, kernel
 from connectgen.jit.lanes import (
     LANES,
-    any_lane,
     capped_sum,
     larger,
     load_bytes,
     look_up,
     store_bytes,
 )
-from connectgen.jit.machine import HAS_AVX2, as_int, either, index, rolled, unaliased
+from connectgen.jit.machine import (
+    HAS_AVX2,
+    either,
+    index,
+    out_of_line,
+    rolled,
+    seldom,
+    unaliased,
+)
 from connectgen.jit.pinning import Pins, pinned, pins_of
 from connectgen.jit.records import Record, layout, new_record
 from connectgen.jit.rng import below
@@ -42,26 +49,28 @@ BRIM = 255
 REST_BITS = scorer.GRAIN_BITS - 1  # sums are halved, as only a window of four stones is odd
 # A window's key is the sum of its stones, and at least EMPTY. With these three, no live window
 # shares its key's lowest four bits with another kind of window.
-X_STONE, O_STONE, EMPTY = 17, 23, 13
+EVEN_STONE, ODD_STONE, EMPTY = 17, 23, 13  # by turn, since a game may start on either
+LONGEST_RUN = 6  # of windows side by side, which are added up together
 
 _EACH_GAME, _EACH_CELL = (np.uint8, LANES), (np.uint8, BRIM * LANES)
 BOARDS = layout(
+    started=np.int64,  # games
+    row=(np.int64, LANES),  # which game it is, or the spare one after the last
+    ply=_EACH_GAME,
+    best=_EACH_GAME,
+    chosen=_EACH_GAME,
     stones=_EACH_CELL,
     grains=_EACH_CELL,
     rest=_EACH_CELL,
     scores=_EACH_CELL,
-    moves=_EACH_CELL,  # by ply
-    chosen=_EACH_GAME,
-    plies=_EACH_GAME,
-    unwon=_EACH_GAME,
 )
 TABLES = layout(
-    worth=(np.uint8, (2, 2, LANES)),  # by the mover, for the grains and the rest, by key
+    worth=(np.uint8, (2, 2, LANES)),  # by the turn, for the grains and the rest, by key
     grains=_EACH_CELL,  # with no windows
     rest=_EACH_CELL,
+    first_run=(np.int64, LONGEST_RUN + 2),  # by their number of windows
+    runs=(np.int64, (BRIM, 2)),  # where each starts, and its step
 )
-
-Ahead = tuple[int, int, int, int]
 
 
 def suits(rules: ConnectRules) -> bool:
@@ -70,111 +79,147 @@ def suits(rules: ConnectRules) -> bool:
 
 
 def play(rules: ConnectRules, game: Connect, records: Array, games: WholeGames) -> int:
-    return _play(game, pins_of(game), *_tables(rules), new_record(BOARDS), records[0], games)
+    t, cells = _tables(rules), np.empty((len(games.streams), rules.cells), np.uint8)
+    boards = new_record(BOARDS, grains=t["grains"], rest=t["rest"])
+    return _play(game, pins_of(game), t, boards, records[0], cells, games)
 
 
 @lru_cache(maxsize=16)
-def _tables(rules: ConnectRules) -> tuple[Record, Array]:
-    """With each line's first cell, step and last window."""
+def _tables(rules: ConnectRules) -> Record:
     x, o = counts = np.array([(x, o) for x in range(5) for o in range(5 - x)]).T
     grains, rest = np.divmod(scorer.window_worth(5, x, o) // 2, 1 << REST_BITS)
     grains[counts == 4], rest[counts[::-1] == 4] = BRIM, BRIM
-    worth = np.zeros((2, 2, 16))
-    worth[..., np.maximum(x * X_STONE + o * O_STONE, EMPTY) % 16] = np.stack([grains, rest], 1)
+    worth, keys = np.zeros((2, 2, 16)), np.maximum(x * EVEN_STONE + o * ODD_STONE, EMPTY)
+    worth[..., keys % 16] = np.stack([grains, rest], axis=1)
 
     crossing = np.bincount(scorer.windows(rules)[1].ravel(), minlength=rules.cells)
     bare = scorer.empty_sums(rules) - crossing * scorer.ATTACK[5]
     grains, rest = np.divmod(np.repeat(bare // 2, LANES), 1 << REST_BITS)
-    walks = [(cells[0], cells[1] - cells[0], cells[-5]) for _, cells in lines(rules)]
-    tables = new_record(TABLES, worth=np.tile(worth, 2), grains=grains, rest=rest)
-    return tables, LANES * np.array(walks)
+    runs = np.array(
+        sorted(
+            (min(len(cells) - 4 - first, LONGEST_RUN), cells[first], cells[1] - cells[0])
+            for _, cells in lines(rules)
+            for first in range(0, len(cells) - 4, LONGEST_RUN)
+        )
+    )
+    return new_record(
+        TABLES,
+        worth=np.tile(worth, 2),
+        grains=grains,
+        rest=rest,
+        first_run=np.searchsorted(runs[:, 0], range(LONGEST_RUN + 2)),
+        runs=LANES * runs[:, 1:],
+    )
 
 
 @kernel
 def _play(
-    game: Connect, pins: Pins, t: Record, walks: Array, b: Record, pos: Position, games: WholeGames
+    game: Connect, pins: Pins, t: Record, b: Record, pos: Position, cells: Array, games: WholeGames
 ) -> int:
-    """A finished game plays on, uncounted."""
+    """A lane takes the next game as soon as its own has ended."""
     unaliased()
-    game, played = pinned(game, pins), 0
-    for first in range(0, len(games.outcomes.plies), LANES):
-        count = min(LANES, len(games.outcomes.plies) - first)
-        _open(game, t, b, pos, games, first, count)
-        for ply in range(games.opening, game.cells):
-            unwon = load_bytes(b.unwon, 0)
-            if not any_lane(unwon):
-                break
-            for line in range(len(walks)):
-                _add_line(t.worth[ply & 1], b, walks[line, 0], walks[line, 1], walks[line, 2])
-            best = _score(game, t, b)
-            _choose(game, b, best, games.streams[first:], count)
-            for lane in range(count):
-                _land(b, lane, ply, b.chosen[lane])
-            store_bytes(b.plies, 0, load_bytes(b.plies, 0) + (unwon & 1))
-            store_bytes(b.unwon, 0, unwon & ~(best == BRIM))
-        for lane in range(count):
+    game, count, turn, busy = pinned(game, pins), len(games.outcomes.plies), 0, 0
+    for lane in range(LANES):
+        busy += _start(game, b, lane, turn, pos, cells, games)
+    while busy:
+        _add_windows(t, b, turn)
+        _score(game, t, b)
+        _choose(game, b, games.streams)
+        for lane in range(LANES):
             rolled()
-            pos.ply, pos.end = b.plies[lane], either(b.unwon[lane], FULL, LINE)
-            pos.result = either(b.unwon[lane], 0, -stone_of(pos.ply & 1))
-            note_outcome(pos, games.outcomes, first + lane)
-            for ply in range(as_int(pos.ply)):
-                games.moves[index(played + ply)] = games.hash_of[b.moves[index(ply * LANES + lane)]]
-            played += pos.ply
+            row, ply, won = b.row[lane], b.ply[lane] + 1, b.best[lane] == BRIM
+            _land(b, lane, turn, b.chosen[lane])
+            cells[index(row), index(ply - 1)], b.ply[lane] = b.chosen[lane], ply
+            if seldom(won | (ply == game.cells)):
+                if row < count:
+                    pos.ply, pos.end = ply, either(won, LINE, FULL)
+                    pos.result, busy = won * -stone_of(ply & 1), busy - 1
+                    note_outcome(pos, games.outcomes, row)
+                busy += _start(game, b, lane, turn + 1, pos, cells, games)
+        turn += 1
+    played = 0
+    for row in range(count):
+        for ply in range(games.outcomes.plies[row]):
+            games.moves[index(played + ply)] = games.hash_of[cells[row, index(ply)]]
+        played += games.outcomes.plies[row]
     return played
 
 
-@inlined
-def _open(
-    game: Connect, t: Record, b: Record, pos: Position, games: WholeGames, first: int, count: int
-) -> None:
-    for at in range(0, game.cells * LANES, LANES):
-        rolled()
-        store_bytes(b.stones, at, load_bytes(b.stones, at) & 0)
-        _forget_windows(t, b, at)
-    for lane in range(LANES):
-        rolled()
+@jitted
+def _start(
+    game: Connect, b: Record, lane: int, turn: int, pos: Position, cells: Array, games: WholeGames
+) -> bool:
+    """Seat the next game that outlasts its opening, and return whether there was one."""
+    out_of_line()
+    count = len(games.outcomes.plies)
+    while True:
+        row = b.row[lane] = min(b.started, count)
+        b.started += 1
         game.copy(pos, game.start)
-        while lane < count and pos.ply < games.opening and not pos.end:
-            game.play_at_random(pos, games.streams[index(first + lane)])
-            _land(b, lane, pos.ply - 1, pos.moves[index(pos.ply - 1)])
-        b.plies[lane], b.unwon[lane] = pos.ply, BRIM * (lane < count and pos.end != LINE)
-
-
-@inlined
-def _land(b: Record, lane: int, ply: int, cell: int) -> None:
-    b.stones[index(cell * LANES + lane)] = O_STONE if ply & 1 else X_STONE
-    b.moves[index(ply * LANES + lane)] = cell
-
-
-@inlined
-def _forget_windows(t: Record, b: Record, at: int) -> None:
-    store_bytes(b.grains, at, load_bytes(t.grains, at))
-    store_bytes(b.rest, at, load_bytes(t.rest, at))
-
-
-@inlined
-def _add_line(worth: Array, b: Record, at: int, step: int, last: int) -> None:
-    """Slide a window along. What it gives to the four cells ahead is carried until their turn."""
-    key = nothing = load_bytes(b.stones, at) & 0
-    for place in range(4):
-        key = key + load_bytes(b.stones, at + place * step)
-    grains = rest = (nothing, nothing, nothing, nothing)
-    while at <= last:
+        while row < count and pos.ply < games.opening and not pos.end:
+            game.play_at_random(pos, games.streams[index(row)])
+            cells[index(row), index(pos.ply - 1)] = pos.moves[index(pos.ply - 1)]
+        if not pos.end:
+            break
+        note_outcome(pos, games.outcomes, row)
+    for cell in range(game.cells):
+        b.stones[index(cell * LANES + lane)] = 0
+    for ply in range(pos.ply):
         rolled()
-        key = key + load_bytes(b.stones, at + 4 * step)
-        grains = _carry(b.grains, at, grains, look_up(load_bytes(worth[0], 0), larger(key, EMPTY)))
-        rest = _carry(b.rest, at, rest, look_up(load_bytes(worth[1], 0), larger(key, EMPTY)))
-        key, at = key - load_bytes(b.stones, at), at + step
-    for place in range(4):
-        _add(b.grains, at + place * step, grains[place])
-        _add(b.rest, at + place * step, rest[place])
+        _land(b, lane, turn + pos.ply + ply, pos.moves[ply])
+    b.ply[lane] = pos.ply
+    return bool(row < count)
 
 
 @inlined
-def _carry(sums: Array, at: int, ahead: Ahead, worth: int) -> Ahead:
-    a, b, c, d = ahead
-    _add(sums, at, capped_sum(a, worth))
-    return capped_sum(b, worth), capped_sum(c, worth), capped_sum(d, worth), worth
+def _land(b: Record, lane: int, turn: int, cell: int) -> None:
+    b.stones[index(cell * LANES + lane)] = ODD_STONE if turn & 1 else EVEN_STONE
+
+
+@inlined
+def _add_windows(t: Record, b: Record, turn: int) -> None:
+    """Each length gets code of its own, in which the windows that it lacks fall away."""
+    _add_runs(t, b, turn, 1)
+    _add_runs(t, b, turn, 2)
+    _add_runs(t, b, turn, 3)
+    _add_runs(t, b, turn, 4)
+    _add_runs(t, b, turn, 5)
+    _add_runs(t, b, turn, 6)
+
+
+@inlined
+def _add_runs(t: Record, b: Record, turn: int, length: int) -> None:
+    grains, rest = load_bytes(t.worth[turn & 1, 0], 0), load_bytes(t.worth[turn & 1, 1], 0)
+    for run in range(t.first_run[length], t.first_run[length + 1]):
+        rolled()
+        at, step = t.runs[index(run), 0], t.runs[index(run), 1]
+        key = load_bytes(b.stones, at)
+        for place in range(1, 4):
+            key = key + load_bytes(b.stones, at + place * step)
+        keys = (key, key, key, key, key, key)
+        for window in range(length):
+            key = key + load_bytes(b.stones, at + (window + 4) * step)
+            keys = (larger(key, EMPTY), keys[0], keys[1], keys[2], keys[3], keys[4])
+            key = key - load_bytes(b.stones, at + window * step)
+        _add_run(b.grains, at, step, length, grains, keys)
+        _add_run(b.rest, at, step, length, rest, keys)
+
+
+@inlined
+def _add_run(
+    sums: Array, at: int, step: int, length: int, worth: int, keys: tuple[int, ...]
+) -> None:
+    """`keys` has the last window first. Each of the first five cells lies in the windows up to its
+    own, and each later one in the last few."""
+    total = worth & 0
+    for place in range(5):
+        if place < length:
+            total = capped_sum(total, look_up(worth, keys[length - 1 - place]))
+        _add(sums, at + place * step, total)
+    total = worth & 0
+    for back in range(length - 1):
+        total = capped_sum(total, look_up(worth, keys[back]))
+        _add(sums, at + (length + 3 - back) * step, total)
 
 
 @inlined
@@ -183,30 +228,33 @@ def _add(sums: Array, at: int, worth: int) -> None:
 
 
 @inlined
-def _score(game: Connect, t: Record, b: Record) -> int:
-    """BRIM for a win, one less for a block, and 0 for a taken cell. Returns each game's best."""
+def _score(game: Connect, t: Record, b: Record) -> None:
+    """BRIM for a win, one less for a block, and 0 for a taken cell. The sums start afresh."""
     best = load_bytes(b.stones, 0) & 0
     for at in range(0, game.cells * LANES, LANES):
         rolled()
         rest = load_bytes(b.rest, at)
         score = capped_sum(load_bytes(b.grains, at), rest >> REST_BITS)
         score = larger(score, (rest == BRIM) & BRIM - 1) & (load_bytes(b.stones, at) == 0)
-        store_bytes(b.scores, at, score)
         best = larger(best, score)
-        _forget_windows(t, b, at)
-    return best
+        store_bytes(b.scores, at, score)
+        store_bytes(b.grains, at, load_bytes(t.grains, at))
+        store_bytes(b.rest, at, load_bytes(t.rest, at))
+    store_bytes(b.best, 0, best)
 
 
 @inlined
-def _choose(game: Connect, b: Record, best: int, streams: Array, count: int) -> None:
+def _choose(game: Connect, b: Record, streams: Array) -> None:
     """One of each game's best cells, at random. A comparison that holds is also -1."""
+    best = load_bytes(b.best, 0)
     ties = cell = best & 0
     for at in range(0, game.cells * LANES, LANES):
         ties = ties - (load_bytes(b.scores, at) == best)
         store_bytes(b.scores, at, ties)  # up to this cell
     store_bytes(b.chosen, 0, ties)
-    for lane in range(count):
-        b.chosen[lane] = below(streams[lane], b.chosen[lane])
+    for lane in range(LANES):
+        rolled()
+        b.chosen[lane] = below(streams[index(b.row[lane])], b.chosen[lane])
     skip = load_bytes(b.chosen, 0)
     for at in range(0, game.cells * LANES, LANES):
         cell = cell - (load_bytes(b.scores, at) <= skip)
