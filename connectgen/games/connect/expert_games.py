@@ -20,6 +20,7 @@ from connectgen.games.connect.rules import lines
 from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.interface import Position, stone_of
 from connectgen.games.outcomes import WholeGames, note_outcome
+from connectgen.jit.blocks import copy_blocks
 from connectgen.jit.decorators import inlined, jitted, kernel
 from connectgen.jit.lanes import (
     LANES,
@@ -31,7 +32,6 @@ from connectgen.jit.lanes import (
 )
 from connectgen.jit.machine import (
     HAS_AVX2,
-    either,
     index,
     out_of_line,
     rolled,
@@ -56,8 +56,10 @@ _EACH_GAME, _EACH_CELL = (np.uint8, LANES), (np.uint8, BRIM * LANES)
 BOARDS = layout(
     started=np.int64,  # games
     row=(np.int64, LANES),  # which game it is, or the spare one after the last
-    ply=_EACH_GAME,
+    next_move=(np.int64, LANES),  # its place among the moves of all games
+    left=_EACH_GAME,  # empty cells
     best=_EACH_GAME,
+    decided=_EACH_GAME,  # by this turn's move
     chosen=_EACH_GAME,
     stones=_EACH_CELL,
     grains=_EACH_CELL,
@@ -79,7 +81,7 @@ def suits(rules: ConnectRules) -> bool:
 
 
 def play(rules: ConnectRules, game: Connect, records: Array, games: WholeGames) -> int:
-    t, cells = _tables(rules), np.empty((len(games.streams), rules.cells), np.uint8)
+    t, cells = _tables(rules), np.empty(len(games.streams) * rules.cells, np.uint8)
     boards = new_record(BOARDS, grains=t["grains"], rest=t["rest"])
     return _play(game, pins_of(game), t, boards, records[0], cells, games)
 
@@ -127,20 +129,19 @@ def _play(
         _choose(game, b, games.streams)
         for lane in range(LANES):
             rolled()
-            row, ply, won = b.row[lane], b.ply[lane] + 1, b.best[lane] == BRIM
-            _land(b, lane, turn, b.chosen[lane])
-            cells[index(row), index(ply - 1)], b.ply[lane] = b.chosen[lane], ply
-            if seldom(won | (ply == game.cells)):
-                if row < count:
-                    pos.ply, pos.end = ply, either(won, LINE, FULL)
-                    pos.result, busy = won * -stone_of(ply & 1), busy - 1
-                    note_outcome(pos, games.outcomes, row)
+            cell, at = b.chosen[lane], b.next_move[lane]
+            _land(b, lane, turn, cell)
+            cells[index(at)], b.next_move[lane] = cell, at + 1
+            if seldom(b.decided[lane]):
+                if b.row[lane] < count:
+                    _finish(game, b, lane, pos, cells, games)
+                    busy -= 1
                 busy += _start(game, b, lane, turn + 1, pos, cells, games)
         turn += 1
     played = 0
     for row in range(count):
         for ply in range(games.outcomes.plies[row]):
-            games.moves[index(played + ply)] = games.hash_of[cells[row, index(ply)]]
+            games.moves[index(played + ply)] = games.hash_of[cells[index(row * game.cells + ply)]]
         played += games.outcomes.plies[row]
     return played
 
@@ -158,7 +159,7 @@ def _start(
         game.copy(pos, game.start)
         while row < count and pos.ply < games.opening and not pos.end:
             game.play_at_random(pos, games.streams[index(row)])
-            cells[index(row), index(pos.ply - 1)] = pos.moves[index(pos.ply - 1)]
+            cells[index(row * game.cells + pos.ply - 1)] = pos.moves[index(pos.ply - 1)]
         if not pos.end:
             break
         note_outcome(pos, games.outcomes, row)
@@ -167,8 +168,29 @@ def _start(
     for ply in range(pos.ply):
         rolled()
         _land(b, lane, turn + pos.ply + ply, pos.moves[ply])
-    b.ply[lane] = pos.ply
+    b.next_move[lane], b.left[lane] = row * game.cells + pos.ply, game.cells - pos.ply
     return bool(row < count)
+
+
+@jitted
+def _finish(
+    game: Connect, b: Record, lane: int, pos: Position, cells: Array, games: WholeGames
+) -> None:
+    """Unless it is won, no window is alive. Then all cells tie, and need no more scoring."""
+    out_of_line()
+    row, pos.ply, pos.end = b.row[lane], game.cells - b.left[lane], LINE
+    pos.result = -stone_of(pos.ply & 1)
+    if b.best[lane] != BRIM:
+        left, pos.ply, pos.end, pos.result = 0, game.cells, FULL, 0
+        for cell in range(game.cells):
+            rolled()
+            pos.open[index(left)] = cell
+            left += b.stones[index(cell * LANES + lane)] == 0
+        for at in range(b.next_move[lane], b.next_move[lane] + left):
+            slot = below(games.streams[index(row)], left)
+            cells[index(at)], left = pos.open[index(slot)], left - 1
+            copy_blocks(pos.open[slot:], pos.open[slot + 1 :], 2 * (left - slot))
+    note_outcome(pos, games.outcomes, row)
 
 
 @inlined
@@ -230,17 +252,20 @@ def _add(sums: Array, at: int, worth: int) -> None:
 @inlined
 def _score(game: Connect, t: Record, b: Record) -> None:
     """BRIM for a win, one less for a block, and 0 for a taken cell. The sums start afresh."""
-    best = load_bytes(b.stones, 0) & 0
+    best = alive = load_bytes(b.stones, 0) & 0
     for at in range(0, game.cells * LANES, LANES):
         rolled()
-        rest = load_bytes(b.rest, at)
-        score = capped_sum(load_bytes(b.grains, at), rest >> REST_BITS)
-        score = larger(score, (rest == BRIM) & BRIM - 1) & (load_bytes(b.stones, at) == 0)
-        best = larger(best, score)
+        is_open = load_bytes(b.stones, at) == 0
+        grains, rest = load_bytes(b.grains, at) & is_open, load_bytes(b.rest, at) & is_open
+        score = larger(capped_sum(grains, rest >> REST_BITS), (rest == BRIM) & BRIM - 1)
+        best, alive = larger(best, score), alive | rest
         store_bytes(b.scores, at, score)
         store_bytes(b.grains, at, load_bytes(t.grains, at))
         store_bytes(b.rest, at, load_bytes(t.rest, at))
+    left, dead = load_bytes(b.left, 0) - 1, (best == 1) & (alive == 0)  # which BASE alone gives
     store_bytes(b.best, 0, best)
+    store_bytes(b.left, 0, left)
+    store_bytes(b.decided, 0, (best == BRIM) | (left == 0) | dead)
 
 
 @inlined
