@@ -52,7 +52,8 @@ REST_BITS = scorer.GRAIN_BITS - 1  # sums are halved, as only a window of four s
 EVEN_STONE, ODD_STONE, EMPTY = 17, 23, 13  # by turn, since a game may start on either
 LONGEST_RUN = 6  # of windows side by side, which are added up together
 
-_EACH_GAME, _EACH_CELL = (np.uint8, LANES), (np.uint8, BRIM * LANES)
+# With spare cells, since fields that lie whole pages apart get in each other's way in the cache.
+_EACH_GAME, _EACH_CELL = (np.uint8, LANES), (np.uint8, (BRIM + 25) * LANES)
 BOARDS = layout(
     started=np.int64,  # games
     row=(np.int64, LANES),  # which game it is, or the spare one after the last
@@ -68,8 +69,7 @@ BOARDS = layout(
 )
 TABLES = layout(
     worth=(np.uint8, (2, 2, LANES)),  # by the turn, for the grains and the rest, by key
-    grains=_EACH_CELL,  # with no windows
-    rest=_EACH_CELL,
+    centre=(np.int64, (4, 3)),  # where the cells with a bonus lie, its grains and its rest
     first_run=(np.int64, LONGEST_RUN + 2),  # by their number of windows
     runs=(np.int64, (BRIM, 2)),  # where each starts, and its step
 )
@@ -82,8 +82,7 @@ def suits(rules: ConnectRules) -> bool:
 
 def play(rules: ConnectRules, game: Connect, records: Array, games: WholeGames) -> int:
     t, cells = _tables(rules), np.empty(len(games.streams) * rules.cells, np.uint8)
-    boards = new_record(BOARDS, grains=t["grains"], rest=t["rest"])
-    return _play(game, pins_of(game), t, boards, records[0], cells, games)
+    return _play(game, pins_of(game), t, new_record(BOARDS, grains=1), records[0], cells, games)
 
 
 @lru_cache(maxsize=16)
@@ -95,8 +94,8 @@ def _tables(rules: ConnectRules) -> Record:
     worth[..., keys % 16] = np.stack([grains, rest], axis=1)
 
     crossing = np.bincount(scorer.windows(rules)[1].ravel(), minlength=rules.cells)
-    bare = scorer.empty_sums(rules) - crossing * scorer.ATTACK[5]
-    grains, rest = np.divmod(np.repeat(bare // 2, LANES), 1 << REST_BITS)
+    bonus = scorer.empty_sums(rules) - crossing * scorer.ATTACK[5] - scorer.BASE
+    centre = np.flatnonzero(bonus)
     runs = np.array(
         sorted(
             (min(len(cells) - 4 - first, LONGEST_RUN), cells[first], cells[1] - cells[0])
@@ -107,8 +106,7 @@ def _tables(rules: ConnectRules) -> Record:
     return new_record(
         TABLES,
         worth=np.tile(worth, 2),
-        grains=grains,
-        rest=rest,
+        centre=np.transpose([LANES * centre, *np.divmod(bonus[centre] // 2, 1 << REST_BITS)]),
         first_run=np.searchsorted(runs[:, 0], range(LONGEST_RUN + 2)),
         runs=LANES * runs[:, 1:],
     )
@@ -125,7 +123,7 @@ def _play(
         busy += _start(game, b, lane, turn, pos, cells, games)
     while busy:
         _add_windows(t, b, turn)
-        _score(game, t, b)
+        _score(game, b)
         _choose(game, b, games.streams)
         for lane in range(LANES):
             rolled()
@@ -201,6 +199,9 @@ def _land(b: Record, lane: int, turn: int, cell: int) -> None:
 @inlined
 def _add_windows(t: Record, b: Record, turn: int) -> None:
     """Each length gets code of its own, in which the windows that it lacks fall away."""
+    for nth in range(len(t.centre)):
+        _add(b.grains, t.centre[nth, 0], t.centre[nth, 1])
+        _add(b.rest, t.centre[nth, 0], t.centre[nth, 2])
     _add_runs(t, b, turn, 1)
     _add_runs(t, b, turn, 2)
     _add_runs(t, b, turn, 3)
@@ -250,18 +251,19 @@ def _add(sums: Array, at: int, worth: int) -> None:
 
 
 @inlined
-def _score(game: Connect, t: Record, b: Record) -> None:
-    """BRIM for a win, one less for a block, and 0 for a taken cell. The sums start afresh."""
-    best = alive = load_bytes(b.stones, 0) & 0
+def _score(game: Connect, b: Record) -> None:
+    """BRIM for a win, one less for a block, and 0 for a taken cell. The sums go back to BASE."""
+    best = alive = nothing = load_bytes(b.stones, 0) & 0
     for at in range(0, game.cells * LANES, LANES):
         rolled()
         is_open = load_bytes(b.stones, at) == 0
         grains, rest = load_bytes(b.grains, at) & is_open, load_bytes(b.rest, at) & is_open
-        score = larger(capped_sum(grains, rest >> REST_BITS), (rest == BRIM) & BRIM - 1)
+        blocks = rest == BRIM
+        score = larger(capped_sum(grains, rest >> REST_BITS), blocks + blocks)
         best, alive = larger(best, score), alive | rest
         store_bytes(b.scores, at, score)
-        store_bytes(b.grains, at, load_bytes(t.grains, at))
-        store_bytes(b.rest, at, load_bytes(t.rest, at))
+        store_bytes(b.grains, at, nothing + 1)
+        store_bytes(b.rest, at, nothing)
     left, dead = load_bytes(b.left, 0) - 1, (best == 1) & (alive == 0)  # which BASE alone gives
     store_bytes(b.best, 0, best)
     store_bytes(b.left, 0, left)
