@@ -48,7 +48,7 @@ class WholeGames(NamedTuple):
             np.append(streams, np.zeros(WIDTH, streams.dtype)),
             opening,
             hash_of,
-            np.empty(len(streams) * max_plies + BLOCK, np.uint16),
+            np.empty((len(streams) + 1) * max_plies + 2 * BLOCK, np.uint16),
             Outcomes.blank(len(streams)),
             np.empty((WIDTH, padded(max_plies + 2)), np.uint16),
         )

@@ -10,8 +10,9 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
+from numba import types
 
-from connectgen.jit.machine import I8
+from connectgen.jit.machine import I8, I64, operation
 from connectgen.jit.vectors import Vector, call_llvm
 
 LANES = 32
@@ -37,6 +38,16 @@ _BYTES.give_operators(
     }
 )
 load_bytes, store_bytes = _BYTES.load, _BYTES.store
+
+
+def _emit_where(builder: Any, holds: Any) -> Any:
+    flags = builder.icmp_signed("<", holds, holds.type(None))
+    return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), I64)
+
+
+@operation(types.int64, _emit_where)
+def lanes_where(holds: int) -> int:
+    """A bit for each lane where a comparison holds."""
 
 
 @_BYTES.of_two(_named("llvm.umax.v32i8"))

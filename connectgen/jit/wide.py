@@ -11,13 +11,13 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
-from connectgen.jit.machine import I8, I64, operation
+from connectgen.jit.machine import I8, I64, operation, pointer_at
 from connectgen.jit.vectors import Emit, Vector, call_llvm
 
 WIDTH = 8
 
 _WIDE = Vector("Wide", ir.VectorType(I64, WIDTH))
-_AS_BYTES = ir.VectorType(I8, 8 * WIDTH)
+_AS_BYTES, _EIGHT_BYTES = ir.VectorType(I8, 8 * WIDTH), ir.VectorType(I8, WIDTH)
 
 _WIDE.give_operators({operator.lshift: ir.IRBuilder.shl})
 load_wide, store_wide, has_bits = _WIDE.load, _WIDE.store, _WIDE.has_bits
@@ -74,3 +74,23 @@ def byte_min(a: int, b: int) -> int:
 @operation(types.int64, _emit_least)
 def least_byte(wide: int) -> int:
     """The smallest of the 64."""
+
+
+def _emit_widened(builder: Any, array: Any, at: Any) -> Any:
+    eight = builder.load(pointer_at(builder, array, at, _EIGHT_BYTES), align=1)
+    return builder.zext(eight, _WIDE.llvm)
+
+
+def _emit_narrowed(builder: Any, array: Any, at: Any, wide: Any) -> None:
+    eight = builder.trunc(wide, _EIGHT_BYTES)
+    builder.store(eight, pointer_at(builder, array, at, _EIGHT_BYTES), align=1)
+
+
+@operation(_WIDE, _emit_widened)
+def widened(array: Any, at: int) -> int:
+    """Eight bytes, as a word each."""
+
+
+@operation(types.void, _emit_narrowed)
+def store_narrowed(array: Any, at: int, wide: int) -> None:
+    """The inverse of `widened`."""

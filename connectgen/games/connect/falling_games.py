@@ -1,6 +1,6 @@
-"""Random games under gravity, eight in one vector. They are the games of `random_move`.
+"""Random games under gravity, 32 in one vector. They are the games of `random_move`.
 
-A game is three words: a bitboard for each side, and the list of playable cells, a byte each.
+Each column is a few vectors, with a byte for each game. Stones are bits, the lowest at the bottom.
 """
 
 from __future__ import annotations
@@ -10,87 +10,119 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from connectgen.core.batch import FULL, LINE, Array
-from connectgen.games.connect.scorer import step_of
+from connectgen.games import relay
 from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.interface import Position, stone_of
-from connectgen.games.outcomes import WholeGames, note_outcome
+from connectgen.games.outcomes import WholeGames
 from connectgen.jit.decorators import inlined, kernel
-from connectgen.jit.machine import either, index, rolled, unaliased
+from connectgen.jit.lanes import LANES, lanes_where, load_bytes, store_bytes
+from connectgen.jit.machine import either, rolled, trailing_zeros, unaliased
 from connectgen.jit.pinning import Pins, pinned, pins_of
-from connectgen.jit.records import allocate
-from connectgen.jit.rng import eight_below
-from connectgen.jit.wide import WIDTH, has_bits, load_wide, plus, provided, shift_down, store_wide
+from connectgen.jit.records import Record, layout, new_record
 
 if TYPE_CHECKING:
     from connectgen.games.connect.engine import Connect
 
+MAX_COLUMNS, MAX_ROWS = 16, 8
+
+_EACH_COLUMN = (np.uint8, (MAX_COLUMNS, LANES))
+BOARDS = layout(
+    **relay.FIELDS,
+    cell=relay.EACH_GAME,  # just played
+    open_count=relay.EACH_GAME,
+    stones=(np.uint8, (2, MAX_COLUMNS, LANES)),  # by the turn, odd or even, that placed them
+    landing=_EACH_COLUMN,  # the cell of the next stone
+    slot=_EACH_COLUMN,  # where that stands among the playable cells, or 255
+)
+
 
 def suits(rules: ConnectRules) -> bool:
-    return rules.gravity and rules.columns <= 8 and rules.cells <= 64 and not rules.exact
+    fits = rules.columns <= MAX_COLUMNS and rules.rows <= MAX_ROWS
+    return rules.gravity and fits and not rules.exact
 
 
 def play(rules: ConnectRules, game: Connect, records: Array, games: WholeGames) -> int:
-    cells = allocate(np.int64, rules.cells * WIDTH).reshape(-1, WIDTH)  # by ply and lane
-    plies, drawn = np.empty((2, WIDTH), np.int64)
-    return _play(game, pins_of(game), cells, plies, drawn, records[0], games)
+    return _play(game, pins_of(game), new_record(BOARDS), records[0], games)
 
 
 @kernel
-def _play(
-    game: Connect,
-    pins: Pins,
-    cells: Array,
-    plies: Array,
-    drawn: Array,
-    pos: Position,
-    games: WholeGames,
-) -> int:
+def _play(game: Connect, pins: Pins, b: Record, pos: Position, games: WholeGames) -> int:
     unaliased()
-    game, played, pos.margin = pinned(game, pins), 0, np.nan
-    for first in range(0, len(games.outcomes.plies), WIDTH):
-        longest = _play_eight(game, load_wide(games.streams, first), cells, plies, drawn)
-        for lane in range(min(WIDTH, len(games.outcomes.plies) - first)):
-            rolled()
-            for ply in range(longest):  # one count for all is quicker, and the next game overwrites
-                games.moves[index(played + ply)] = games.hash_of[index(cells[ply, lane])]
-            pos.ply, pos.end = plies[lane], either(drawn[lane], FULL, LINE)
-            pos.result = either(drawn[lane], 0, -stone_of(plies[lane] & 1))
-            note_outcome(pos, games.outcomes, first + lane)
-            played += plies[lane]
-    return played
+    game, turn, pos.margin = pinned(game, pins), 0, np.nan
+    for lane in range(LANES):
+        rolled()
+        relay.seat_next(game, b, lane, turn, games)
+    over = load_bytes(b.cell, 0) | 255
+    while b.finished < len(games.outcomes.plies):
+        _clear(game, b, over)
+        relay.draw_below(b, b.open_count)
+        _drop(game, b, turn & 1)
+        for lane in range(LANES):
+            relay.note_move(b, lane, turn, b.cell[lane], games)
+        won = _has_line(game, b.stones[turn & 1])
+        over, turn = won | (load_bytes(b.open_count, 0) == 0), turn + 1
+        ended = lanes_where(over)
+        while ended:
+            lane, ended = trailing_zeros(ended), ended & ended - 1
+            pos.ply, line = relay.plies_before(game, b, lane, turn), lanes_where(won) >> lane & 1
+            pos.end, pos.result = either(line, LINE, FULL), line * -stone_of(pos.ply & 1)
+            relay.note_end(b, lane, pos, games)
+            relay.seat_next(game, b, lane, turn, games)
+    return relay.close_gaps(game, games)
 
 
 @inlined
-def _play_eight(game: Connect, states: int, cells: Array, plies: Array, drawn: Array) -> int:
-    """A finished game plays on, uncounted. The list of cells is kept as in `rules._fill`."""
-    own = other = counted = playable = states & 0
-    for slot in range(game.columns):
-        playable = playable | game.cells - game.columns + slot << 8 * slot
-    left, one = own | game.columns, own | 1
-    unfinished, ply = one, 0
-    while ply < game.cells and has_bits(unfinished):
-        states, slots = eight_below(states, left)
-        cell = shift_down(playable, slots << 3) & 0xFF
-        above, last = plus(cell, -game.columns), shift_down(playable, plus(left, -1) << 3) & 0xFF
-        fills_column = shift_down(above, 63)
-        playable = playable ^ (cell ^ above ^ provided(fills_column, above ^ last)) << (slots << 3)
-        left = plus(left, provided(fills_column, -1))
-        own, other = other, own | one << cell
-        store_wide(cells[index(ply)], 0, cell)
-        counted, ply = plus(counted, unfinished), ply + 1
-        unfinished = unfinished ^ provided(_lines(game, other), unfinished)
-    store_wide(plies, 0, counted)
-    store_wide(drawn, 0, unfinished)
-    return ply
+def _set(field: Array, where: int, value: int) -> None:
+    store_bytes(field, 0, load_bytes(field, 0) & ~where | where & value)
 
 
 @inlined
-def _lines(game: Connect, stones: int) -> int:
-    """The first cell of each window that they fill."""
-    found = stones & 0
-    for direction in range(4):
-        full = stones & game.tables.window_starts[direction]
+def _clear(game: Connect, b: Record, where: int) -> None:
+    _set(b.open_count, where, game.columns)
+    for column in range(game.columns):
+        _set(b.stones[0, column], where, 0)
+        _set(b.stones[1, column], where, 0)
+        _set(b.landing[column], where, game.cells - game.columns + column)
+        _set(b.slot[column], where, column)
+
+
+@inlined
+def _drop(game: Connect, b: Record, side: int) -> None:
+    """The slots are kept as in `rules._fill`."""
+    drawn = load_bytes(b.drawn, 0)
+    cell = drawn & 0
+    for column in range(game.columns):
+        here, landing = load_bytes(b.slot[column], 0) == drawn, load_bytes(b.landing[column], 0)
+        own = load_bytes(b.stones[side, column], 0)
+        above = (own | load_bytes(b.stones[1 - side, column], 0)) + 1
+        store_bytes(b.stones[side, column], 0, own | above & here)
+        store_bytes(b.landing[column], 0, landing - (here & game.columns))
+        cell = cell | landing & here
+    fills = cell <= game.columns - 1
+    last = load_bytes(b.open_count, 0) + fills  # a comparison that holds is also -1
+    for column in range(game.columns):
+        slot = load_bytes(b.slot[column], 0)
+        store_bytes(b.slot[column], 0, slot | fills & (slot == drawn))
+        _set(b.slot[column], fills & (load_bytes(b.slot[column], 0) == last), drawn)
+    store_bytes(b.open_count, 0, last)
+    store_bytes(b.cell, 0, cell)
+
+
+@inlined
+def _has_line(game: Connect, stones: Array) -> int:
+    found = load_bytes(stones, 0) & 0
+    for column in range(game.columns):
+        up = own = load_bytes(stones[column], 0)
+        for _ in range(1, game.connect):
+            up = (up + up) & own
+        found = found | up
+    for first in range(game.columns - game.connect + 1):
+        last = first + game.connect - 1
+        level = rising = load_bytes(stones[first], 0)
+        falling = load_bytes(stones[last], 0)
         for place in range(1, game.connect):
-            full = full & shift_down(stones, place * step_of(direction, game.columns) & 63)
-        found = found | full
-    return found
+            level = level & load_bytes(stones[first + place], 0)
+            rising = (rising + rising) & load_bytes(stones[first + place], 0)
+            falling = (falling + falling) & load_bytes(stones[last - place], 0)
+        found = found | level | rising | falling
+    return ~(found == 0)
