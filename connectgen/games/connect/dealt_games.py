@@ -1,7 +1,7 @@
 """Random games without gravity, dealt like cards. They are the games of `random_move`.
 
-No draw depends on who has won. So each game is played until the board is full, with no look for
-lines, and is then cut off at the ply that first filled a window with one colour.
+No draw depends on who has won. So a game is dealt far ahead with no look for lines, and is then cut
+off at the ply that first filled a window with one colour.
 """
 
 from __future__ import annotations
@@ -15,12 +15,12 @@ from connectgen.core.batch import FULL, LINE, Array
 from connectgen.games.connect.scorer import step_of, windows
 from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.interface import Position, stone_of
-from connectgen.games.outcomes import WholeGames, keep_draft
+from connectgen.games.outcomes import WholeGames, note_outcome
 from connectgen.jit.blocks import BLOCK, copy_record
 from connectgen.jit.decorators import inlined, kernel
-from connectgen.jit.machine import as_int, either, index, rolled, unaliased
+from connectgen.jit.machine import as_int, either, index, unaliased
 from connectgen.jit.pinning import Pins, pinned, pins_of
-from connectgen.jit.records import Record, allocate, layout, new_record
+from connectgen.jit.records import Record, layout, new_record
 from connectgen.jit.rng import Stream, below
 from connectgen.jit.wide import byte_max, byte_min, least_byte, load_wide
 
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from connectgen.games.connect.engine import Connect
 
 NEVER = 255  # in place of a ply, which must fit a byte
-LANES = 4
+USUAL_LINES = 4  # with so many to expect, nine games in ten have one
 
 
 def suits(rules: ConnectRules) -> bool:
@@ -36,21 +36,24 @@ def suits(rules: ConnectRules) -> bool:
 
 
 def play(rules: ConnectRules, game: Connect, records: Array, games: WholeGames) -> int:
-    fresh, no_window = _tables(rules)
-    decks = allocate(fresh.dtype, LANES)
-    return _play(game, pins_of(game), fresh, no_window, decks, records[0], games)
+    fresh, no_window, first_look = _tables(rules)
+    deck = new_record(fresh.dtype)
+    return _play(game, pins_of(game), fresh, no_window, first_look, deck, records[0], games)
 
 
 @lru_cache(maxsize=16)
-def _tables(rules: ConnectRules) -> tuple[Record, Array]:
-    """A deck before the deal, and by direction the cells where no window starts."""
+def _tables(rules: ConnectRules) -> tuple[Record, Array, int]:
+    """A deck before the deal, by direction the cells where no window starts, and the ply by which
+    a game can expect USUAL_LINES."""
     deck = layout(
         open=(np.uint8, rules.cells),
         filled_on=(np.uint8, 2 * rules.cells + BLOCK),  # the ply, by cell: X's and then O's
     )
     no_window, (directions, cells) = np.full((4, NEVER + 1), NEVER, np.uint8), windows(rules)
     no_window[directions, cells[:, 0]] = 0
-    return new_record(deck, open=np.arange(rules.cells), filled_on=NEVER), no_window
+    share = 2 * (USUAL_LINES / (2 * len(cells))) ** (1 / rules.connect)
+    fresh = new_record(deck, open=np.arange(rules.cells), filled_on=NEVER)
+    return fresh, no_window, int(min(share, 1) * rules.cells)
 
 
 @kernel
@@ -59,27 +62,27 @@ def _play(
     pins: Pins,
     fresh: Record,
     no_window: Array,
-    decks: Array,
+    first_look: int,
+    deck: Record,
     pos: Position,
     games: WholeGames,
 ) -> int:
     unaliased()
     game, played = pinned(game, pins), 0
     pos.margin = np.nan
-    for first in range(0, len(games.outcomes.plies), LANES):
-        for lane in range(LANES):
-            copy_record(decks[lane], fresh)
-        for ply in range(game.cells):
-            rolled()
-            for lane in range(LANES):
-                cell = _deal(game, decks[lane], ply, games.streams[index(first + lane)])
-                games.drafts[lane, ply] = games.hash_of[index(cell)]
-        for lane in range(min(LANES, len(games.outcomes.plies) - first)):
-            rolled()
-            last = _first_line(game, no_window, decks[lane].filled_on)
-            pos.ply, pos.end = min(last + 1, game.cells), either(last == NEVER, FULL, LINE)
-            pos.result = either(last == NEVER, 0, stone_of(last & 1))
-            played = keep_draft(games, pos, first, lane, played)
+    for row in range(len(games.outcomes.plies)):
+        copy_record(deck, fresh)
+        dealt, last, stream = 0, NEVER, games.streams[row]
+        while last == NEVER and dealt < game.cells:
+            until = game.cells if dealt else first_look
+            for ply in range(dealt, until):
+                cell = _deal(game, deck, ply, stream)
+                games.moves[index(played + ply)] = games.hash_of[index(cell)]
+            dealt, last = until, _first_line(game, no_window, deck.filled_on)
+        pos.ply, pos.end = min(last + 1, game.cells), either(last == NEVER, FULL, LINE)
+        pos.result = either(last == NEVER, 0, stone_of(last & 1))
+        note_outcome(pos, games.outcomes, row)
+        played += pos.ply
     return played
 
 

@@ -15,29 +15,24 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from connectgen.core.batch import FULL, LINE, Array
+from connectgen.games import relay
 from connectgen.games.connect import scorer
 from connectgen.games.connect.rules import lines
 from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.interface import Position, stone_of
-from connectgen.games.outcomes import WholeGames, note_outcome
+from connectgen.games.outcomes import WholeGames
 from connectgen.jit.blocks import copy_blocks
-from connectgen.jit.decorators import inlined, jitted, kernel
+from connectgen.jit.decorators import inlined, kernel
 from connectgen.jit.lanes import (
     LANES,
     capped_sum,
+    lanes_where,
     larger,
     load_bytes,
     look_up,
     store_bytes,
 )
-from connectgen.jit.machine import (
-    HAS_AVX2,
-    index,
-    out_of_line,
-    rolled,
-    seldom,
-    unaliased,
-)
+from connectgen.jit.machine import HAS_AVX2, index, rolled, trailing_zeros, unaliased
 from connectgen.jit.pinning import Pins, pinned, pins_of
 from connectgen.jit.records import Record, layout, new_record
 from connectgen.jit.rng import below
@@ -53,15 +48,12 @@ EVEN_STONE, ODD_STONE, EMPTY = 17, 23, 13  # by turn, since a game may start on 
 LONGEST_RUN = 6  # of windows side by side, which are added up together
 
 # With spare cells, since fields that lie whole pages apart get in each other's way in the cache.
-_EACH_GAME, _EACH_CELL = (np.uint8, LANES), (np.uint8, (BRIM + 25) * LANES)
+_EACH_CELL = (np.uint8, (BRIM + 25) * LANES)
 BOARDS = layout(
-    started=np.int64,  # games
-    row=(np.int64, LANES),  # which game it is, or the spare one after the last
-    next_move=(np.int64, LANES),  # its place among the moves of all games
-    left=_EACH_GAME,  # empty cells
-    best=_EACH_GAME,
-    decided=_EACH_GAME,  # by this turn's move
-    chosen=_EACH_GAME,
+    **relay.FIELDS,
+    left=relay.EACH_GAME,  # empty cells
+    best=relay.EACH_GAME,
+    chosen=relay.EACH_GAME,
     stones=_EACH_CELL,
     grains=_EACH_CELL,
     rest=_EACH_CELL,
@@ -81,8 +73,8 @@ def suits(rules: ConnectRules) -> bool:
 
 
 def play(rules: ConnectRules, game: Connect, records: Array, games: WholeGames) -> int:
-    t, cells = _tables(rules), np.empty(len(games.streams) * rules.cells, np.uint8)
-    return _play(game, pins_of(game), t, new_record(BOARDS, grains=1), records[0], cells, games)
+    boards = new_record(BOARDS, grains=1)
+    return _play(game, pins_of(game), _tables(rules), boards, records[0], games)
 
 
 @lru_cache(maxsize=16)
@@ -113,70 +105,51 @@ def _tables(rules: ConnectRules) -> Record:
 
 
 @kernel
-def _play(
-    game: Connect, pins: Pins, t: Record, b: Record, pos: Position, cells: Array, games: WholeGames
-) -> int:
-    """A lane takes the next game as soon as its own has ended."""
+def _play(game: Connect, pins: Pins, t: Record, b: Record, pos: Position, games: WholeGames) -> int:
     unaliased()
-    game, count, turn, busy = pinned(game, pins), len(games.outcomes.plies), 0, 0
-    for lane in range(LANES):
-        busy += _start(game, b, lane, turn, pos, cells, games)
-    while busy:
+    game, turn, decided = pinned(game, pins), 0, (1 << LANES) - 1
+    while b.finished < len(games.outcomes.plies):
+        while decided:
+            lane, decided = trailing_zeros(decided), decided & decided - 1
+            if turn:
+                _finish(game, b, lane, turn, pos, games)
+            _start(game, b, lane, turn, pos, games)
         _add_windows(t, b, turn)
-        _score(game, b)
-        _choose(game, b, games.streams)
+        decided = lanes_where(_score(game, b))
+        _choose(game, b)
         for lane in range(LANES):
             rolled()
-            cell, at = b.chosen[lane], b.next_move[lane]
-            _land(b, lane, turn, cell)
-            cells[index(at)], b.next_move[lane] = cell, at + 1
-            if seldom(b.decided[lane]):
-                if b.row[lane] < count:
-                    _finish(game, b, lane, pos, cells, games)
-                    busy -= 1
-                busy += _start(game, b, lane, turn + 1, pos, cells, games)
+            _land(b, lane, turn, b.chosen[lane], games)
         turn += 1
-    played = 0
-    for row in range(count):
-        for ply in range(games.outcomes.plies[row]):
-            games.moves[index(played + ply)] = games.hash_of[cells[index(row * game.cells + ply)]]
-        played += games.outcomes.plies[row]
-    return played
+    return relay.close_gaps(game, games)
 
 
-@jitted
+@inlined
 def _start(
-    game: Connect, b: Record, lane: int, turn: int, pos: Position, cells: Array, games: WholeGames
-) -> bool:
-    """Seat the next game that outlasts its opening, and return whether there was one."""
-    out_of_line()
-    count = len(games.outcomes.plies)
+    game: Connect, b: Record, lane: int, turn: int, pos: Position, games: WholeGames
+) -> None:
+    """Seat the next game that outlasts its opening."""
     while True:
-        row = b.row[lane] = min(b.started, count)
-        b.started += 1
+        opening = min(games.opening, game.cells) * (b.started < len(games.outcomes.plies))
+        relay.seat_next(game, b, lane, turn - opening, games)
+        for cell in range(game.cells):
+            b.stones[index(cell * LANES + lane)] = 0
+        b.left[lane] = game.cells - opening
         game.copy(pos, game.start)
-        while row < count and pos.ply < games.opening and not pos.end:
-            game.play_at_random(pos, games.streams[index(row)])
-            cells[index(row * game.cells + pos.ply - 1)] = pos.moves[index(pos.ply - 1)]
+        while pos.ply < opening and not pos.end:
+            game.play_at_random(pos, b.streams[lane])
+            _land(b, lane, turn - opening + pos.ply - 1, pos.moves[index(pos.ply - 1)], games)
         if not pos.end:
-            break
-        note_outcome(pos, games.outcomes, row)
-    for cell in range(game.cells):
-        b.stones[index(cell * LANES + lane)] = 0
-    for ply in range(pos.ply):
-        rolled()
-        _land(b, lane, turn + pos.ply + ply, pos.moves[ply])
-    b.next_move[lane], b.left[lane] = row * game.cells + pos.ply, game.cells - pos.ply
-    return bool(row < count)
+            return
+        relay.note_end(b, lane, pos, games)
 
 
-@jitted
+@inlined
 def _finish(
-    game: Connect, b: Record, lane: int, pos: Position, cells: Array, games: WholeGames
+    game: Connect, b: Record, lane: int, turn: int, pos: Position, games: WholeGames
 ) -> None:
     """Unless it is won, no window is alive. Then all cells tie, and need no more scoring."""
-    out_of_line()
-    row, pos.ply, pos.end = b.row[lane], game.cells - b.left[lane], LINE
+    pos.ply, pos.end = game.cells - b.left[lane], LINE
     pos.result = -stone_of(pos.ply & 1)
     if b.best[lane] != BRIM:
         left, pos.ply, pos.end, pos.result = 0, game.cells, FULL, 0
@@ -184,16 +157,17 @@ def _finish(
             rolled()
             pos.open[index(left)] = cell
             left += b.stones[index(cell * LANES + lane)] == 0
-        for at in range(b.next_move[lane], b.next_move[lane] + left):
-            slot = below(games.streams[index(row)], left)
-            cells[index(at)], left = pos.open[index(slot)], left - 1
+        for later in range(turn, turn + left):
+            slot, left = below(b.streams[lane], left), left - 1
+            relay.note_move(b, lane, later, pos.open[index(slot)], games)
             copy_blocks(pos.open[slot:], pos.open[slot + 1 :], 2 * (left - slot))
-    note_outcome(pos, games.outcomes, row)
+    relay.note_end(b, lane, pos, games)
 
 
 @inlined
-def _land(b: Record, lane: int, turn: int, cell: int) -> None:
+def _land(b: Record, lane: int, turn: int, cell: int, games: WholeGames) -> None:
     b.stones[index(cell * LANES + lane)] = ODD_STONE if turn & 1 else EVEN_STONE
+    relay.note_move(b, lane, turn, cell, games)
 
 
 @inlined
@@ -251,8 +225,11 @@ def _add(sums: Array, at: int, worth: int) -> None:
 
 
 @inlined
-def _score(game: Connect, b: Record) -> None:
-    """BRIM for a win, one less for a block, and 0 for a taken cell. The sums go back to BASE."""
+def _score(game: Connect, b: Record) -> int:
+    """BRIM for a win, one less for a block, and 0 for a taken cell. The sums go back to BASE.
+
+    Returns the lanes in which the coming move decides the game.
+    """
     best = alive = nothing = load_bytes(b.stones, 0) & 0
     for at in range(0, game.cells * LANES, LANES):
         rolled()
@@ -267,11 +244,11 @@ def _score(game: Connect, b: Record) -> None:
     left, dead = load_bytes(b.left, 0) - 1, (best == 1) & (alive == 0)  # which BASE alone gives
     store_bytes(b.best, 0, best)
     store_bytes(b.left, 0, left)
-    store_bytes(b.decided, 0, (best == BRIM) | (left == 0) | dead)
+    return (best == BRIM) | (left == 0) | dead
 
 
 @inlined
-def _choose(game: Connect, b: Record, streams: Array) -> None:
+def _choose(game: Connect, b: Record) -> None:
     """One of each game's best cells, at random. A comparison that holds is also -1."""
     best = load_bytes(b.best, 0)
     ties = cell = best & 0
@@ -279,10 +256,8 @@ def _choose(game: Connect, b: Record, streams: Array) -> None:
         ties = ties - (load_bytes(b.scores, at) == best)
         store_bytes(b.scores, at, ties)  # up to this cell
     store_bytes(b.chosen, 0, ties)
-    for lane in range(LANES):
-        rolled()
-        b.chosen[lane] = below(streams[index(b.row[lane])], b.chosen[lane])
-    skip = load_bytes(b.chosen, 0)
+    relay.draw_below(b, b.chosen)
+    skip = load_bytes(b.drawn, 0)
     for at in range(0, game.cells * LANES, LANES):
         cell = cell - (load_bytes(b.scores, at) <= skip)
     store_bytes(b.chosen, 0, cell)
