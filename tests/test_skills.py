@@ -19,7 +19,8 @@ every_game = pytest.mark.parametrize("rules", VARIANTS.values(), ids=VARIANTS)
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "games", ["--board 10 -p shuffle", "--board 10 -p 5", "othello -p 1", "connect4 -p 1"]
+    "games",
+    ["--board 10 -p shuffle", "--board 10 -p 5", "othello -p 1", "connect4 -p 1", "nineboard -p 1"],
 )
 def test_a_processor_without_vector_or_bit_instructions_plays_the_same_games(games):
     line = f"generate {games} -n 500 --seed 7 -q -o - --format csv"
@@ -44,11 +45,13 @@ def test_both_drivers_play_the_same_games(rules):
         pytest.param(
             1, {"board": "17x15", "connect": 9}, marks=[pytest.mark.bounds, pytest.mark.slow]
         ),
-        slow(5, {"board": "14x9"}),
+        pytest.param(1, {"game": "nineboard"}, marks=[pytest.mark.bounds, pytest.mark.slow]),
+        slow(1, {"game": "nineboard", "when_full": "draw"}),
+        slow(5, {"board": "17x15"}),
         slow(5, {"board": "3x7"}),
         slow(1, {"board": "3x32", "connect": 4}),
-        slow(1, {"board": "8x8", "connect": 5, "gravity": True}),
-        slow(1, {"board": "3x21", "connect": 9, "gravity": True}),
+        slow(1, {"board": "16x8", "connect": 9, "gravity": True}),
+        slow(1, {"board": "3x8", "connect": 4, "gravity": True}),
     ],
     ids=str,
 )

@@ -12,6 +12,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
+from connectgen.jit.decorators import inlined
 from connectgen.jit.machine import I8, I64, operation
 from connectgen.jit.vectors import Vector, call_llvm
 
@@ -63,3 +64,9 @@ def capped_sum(a: int, b: int) -> int:
 @_BYTES.of_two(_named("llvm.x86.avx2.pshuf.b"))
 def look_up(table: int, keys: int) -> int:
     """Entry `key % 16` of a table that is written twice, for keys under 128. Needs HAS_AVX2."""
+
+
+@inlined
+def store_where(lanes: Any, holds: int, value: int) -> None:
+    """Change only the lanes where a comparison holds."""
+    store_bytes(lanes, 0, load_bytes(lanes, 0) & ~holds | holds & value)

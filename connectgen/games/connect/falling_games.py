@@ -15,7 +15,7 @@ from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.interface import Position, stone_of
 from connectgen.games.outcomes import WholeGames
 from connectgen.jit.decorators import inlined, kernel
-from connectgen.jit.lanes import LANES, lanes_where, load_bytes, store_bytes
+from connectgen.jit.lanes import LANES, lanes_where, load_bytes, store_bytes, store_where
 from connectgen.jit.machine import either, rolled, trailing_zeros, unaliased
 from connectgen.jit.pinning import Pins, pinned, pins_of
 from connectgen.jit.records import Record, layout, new_record
@@ -72,18 +72,13 @@ def _play(game: Connect, pins: Pins, b: Record, pos: Position, games: WholeGames
 
 
 @inlined
-def _set(field: Array, where: int, value: int) -> None:
-    store_bytes(field, 0, load_bytes(field, 0) & ~where | where & value)
-
-
-@inlined
 def _clear(game: Connect, b: Record, where: int) -> None:
-    _set(b.open_count, where, game.columns)
+    store_where(b.open_count, where, game.columns)
     for column in range(game.columns):
-        _set(b.stones[0, column], where, 0)
-        _set(b.stones[1, column], where, 0)
-        _set(b.landing[column], where, game.cells - game.columns + column)
-        _set(b.slot[column], where, column)
+        store_where(b.stones[0, column], where, 0)
+        store_where(b.stones[1, column], where, 0)
+        store_where(b.landing[column], where, game.cells - game.columns + column)
+        store_where(b.slot[column], where, column)
 
 
 @inlined
@@ -103,7 +98,7 @@ def _drop(game: Connect, b: Record, side: int) -> None:
     for column in range(game.columns):
         slot = load_bytes(b.slot[column], 0)
         store_bytes(b.slot[column], 0, slot | fills & (slot == drawn))
-        _set(b.slot[column], fills & (load_bytes(b.slot[column], 0) == last), drawn)
+        store_where(b.slot[column], fills & (load_bytes(b.slot[column], 0) == last), drawn)
     store_bytes(b.open_count, 0, last)
     store_bytes(b.cell, 0, cell)
 
