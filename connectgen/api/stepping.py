@@ -16,7 +16,7 @@ from connectgen.games.interface import build_game
 from connectgen.games.playthrough import Playthrough
 from connectgen.games.positions import RESIGN, Positions
 from connectgen.games.registry import DEFAULT_GAME, make_rules
-from connectgen.games.stepping import NO_FAULT, check_sequences, step_checked
+from connectgen.games.stepping import NO_FAULT, all_planes, check_sequences, step_checked
 from connectgen.jit import rng
 from connectgen.parallel.limits import memory_limit
 from connectgen.players.interface import Player
@@ -70,7 +70,7 @@ class Env:
     @property
     def planes(self) -> Array:
         """uint8, C x B x A."""
-        return self._positions.planes(self._lanes)
+        return all_planes(self._positions)
 
     @property
     def side(self) -> Array:
@@ -95,7 +95,7 @@ class Env:
 
     def step(self, cells: Any) -> None:
         """Finished games ignore theirs. An illegal move raises UsageError, and changes nothing."""
-        moves = self._for_each_game(cells, "cells", "iu", "a whole number").astype(np.int64)
+        moves = self._for_each_game(cells, "cells", "iu", "a whole number")
         if (lane := step_checked(self._positions, moves)) != NO_FAULT:
             cell, game = int(moves[lane]), Playthrough(self._rules, self._positions.moves_in(lane))
             cause = game.why_not(cell if 0 <= cell <= self._rules.cells else None)

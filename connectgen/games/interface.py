@@ -14,9 +14,9 @@ import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.games.spec import Rules
-from connectgen.jit.blocks import BLOCK, copy_blocks, copy_record
+from connectgen.jit.blocks import BLOCK, copy_blocks, copy_record, fetch_blocks
 from connectgen.jit.decorators import inlined, jitted
-from connectgen.jit.machine import as_int, index, rolled
+from connectgen.jit.machine import as_int, index, prefetch, rolled
 from connectgen.jit.methods import with_jitted_methods
 from connectgen.jit.records import Record, layout, new_record
 from connectgen.jit.rng import Stream, below
@@ -96,6 +96,11 @@ class Game:
     @inlined
     def copy(self, target: Position, source: Position) -> None:
         copy_record(target, source)
+
+    @inlined
+    def fetch(self, pos: Position) -> None:
+        """Start to bring what `legal_moves` and `mark_planes` read into the processor's cache."""
+        fetch_common(self, pos)
 
     @jitted
     def legal_moves(self, pos: Position, out: Array) -> int:
@@ -223,6 +228,12 @@ def mark_listed(game: Game, listed: Array, count: int, words: Array) -> None:
 def bit_in_word(cell: int, start: int) -> int:
     """A cell's bit in the word that begins at `start`, if it lies there."""
     return as_int(cell & -BLOCK == start) << (cell & 63)
+
+
+@inlined
+def fetch_common(game: Game, pos: Position) -> None:
+    fetch_blocks(pos.board, game.cells)
+    prefetch(pos.moves, as_int(pos.ply) - 1)
 
 
 @inlined

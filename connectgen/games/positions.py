@@ -8,12 +8,9 @@ import numpy as np
 
 from connectgen.core.batch import RESIGNED, Array
 from connectgen.games.interface import Game, Position, build_game, stone_of
-from connectgen.games.planes import Planes, fill_planes
 from connectgen.games.scores import new_scores
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import inlined, kernel
-from connectgen.jit.machine import index, unaliased
-from connectgen.jit.pinning import Pins, pinned, pins_of
 from connectgen.jit.records import allocate
 
 RESIGN = -1  # a move that is never recorded
@@ -52,11 +49,6 @@ class Positions:
         view = View.blank(self.rules, len(lanes), lines)
         _view(self.game, self.records, lanes, new_scores(self.game), view)
         return view
-
-    def planes(self, lanes: Array) -> Array:
-        planes = Planes.blank(self.rules, len(lanes))
-        _planes(self.game, pins_of(self.game), self.records, lanes, planes)
-        return planes.shaped(self.rules)
 
     @contextmanager
     def unchanged(self, lanes: Array) -> Iterator[None]:
@@ -118,16 +110,6 @@ def _play(game: Game, records: Array, lanes: Array, moves: Array) -> None:
 def _view(game: Game, records: Array, lanes: Array, scratch: Array, view: View) -> None:
     for row in range(len(lanes)):
         look(game, records[lanes[row]], scratch, view, row)
-
-
-@kernel
-def _planes(game: Game, pins: Pins, records: Array, lanes: Array, planes: Planes) -> None:
-    unaliased()
-    game = pinned(game, pins)
-    for row in range(len(lanes)):
-        pos = records[index(lanes[row])]
-        game.mark_legal(pos, planes.scratch, planes.legal)
-        fill_planes(game, pos, planes, row)
 
 
 @kernel

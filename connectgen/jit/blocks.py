@@ -12,6 +12,7 @@ from llvmlite import ir
 from numba import types
 from numba.core import cgutils
 
+from connectgen.jit.decorators import inlined
 from connectgen.jit.machine import (
     I8,
     I16,
@@ -21,6 +22,7 @@ from connectgen.jit.machine import (
     emit_rolled,
     operation,
     pointer_at,
+    prefetch,
 )
 
 BLOCK = 64  # bytes in a copied block, and scores in a compared one
@@ -162,3 +164,10 @@ def store_flags(target: Any, start: int, bits: int) -> None:
 @operation(types.void, _emit_store_signs)
 def store_signs(board: Any, plus: int, minus: int) -> None:
     """Set the first block of a board to +1, -1 and 0, from two bitboards."""
+
+
+@inlined
+def fetch_blocks(array: Any, count: int) -> None:
+    """`prefetch` its first elements."""
+    for at in range(0, count, BLOCK // array.itemsize):
+        prefetch(array, at)

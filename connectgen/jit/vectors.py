@@ -9,9 +9,10 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, lower_builtin, models, register_model, type_callable
 
-from connectgen.jit.machine import I32, F, operation, pointer_at
+from connectgen.jit.machine import I32, operation, pointer_at
 
 Emit = Callable[..., Any]
+Pairwise = Callable[[int, int], int]
 
 _BITWISE = {
     operator.and_: ir.IRBuilder.and_,
@@ -63,13 +64,13 @@ class Vector(types.Type):  # type: ignore[misc]
         type_callable(operator.invert)(lambda _: lambda a: self if a == self else None)
         lower_builtin(operator.invert, self)(self._lowering(ir.IRBuilder.not_))
 
-    def of_two(self, emit: Emit) -> Callable[[F], F]:
+    def of_two(self, emit: Emit) -> Callable[[Pairwise], Pairwise]:
         """Give a stub its body. With two plain integers, it works on int64."""
 
         def typer(_: Any, a: Any, b: Any) -> Any:
             return (self if self in (a, b) else types.int64)(a, b), self._lowering(emit)
 
-        return lambda stub: cast(F, intrinsic(typer))
+        return lambda stub: cast(Pairwise, intrinsic(typer))
 
     def _lowering(self, emit: Emit) -> Emit:
         return lambda context, builder, *call: emit(

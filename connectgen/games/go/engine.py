@@ -22,6 +22,7 @@ class GoFields(NamedTuple):
 
 class Go(Game, GoFields):
     copy = rules.copy
+    fetch = rules.fetch
     is_legal = rules.is_legal
     legal_moves = rules.legal_moves
     play = rules.play

@@ -19,8 +19,8 @@ import numpy as np
 
 from connectgen.core.batch import CAP, PASSES, Array
 from connectgen.games.go.spec import LETTERS, GoRules
-from connectgen.games.interface import Position, copy_common, log_move, stone_of
-from connectgen.jit.blocks import copy_blocks
+from connectgen.games.interface import Position, copy_common, fetch_common, log_move, stone_of
+from connectgen.jit.blocks import copy_blocks, fetch_blocks
 from connectgen.jit.decorators import inlined, jitted
 from connectgen.jit.machine import as_int, either, index, trailing_zeros
 from connectgen.jit.rng import Stream, below, constant_keys
@@ -100,6 +100,14 @@ def copy(game: Go, target: Position, source: Position) -> None:
     copy_blocks(target.once_held, source.once_held, game.cells)
     copy_blocks(target.history, source.history, 8 * (source.ply + 1))
     copy_common(game, target, source)
+
+
+@inlined
+def fetch(game: Go, pos: Position) -> None:
+    fetch_blocks(pos.points, game.cells + 1)
+    fetch_blocks(pos.empty, game.cells)
+    fetch_blocks(pos.once_held, game.cells)
+    fetch_common(game, pos)
 
 
 # What lies around a point, as masks of directions: the low four bits are its sides.
