@@ -34,6 +34,7 @@ class Go(Game, GoFields):
     clean_up = cleanup.clean_up
     evaluate = scorer.evaluate
     cell_worth = scorer.cell_worth
+    mark_legal = features.mark_legal
     mark_planes = features.mark_planes
     mark_owners = features.mark_owners
 

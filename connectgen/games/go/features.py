@@ -5,14 +5,28 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from connectgen.core.batch import Array
-from connectgen.games.go.rules import head_beside, next_region
+from connectgen.games.go.rules import empty_sides, head_beside, may_fill, next_region
 from connectgen.games.interface import Position
 from connectgen.jit.blocks import BLOCK, block_at_least, block_equal, block_fill
 from connectgen.jit.decorators import inlined, jitted
-from connectgen.jit.machine import index
+from connectgen.jit.machine import as_int, either, index
 
 if TYPE_CHECKING:
     from connectgen.games.go.engine import Go
+
+
+@inlined
+def mark_legal(game: Go, pos: Position, doubtful: Array, words: Array) -> None:
+    """Only a point that is enclosed, or has held a stone, can be empty and yet forbidden."""
+    count = 0
+    for start in range(0, game.cells, BLOCK):
+        words[start >> 6] = either(pos.end, 0, block_equal(pos.board, start, 0))
+    for slot in range(pos.empty_count):
+        point = doubtful[index(count)] = pos.empty[slot]
+        count += (empty_sides(pos, point) == 0) | (pos.once_held[point] >> (pos.ply & 1) & 1)
+    for nth in range(count):
+        point = as_int(doubtful[nth])
+        words[index(point >> 6)] &= ~(as_int(not may_fill(game, pos, point)) << (point & 63))
 
 
 @inlined
