@@ -99,7 +99,7 @@ class Game:
 
     @inlined
     def fetch(self, pos: Position) -> None:
-        """Start to bring what `legal_moves` and `mark_planes` read into the processor's cache."""
+        """Start to bring what the rules read into the processor's cache."""
         fetch_common(self, pos)
 
     @jitted

@@ -111,7 +111,7 @@ def advance(
     game, pos = pinned(game, pins), forest.positions[0]
     for slot in range(len(forest.trees)):
         tree = forest.trees[slot]
-        _fetch_ahead(forest, min(slot + 2, len(forest.trees) - 1))
+        _fetch_ahead(game, records, forest, min(slot + 2, len(forest.trees) - 1))
         if len(values) and tree.row != NONE:
             _absorb(forest, slot, logits[tree.row * (game.cells + 1) :], values[index(tree.row)])
         while tree.row == NONE:
@@ -137,14 +137,15 @@ def advance(
 
 
 @inlined
-def _fetch_ahead(forest: Forest, slot: int) -> None:
-    """The top of a tree and its newest part, since all the trees together outgrow the cache."""
+def _fetch_ahead(game: Game, records: Array, forest: Forest, slot: int) -> None:
+    """A tree's position, top and newest part, since all the trees together outgrow the cache."""
     tree, nodes, edges = forest.trees[index(slot)], forest.nodes[slot], forest.edges[slot]
     for nth in range(0, 16, 2):
         prefetch(nodes, nth)
         prefetch(edges, nth)
         prefetch(edges, tree.edges - 7 + nth)
     prefetch(nodes, tree.leaf)
+    game.fetch(records[index(max(tree.lane, 0))])
 
 
 @jitted
