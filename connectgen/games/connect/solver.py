@@ -27,6 +27,7 @@ _SPREAD = 0x9E3779B97F4A7C15 - 2**64  # odd, so that no two keys share a hash
 _BOUND_BITS, _PLY_BITS = 7, 7  # an entry is the rest of the hash, the ply, and two bounds
 _BOUND_MASK, _ZERO = (1 << _BOUND_BITS) - 1, 64
 _MOST_COLUMNS = 16
+_MANY_LEFT = 17  # with fewer cells left, asking the table about every move costs more than it saves
 
 STATE = layout(
     nodes_left=np.int64,
@@ -176,11 +177,14 @@ def _search(
     state.nodes_left = -1 if stop[0] else state.nodes_left - 1
 
     moves, threats, count = state.moves[index(ply)], state.threats[index(ply)], 0
+    waiting = safe
+    while waiting:
+        prefetch(state.table, _bucket(other, taken | waiting & -waiting)[0])
+        waiting &= waiting - 1
     for nth in range(board.columns):
         rolled()
         move = safe & state.columns[nth]
         if move:
-            prefetch(state.table, _bucket(other, taken | move)[0])
             made, slot = _threats(board, own | move, taken | move), count
             while slot and count_bits(threats[index(slot - 1)]) > count_bits(made):
                 moves[index(slot)], threats[index(slot)] = moves[slot - 1], threats[slot - 1]
@@ -188,7 +192,7 @@ def _search(
             moves[index(slot)], threats[index(slot)], count = move, made, count + 1
 
     best = -_ZERO
-    for slot in range(count if count > 1 else 0):  # the table may already hold a refutation
+    for slot in range(count if count > 1 and left > _MANY_LEFT else 0):  # is one known to refute?
         rolled()
         best = max(best, -_recall(state.table, other, taken | moves[slot])[1])
     while count and best <= guess and state.nodes_left >= 0:
