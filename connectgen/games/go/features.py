@@ -16,16 +16,16 @@ if TYPE_CHECKING:
 
 
 @inlined
-def mark_legal(game: Go, pos: Position, doubtful: Array, words: Array) -> None:
+def mark_legal(game: Go, pos: Position, scratch: Array, words: Array) -> None:
     """Only a point that is enclosed, or has held a stone, can be empty and yet forbidden."""
     count = 0
     for start in range(0, game.cells, BLOCK):
         words[start >> 6] = either(pos.end, 0, block_equal(pos.board, start, 0))
     for slot in range(pos.empty_count):
-        point = doubtful[index(count)] = pos.empty[slot]
+        point = scratch[index(count)] = pos.empty[slot]
         count += (empty_sides(pos, point) == 0) | (pos.once_held[point] >> (pos.ply & 1) & 1)
     for nth in range(count):
-        point = as_int(doubtful[nth])
+        point = as_int(scratch[nth])
         words[index(point >> 6)] &= ~(as_int(not may_fill(game, pos, point)) << (point & 63))
 
 
