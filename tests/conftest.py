@@ -24,7 +24,7 @@ os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(TESTS), os.environ.
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the tests start hundreds of interpreters
 sys.dont_write_bytecode = False
-gc.set_threshold(100_000)  # as the command does: the collector only slows the compiler
+gc.set_threshold(500_000)  # as the command does: the collector only slows the compiler
 overflow = import_module("overflow")
 if os.environ.get("NUMBA_BOUNDSCHECK"):
     overflow.watch()
