@@ -76,7 +76,8 @@ class RowStream:
         size, label = TASK_SECONDS / self.game_seconds, self.recipe.label
         if label:  # a network needs its batches filled
             size = max(size, player_class(label).games_at_once(label)[1] / self._rows_a_game)
-        return max(int(min(size, TASK_BYTES / self.game_bytes)), 1)
+        room = TASK_BYTES // 3 if self.recipe.sample else TASK_BYTES  # a sample does fill it
+        return max(int(min(size, room / self.game_bytes)), 1)
 
     @contextmanager
     def labeller(self, stop: Stop) -> Iterator[Player | None]:
