@@ -67,7 +67,7 @@ def test_resume_rewrites_a_part_with_a_damaged_footer():
 
 @pytest.mark.slow
 def test_a_damaged_cache_is_compiled_again_and_an_unused_one_is_pruned(tmp_path):
-    cache, line = tmp_path / "cache", "generate nineboard -p 1 -n 50 --seed 1 -o - --format csv"
+    cache, line = tmp_path / "cache", "generate misere -p 1 -n 50 --seed 1 -o - --format csv"
     old, mine = cache / "0123456789abcdef" / "engine", cache / "fedcba9876543210" / "mine"
     for folder, name in ((old, "a.nbi"), (mine, "a.txt")):
         folder.mkdir(parents=True)

@@ -197,7 +197,7 @@ def test_a_killed_runs_leftover_is_reused(launch):
 @pytest.mark.slow
 def test_many_processes_on_a_cold_cache(launch, tmp_path, monkeypatch):
     monkeypatch.setenv("CONNECTGEN_CACHE_DIR", str(tmp_path / "cache"))
-    games = ("connect", "nineboard", "tictactoe")
+    games = ("misere", "nineboard", "tictactoe")
     lines = [f"generate {game} -p 1 -n 50 --seed 1 -o - --format csv" for game in games]
     cold = [run.communicate() for run in [launch(line) for line in lines]]
     assert any("Compiling" in err for _, err in cold)
@@ -208,20 +208,26 @@ def test_many_processes_on_a_cold_cache(launch, tmp_path, monkeypatch):
 
 @pytest.mark.slow
 def test_an_unwritable_cache_only_costs_time():
-    done = cli("generate nineboard -p 1 -n 5 --no-output", env={"CONNECTGEN_CACHE_DIR": "/proc/x"})
+    done = cli("generate misere -p 1 -n 5 --no-output", env={"CONNECTGEN_CACHE_DIR": "/proc/x"})
     assert "writable folder" in done.err and "5 games" in done.out
 
 
 @pytest.mark.slow
 def test_the_cache_cannot_go_stale_and_the_install_is_never_written(tmp_path):
     shutil.copytree(ROOT / "connectgen", "connectgen", ignore=shutil.ignore_patterns("__pycache__"))
+    games = shutil.copytree(ROOT / "tests/games/misere", Path("connectgen/games/misere")).parent
     env = {"CONNECTGEN_CACHE_DIR": str(tmp_path / "cache"), "PYTHONDONTWRITEBYTECODE": "1"}
-    line = "generate nineboard -p 1 -n 50 --no-output"
     installed = set(Path("connectgen").rglob("*"))
-    assert cli_json(line, env=env)["draws"] < 50
-    rules = Path("connectgen/games/nineboard/rules.py")
-    rules.write_text(rules.read_text().replace("pos.result = stone_of(side)", "pos.result = 0"))
-    assert cli_json(line, env=env)["draws"] == 50
+
+    def x_wins_after(path, old, new):
+        assert old in path.read_text()
+        path.write_text(path.read_text().replace(old, new))
+        return cli_json("generate misere -p 1 -n 99 --seed 1 --no-output", env=env)["x_wins"]
+
+    # No kernel imports a game's methods, and those reach `stone_of` only through an import.
+    fewer = x_wins_after(games / "misere/rules.py", "", "")
+    assert x_wins_after(games / "misere/rules.py", "LINE, -stone", "LINE, stone") > fewer
+    assert x_wins_after(games / "interface.py", "1 - 2 * side", "2 * side - 1") == fewer
     assert set(Path("connectgen").rglob("*")) == installed
 
 
