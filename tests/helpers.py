@@ -47,6 +47,13 @@ def slow(*values):
     return pytest.param(*values, marks=pytest.mark.slow)
 
 
+_SIDE_LINES = ("exact", "nineboard-draw", "go-oblong", "othello-small")
+EVERY_VARIANT = [  # the quick tests take each game in its main form alone
+    pytest.param(rules, id=name, marks=[pytest.mark.slow] * (name in _SIDE_LINES))
+    for name, rules in VARIANTS.items()
+]
+
+
 def play(rules, games, player=None, *, seed=1, start=0, stepwise=False, **more):
     with SelfPlay(make_settings(rules, player, seed=seed, **more), Stop(), stepwise) as table:
         return table.play(range(start, start + games))

@@ -40,9 +40,10 @@ def test_the_public_names_and_arguments():
 
 
 def test_generate_and_read_give_the_commands_table():
-    game = "go --board 4x3 --ko simple"
+    game = "go --board 4x3 --ko simple --komi 0"
     cli(f"generate {game} --player-x 2 --player-o shuffle -n 30k --seed 4 -o g.parquet")
-    options = {"board": (4, 3), "ko": "simple", "player_x": 2, "player_o": "shuffle", "seed": 4}
+    rules = {"board": (4, 3), "ko": "simple", "komi": 0}
+    options = rules | {"player_x": 2, "player_o": "shuffle", "seed": 4}
     table, stored = connectgen.generate("go", "30k", **options), pq.read_table("g.parquet")
     assert table == stored == connectgen.read(Path("g.parquet"))
     assert table.schema.metadata == stored.schema.metadata
@@ -104,7 +105,10 @@ def test_a_script_needs_no_main_guard_and_hears_nothing():
         (lambda: connectgen.generate(bord=9), connectgen.UsageError),
         (lambda: connectgen.positions("g.csv", player=1), connectgen.UsageError),
         (lambda: connectgen.read("absent.csv"), connectgen.DataError),
-        (lambda: connectgen.generate(games=1, player="perfect:nodes=9"), connectgen.RunError),
+        (
+            lambda: connectgen.generate("tictactoe", 1, player="perfect:nodes=9"),
+            connectgen.RunError,
+        ),
     ],
 )
 def test_it_raises_its_own_exceptions(call, kind):

@@ -52,7 +52,8 @@ def test_the_tutorial_runs_at_a_small_size():
             cli(rest)
         else:
             rest = re.sub(r"--minutes \S+", "--minutes 0.05", rest).replace("$CLONE", str(ROOT))
-            python(*shlex.split(rest))
+            assert "against skill 5" in python(*shlex.split(rest))
+    assert cli_json("match connect4 -p net:path=net.onnx -p 1 --seed 1")["pairs"][0]["score"] > 0.85
     for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         python("-c", code)
 
@@ -90,6 +91,7 @@ def test_the_duckdb_example():
     assert "25 rows" in python(EXAMPLES / "statistics_in_duckdb.py")
 
 
+@pytest.mark.slow
 def test_the_loading_example(tmp_path):
     cli("generate nineboard -n 50 -o games/")
     offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "hub")}

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from helpers import SAMPLES, VARIANTS, any_skill, cli, load_rows, names, refusal
+from helpers import EVERY_VARIANT, SAMPLES, VARIANTS, any_skill, cli, load_rows, names, refusal
 from referee import point_of, referee_for
 
 import connectgen
@@ -35,7 +35,7 @@ def export(output="r.npz", source="g.parquet", rules=None, **recipe):
 
 
 @pytest.mark.bounds
-@pytest.mark.parametrize("rules", VARIANTS.values(), ids=VARIANTS)
+@pytest.mark.parametrize("rules", EVERY_VARIANT)
 def test_positions_equal_the_referees(rules):
     games = dataset(rules, 6, opening=2)
     expected = []

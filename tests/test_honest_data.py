@@ -39,6 +39,7 @@ def gnu_go_verdicts(gnugo, table):
     ]
 
 
+@pytest.mark.slow
 def test_go_skills_capture_dead_groups_before_the_count(gnugo):
     reversed_, dead = gnu_go_verdicts(gnugo, connectgen.generate("go", 60, seed=1))
     assert len(dead) == 60 and not reversed_.any() and sum(dead) <= 3

@@ -2,8 +2,6 @@
 
 import hashlib
 import math
-import subprocess
-import sys
 from functools import cache
 from pathlib import Path
 
@@ -11,7 +9,6 @@ import numpy as np
 import pyarrow.parquet as pq
 import pytest
 from helpers import (
-    ROOT,
     VARIANTS,
     cli,
     cli_json,
@@ -213,9 +210,9 @@ def test_workers_leave_one_core_each_to_the_networks_library(monkeypatch):
 @pytest.mark.parametrize(
     "player",
     [
-        "mcts:sims=30",
-        "mcts:sims=9,temperature=1,epsilon=0.3",
-        "alphabeta:depth=3",
+        slow("mcts:sims=30"),
+        slow("mcts:sims=9,temperature=1,epsilon=0.3"),
+        slow("alphabeta:depth=3"),
         "perfect",
         net(noise=1),
     ],
@@ -265,14 +262,3 @@ def test_targets_travel_through_other_commands_and_tools():
     assert "drops the search targets" in cli("convert m.parquet -o m.csv").err
     assert "--targets" in refusal("export m.csv --label recorded -o r.npz")
     assert "searches" in refusal("generate --targets --no-output")
-
-
-@pytest.mark.slow
-def test_the_alphazero_example_runs_and_its_network_plays():
-    pytest.importorskip("torch")
-    line = [sys.executable, ROOT / "examples/alphazero.py", "tictactoe", "--minutes", "0.1"]
-    assert "against skill 5" in subprocess.check_output(line, text=True)
-    assert (
-        cli_json("match tictactoe -p net:path=net.onnx -p 1 -n 200 --seed 1")["pairs"][0]["score"]
-        > 0.85
-    )

@@ -5,7 +5,7 @@ from collections import Counter
 from functools import cache
 
 import pytest
-from helpers import VARIANTS, cells_in, cli, cli_json, play, refusal, versus
+from helpers import VARIANTS, cells_in, cli, cli_json, play, refusal, slow, versus
 from referee import referee_for
 
 import connectgen
@@ -77,9 +77,9 @@ def test_a_sooner_win_is_preferred(player):
         ("3x3", 3, False, 0),
         ("4x3", 3, False, 1),
         ("4x4", 4, False, 0),
-        ("4x4", 4, True, 0),
-        ("5x4", 4, True, 0),
-        ("6x4", 4, True, -1),
+        slow("4x4", 4, True, 0),
+        slow("5x4", 4, True, 0),
+        slow("6x4", 4, True, -1),
     ],
 )
 def test_solved_boards(board, connect, gravity, value):
