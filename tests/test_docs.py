@@ -64,7 +64,7 @@ def test_the_page_on_learning_has_code_that_runs():
     assert python("-c", "\n".join(blocks)).split()[-1] == "0.8"
 
 
-def test_every_help_has_an_example_and_every_documented_command_parses():
+def test_every_help_has_an_example_and_every_documented_command_parses_as_in_typer():
     top = typer.main.get_command(app)
     helps = [command.help for command in every_command(top)]
     assert len(helps) == 14 and all(re.search(r"Examples?:\n +connectgen ", text) for text in helps)
@@ -73,7 +73,12 @@ def test_every_help_has_an_example_and_every_documented_command_parses():
         command, words = top, shlex.split(line.partition("|")[0], comments=True)
         while hasattr(command, "commands"):
             command = command.commands[words.pop(0)]
-        command.make_context("connectgen", words)
+        ours = command.make_context("connectgen", words.copy())
+        for parameter in command.params:
+            del parameter.process_value
+        typers = typer.Context(command)
+        typer.core.TyperCommand.parse_args(command, typers, words)
+        assert repr(ours.params) == repr(typers.params)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -176,6 +176,12 @@ def test_help_and_version_do_not_import_the_heavy_libraries():
     assert cli("--version").out == f"connectgen {connectgen.__version__}\n"
 
 
+def test_a_plain_command_line_needs_no_pydantic():
+    line = "generate tictactoe -p 1 -n 5 -j 1 --seed 1 --no-output"
+    imports = cli(line, env={"PYTHONPROFILEIMPORTTIME": "1"}).err
+    assert "typer" in imports and "pydantic" not in imports
+
+
 def test_bench():
     report = cli_json("bench tictactoe -n 2000 -j 2")
     assert [(row["work"], row["workers"]) for row in report["rows"]] == [

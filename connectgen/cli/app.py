@@ -26,10 +26,12 @@ from connectgen.cli.commands import (
     verify,
 )
 from connectgen.cli.help import GroupedHelp
+from connectgen.cli.parsing import Group
 from connectgen.cli.terminal import say
 from connectgen.core.version import VERSION
 
 app = typer.Typer(
+    cls=Group,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},

@@ -2,8 +2,7 @@
 
 from typing import Any
 
-from typer.core import TyperCommand
-
+from connectgen.cli.parsing import Command
 from connectgen.games.registry import OPTIONS
 
 LONG_LIST = 12
@@ -18,7 +17,7 @@ HEADINGS = {
 }
 
 
-class GroupedHelp(TyperCommand):
+class GroupedHelp(Command):
     def format_options(self, ctx: Any, formatter: Any) -> None:
         heading_of = {name: heading for heading in HEADINGS for name in HEADINGS[heading].split()}
         parameters = self.get_params(ctx)

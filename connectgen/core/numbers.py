@@ -1,9 +1,8 @@
 """Counts and seeds as people write them."""
 
 import operator
+import os
 import re
-import secrets
-from decimal import Decimal
 
 from connectgen.core.errors import UsageError
 
@@ -12,7 +11,7 @@ LARGEST_NUMBER = 2**53 - 1  # JavaScript reads integers whole up to here
 
 
 def choose_seed(seed: int | None) -> int:
-    return secrets.randbits(48) if seed is None else whole_number("--seed", seed)
+    return int.from_bytes(os.urandom(6)) if seed is None else whole_number("--seed", seed)
 
 
 def game_range(count: int | str, start: int | str = 0) -> range:
@@ -38,6 +37,8 @@ def optional_number(name: str, written: int | str | None, least: int = 0) -> int
 
 
 def _parse_count(text: str) -> int:
+    from decimal import Decimal  # which --help can do without
+
     plain = re.sub(r"_|,(?=\d{3}\b)", "", text.strip().lower())
     match = re.fullmatch(r"(-?\d{1,20}(?:\.\d{1,20})?(?:e\+?\d{1,2})?)([kmgb]?)", plain)
     if not match:

@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
-from numba.core.boxing import unbox_tuple
 from numba.core.pythonapi import _UnboxContext
 from numba.core.typing.typeof import typeof_impl
 from numba.extending import NativeValue, models, overload_method, register_model, unbox
@@ -40,7 +39,12 @@ class _QuickUnboxing(_UnboxContext):  # type: ignore[misc]
         return NativeValue(record, failed, lambda: self.pyapi.release_buffer(buffer))
 
 
-unbox(_TupleWithMethods)(lambda kind, value, c: unbox_tuple(kind, value, _QuickUnboxing(*c)))
+@unbox(_TupleWithMethods)  # type: ignore[untyped-decorator]
+def _unbox(kind: Any, value: Any, context: Any) -> Any:
+    from numba.core.boxing import unbox_tuple  # slow to import, and needed only to compile
+
+    return unbox_tuple(kind, value, _QuickUnboxing(*context))
+
 
 C = TypeVar("C", bound=type)
 

@@ -1,6 +1,5 @@
 """Player specs, `name:key=value,...`: their grammar, their keys and their canonical spelling."""
 
-import hashlib
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -189,5 +188,7 @@ def _spell(value: object) -> str:
 
 
 def _digest(path: Path) -> str:
+    import hashlib  # which --help can do without
+
     with reporting(UsageError, f"read the model {path}"), path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
