@@ -9,6 +9,7 @@ from helpers import VARIANTS, cells_in, cli, cli_json, play, refusal, slow, vers
 from referee import referee_for
 
 import connectgen
+from connectgen.games.nineboard.rules import BOARD_OF
 from connectgen.games.playthrough import Playthrough
 from connectgen.games.registry import make_rules
 from connectgen.jobs.analyze import PlayerThread, set_up
@@ -42,6 +43,25 @@ def test_alphabeta_gives_minimaxs_values(rules):
         assert judge(f"alphabeta:{keys}", game, scores=True)[1:] == full[1:]
         pruned = judge(f"alphabeta:{keys}", game, seed=number)
         assert pruned.value == full.value == full.scores[pruned.move]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["nineboard", "nineboard-draw"])
+def test_looking_ahead_gives_minimaxs_values_around_full_boards(name):
+    rules = VARIANTS[name]
+    longest = sorted(cells_in(rules, play(rules, 3000, 5, opening=2)), key=len)[-40:]
+    players = [
+        PlayerThread(parse_player(f"{each}:depth=2"), rules) for each in ("minimax", "alphabeta")
+    ]
+    with players[0] as full, players[1] as pruned:
+        crowded = 0
+        for cells in longest:
+            game = Playthrough(rules)
+            for cell in cells[:-1]:
+                game.play(cell)
+                crowded += 9 in Counter(BOARD_OF[game.moves]).values()
+                assert pruned.judge(game, 0, True)[1:] == full.judge(game, 0, True)[1:]
+    assert crowded > 10
 
 
 @pytest.mark.parametrize("player", ["alphabeta:depth=4", "minimax:depth=4", "perfect"])

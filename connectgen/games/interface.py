@@ -30,6 +30,8 @@ LOSING = 0  # lets the opponent win at once
 FORCED = 2000  # every move that scores less lets the opponent win at once
 WINNING = 2600  # wins at once; every such move scores this
 
+UNKNOWN = -(1 << 30)  # lower than any evaluation
+
 
 def position_layout(cells: int, plies: int, **own_fields: Any) -> np.dtype[Any]:
     return layout(
@@ -151,6 +153,11 @@ class Game:
     def evaluate(self, pos: Position) -> int:
         """How good an unfinished position looks for the side to move."""
         return 0
+
+    @inlined
+    def look_ahead(self, pos: Position) -> int:
+        """The most that one move makes of `evaluate`, or UNKNOWN to have the moves played."""
+        return UNKNOWN
 
     @inlined
     def key(self, pos: Position) -> int:

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from connectgen.core.batch import Array
-from connectgen.games.interface import FORCED, LOSING, WINNING, Game, Position, stone_of
+from connectgen.games.interface import FORCED, LOSING, UNKNOWN, WINNING, Game, Position, stone_of
 from connectgen.games.scores import least_worth_searching
 from connectgen.jit.decorators import inlined, jitted
 from connectgen.jit.machine import as_int, index, prefetch, rolled
@@ -130,6 +130,9 @@ def search(
     pos, listed = work.stack[index(level)], work.listed[index(level)]
     if pos.end or depth == 0:
         return _static_value(game, work, pos)
+    ahead = game.look_ahead(pos) if depth == 1 else UNKNOWN
+    if ahead != UNKNOWN:
+        return ahead
     work.nodes_left = -1 if stop[0] else work.nodes_left - 1
     if work.nodes_left < 0:
         return 0

@@ -39,6 +39,7 @@ class Nineboard(Game, NineboardFields):
     mark_planes = scorer.mark_planes
     score_moves = scorer.score_moves
     evaluate = scorer.evaluate
+    look_ahead = scorer.look_ahead
     key = scorer.key
     cell_worth = scorer.cell_worth
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from connectgen.core.batch import Array
-from connectgen.games.interface import FORCED, LOSING, WINNING, Position, mark_cell
+from connectgen.games.interface import FORCED, LOSING, UNKNOWN, WINNING, Position, mark_cell
 from connectgen.games.nineboard.rules import (
     ALL_SLOTS,
     BOARD_OF,
@@ -24,7 +24,7 @@ from connectgen.games.nineboard.rules import (
 from connectgen.games.nineboard.spec import ANYWHERE
 from connectgen.games.scores import clear_scores
 from connectgen.jit.decorators import inlined, jitted
-from connectgen.jit.machine import as_int, index, rolled, trailing_zeros
+from connectgen.jit.machine import as_int, either, index, rolled, trailing_zeros
 from connectgen.jit.records import layout
 from connectgen.jit.rng import Stream, mix
 
@@ -112,15 +112,39 @@ def _score(game: Nineboard, pos: Position, board: int, slot: int) -> int:
 
 
 @inlined
-def evaluate(game: Nineboard, pos: Position) -> int:
-    side = pos.ply & 1
-    total = 0
+def _standing(game: Nineboard, pos: Position) -> int:
+    side, total = pos.ply & 1, 0
     for board in range(9):
         total += game.tables.value[_code(pos.marks[side, board], pos.marks[1 - side, board])]
+    return total
+
+
+@inlined
+def evaluate(game: Nineboard, pos: Position) -> int:
+    side, total = pos.ply & 1, _standing(game, pos)
     for board in target_boards(pos):
         if _can_finish(pos.marks[side, board], pos.marks[1 - side, board]):
             return total + WIN_IN_HAND
     return total
+
+
+@inlined
+def look_ahead(game: Nineboard, pos: Position) -> int:
+    """Unless a move could end the game, or frees a side to play anywhere."""
+    if pos.target == ANYWHERE:
+        return UNKNOWN
+    value, side, board = game.tables.value, pos.ply & 1, pos.target
+    before, theirs = as_int(pos.marks[side, board]), as_int(pos.marks[1 - side, board])
+    free, best, special = ALL_SLOTS ^ (before | theirs), UNKNOWN, _can_finish(before, theirs)
+    while free:
+        slot, free = trailing_zeros(free), free & free - 1
+        after = before | 1 << slot
+        mine_there = either(slot == board, after, as_int(pos.marks[side, index(slot)]))
+        theirs_there = as_int(pos.marks[1 - side, index(slot)])
+        special |= mine_there | theirs_there == ALL_SLOTS
+        danger = WIN_IN_HAND * _can_finish(theirs_there, mine_there)
+        best = max(best, value[_code(after, theirs)] - danger)
+    return either(special, UNKNOWN, _standing(game, pos) - value[_code(before, theirs)] + best)
 
 
 @inlined
