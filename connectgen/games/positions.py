@@ -8,16 +8,18 @@ import numpy as np
 
 from connectgen.core.batch import RESIGNED, Array
 from connectgen.games.interface import Game, Position, build_game, stone_of
-from connectgen.games.scores import new_scores
+from connectgen.games.planes import Planes
 from connectgen.games.spec import Rules
+from connectgen.jit.blocks import BLOCK, block_equal, store_flags, store_signs
 from connectgen.jit.decorators import inlined, kernel
+from connectgen.jit.machine import index
 from connectgen.jit.records import allocate
 
 RESIGN = -1  # a move that is never recorded
 
 
 class View(NamedTuple):
-    """Positions as the side to move sees them, a row each."""
+    """Positions as the side to move sees them, a row each, filled in rising order."""
 
     board: Array  # int8 by cell: +1 own, -1 the opponent's
     legal: Array  # bool by cell, then the pass
@@ -25,9 +27,10 @@ class View(NamedTuple):
 
     @classmethod
     def blank(cls, rules: Rules, rows: int, lines: bool = False) -> "View":
+        room = rows + BLOCK // rules.cells + 1  # since each row spills over
         return cls(
-            np.empty((rows, rules.cells), np.int8),
-            np.zeros((rows, rules.cells + 1), np.bool_),
+            np.empty((room, rules.cells), np.int8)[:rows],
+            np.empty((room, rules.cells + 1), np.bool_)[:rows],
             np.empty((rows if lines else 0, 2, rules.cells), np.bool_),
         )
 
@@ -47,7 +50,7 @@ class Positions:
 
     def view(self, lanes: Array, lines: bool = False) -> View:
         view = View.blank(self.rules, len(lanes), lines)
-        _view(self.game, self.records, lanes, new_scores(self.game), view)
+        _view(self.game, self.records, lanes, Planes.blank(self.rules, 0), view)
         return view
 
     @contextmanager
@@ -73,15 +76,16 @@ class Positions:
 
 
 @inlined
-def look(game: Game, pos: Position, scratch: Array, view: View, row: int) -> None:
-    """Fill one row of a blank view."""
+def look(game: Game, pos: Position, spare: Planes, view: View, row: int) -> None:
+    """Fill one row of a view. Of `spare`, only the scratch is used."""
     side = pos.ply & 1
-    board, legal, sign = view.board[row], view.legal[row], np.int8(stone_of(side))
-    for cell in range(game.cells):
-        board[cell] = pos.board[cell] * sign
-    if not pos.end:
-        for slot in range(game.legal_moves(pos, scratch)):
-            legal[np.uint16(scratch[slot])] = True
+    board, legal, own = view.board[row], view.legal[row], stone_of(side)
+    game.mark_legal(pos, spare.scratch, spare.legal)
+    for start in range(0, game.cells, BLOCK):
+        mine, theirs = block_equal(pos.board, start, own), block_equal(pos.board, start, -own)
+        store_signs(board[start:], mine, theirs)
+        store_flags(legal, start, spare.legal[index(start >> 6)])
+    legal[game.cells] = not pos.end and game.is_legal(pos, game.cells)
     if len(view.lines):
         for whose in range(2):
             for cell in range(game.cells):
@@ -107,9 +111,9 @@ def _play(game: Game, records: Array, lanes: Array, moves: Array) -> None:
 
 
 @kernel
-def _view(game: Game, records: Array, lanes: Array, scratch: Array, view: View) -> None:
+def _view(game: Game, records: Array, lanes: Array, spare: Planes, view: View) -> None:
     for row in range(len(lanes)):
-        look(game, records[lanes[row]], scratch, view, row)
+        look(game, records[lanes[row]], spare, view, row)
 
 
 @kernel

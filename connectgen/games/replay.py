@@ -10,7 +10,6 @@ from connectgen.games.interface import Game, Position
 from connectgen.games.outcomes import Outcomes, note_outcome
 from connectgen.games.planes import LAST_MOVE, PASSED, Planes, fill_planes
 from connectgen.games.positions import Positions, View, look
-from connectgen.games.scores import new_scores
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import inlined, kernel
 from connectgen.jit.machine import index
@@ -70,7 +69,8 @@ def restore_plies(positions: Positions, batch: Batch, games: Array, plies: Array
 
 def _visit_plies(into: Positions, batch: Batch, games: Array, plies: Array, view: View) -> None:
     pos, recording = Positions(into.rules).records[0], _recording(into.rules, batch)
-    _visit(into.game, pos, recording, games, plies, new_scores(into.game), view, into.records)
+    spare = Planes.blank(into.rules, 0)
+    _visit(into.game, pos, recording, games, plies, spare, view, into.records)
 
 
 class _Recording(NamedTuple):
@@ -115,7 +115,7 @@ def _visit(
     recording: _Recording,
     games: Array,
     plies: Array,
-    scratch: Array,
+    spare: Planes,
     view: View,
     records: Array,
 ) -> None:
@@ -124,7 +124,7 @@ def _visit(
         if len(records):
             game.copy(records[row], pos)
         else:
-            look(game, pos, scratch, view, row)
+            look(game, pos, spare, view, row)
 
 
 @kernel

@@ -36,6 +36,7 @@ class Connect(Game, ConnectFields):
     play = rules.play
     random_move = rules.random_move
     play_at_random = rules.play_at_random
+    mark_legal = features.mark_legal
     mark_planes = features.mark_planes
     completes_line = rules.completes_line
     catch_up = scorer.catch_up

@@ -1,4 +1,4 @@
-"""What a network is told about a connect position: the cells where each side would make a line."""
+"""What a network is told about a connect position: where each side may play and make a line."""
 
 from __future__ import annotations
 
@@ -10,10 +10,10 @@ from connectgen.core.batch import Array
 from connectgen.games.connect import scorer
 from connectgen.games.connect.rules import completes_line
 from connectgen.games.connect.spec import ConnectRules
-from connectgen.games.interface import Position, stone_of
+from connectgen.games.interface import Position, mark_listed, stone_of
 from connectgen.jit.blocks import BLOCK, block_equal
 from connectgen.jit.decorators import inlined
-from connectgen.jit.machine import as_int, index, rolled
+from connectgen.jit.machine import as_int, either, index, rolled
 from connectgen.jit.wide import shift_down
 
 if TYPE_CHECKING:
@@ -68,3 +68,12 @@ def _nearly_full(game: Connect, own: int, starts: int, step: int) -> int:
     for place in range(game.connect):
         cells |= nearly << (place * step & 63)
     return cells
+
+
+@inlined
+def mark_legal(game: Connect, pos: Position, scratch: Array, words: Array) -> None:
+    if game.gravity:
+        mark_listed(game, pos.open, either(pos.end, 0, as_int(pos.open_count)), words)
+    else:
+        for start in range(0, game.cells, BLOCK):
+            words[index(start >> 6)] = either(pos.end, 0, block_equal(pos.board, start, 0))
