@@ -172,6 +172,7 @@ def test_searches_play_legal_games(name, player):
         assert Playthrough(rules, cells).end
 
 
+@pytest.mark.slow
 def test_temperature_varies_the_move():
     game = set_up(VARIANTS["connect4"], "4455", True)  # 3 and 6 win by force
     cold, hot = (
@@ -191,6 +192,7 @@ def test_analyze_reads_a_position_a_line():
     assert over == {"move": None, "value": -1, "plies_left": 0}
 
 
+@pytest.mark.slow
 def test_analyze_draws_values_and_a_heat_map_without_colour():
     out = cli("analyze --moves 1028,1029,1284").out
     assert out.count("A8") == out.count("B8 ") == 2 and "X9" in out and "\x1b" not in out

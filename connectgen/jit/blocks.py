@@ -99,9 +99,9 @@ def _emit_store_flags(builder: Any, target: Any, start: Any, bits: Any) -> None:
     builder.store(block, pointer_at(builder, target, start, block.type), align=1)
 
 
-def _emit_store_signs(builder: Any, board: Any, plus: Any, minus: Any) -> None:
+def _emit_store_signs(builder: Any, board: Any, start: Any, plus: Any, minus: Any) -> None:
     block = builder.sub(_flags(builder, plus, I8), _flags(builder, minus, I8))
-    builder.store(block, pointer_at(builder, board, I64(0), block.type), align=1)
+    builder.store(block, pointer_at(builder, board, start, block.type), align=1)
 
 
 def _emit_equal(builder: Any, board: Any, start: Any, value: Any) -> Any:
@@ -162,8 +162,8 @@ def store_flags(target: Any, start: int, bits: int) -> None:
 
 
 @operation(types.void, _emit_store_signs)
-def store_signs(board: Any, plus: int, minus: int) -> None:
-    """Set the first block of a board to +1, -1 and 0, from two bitboards."""
+def store_signs(board: Any, start: int, plus: int, minus: int) -> None:
+    """Set a block of a board to +1, -1 and 0, from two bitboards."""
 
 
 @inlined

@@ -38,6 +38,7 @@ def operation(result: Any, emit: Callable[..., Any]) -> Callable[[F], F]:
             1: lambda _, a: (result(a), lower),
             2: lambda _, a, b: (result(a, b), lower),
             3: lambda _, a, b, c: (result(a, b, c), lower),
+            4: lambda _, a, b, c, d: (result(a, b, c, d), lower),
             5: lambda _, a, b, c, d, e: (result(a, b, c, d, e), lower),
         }
         return cast(F, intrinsic(typers[stub.__code__.co_argcount]))

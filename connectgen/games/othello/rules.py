@@ -125,7 +125,7 @@ def play(game: Othello, pos: Position, move: int) -> None:
     pos.own, pos.other, pos.choices = own, other, moves_of(game, own, other)
     log_move(pos, move)
     x, o = (other, own) if pos.ply & 1 else (own, other)
-    store_signs(pos.board, x, o)
+    store_signs(pos.board, 0, x, o)
     if seldom(pos.choices == 0) and not moves_of(game, other, own):
         finish(game, pos, x, o)
 
