@@ -176,6 +176,12 @@ def test_help_and_version_do_not_import_the_heavy_libraries():
     assert cli("--version").out == f"connectgen {connectgen.__version__}\n"
 
 
+def test_one_game_is_not_games():
+    lines = ("generate tictactoe -n 1 -o g.csv", "verify g.csv", "convert g.csv -o g.json")
+    said = "".join(done.out + done.err for done in map(cli, lines))
+    assert "1 game of" in said and "1 game to" in said and "The game is valid" in said
+
+
 def test_a_plain_command_line_needs_no_pydantic():
     line = "generate tictactoe -p 1 -n 5 -j 1 --seed 1 --no-output"
     imports = cli(line, env={"PYTHONPROFILEIMPORTTIME": "1"}).err

@@ -88,6 +88,10 @@ def table(headings: Iterable[str], rows: Iterable[Iterable[Any]], words: int = 1
     return grid
 
 
+def amount(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'s' * (count != 1)}"
+
+
 def size(count: float) -> str:
     for unit in ("bytes", "kB", "MB", "GB"):
         if count < 999.5 or unit == "GB":

@@ -50,5 +50,8 @@ def convert(
         done = job.convert(datasets, destination, workers, unique, symmetry, progress)
     dropped = f", dropping {done.dropped:,} repeats" if unique or symmetry else ""
     terminal.log.info(
-        "Wrote %s games to %s%s.", f"{done.games:,}", terminal.files(done.written), dropped
+        "Wrote %s to %s%s.",
+        terminal.amount(done.games, "game"),
+        terminal.files(done.written),
+        dropped,
     )

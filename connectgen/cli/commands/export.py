@@ -101,4 +101,4 @@ def export(
         else:
             written = export_files(datasets, recipe, Path(output), force, workers, progress)
     for name, rows in written.items():
-        terminal.log.info("Wrote %s rows to %s.", f"{rows:,}", name)
+        terminal.log.info("Wrote %s to %s.", terminal.amount(rows, "row"), name)

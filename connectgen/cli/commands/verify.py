@@ -38,6 +38,6 @@ def verify(
     elif found.invalid:
         print(f"{found.invalid:,} of {found.games:,} games are invalid.")
     elif not terminal.quiet:
-        print(f"All {found.games:,} games are valid.")
+        print("The game is valid." if found.games == 1 else f"All {found.games:,} games are valid.")
     if found.invalid or found.problems:
         raise typer.Exit(1)

@@ -21,7 +21,7 @@ def print_summary(
     console: Console, report: dict[str, Any], rules: Rules | None, more: dict[str, str]
 ) -> None:
     games, pairings = report["games"], report["pairings"]
-    title = f"{games:,} games" + (f" of {rules}" if rules else "")
+    title = terminal.amount(games, "game") + (f" of {rules}" if rules else "")
     if len(pairings) == 1:
         title += short(f". X is {pairings[0]['player_x']}, O is {pairings[0]['player_o']}")
     console.print(f"{title}.\n", style="bold")
