@@ -108,7 +108,9 @@ def _encoded(
 
     def stream(finish: Callable[[Rows], Any], games: int | None) -> Iterator[tuple[int, Any]]:
         progress(0, total)
-        for finished in rows.stream(merged_batches(datasets, rows.workers), finish, games):
+        # Games are quicker to decode than to turn into rows, and each decoder holds 30 MB.
+        batches = merged_batches(datasets, rows.workers, decoders=(rows.workers + 1) // 2)
+        for finished in rows.stream(batches, finish, games):
             yield from enumerate(finished)
             progress(rows.games, total)
 

@@ -73,6 +73,7 @@ def read_batches(
     workers: int,
     progress: Progress = silent,
     complain: Complain | None = None,
+    decoders: int = MAX_DECODERS,
 ) -> Iterator[FileBatch]:
     """Damage raises DataError. Given `complain`, it is passed there, and reading goes on."""
     for dataset in datasets:
@@ -80,18 +81,21 @@ def read_batches(
             (complain or _raise)(missing)
     done, total = 0, total_games(datasets, roughly=True)
     for dataset in datasets:
-        reader = _Reader(dataset, workers, complain)
+        reader = _Reader(dataset, workers, complain, decoders)
         for stored in reader.batches():
             yield stored
             progress(done := done + len(stored.batch), total)
 
 
 def merged_batches(
-    datasets: Sequence[Dataset], workers: int, progress: Progress = silent
+    datasets: Sequence[Dataset],
+    workers: int,
+    progress: Progress = silent,
+    decoders: int = MAX_DECODERS,
 ) -> Iterator[FileBatch]:
     """Like `read_batches`, with the same columns in all. A merge renumbers `game_id`."""
     count, columns = 0, merged_columns(datasets)
-    for stored in read_batches(datasets, workers, progress):
+    for stored in read_batches(datasets, workers, progress, decoders=decoders):
         rules = stored.dataset.rules
         batch = stored.batch.with_columns(columns, rules.fixed_komi if rules else None)
         yield replace(stored, batch=batch.numbered_from(count) if datasets[1:] else batch)
@@ -102,7 +106,7 @@ def read_game(dataset: Dataset, index: int) -> FileBatch:
     """One game, by its position from 0. Pieces that know their size are passed over."""
     if missing := dataset.missing_parts():
         raise missing
-    file, wanted, reader = 0, index, _Reader(dataset, 1, None)
+    file, wanted, reader = 0, index, _Reader(dataset, 1, None, 1)
     if dataset.folder:
         _check_index(dataset, index, dataset.folder.manifest.count)
         file, wanted = divmod(index, dataset.folder.part_size)
@@ -123,8 +127,11 @@ def read_game(dataset: Dataset, index: int) -> FileBatch:
 
 
 class _Reader:
-    def __init__(self, dataset: Dataset, workers: int, complain: Complain | None) -> None:
+    def __init__(
+        self, dataset: Dataset, workers: int, complain: Complain | None, decoders: int
+    ) -> None:
         self.dataset, self.workers, self.complain = dataset, workers, complain
+        self.decoders = min(workers, decoders, MAX_DECODERS)
         self.sources: deque[Source | None] = deque()  # of the pieces in flight
         self.skipped: list[str] = []  # the first cause
         self.skipped_count = 0
@@ -167,8 +174,8 @@ class _Reader:
     def _pool(self) -> Pool:
         source = self.dataset.source
         if not (source and source.holds_gil):
-            pool = pool_for(_decode, decoders := min(self.workers, MAX_DECODERS))
-            pool.window = min(pool.window, decoders + 1)  # decoded pieces are large
+            pool = pool_for(_decode, self.decoders)
+            pool.window = min(pool.window, self.decoders + 1)  # decoded pieces are large
             return pool
         if (
             environment.main_is_guarded
