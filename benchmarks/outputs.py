@@ -64,12 +64,12 @@ def _two_workers(folder: Path) -> Iterator[Row]:
     One worker is kept to one CPU, or its parent would read and write on the other.
     """
     small, large, rows = (folder / f"{name}.parquet" for name in ("small", "large", "rows"))
-    for path, games in ((small, 1), (large, "8M")):
+    for path, games in ((small, 1), (large, "5M")):
         command("generate", "--board", 10, "-p", 1, "-n", games, "--seed", 1, "-q", "-o", path)
-    command("generate", "connect4", "-p", 3, "-n", "1500k", "--seed", 1, "-q", "-o", rows)
+    command("generate", "connect4", "-p", 3, "-n", "1M", "--seed", 1, "-q", "-o", rows)
     output = ("--force", "-q", "-o", folder / "out.parquet")
     cases = {
-        "generate": [(*HEADLINE, "-n", games, *output) for games in (1, "4M")],
+        "generate": [(*HEADLINE, "-n", games, *output) for games in (1, "3M")],
         "verify": [("verify", path, "-q") for path in (small, large)],
         "export": [("export", path, *output) for path in (small, rows)],
     }
@@ -80,7 +80,7 @@ def _two_workers(folder: Path) -> Iterator[Row]:
             run = partial(command, preexec_fn=keep_to_one_cpu if workers == 1 else None)
             return run(*whole, "-j", workers).seconds - run(*start, "-j", workers).seconds
 
-        one, two = in_turn(partial(net_seconds, 1), partial(net_seconds, 2), repeats=REPEATS)
+        one, two = in_turn(partial(net_seconds, 1), partial(net_seconds, 2))
         times = {"ours": typical(two, "s"), "peer": typical(one, "s")}
         yield Row(f"two workers against one, `{name}`", ratios(one, two), "x", 1.7, 1.9, **times)
 
