@@ -106,7 +106,7 @@ def test_a_script_needs_no_main_guard_and_hears_nothing():
         (lambda: connectgen.positions("g.csv", player=1), connectgen.UsageError),
         (lambda: connectgen.read("absent.csv"), connectgen.DataError),
         (
-            lambda: connectgen.generate("tictactoe", 1, player="perfect:nodes=9"),
+            lambda: connectgen.generate("connect4", 1, player="perfect:nodes=9"),
             connectgen.RunError,
         ),
     ],

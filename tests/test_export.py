@@ -6,7 +6,17 @@ from pathlib import Path
 import numpy as np
 import pyarrow.parquet as pq
 import pytest
-from helpers import EVERY_VARIANT, SAMPLES, VARIANTS, any_skill, cli, load_rows, names, refusal
+from helpers import (
+    EVERY_VARIANT,
+    SAMPLES,
+    VARIANTS,
+    any_skill,
+    cli,
+    load_rows,
+    names,
+    refusal,
+    slow,
+)
 from referee import point_of, referee_for
 
 import connectgen
@@ -68,7 +78,7 @@ def test_tokens():
     assert pq.read_table("r.parquet")["tokens"].to_pylist() == cells
 
 
-@pytest.mark.parametrize("name", ["connect4", "exact"])
+@pytest.mark.parametrize("name", ["connect4", slow("exact")])
 def test_features_equal_the_referees(name):
     rules, expected = VARIANTS[name], []
     for game in dataset(rules, 5):

@@ -134,6 +134,7 @@ def test_the_evaluator_gets_full_batches_of_the_planes(name):
     } <= shown
 
 
+@pytest.mark.slow
 def test_a_python_policy_gets_full_batches_on_a_large_board(monkeypatch):
     sizes = []
     monkeypatch.setattr(

@@ -23,7 +23,7 @@ CASES = dict(cases())
 
 def marked(names):
     def is_quick(game, player, _):
-        return game == "connect4" or (game in ("tictactoe", "go", "othello") and player in SKILLS)
+        return game in ("connect4", "tictactoe", "go", "othello") and player in SKILLS
 
     return [name if is_quick(*name.split()) else slow(name) for name in names if "mcts" not in name]
 

@@ -5,7 +5,7 @@ from collections import Counter
 from functools import cache
 
 import pytest
-from helpers import VARIANTS, cells_in, cli, cli_json, play, refusal, slow, versus
+from helpers import VARIANTS, cells_in, cli, cli_json, play, refusal, versus
 from referee import referee_for
 
 import connectgen
@@ -97,11 +97,12 @@ def test_a_sooner_win_is_preferred(player):
         ("3x3", 3, False, 0),
         ("4x3", 3, False, 1),
         ("4x4", 4, False, 0),
-        slow("4x4", 4, True, 0),
-        slow("5x4", 4, True, 0),
-        slow("6x4", 4, True, -1),
+        ("4x4", 4, True, 0),
+        ("5x4", 4, True, 0),
+        ("6x4", 4, True, -1),
     ],
 )
+@pytest.mark.slow
 def test_solved_boards(board, connect, gravity, value):
     rules = make_rules(board=board, connect=connect, gravity=gravity)
     assert judge("perfect", Playthrough(rules)).value == value
@@ -234,6 +235,7 @@ def test_match_swaps_colours_over_each_opening():
 
 
 @pytest.mark.bounds
+@pytest.mark.slow
 def test_a_full_tree_stops_growing_and_the_search_goes_on(monkeypatch):
     monkeypatch.setattr(mcts, "MAX_NODES", 200)
     assert judge("mcts:sims=3000", set_up(VARIANTS["connect4"], "4455", True)).move % 7 + 1 in (

@@ -5,7 +5,7 @@ from itertools import pairwise
 
 import numpy as np
 import pytest
-from helpers import VARIANTS, cells_in, cli, moves_in, play, slow, versus
+from helpers import EVERY_VARIANT, VARIANTS, cells_in, cli, moves_in, play, slow, versus
 from referee import point_of, referee_for
 from walks import can_lose
 
@@ -14,7 +14,7 @@ from connectgen.games.registry import make_rules
 from connectgen.jobs.analyze import PlayerThread, set_up
 from connectgen.players.spec import parse_player
 
-every_game = pytest.mark.parametrize("rules", VARIANTS.values(), ids=VARIANTS)
+every_game = pytest.mark.parametrize("rules", EVERY_VARIANT)
 
 
 @pytest.mark.slow
