@@ -4,7 +4,7 @@ Each cell is a vector with a byte for each game. Every window is judged afresh o
 costs less than looking after the few that a stone has changed, a game at a time.
 
 A cell's sum is too large for a byte, so it is kept as two: whole grains, and the rest. A window
-that lacks one stone fills one of them to the brim: the grains if it wins, and else the rest.
+that lacks one stone fills the grains to the brim, and the rest too if that stone would win.
 """
 
 from __future__ import annotations
@@ -21,7 +21,6 @@ from connectgen.games.connect.rules import lines
 from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.interface import Position, stone_of
 from connectgen.games.outcomes import WholeGames
-from connectgen.jit.blocks import copy_blocks
 from connectgen.jit.decorators import inlined, kernel
 from connectgen.jit.lanes import (
     LANES,
@@ -30,6 +29,7 @@ from connectgen.jit.lanes import (
     larger,
     load_bytes,
     look_up,
+    smaller,
     store_bytes,
 )
 from connectgen.jit.machine import HAS_AVX2, index, rolled, trailing_zeros, unaliased
@@ -63,6 +63,7 @@ TABLES = layout(
     worth=(np.uint8, (2, 2, LANES)),  # by the turn, for the grains and the rest, by key
     centre=(np.int64, (4, 3)),  # where the cells with a bonus lie, its grains and its rest
     first_run=(np.int64, LONGEST_RUN + 2),  # by their number of windows
+    counting=relay.EACH_GAME,  # 0, 1, 2, ...
     runs=(np.int64, (BRIM, 2)),  # where each starts, and its step
 )
 
@@ -81,7 +82,7 @@ def play(rules: ConnectRules, game: Connect, records: Array, games: WholeGames) 
 def _tables(rules: ConnectRules) -> Record:
     x, o = counts = np.array([(x, o) for x in range(5) for o in range(5 - x)]).T
     grains, rest = np.divmod(scorer.window_worth(5, x, o) // 2, 1 << REST_BITS)
-    grains[counts == 4], rest[counts[::-1] == 4] = BRIM, BRIM
+    grains[:, counts.max(axis=0) == 4], rest[counts == 4] = BRIM, BRIM
     worth, keys = np.zeros((2, 2, 16)), np.maximum(x * EVEN_STONE + o * ODD_STONE, EMPTY)
     worth[..., keys % 16] = np.stack([grains, rest], axis=1)
 
@@ -101,6 +102,7 @@ def _tables(rules: ConnectRules) -> Record:
         centre=np.transpose([LANES * centre, *np.divmod(bonus[centre] // 2, 1 << REST_BITS)]),
         first_run=np.searchsorted(runs[:, 0], range(LONGEST_RUN + 2)),
         runs=LANES * runs[:, 1:],
+        counting=np.arange(LANES),
     )
 
 
@@ -108,17 +110,17 @@ def _tables(rules: ConnectRules) -> Record:
 def _play(game: Connect, pins: Pins, t: Record, b: Record, pos: Position, games: WholeGames) -> int:
     unaliased()
     game, turn, decided = pinned(game, pins), 0, (1 << LANES) - 1
+    pos.margin = np.nan
     while b.finished < len(games.outcomes.plies):
         while decided:
             lane, decided = trailing_zeros(decided), decided & decided - 1
             if turn:
-                _finish(game, b, lane, turn, pos, games)
+                _finish(game, t, b, lane, turn, pos, games)
             _start(game, b, lane, turn, pos, games)
         _add_windows(t, b, turn)
         decided = lanes_where(_score(game, b))
         _choose(game, b)
         for lane in range(LANES):
-            rolled()
             _land(b, lane, turn, b.chosen[lane], games)
         turn += 1
     return relay.close_gaps(game, games)
@@ -135,6 +137,8 @@ def _start(
         for cell in range(game.cells):
             b.stones[index(cell * LANES + lane)] = 0
         b.left[lane] = game.cells - opening
+        if not opening:
+            return
         game.copy(pos, game.start)
         while pos.ply < opening and not pos.end:
             game.play_at_random(pos, b.streams[lane])
@@ -146,7 +150,7 @@ def _start(
 
 @inlined
 def _finish(
-    game: Connect, b: Record, lane: int, turn: int, pos: Position, games: WholeGames
+    game: Connect, t: Record, b: Record, lane: int, turn: int, pos: Position, games: WholeGames
 ) -> None:
     """Unless it is won, no window is alive. Then all cells tie, and need no more scoring."""
     pos.ply, pos.end = game.cells - b.left[lane], LINE
@@ -154,13 +158,15 @@ def _finish(
     if b.best[lane] != BRIM:
         left, pos.ply, pos.end, pos.result = 0, game.cells, FULL, 0
         for cell in range(game.cells):
-            rolled()
             pos.open[index(left)] = cell
             left += b.stones[index(cell * LANES + lane)] == 0
+        ranks = load_bytes(t.counting, 0)  # of the listed cells, among those still open
         for later in range(turn, turn + left):
-            slot, left = below(b.streams[lane], left), left - 1
+            rank, left = below(b.streams[lane], left), left - 1
+            drawn, above = ranks == rank, ~(ranks <= rank)
+            slot = trailing_zeros(lanes_where(drawn))
             relay.note_move(b, lane, later, pos.open[index(slot)], games)
-            copy_blocks(pos.open[slot:], pos.open[slot + 1 :], 2 * (left - slot))
+            ranks = (ranks - (above & 1)) | drawn  # BRIM, far from any rank to come
     relay.note_end(b, lane, pos, games)
 
 
@@ -228,15 +234,13 @@ def _add(sums: Array, at: int, worth: int) -> None:
 def _score(game: Connect, b: Record) -> int:
     """BRIM for a win, one less for a block, and 0 for a taken cell. The sums go back to BASE.
 
-    Returns the lanes in which the coming move decides the game.
+    Returns the lanes in which the coming move wins, or leaves a draw that `_finish` can play out.
     """
     best = alive = nothing = load_bytes(b.stones, 0) & 0
     for at in range(0, game.cells * LANES, LANES):
-        rolled()
         is_open = load_bytes(b.stones, at) == 0
         grains, rest = load_bytes(b.grains, at) & is_open, load_bytes(b.rest, at) & is_open
-        blocks = rest == BRIM
-        score = larger(capped_sum(grains, rest >> REST_BITS), blocks + blocks)
+        score = smaller(capped_sum(grains, rest >> REST_BITS), larger(rest, BRIM - 1))
         best, alive = larger(best, score), alive | rest
         store_bytes(b.scores, at, score)
         store_bytes(b.grains, at, nothing + 1)
@@ -244,7 +248,7 @@ def _score(game: Connect, b: Record) -> int:
     left, dead = load_bytes(b.left, 0) - 1, (best == 1) & (alive == 0)  # which BASE alone gives
     store_bytes(b.best, 0, best)
     store_bytes(b.left, 0, left)
-    return (best == BRIM) | (left == 0) | dead
+    return (best == BRIM) | (left == 0) | dead & (left <= LANES)
 
 
 @inlined
