@@ -77,6 +77,18 @@ def fail_one_write(nth):
     blocks._start_flushing = refuse
 
 
+def fail_first_sync():
+    """Linux reports a lost write to one fsync alone."""
+    calls, sync = iter(range(10**6)), os.fsync
+
+    def refuse(descriptor):
+        if not next(calls):
+            raise OSError(errno.EIO, "Input/output error")
+        sync(descriptor)
+
+    os.fsync = refuse
+
+
 def slow_disk():
     import time
 

@@ -154,6 +154,13 @@ def test_a_failed_write_leaves_no_file_whichever_task_reports_it(nth):
     assert not names()
 
 
+@pytest.mark.parametrize("games", ["1k", "50k", "500k"])  # no sync before the last, one, and many
+def test_a_write_that_the_disk_loses_leaves_no_file(games):
+    line = f"generate -p 1 -n {games} -o g.csv"
+    assert "cannot write g.csv: Input/output" in refusal(line, 1, prepare=sabotage.fail_first_sync)
+    assert not names()
+
+
 def test_a_full_disk_leaves_finished_parts_readable(unbroken):
     cli(f"{FOLDER} -o d/ --shard 1/9")
     before = contents("d")

@@ -64,7 +64,7 @@ class Slot(NamedTuple):
 
 
 def _start_flushing(file: BinaryIO, offset: int, size: int) -> None:
-    """Let the disk work while the games are played, so that the last fsync finds little to do."""
+    """Send it to the disk now, from the writer's own core, so that an fsync finds little to do."""
     file.flush()
     if size and hasattr(os, "posix_fadvise"):
         with suppress(OSError):  # a pipe
