@@ -1,8 +1,10 @@
 """Measure every target, each beside its peer in the same run, and print Markdown tables."""
 
 import argparse
+import compileall
 import sys
 
+import connectgen
 from benchmarks import commands, guided, labels, outputs, quality, search, selfplay, strength
 from benchmarks.measure import Row
 from connectgen.jobs.bench import machine
@@ -38,6 +40,8 @@ def main() -> int:
     given = parser.parse_args()
     if unknown := set(given.sections) - set(known):
         parser.error(f"there is no section {unknown.pop()}")
+    # As pip does on install. In a clone under PYTHONDONTWRITEBYTECODE, every start would do it.
+    compileall.compile_dir(connectgen.__path__[0], quiet=1)
     print(machine())
     missed = False
     for name in given.sections or (known if given.long else SECTIONS):
