@@ -29,6 +29,7 @@ from connectgen.cli.help import GroupedHelp
 from connectgen.cli.parsing import Group
 from connectgen.cli.terminal import say
 from connectgen.core.version import VERSION
+from connectgen.parallel.limits import keep_freed_memory
 
 app = typer.Typer(
     cls=Group,
@@ -85,6 +86,7 @@ def run() -> None:
         sys.exit("Error: stdout is closed: to discard it, send it to " + os.devnull)
     sys.stdin = sys.stdin or Path(os.devnull).open()  # noqa: SIM115
     sys.stderr = sys.stderr or Path(os.devnull).open("w")  # noqa: SIM115
+    keep_freed_memory()
     try:
         status = app(sys.argv[1:] or ["--help"], prog_name="connectgen", standalone_mode=False)
     except typer.TyperException as error:

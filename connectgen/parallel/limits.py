@@ -20,6 +20,11 @@ def worker_count(asked: int | None) -> int:
     return int(asked)
 
 
+def keep_freed_memory() -> None:
+    """Once it has freed a block this large, glibc keeps smaller ones for the next task to use."""
+    bytes(24 << 20)
+
+
 def usable_cpus(root: Path = Path("/")) -> int:
     """The CPUs that affinity allows, cut to any quota."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()

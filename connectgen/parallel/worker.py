@@ -15,6 +15,7 @@ from typing import Any, NamedTuple
 
 from connectgen.core.errors import ConnectgenError
 from connectgen.core.stop import Stop
+from connectgen.parallel.limits import keep_freed_memory
 from connectgen.parallel.pool import Job
 
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
@@ -67,8 +68,7 @@ def serve(job: Job, connection: socket.socket, cores: int) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     for name in _THREAD_COUNTS:  # for the libraries that the user's code is about to import
         os.environ.setdefault(name, str(cores))
-    # Once it has freed a block this large, glibc keeps smaller ones for the next task to use.
-    bytes(24 << 20)
+    keep_freed_memory()
     threading.Thread(target=_follow_parent, daemon=True).start()
     channel, outbox = connection.makefile("rwb"), _Outbox()
     log.handlers, log.propagate = [outbox], False
