@@ -37,10 +37,11 @@ def _extra(line: Sequence[object], output: Path, games: int) -> tuple[float, flo
 
 
 def _shares(folder: Path) -> Iterator[Row]:
+    """The runs are long, since the parent's start varies by as much as it spends on 2M games."""
     cases = [
-        ("the headline", HEADLINE, 3_000_000, "parquet", "gomoku(size=10)", (22, 35)),
-        ("the headline", HEADLINE, 2_000_000, "csv", None, ()),
-        ("the headline", HEADLINE, 2_000_000, "json", None, ()),
+        ("the headline", HEADLINE, 10_000_000, "parquet", "gomoku(size=10)", (22, 35)),
+        ("the headline", HEADLINE, 10_000_000, "csv", None, ()),
+        ("the headline", HEADLINE, 10_000_000, "json", None, ()),
         ("random `connect4`", RANDOM_CONNECT4, 20_000_000, "parquet", "connect_four", (30, 75)),
     ]
     for work, line, games, suffix, peer, targets in cases:
