@@ -21,6 +21,7 @@ from connectgen.games.connect.rules import lines
 from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.interface import Position, stone_of
 from connectgen.games.outcomes import WholeGames
+from connectgen.games.scores import nth_bit
 from connectgen.jit.decorators import inlined, kernel
 from connectgen.jit.lanes import (
     LANES,
@@ -46,6 +47,7 @@ REST_BITS = scorer.GRAIN_BITS - 1  # sums are halved, as only a window of four s
 # shares its key's lowest four bits with another kind of window.
 EVEN_STONE, ODD_STONE, EMPTY = 17, 23, 13  # by turn, since a game may start on either
 LONGEST_RUN = 6  # of windows side by side, which are added up together
+LONGEST_TAIL = 32  # of a dead draw that `_finish` plays out, with a bit of one word for each move
 
 # With spare cells, since fields that lie whole pages apart get in each other's way in the cache.
 _EACH_CELL = (np.uint8, (BRIM + 25) * LANES)
@@ -63,7 +65,6 @@ TABLES = layout(
     worth=(np.uint8, (2, 2, LANES)),  # by the turn, for the grains and the rest, by key
     centre=(np.int64, (4, 3)),  # where the cells with a bonus lie, its grains and its rest
     first_run=(np.int64, LONGEST_RUN + 2),  # by their number of windows
-    counting=relay.EACH_GAME,  # 0, 1, 2, ...
     runs=(np.int64, (BRIM, 2)),  # where each starts, and its step
 )
 
@@ -102,7 +103,6 @@ def _tables(rules: ConnectRules) -> Record:
         centre=np.transpose([LANES * centre, *np.divmod(bonus[centre] // 2, 1 << REST_BITS)]),
         first_run=np.searchsorted(runs[:, 0], range(LONGEST_RUN + 2)),
         runs=LANES * runs[:, 1:],
-        counting=np.arange(LANES),
     )
 
 
@@ -115,7 +115,7 @@ def _play(game: Connect, pins: Pins, t: Record, b: Record, pos: Position, games:
         while decided:
             lane, decided = trailing_zeros(decided), decided & decided - 1
             if turn:
-                _finish(game, t, b, lane, turn, pos, games)
+                _finish(game, b, lane, turn, pos, games)
             _start(game, b, lane, turn, pos, games)
         _add_windows(t, b, turn)
         decided = lanes_where(_score(game, b))
@@ -150,7 +150,7 @@ def _start(
 
 @inlined
 def _finish(
-    game: Connect, t: Record, b: Record, lane: int, turn: int, pos: Position, games: WholeGames
+    game: Connect, b: Record, lane: int, turn: int, pos: Position, games: WholeGames
 ) -> None:
     """Unless it is won, no window is alive. Then all cells tie, and need no more scoring."""
     pos.ply, pos.end = game.cells - b.left[lane], LINE
@@ -160,13 +160,11 @@ def _finish(
         for cell in range(game.cells):
             pos.open[index(left)] = cell
             left += b.stones[index(cell * LANES + lane)] == 0
-        ranks = load_bytes(t.counting, 0)  # of the listed cells, among those still open
+        unplayed = (1 << left) - 1  # a bit for each listed cell
         for later in range(turn, turn + left):
-            rank, left = below(b.streams[lane], left), left - 1
-            drawn, above = ranks == rank, ~(ranks <= rank)
-            slot = trailing_zeros(lanes_where(drawn))
+            slot, left = nth_bit(unplayed, below(b.streams[lane], left)), left - 1
             relay.note_move(b, lane, later, pos.open[index(slot)], games)
-            ranks = (ranks - (above & 1)) | drawn  # BRIM, far from any rank to come
+            unplayed ^= 1 << slot
     relay.note_end(b, lane, pos, games)
 
 
@@ -248,7 +246,7 @@ def _score(game: Connect, b: Record) -> int:
     left, dead = load_bytes(b.left, 0) - 1, (best == 1) & (alive == 0)  # which BASE alone gives
     store_bytes(b.best, 0, best)
     store_bytes(b.left, 0, left)
-    return (best == BRIM) | (left == 0) | dead & (left <= LANES)
+    return (best == BRIM) | (left == 0) | dead & (left <= LONGEST_TAIL)
 
 
 @inlined
