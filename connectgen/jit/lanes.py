@@ -56,11 +56,6 @@ def larger(a: int, b: int) -> int:
     """In each lane."""
 
 
-@_BYTES.of_two(_named("llvm.umin.v32i8"))
-def smaller(a: int, b: int) -> int:
-    """In each lane."""
-
-
 @_BYTES.of_two(_named("llvm.uadd.sat.v32i8"))
 def capped_sum(a: int, b: int) -> int:
     """In each lane, and 255 at most."""

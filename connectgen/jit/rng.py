@@ -31,16 +31,26 @@ def mix(bits: int) -> int:
 
 
 @inlined
-def _next(stream: Stream) -> int:
-    state = plus(stream.state, _WY_STEP)
-    stream.state = state
+def _bits_of(state: int) -> int:
     return high_product(state, state ^ _WY_MASK) ^ times(state, state ^ _WY_MASK)
+
+
+@inlined
+def _next(stream: Stream) -> int:
+    stream.state = plus(stream.state, _WY_STEP)
+    return _bits_of(stream.state)
 
 
 @inlined
 def below(stream: Stream, limit: int) -> int:
     """A number from 0 to `limit` - 1."""
     return high_product(_next(stream), limit)
+
+
+@inlined
+def below_again(stream: Stream, limit: int) -> int:
+    """What the last draw would have been with this limit."""
+    return high_product(_bits_of(stream.state), limit)
 
 
 @inlined

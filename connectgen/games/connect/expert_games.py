@@ -1,71 +1,65 @@
 """Games of five in a row between experts, 32 in one vector. They are the games of `scorer.py`.
 
-Each cell is a vector with a byte for each game. Every window is judged afresh on every ply, which
-costs less than looking after the few that a stone has changed, a game at a time.
-
-A cell's sum is too large for a byte, so it is kept as two: whole grains, and the rest. A window
-that lacks one stone fills the grains to the brim, and the rest too if that stone would win.
+The sums of `vector_scorer.py` give nearly every move. Where sums at the brim leave one in doubt,
+`_settle` works it out for that game alone.
 """
 
 from __future__ import annotations
 
-from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from connectgen.core.batch import FULL, LINE, Array
 from connectgen.games import relay
-from connectgen.games.connect import scorer
-from connectgen.games.connect.rules import lines
 from connectgen.games.connect.spec import ConnectRules
+from connectgen.games.connect.vector_scorer import (
+    BRIM,
+    EVEN_STONE,
+    GRAIN,
+    ODD_STONE,
+    WINS,
+    add_windows,
+    exact_score,
+    tables,
+)
 from connectgen.games.interface import Position, stone_of
 from connectgen.games.outcomes import WholeGames
 from connectgen.games.scores import nth_bit
 from connectgen.jit.decorators import inlined, kernel
-from connectgen.jit.lanes import (
-    LANES,
-    capped_sum,
-    lanes_where,
-    larger,
-    load_bytes,
-    look_up,
-    smaller,
-    store_bytes,
+from connectgen.jit.lanes import LANES, lanes_where, larger, load_bytes, store_bytes
+from connectgen.jit.machine import (
+    HAS_AVX2,
+    as_int,
+    either,
+    index,
+    rolled,
+    trailing_zeros,
+    unaliased,
 )
-from connectgen.jit.machine import HAS_AVX2, index, rolled, trailing_zeros, unaliased
 from connectgen.jit.pinning import Pins, pinned, pins_of
 from connectgen.jit.records import Record, layout, new_record
-from connectgen.jit.rng import below
+from connectgen.jit.rng import below, below_again
 
 if TYPE_CHECKING:
     from connectgen.games.connect.engine import Connect
 
-BRIM = 255
-REST_BITS = scorer.GRAIN_BITS - 1  # sums are halved, as only a window of four stones is odd
-# A window's key is the sum of its stones, and at least EMPTY. With these three, no live window
-# shares its key's lowest four bits with another kind of window.
-EVEN_STONE, ODD_STONE, EMPTY = 17, 23, 13  # by turn, since a game may start on either
-LONGEST_RUN = 6  # of windows side by side, which are added up together
 LONGEST_TAIL = 32  # of a dead draw that `_finish` plays out, with a bit of one word for each move
 
 # With spare cells, since fields that lie whole pages apart get in each other's way in the cache.
 _EACH_CELL = (np.uint8, (BRIM + 25) * LANES)
 BOARDS = layout(
     **relay.FIELDS,
+    won=np.int64,  # a bit for each lane
+    wary=np.int64,  # the same, where the coming move may win
     left=relay.EACH_GAME,  # empty cells
     best=relay.EACH_GAME,
+    ties=relay.EACH_GAME,
     chosen=relay.EACH_GAME,
+    listed=(np.uint8, BRIM + 1),  # some cells of one game
     stones=_EACH_CELL,
-    grains=_EACH_CELL,
-    rest=_EACH_CELL,
-    scores=_EACH_CELL,
-)
-TABLES = layout(
-    worth=(np.uint8, (2, 2, LANES)),  # by the turn, for the grains and the rest, by key
-    centre=(np.int64, (4, 3)),  # where the cells with a bonus lie, its grains and its rest
-    first_run=(np.int64, LONGEST_RUN + 2),  # by their number of windows
-    runs=(np.int64, (BRIM, 2)),  # where each starts, and its step
+    sums=_EACH_CELL,  # from one GRAIN, so that 0 can mark a taken cell
+    ties_so_far=_EACH_CELL,
 )
 
 
@@ -75,35 +69,8 @@ def suits(rules: ConnectRules) -> bool:
 
 
 def play(rules: ConnectRules, game: Connect, records: Array, games: WholeGames) -> int:
-    boards = new_record(BOARDS, grains=1)
-    return _play(game, pins_of(game), _tables(rules), boards, records[0], games)
-
-
-@lru_cache(maxsize=16)
-def _tables(rules: ConnectRules) -> Record:
-    x, o = counts = np.array([(x, o) for x in range(5) for o in range(5 - x)]).T
-    grains, rest = np.divmod(scorer.window_worth(5, x, o) // 2, 1 << REST_BITS)
-    grains[:, counts.max(axis=0) == 4], rest[counts == 4] = BRIM, BRIM
-    worth, keys = np.zeros((2, 2, 16)), np.maximum(x * EVEN_STONE + o * ODD_STONE, EMPTY)
-    worth[..., keys % 16] = np.stack([grains, rest], axis=1)
-
-    crossing = np.bincount(scorer.windows(rules)[1].ravel(), minlength=rules.cells)
-    bonus = scorer.empty_sums(rules) - crossing * scorer.ATTACK[5] - scorer.BASE
-    centre = np.flatnonzero(bonus)
-    runs = np.array(
-        sorted(
-            (min(len(cells) - 4 - first, LONGEST_RUN), cells[first], cells[1] - cells[0])
-            for _, cells in lines(rules)
-            for first in range(0, len(cells) - 4, LONGEST_RUN)
-        )
-    )
-    return new_record(
-        TABLES,
-        worth=np.tile(worth, 2),
-        centre=np.transpose([LANES * centre, *np.divmod(bonus[centre] // 2, 1 << REST_BITS)]),
-        first_run=np.searchsorted(runs[:, 0], range(LONGEST_RUN + 2)),
-        runs=LANES * runs[:, 1:],
-    )
+    boards = new_record(BOARDS, sums=GRAIN)
+    return _play(game, pins_of(game), tables(rules), boards, records[0], games)
 
 
 @kernel
@@ -117,9 +84,11 @@ def _play(game: Connect, pins: Pins, t: Record, b: Record, pos: Position, games:
             if turn:
                 _finish(game, b, lane, turn, pos, games)
             _start(game, b, lane, turn, pos, games)
-        _add_windows(t, b, turn)
-        decided = lanes_where(_score(game, b))
+        add_windows(t, b, turn)
+        drawn = _find_best(game, b)
         _choose(game, b)
+        _settle_doubts(game, t, b, turn)
+        decided = drawn | b.won
         for lane in range(LANES):
             _land(b, lane, turn, b.chosen[lane], games)
         turn += 1
@@ -136,7 +105,7 @@ def _start(
         relay.seat_next(game, b, lane, turn - opening, games)
         for cell in range(game.cells):
             b.stones[index(cell * LANES + lane)] = 0
-        b.left[lane] = game.cells - opening
+        b.left[lane], b.wary = game.cells - opening, b.wary | 1 << lane
         if not opening:
             return
         game.copy(pos, game.start)
@@ -155,15 +124,15 @@ def _finish(
     """Unless it is won, no window is alive. Then all cells tie, and need no more scoring."""
     pos.ply, pos.end = game.cells - b.left[lane], LINE
     pos.result = -stone_of(pos.ply & 1)
-    if b.best[lane] != BRIM:
+    if not b.won >> lane & 1:
         left, pos.ply, pos.end, pos.result = 0, game.cells, FULL, 0
         for cell in range(game.cells):
-            pos.open[index(left)] = cell
-            left += b.stones[index(cell * LANES + lane)] == 0
+            b.listed[index(left)] = cell
+            left += ~b.stones[index(cell * LANES + lane)] & 1  # both stones are odd numbers
         unplayed = (1 << left) - 1  # a bit for each listed cell
         for later in range(turn, turn + left):
             slot, left = nth_bit(unplayed, below(b.streams[lane], left)), left - 1
-            relay.note_move(b, lane, later, pos.open[index(slot)], games)
+            relay.note_move(b, lane, later, b.listed[index(slot)], games)
             unplayed ^= 1 << slot
     relay.note_end(b, lane, pos, games)
 
@@ -175,91 +144,60 @@ def _land(b: Record, lane: int, turn: int, cell: int, games: WholeGames) -> None
 
 
 @inlined
-def _add_windows(t: Record, b: Record, turn: int) -> None:
-    """Each length gets code of its own, in which the windows that it lacks fall away."""
-    for nth in range(len(t.centre)):
-        _add(b.grains, t.centre[nth, 0], t.centre[nth, 1])
-        _add(b.rest, t.centre[nth, 0], t.centre[nth, 2])
-    _add_runs(t, b, turn, 1)
-    _add_runs(t, b, turn, 2)
-    _add_runs(t, b, turn, 3)
-    _add_runs(t, b, turn, 4)
-    _add_runs(t, b, turn, 5)
-    _add_runs(t, b, turn, 6)
-
-
-@inlined
-def _add_runs(t: Record, b: Record, turn: int, length: int) -> None:
-    grains, rest = load_bytes(t.worth[turn & 1, 0], 0), load_bytes(t.worth[turn & 1, 1], 0)
-    for run in range(t.first_run[length], t.first_run[length + 1]):
-        rolled()
-        at, step = t.runs[index(run), 0], t.runs[index(run), 1]
-        key = load_bytes(b.stones, at)
-        for place in range(1, 4):
-            key = key + load_bytes(b.stones, at + place * step)
-        keys = (key, key, key, key, key, key)
-        for window in range(length):
-            key = key + load_bytes(b.stones, at + (window + 4) * step)
-            keys = (larger(key, EMPTY), keys[0], keys[1], keys[2], keys[3], keys[4])
-            key = key - load_bytes(b.stones, at + window * step)
-        _add_run(b.grains, at, step, length, grains, keys)
-        _add_run(b.rest, at, step, length, rest, keys)
-
-
-@inlined
-def _add_run(
-    sums: Array, at: int, step: int, length: int, worth: int, keys: tuple[int, ...]
-) -> None:
-    """`keys` has the last window first. Each of the first five cells lies in the windows up to its
-    own, and each later one in the last few."""
-    total = worth & 0
-    for place in range(5):
-        if place < length:
-            total = capped_sum(total, look_up(worth, keys[length - 1 - place]))
-        _add(sums, at + place * step, total)
-    total = worth & 0
-    for back in range(length - 1):
-        total = capped_sum(total, look_up(worth, keys[back]))
-        _add(sums, at + (length + 3 - back) * step, total)
-
-
-@inlined
-def _add(sums: Array, at: int, worth: int) -> None:
-    store_bytes(sums, at, capped_sum(load_bytes(sums, at), worth))
-
-
-@inlined
-def _score(game: Connect, b: Record) -> int:
-    """BRIM for a win, one less for a block, and 0 for a taken cell. The sums go back to BASE.
-
-    Returns the lanes in which the coming move wins, or leaves a draw that `_finish` can play out.
-    """
-    best = alive = nothing = load_bytes(b.stones, 0) & 0
+def _find_best(game: Connect, b: Record) -> int:
+    """Returns the lanes that the coming move fills, or leaves as a draw for `_finish`."""
+    best = load_bytes(b.stones, 0) & 0
     for at in range(0, game.cells * LANES, LANES):
-        is_open = load_bytes(b.stones, at) == 0
-        grains, rest = load_bytes(b.grains, at) & is_open, load_bytes(b.rest, at) & is_open
-        score = smaller(capped_sum(grains, rest >> REST_BITS), larger(rest, BRIM - 1))
-        best, alive = larger(best, score), alive | rest
-        store_bytes(b.scores, at, score)
-        store_bytes(b.grains, at, nothing + 1)
-        store_bytes(b.rest, at, nothing)
-    left, dead = load_bytes(b.left, 0) - 1, (best == 1) & (alive == 0)  # which BASE alone gives
+        total = load_bytes(b.sums, at) & (load_bytes(b.stones, at) == 0)
+        store_bytes(b.sums, at, total)
+        best = larger(best, total)
+    left = load_bytes(b.left, 0) - 1
     store_bytes(b.best, 0, best)
     store_bytes(b.left, 0, left)
-    return (best == BRIM) | (left == 0) | dead & (left <= LONGEST_TAIL)
+    return lanes_where((left == 0) | (best == GRAIN) & (left <= LONGEST_TAIL))
 
 
 @inlined
 def _choose(game: Connect, b: Record) -> None:
-    """One of each game's best cells, at random. A comparison that holds is also -1."""
-    best = load_bytes(b.best, 0)
-    ties = cell = best & 0
+    """One of the cells in each game's best grain, at random. A comparison that holds is also -1."""
+    top = load_bytes(b.best, 0) | GRAIN - 1
+    ties = cell = top & 0
     for at in range(0, game.cells * LANES, LANES):
-        ties = ties - (load_bytes(b.scores, at) == best)
-        store_bytes(b.scores, at, ties)  # up to this cell
-    store_bytes(b.chosen, 0, ties)
-    relay.draw_below(b, b.chosen)
+        ties = ties - (load_bytes(b.sums, at) | GRAIN - 1 == top)
+        store_bytes(b.ties_so_far, at, ties)
+    store_bytes(b.ties, 0, ties)
+    relay.draw_below(b, b.ties)
     skip = load_bytes(b.drawn, 0)
     for at in range(0, game.cells * LANES, LANES):
-        cell = cell - (load_bytes(b.scores, at) <= skip)
+        cell = cell - (load_bytes(b.ties_so_far, at) <= skip)
+        store_bytes(b.sums, at, skip & 0 | GRAIN)
     store_bytes(b.chosen, 0, cell)
+
+
+@inlined
+def _settle_doubts(game: Connect, t: Record, b: Record, turn: int) -> None:
+    """A lone cell at the brim is the right move. Experts block, so it can win only in a game that
+    has just begun, or that had two such cells a ply ago."""
+    brimful = lanes_where(load_bytes(b.best, 0) == BRIM)
+    doubtful = brimful & (b.wary | ~lanes_where(load_bytes(b.ties, 0) == 1))
+    b.wary, b.won = doubtful, 0
+    while doubtful:
+        lane, doubtful = trailing_zeros(doubtful), doubtful & doubtful - 1
+        b.won |= _settle(game, t, b, lane, turn) << lane
+
+
+@inlined
+def _settle(game: Connect, t: Record, b: Record, lane: int, turn: int) -> bool:
+    """Choose again among the tied cells, by their exact sums. Returns whether the move wins."""
+    for cell in range(game.cells - 1, -1, -1):
+        b.listed[b.ties_so_far[index(cell * LANES + lane)]] = cell
+    best = ties = 0
+    for nth in range(1, b.ties[lane] + 1):
+        rolled()
+        cell = as_int(b.listed[index(nth)])
+        score = exact_score(t, b, lane, turn, cell)
+        best, ties = max(best, score), either(score > best, 0, ties)
+        b.listed[index(ties)] = cell
+        ties += score == best
+    b.chosen[lane] = b.listed[index(below_again(b.streams[lane], ties))]
+    return best == WINS
