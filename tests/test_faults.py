@@ -5,6 +5,8 @@ import re
 import resource
 import shutil
 import signal
+import subprocess
+import sys
 from functools import partial
 from pathlib import Path
 
@@ -211,6 +213,42 @@ def test_many_processes_on_a_cold_cache(launch, tmp_path, monkeypatch):
     for line, (out, _) in zip(lines, cold, strict=True):
         warm = cli(line, afresh=True)
         assert warm.out == out and "Compiling" not in warm.err
+
+
+READ_A_FIELD = """
+import sys
+from connectgen.jit.decorators import jitted, kernel
+from connectgen.jit.machine import out_of_line
+from connectgen.jit.records import layout, new_record
+
+@jitted
+def helper(record):
+    out_of_line()
+    return record.wanted
+
+@kernel
+def direct(record):
+    return record.wanted
+
+@kernel
+def indirect(record):
+    return helper(record)
+
+for order in sys.argv[1:]:
+    record = new_record(layout(**dict.fromkeys(order.split(), int)), wanted=1, other=2)
+    print(direct(record), indirect(record))
+"""
+
+
+def test_code_that_two_processes_compiled_stays_apart_in_a_third(monkeypatch):
+    def run(*orders):
+        return subprocess.check_output([sys.executable, "program.py", *orders]).split()
+
+    monkeypatch.setenv("CONNECTGEN_CACHE_DIR", str(Path("cache").absolute()))
+    Path("program.py").write_text(READ_A_FIELD)
+    assert run("wanted other") == run("other wanted") == [b"1"] * 2
+    assert run("wanted other", "other wanted") == [b"1"] * 4
+    assert len(list(Path("cache").iterdir())) == 4
 
 
 @pytest.mark.slow

@@ -5,6 +5,7 @@ no bounds either, so whatever comes from a user is validated before it reaches a
 """
 
 import logging
+import secrets
 from collections.abc import Callable
 from functools import partial
 from typing import Any, TypeVar, cast
@@ -20,7 +21,19 @@ F = TypeVar("F", bound=Callable[..., Any])
 NUMBA_VERSION: str = numba.__version__
 
 
-class _HelperCompiler(Compiler):  # type: ignore[misc]
+class _Compiler(Compiler):  # type: ignore[misc]
+    """Gives each function's machine code a name that no other process will give.
+
+    numba names it by counters, which start again in every process. Cached code for two boards could
+    then share a name, and a process that loaded both would run one board's code on the other.
+    """
+
+    def _compile_bytecode(self) -> Any:
+        self.state.func_id.unique_id = secrets.randbits(64)
+        return super()._compile_bytecode()
+
+
+class _HelperCompiler(_Compiler):
     """Leaves optimising a helper, and making its machine code, to the kernels that call it.
 
     numba would do both again at every level of calls, which more than doubles the first use's wait.
@@ -80,7 +93,7 @@ def vectorised(function: F) -> F:
 
 def kernel(function: F) -> F:
     """An entry point from Python: it releases the GIL, and is cached on disk."""
-    dispatcher = numba.njit(nogil=True, **_OPTIONS)(function)
+    dispatcher = numba.njit(nogil=True, pipeline_class=_Compiler, **_OPTIONS)(function)
     if folder := cache_folder():
         dispatcher._cache = KernelCache(folder, function)
     return cast(F, dispatcher)
