@@ -8,7 +8,7 @@ import numba
 import typer
 
 import connectgen
-from connectgen.cli.app import app
+from connectgen.cli.app import program
 
 NEEDING_EXTRAS = ("analysis.plot", "parallel.cluster", "training.imitation", "__main__")
 
@@ -19,6 +19,6 @@ for name in ("numpy.ma", "pyarrow.compute", "pyarrow.parquet", "rich.table"):
     import_module(name)
 
 # Both libraries import much of themselves on first use.
-typer.main.get_command(app).commands["generate"].make_context("generate", [])
+typer.main.get_command(program()).commands["generate"].make_context("generate", [])
 numba.njit(lambda: None)()
 gc.freeze()

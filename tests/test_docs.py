@@ -12,7 +12,7 @@ import pytest
 import typer
 from helpers import ROOT, cli, cli_json, load_rows
 
-from connectgen.cli.app import app
+from connectgen.cli.app import program
 
 README = (ROOT / "README.md").read_text()
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -65,7 +65,7 @@ def test_the_page_on_learning_has_code_that_runs():
 
 
 def test_every_help_has_an_example_and_every_documented_command_parses_as_in_typer():
-    top = typer.main.get_command(app)
+    top = typer.main.get_command(program())
     helps = [command.help for command in every_command(top)]
     assert len(helps) == 14 and all(re.search(r"Examples?:\n +connectgen ", text) for text in helps)
     text = "\n".join([*helps, *(page.read_text() for page in PAGES)]).replace("\\\n", "")

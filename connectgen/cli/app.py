@@ -6,41 +6,25 @@ numba takes longer to import than `--help` may take, so each command imports its
 import gc
 import os
 import sys
+from collections.abc import Callable, Iterable
+from importlib import import_module
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from connectgen.cli.command import command
-from connectgen.cli.commands import (
-    analyze,
-    bench,
-    convert,
-    export,
-    generate,
-    match,
-    play,
-    show,
-    stats,
-    train,
-    verify,
-)
 from connectgen.cli.help import GroupedHelp
 from connectgen.cli.parsing import Group
 from connectgen.cli.terminal import say
 from connectgen.core.version import VERSION
 from connectgen.parallel.limits import keep_freed_memory
 
-app = typer.Typer(
-    cls=Group,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
-)
-trainers = typer.Typer(
-    rich_markup_mode=None,
-    help="Learn a player from games.\n\n\b\nExample:\n  connectgen train qtable -o ttt.npz",
-)
+# In the order of --help. Each has a module in commands/, and all but train a function of its name.
+COMMANDS = (
+    "generate", "stats", "verify", "convert", "show", "analyze", "match", "export", "play", "bench",
+    "train",
+)  # fmt: skip
 
 
 def _version(asked: bool) -> None:
@@ -49,7 +33,6 @@ def _version(asked: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def connectgen(
     version: Annotated[
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
@@ -63,22 +46,31 @@ def connectgen(
     """
 
 
-for _function in (
-    generate.generate,
-    stats.stats,
-    verify.verify,
-    convert.convert,
-    show.show,
-    analyze.analyze,
-    match.match,
-    export.export,
-    play.play,
-    bench.bench,
-):
-    app.command(cls=GroupedHelp)(command(_function))
-trainers.command(cls=GroupedHelp)(command(train.qtable))
-trainers.command(cls=GroupedHelp)(command(train.mlp))
-app.add_typer(trainers, name="train")
+def program(names: Iterable[str] = COMMANDS) -> typer.Typer:
+    app = typer.Typer(
+        cls=Group,
+        callback=connectgen,
+        rich_markup_mode=None,
+        pretty_exceptions_enable=False,
+        context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+    )
+    for name in names:
+        module = import_module(f"connectgen.cli.commands.{name}")
+        if name == "train":
+            app.add_typer(_trainers(module.qtable, module.mlp), name=name)
+        else:
+            app.command(cls=GroupedHelp)(command(getattr(module, name)))
+    return app
+
+
+def _trainers(*functions: Callable[..., None]) -> typer.Typer:
+    trainers = typer.Typer(
+        rich_markup_mode=None,
+        help="Learn a player from games.\n\n\b\nExample:\n  connectgen train qtable -o ttt.npz",
+    )
+    for function in functions:
+        trainers.command(cls=GroupedHelp)(command(function))
+    return trainers
 
 
 def run() -> None:
@@ -87,12 +79,15 @@ def run() -> None:
     sys.stdin = sys.stdin or Path(os.devnull).open()  # noqa: SIM115
     sys.stderr = sys.stderr or Path(os.devnull).open("w")  # noqa: SIM115
     keep_freed_memory()
+    arguments = sys.argv[1:] or ["--help"]
+    named = [name for name in arguments[:1] if name in COMMANDS]
+    app = program(named or COMMANDS)  # each takes a few milliseconds to set up
     try:
-        status = app(sys.argv[1:] or ["--help"], prog_name="connectgen", standalone_mode=False)
+        status = app(arguments, prog_name="connectgen", standalone_mode=False)
     except typer.TyperException as error:
         context = getattr(error, "ctx", None)
         say(f"Error: {error.format_message()}")
-        say(f"See: {context.command_path if context else 'connectgen'} --help")
+        say(f"See: {context.command_path if context else ' '.join(['connectgen', *named])} --help")
         status = 2
     gc.freeze()  # or the interpreter spends up to a tenth of a second on its objects at exit
     sys.exit(status)

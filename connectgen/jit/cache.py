@@ -23,6 +23,7 @@ from typing import Any
 import numba
 import numpy as np
 import platformdirs
+from llvmlite import binding
 from numba.core.caching import NullCache
 from numba.core.compiler import CompileResult
 from numba.core.serialize import dumps
@@ -65,7 +66,12 @@ class KernelCache(NullCache):  # type: ignore[misc]
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if compiled.library.has_dynamic_globals:  # addresses that hold in this process alone
             return
-        path, content = self._path(signature, compiled.codegen), dumps(compiled._reduce())
+        (name, kind, (code, _)), *rest = compiled._reduce()
+        # Its bitcode is slow to load, and only Python calls it, so the entry's name is enough.
+        entry = compiled.fndesc.llvm_cpython_wrapper_name
+        outline = binding.parse_assembly(f'@"{entry}" = global i8 0').as_bitcode()
+        content = dumps(((name, kind, (code, outline)), *rest))
+        path = self._path(signature, compiled.codegen)
         with suppress(OSError):
             draft = path.with_name(f"{path.name}_{secrets.token_hex(4)}")
             draft.write_bytes(_checksum(content) + content)

@@ -94,6 +94,7 @@ def vectorised(function: F) -> F:
 def kernel(function: F) -> F:
     """An entry point from Python: it releases the GIL, and is cached on disk."""
     dispatcher = numba.njit(nogil=True, pipeline_class=_Compiler, **_OPTIONS)(function)
+    dispatcher._compilation_chain_init_hook = lambda: None  # searches all packages for extensions
     if folder := cache_folder():
         dispatcher._cache = KernelCache(folder, function)
     return cast(F, dispatcher)

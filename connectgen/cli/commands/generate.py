@@ -89,7 +89,8 @@ def generate(
         else:
             destination = Destination(names, output_format, force, size)
             run = job.generate(settings, numbers, destination, workers, progress)
-    _report(run, as_json, to_stderr="-" in names)
+    if as_json or not terminal.quiet:
+        _report(run, as_json, to_stderr="-" in names)
 
 
 def _parse_shard(text: str | None) -> tuple[int, int] | None:
@@ -107,7 +108,7 @@ def _report(run: "Generated", as_json: bool, to_stderr: bool) -> None:
     report, settings = run.to_json(), run.settings
     if as_json:
         terminal.print_json(report)
-    elif not terminal.quiet:
+    else:
         from connectgen.cli.views.statistics import print_summary
 
         speed = f"{terminal.figure(run.ms_per_game)} ms a game"
