@@ -77,6 +77,7 @@ def export(
             rows, datasets, ROW_FILES[suffix], scratch, progress, total
         ):
             files[part].write(encoded)
+            staged[part].data.sync_ahead(files[part].blocks.size)
             counts[part] += count
             if suffix == "npz":
                 _check_fits(rows, sum(counts), total)

@@ -18,8 +18,8 @@ from connectgen.selfplay.settings import Settings
 from connectgen.storage.encoding import BatchEncoder
 
 CHUNK_SECONDS = 0.05
-CHUNK_MOVES = 2_500_000  # if every game had the greatest length
-CHUNK_GAMES = 50_000
+CHUNK_MOVES = 4_500_000  # if every game had the greatest length
+CHUNK_GAMES = 100_000
 ROW_GROUP_MOVES = 150_000  # a chunk with room for fewer is too small for a row group of its own
 SMALL_JOB_SECONDS = 0.3  # below this, starting processes costs more than it gains
 

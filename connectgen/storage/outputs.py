@@ -82,7 +82,7 @@ class Outputs:
             if to.format and STDOUT not in to.names and to.format.lower() != str(encoding):
                 raise UsageError(f"--format is for -o -: the suffix of {name} picks its format")
             staged = StagedFile(Path(name), encoding.format.sidecar, to.force, to.rivals, claimed)
-            self.files.append(FileSink(staged, encoding, self.plan.rules, claimed))
+            self.files.append(FileSink(staged, encoding, self.plan.rules))
 
     def _check_fit(self, columns: set[str]) -> None:
         for sink in (*self.files, *self.streams):
@@ -153,7 +153,7 @@ class Outputs:
                     file.blocks.note(delivered[file.encoding], encoded.blocks[file.encoding].index)
                 else:
                     file.write(encoded.blocks, encoded.batch)
-                file.sync_ahead()
+                file.staged.data.sync_ahead(file.blocks.size)
             for folder in self.folders:
                 folder.write(encoded.blocks, encoded.batch)
             self.sound = True

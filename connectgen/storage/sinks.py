@@ -1,10 +1,8 @@
 """The three kinds of output for games: a stream, a single file, and a folder."""
 
-import os
 import shutil
 from collections import deque
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
 from dataclasses import replace
 from typing import BinaryIO
@@ -27,7 +25,6 @@ from connectgen.storage.sidecars import StagedFile
 from connectgen.storage.staging import write_whole
 
 PART_WRITERS = 2
-SYNC_BYTES = 8 << 20
 
 
 class StreamSink:
@@ -54,13 +51,9 @@ class StreamSink:
 
 
 class FileSink(StreamSink):
-    def __init__(
-        self, staged: StagedFile, encoding: Encoding, rules: Rules | None, claimed: ExitStack
-    ) -> None:
+    def __init__(self, staged: StagedFile, encoding: Encoding, rules: Rules | None) -> None:
         super().__init__(str(staged.data.path), staged.data.file, encoding, rules)
-        self.staged, self.reserved, self.synced = staged, 0, 0
-        self.syncer = claimed.enter_context(ThreadPoolExecutor(1))
-        self.syncing: Future[None] | None = None
+        self.staged, self.reserved = staged, 0
 
     def reserve(self, size: int) -> Slot:
         """The place of the next block that a worker will write."""
@@ -68,21 +61,7 @@ class FileSink(StreamSink):
         self.reserved += size
         return slot
 
-    def sync_ahead(self) -> None:
-        """Have the disk empty its own cache during the run, and not all of it at the end."""
-        idle = self.syncing is None or self.syncing.done()
-        if idle and self.blocks.size >= self.synced + SYNC_BYTES:
-            self._await_sync()
-            self.synced = self.blocks.size
-            self.syncing = self.syncer.submit(os.fsync, self.blocks.file.fileno())
-
-    def _await_sync(self) -> None:
-        if self.syncing:
-            with self.staged.data.writing():  # no later fsync would report the same failure
-                self.syncing.result()
-
     def finish(self, manifest: Manifest, totals: Totals) -> None:
-        self._await_sync()
         self.blocks.cut_back()
         super().finish(manifest, totals)
         self.staged.prepare(manifest)

@@ -8,6 +8,7 @@ import os
 import secrets
 import shutil
 import stat
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 from typing import BinaryIO, Literal, Self
@@ -18,6 +19,7 @@ from connectgen.storage.paths import free_name, real_path, require_folder
 
 # What to do about another run that is writing the same target.
 Rivals = Literal["refuse", "wait", "ignore"]
+SYNC_BYTES = 8 << 20
 
 
 def hidden_name(target: Path, tag: str = "") -> Path:
@@ -29,6 +31,8 @@ class Staged:
 
     def __init__(self, path: Path, force: bool, rivals: Rivals = "refuse") -> None:
         self.path, self.force, self.committed = path, force, False
+        self._syncer, self._synced = ThreadPoolExecutor(1), 0
+        self._syncing: Future[None] | None = None
         with reporting(UsageError, f"write {path}"):
             self.target = real_path(path)
             require_folder(path)
@@ -64,8 +68,21 @@ class Staged:
         with self.writing():
             self.file.write(data)
 
+    def sync_ahead(self, size: int) -> None:
+        """Have the disk empty its own cache as the file grows, and not all of it at the end."""
+        idle = self._syncing is None or self._syncing.done()
+        if idle and size >= self._synced + SYNC_BYTES:
+            self._await_sync()
+            self._synced, self._syncing = size, self._syncer.submit(os.fsync, self.file.fileno())
+
+    def _await_sync(self) -> None:
+        if self._syncing:
+            with self.writing():  # no later fsync would report the same failure
+                self._syncing.result()
+
     def flush(self) -> int:
         """Put it on the disk, and return its size."""
+        self._await_sync()
         with self.writing():
             self.file.flush()
             os.fsync(self.file.fileno())
@@ -87,6 +104,7 @@ class Staged:
         return size
 
     def discard(self) -> None:
+        self._syncer.shutdown()
         if not self.committed:
             with suppress(OSError):
                 close_on_windows(self.file)

@@ -1,4 +1,4 @@
-"""Encoded columns, and laying them end to end as one Parquet row group."""
+"""Encoded columns, and laying them end to end as Parquet row groups."""
 
 from collections.abc import Sequence
 from functools import cache, partial
@@ -65,34 +65,48 @@ def flat(
     return Column((name,), kind, [levels], encoded, count, statistics)
 
 
-def row_group(columns: Sequence[Column], rows: int, first: bool, compressed: bool = False) -> Block:
-    parts, chunks, unpacked = [MAGIC] if first else [], [], 0
+def row_groups(
+    groups: Sequence[tuple[Sequence[Column], int]], first: bool, compressed: bool = False
+) -> Block:
+    """Each group is its columns, and its number of rows."""
+    parts, templates = [MAGIC] if first else [], []
     at = len(MAGIC) if first else 0
-    for column in columns:
-        *dictionary, data = pages.pages(column.levels, column.values, column.entries, compressed)
-        before = sum(page.size for page in dictionary)
-        whole = sum(page.unpacked_size for page in (*dictionary, data))
-        encodings = [pages.RUNS, column.values.encoding, *([pages.PLAIN] if dictionary else [])]
-        metadata: thrift.Struct = {
-            1: (I32, column.kind.physical),
-            2: (LIST, (I32, encodings)),
-            3: (LIST, (BINARY, [name.encode() for name in column.path])),
-            4: (I32, _ZSTD if compressed else _UNCOMPRESSED),
-            5: (I64, column.entries),
-            6: (I64, whole),
-            7: (I64, before + data.size),
-            9: (I64, thrift.Offset(at + before)),
-        }
-        if dictionary:
-            metadata[11] = I64, thrift.Offset(at)
-        if column.statistics:
-            metadata[12] = STRUCT, column.statistics
-        chunks.append({2: (I64, 0), 3: (STRUCT, metadata)})
-        parts += [part for page in (*dictionary, data) for part in page.parts]
-        at, unpacked = at + before + data.size, unpacked + whole
-    group = {1: (LIST, (STRUCT, chunks)), 2: (I64, unpacked), 3: (I64, rows)}
+    for columns, rows in groups:
+        chunks, unpacked = [], 0
+        for column in columns:
+            written = pages.pages(column.levels, column.values, column.entries, compressed)
+            chunks.append({2: (I64, 0), 3: (STRUCT, _metadata(column, written, at, compressed))})
+            parts += [part for page in written for part in page.parts]
+            at += sum(page.size for page in written)
+            unpacked += sum(page.unpacked_size for page in written)
+        group = {1: (LIST, (STRUCT, chunks)), 2: (I64, unpacked), 3: (I64, rows)}
+        templates.append(thrift.template(group))
     schema = _schema(tuple(column[:2] for column in columns))
-    return Block(b"".join(parts), RowGroups(schema, len(columns), rows, [thrift.template(group)]))
+    index = RowGroups(schema, len(columns), sum(rows for _, rows in groups), templates)
+    return Block(b"".join(parts), index)
+
+
+def _metadata(
+    column: Column, written: Sequence[pages.Page], at: int, compressed: bool
+) -> thrift.Struct:
+    *dictionary, data = written
+    before = sum(page.size for page in dictionary)
+    encodings = [pages.RUNS, column.values.encoding, *([pages.PLAIN] if dictionary else [])]
+    metadata: thrift.Struct = {
+        1: (I32, column.kind.physical),
+        2: (LIST, (I32, encodings)),
+        3: (LIST, (BINARY, [name.encode() for name in column.path])),
+        4: (I32, _ZSTD if compressed else _UNCOMPRESSED),
+        5: (I64, column.entries),
+        6: (I64, sum(page.unpacked_size for page in written)),
+        7: (I64, before + data.size),
+        9: (I64, thrift.Offset(at + before)),
+    }
+    if dictionary:
+        metadata[11] = I64, thrift.Offset(at)
+    if column.statistics:
+        metadata[12] = STRUCT, column.statistics
+    return metadata
 
 
 @cache

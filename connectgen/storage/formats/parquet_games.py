@@ -1,8 +1,9 @@
-"""A batch of games as one Parquet row group."""
+"""A batch of games as Parquet row groups."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
+from math import ceil
 
 import numpy as np
 
@@ -23,11 +24,12 @@ from connectgen.storage.formats.parquet_columns import (
     UINT16,
     Column,
     flat,
-    row_group,
+    row_groups,
 )
 
-GROUP_MOVES = 1_000_000
+GROUP_MOVES = 1_000_000  # if every game had the greatest length
 GROUP_GAMES = 50_000
+LEEWAY = 2.5  # a batch of up to so many groups' size is written as one
 
 
 def group_size(rules: Rules | None) -> int:
@@ -36,7 +38,9 @@ def group_size(rules: Rules | None) -> int:
 
 
 def encode_games(batch: Batch, rules: Rules | None, first: bool) -> Block:
-    return row_group(list(_columns(batch, rules)), len(batch), first)
+    """A large batch makes several equal groups, since a reader holds a whole one in memory."""
+    sections = batch.sections(ceil(len(batch) / ceil(len(batch) / (LEEWAY * group_size(rules)))))
+    return row_groups([(list(_columns(some, rules)), len(some)) for some in sections], first)
 
 
 def _columns(batch: Batch, rules: Rules | None) -> Iterator[Column]:

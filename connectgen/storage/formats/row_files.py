@@ -23,7 +23,7 @@ from connectgen.storage.formats import arrow
 from connectgen.storage.formats import parquet_pages as pages
 from connectgen.storage.formats.interface import Block
 from connectgen.storage.formats.parquet_blocks import MAGIC, footer, through_pyarrow
-from connectgen.storage.formats.parquet_columns import IN_LIST, KIND_OF, Column, flat, row_group
+from connectgen.storage.formats.parquet_columns import IN_LIST, KIND_OF, Column, flat, row_groups
 from connectgen.storage.manifest import Manifest
 
 _BY_TOKEN = ("tokens", "boards")
@@ -58,7 +58,7 @@ class ParquetRows(RowFile):
         if not count_rows(rows) or rows.keys() & {"player", "boards"}:
             return through_pyarrow(_to_arrow(rows, padding), first=False, compression="zstd")
         columns = [_column(*item, padding) for item in rows.items()]
-        return row_group(columns, count_rows(rows), first=False, compressed=True)
+        return row_groups([(columns, count_rows(rows))], first=False, compressed=True)
 
     def finish(self, manifest: Manifest) -> None:
         """Arrow's own schema is what keeps the boards' sizes fixed."""

@@ -4,6 +4,7 @@ A struct is a dict from field numbers to (type, value), and a list is (element t
 """
 
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import islice
 from typing import Any
 
@@ -26,6 +27,7 @@ def varint(number: int) -> bytes:
     return bytes(out)
 
 
+@lru_cache(maxsize=1024)  # most numbers in a header are the same every time
 def zigzag(number: int) -> bytes:
     return varint(number << 1 ^ number >> 63)
 
@@ -62,8 +64,10 @@ def _put(parts: list[Any], kind: int, value: Any) -> None:
     elif kind == STRUCT:
         last = 0
         for number, (each, element) in sorted(value.items()):
-            near = number - last < 16
-            parts[-1] += bytes([number - last << 4 | each] if near else [each, *zigzag(number)])
+            if number - last < 16:
+                parts[-1].append(number - last << 4 | each)
+            else:
+                parts[-1] += bytes([each]) + zigzag(number)
             _put(parts, each, element)
             last = number
         parts[-1].append(0)
