@@ -1,5 +1,7 @@
 """One suite that every game passes, and generated games replayed by independent referees."""
 
+from unittest import mock
+
 import numpy as np
 import pyspiel
 import pytest
@@ -10,7 +12,7 @@ from referee import point_of, referee_for
 from sgfmill import boards
 
 import connectgen
-from connectgen.core.batch import END_NAMES
+from connectgen.core.batch import END_NAMES, Batch
 from connectgen.games.cells import symmetries
 from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.go.spec import GoRules
@@ -59,6 +61,25 @@ def test_boards_and_legal_moves_are_the_referees(rules):
             referee.play(point_of(rules.hash_of(cell)))
             assert game.board.tolist() == referee.board()
         assert game.end and not game.legal.any()
+
+
+@given(st.integers(3, 17), st.integers(3, 15), st.integers(3, 9), seeds)
+@example(17, 15, 12, 0)
+@example(3, 32, 9, 0)
+@example(3, 3, 3, 0)
+def test_the_quick_replay_stops_where_the_plain_one_does(columns, rows, connect, seed):
+    rules = ConnectRules(columns, rows, min(connect, max(columns, rows)))
+    games, rng = [], np.random.default_rng(seed)
+    for _ in range(100):
+        moves = [rules.hash_of(cell) for cell in rng.permutation(rules.cells)]
+        at = rng.integers(rules.cells + 1)
+        wrong = rng.choice([*moves[:3], 0xFFFF, rows, columns << 8])
+        games += [moves, moves[:at], [*moves[:at], wrong, *moves[at:]]]
+    batch = Batch.of([(moves, 0, 0, 0) for moves in games])
+    assert rules.quick_replay()
+    with mock.patch.object(ConnectRules, "quick_replay", return_value=None):
+        plain = replay(rules, batch)
+    np.testing.assert_equal(replay(rules, batch), plain)
 
 
 @every_game

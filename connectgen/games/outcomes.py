@@ -1,4 +1,4 @@
-"""The buffers in which kernels hand whole games back."""
+"""The buffers in which kernels take whole games, and hand them back."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -56,6 +56,18 @@ class WholeGames(NamedTuple):
 
 # Given the game and WIDTH positions as scratch, it plays the games and counts their moves.
 Shortcut = Callable[[Any, Array, WholeGames], int]
+
+
+class Recording(NamedTuple):
+    """Games as a file has them, which may be wrong in any way."""
+
+    moves: Array
+    offsets: Array
+    cell_of: Array
+
+
+# Given the game and a position as scratch, it fills in the outcomes.
+QuickReplay = Callable[[Any, Record, Recording, Outcomes], None]
 
 
 @inlined

@@ -1,13 +1,11 @@
 """Playing recorded games again: to judge them, and to look at the positions on the way."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from connectgen.core.batch import Array, Batch, frozen
 from connectgen.games.cells import OFF_BOARD, cell_table
 from connectgen.games.interface import Game, Position
-from connectgen.games.outcomes import Outcomes, note_outcome
+from connectgen.games.outcomes import Outcomes, Recording, note_outcome
 from connectgen.games.planes import LAST_MOVE, PASSED, Planes, fill_planes
 from connectgen.games.positions import Positions, View, look
 from connectgen.games.spec import Rules
@@ -17,6 +15,10 @@ from connectgen.jit.machine import index
 
 def replay(rules: Rules, batch: Batch) -> Outcomes:
     """Play each game up to its end, its last move or its first illegal one. Takes any batch."""
+    if quick_replay := rules.quick_replay():
+        scratch, outcomes = Positions(rules), Outcomes.blank(len(batch))
+        quick_replay(scratch.game, scratch.records[0], _recording(rules, batch), outcomes)
+        return outcomes
     return _replay_until(rules, batch, batch.plies, np.empty((0, rules.cells), np.int8), False)
 
 
@@ -73,21 +75,15 @@ def _visit_plies(into: Positions, batch: Batch, games: Array, plies: Array, view
     _visit(into.game, pos, recording, games, plies, spare, view, into.records)
 
 
-class _Recording(NamedTuple):
-    moves: Array
-    offsets: Array
-    cell_of: Array
-
-
-def _recording(rules: Rules, batch: Batch) -> _Recording:
-    return _Recording(frozen(batch.moves), frozen(batch.offsets), cell_table(rules))
+def _recording(rules: Rules, batch: Batch) -> Recording:
+    return Recording(frozen(batch.moves), frozen(batch.offsets), cell_table(rules))
 
 
 @kernel
 def _replay(
     game: Game,
     pos: Position,
-    recording: _Recording,
+    recording: Recording,
     limits: Array,
     outcomes: Outcomes,
     boards: Array,
@@ -112,7 +108,7 @@ def _replay(
 def _visit(
     game: Game,
     pos: Position,
-    recording: _Recording,
+    recording: Recording,
     games: Array,
     plies: Array,
     spare: Planes,
@@ -129,7 +125,7 @@ def _visit(
 
 @kernel
 def _visit_planes(
-    game: Game, pos: Position, recording: _Recording, games: Array, plies: Array, planes: Planes
+    game: Game, pos: Position, recording: Recording, games: Array, plies: Array, planes: Planes
 ) -> None:
     for row in range(len(games)):
         _go_to(game, pos, recording, games, plies, row)
@@ -139,7 +135,7 @@ def _visit_planes(
 
 @inlined
 def _go_to(
-    game: Game, pos: Position, recording: _Recording, games: Array, plies: Array, row: int
+    game: Game, pos: Position, recording: Recording, games: Array, plies: Array, row: int
 ) -> None:
     if row == 0 or games[row] != games[row - 1] or plies[row] < pos.ply:
         game.copy(pos, game.start)

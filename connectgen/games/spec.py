@@ -18,7 +18,7 @@ from connectgen.core.errors import UsageError
 if TYPE_CHECKING:
     from connectgen.core.batch import Array
     from connectgen.games.interface import Game
-    from connectgen.games.outcomes import Shortcut
+    from connectgen.games.outcomes import QuickReplay, Shortcut
     from connectgen.games.playthrough import Playthrough
     from connectgen.games.solving import Solver
 
@@ -84,6 +84,10 @@ class Rules(ABC):
 
     def shortcut(self, skill: int) -> "Shortcut | None":
         """A faster way to the very same games, where both sides play this plain skill."""
+        return None
+
+    def quick_replay(self) -> "QuickReplay | None":
+        """A faster way to the very outcomes that `replay` finds a move at a time."""
         return None
 
     def __str__(self) -> str:

@@ -1,7 +1,7 @@
 """Random games without gravity, dealt like cards. They are the games of `random_move`.
 
 No draw depends on who has won. So a game is dealt far ahead with no look for lines, and is then cut
-off at the ply that first filled a window with one colour.
+off at the ply that first filled a window with one colour. Recorded games are replayed in that way.
 """
 
 from __future__ import annotations
@@ -15,7 +15,7 @@ from connectgen.core.batch import FULL, LINE, Array
 from connectgen.games.connect.scorer import step_of, windows
 from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.interface import Position, stone_of
-from connectgen.games.outcomes import WholeGames, note_outcome
+from connectgen.games.outcomes import Outcomes, Recording, WholeGames, note_outcome
 from connectgen.jit.blocks import BLOCK, copy_record
 from connectgen.jit.decorators import inlined, kernel
 from connectgen.jit.machine import as_int, either, index, unaliased
@@ -39,6 +39,13 @@ def play(rules: ConnectRules, game: Connect, records: Array, games: WholeGames) 
     fresh, no_window, first_look = _tables(rules)
     deck = new_record(fresh.dtype)
     return _play(game, pins_of(game), fresh, no_window, first_look, deck, records[0], games)
+
+
+def replay(
+    rules: ConnectRules, game: Connect, pos: Position, recording: Recording, outcomes: Outcomes
+) -> None:
+    filled_on = np.empty(2 * (NEVER + BLOCK), np.uint8)
+    _replay(game, _tables(rules)[1], filled_on, pos, recording, outcomes)
 
 
 @lru_cache(maxsize=16)
@@ -79,11 +86,47 @@ def _play(
                 cell = _deal(game, deck, ply, stream)
                 games.moves[index(played + ply)] = games.hash_of[index(cell)]
             dealt, last = until, _first_line(game, no_window, deck.filled_on)
-        pos.ply, pos.end = min(last + 1, game.cells), either(last == NEVER, FULL, LINE)
-        pos.result = either(last == NEVER, 0, stone_of(last & 1))
+        _cut_off(game, pos, dealt, last)
         note_outcome(pos, games.outcomes, row)
         played += pos.ply
     return played
+
+
+@kernel
+def _replay(
+    game: Connect,
+    no_window: Array,
+    filled_on: Array,
+    pos: Position,
+    recording: Recording,
+    outcomes: Outcomes,
+) -> None:
+    unaliased()
+    moves, offsets, cell_of = recording
+    pos.margin = np.nan
+    for row in range(len(outcomes.plies)):
+        for at in range(2 * game.cells):
+            filled_on[at] = NEVER
+        dealt, own, other = 0, 0, game.cells
+        for at in range(offsets[row], offsets[row + 1]):
+            cell = as_int(cell_of[moves[index(at)]])
+            if not 0 <= cell < game.cells:
+                break
+            if filled_on[index(own + cell)] & filled_on[index(other + cell)] != NEVER:
+                break
+            filled_on[index(own + cell)] = dealt
+            dealt, own, other = dealt + 1, other, own
+        _cut_off(game, pos, dealt, _first_line(game, no_window, filled_on))
+        note_outcome(pos, outcomes, row)
+
+
+@inlined
+def _cut_off(game: Connect, pos: Position, dealt: int, last: int) -> None:
+    pos.ply, pos.end = (
+        min(last + 1, dealt),
+        either(last == NEVER, FULL * (dealt == game.cells), LINE),
+    )
+    pos.result = either(last == NEVER, 0, stone_of(last & 1))
 
 
 @inlined

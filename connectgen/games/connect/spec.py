@@ -20,7 +20,7 @@ from connectgen.games.spec import (
 if TYPE_CHECKING:
     from connectgen.core.batch import Array
     from connectgen.games.interface import Game
-    from connectgen.games.outcomes import Shortcut
+    from connectgen.games.outcomes import QuickReplay, Shortcut
     from connectgen.games.playthrough import Playthrough
     from connectgen.games.solving import Solver
 
@@ -65,6 +65,11 @@ class ConnectRules(Rules):
 
         games = {1: falling_games if self.gravity else dealt_games, 5: expert_games}.get(skill)
         return partial(games.play, self) if games and games.suits(self) else None
+
+    def quick_replay(self) -> "QuickReplay | None":
+        from connectgen.games.connect import dealt_games
+
+        return partial(dealt_games.replay, self) if dealt_games.suits(self) else None
 
     @property
     def _fits_bitboards(self) -> bool:
