@@ -37,10 +37,10 @@ def mark_planes(game: Go, pos: Position, liberties: Array, planes: Array) -> Non
         point = pos.empty[slot]
         a, b = head_beside(game, pos, point, 0), head_beside(game, pos, point, 1)
         c, d = head_beside(game, pos, point, 2), head_beside(game, pos, point, 3)
-        liberties[index(a)] += 1
-        liberties[index(b)] += b != a
-        liberties[index(c)] += (c != a) & (c != b)
-        liberties[index(d)] += (d != a) & (d != b) & (d != c)
+        # All are read before any is written, so a chain that is named twice gains only one.
+        had = liberties[index(a)], liberties[index(b)], liberties[index(c)], liberties[index(d)]
+        liberties[index(a)], liberties[index(b)] = had[0] + 1, had[1] + 1
+        liberties[index(c)], liberties[index(d)] = had[2] + 1, had[3] + 1
     for point in range(game.cells):
         liberties[point] = liberties[pos.points[point].head]
     for start in range(0, game.cells, BLOCK):
