@@ -11,7 +11,7 @@ from typing import Any
 from llvmlite import ir
 from numba import types
 
-from connectgen.jit.machine import I8, I64, operation, pointer_at
+from connectgen.jit.machine import I8, I32, I64, operation, pointer_at
 from connectgen.jit.vectors import Emit, Vector, call_llvm
 
 WIDTH = 8
@@ -74,6 +74,28 @@ def byte_min(a: int, b: int) -> int:
 @operation(types.int64, _emit_least)
 def least_byte(wide: int) -> int:
     """The smallest of the 64."""
+
+
+def _emit_four(builder: Any, *words: Any) -> Any:
+    wide = _WIDE.llvm(None)
+    for lane, word in enumerate(words):
+        wide = builder.insert_element(wide, word, I64(lane))
+    return wide
+
+
+def _emit_union(builder: Any, wide: Any) -> Any:
+    first_half = builder.shuffle_vector(wide, wide, ir.VectorType(I32, 4)([0, 1, 2, 3]))
+    return call_llvm(builder, "llvm.vector.reduce.or.v4i64", I64, first_half)
+
+
+@operation(_WIDE, _emit_four)
+def four(a: int, b: int, c: int, d: int) -> int:
+    """A `Wide` of which only half is used, and only half worked out."""
+
+
+@operation(types.int64, _emit_union)
+def union_of_four(wide: int) -> int:
+    """The bits that any of its first four words has."""
 
 
 def _emit_widened(builder: Any, array: Any, at: Any) -> Any:

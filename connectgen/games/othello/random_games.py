@@ -8,10 +8,10 @@ import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.games.interface import Position
-from connectgen.games.othello.rules import after, finish, moves_of, random_choice
+from connectgen.games.othello.rules import enclosed, ends, finish, random_choice
 from connectgen.games.outcomes import WholeGames, keep_draft
 from connectgen.games.spec import PASS_HASH
-from connectgen.jit.decorators import kernel
+from connectgen.jit.decorators import inlined, kernel
 from connectgen.jit.machine import index, unaliased
 from connectgen.jit.pinning import Pins, pinned, pins_of
 from connectgen.jit.records import allocate
@@ -46,7 +46,7 @@ def _play(
         # A finished game goes on passing, until all eight have passed twice in a row.
         ply = all_passed = 0
         while all_passed < 2:
-            store_wide(bits, 0, moves_of(game, own, other))
+            store_wide(bits, 0, _moves_of(game, own, other))
             any_moved = 0
             for lane in range(WIDTH):
                 choices = bits[lane]
@@ -54,7 +54,7 @@ def _play(
                 games.drafts[lane, index(ply)] = games.hash_of[index(move)]
                 bits[lane] = choices & 1 << (move & 63)
                 any_moved |= choices
-            own, other = after(game, own, other, load_wide(bits, 0))
+            own, other = _after(game, own, other, load_wide(bits, 0))
             ply, all_passed = ply + 1, 0 if any_moved else all_passed + 1
 
         store_wide(own_at, 0, other if ply & 1 else own)
@@ -66,3 +66,22 @@ def _play(
             finish(game, pos, own_at[lane], other_at[lane])
             played = keep_draft(games, pos, first, lane, played)
     return played
+
+
+# As in the rules, but a vector holds eight games, so the four ways are taken in turn.
+
+
+@inlined
+def _moves_of(game: Othello, own: int, other: int) -> int:
+    inner, row = other & game.inner_columns, game.columns
+    found = ends(own, other, row) | ends(own, inner, 1)
+    found = found | ends(own, inner, row - 1) | ends(own, inner, row + 1)
+    return found & ~(own | other) & game.all_cells
+
+
+@inlined
+def _after(game: Othello, own: int, other: int, move: int) -> tuple[int, int]:
+    inner, row = other & game.inner_columns, game.columns
+    flips = enclosed(move, own, other, row) | enclosed(move, own, inner, 1)
+    flips = flips | enclosed(move, own, inner, row - 1) | enclosed(move, own, inner, row + 1)
+    return other ^ flips, own | flips | move

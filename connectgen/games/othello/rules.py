@@ -3,7 +3,7 @@
 A disc must enclose a run of the opponent's against one's own, and flips every run that it does.
 A side with no move passes, and the game ends as soon as neither side has one.
 
-`moves_of` and `flips_of` take one game's bitboards, or eight games' as a `Wide`.
+Runs lie in four ways: down, across and along two diagonals. One vector takes all four at once.
 """
 
 from __future__ import annotations
@@ -19,7 +19,7 @@ from connectgen.jit.blocks import store_signs
 from connectgen.jit.decorators import inlined
 from connectgen.jit.machine import count_bits, either, index, minus, seldom, trailing_zeros
 from connectgen.jit.rng import Stream, below, mix
-from connectgen.jit.wide import plus, provided, shift_down
+from connectgen.jit.wide import four, plus, provided, shift_down, union_of_four
 
 if TYPE_CHECKING:
     from connectgen.games.othello.engine import Othello
@@ -39,8 +39,8 @@ def _run_up(start: int, through: int, step: int) -> int:
     run = through & start << step
     run = run | through & run << step
     pairs = through & through << step
-    run = run | pairs & run << 2 * step
-    return run | pairs & run << 2 * step
+    run = run | pairs & run << (step << 1)
+    return run | pairs & run << (step << 1)
 
 
 @inlined
@@ -48,42 +48,48 @@ def _run_down(start: int, through: int, step: int) -> int:
     run = through & shift_down(start, step)
     run = run | through & shift_down(run, step)
     pairs = through & shift_down(through, step)
-    run = run | pairs & shift_down(run, 2 * step)
-    return run | pairs & shift_down(run, 2 * step)
+    run = run | pairs & shift_down(run, step << 1)
+    return run | pairs & shift_down(run, step << 1)
 
 
 @inlined
-def _ends(own: int, through: int, step: int) -> int:
+def ends(own: int, through: int, step: int) -> int:
     return _run_up(own, through, step) << step | shift_down(_run_down(own, through, step), step)
 
 
 @inlined
-def _enclosed(move: int, own: int, through: int, step: int) -> int:
+def enclosed(move: int, own: int, through: int, step: int) -> int:
     up, down = _run_up(move, through, step), _run_down(move, through, step)
     return provided(own & up << step, up) | provided(own & shift_down(down, step), down)
 
 
 @inlined
-def moves_of(game: Othello, own: int, other: int) -> int:
-    """The cells that `own` may play. Runs keep off the side columns, so that none wraps around."""
-    inner, row = other & game.inner_columns, game.columns
-    ends = _ends(own, other, row) | _ends(own, inner, 1)
-    ends = ends | _ends(own, inner, row - 1) | _ends(own, inner, row + 1)
-    return ends & ~(own | other) & game.all_cells
+def _ways(game: Othello, other: int) -> tuple[int, int]:
+    """The discs that a run may go through, which keeps it from wrapping around, and its step."""
+    inner, row = game.inner_columns, game.columns
+    return four(-1, inner, inner, inner) & other, four(row, 1, row - 1, row + 1)
 
 
 @inlined
-def flips_of(game: Othello, own: int, other: int, move: int) -> int:
-    """The discs that a move flips. The move is a single bit, or none for a pass."""
-    inner, row = other & game.inner_columns, game.columns
-    flips = _enclosed(move, own, other, row) | _enclosed(move, own, inner, 1)
-    return flips | _enclosed(move, own, inner, row - 1) | _enclosed(move, own, inner, row + 1)
+def _each_way(bits: int) -> int:
+    return four(bits, bits, bits, bits)
+
+
+@inlined
+def moves_of(game: Othello, own: int, other: int) -> int:
+    """The cells that `own` may play."""
+    through, steps = _ways(game, other)
+    return union_of_four(ends(_each_way(own), through, steps)) & ~(own | other) & game.all_cells
 
 
 @inlined
 def after(game: Othello, own: int, other: int, move: int) -> tuple[int, int]:
-    """The discs of the side that moves next, and of the side that made this move."""
-    flips = flips_of(game, own, other, move)
+    """The discs of the side that moves next, and of the side that made this move.
+
+    The move is a single bit, or none for a pass.
+    """
+    through, steps = _ways(game, other)
+    flips = union_of_four(enclosed(_each_way(move), _each_way(own), through, steps))
     return other ^ flips, own | flips | move
 
 
