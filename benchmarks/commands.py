@@ -14,6 +14,8 @@ from benchmarks.measure import Finished, Row, command, in_turn, ratios, typical
 
 HEADLINE = ("generate", "--board", "10x10", "--skill", 5, "--seed", 1, "-q")
 FORMATS = ("csv", "json", "parquet")
+READINGS = [(reader, suffix) for suffix in ("csv", "parquet") for reader in ("stats", "verify")]
+ROUNDS = 11  # one run's time can stray by a third
 
 
 def whole_commands() -> Iterator[Row]:
@@ -51,24 +53,26 @@ def _headline(folder: Path) -> Iterator[Row]:
             old.unlink()
         return command(*HEADLINE, "-n", games, "-j", 2, "-o", folder / f"games.{suffix}")
 
-    for suffix in FORMATS:
-        generate(suffix, "1")
-    rounds = [{suffix: generate(suffix) for suffix in (None, *FORMATS)} for _ in range(5)]
-    seconds = {suffix: [runs[suffix].seconds for runs in rounds] for suffix in rounds[0]}
+    def one_round(games: str = "1M") -> dict[object, Finished]:
+        runs: dict[object, Finished] = {each: generate(each, games) for each in (None, *FORMATS)}
+        for reader, suffix in READINGS:
+            runs[reader, suffix] = command(reader, folder / f"games.{suffix}", "-j", 2, "-q")
+        return runs
+
+    one_round("1000")  # which compiles
+    rounds = [one_round() for _ in range(ROUNDS)]
+    seconds = {work: [runs[work].seconds for runs in rounds] for work in rounds[0]}
     for suffix in FORMATS:
         yield Row(f"the headline to {suffix}", seconds[suffix], " s", 15, 2, lower=True)
     for suffix in FORMATS:
         times = {"ours": typical(seconds[suffix], "s"), "peer": typical(seconds[None], "s")}
         slower = ratios(seconds[suffix], seconds[None])
         yield Row(f"{suffix}, against `--no-output`", slower, "x", 1.4, 1.2, True, **times)
-    for suffix in ("csv", "parquet"):
-        for reader in ("stats", "verify"):
-            read = partial(_seconds, reader, folder / f"games.{suffix}", "-j", 2, "-q")
-            read()
-            (ours,) = in_turn(read, repeats=len(rounds))
-            times = {"ours": typical(ours, "s"), "peer": typical(seconds[suffix], "s")}
-            work = f"`{reader}` of the {suffix}, against generating it"
-            yield Row(work, ratios(ours, seconds[suffix]), "x", 1, 0.5, True, **times)
+    for reader, suffix in READINGS:
+        ours = seconds[reader, suffix]
+        times = {"ours": typical(ours, "s"), "peer": typical(seconds[suffix], "s")}
+        work = f"`{reader}` of the {suffix}, against generating it"
+        yield Row(work, ratios(ours, seconds[suffix]), "x", 1, 0.5, True, **times)
     peaks = {suffix: max(runs[suffix].megabytes for runs in rounds) for suffix in FORMATS}
     yield Row(
         "peak memory, 1M games, the worst format", [max(peaks.values())], " MB", 400, 250, True

@@ -81,7 +81,7 @@ def _two_workers(folder: Path) -> Iterator[Row]:
             run = partial(command, preexec_fn=keep_to_one_cpu if workers == 1 else None)
             return run(*whole, "-j", workers).seconds - run(*start, "-j", workers).seconds
 
-        one, two = in_turn(partial(net_seconds, 1), partial(net_seconds, 2))
+        one, two = in_turn(partial(net_seconds, 1), partial(net_seconds, 2), repeats=9)
         times = {"ours": typical(two, "s"), "peer": typical(one, "s")}
         yield Row(f"two workers against one, `{name}`", ratios(one, two), "x", 1.7, 1.9, **times)
 

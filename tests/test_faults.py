@@ -62,7 +62,7 @@ def are_gone(processes):
 )
 def test_an_interrupt_keeps_valid_partial_files(launch, number, status):
     run = launch(f"{ENDLESS} -o g.csv.gz -o g.json -o g.parquet")
-    wait_until(lambda: has_written(".g.parquet*", 10_000_000))  # more than can be in flight
+    wait_until(lambda: has_written(".g.parquet*", 22_000_000))  # more than can be in flight
     workers = workers_of(run)
     run.send_signal(number)
     message = run.communicate(timeout=PATIENCE)[1]

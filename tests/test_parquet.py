@@ -135,8 +135,8 @@ def test_row_groups_know_their_ranges():
     metadata = pq.read_metadata("g.parquet")
     ranges = [metadata.row_group(n).column(0).statistics for n in range(metadata.num_row_groups)]
     assert [(each.min, each.max) for each in ranges] == [
-        (7, 49_999),
-        (50_000, 99_999),
+        (7, 50_003),
+        (50_004, 99_999),
         (100_000, 120_006),
     ]
     assert duckdb.sql("select count(*) from 'g.parquet' where game_id > 99990").fetchall() == [

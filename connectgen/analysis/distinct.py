@@ -35,7 +35,7 @@ class DistinctCount:
     """
 
     def __init__(self) -> None:
-        self._sample = np.empty(EXACT_LIMIT * 3 // 2, np.int64)
+        self._sample = np.empty(EXACT_LIMIT * 5 // 4, np.int64)
         self._used = self._sorted = 0
         self._one_in = 1
 

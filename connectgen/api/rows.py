@@ -17,7 +17,7 @@ from connectgen.core.numbers import LARGEST_NUMBER, game_range, whole_number
 from connectgen.core.rows import Rows, count_rows, in_batches
 from connectgen.games.registry import DEFAULT_GAME
 from connectgen.jobs.export import open_stream_of_rows
-from connectgen.jobs.generate import play_as_dataset
+from connectgen.jobs.live_dataset import play_as_dataset
 from connectgen.jobs.row_stream import RowStream
 from connectgen.parallel.limits import worker_count
 from connectgen.selfplay.settings import OnePlayer

@@ -1,32 +1,24 @@
-"""Self-play to single files, to stdout or to nowhere, and as a stream of batches."""
+"""Self-play to single files, to stdout or to nowhere."""
 
 import time
-from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from itertools import islice
 from typing import Any
 
 from connectgen.analysis.statistics import Statistics
-from connectgen.core.numbers import LARGEST_NUMBER, SKILLS
+from connectgen.core.numbers import SKILLS
 from connectgen.core.progress import Progress, silent
 from connectgen.jobs.playing import (
-    Chunk,
     PlayJob,
     chunks,
     local_pool,
     makes_row_groups,
-    play_batches,
-    thread_count,
     warm_up,
 )
 from connectgen.selfplay.settings import Settings
-from connectgen.storage.datasets import Dataset
 from connectgen.storage.encoding import EncodingJob, Share
-from connectgen.storage.formats.interface import Source
 from connectgen.storage.manifest import Manifest
 from connectgen.storage.outputs import Destination, Outputs
-from connectgen.storage.reading import FileBatch
 
 TELLING_SECONDS = 2.0
 
@@ -105,22 +97,6 @@ def _how_to_go_on(settings: Settings, games: range, done: int) -> str:
         f"For the rest, run again with --seed {settings.seed} --start {games.start + done} "
         f"-n {len(games) - done}, then join the two with connectgen convert."
     )
-
-
-def play_as_dataset(
-    settings: Settings, games: range, shard: tuple[int, int], workers: int
-) -> Iterator[FileBatch]:
-    """Self-play that passes for a dataset. Shards split the games, or take turns if endless."""
-    manifest, (nth, shards) = Manifest.of(settings, games), shard
-    source = Source("self-play", manifest, settings.rules, lambda: iter(()))
-    dataset = Dataset(source.name, manifest, settings.rules, source)
-    if len(games) == LARGEST_NUMBER:
-        tasks: Iterable[Chunk] = islice(chunks(settings, games), nth - 1, None, shards)
-    else:
-        games = games[len(games) * (nth - 1) // shards : len(games) * nth // shards]
-        tasks = chunks(settings, games, thread_count(settings, workers)) if games else ()
-    for batch in play_batches(settings, tasks, len(games), workers):
-        yield FileBatch(batch, dataset, source, int(batch.game_id[0]))
 
 
 def default_name(settings: Settings, games: range, suffix: str) -> str:

@@ -107,6 +107,7 @@ class SelfPlay:
             moves, outcomes = play_skills(self.positions, skills, seats, settings.opening, streams)
             opening = np.minimum(outcomes.plies, min(settings.opening, settings.rules.max_plies))
         digits = np.array([seat.digit for seat in self.seats], np.uint8)
+        skill_x, skill_o = digits.take(seats) if len(digits) > 1 else np.full(seats.shape, *digits)
         offsets = offsets_of(outcomes.plies)
         return Batch(
             moves=moves,
@@ -115,8 +116,8 @@ class SelfPlay:
             result=outcomes.result,
             end=outcomes.end,
             margin=outcomes.margin,
-            skill_x=digits.take(seats[0]),
-            skill_o=digits.take(seats[1]),
+            skill_x=skill_x,
+            skill_o=skill_o,
             player_x=seats[0],
             player_o=seats[1],
             players=tuple(seat.label for seat in self.seats),

@@ -56,7 +56,6 @@ def generate(
     """
     from connectgen.jobs import generate as job
     from connectgen.jobs.generate_folder import FolderPlan, generate_folder
-    from connectgen.jobs.openings import load_openings
     from connectgen.storage.outputs import Destination
     from connectgen.storage.paths import is_folder_name
 
@@ -78,7 +77,10 @@ def generate(
         seed = begun.runs[0].seed if seed is None else seed
         count, first = games or begun.count, start or begun.runs[0].start
     settings = make_settings(rules, **players, opening=opening, seed=seed, targets=targets)
-    settings = replace(settings, openings=load_openings(openings, rules, settings.opening))
+    if openings is not None:
+        from connectgen.jobs.openings import load_openings  # with all the readers
+
+        settings = replace(settings, openings=load_openings(openings, rules, settings.opening))
     numbers = game_range(count, first)
     if not names and not no_output:
         names = [job.default_name(settings, numbers, output_format or "parquet")]
