@@ -26,18 +26,21 @@ def shares_and_scaling() -> Iterator[Row]:
 def _extra(line: Sequence[object], output: Path, games: int) -> tuple[float, float]:
     """The parent's share of what more games cost, and that cost in nanoseconds a move."""
     runs = []
-    for count in (games // 10, games):
+    for count in (games // 4, games):
         runs.append(command(*line, "-n", count, "-j", 2, "--json", "-o", output))
         for file in output.parent.glob(f"{output.name}*"):
             file.unlink()
     short, long = runs
-    moves = (games - games // 10) * json.loads(long.output)["mean_plies"]
+    moves = (games - games // 4) * json.loads(long.output)["mean_plies"]
     cpu = long.cpu - short.cpu
     return 100 * (long.parent_cpu - short.parent_cpu) / cpu, 1e9 * cpu / moves
 
 
 def _shares(folder: Path) -> Iterator[Row]:
-    """The runs are long, since the parent's start varies by as much as it spends on 2M games."""
+    """The runs are long, since the parent's start varies by as much as it spends on 2M games.
+
+    Even the shorter of each pair has the chunks of a long run.
+    """
     cases = [
         ("the headline", HEADLINE, 10_000_000, "parquet", "gomoku(size=10)", (22, 35)),
         ("the headline", HEADLINE, 10_000_000, "csv", None, ()),

@@ -135,8 +135,8 @@ def test_row_groups_know_their_ranges():
     metadata = pq.read_metadata("g.parquet")
     ranges = [metadata.row_group(n).column(0).statistics for n in range(metadata.num_row_groups)]
     assert [(each.min, each.max) for each in ranges] == [
-        (7, 50_003),
-        (50_004, 99_999),
+        (7, 49_999),
+        (50_000, 99_999),
         (100_000, 120_006),
     ]
     assert duckdb.sql("select count(*) from 'g.parquet' where game_id > 99990").fetchall() == [
@@ -182,3 +182,14 @@ def test_an_export_on_processes_has_the_bytes_and_the_errors_of_one_worker():
         assert contents(method) == contents("one")
     Path("g.csv").write_text(Path("g.csv").read_text().rsplit(";", 2)[0] + ";11:0,0;")
     assert "g.csv, game 14999" in refusal("export g.csv -j 2 -o bad.parquet", 1)
+
+
+def test_a_long_runs_chunks_are_cut_into_row_groups_of_the_usual_size():
+    line = "generate connect4 -p 1 -n 5M --seed 1 -o"
+    cli(f"{line} one.parquet -j 1")
+    cli(f"{line} two.parquet -j 2")
+    assert Path("one.parquet").read_bytes() == Path("two.parquet").read_bytes()
+    file = pq.ParquetFile("two.parquet")
+    assert {file.metadata.row_group(n).num_rows for n in range(file.num_row_groups)} == {50_000}
+    alone = connectgen.generate("connect4", 100_000, player=1, seed=1, start=4_900_000)
+    assert file.read_row_groups([98, 99]).equals(alone)

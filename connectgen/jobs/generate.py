@@ -10,6 +10,7 @@ from connectgen.core.numbers import SKILLS
 from connectgen.core.progress import Progress, silent
 from connectgen.jobs.playing import (
     PlayJob,
+    chunk_scale,
     chunks,
     local_pool,
     makes_row_groups,
@@ -78,7 +79,8 @@ def generate(
         holds = repeats and makes_row_groups(settings) and outputs.takes_deliveries
         job = EncodingJob(PlayJob([settings]), encoder, holds)
         spread = 1 if any(each.compression for each in encoder.encodings) else workers
-        shares = (Share(c.games.start - games.start, c) for c in chunks(settings, games, spread))
+        tasks = chunks(settings, games, spread, scale=chunk_scale(settings, games))
+        shares = (Share(chunk.games.start - games.start, chunk) for chunk in tasks)
         with (
             outputs.keeping_partial(partial(_how_to_go_on, settings, games)),
             local_pool(job, [settings], len(games), workers, processes) as pool,

@@ -18,8 +18,9 @@ from connectgen.selfplay.settings import Settings
 from connectgen.storage.encoding import BatchEncoder
 
 CHUNK_SECONDS = 0.05
-CHUNK_MOVES = 4_500_000  # if every game had the greatest length
-CHUNK_GAMES = 100_000
+CHUNK_MOVES = 2_500_000  # if every game had the greatest length
+CHUNK_GAMES = 50_000
+LONG_RUN_SCALE, LONG_RUN_CHUNKS = 2.5, 50
 ROW_GROUP_MOVES = 150_000  # a chunk with room for fewer is too small for a row group of its own
 SMALL_JOB_SECONDS = 0.3  # below this, starting processes costs more than it gains
 
@@ -36,13 +37,13 @@ class Effort(NamedTuple):
     turns: Counter[str]
 
 
-def chunk_size(settings: Settings, share: int = CHUNK_GAMES) -> int:
+def chunk_size(settings: Settings, share: int = CHUNK_GAMES, scale: float = 1) -> int:
     """From the settings alone, since row groups and compressed frames break where chunks do.
 
     Only a player that wants many games at once heeds `share`, the games for each worker.
     """
     by_memory = CHUNK_MOVES / settings.rules.max_plies
-    size = round_size(min(CHUNK_SECONDS / game_seconds(settings), by_memory, CHUNK_GAMES))
+    size = round_size(scale * min(CHUNK_SECONDS / game_seconds(settings), by_memory, CHUNK_GAMES))
     fewest, most = games_at_once(settings)
     return max(size, fewest, min(share, most))
 
@@ -52,9 +53,17 @@ def makes_row_groups(settings: Settings) -> bool:
     return large and games_at_once(settings) == (1, 1)
 
 
-def chunks(settings: Settings, games: range, workers: int = 1, run: int = 0) -> Iterator[Chunk]:
+def chunk_scale(settings: Settings, games: range) -> float:
+    """Larger chunks spare the parent, and in a long run the wait for the last one is nothing."""
+    is_long = len(games) >= LONG_RUN_CHUNKS * chunk_size(settings, scale=LONG_RUN_SCALE)
+    return LONG_RUN_SCALE if is_long and makes_row_groups(settings) else 1
+
+
+def chunks(
+    settings: Settings, games: range, workers: int = 1, run: int = 0, scale: float = 1
+) -> Iterator[Chunk]:
     """In a match, each run's games are numbered on from those of the run before."""
-    size = chunk_size(settings, -(-len(games) // workers))
+    size = chunk_size(settings, -(-len(games) // workers), scale)
     for boundary in range(games.start - games.start % size, games.stop, size):
         some = range(max(boundary, games.start), min(boundary + size, games.stop))
         yield Chunk(run, some, some.start + run * len(games))
