@@ -58,7 +58,8 @@ def all_gone():
 @pytest.mark.slow
 def test_gnu_go_beats_a_beginner(gnugo):
     player = f"gtp:cmd={gnugo} --mode gtp --level 1 --chinese-rules --capture-all-dead"
-    report = cli_json(f"match go --board 7 -p '{player} --positional-superko' -p 1 -n 4 -o g.csv")
+    line = f"match go --board 7 -p '{player} --positional-superko' -p 1 -n 4 --seed 1"
+    report = cli_json(f"{line} -o g.csv")
     assert report["pairs"][0]["wins"] == 4
     assert cli_json("verify g.csv")["invalid"] == 0
 

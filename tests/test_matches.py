@@ -97,7 +97,7 @@ def test_a_sequential_match_stops_at_one_game_for_any_workers():
     games = cli_json("verify 2.csv")["games"]
     assert games == 2 * sum(one["sprt"]["pairs"])
     assert cli_json(f"{line} -n {games - 2}")["sprt"]["verdict"] is None
-    assert "H0" in cli("match connect4 -p 1 -p 5 --sprt -5,50").out
+    assert "H0" in cli("match connect4 -p 1 -p 5 --sprt -5,50 --seed 1").out
     ours = connectgen.match(
         "connect4", ["mcts:sims=100", 3], 10_000, opening=4, seed=1, sprt=(0, 50)
     )

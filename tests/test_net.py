@@ -62,10 +62,8 @@ def test_an_onnx_file_plays_as_its_function_does_wherever_a_player_can():
     digest = hashlib.sha256(Path("net.onnx").read_bytes()).hexdigest()
     assert games["player_x"][0].as_py() == f"net:sha256={digest},sims=8,noise=1"
     assert len(cli_json(f"analyze connect4 -p {spec} --scores")["scores"]) == 7
-    assert (
-        cli_json("match connect4 -p net:path=net.onnx -p 1 -n 40 --opening 2")["pairs"][0]["score"]
-        > 0.7
-    )
+    match = cli_json("match connect4 -p net:path=net.onnx -p 1 -n 400 --opening 2 --seed 1")
+    assert match["pairs"][0]["score"] > 0.7
     assert "O plays" in cli(f"play connect4 -p {spec}", stdin="4\n").out
     cli(f"export d --label {spec} --sample 1 -o r.npz")
     assert load_rows("r.npz")["policy"].sum(axis=1) == pytest.approx(1, abs=1e-5)
