@@ -134,6 +134,13 @@ def numbers(values: Array, kind: str) -> Values:
     return Values(PLAIN, [values.astype(kind).tobytes()])
 
 
+def single_bytes(values: Array, kind: str) -> Values:
+    """As `numbers`, for int8 and uint8. They are their own keys, which spares a wider copy."""
+    low, high = int(values.min()), int(values.max())
+    entries, code_of = np.arange(low, high + 1).astype(kind), (SAME_CODE[:256] - low) & 255
+    return coded(values.view(np.uint8), code_of, entries.tobytes(), len(entries))
+
+
 def strings(codes: Array, names: Sequence[str | None]) -> Values:
     if not len(codes):
         return Values(PLAIN, [])
@@ -145,7 +152,7 @@ def strings(codes: Array, names: Sequence[str | None]) -> Values:
 
 
 def coded(keys: Array, code_of: Array, dictionary: bytes, entries: int) -> Values:
-    """Raises KeyError if a uint16 key has the code -1."""
+    """Raises KeyError if an unsigned key has the code -1."""
     if entries == 1:
         return Values(DICTIONARY, [b"\1" + run(0, len(keys))], dictionary, entries)
     width = (entries - 1).bit_length()

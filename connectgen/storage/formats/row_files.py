@@ -144,7 +144,8 @@ def _column(name: str, values: Array, padding: int) -> Column:
     else:
         levels, count, inner = pages.grid_levels(values.shape), values.size, values.ravel()
     path = (name, *IN_LIST * (values.ndim - 1))
-    return Column(path, kind, levels, pages.numbers(inner, kind.stored), count)
+    encode = pages.single_bytes if inner.dtype in (np.int8, np.uint8) else pages.numbers
+    return Column(path, kind, levels, encode(inner, kind.stored), count)
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
