@@ -87,8 +87,8 @@ class RowStream:
         with closing(make_player(self.recipe.label, self.rules, stop)) as player:
             yield player
 
-    def sections(self, batches: Iterable[FileBatch]) -> Iterator[FileBatch]:
-        size = self.task_size
+    def sections(self, batches: Iterable[FileBatch], scale: int = 1) -> Iterator[FileBatch]:
+        size = scale * self.task_size
         return (some for each in batches for some in each.sections(size))
 
     def tasks(self, sections: Iterable[FileBatch]) -> Iterator[tuple[int, Task]]:
@@ -141,8 +141,9 @@ class RowStream:
 
         If that is cheap to pickle, give the number of `games`, or None if it is unknown.
         """
+        scale = 1 if games == 0 else 2  # small results take little room while they wait their turn
         with self.pool(partial(self._job, finish), games) as pool:
-            for finished, made in pool.map(self.tasks(self.sections(batches))):
+            for finished, made in pool.map(self.tasks(self.sections(batches, scale))):
                 self.count(made)
                 yield finished
 
