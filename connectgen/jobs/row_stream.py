@@ -140,6 +140,7 @@ class RowStream:
         """For each task, what `finish` makes of the rows of each share of the split.
 
         If that is cheap to pickle, give the number of `games`, or None if it is unknown.
+        Tasks are then larger, and may go to processes.
         """
         scale = 1 if games == 0 else 2  # small results take little room while they wait their turn
         with self.pool(partial(self._job, finish), games) as pool:

@@ -135,7 +135,10 @@ def numbers(values: Array, kind: str) -> Values:
 
 
 def single_bytes(values: Array, kind: str) -> Values:
-    """As `numbers`, for int8 and uint8. They are their own keys, which spares a wider copy."""
+    """As `numbers`, for int8 and uint8. They are their own keys, which spares a wider copy.
+
+    It is apart because byte keys need `_pack` compiled again, which only whole boards repay.
+    """
     low, high = int(values.min()), int(values.max())
     entries, code_of = np.arange(low, high + 1).astype(kind), (SAME_CODE[:256] - low) & 255
     return coded(values.view(np.uint8), code_of, entries.tobytes(), len(entries))
