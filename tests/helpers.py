@@ -10,6 +10,7 @@ import time
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
 import pytest
 from launcher import hear_signals, run_forked
 
@@ -142,6 +143,17 @@ def load_rows(path):
     return {name: column for name, column in np.load(path).items() if name != "connectgen"}
 
 
+def warnings_in(caplog):
+    said = " ".join(each.getMessage() for each in caplog.records if each.levelname == "WARNING")
+    caplog.clear()
+    return said
+
+
+def with_column(table, name, values):
+    column = pa.array(values, table.schema.field(name).type)
+    return table.set_column(table.column_names.index(name), name, column)
+
+
 def joined(batches):
     batches = list(batches)
     return {name: np.concatenate([batch[name] for batch in batches]) for name in batches[0]}
@@ -167,15 +179,17 @@ def linear_network(rules):
     return evaluate
 
 
-def save_onnx(path, rules, batch="n", **saving):
+def save_onnx(path, rules, batch="n", kind="f4", **saving):
     """`linear_network`, as a file."""
     import onnx
     from onnx import helper, numpy_helper
 
     def tensor(name, shape):
-        return helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, shape)
+        return helper.make_tensor_value_info(
+            name, helper.np_dtype_to_tensor_dtype(np.dtype(kind)), shape
+        )
 
-    weights = linear_weights(rules)
+    weights = linear_weights(rules).astype(kind)
     nodes = [
         helper.make_node("Flatten", ["planes"], ["flat"]),
         helper.make_node("MatMul", ["flat", "moves"], ["logits"]),

@@ -47,6 +47,24 @@ def without_locks():
     portalocker.portalocker.LOCKER = flock
 
 
+def on_an_smb_mount():
+    """There, a file that is locked takes no writes through any other descriptor."""
+    import fcntl
+
+    usual = Path.open
+
+    def refuse(path, mode="r", *arguments, **options):
+        if "+" in mode and path.exists():
+            with usual(path) as probe:
+                try:
+                    fcntl.flock(probe, fcntl.LOCK_SH | fcntl.LOCK_NB)
+                except BlockingIOError:
+                    raise OSError(errno.EACCES, "Permission denied") from None
+        return usual(path, mode, *arguments, **options)
+
+    Path.open = refuse
+
+
 def die_halfway_through_a_write(marker):
     """One worker does, once, and leaves rubbish in the rest of its slot."""
     from connectgen.storage.blocks import Slot

@@ -130,7 +130,7 @@ def test_player_names_stay_text_in_sgf():
 def test_show_reads_and_prints_a_clipboard_string():
     lines = [line.rstrip() for line in cli(f"show '{CLIPBOARD}'").out.splitlines()]
     assert lines[2:6] == ["   0  1  2", "0 [O] .  X", "1  . *O* X", "2  .  X *O*"]
-    assert lines[-2:] == ["Ply 6 of 6. O wins.", CLIPBOARD] and not names()
+    assert lines[-4::3] == ["Ply 6 of 6. O wins.", CLIPBOARD] and not names()
 
 
 def test_show_finds_a_game_in_any_format():

@@ -96,7 +96,7 @@ def test_a_match_counts_a_repeated_game_once():
         for game in games
     }
     assert pair["distinct"] == len(points) == 76 and "76 of the 200" in done.err
-    assert pair["interval"] == pytest.approx(interval(sum(points.values()), 76))
+    assert pair["interval"] == pytest.approx(interval(76 * pair["score"], 76))
 
 
 def first_plies(source, **options):

@@ -80,7 +80,8 @@ def test_the_error_rates_are_near_five_percent(elo, wrong):
     for _ in range(600):
         test = Sprt(0, 40)
         while not test.verdict:
-            test.add(random.choice([1, 0, -1], 201, p=[score - 0.15, 0.3, 0.85 - score]))
+            results = random.choice([1, 0, -1], 201, p=[score - 0.15, 0.3, 0.85 - score])
+            test.add(results, random.integers(2**63, size=201))
         verdicts[test.verdict] += 1
     assert 0.025 < verdicts[wrong] / 600 < 0.07
 

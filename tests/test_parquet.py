@@ -6,6 +6,7 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
+import datafusion
 import duckdb
 import numpy as np
 import polars
@@ -36,6 +37,8 @@ def batches(draw):
     rules, random = draw(st.sampled_from(BOARDS)), np.random.default_rng(draw(st.integers(0, 99)))
     count = draw(st.sampled_from([1, 2, 9, 1025, 2500]))
     shortest, longest = draw(st.sampled_from([(0, 0), (0, 3), (1, 1), (1, 70), (60, 300)]))
+    if count < 9 and draw(st.booleans()):  # where a run's header grows, and up to the limit
+        shortest, longest = draw(st.sampled_from([(8192, 8194), (9999, 10_000)]))
     plies = random.integers(shortest, longest + 1, count)
     hashes = (
         hash_table(rules)
@@ -62,12 +65,13 @@ def batches(draw):
         *(column(range(4), np.int32) for _ in "xo"),
         (None, "5", "", "\u4e95\u5c71"),
         np.minimum(plies, 4).astype(np.int16) if draw(st.booleans()) else None,
-        column([np.nan, 6.5, 0], np.float32) if imported else None,
+        {"komi": column([np.nan, 6.5, 0], np.float32)} if imported else {},
+        imported=imported,
     )
 
 
 def write(rules, batch, name="g.parquet"):
-    write_part(Path(name), [batch], Manifest(len(batch), rules))
+    write_part(Path(name), [batch], Manifest(len(batch), rules, imported=batch.imported))
     return arrow.to_table([batch])
 
 
@@ -82,6 +86,7 @@ def test_every_reader_finds_the_same_rows(drawn):
     assert connectgen.read("g.parquet", workers=1) == table
     assert polars.read_parquet("g.parquet").equals(polars.from_arrow(table))
     assert pa.table(duckdb.sql("from 'g.parquet'")).cast(table.schema) == table
+    assert datafusion.read_parquet("g.parquet").to_pydict() == table.to_pydict()
     assert import_module("pandas").read_parquet("g.parquet").equals(table.to_pandas())
 
 

@@ -61,7 +61,7 @@ def grid(board):
 
 
 def every_record(data):
-    for path in sorted(data.glob("*/*.sgf")):
+    for path in sorted([*data.glob("go-*/*.sgf"), *data.glob("sgf*/*.sgf")]):
         try:
             trees = sgf_grammar.parse_sgf_collection(path.read_bytes())
         except ValueError:
@@ -202,6 +202,9 @@ def test_set_up_stones_are_shown_but_are_no_labels_and_no_last_move():
         ("(;SZ[25];B[aa])", r"SZ\[25\]"),
         ("(;GM[2]SZ[8];B[aa])", "another game"),
         ("(;KM[lots];B[aa])", "komi"),
+        ("(;KM[450];B[aa])", "komi, 450, is absurd"),
+        ("(;KM[50]AP[foxwq];B[aa])", "komi, 50, is absurd"),
+        ("(;SZ[9]HA[4]RE[B+R];W[aa];B[bb])", "handicap"),
         ("(;" * 20_000, "limit of 10,000"),
         ("(;C[" + "x" * (40 << 20), "limit of 16 MB"),
     ],

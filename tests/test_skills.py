@@ -2,6 +2,7 @@
 
 from collections import Counter
 from itertools import pairwise
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -11,8 +12,10 @@ from walks import can_lose
 
 from connectgen.core.batch import concatenate
 from connectgen.games.registry import make_rules
+from connectgen.jit.machine import HAS_AVX2
 from connectgen.jobs.analyze import PlayerThread, set_up
 from connectgen.players.spec import parse_player
+from connectgen.selfplay import skill_games
 
 every_game = pytest.mark.parametrize("rules", EVERY_VARIANT)
 
@@ -57,8 +60,13 @@ def test_both_drivers_play_the_same_games(rules):
 )
 def test_shortcuts_play_the_same_games_to_the_edges_of_what_they_take(skill, options):
     rules = make_rules(**options)
+    if skill == 5 and not HAS_AVX2:
+        pytest.skip("the experts' shortcut needs AVX2")
+    general_loops = dict.fromkeys(("_play_at_random", "_play_side_by_side"))  # switched off
     for opening in (0, 5, rules.cells // 2, rules.cells + 1):  # long ones leave double threats
-        short, full = (play(rules, 1001, skill, opening=opening, stepwise=s) for s in (False, True))
+        with mock.patch.multiple(skill_games, **general_loops):
+            short = play(rules, 1001, skill, opening=opening)
+        full = play(rules, 1001, skill, opening=opening, stepwise=True)
         for column in ("moves", "offsets", "result", "end", "margin"):
             np.testing.assert_equal(getattr(short, column), getattr(full, column))
 

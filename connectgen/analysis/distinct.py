@@ -26,6 +26,11 @@ class Seen:
         self.count += _insert(self.table, fingerprints, new)
         return new
 
+    def has(self, fingerprints: Array) -> Array:
+        found = np.empty(len(fingerprints), np.bool_)
+        _find(self.table, fingerprints, found)
+        return found
+
 
 class DistinctCount:
     """Exact up to EXACT_LIMIT. Past it, counts one fingerprint in 16, then in 256, and so on.
@@ -81,17 +86,29 @@ def _home(table: Array, value: int) -> int:
     return high_product(value, len(table))
 
 
+@inlined
+def _slot(table: Array, fingerprints: Array, row: int) -> int:
+    """Where a fingerprint is, or else belongs: open addressing, in which 0 marks an empty slot."""
+    prefetch(table, _home(table, fingerprints[min(row + 16, len(fingerprints) - 1)]))
+    value = fingerprints[row] or 1
+    slot = _home(table, value)
+    while table[index(slot)] != 0 and table[index(slot)] != value:
+        slot = slot + 1 if slot + 1 < len(table) else 0
+    return slot
+
+
+@kernel
+def _find(table: Array, fingerprints: Array, found: Array) -> None:
+    for row in range(len(fingerprints)):
+        found[row] = table[index(_slot(table, fingerprints, row))] != 0
+
+
 @kernel
 def _insert(table: Array, fingerprints: Array, new: Array) -> int:
-    """Open addressing, where 0 is an empty slot."""
     added = 0
     for row in range(len(fingerprints)):
-        prefetch(table, _home(table, fingerprints[min(row + 16, len(fingerprints) - 1)]))
-        value = fingerprints[row] or 1
-        slot = _home(table, value)
-        while table[index(slot)] != 0 and table[index(slot)] != value:
-            slot = slot + 1 if slot + 1 < len(table) else 0
+        slot = _slot(table, fingerprints, row)
         new[row] = table[index(slot)] == 0
-        table[index(slot)] = value
+        table[index(slot)] = fingerprints[row] or 1
         added += new[row]
     return added

@@ -7,11 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from connectgen.core.batch import END_NAMES, NO_RESULT, RESIGNED, UNSAID, Array, Batch
+from connectgen.core.batch import END_NAMES, NO_HASH, NO_RESULT, RESIGNED, UNSAID, Array, Batch
 from connectgen.core.errors import UsageError
 from connectgen.games.playthrough import Playthrough
-from connectgen.games.replay import replay
-from connectgen.games.spec import Rules
+from connectgen.games.replay import first_bad_target, replay
+from connectgen.games.spec import PASS_HASH, Rules
 
 _CLAIMS = {1: "as an X win", -1: "as an O win", 0: "drawn", NO_RESULT: "as having no result"}
 _FACTS = {1: "X won", -1: "O won", 0: "it was drawn"}
@@ -25,49 +25,61 @@ def invalid_games(rules: Rules, batch: Batch, resignations: bool) -> Array:
     """
     actual = replay(rules, batch)
     margin, result = actual.margin, actual.result
-    unsaid = batch.end == UNSAID
-    valid = (batch.result != 0) & ((batch.end == RESIGNED) | (unsaid & resignations))
-    if batch.komi is not None:
-        margin = margin + np.nan_to_num((rules.fixed_komi or 0) - batch.komi)
+    if batch.options:
+        margin = rules.recount(margin, batch)
         result = np.where(np.isnan(margin), result, np.sign(margin))
+    unsaid = batch.end == UNSAID
     as_claimed = (result == batch.result) & (unsaid | (actual.end == batch.end))
     as_claimed &= np.isnan(batch.margin) | (abs(batch.margin - margin) < 1e-3)
-    valid = np.where(actual.end, as_claimed, valid)
-    if batch.komi is not None:
-        valid |= unsaid | (batch.end >= RESIGNED)
-    return np.flatnonzero(~valid | (actual.plies != batch.plies))
+    given_up = (abs(batch.result) == 1) & ((batch.end == RESIGNED) | (unsaid & resignations))
+    valid = np.where(actual.end, as_claimed, given_up) | batch.on_record
+    valid &= (actual.plies == batch.plies) & (batch.opening_plies <= batch.plies)
+    if batch.targets:
+        valid &= first_bad_target(rules, batch, actual.plies) < 0
+    return np.flatnonzero(~valid)
 
 
 def describe_faults(rules: Rules, batch: Batch, rows: Array) -> Iterator[tuple[int, int, str]]:
     """The row, ply and cause of each of these invalid games."""
     for row in rows.tolist():
-        own_komi = batch.komi is not None and np.isfinite(batch.komi[row])
-        game = Playthrough(rules.with_komi(float(batch.komi[row])) if own_komi else rules)  # type: ignore[index]
-        for ply, move in enumerate(batch.moves_of(row).tolist()):
-            try:
-                game.play(rules.cell_of(move))
-            except UsageError as error:
-                yield row, ply, f"{describe_hash(move)} is illegal: {error}"
-                break
-        else:
-            yield row, len(game.moves), _wrong_ending(game, batch, row)
+        yield row, *_first_fault(rules.for_game(batch, row), batch.section(row, row + 1))
+
+
+def _first_fault(rules: Rules, one: Batch) -> tuple[int, str]:
+    game = Playthrough(rules)
+    for ply, move in enumerate(one.moves.tolist()):
+        if move == NO_HASH:
+            board = f"{rules.columns}x{rules.rows}"
+            return ply, f"the move is null, or a number that is far off the {board} board"
+        try:
+            game.play(rules.cell_of(move))
+        except UsageError as error:
+            return ply, f"{describe_hash(move)} is illegal: {error}"
+    if one.opening_plies[0] > len(one.moves):
+        return len(one.moves), f"its opening, {one.opening_plies[0]} plies, is longer than the game"
+    if one.targets and (ply := int(first_bad_target(rules, one, one.plies)[0])) >= 0:
+        return ply, (
+            "its recorded search is unsound: the value must be from -1 to 1, and the policy's "
+            "weights must lie on legal moves, be 0 or more, and add up to 1"
+        )
+    return len(one.moves), _wrong_ending(game, one)
 
 
 def describe_hash(move: int) -> str:
-    return (
-        "a pass (65535)" if move == 0xFFFF else f"move {move}, cell ({move >> 8}, {move & 0xFF}),"
-    )
+    if move == PASS_HASH:
+        return f"a pass ({PASS_HASH})"
+    return f"move {move}, cell ({move >> 8}, {move & 0xFF}),"
 
 
-def _wrong_ending(game: Playthrough, batch: Batch, row: int) -> str:
-    claimed = int(batch.result[row])
+def _wrong_ending(game: Playthrough, one: Batch) -> str:
+    claimed = int(one.result[0])
     if not game.end:
         return f"it is marked {_CLAIMS[claimed]}, but the moves stop before the game is over"
     if game.result != claimed:
         return f"it is marked {_CLAIMS[claimed]} but {_FACTS[game.result]}"
-    if batch.end[row] not in (UNSAID, game.end):
-        return f"its end is marked {END_NAMES[batch.end[row]]} but was {END_NAMES[game.end]}"
-    return f"its margin is marked {batch.margin[row]:g} but was {game.margin:g}"
+    if one.end[0] not in (UNSAID, game.end):
+        return f"its end is marked {END_NAMES[one.end[0]]} but was {END_NAMES[game.end]}"
+    return f"its margin is marked {one.margin[0]:g} but was {game.margin:g}"
 
 
 class Fault(NamedTuple):

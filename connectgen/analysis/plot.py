@@ -48,9 +48,13 @@ def _first_moves(axes: Axes, tally: Tally, rules: Rules | None) -> None:
     grid = tally.first_move_grid(rules)
     image = axes.imshow(grid, cmap="RdYlGn", vmin=0, vmax=1)
     axes.figure.colorbar(image, ax=axes, format=PercentFormatter(1))
-    axes.set(title="X's score after each first move", xlabel="A", ylabel="B", facecolor="#eeeeee")
+    axes.set(title="X's score after each first move", facecolor="#eeeeee")
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    if rules:
+        across, down = rules.axes() or ((), ())
+        axes.set_xticks(range(len(across)), list(across), size=8)
+        axes.set_yticks(range(len(down)), list(down), size=8)
     if max(grid.shape) <= 15:
         for b, a in np.argwhere(~np.isnan(grid)):
             colour = "white" if abs(grid[b, a] - 0.5) > 0.35 else "black"

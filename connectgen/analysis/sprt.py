@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from connectgen.analysis.distinct import Seen
 from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError
 
@@ -12,6 +13,7 @@ BOUND = math.log(0.95 / 0.05)  # for an error rate of 5% either way
 _SCORES = np.arange(5) / 4  # a pair's mean
 _NEVER_SEEN = 0.001  # in place of a count of 0
 MAX_ELO = 1000
+PATIENCE = 100  # repeated pairs in a row, after which the players have run out of new games
 
 
 def log_likelihood_ratio(counts: Array, elo0: float, elo1: float) -> Array:
@@ -39,24 +41,41 @@ class Sprt:
         if not -MAX_ELO <= elo0 < elo1 <= MAX_ELO:
             raise UsageError(f"--sprt takes two Elo differences within {MAX_ELO}, the lower first")
         self.elos, self.counts, self.llr = (elo0, elo1), np.zeros(5, np.int64), 0.0
-        self._unpaired: Array = np.empty(0, np.int64)
+        self._unpaired: Array = np.empty((2, 0), np.int64)
+        self._seen, self._repeats = Seen(), 0
 
     @property
     def verdict(self) -> str | None:
         return "H1" if self.llr >= BOUND else "H0" if self.llr <= -BOUND else None
 
-    def add(self, results: Array) -> int:
-        """Take the first player's next results, up to a verdict. Returns how many it took."""
-        games, waiting = np.r_[self._unpaired, results], len(self._unpaired)
-        pairs = games[: len(games) // 2 * 2].reshape(-1, 2).sum(axis=1) + 2
-        self._unpaired = games[2 * len(pairs) :]
-        if not len(pairs):
+    @property
+    def ran_dry(self) -> bool:
+        return bool(self._repeats >= PATIENCE)
+
+    @property
+    def is_over(self) -> bool:
+        return bool(self.verdict) or self.ran_dry
+
+    def add(self, results: Array, fingerprints: Array) -> int:
+        """Take the first player's next games, until the test is over. Returns how many it took.
+
+        A pair of games that has been played before is no new evidence, and is not counted.
+        """
+        waiting = self._unpaired.shape[1]
+        games = np.concatenate([self._unpaired, [results, fingerprints]], axis=1)
+        count = games.shape[1] // 2
+        first, second = games[:, : 2 * count : 2], games[:, 1 : 2 * count : 2]
+        self._unpaired = games[:, 2 * count :]
+        if not count:
             return len(results)
-        running = self.counts + np.cumsum(pairs[:, None] == np.arange(5), axis=0)
-        ratios = log_likelihood_ratio(running, *self.elos)
-        last = int(np.append(np.flatnonzero(abs(ratios) >= BOUND), len(pairs) - 1)[0])
-        self.counts, self.llr = running[last], float(ratios[last])
-        return 2 * (last + 1) - waiting if self.verdict else len(results)
+        points, new = first[0] + second[0] + 2, self._seen.add(first[1] + 3 * second[1])
+        running = self.counts + np.cumsum((points[:, None] == np.arange(5)) & new[:, None], axis=0)
+        ratios, places = log_likelihood_ratio(running, *self.elos), np.arange(count)
+        repeats = places - np.maximum.accumulate(np.where(new, places, -1 - self._repeats))
+        stops = np.flatnonzero((abs(ratios) >= BOUND) | (repeats >= PATIENCE))
+        last = int(stops[0]) if len(stops) else count - 1
+        self.counts, self.llr, self._repeats = running[last], float(ratios[last]), repeats[last]
+        return 2 * (last + 1) - waiting if self.is_over else len(results)
 
     def to_json(self) -> dict[str, Any]:
         return {"llr": self.llr, "pairs": self.counts.tolist(), "verdict": self.verdict}

@@ -1,5 +1,6 @@
 """The results of a round robin."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -12,8 +13,11 @@ from connectgen.analysis.fingerprints import game_fingerprints
 from connectgen.analysis.ratings import elo_ratings
 from connectgen.analysis.sprt import Sprt
 from connectgen.analysis.statistics import interval
+from connectgen.analysis.variety import TOO_LITTLE, match_cure
 from connectgen.core.batch import Array, Batch
 from connectgen.players.spec import PlayerSpec
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -28,7 +32,6 @@ class Pair:
     margins: float = 0.0
     scored: int = 0  # the games that have a margin
     seen: Seen = field(default_factory=Seen)
-    distinct_points: float = 0.0
 
     @property
     def games(self) -> int:
@@ -37,6 +40,10 @@ class Pair:
     @property
     def points(self) -> float:
         return self.wins + self.draws / 2
+
+    @property
+    def score(self) -> float:
+        return self.points / self.games
 
     @property
     def mean_margin(self) -> float | None:
@@ -53,8 +60,7 @@ class Pair:
     def add(self, batch: Batch) -> None:
         """The same moves with the colours swapped are another game."""
         sign = self.signs(len(batch))
-        new = self.seen.add(game_fingerprints(batch) * sign)
-        self.distinct_points += float((batch.result * sign + 1)[new].sum() / 2)
+        self.seen.add(game_fingerprints(batch) * sign)
         losses, draws, wins = np.bincount(batch.result * sign + 1, minlength=3).tolist()
         self.wins += wins
         self.draws += draws
@@ -89,9 +95,9 @@ class Standings:
     @property
     def ratings(self) -> list[float]:
         points = np.zeros((len(self.players),) * 2)
-        for pair in self.pairs:
-            points[pair.first, pair.second] = pair.points
-            points[pair.second, pair.first] = pair.games - pair.points
+        for pair in self.played:  # a score weighs as much as its distinct games
+            points[pair.first, pair.second] = pair.score * pair.distinct
+            points[pair.second, pair.first] = (1 - pair.score) * pair.distinct
         return [float(rating) for rating in elo_ratings(points)]
 
     @property
@@ -104,6 +110,23 @@ class Standings:
             for some in seats
         ]
 
+    def warn_of_repeats(self, opening: int) -> None:
+        pair = min(self.played, key=lambda pair: pair.distinct / pair.games)
+        advice = match_cure([player.name for player in self.players], opening)
+        if self.sprt and self.sprt.ran_dry and not self.sprt.verdict:
+            log.warning(
+                "the sequential test stopped with no verdict, because the players only repeat "
+                "their %s distinct games. %s",
+                *(f"{pair.distinct:,}", advice),
+            )
+        elif pair.distinct < TOO_LITTLE * pair.games:
+            log.warning(
+                "only %s of the %s games of %s against %s are distinct, so the interval is as wide "
+                "as for that many. %s",
+                *(f"{pair.distinct:,}", f"{pair.games:,}"),
+                *(self.names[pair.first], self.names[pair.second], advice),
+            )
+
     def to_json(self) -> dict[str, Any]:
         names = self.names
         pairs = [
@@ -113,9 +136,9 @@ class Standings:
                 "wins": pair.wins,
                 "draws": pair.draws,
                 "losses": pair.losses,
-                "score": pair.points / pair.games,
+                "score": pair.score,
                 "distinct": pair.distinct,
-                "interval": list(interval(pair.distinct_points, pair.distinct)),
+                "interval": list(interval(pair.score * pair.distinct, pair.distinct)),
                 "mean_margin": pair.mean_margin,
             }
             for pair in self.played

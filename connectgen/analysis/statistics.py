@@ -26,7 +26,8 @@ def interval(successes: float, trials: int) -> tuple[float, float]:
     centre = successes + _Z**2 / 2
     spread = _Z * math.sqrt(successes * (trials - successes) / trials + _Z**2 / 4)
     low, high = ((centre + way * spread) / (trials + _Z**2) for way in (-1, 1))
-    return max(low, 0), min(high, 1)
+    share = successes / trials  # which rounding must not push out of its own interval
+    return min(max(low, 0), share), max(min(high, 1), share)
 
 
 @dataclass
@@ -47,7 +48,7 @@ class Tally:
             x, o = divmod(code // 4, len(names))
             pairings[names[x], names[o], code % 4 - 1] += count
         counted = (plies > 0) & (batch.result != NO_RESULT)
-        if batch.komi is not None:
+        if batch.imported:
             counted &= batch.setup_plies == 0
         rows = slice(len(batch)) if counted.all() else np.flatnonzero(counted)
         openings = _counts(4 * batch.moves.take(batch.offsets[rows]).astype(int) + outcome[rows])

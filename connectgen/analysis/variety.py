@@ -1,5 +1,7 @@
 """How varied games are. Distinct games can still pass through the same few positions."""
 
+import logging
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -11,6 +13,8 @@ from connectgen.games.spec import Rules
 
 SAMPLE_GAMES = 10_000
 TOO_LITTLE = 0.5
+
+log = logging.getLogger(__name__)
 
 
 def variety(rules: Rules, games: Batch) -> float:
@@ -25,6 +29,22 @@ def cure(rules: Rules, players: Iterable[str], opening: int, mean_plies: float) 
     if kinds == {"1"} or opening >= mean_plies / 2 or rules.cells <= 9:
         return "This board has few positions: keep each once with export --unique, or enlarge it."
     longer = f"begin with random plies, --opening {opening + (4 if rules.branching > 10 else 8)}"
+    return _ways(longer, kinds)
+
+
+def match_cure(kinds: Iterable[str], opening: int) -> str:
+    return _ways(f"use --opening {opening + 4} or more --openings", set(kinds))
+
+
+def _ways(first: str, kinds: set[str]) -> str:
     keys = {"net": "net:noise=1", "mcts": "mcts:temperature=1"}
-    ways = [longer, *(key for kind, key in keys.items() if kind in kinds)]
+    ways = [first, *(key for kind, key in keys.items() if kind in kinds)]
     return f"For more variety, {', or use '.join(ways)}."
+
+
+def warn_if_low(share: float, advice: str) -> bool:
+    """Returns whether the variety was low."""
+    if share < TOO_LITTLE:
+        percent = math.floor(share * 1000 + 1e-9) / 10
+        log.warning("halfway through, only %s%% of the positions are distinct. %s", percent, advice)
+    return share < TOO_LITTLE

@@ -3,7 +3,8 @@
 from connectgen.api.games import generate, generate_batches, match, read, read_batches, write
 from connectgen.api.net import Net
 from connectgen.api.rows import positions, tokens
-from connectgen.api.stepping import Env, replay
+from connectgen.api.sequences import replay
+from connectgen.api.stepping import Env
 
 __all__ = [
     "Env",

@@ -8,24 +8,28 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, ParamSpec, TypedDict, TypeVar, cast
 
-from connectgen.core.errors import ConnectgenError, UsageError
+from connectgen.core.errors import ConnectgenError, RunError, UsageError
 from connectgen.core.numbers import whole_number
 from connectgen.games.registry import OPTIONS, make_rules
+from connectgen.games.spec import Rules
 from connectgen.jobs.openings import load_openings
 from connectgen.selfplay.settings import Players, Settings, make_settings
+from connectgen.storage.datasets import Stated
 
 PathLike = str | os.PathLike[str]
 Games = Any  # a path, an Arrow table, or a list of either
+Openings = Any  # the same, or a list of openings: each a line of moves, or a list of cells
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 _FLAGS = re.compile(r"(?<![\w/=-])(?:-[nj]/)?--([a-z][a-z-]*)")
+_INHERITED: list[Any] = []  # iterators from before a fork: closing them would harm the parent's run
 _RENAMED = {"with": "extra", "as": "kind"}
 _ARGUMENTS = {
     *OPTIONS, "game", "games", "workers", "seed", "start", "opening", "openings", "targets",
     "label", "min_ply", "max_ply", "sample", "vocab", "force", "sprt", "skip_invalid",
-    "skip_unsolved", "extra",
+    "skip_unsolved", "extra", "encoding",
 }  # fmt: skip
 
 
@@ -41,6 +45,10 @@ class GameOptions(TypedDict, total=False):
     ko: str | None
 
 
+class ReadOptions(GameOptions, total=False):
+    encoding: str | None  # of SGF records that name none
+
+
 class PlayOptions(GameOptions, total=False):
     """Who plays. A list of players is a mix, drawn anew for each game."""
 
@@ -48,8 +56,12 @@ class PlayOptions(GameOptions, total=False):
     player_x: Players
     player_o: Players
     opening: int
-    openings: PathLike | None
+    openings: Openings
     targets: bool
+
+
+class RowOptions(PlayOptions, ReadOptions, total=False):
+    """Rows come from self-play or from a dataset."""
 
 
 PLAYER_OPTIONS = PlayOptions.__annotations__.keys() - GameOptions.__annotations__.keys()
@@ -57,11 +69,27 @@ PLAYER_OPTIONS = PlayOptions.__annotations__.keys() - GameOptions.__annotations_
 
 def settings_from(game: str, seed: int | None, options: Mapping[str, Any]) -> Settings:
     players = {name: options[name] for name in options.keys() & PLAYER_OPTIONS}
-    rules = make_rules(game, **{name: options[name] for name in options.keys() - PLAYER_OPTIONS})
-    if (path := players.get("openings")) is not None:
+    rules = rules_from(game, {name: options[name] for name in options.keys() - PLAYER_OPTIONS})
+    if (openings := players.get("openings")) is not None:
         plies = whole_number("opening", players.get("opening", 0))
-        players["openings"] = load_openings(os.fspath(path), rules, plies)
+        players["openings"] = load_openings(openings, rules, plies)
     return make_settings(rules, seed=seed, **players)
+
+
+def rules_from(game: str, options: Mapping[str, Any]) -> Rules:
+    return make_rules(game, **_game_options(options))
+
+
+def stated_from(game: str | None, options: Mapping[str, Any], skip_invalid: bool = False) -> Stated:
+    others = _game_options({name: options[name] for name in options.keys() - {"encoding"}})
+    return Stated(game, others, None, skip_invalid, charset=options.get("encoding"))
+
+
+def _game_options(options: Mapping[str, Any]) -> dict[str, Any]:
+    given = {name: value for name, value in options.items() if value is not None}
+    for name in given.keys() - OPTIONS.keys():
+        raise UsageError(f"there is no argument {name!r}, here or among the options of a game")
+    return given
 
 
 def inputs_of(games: Games) -> list[Any]:
@@ -80,8 +108,21 @@ def naming_arguments(function: Callable[P, T]) -> Callable[P, T]:
     """The jobs' errors name flags, such as `--min-ply`. Here they name `min_ply`."""
 
     def iterate(items: Iterator[Any]) -> Iterator[Any]:
-        with _renaming():
-            yield from items
+        owner = os.getpid()
+        try:
+            with _renaming():
+                for item in items:
+                    yield item
+                    if os.getpid() != owner:
+                        raise RunError(
+                            "this iterator was begun in another process, and its threads do not "
+                            "survive a fork: make a new one in each worker, with its own shard"
+                        )
+        finally:
+            if os.getpid() == owner:
+                items.close()  # type: ignore[attr-defined]
+            else:
+                _INHERITED.append(items)
 
     @functools.wraps(function)
     def call(*arguments: P.args, **options: P.kwargs) -> T:

@@ -11,11 +11,14 @@ import pyarrow as pa
 from connectgen.api.arguments import (
     GameOptions,
     Games,
+    Openings,
     PathLike,
     PlayOptions,
+    ReadOptions,
     inputs_of,
     naming_arguments,
     settings_from,
+    stated_from,
 )
 from connectgen.core.batch import Batch
 from connectgen.core.errors import DataError
@@ -27,7 +30,7 @@ from connectgen.jobs.match import new_standings, play_match
 from connectgen.jobs.playing import chunks, play_batches, thread_count
 from connectgen.parallel.limits import worker_count
 from connectgen.selfplay.settings import DEFAULT_GAMES, OnePlayer, parse_players
-from connectgen.storage.datasets import Stated, open_datasets
+from connectgen.storage.datasets import open_datasets
 from connectgen.storage.formats import arrow
 from connectgen.storage.manifest import Manifest
 from connectgen.storage.merging import merged_manifest
@@ -79,15 +82,13 @@ def read(
     game: str | None = None,
     workers: int | None = None,
     skip_invalid: bool = False,
-    **options: Unpack[GameOptions],
+    **options: Unpack[ReadOptions],
 ) -> pa.Table:
     """Read a dataset in any format, or merge several. Only the moves of SGF are replayed.
 
     Raises DataError if it is damaged or incomplete.
     """
-    with open_datasets(
-        inputs_of(path), Stated(game, dict(options), None, skip_invalid)
-    ) as datasets:
+    with open_datasets(inputs_of(path), stated_from(game, options, skip_invalid)) as datasets:
         manifest = merged_manifest(datasets)
         batches = [stored.batch for stored in merged_batches(datasets, worker_count(workers))]
     if not batches:
@@ -103,12 +104,10 @@ def read_batches(
     game: str | None = None,
     workers: int | None = None,
     skip_invalid: bool = False,
-    **options: Unpack[GameOptions],
+    **options: Unpack[ReadOptions],
 ) -> Iterator[pa.RecordBatch]:
     """Like `read`, in flat memory. Damage raises DataError when the iteration reaches it."""
-    with open_datasets(
-        inputs_of(path), Stated(game, dict(options), None, skip_invalid)
-    ) as datasets:
+    with open_datasets(inputs_of(path), stated_from(game, options, skip_invalid)) as datasets:
         manifest = merged_manifest(datasets)
         for stored in merged_batches(datasets, worker_count(workers)):
             yield _record_batch(stored.batch, manifest)
@@ -122,12 +121,12 @@ def write(
     force: bool = False,
     game: str | None = None,
     workers: int | None = None,
-    **options: Unpack[GameOptions],
+    **options: Unpack[ReadOptions],
 ) -> None:
     """Write a table of games, or a list of tables, to a file or a folder, as `-o` does."""
     inputs, name = inputs_of(games), os.fspath(path)
     require_apart(Path(name), [each for each in inputs if isinstance(each, str)])
-    with open_datasets(inputs, Stated(game, dict(options))) as datasets:
+    with open_datasets(inputs, stated_from(game, options)) as datasets:
         convert(datasets, Destination([name], force=force), worker_count(workers))
 
 
@@ -138,7 +137,7 @@ def match(
     games: int | str = 100,
     *,
     opening: int = 0,
-    openings: PathLike | None = None,
+    openings: Openings = None,
     sprt: tuple[float, float] | None = None,
     seed: int | None = None,
     workers: int | None = None,
@@ -151,6 +150,7 @@ def match(
     threads = thread_count(replace(common, players_x=entrants), worker_count(workers))
     count = whole_number("games", games, least=1)
     play_match(standings, common, count, Destination(), threads, processes=False)
+    standings.warn_of_repeats(common.opening)
     return standings.to_json()
 
 

@@ -1,5 +1,6 @@
 """Training rows as numpy arrays, from datasets, tables or self-play."""
 
+import operator
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any, NamedTuple, Unpack
@@ -7,10 +8,11 @@ from typing import Any, NamedTuple, Unpack
 from connectgen.api.arguments import (
     PLAYER_OPTIONS,
     Games,
-    PlayOptions,
+    RowOptions,
     inputs_of,
     naming_arguments,
     settings_from,
+    stated_from,
 )
 from connectgen.core.errors import UsageError
 from connectgen.core.numbers import LARGEST_NUMBER, game_range, whole_number
@@ -22,7 +24,7 @@ from connectgen.jobs.row_stream import RowStream
 from connectgen.parallel.limits import worker_count
 from connectgen.selfplay.settings import OnePlayer
 from connectgen.storage import reading
-from connectgen.storage.datasets import Stated, open_datasets
+from connectgen.storage.datasets import open_datasets
 from connectgen.storage.merging import total_games
 from connectgen.training.recipe import Recipe
 from connectgen.training.shuffling import buffered_shuffle
@@ -52,7 +54,7 @@ def positions(
     symmetry: bool = False,
     skip_invalid: bool = False,
     skip_unsolved: bool = False,
-    **options: Unpack[PlayOptions],
+    **options: Unpack[RowOptions],
 ) -> Iterator[Rows]:
     """Yield the columns of `export --as positions` as numpy arrays, `batch_size` rows at a time.
 
@@ -60,6 +62,9 @@ def positions(
     is endless unless `games` is given. `shard=(k, n)`, with k from 1, takes one of n shares of the
     games, so that the workers of a DataLoader see different ones. `extra` adds the columns of
     `--with`, and `shuffle=N` mixes the rows N at a time.
+
+    From a dataset, every call gives the same rows in the same order, even with `sample` and
+    `shuffle`. In a loop over epochs, pass `seed=epoch`.
     """
     recipe = Recipe.parse(
         label, extra, min_ply=min_ply, max_ply=max_ply, sample=sample, augment=bool(augment),
@@ -84,7 +89,7 @@ def tokens(
     shard: tuple[int, int] = (1, 1),
     workers: int | None = None,
     skip_invalid: bool = False,
-    **options: Unpack[PlayOptions],
+    **options: Unpack[RowOptions],
 ) -> Iterator[Rows]:
     """Like `positions`, for `export --as tokens`. Rows are padded to the longest possible game."""
     recipe = Recipe.parse(
@@ -109,8 +114,8 @@ def _rows(recipe: Recipe, source: _Source, batch_size: int, shuffle: int) -> Ite
     size, mixed = whole_number("batch_size", batch_size, least=1), whole_number("shuffle", shuffle)
     if shuffle is True:
         raise UsageError("shuffle is the number of rows to mix at a time, such as 100_000")
-    if not 1 <= source.shard[0] <= source.shard[1]:
-        raise UsageError(f"shard is (k, n) with k from 1 to n, not {source.shard}")
+    if not _is_shard(source.shard):
+        raise UsageError(f"shard is (k, n) with k from 1 to n, not {source.shard!r}")
     if source.path is None:
         pieces = _from_self_play(recipe, source)
     elif source.games is not None or source.options.keys() & PLAYER_OPTIONS:
@@ -118,6 +123,14 @@ def _rows(recipe: Recipe, source: _Source, batch_size: int, shuffle: int) -> Ite
     else:
         pieces = _from_datasets(recipe, source, inputs_of(source.path))
     return in_batches(buffered_shuffle(pieces, mixed, recipe.seed) if mixed else pieces, size)
+
+
+def _is_shard(shard: Any) -> bool:
+    try:
+        nth, shards = map(operator.index, shard)
+    except (TypeError, ValueError):
+        return False
+    return 1 <= nth <= shards
 
 
 def _from_self_play(recipe: Recipe, source: _Source) -> Iterator[Rows]:
@@ -144,7 +157,7 @@ def _from_self_play(recipe: Recipe, source: _Source) -> Iterator[Rows]:
 
 def _from_datasets(recipe: Recipe, source: _Source, inputs: list[Any]) -> Iterator[Rows]:
     (nth, shards) = source.shard
-    stated = Stated(source.game, dict(source.options), None, source.skip_invalid)
+    stated = stated_from(source.game, source.options, source.skip_invalid)
     with open_datasets(inputs, stated) as datasets:
         stream = open_stream_of_rows(datasets, recipe, source.workers)
         batches = reading.merged_batches(datasets, source.workers)

@@ -1,22 +1,19 @@
-"""Games that are played from Python: a step at a time, or as sequences to be checked."""
+"""Games that are played from Python, a step at a time."""
 
 from typing import Any, Unpack
 
 import numpy as np
-import pyarrow as pa
 
-from connectgen.api.arguments import GameOptions, naming_arguments
+from connectgen.api.arguments import GameOptions, naming_arguments, rules_from
 from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError
 from connectgen.core.numbers import choose_seed, whole_number
-from connectgen.core.rows import PADDING, Rows
 from connectgen.core.stop import Stop
-from connectgen.games.cells import OFF_BOARD, vocabulary
 from connectgen.games.interface import build_game
 from connectgen.games.playthrough import Playthrough
 from connectgen.games.positions import RESIGN, Positions
-from connectgen.games.registry import DEFAULT_GAME, make_rules
-from connectgen.games.stepping import NO_FAULT, all_planes, check_sequences, step_checked
+from connectgen.games.registry import DEFAULT_GAME
+from connectgen.games.stepping import NO_FAULT, all_planes, step_checked
 from connectgen.jit import rng
 from connectgen.parallel.limits import memory_limit
 from connectgen.players.interface import Player
@@ -42,7 +39,7 @@ class Env:
         seed: int | None = None,
         **options: Unpack[GameOptions],
     ) -> None:
-        self._rules, count = make_rules(game, **options), whole_number("games", games, least=1)
+        self._rules, count = rules_from(game, options), whole_number("games", games, least=1)
         if count * build_game(self._rules).start.itemsize > memory_limit() // 2:
             raise UsageError(f"{count:,} games at once would take over half of the memory")
         self._positions, self._lanes = Positions(self._rules, count), np.arange(count)
@@ -133,59 +130,13 @@ class Env:
             self._players.popitem()[1].close()
 
     def _for_each_game(self, values: Any, name: str, kinds: str, each: str) -> Array:
-        array = np.asarray(values)
+        try:
+            array = np.asarray(values)
+        except ValueError:  # rows of different lengths
+            array = np.asarray(values, object)
         if array.shape != self._lanes.shape or array.dtype.kind not in kinds:
             raise UsageError(
                 f"{name} must hold {each} for each of the {len(self)} games, "
                 f"not {array.dtype} of shape {array.shape}"
             )
         return array
-
-
-@naming_arguments
-def replay(
-    tokens: Any,
-    *,
-    game: str = DEFAULT_GAME,
-    vocab: str | None = None,
-    **options: Unpack[GameOptions],
-) -> Rows:
-    """Check rows of cells, or of a vocabulary's tokens, against the rules.
-
-    Rows may differ in length, or be padded with -1; a vocabulary's also with 0. Returns, for each,
-    `plies` (its length), `legal_plies` (the moves before the first illegal one), and `done` and
-    `result` as they stand after those.
-    """
-    rules = make_rules(game, **options)
-    flat, offsets = _flattened(tokens)
-    padding = np.r_[
-        np.flatnonzero((flat == PADDING) | (flat == (0 if vocab else PADDING))), len(flat)
-    ]
-    plies = np.minimum(padding[np.searchsorted(padding, offsets[:-1])], offsets[1:]) - offsets[:-1]
-    if vocab:
-        flat = np.r_[OFF_BOARD, vocabulary(rules, vocab), OFF_BOARD].take(flat, mode="clip")
-    played = check_sequences(rules, flat, offsets, passes_implied=bool(vocab))
-    return {
-        "plies": plies,
-        "legal_plies": played.plies,
-        "done": played.end > 0,
-        "result": played.result,
-    }
-
-
-def _flattened(rows: Any) -> tuple[Array, Array]:
-    if isinstance(rows, pa.Array | pa.ChunkedArray):
-        rows = rows.to_numpy(zero_copy_only=False)
-    try:
-        if getattr(rows, "ndim", 0) == 2:
-            flat, lengths = np.asarray(rows).ravel(), np.full(len(rows), rows.shape[1])
-        else:
-            lengths = np.array([len(row) for row in rows], np.int64)
-            flat = np.concatenate([np.empty(0, np.int64), *(row for row in rows if len(row))])
-    except (TypeError, ValueError):
-        flat = np.empty(0)
-    if flat.dtype.kind not in "iu":
-        raise UsageError(
-            "tokens must be rows of whole numbers: a list of lists, or an array with two axes"
-        )
-    return flat.astype(np.int64), np.r_[0, np.cumsum(lengths)]

@@ -47,7 +47,7 @@ _game_options.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
             default=None,
             annotation=Annotated[kind | None, option(help=text, metavar=metavar)],
         )
-        for name, kind, text, metavar in OPTIONS.values()
+        for name, kind, text, metavar, *_ in OPTIONS.values()
     ]
 )
 
@@ -73,10 +73,14 @@ def _stated(
     skip_invalid: Annotated[
         bool, option("--skip-invalid", help="Leave out invalid games, and count them.")
     ] = False,
+    encoding: Annotated[
+        str | None,
+        option(help="For SGF records with no CA, such as utf-8 or gbk.", metavar="CHARSET"),
+    ] = None,
 ) -> "Stated":
     from connectgen.storage.datasets import Stated
 
-    return Stated(game, options, None, skip_invalid)
+    return Stated(game, options, None, skip_invalid, charset=encoding)
 
 
 PlayedRules = Annotated[Rules, From(_played_rules)]

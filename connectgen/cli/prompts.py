@@ -53,6 +53,7 @@ def _play_game(series: Series, hints: bool) -> None:
         f"Score: X {x_wins}, O {o_wins}, drawn {draws}."
     )
     if game.rules.line_length:
+        console.print("As a clipboard string, whose moves are hashes:")
         digits = (player.digit for player in series.players)
         console.print(clipboard_string(game.rules, game.hashes, game.result, *digits))
 

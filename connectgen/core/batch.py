@@ -1,7 +1,7 @@
 """The one type in which games travel: flat moves, offsets and a few columns."""
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -20,11 +20,13 @@ END_NAMES = (
 )
 UNSAID, LINE, FULL, PASSES, CAP, BLOCKED, RESIGNED, COUNTED, TIME, FORFEIT, UNFINISHED = range(11)
 NO_RESULT = 2  # of an imported game whose record gives none
+# Readers put this where a file has a move that does not fit in 16 bits. It is off every board, so
+# `verify` counts its game as invalid. Every other command refuses it.
+NO_HASH = 65533
 
-OPTIONAL_COLUMNS = ("opening", "komi", "targets")
 _BY_GAME = (
     *("game_id", "result", "end", "margin", "skill_x", "skill_o", "player_x", "player_o"),
-    *("opening", "komi"),
+    "opening",
 )
 
 
@@ -68,8 +70,10 @@ class Batch:
     player_o: Array
     players: tuple[str | None, ...]
     opening: Array | None = None  # int16: the leading plies that no player chose
-    komi: Array | None = None  # float32; only where games were imported
+    # Options of the rules that differ from game to game, by name: float32, NaN for the dataset's.
+    options: Mapping[str, Array] = field(default_factory=dict)
     targets: Targets | None = None
+    imported: bool = False  # some games come from other people's records
 
     @classmethod
     def bare(
@@ -111,28 +115,41 @@ class Batch:
         return np.zeros(len(self), np.int16) if self.opening is None else self.opening
 
     @property
+    def on_record(self) -> Array:
+        """Which games have the result that their record gave, where the board may not show it."""
+        unsettled: Array = (self.end == UNSAID) | (self.end >= RESIGNED)
+        return unsettled & self.imported
+
+    @property
     def setup_plies(self) -> Array:
         """The openings that stand for a record's set-up stones, with passes between them."""
-        imported = self.komi is not None and (self.end == UNSAID) | (self.end >= RESIGNED)
-        return self.opening_plies * imported
+        return self.opening_plies * self.on_record
 
     @property
     def columns(self) -> frozenset[str]:
-        """Which of the OPTIONAL_COLUMNS it has."""
-        return frozenset(name for name in OPTIONAL_COLUMNS if getattr(self, name) is not None)
+        """Its optional columns: `opening`, `targets` and the names of its `options`."""
+        present = [name for name in ("opening", "targets") if getattr(self, name) is not None]
+        return frozenset([*present, *self.options])
 
-    def with_columns(self, names: Collection[str], komi: float | None = None) -> "Batch":
-        """With just these optional columns. Those that it lacks get the values that they imply."""
+    def with_columns(self, names: Collection[str], options: Mapping[str, float]) -> "Batch":
+        """With just these optional columns. `options` are the values in its dataset's rules."""
         if self.columns == set(names):
             return self
-        fixed = np.full(len(self), np.nan if komi is None else komi, np.float32)
-        filled: dict[str, Any] = {
-            "opening": self.opening_plies,
-            "komi": fixed if self.komi is None else self.komi,
-            "targets": self.targets or Targets.none(len(self.moves) if "targets" in names else 0),
-        }
-        kept = {name: column if name in names else None for name, column in filled.items()}
-        return replace(self, **kept)  # type: ignore[arg-type]
+        return replace(
+            self,
+            opening=self.opening_plies if "opening" in names else None,
+            options={
+                name: self.options.get(name, np.full(len(self), value, np.float32))
+                for name, value in options.items()
+                if name in names
+            },
+            targets=(self.targets or Targets.none(len(self.moves))) if "targets" in names else None,
+        )
+
+    def option(self, name: str, default: float) -> Array:
+        """Each game's value for an option of the rules."""
+        own = self.options.get(name, np.full(len(self), np.nan, np.float32))
+        return np.where(np.isnan(own), np.float32(default), own)
 
     def moves_of(self, game: int) -> Array:
         return self.moves[self.offsets[game] : self.offsets[game + 1]]
@@ -156,6 +173,7 @@ class Batch:
 
     def _with_rows(self, rows: slice | Array, plies: slice | Array, offsets: Array) -> "Batch":
         columns = {name: column[rows] for name, column in self._by_game().items()}
+        columns["options"] = {name: column[rows] for name, column in self.options.items()}
         if self.targets:
             taken = np.r_[plies] if isinstance(plies, slice) else np.flatnonzero(plies)
             columns["targets"] = self.targets.take(taken)
@@ -191,6 +209,10 @@ def concatenate(batches: Iterable[Batch]) -> Batch:
     }
     if targets := [part.targets for part in parts if part.targets]:
         columns["targets"] = Targets.joined(targets)
+    columns["options"] = {
+        name: np.concatenate([part.options[name] for part in parts]) for name in parts[0].options
+    }
+    columns["imported"] = any(part.imported for part in parts)
     offsets = offsets_of(np.concatenate([part.plies for part in parts]))
     return Batch(offsets=offsets, players=players, **columns)
 

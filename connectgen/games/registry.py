@@ -17,6 +17,7 @@ PRESETS: dict[str, Rules] = {
     for name, rules in import_module(f"connectgen.games.{folder.name}.spec").PRESETS.items()
 }
 OPTIONS = {option.name: option for rules in PRESETS.values() for option in rules.options}
+VARYING = tuple(name for name, option in OPTIONS.items() if option.varies)
 DEFAULT_GAME = "connect"
 
 

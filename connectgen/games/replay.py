@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from connectgen.core.batch import Array, Batch, frozen
+from connectgen.core.batch import Array, Batch, Targets, frozen
 from connectgen.games.cells import OFF_BOARD, cell_table
 from connectgen.games.interface import Game, Position
 from connectgen.games.outcomes import Outcomes, Recording, note_outcome
@@ -43,6 +43,15 @@ def _replay_until(
     recording, limits = _recording(rules, batch), plies.astype(np.int32)
     _replay(scratch.game, scratch.records[0], recording, limits, outcomes, boards, owners)
     return outcomes
+
+
+def first_bad_target(rules: Rules, batch: Batch, legal_plies: Array) -> Array:
+    """For each game, the first of its legal plies whose recorded search is unsound, or -1."""
+    scratch, found = Positions(rules), np.full(len(batch), -1)
+    targets = Targets(*map(frozen, batch.targets or Targets.none(len(batch.moves))))
+    recording = _recording(rules, batch)
+    _check_targets(scratch.game, scratch.records[0], recording, legal_plies, targets, found)
+    return found
 
 
 def view_plies(rules: Rules, batch: Batch, games: Array, plies: Array, lines: bool = False) -> View:
@@ -102,6 +111,26 @@ def _replay(
         elif len(boards):
             for cell in range(game.cells):
                 boards[row, cell] = pos.board[cell]
+
+
+@kernel
+def _check_targets(
+    game: Game, pos: Position, recording: Recording, plies: Array, targets: Targets, found: Array
+) -> None:
+    for row in range(len(plies)):
+        game.copy(pos, game.start)
+        for at in range(recording.offsets[row], recording.offsets[row] + plies[row]):
+            first, end, value = targets.offsets[at], targets.offsets[at + 1], targets.value[at]
+            sound, total = abs(value) <= 1.001 or (first == end and np.isnan(value)), 0.0
+            for entry in range(first, end):
+                cell, weight = recording.cell_of[targets.moves[entry]], targets.weights[entry]
+                sound &= weight >= 0 and cell != OFF_BOARD
+                sound = sound and (weight == 0 or game.is_legal(pos, cell))
+                total += weight
+            if not sound or (first < end and not abs(total - 1) < 0.01):
+                found[row] = pos.ply
+                break
+            game.play(pos, recording.cell_of[recording.moves[at]] & 0xFFFF)
 
 
 @kernel

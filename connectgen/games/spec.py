@@ -8,7 +8,7 @@ import re
 from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from enum import IntEnum
 from functools import lru_cache
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 from connectgen.core.errors import UsageError
 
 if TYPE_CHECKING:
-    from connectgen.core.batch import Array
+    from connectgen.core.batch import Array, Batch
     from connectgen.games.interface import Game
     from connectgen.games.outcomes import QuickReplay, Shortcut
     from connectgen.games.playthrough import Playthrough
@@ -33,6 +33,9 @@ class Option(NamedTuple):
     kind: type
     help: str
     metavar: str | None = None
+    varies: bool = (
+        False  # a number that changes only the final count, so each game may have its own
+    )
 
 
 BOARD = Option("board", str, "Columns x rows: 10x10, or 10.", "AxB")
@@ -64,6 +67,7 @@ class Rules(ABC):
     options: ClassVar[tuple[Option, ...]] = ()
     has_pass: ClassVar[bool] = False
     has_scorer: ClassVar[bool] = False  # for skills 2 to 5
+    sides_alike: ClassVar[bool] = False  # swapping the colours and the turn changes nothing
     has_cleanup: ClassVar[bool] = False  # skills would pass with dead stones on the board
     has_contact: ClassVar[bool] = False  # for `alphabeta:contact=true`
     has_margin: ClassVar[bool] = False  # games end with a count of the cells that each side owns
@@ -125,16 +129,31 @@ class Rules(ABC):
         return None
 
     @property
-    def fixed_komi(self) -> float | None:
-        """The points that O gets at the count, in a game that has such a thing."""
-        return None
+    def varying(self) -> dict[str, float]:
+        """The values of the options that each game of a dataset may set for itself."""
+        return {each.name: getattr(self, each.name) for each in self.options if each.varies}
 
-    def with_komi(self, komi: float) -> Self:
-        return self
+    def for_game(self, batch: "Batch", row: int) -> Self:
+        """These rules with one game's own options."""
+        game = batch.section(row, row + 1)
+        own: dict[str, Any] = {
+            name: float(f"{game.option(name, default)[0]:g}")
+            for name, default in self.varying.items()
+        }
+        return replace(self, **own)
+
+    def recount(self, margins: "Array", batch: "Batch") -> "Array":
+        """Margins that were counted by these rules, corrected for each game's own options."""
+        return margins
 
     def covering(self, other: "Rules") -> "Rules | None":
-        """Rules for games of both, each with its own komi, if there are any."""
-        return self if self == other else None
+        """Rules by which the games of both are legal, if there are any."""
+        return self if type(self) is type(other) and self == other.with_options_of(self) else None
+
+    def with_options_of(self, other: "Rules") -> Self:
+        """With the other's values for the options that vary by game."""
+        theirs: dict[str, Any] = other.varying
+        return replace(self, **theirs)
 
     @property
     def symmetries(self) -> Sequence[Symmetry]:
@@ -211,9 +230,6 @@ class Rules(ABC):
 
     def axes(self) -> tuple[Sequence[str], Sequence[str]] | None:
         """The headings of the columns and the rows, or None if cells show their own names."""
-        return self.numbered_axes()
-
-    def numbered_axes(self) -> tuple[Sequence[str], Sequence[str]]:
         return list(map(str, range(self.columns))), list(map(str, range(self.rows)))
 
     def winning_cells(self, board: "Array", last: int) -> set[int]:

@@ -11,12 +11,14 @@ import re
 import secrets
 import shutil
 import sys
+import sysconfig
 import tempfile
 import time
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
+from importlib.util import resolve_name
 from pathlib import Path
 from typing import Any
 
@@ -32,7 +34,9 @@ from connectgen.core.environment import CACHE_DIR, setting
 
 UNUSED_SECONDS = 30 * 86_400  # after which an entry is removed
 
-_IMPORT = re.compile(rb"^from (connectgen[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_IMPORT = re.compile(r"^(?:from ([\w.]+) )?import (\([^)]*\)|.*)", re.MULTILINE)
+_LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
+_CONSTANTS = (int, float, np.generic, np.ndarray, np.dtype, tuple)  # what numba freezes into code
 _ENTRY = re.compile(r"[0-9a-f]{32}\.kernel\w*|[0-9a-f]{16}")  # the first release's are folders
 
 
@@ -96,8 +100,8 @@ def _checksum(content: bytes) -> bytes:
 
 @cache
 def _source_digest(module: str) -> str:
-    """Of a module and all that it imports from this package, however indirectly."""
-    digests, waiting = {}, [module] if module.startswith("connectgen") else []
+    """Of a module and all that it imports, however indirectly, apart from installed libraries."""
+    digests, waiting = {}, [module] if _is_followed(module) else []
     while waiting:
         if (name := waiting.pop()) not in digests:
             digests[name], imports = _read_module(name)
@@ -105,15 +109,37 @@ def _source_digest(module: str) -> str:
     return hashlib.sha256(repr(sorted(digests.items())).encode()).hexdigest()
 
 
+def _is_followed(name: str) -> bool:
+    file = getattr(sys.modules.get(name), "__file__", None) or ""
+    return file.endswith(".py") and (
+        name.startswith("connectgen") or not file.startswith(_LIBRARIES)
+    )
+
+
 @cache
 def _read_module(name: str) -> tuple[str, list[str]]:
-    source = Path(str(sys.modules[name].__file__)).read_bytes()
-    named = [
-        each.decode()
-        for module, names in _IMPORT.findall(source)
-        for each in (module, *(module + b"." + word for word in re.findall(rb"\w+", names)))
-    ]
-    return hashlib.sha256(source).hexdigest(), [each for each in named if each in sys.modules]
+    """Its digest, and the modules that it imports."""
+    module = sys.modules[name]
+    source = Path(str(module.__file__)).read_bytes()
+    digest, named = hashlib.sha256(source), list[str]()
+    for origin, names in _IMPORT.findall(source.decode(errors="replace")):
+        words = re.findall(r"[\w.]+", names)
+        if origin.startswith("."):
+            with suppress(ImportError):  # it only looks like an import, inside a docstring
+                origin = resolve_name(origin, module.__package__)
+        named += [origin, *(f"{origin}.{word}" for word in words)] if origin else words
+    if name.startswith("connectgen.games.") or not name.startswith("connectgen"):
+        for value in list(vars(module).values()):  # a game may load its tables from anywhere
+            digest.update(_frozen_bytes(value))
+    return digest.hexdigest(), list(filter(_is_followed, named))
+
+
+def _frozen_bytes(value: object) -> bytes:
+    if isinstance(value, tuple):
+        return b"".join(map(_frozen_bytes, value))
+    if isinstance(value, np.ndarray):
+        return b"" if value.dtype.hasobject else value.tobytes()
+    return repr(value).encode() if isinstance(value, _CONSTANTS) else b""
 
 
 @cache

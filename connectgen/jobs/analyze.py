@@ -1,8 +1,9 @@
 """Asking one player about single positions."""
 
+import logging
 import re
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -18,14 +19,34 @@ from connectgen.players.interface import MOVE, POLICY, SCORES
 from connectgen.players.registry import make_player, player_class
 from connectgen.players.spec import PlayerSpec
 
+log = logging.getLogger(__name__)
+
 
 def set_up(rules: Rules, moves: str, notation: bool) -> Playthrough:
     """The position after a written list of moves."""
+    if notation:
+        return _play_out(rules, rules.split_moves(moves), rules.parse_move)
+    try:
+        hashes = re.sub("[,;]", " ", moves).split()
+        game = _play_out(rules, hashes, lambda name, _: _cell(rules, name))
+    except UsageError as error:
+        raise UsageError(f"{error} ({_AS_HASHES})") from None
+    with suppress(UsageError):
+        if set_up(rules, moves, notation=True).moves != game.moves:
+            log.warning(_AS_HASHES)
+    return game
+
+
+_AS_HASHES = "the moves were read as hashes: for the game's own notation, add --notation"
+
+
+def _play_out(
+    rules: Rules, names: list[str], parse: Callable[[str, list[int]], int | None]
+) -> Playthrough:
     game = Playthrough(rules)
-    names = rules.split_moves(moves) if notation else re.sub("[,;]", " ", moves).split()
     for ply, name in enumerate(names):
         try:
-            game.play(rules.parse_move(name, game.moves) if notation else _cell(rules, name))
+            game.play(parse(name, game.moves))
         except UsageError as error:
             raise UsageError(f"illegal move {name[:20]} at ply {ply} (from 0): {error}") from None
     return game
@@ -33,13 +54,13 @@ def set_up(rules: Rules, moves: str, notation: bool) -> Playthrough:
 
 def _cell(rules: Rules, name: str) -> int | None:
     if not re.fullmatch("[0-9]{1,9}", name):
-        raise UsageError("it is not a position hash; for the game's own notation add --notation")
+        raise UsageError("it is not a position hash")
     return rules.cell_of(int(name))
 
 
 class Opinion(NamedTuple):
     move: int | None  # a cell, RESIGN, or None once the game is over
-    value: float | None  # None from an outside engine
+    value: float | None  # None from a player that has no opinion on who is winning
     plies_left: int | None
     scores: dict[int, float]  # by cell
 
@@ -92,7 +113,7 @@ class PlayerThread:
         judged = np.flatnonzero(~np.isnan(verdict.scores[0])).tolist() if scores else []
         return Opinion(
             int(verdict.move[0]),
-            _tidy(verdict.value[0]),
+            _tidy(verdict.value[0]) if kind.has_value else None,
             int(verdict.plies_left[0]) or None,
             {cell: _tidy(verdict.scores[0, cell]) for cell in judged},
         )

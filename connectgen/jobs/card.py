@@ -4,7 +4,7 @@ import glob
 import json
 import re
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -12,33 +12,24 @@ from typing import Any
 from connectgen.core.errors import DataError
 from connectgen.core.version import FIRST_WITH_CLEANUP, VERSION
 from connectgen.games.spec import Rules
+from connectgen.jobs.card_columns import (
+    CELLS,
+    GAME_COLUMNS,
+    OPTIONAL_COLUMNS,
+    OWN_OPTION,
+    describe_row_column,
+)
 from connectgen.players.spec import KEYS
 from connectgen.storage.datasets import Dataset, Stated
-from connectgen.storage.folder import folder_manifest, is_part, visible_names
+from connectgen.storage.folder import folder_manifest, hub_advice, is_part, visible_names
 from connectgen.storage.manifest import Manifest, Run
 from connectgen.storage.merging import merged_columns, merged_manifest
 from connectgen.storage.paths import real_path
 
-_COLUMNS = {
-    "game_id": "the game's number",
-    "moves": "hashes, `(column << 8) \\| row` from the top left; 65535 is a pass",
-    "plies": "the number of moves",
-    "result": "+1 X (who moves first) won, -1 O won, 0 drawn",
-    "end": "how the game ended",
-    "margin": "X's lead at the count, in games that have one",
-    "skill_x": "X's skill, 1 to 5, or 0 for any other player",
-    "skill_o": "the same for O",
-    "player_x": "who played X",
-    "player_o": "who played O",
-}
-_OPTIONAL = {
-    "opening": {"opening": "the leading plies that no player chose; they are no labels"},
-    "komi": {"komi": "this game's own"},
-    "targets": {
-        "value": "by ply, the mover's value from its search",
-        "policy_moves": "by ply, the hashes of the search's policy",
-        "policy_weights": "their shares",
-    },
+_SPLIT_NOTES = {
+    "game": "No game is in two parts, but positions that many games pass through may be.",
+    "position": "No position is in two parts, but a game's rows are, so `outcome` leaks.",
+    "both": "No game and no position, nor a mirror image of either, is in two parts.",
 }
 
 
@@ -48,13 +39,16 @@ def games_card(datasets: Sequence[Dataset], report: dict[str, Any], card: Path) 
     sections = {"Statistics": _statistics(report)}
     if beside:
         return rows_card(beside, card.parent, sections)
-    columns = dict(_COLUMNS)
-    for name in filter(merged_columns(datasets).__contains__, _OPTIONAL):
-        columns |= _OPTIONAL[name]
+    columns = dict(GAME_COLUMNS)
+    for name in sorted(merged_columns(datasets)):
+        columns |= OPTIONAL_COLUMNS.get(name, {name: OWN_OPTION})
     files = [pattern for dataset in datasets if (pattern := _pattern(dataset, card.parent))]
-    sections["Columns"] = _table(
-        "Column", "Meaning", {f"`{n}`": text for n, text in columns.items()}
+    sections["Columns"] = (
+        _table(("Column", "Meaning"), ((f"`{name}`", text) for name, text in columns.items()))
+        + "\n\nA result is how the game went between these players, and not its exact value."
     )
+    if folders := [dataset.folder for dataset in datasets if dataset.folder]:
+        sections["Files"] = hub_advice(folders[0].manifest.count, len(folders[0].parts))
     return _card(
         manifest, report["games"], "games", {"train": files} if files else {}, sections, []
     )
@@ -77,14 +71,21 @@ def rows_card(manifest: Manifest, folder: Path, sections: dict[str, str]) -> str
     counts = {name: count for name, count in export["rows"].items() if count}
     splits = {{"part": "train", "valid": "validation"}.get(name, name): name for name in counts}
     sections = sections | {
-        "Splits": _table("Split", "Rows", {s: f"{counts[n]:,}" for s, n in splits.items()})
+        "Splits": _table(("Split", "Rows"), ((s, f"{counts[n]:,}") for s, n in splits.items()))
     }
+    options = export.get("options", {})
+    if note := _SPLIT_NOTES.get(str(options.get("split-by"))):
+        sections["Splits"] += f"\n\n{note}"
     for first in islice(filter(is_part, visible_names(folder)), 1):
         with parquet.opened(folder / first, first) as file:
-            types = {f"`{column.name}`": _code(str(column.type)) for column in file.schema_arrow}
-        sections["Columns"] = _table("Column", "Type", types)
+            columns = [
+                (_code(each.name), _code(str(each.type)), *describe_row_column(each.name, options))
+                for each in file.schema_arrow
+            ]
+        table = _table(("Column", "Type", "Meaning", "Exact?"), columns)
+        sections["Columns"] = f"{table}\n\n{CELLS}"
     words = ["export", "games/"]
-    for option, value in export.get("options", {}).items():
+    for option, value in options.items():
         words += [f"--{option}"] if value is True else [f"--{option}", _runnable(str(value))]
     files = {split: [f"{name}-*.parquet"] for split, name in splits.items()}
     commands = [[*words, "-o", "rows/"]]
@@ -111,7 +112,7 @@ def _card(
         header["configs"] = [{"config_name": "default", "data_files": data_files}]
     players = {player: None for run in manifest.runs for player in (*run.players_x, *run.players_o)}
     body = {
-        "Rules": _table("Rule", "Value", {k: _code(str(v)) for k, v in rules.to_json().items()})
+        "Rules": _table(("Rule", "Value"), ((k, _code(str(v))) for k, v in rules.to_json().items()))
         if rules
         else "Not recorded.",
         "Players": "\n".join(f"- {_code(name)}" for name in players)
@@ -126,9 +127,13 @@ def _card(
 
 def _commands(manifest: Manifest, later: list[list[str]]) -> str:
     runs, rules = manifest.runs, manifest.rules
-    if not (rules and runs and manifest.intact) or any(run.paired for run in runs):
+    if (
+        not (rules and runs and manifest.intact)
+        or manifest.mixed
+        or any(run.paired for run in runs)
+    ):
         lines = later
-        note = "The games were imported, filtered or played in a match: no one command makes them."
+        note = "The games were imported, mixed, filtered or from a match: no command makes them."
     else:
         names = ["games/"] if len(runs) == 1 else [f"run-{n}.parquet" for n in range(len(runs))]
         lines = [
@@ -172,7 +177,7 @@ def _statistics(report: dict[str, Any]) -> str:
     rows["Distinct games"] = f"{report['distinct']:,}"
     if report["variety"] is not None:
         rows["Distinct positions at half the mean length"] = f"{report['variety']:.1%}"
-    return _table("Measure", "Value", rows)
+    return _table(("Measure", "Value"), rows.items())
 
 
 def _pattern(dataset: Dataset, folder: Path) -> str | None:
@@ -192,8 +197,9 @@ def _size_category(count: int) -> str:
     return "n<1K" if place < 0 else f"{steps[place]}<n<{steps[place + 1]}"
 
 
-def _table(left: str, right: str, rows: dict[str, str]) -> str:
-    return "\n".join(f"| {a} | {b} |" for a, b in [(left, right), ("---", "---"), *rows.items()])
+def _table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [headings, ["---"] * len(headings), *rows]
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 
 def _runnable(player: str) -> str:

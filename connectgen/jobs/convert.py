@@ -101,7 +101,7 @@ def append(name: str, rules: Rules, game: Batch | None) -> None:
         columns = merged_columns(datasets)
 
         def add(batch: Batch) -> None:
-            filled = batch.with_columns(columns, rules.fixed_komi).numbered_from(tally.games)
+            filled = batch.with_columns(columns, rules.varying).numbered_from(tally.games)
             outputs.add(encoder(filled, tally.games))
 
         for stored in read_batches(datasets, workers=1):

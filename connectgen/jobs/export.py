@@ -1,5 +1,6 @@
 """Training rows from datasets into files, with an optional split and shuffle."""
 
+import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
@@ -8,7 +9,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from connectgen.core.errors import DataError, UsageError
+from connectgen.core.errors import DataError, RunError, UsageError, reporting
 from connectgen.core.progress import Progress, silent
 from connectgen.core.rows import Rows, count_rows, join_rows, row_bytes
 from connectgen.jobs.row_stream import RowStream
@@ -16,12 +17,12 @@ from connectgen.parallel.interrupts import uninterrupted
 from connectgen.parallel.limits import memory_limit
 from connectgen.parallel.threads import map_on_threads
 from connectgen.storage.datasets import Dataset
-from connectgen.storage.formats.row_files import ROW_FILES, RowFile
+from connectgen.storage.formats.row_files import ROW_FILES, RowFile, stored_manifest
 from connectgen.storage.manifest import Manifest
 from connectgen.storage.merging import merged_columns, merged_manifest, required_rules, total_games
 from connectgen.storage.paths import require_apart, tagged
 from connectgen.storage.reading import merged_batches
-from connectgen.storage.sidecars import StagedFile
+from connectgen.storage.sidecars import StagedFile, sidecar_of
 from connectgen.training.recipe import SPLIT_NAMES, Recipe
 from connectgen.training.shuffling import Shuffler
 
@@ -31,6 +32,8 @@ SUFFIXES = {
     "features": ("csv", "parquet"),
 }
 GROUP_BYTES = 8 << 20
+
+log = logging.getLogger(__name__)
 
 
 def open_stream_of_rows(datasets: Sequence[Dataset], recipe: Recipe, workers: int) -> RowStream:
@@ -52,7 +55,8 @@ def export(
     progress: Progress = silent,
 ) -> dict[str, int]:
     """Returns the number of rows, by file."""
-    rows, suffix = open_stream_of_rows(datasets, recipe, workers), output.suffix.lower()[1:]
+    recipe.check(required_rules(datasets), merged_columns(datasets))
+    suffix = output.suffix.lower()[1:]
     if suffix not in SUFFIXES[recipe.kind]:
         allowed = " or .".join(SUFFIXES[recipe.kind])
         raise UsageError(
@@ -65,7 +69,8 @@ def export(
     total = total_games(datasets, roughly=True)
     with ExitStack() as claimed:
         staged = [StagedFile(path, suffix == "csv", force, "refuse", claimed) for path in paths]
-        scratch = staged[0].data.target.parent
+        rows, scratch = open_stream_of_rows(datasets, recipe, workers), staged[0].data.target.parent
+        rows.survey(merged_batches(datasets, workers, progress))
         files = [
             ROW_FILES[suffix](
                 str(each.data.path), each.data.file, rows.like, recipe.padding, scratch
@@ -89,11 +94,40 @@ def export(
             )
             file.finish(manifest)
             each.prepare(manifest)
-        with uninterrupted():
-            for each in staged:
-                each.commit()
+        _replace_parts(staged, _earlier_parts(output, names), force)
     rows.report()
     return dict(zip(map(str, paths), counts, strict=True))
+
+
+def _earlier_parts(output: Path, names: Sequence[str]) -> list[Path]:
+    """The parts that an earlier split of this name wrote, and that this one does not."""
+    others = {name: tagged(output, name) for name in SPLIT_NAMES[3] if name not in names}
+    return [
+        path
+        for name, path in others.items()
+        if (manifest := stored_manifest(path)) and (manifest.export or {}).get("split") == name
+    ]
+
+
+def _replace_parts(staged: list[StagedFile], stale: list[Path], force: bool) -> None:
+    """The old parts all go before a new one comes, so no kill leaves some of each.
+
+    The training part goes first and comes last: where it is there, so are the others.
+    """
+    with uninterrupted():
+        if force and staged[1:]:
+            for each in staged:
+                each.remove_old()
+        for path in stale:
+            if force and staged[1:]:
+                with reporting(RunError, f"remove {path}"):
+                    path.unlink()
+                    sidecar_of(path).unlink(missing_ok=True)
+                log.info("Removed %s, which an earlier split wrote.", path)
+            else:
+                log.warning("%s is from an earlier export, and may share rows with this one", path)
+        for each in reversed(staged):
+            each.commit()
 
 
 def _encoded(
@@ -117,7 +151,8 @@ def _encoded(
 
     counted = partial(_counted, kind, recipe.padding)
     thinned = recipe.label or recipe.unique or recipe.min_ply or recipe.max_ply is not None
-    if recipe.shuffle or thinned:  # so that a task's own rows would make too small a row group
+    # A filter leaves each task few rows, so rows from several tasks are gathered into a row group.
+    if recipe.shuffle or thinned:
         pieces = stream(dict, 0)
         if recipe.shuffle:
             pieces = shuffled(pieces, recipe, scratch)

@@ -16,6 +16,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from connectgen.core.batch import Array
 from connectgen.core.errors import DataError, RunError, UsageError, reporting
 from connectgen.core.numbers import round_size
 from connectgen.core.progress import Progress, silent
@@ -34,7 +35,7 @@ from connectgen.parallel.pool import Pool
 from connectgen.parallel.threads import map_on_threads
 from connectgen.players.interface import Player
 from connectgen.storage.datasets import Dataset
-from connectgen.storage.folder import folder_manifest, part_name
+from connectgen.storage.folder import MANIFEST, folder_manifest, part_name
 from connectgen.storage.folder_writer import FolderWriter, require_same
 from connectgen.storage.formats import parquet
 from connectgen.storage.formats.row_files import ParquetRows
@@ -42,7 +43,7 @@ from connectgen.storage.manifest import Manifest
 from connectgen.storage.merging import total_games
 from connectgen.storage.paths import require_apart
 from connectgen.storage.reading import FileBatch, merged_batches
-from connectgen.storage.staging import Staged
+from connectgen.storage.staging import Staged, write_whole
 from connectgen.training.picks import Picks
 from connectgen.training.recipe import SPLIT_NAMES, Recipe
 from connectgen.training.shuffling import from_records, to_records
@@ -79,12 +80,14 @@ def export_folder(
             require_same(path, _terms(begun), _terms(plan))
             plan = replace(plan, part_size=begun.part_size)
         job = _FolderJob(rows, plan)
+        rows.survey(merged_batches(datasets, workers, progress))
         try:
             counts = job.run(
                 writer, merged_batches(datasets, workers), progress, total_games(datasets, True)
             )
         except (KeyboardInterrupt, RunError) as error:
-            error.add_note(f"The finished parts stay in {path}: run again with --resume.")
+            if rows.games:
+                error.add_note(f"The finished parts stay in {path}: run again with --resume.")
             raise
     rows.report()
     return {str(path / f"{name}-*.parquet"): count for name, count in counts.items()}
@@ -96,6 +99,17 @@ def _terms(manifest: Manifest) -> dict[str, Any]:
     runs = [(run.seed, run.start, run.count) for run in manifest.runs]
     options = {"options": manifest.export.get("options"), "rules": manifest.rules}
     return {"content": "training rows", **options, "the runs (seed, start, games)": runs}
+
+
+def _sources_of_rows(recipe: Recipe, picks: Picks) -> Iterator[Array]:
+    """All that rows are made from. Whatever they do not use is left out, so old parts still fit."""
+    batch = picks.batch
+    yield from (batch.moves, batch.result, batch.game_id, picks.games, picks.plies)
+    yield from batch.options.values()
+    if batch.imported:
+        yield from (batch.offsets, batch.setup_plies, batch.margin)
+    if recipe.recorded and batch.targets:
+        yield from batch.targets
 
 
 class _FolderJob:
@@ -184,20 +198,16 @@ class _FolderJob:
     ) -> tuple[Path, int]:
         """A file is kept if its digest shows that it was made from these very plies and options."""
         digest = hashlib.sha256(json.dumps([self.recipe.to_json(), str(self.plan.rules)]).encode())
+        if self.recipe.label and self.recipe.label.name == "net":
+            digest.update(b"the best move's value")  # and not the mean that older parts hold
         for picks in picked:
-            for column in (
-                picks.batch.moves,
-                picks.batch.result,
-                picks.batch.game_id,
-                picks.games,
-                picks.plies,
-            ):
+            for column in _sources_of_rows(self.recipe, picks):
                 digest.update(np.ascontiguousarray(column).data)
         source = digest.hexdigest()[:16]
         path = part.place / part_name(part.number, self.names[share])
 
         def pieces() -> Iterator[Rows]:
-            for picks in picked:
+            for picks in (some for each in picked for some in self.rows.slices(each)):
                 stop.check()
                 yield self.rows.rows(picks, share, labeller)
 
@@ -207,6 +217,8 @@ class _FolderJob:
             manifest = parquet.manifest_in(file.metadata, str(path))
             if manifest and manifest.export and manifest.export.get("source") == source:
                 return path, file.metadata.num_rows
+        if path.exists():  # the folder is about to hold old parts and new, so it is not complete
+            write_whole(part.place / MANIFEST, self.plan.to_bytes())
         return path, self._write(path, pieces(), source=source)
 
     def _provide_unshuffled(self, path: Path, pieces: Iterable[Rows]) -> tuple[Path, int]:

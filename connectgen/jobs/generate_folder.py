@@ -1,5 +1,6 @@
 """Self-play to a dataset folder. Part k is the same whoever writes it, so nobody coordinates."""
 
+import logging
 import socket
 import time
 from collections.abc import Callable, Iterator
@@ -22,11 +23,13 @@ from connectgen.selfplay.driver import SelfPlay, game_seconds, games_at_once
 from connectgen.selfplay.settings import Settings
 from connectgen.storage.encoding import BatchEncoder
 from connectgen.storage.folder import (
+    HUB_FILES,
     MANIFEST,
     NEXT,
     Folder,
     ForeignPart,
     folder_manifest,
+    hub_advice,
     part_name,
 )
 from connectgen.storage.folder_writer import FolderWriter, largest_part, require_same, write_part
@@ -36,6 +39,8 @@ from connectgen.storage.manifest import Manifest
 
 PART_SECONDS = 5.0
 MAX_PART_SIZE = 10_000_000
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -91,6 +96,8 @@ def generate_folder(
             if not replaces and folder.manifest != plan.begun():
                 writer.remove_orphans()
                 writer.write_manifest(folder.manifest)
+        if len(folder.parts) + 2 >= HUB_FILES and not begun:
+            log.info("%s", hub_advice(len(games), len(folder.parts)))
         shard, shards = plan.shard or (1, 1)
         parts = folder.parts[shard - 1 :: shards]
         total = len(parts) * folder.part_size
@@ -111,10 +118,10 @@ def generate_folder(
                     replaces, parts = False, parts[1:]
                 provide(pool, parts, folder.path)
         except (KeyboardInterrupt, RunError) as error:
-            kept = "What it held is unchanged" if replaces else "The finished parts stay"
-            error.add_note(
-                f"{kept} in {plan.path}{'' if replaces else ': run again with --resume'}."
-            )
+            if replaces:
+                error.add_note(f"What it held is unchanged in {plan.path}.")
+            elif folder.present():
+                error.add_note(f"The finished parts stay in {plan.path}: run again with --resume.")
             raise
     run.seconds = time.perf_counter() - began
     return run

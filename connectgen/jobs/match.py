@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from itertools import combinations
 
+from connectgen.analysis.fingerprints import game_fingerprints
 from connectgen.analysis.sprt import Sprt
 from connectgen.analysis.standings import Pair, Standings
 from connectgen.core.errors import UsageError
@@ -70,14 +71,16 @@ def play_match(
             for done in pool.map(shares):
                 pair, encoded = standings.pairs[tally.games // games], done.encoded
                 batch = encoded.batch
-                if sprt and (taken := sprt.add(batch.result * pair.signs(len(batch)))) < len(batch):
-                    encoded = encoder(batch := batch.section(0, taken), tally.games)
+                if sprt:
+                    results = batch.result * pair.signs(len(batch))
+                    if (taken := sprt.add(results, game_fingerprints(batch))) < len(batch):
+                        encoded = encoder(batch := batch.section(0, taken), tally.games)
                 with uninterrupted():
                     pair.add(batch)
                     standings.thinking += done.report.thinking
                     standings.turns += done.report.turns
                 outputs.add(encoded)
                 progress(tally.games, manifest.count)
-                if sprt and sprt.verdict:
+                if sprt and sprt.is_over:
                     break
         standings.written = outputs.finish(manifest.section(0, tally.games))

@@ -1,8 +1,11 @@
 """Reading `--openings`: a text file with one opening a line, or the first plies of any dataset."""
 
 import logging
+import os
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -25,15 +28,51 @@ MAX_OPENINGS = 1_000_000
 log = logging.getLogger(__name__)
 
 
-def load_openings(name: str | None, rules: Rules, plies: int) -> Openings | None:
-    if name is None:
+def load_openings(source: Any, rules: Rules, plies: int) -> Openings | None:
+    """From a file's name, a table, a list of either, or a list of lines or of lists of cells."""
+    if source is None:
         return None
-    games = (
-        _from_dataset(name, rules, plies) if _is_dataset(name) else _from_text(name, rules, plies)
-    )
+    name = "openings"
+    if isinstance(source, str | os.PathLike):
+        games = _from_file(name := os.fspath(source), rules, plies)
+    elif hasattr(source, "column_names"):
+        games = _from_datasets(name, [source], rules, plies)
+    elif not isinstance(source, Iterable):
+        raise UsageError(f"openings come as a path, a table or a list, not {type(source).__name__}")
+    else:
+        games = _from_list(list(source), rules, plies)
     if not len(games):
         raise DataError(f"{name} holds no openings")
     return Openings.of(rules, games)
+
+
+def _from_file(name: str, rules: Rules, plies: int) -> Batch:
+    if _is_dataset(name):
+        return _from_datasets(name, [name], rules, plies)
+    return _from_lines(name, _read_lines(name), rules, plies)
+
+
+def _from_list(items: list[Any], rules: Rules, plies: int) -> Batch:
+    if items and all(isinstance(i, os.PathLike) or hasattr(i, "column_names") for i in items):
+        inputs = [os.fspath(each) if isinstance(each, os.PathLike) else each for each in items]
+        return _from_datasets("openings", inputs, rules, plies)
+    return _from_lines("openings", [_as_line(rules, each) for each in items], rules, plies)
+
+
+def _as_line(rules: Rules, opening: Any) -> str:
+    if isinstance(opening, str):
+        return opening
+    cells = np.asarray(opening)
+    if (
+        cells.ndim != 1
+        or cells.dtype.kind not in "iu"
+        or not ((cells >= 0) & (cells <= rules.cells)).all()
+    ):
+        raise UsageError(
+            f"an opening is a line of moves, or a list of cells from 0 to {rules.cells}, "
+            f"not {str(opening)[:40]}: for hashes, give the table that holds them"
+        )
+    return " ".join(map(rules.move_name, cells.tolist()))
 
 
 def _is_dataset(name: str) -> bool:
@@ -42,15 +81,20 @@ def _is_dataset(name: str) -> bool:
     return False
 
 
-def _from_text(name: str, rules: Rules, plies: int) -> Batch:
+def _read_lines(name: str) -> list[str]:
     with reporting(DataError, f"read {name}"), Path(name).open("rb") as file:
         content = file.read(MAX_BYTES + 1)
     if len(content) > MAX_BYTES:
         raise DataError(f"{name} is over the limit of {MAX_BYTES >> 20} MB for openings")
     try:
-        lines = content.decode("utf-8-sig").splitlines()
+        return content.decode("utf-8-sig").splitlines()
     except UnicodeError:
         raise DataError(f"{name} is not UTF-8 text: save it as that") from None
+
+
+def _from_lines(name: str, lines: Sequence[str], rules: Rules, plies: int) -> Batch:
+    if sum(bool(line.partition("#")[0].strip()) for line in lines) > MAX_OPENINGS:
+        raise DataError(f"{name} is over the limit of {MAX_OPENINGS:,} openings")
     numbers, games = [], []
     for number, line in enumerate(lines, 1):
         if text := line.partition("#")[0].replace('"', " ").strip(" \t,;\xa0"):
@@ -74,14 +118,14 @@ def _from_text(name: str, rules: Rules, plies: int) -> Batch:
     return batch
 
 
-def _from_dataset(name: str, rules: Rules, plies: int) -> Batch:
+def _from_datasets(name: str, inputs: list[Any], rules: Rules, plies: int) -> Batch:
     """Set-up stones come with the opening, and do not count among its plies."""
     if not plies:
         raise UsageError(
             f"{name} is a dataset: say with --opening N how many plies to take from it"
         )
     parts, read, kept = [], 0, 0
-    with open_datasets([name], Stated(preferred=rules)) as datasets:
+    with open_datasets(inputs, Stated(preferred=rules)) as datasets:
         if not rules.covering(theirs := required_rules(datasets)):
             raise UsageError(f"{name} holds {theirs}, which cannot open {rules}")
         for stored in read_batches(datasets, workers=1):

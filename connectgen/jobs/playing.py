@@ -7,7 +7,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from connectgen.core.batch import Batch
+from connectgen.analysis.variety import SAMPLE_GAMES, cure, variety, warn_if_low
+from connectgen.core.batch import Batch, concatenate
 from connectgen.core.numbers import round_size
 from connectgen.core.stop import Stop
 from connectgen.parallel.pool import Apply, Job, Pool
@@ -129,7 +130,21 @@ def play_batches(
 ) -> Iterator[Batch]:
     """On threads, which need no `__main__` guard and work inside a daemon process."""
     with local_pool(PlayJob([settings]), [settings], games, workers, processes=False) as pool:
-        yield from (batch for batch, _ in pool.map(tasks))
+        sample: list[Batch] = []
+        wanted = min(games, SAMPLE_GAMES)
+        for batch, _ in pool.map(tasks):
+            if wanted:
+                sample.append(batch.section(0, wanted))
+                if not (wanted := wanted - len(sample[-1])):
+                    _check_variety(settings, concatenate(sample))
+                    sample.clear()
+            yield batch
+
+
+def _check_variety(settings: Settings, sample: Batch) -> None:
+    rules, mean_plies = settings.rules, len(sample.moves) / len(sample)
+    advice = cure(rules, map(str, settings.players), settings.opening, mean_plies)
+    warn_if_low(variety(rules, sample), advice)
 
 
 def thread_count(settings: Settings, workers: int) -> int:

@@ -26,9 +26,10 @@ from connectgen.training.rows import make_rows
 
 TASK_BYTES = 8 << 20  # if every game had the greatest length
 TASK_SECONDS = 0.2
+REPEATED, SEEN_EARLIER = "repeated rows", "held-out rows whose position is in an earlier part"
 MANY_BYTES = 256 << 20  # of rows, which pay for starting processes
 
-Task = FileBatch | Picks  # the latter where repeats have had to be dropped first
+Task = FileBatch | Picks  # the latter where the parent has had to see the rows first
 
 log = logging.getLogger(__name__)
 
@@ -48,6 +49,7 @@ class RowStream:
         self.recipe, self.rules = recipe, rules
         self.workers = 1 if recipe.label and recipe.label.runs_users_code else workers
         self.games, self.left_out, self.overlap = 0, Counter[str](), Overlap()
+        self.earlier: list[Seen] = []  # the positions of each part but the last: see `survey`
         require_memory(filter(None, [recipe.label]), rules, self.workers)
         with self.labeller(Stop()) as labeller:
             self.like = make_rows(recipe, rules, pick(recipe, rules, Batch.of([])), labeller)
@@ -58,8 +60,11 @@ class RowStream:
 
     @property
     def game_bytes(self) -> int:
-        copies = len(self.rules.symmetries) if self.recipe.augment else 1
-        return self._rows_a_game * row_bytes(self.like) * copies
+        return self._rows_a_game * self._pick_bytes
+
+    @property
+    def _pick_bytes(self) -> int:
+        return row_bytes(self.like) * (len(self.rules.symmetries) if self.recipe.augment else 1)
 
     @property
     def game_seconds(self) -> float:
@@ -91,17 +96,44 @@ class RowStream:
         size = scale * self.task_size
         return (some for each in batches for some in each.sections(size))
 
+    def survey(self, batches: Iterable[FileBatch]) -> None:
+        """For `--split-by both`: a first pass, to find the positions that later parts must lack."""
+        if self.recipe.split_by == "both":
+            self.earlier = [Seen() for _ in self.recipe.shares[1:]]
+            for picks in map_on_threads(self.picks, self.sections(batches), self.workers):
+                for part, seen in enumerate(self.earlier):
+                    seen.add(picks.boards[picks.parts == part])
+
     def tasks(self, sections: Iterable[FileBatch]) -> Iterator[tuple[int, Task]]:
         """One for each section, with its number of games."""
-        if not self.recipe.unique:
+        if not (self.recipe.unique or self.earlier or self.game_bytes > TASK_BYTES):
             yield from ((len(each.batch), each) for each in sections)
             return
         seen = Seen()
         picked = map_on_threads(lambda s: (len(s.batch), self.picks(s)), sections, self.workers)
         for games, picks in picked:
-            new = seen.add(picks.identities)
-            picks.left_out["repeated rows"] += int((~new).sum())
-            yield games, picks.where(new)
+            for part, positions in enumerate(self.earlier):
+                leaks = (picks.parts > part) & positions.has(picks.boards)
+                picks.left_out[SEEN_EARLIER] += int(leaks.sum())
+                picks = picks.where(~leaks)
+            if self.recipe.unique:
+                new = seen.add(picks.identities)
+                picks.left_out[REPEATED] += int((~new).sum())
+                picks = picks.where(new)
+            yield games, picks
+
+    def slices(self, picks: Picks) -> list[Picks]:
+        """Runs of rows that fit a task's memory, which one long game on a large board may not."""
+        size = max(TASK_BYTES // self._pick_bytes, 1)
+        if self.game_bytes <= TASK_BYTES or len(picks.games) <= size:
+            return [picks]
+        return [picks.where(slice(at, at + size)) for at in range(0, len(picks.games), size)]
+
+    def _sliced(self, tasks: Iterable[tuple[int, Task]]) -> Iterator[tuple[int, Task]]:
+        for games, task in tasks:
+            first, *rest = self.slices(task) if isinstance(task, Picks) else [task]
+            yield games, first
+            yield from ((0, each._replace(left_out=Counter())) for each in rest)  # type: ignore[union-attr]
 
     def picks(self, task: Task) -> Picks:
         if isinstance(task, Picks):
@@ -142,9 +174,10 @@ class RowStream:
         If that is cheap to pickle, give the number of `games`, or None if it is unknown.
         Tasks are then larger, and may go to processes.
         """
-        scale = 1 if games == 0 else 2  # small results take little room while they wait their turn
+        is_large = games == 0 or self.game_bytes > TASK_BYTES
+        scale = 1 if is_large else 2  # small results take little room while they wait their turn
         with self.pool(partial(self._job, finish), games) as pool:
-            for finished, made in pool.map(self.tasks(self.sections(batches, scale))):
+            for finished, made in pool.map(self._sliced(self.tasks(self.sections(batches, scale)))):
                 self.count(made)
                 yield finished
 
@@ -160,11 +193,17 @@ class RowStream:
 
     def report(self) -> None:
         for what, count in self.left_out.items():
-            level = logging.INFO if what == "repeated rows" else logging.WARNING
+            level = logging.INFO if what in (REPEATED, SEEN_EARLIER) else logging.WARNING
             log.log(level, "Left out %s %s.", f"{count:,}", what)
         if (share := self.overlap.share()) is not None and share:
             log.info(
                 "%s of the test positions are in the training set too, or their mirror images are. "
-                "--split-by position keeps them apart.",
+                "--split-by both keeps them apart.",
                 f"{share:.1%}",
+            )
+        if self.recipe.split_by == "position":
+            log.warning(
+                "--split-by position puts rows of one game in several parts, so a game's result "
+                "leaks, and test scores for outcome, margin or ownership will be too high. "
+                "--split-by both has no such leak."
             )

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 
 from connectgen.analysis.statistics import Statistics, summarise
 from connectgen.core.batch import Batch
@@ -10,7 +11,7 @@ from connectgen.core.progress import Progress, silent
 from connectgen.games.spec import Rules
 from connectgen.parallel.threads import map_on_threads
 from connectgen.storage.datasets import Dataset
-from connectgen.storage.merging import shared_rules
+from connectgen.storage.merging import merged_manifest, shared_rules
 from connectgen.storage.reading import read_batches
 
 log = logging.getLogger(__name__)
@@ -18,11 +19,11 @@ log = logging.getLogger(__name__)
 
 def common_rules(datasets: Sequence[Dataset]) -> Rules | None:
     known = [dataset for dataset in datasets if dataset.rules]
-    try:
-        return shared_rules(known) if known else None
-    except DataError:
-        log.warning("the inputs have different rules, and are counted together")
-        return None
+    with suppress(DataError):
+        if not known or not merged_manifest(known).mixed:
+            return shared_rules(known) if known else None
+    log.warning("the inputs have different rules, and are counted together")
+    return None
 
 
 def count(

@@ -1,5 +1,6 @@
 """The life of a worker process: take a task, reply, and end when the parent does."""
 
+import ctypes
 import logging
 import multiprocessing
 import os
@@ -18,6 +19,7 @@ from connectgen.core.stop import Stop
 from connectgen.parallel.limits import keep_freed_memory
 from connectgen.parallel.pool import Job
 
+_PR_SET_PDEATHSIG = 1
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 
 log = logging.getLogger("connectgen")
@@ -64,6 +66,8 @@ def serve(job: Job, connection: socket.socket, cores: int) -> None:
     """It leads a session, so its outside engines end with it, and none can wait on the terminal."""
     if sys.platform != "win32":
         os.setsid()
+    if sys.platform == "linux":  # a worker that was stopped must wake up to see its parent's end
+        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal.SIGCONT))
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     for name in _THREAD_COUNTS:  # for the libraries that the user's code is about to import

@@ -2,6 +2,7 @@
 
 from connectgen.core.batch import Array
 from connectgen.games.positions import Positions
+from connectgen.games.spec import Rules
 from connectgen.jit.rng import uniforms
 from connectgen.players.interface import MOVE, POLICY, TARGETS, Player, Verdicts
 from connectgen.players.skill import RANDOM, Skill
@@ -38,9 +39,9 @@ class EpsilonPlayer(Player):
         steady.policy[:] += self.spec["epsilon"] * (random.policy - steady.policy)
         return steady
 
-    def set_komi(self, komi: float) -> None:
-        self.steady.set_komi(komi)
-        self.random.set_komi(komi)
+    def set_rules(self, rules: Rules) -> None:
+        self.steady.set_rules(rules)
+        self.random.set_rules(rules)
 
     def skip_unsolved(self) -> None:
         self.steady.skip_unsolved()

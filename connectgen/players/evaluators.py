@@ -15,6 +15,8 @@ from connectgen.players.model_file import read_model
 from connectgen.players.spec import PlayerSpec
 from connectgen.players.users_code import blaming, users_function
 
+_INPUT_TYPES = {"tensor(float)": "f4", "tensor(float16)": "f2", "tensor(double)": "f8"}
+
 
 class Evaluator:
     def __init__(self, spec: PlayerSpec, rules: Rules) -> None:
@@ -69,12 +71,22 @@ def _onnx_model(spec: PlayerSpec, rules: Rules) -> Callable[[Array], Any]:
     )
     content = read_model(Path(path), spec.digest)
     try:
-        session = onnxruntime.InferenceSession(content, options, [provider])
+        session = onnxruntime.InferenceSession(content, options, [provider], enable_fallback=0)
     except Exception as error:
         cause = str(error).partition("\n")[0][-200:]
+        if os.devnull in str(error) or "external" in str(error).lower():
+            raise DataError(
+                f"{path} keeps its weights in another file, and they must be in the one file: "
+                "export it with torch.onnx.export(..., external_data=False)"
+            ) from None
         raise DataError(
-            f"{path} is not an ONNX model with all its weights in the one file: {cause}"
+            f"{path} is not an ONNX model that loads on {spec['device']}: {cause}"
         ) from None
+    if provider not in session.get_providers():
+        raise RunError(
+            f"ONNX Runtime could not start CUDA, and would run {path} on the CPU: check that its "
+            "CUDA and cuDNN libraries are installed, or use device=cpu"
+        )
     inputs, outputs = session.get_inputs(), session.get_outputs()
     if (len(inputs), len(outputs)) != (1, 2):
         raise UsageError(f"{path} must have one input, the planes, and two outputs: logits, value")
@@ -85,4 +97,7 @@ def _onnx_model(spec: PlayerSpec, rules: Rules) -> Callable[[Array], Any]:
         raise UsageError(f"{path} takes planes of shape {shape[1:]}, but {rules} has {[*wanted]}")
     if isinstance(shape[0], int):
         raise UsageError(f"{path} takes only batches of {shape[0]}: export it with a dynamic axis")
-    return lambda planes: session.run(None, {inputs[0].name: planes})
+    kind = _INPUT_TYPES.get(inputs[0].type)
+    if not kind:
+        raise UsageError(f"{path} takes {inputs[0].type}, and must take floating-point planes")
+    return lambda planes: session.run(None, {inputs[0].name: planes.astype(kind, copy=False)})

@@ -49,8 +49,8 @@ class Gtp(Player):
         verdicts.policy[np.arange(len(lanes)), verdicts.move] = verdicts.move != RESIGN
         return verdicts
 
-    def set_komi(self, komi: float) -> None:
-        super().set_komi(komi)
+    def set_rules(self, rules: Rules) -> None:
+        super().set_rules(rules)
         self.known = None
 
     def _generate(self, moves: list[int], legal: Array) -> int:
@@ -73,7 +73,7 @@ class Gtp(Player):
         known, self.known = self.known, None
         if known is None or known != moves[: len(known)]:
             known = []
-            size, komi = self.rules.columns, self.rules.fixed_komi
+            size, komi = self.rules.columns, self.rules.varying["komi"]
             for command in (f"boardsize {size}", "clear_board", f"komi {komi:g}"):
                 engine.ask(command)
         for ply in range(len(known), len(moves)):

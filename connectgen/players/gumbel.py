@@ -1,4 +1,4 @@
-# mypy: disable-error-code="arg-type, assignment, operator, return-value"
+# mypy: disable-error-code="arg-type, assignment, no-any-return, operator, return-value"
 """Gumbel AlphaZero's search (Danihelka, Guez, Schrittwieser and Silver, 2022), in many trees.
 
 `advance` walks each tree to a leaf and draws that leaf's planes. A network evaluates them all at
@@ -27,7 +27,7 @@ from connectgen.jit.rng import Stream, uniform
 from connectgen.players.interface import Verdicts
 
 CONSIDERED = 16  # the most moves that a root tries
-VISITS_BEFORE, VALUE_SCALE = 50.0, 0.1  # the paper's c_visit and c_scale
+VISITS_BEFORE, VALUE_SCALE = 50.0, 0.1  # c_visit and c_scale, at the defaults of DeepMind's mctx
 LARGEST_VALUE = 1.001  # that a network may give, which allows for its rounding
 IDLE = -1  # in place of a tree's lane
 NONE = -1  # in place of a node or a row
@@ -124,7 +124,7 @@ def advance(
                 if game.cells > BLOCK:  # once here, and not in every copy that is drawn
                     game.catch_up(records[tree.lane])
             elif tree.sims == forest.sims:
-                _conclude(forest, slot, work)
+                _conclude(game, records[index(tree.lane)], forest, slot, work)
                 continue
             game.copy(pos, records[index(tree.lane)])
             if _descend(game, pos, forest, slot, streams[index(tree.lane)]):
@@ -335,13 +335,33 @@ def _improve(node: Record, edges: Array, policy: Array) -> float:
 
 
 @jitted
-def _conclude(forest: Forest, slot: int, work: Work) -> None:
+def _root_value(game: Game, pos: Position, root: Record, edges: Array, boosts: Array) -> float:
+    """The value of the best move found, by the improved policy and without the noise.
+
+    The mean of all simulations would count the bad moves that the root tries on purpose.
+    """
+    best, value = np.float32(-np.inf), root.value
+    for nth in range(len(edges) if root.visits > 1 else 0):
+        edge = edges[nth]
+        if edge.visits and edge.child == NONE:  # the move ends the game
+            wins = edge.value > 0
+        else:
+            wins = edge.move < game.cells and game.completes_line(pos, edge.move, pos.ply & 1)
+        if wins:
+            return np.float32(1)
+        if edge.visits and edge.logit + boosts[nth] > best:
+            best, value = edge.logit + boosts[nth], edge.value
+    return value
+
+
+@jitted
+def _conclude(game: Game, pos: Position, forest: Forest, slot: int, work: Work) -> None:
     tree, root = forest.trees[slot], forest.nodes[slot, 0]
     edges = forest.edges[slot][: root.count]
     row, verdicts = work.counts[FINISHED], work.verdicts
     most = _boost(root, edges, forest.boosts)
     verdicts.move[row] = edges[_best_with(forest, slot, edges, most)].move
-    verdicts.value[row] = root.value
+    verdicts.value[row] = _root_value(game, pos, root, edges, forest.boosts)
     for move in range(len(forest.boosts)):
         verdicts.policy[row, move], verdicts.scores[row, move] = 0, np.nan
     share = _improve(root, edges, forest.boosts)

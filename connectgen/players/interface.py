@@ -92,10 +92,9 @@ class Player(ABC):
         np.divide(verdicts.policy, totals, out=verdicts.policy, where=totals > 0)
         return verdicts
 
-    def set_komi(self, komi: float) -> None:
-        """For an imported game, which has its own."""
-        self.rules = self.rules.with_komi(komi)
-        self.game = build_game(self.rules)
+    def set_rules(self, rules: Rules) -> None:
+        """For a game that has its own value for an option, such as komi."""
+        self.rules, self.game = rules, build_game(rules)
 
     def skip_unsolved(self) -> None:
         """From now on, give a position that is too hard the value NaN, and not an error.

@@ -36,8 +36,8 @@ class Perfect(Player):
     def move_seconds(spec: PlayerSpec, rules: Rules) -> float:
         return min(5e-8 * 2.0 ** min(rules.max_plies, 26), rules.costs.solved_move)
 
-    def set_komi(self, komi: float) -> None:
-        super().set_komi(komi)
+    def set_rules(self, rules: Rules) -> None:
+        super().set_rules(rules)
         self.solver = AnyGameSolver(self.rules)
 
     def skip_unsolved(self) -> None:

@@ -38,6 +38,7 @@ class Stated:
     format: str | None = None
     skip_invalid: bool = False
     preferred: Rules | None = None  # for inputs with no rules, and the board to pick from SGF
+    charset: str | None = None  # of records that do not name theirs
 
     @classmethod
     def of(cls, rules: Rules | None) -> "Stated":
@@ -80,6 +81,12 @@ class Dataset:
         own = self.source.games if self.source else None
         return self.manifest.count if own is None and self.manifest else own
 
+    @property
+    def imported(self) -> bool:
+        return bool(
+            (self.source and self.source.imported) or (self.manifest and self.manifest.imported)
+        )
+
     @cached_property
     def columns(self) -> frozenset[str]:
         """The optional columns of its games, as they are read."""
@@ -118,7 +125,12 @@ def open_datasets(inputs: Sequence[Any], stated: Stated | None = None) -> Iterat
     """
     stated = stated or Stated()
     with ExitStack() as spooled:
-        opened = [_open(each, stated, spooled) for each in _expanded(inputs)]
+        opened = [
+            _open(each, stated, spooled)
+            if isinstance(each, str)
+            else _open_table(each, f"table {place} of the list" if inputs[1:] else "the table")
+            for place, each in enumerate(_expanded(inputs))
+        ]
         records = [file for each in opened if isinstance(each, list) for file in each]
         if records:
             stated = _for_records(stated)
@@ -147,7 +159,7 @@ def _open_records(name: str, files: list[Any], stated: Stated) -> Dataset:
     from connectgen.storage.formats.sgf_files import read_files
 
     board = {"board": (rules.columns, rules.rows)} if (rules := stated.preferred) else {}
-    source = read_files(name, files, stated.options | board)
+    source = read_files(name, files, stated.options | board, stated.charset)
     return Dataset(name, None, source.rules, source)
 
 
@@ -155,21 +167,22 @@ def _with_rules(dataset: Dataset, stated: Stated) -> Dataset:
     if dataset.rules is None:
         return replace(dataset, rules=stated.rules)
     wanted = stated.applied_to(dataset.rules)
-    if wanted != dataset.rules and not (
-        "komi" in dataset.columns and wanted.covering(dataset.rules)
-    ):
+    lenient = dataset.imported or not dataset.columns.isdisjoint(dataset.rules.varying)
+    if wanted != dataset.rules and not (lenient and wanted.covering(dataset.rules)):
         raise UsageError(
             f"{dataset.name} holds {dataset.rules}, not {wanted}: leave out --game and its options"
         )
     return dataset
 
 
-def _open(name: Any, stated: Stated, spooled: ExitStack) -> Dataset | list[Any]:
-    """A dataset, or else a list of SGF files."""
-    if not isinstance(name, str):
-        from connectgen.storage.formats.arrow import read_table
+def _open_table(table: Any, name: str) -> Dataset:
+    from connectgen.storage.formats.arrow import read_table
 
-        return _dataset(read_table(name))
+    return _dataset(read_table(table, name))
+
+
+def _open(name: str, stated: Stated, spooled: ExitStack) -> Dataset | list[Any]:
+    """A dataset, or else a list of SGF files."""
     path = Path(name)
     if clipboard.is_clipboard_string(name) and not os.path.lexists(name):
         return _dataset(clipboard.read_string(name, stated.rules))
@@ -186,7 +199,7 @@ def _open(name: Any, stated: Stated, spooled: ExitStack) -> Dataset | list[Any]:
         else:
             encoding = encoding_of(name, writing=False, stated=stated.format)
             manifest = read_sidecar(path) if encoding.format.sidecar else None
-    if encoding.suffix == "sgf":
+    if encoding.suffix in ("sgf", "sgfs"):
         return [Input(name, path, encoding)]
     lacks_rules = encoding.format.text and not (manifest and manifest.rules)
     rules = None
@@ -212,9 +225,9 @@ def _records_under(folder: Path) -> list[Input]:
     for parent, folders, names in os.walk(folder):
         folders[:] = sorted(name for name in folders if not name.startswith("."))
         for name in sorted(names):
-            if suffix := re.fullmatch(r"[^.].*\.sgf(?:\.(gz|zst))?", name.lower()):
+            if suffix := re.fullmatch(r"[^.].*\.(sgfs?)(?:\.(gz|zst))?", name.lower()):
                 path = Path(parent, name)
-                found.append(Input(str(path), path, Encoding("sgf", suffix[1] or "")))
+                found.append(Input(str(path), path, Encoding(suffix[1], suffix[2] or "")))
     return found
 
 

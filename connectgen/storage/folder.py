@@ -13,6 +13,7 @@ from connectgen.storage.manifest import Manifest, read_manifest
 MANIFEST = "_manifest.json"
 CARD = "README.md"
 NEXT = ".connectgen-next"  # where a replacement is written: see `folder_writer`
+HUB_FILES = 10_000  # a folder on the Hugging Face Hub must have fewer
 _PART = re.compile(r"(part|train|valid|test)-(\d{5}|[1-9]\d{5,})\.parquet")
 
 
@@ -27,6 +28,14 @@ def part_name(part: int, stem: str = "part") -> str:
 def is_part(name: str) -> bool:
     """Of games, or of an export."""
     return _PART.fullmatch(name) is not None
+
+
+def hub_advice(games: int, parts: int) -> str:
+    least = -(-games // (HUB_FILES - 10))  # which leaves room for the manifest and the card
+    return (
+        f"The Hugging Face Hub takes under {HUB_FILES:,} files in a folder, and this dataset has "
+        f"{parts:,}. A --part-size of {least} or more fits it there."
+    )
 
 
 def visible_names(path: Path) -> list[str]:

@@ -6,6 +6,7 @@ files and moves the new ones up. If the run is killed there, the next writer fin
 """
 
 import json
+import logging
 import os
 import shutil
 import time
@@ -19,7 +20,7 @@ from connectgen.core.errors import RunError, UsageError, reporting
 from connectgen.core.numbers import round_size
 from connectgen.parallel.interrupts import uninterrupted
 from connectgen.storage.blocks import BlockFile, encode_block
-from connectgen.storage.folder import MANIFEST, NEXT, is_part, places_of, visible_names
+from connectgen.storage.folder import CARD, MANIFEST, NEXT, is_part, places_of, visible_names
 from connectgen.storage.formats import PARQUET
 from connectgen.storage.formats.parquet_blocks import read_footer
 from connectgen.storage.formats.parquet_games import group_size
@@ -31,6 +32,9 @@ from connectgen.storage.staging import Staged, write_whole
 MAX_PART_GAMES = 200_000
 MAX_PART_MOVES = 20_000_000
 _JOINING, _REPLACING = "joining", "replacing"  # the hidden files that a live run holds
+
+
+log = logging.getLogger(__name__)
 
 
 def largest_part(longest_game: int) -> int:
@@ -120,6 +124,10 @@ class FolderWriter:
         with uninterrupted(), reporting(RunError, f"write {self.path}"):
             write_whole(self.next / MANIFEST, manifest.to_bytes())
             self._settle()
+        if (self.path / CARD).exists():
+            log.warning(
+                "%s is older than the data: write it again with stats --card", self.path / CARD
+            )
 
     def _settle(self) -> None:
         if (self.next / MANIFEST).exists():

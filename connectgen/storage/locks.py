@@ -26,7 +26,8 @@ def lock(file: BinaryIO, wait: bool = False) -> bool | None:
 def clear_leftovers(folder: Path) -> list[Path]:
     """Remove the hidden files of dead runs. Returns those that a live run is known to hold."""
     held = []
-    for path in folder.glob(f".*{SUFFIX}"):
+    # A staged manifest goes before its data, or it would pass for that of the file in place.
+    for path in sorted(folder.glob(f".*{SUFFIX}"), reverse=True):
         with suppress(OSError), path.open("r+b") as file:
             locked, status = lock(file), os.fstat(file.fileno())
             if locked is False:

@@ -44,7 +44,8 @@ class Manifest:
     runs: tuple[Run, ...] = ()
     resignations: bool = False
     part_size: int | None = None  # only at the top of a dataset folder
-    imported: bool = False  # some games come from records, with their own komi and results
+    imported: bool = False  # some games come from records, with their own results
+    mixed: bool = False  # runs with different options were merged, so `rules` has only the first's
     reordered: bool = False  # a game's place says nothing about its run
     ai_sides: str = ""  # "x", "o" or both, where the original's report flagged a side as its AI
     export: dict[str, Any] | None = None  # for training rows, how they were made
@@ -94,8 +95,11 @@ class Manifest:
         return replace(self, count=count, runs=kept, part_size=None)
 
     def to_json(self) -> dict[str, Any]:
-        optional = ("resignations", "part_size", "imported", "reordered", "ai_sides", "export")
-        beyond_first = self.imported or self.reordered or any(run.openings for run in self.runs)
+        optional = (
+            *("resignations", "part_size", "imported", "mixed", "reordered", "ai_sides", "export"),
+        )
+        unusual = self.imported or self.mixed or self.reordered
+        beyond_first = unusual or any(run.openings for run in self.runs)
         return {
             "format_version": 2 if beyond_first else 1,
             "count": self.count,
@@ -134,6 +138,7 @@ def manifest_from_json(stored: Any, place: str) -> Manifest:
             _field(stored, "resignations", bool, False),
             _field(stored, "part_size", int, 0) or None,
             _field(stored, "imported", bool, False),
+            _field(stored, "mixed", bool, False),
             _field(stored, "reordered", bool, False),
             _field(stored, "ai_sides", str, ""),
             _field(stored, "export", dict, {}) or None,

@@ -8,6 +8,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, Self
 
@@ -88,9 +89,9 @@ class Outputs:
         for sink in (*self.files, *self.streams):
             if sink.encoding.suffix == "sgf":
                 sink.encoding.module.check_rules(self.plan.rules)
-            if "komi" in columns and not sink.encoding.format.holds_records:
+            if (self.plan.imported or self.plan.mixed) and not sink.encoding.format.holds_records:
                 raise UsageError(
-                    f"{sink.name} cannot hold imported games, with their own komi, set-up stones "
+                    f"{sink.name} cannot hold games with their own options, set-up stones "
                     "and results: write Parquet (.parquet) or SGF"
                 )
         if "targets" in columns:
@@ -118,10 +119,12 @@ class Outputs:
         gathers = bool(self.folders) or len(encodings) < len(every)
         return BatchEncoder(self.plan.rules, encodings, keeps_batch or gathers)
 
-    @property
+    @cached_property
     def takes_deliveries(self) -> bool:
-        """A pipe has no offsets, and on Windows a locked file has one writer."""
-        return not self.streams and os.name != "nt"
+        """Whether workers can write their blocks into the files. A pipe has no offsets."""
+        return not self.streams and all(
+            file.staged.data.takes_other_writers() for file in self.files
+        )
 
     def write_shares(self, pool: Pool, shares: Iterable[Share]) -> Iterator[Any]:
         """Run them on a pool with an `EncodingJob`. Yields each one's report once it is written."""

@@ -12,6 +12,11 @@ def require_folder(path: Path) -> None:
         raise UsageError(f"cannot write {path}: there is no folder {path.parent}")
 
 
+def require_free(path: Path, force: bool) -> None:
+    if not force and os.path.exists(path):  # noqa: PTH110 (it never raises)
+        raise UsageError(f"{path} exists: choose another name, or replace it with --force")
+
+
 def real_path(path: Path | str) -> Path:
     """With links followed. Unlike `Path.resolve`, it leaves a loop for the open to report."""
     return Path(os.path.realpath(path))

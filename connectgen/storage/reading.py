@@ -1,7 +1,7 @@
 """Streaming the games of datasets, decoded side by side and delivered in order."""
 
 import logging
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
@@ -11,14 +11,14 @@ import numpy as np
 
 from connectgen.analysis.faults import Fault, describe_faults, invalid_games
 from connectgen.core import environment
-from connectgen.core.batch import Array, Batch
+from connectgen.core.batch import NO_HASH, Array, Batch
 from connectgen.core.errors import DataError, UsageError
 from connectgen.core.progress import Progress, silent
 from connectgen.games.replay import replay
 from connectgen.parallel.pool import Apply, Pool
 from connectgen.parallel.threads import Inline, map_on_threads, pool_for
 from connectgen.storage.datasets import Dataset
-from connectgen.storage.formats.interface import NO_HASH, Damage, Piece, Sifted, Source
+from connectgen.storage.formats.interface import Damage, Piece, Sifted, Source
 from connectgen.storage.merging import merged_columns, total_games
 
 Complain = Callable[[DataError], None]
@@ -97,7 +97,7 @@ def merged_batches(
     count, columns = 0, merged_columns(datasets)
     for stored in read_batches(datasets, workers, progress, decoders=decoders):
         rules = stored.dataset.rules
-        batch = stored.batch.with_columns(columns, rules.fixed_komi if rules else None)
+        batch = stored.batch.with_columns(columns, rules.varying if rules else {})
         yield replace(stored, batch=batch.numbered_from(count) if datasets[1:] else batch)
         count += len(batch)
 
@@ -135,6 +135,8 @@ class _Reader:
         self.sources: deque[Source | None] = deque()  # of the pieces in flight
         self.skipped: list[str] = []  # the first cause
         self.skipped_count = 0
+        self.remarks: Counter[str] = Counter()
+        self.first_remarked: dict[str, str] = {}
 
     def batches(self) -> Iterator[FileBatch]:
         batches = self._decoded()
@@ -144,6 +146,9 @@ class _Reader:
         if self.skipped_count:
             count, name = f"{self.skipped_count:,}", self.dataset.name
             log.warning("%s: left out %s invalid games, such as %s", name, count, self.skipped[0])
+        for remark, times in self.remarks.items():
+            records = "1 record" if times == 1 else f"{times:,} records"
+            log.warning("in %s, such as %s, %s", records, self.first_remarked[remark], remark)
 
     def _decoded(self) -> Iterator[FileBatch]:
         first, failed = 0, False
@@ -208,7 +213,10 @@ class _Reader:
             raise DataError(f"{source.name}, game {first + decoded.game}: {decoded.cause}")
         if isinstance(decoded, DataError):
             raise decoded
-        batch, faults, wild = decoded
+        (batch, faults, remarks), wild = decoded
+        for remark, place in remarks:
+            self.remarks[remark] += 1
+            self.first_remarked.setdefault(remark, place)
         if self.dataset.skip_invalid:
             self.skipped = self.skipped or faults
             self.skipped_count = self.skipped_count + len(faults)
@@ -232,20 +240,17 @@ class _Reader:
 
 
 def _decode(piece: Piece | DataError | None) -> Any:
-    """A batch, its left-out records' faults, and its first game with a move that is no hash."""
+    """The piece as `Sifted`, and the row of its first game with a move that is no hash."""
     if not isinstance(piece, Piece):
         return piece
     try:
         decoded = piece.decode()
     except (Damage, DataError) as error:
         return error
-    batch, faults = decoded if isinstance(decoded, Sifted) else (decoded, [])
-    wild = np.flatnonzero(batch.moves == NO_HASH)[:1]
-    return (
-        batch,
-        faults,
-        next((int(row) - 1 for row in batch.offsets.searchsorted(wild, "right")), None),
-    )
+    sifted = decoded if isinstance(decoded, Sifted) else Sifted(decoded, [])
+    wild = np.flatnonzero(sifted.batch.moves == NO_HASH)[:1]
+    rows = sifted.batch.offsets.searchsorted(wild, "right") - 1
+    return sifted, int(rows[0]) if len(rows) else None
 
 
 def _check_index(dataset: Dataset, index: int, count: int) -> None:

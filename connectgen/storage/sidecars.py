@@ -9,7 +9,7 @@ from pathlib import Path
 
 from connectgen.storage.locks import close_on_windows, lock
 from connectgen.storage.manifest import Manifest, read_manifest
-from connectgen.storage.paths import real_path
+from connectgen.storage.paths import real_path, require_free
 from connectgen.storage.staging import Rivals, Staged, hidden_name
 
 
@@ -36,6 +36,10 @@ class StagedFile:
     def __init__(
         self, path: Path, sidecar: bool, force: bool, rivals: Rivals, claimed: ExitStack
     ) -> None:
+        if sidecar:  # before a dead run's files are touched, since they tell which pair is true
+            for each in (path, sidecar_of(path)):
+                if not each.is_dir():
+                    require_free(each, force)
         if sidecar and (staged := _half_committed(path)):
             with suppress(OSError), staged.open("r+b") as file:
                 if lock(file) is not False:
@@ -43,7 +47,14 @@ class StagedFile:
                     staged.replace(real_path(sidecar_of(path)))
         self.data, self.sidecar = claimed.enter_context(Staged(path, force, rivals)), None
         if sidecar:
+            with suppress(OSError):  # left by a dead run, and it must not outlive that run's data
+                hidden_name(real_path(sidecar_of(path))).unlink()
             self.sidecar = claimed.enter_context(Staged(sidecar_of(path), force, rivals))
+
+    def remove_old(self) -> None:
+        for staged in filter(None, (self.data, self.sidecar)):
+            with staged.writing():
+                staged.target.unlink(missing_ok=True)
 
     def prepare(self, manifest: Manifest) -> None:
         """Do all that a full disk could stop."""

@@ -15,7 +15,7 @@ from typing import BinaryIO, Literal, Self
 
 from connectgen.core.errors import RunError, UsageError, reporting
 from connectgen.storage.locks import SUFFIX, close_on_windows, lock
-from connectgen.storage.paths import free_name, real_path, require_folder
+from connectgen.storage.paths import free_name, real_path, require_folder, require_free
 
 # What to do about another run that is writing the same target.
 Rivals = Literal["refuse", "wait", "ignore"]
@@ -38,14 +38,15 @@ class Staged:
             require_folder(path)
             if os.path.lexists(self.target) and not stat.S_ISREG(self.target.stat().st_mode):
                 raise UsageError(f"cannot write {path}: it is not a plain file")
+            require_free(path, force)
             own = f".{secrets.token_hex(6)}" if rivals == "ignore" else ""
             self.temporary = hidden_name(self.target, own)
             self.file = self._open(wait=rivals != "refuse")
             with suppress(OSError):  # what replaces a private file is private from the start
                 self.temporary.chmod(stat.S_IMODE(self.target.stat().st_mode) | 0o600)
-        if self.target.exists() and not force:
+        if self.target.exists() and not force:  # a rival finished while this run waited for it
             self.discard()
-            raise UsageError(f"{path} exists: choose another name, or replace it with --force")
+            require_free(path, force)
 
     def _open(self, wait: bool) -> BinaryIO:
         flags = os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
@@ -60,6 +61,20 @@ class Staged:
                     file.truncate(0)
                     return file
             file.close()
+
+    def takes_other_writers(self) -> bool:
+        """False where a lock shuts out other descriptors, as on Windows and on SMB mounts.
+
+        It tries one out, so the file must still be empty.
+        """
+        try:
+            with self.temporary.open("r+b", buffering=0) as other:
+                other.write(b"\0")
+        except OSError:
+            return False
+        with self.writing():
+            self.file.truncate(0)
+        return True
 
     def writing(self) -> AbstractContextManager[None]:
         return reporting(RunError, f"write {self.path}")

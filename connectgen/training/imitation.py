@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from sklearn.neural_network import MLPClassifier
 
+from connectgen.analysis.fingerprints import position_fingerprints
 from connectgen.core.batch import Array
 from connectgen.core.errors import DataError
 from connectgen.games.spec import Rules
@@ -29,6 +30,7 @@ class Report(NamedTuple):
     held_out_rows: int
     accuracy: float | None  # None with nothing held out
     baseline: float | None  # what a uniformly random legal move would get
+    familiar: float = 0.0  # the share of held-out positions that training had too
 
 
 def fit(
@@ -67,7 +69,9 @@ def fit(
     view = examples.rows(testing)
     right = np.nanargmax(log_odds(network, view), axis=1) == examples.move[testing]
     chance = 1 / view.legal.sum(axis=1)
-    return model, Report(len(training), len(testing), float(right.mean()), float(chance.mean()))
+    boards = position_fingerprints(rules, examples.view.board, symmetric=False)
+    shares = right, chance, np.isin(boards[testing], boards[training])
+    return model, Report(len(training), len(testing), *(float(each.mean()) for each in shares))
 
 
 def habits(examples: Examples, rows: Array) -> Array:

@@ -5,9 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from connectgen.core.batch import Array, Batch, Targets
-from connectgen.core.errors import DataError
 from connectgen.core.rows import Rows
-from connectgen.games.cells import OFF_BOARD, cell_table
+from connectgen.games.cells import cell_table
 from connectgen.games.positions import Positions
 from connectgen.games.replay import restore_plies
 from connectgen.games.spec import Rules
@@ -23,21 +22,20 @@ def recorded_labels(rules: Rules, batch: Batch, games: Array, plies: Array) -> R
     targets = (batch.targets or Targets.none(0)).take(batch.offsets[games] + plies)
     rows = np.repeat(np.arange(len(games)), np.diff(targets.offsets))
     cells = cell_table(rules)[targets.moves]
-    if (cells == OFF_BOARD).any():
-        game = batch.game_id[games[rows[cells.argmin()]]]
-        raise DataError(f"game {game} has a recorded policy with a move that is off the board")
     policy = np.zeros((len(games), rules.cells + 1), np.float32)
     policy[rows, cells] = targets.weights
     return {"value": targets.value, "policy": policy}
 
 
-def judged_labels(recipe: Recipe, player: Player, batch: Batch, games: Array, plies: Array) -> Rows:
+def judged_labels(
+    recipe: Recipe, rules: Rules, player: Player, batch: Batch, games: Array, plies: Array
+) -> Rows:
     """A row that the player could not judge has a policy of zeros."""
     detail = SCORES if "scores" in recipe.extras else POLICY
     found = Verdicts.blank(player.rules, len(games), detail)
     if recipe.skip_unsolved and len(games):
         player.skip_unsolved()
-    for rows in _in_turns(player, batch, games):
+    for rows in _in_groups(rules, player, batch, games):
         positions = Positions(player.rules, len(rows))
         restore_plies(positions, batch, games[rows], plies[rows])
         numbers = batch.game_id[games[rows]] << _PLY_BITS | plies[rows]
@@ -56,17 +54,14 @@ def judged_labels(recipe: Recipe, player: Player, batch: Batch, games: Array, pl
     return labels
 
 
-def _in_turns(player: Player, batch: Batch, games: Array) -> Iterator[Array]:
-    """The rows, a few at a time, with the player set to the komi of their games."""
-    groups = [np.arange(len(games))]
-    komis = (
-        None
-        if batch.komi is None
-        else np.nan_to_num(batch.komi, nan=player.rules.fixed_komi or 0)[games]
-    )
-    if komis is not None:
-        groups = [np.flatnonzero(komis == komi) for komi in np.unique(komis)]
-    for rows in groups:
-        if komis is not None:
-            player.set_komi(float(komis[rows[0]]))
+def _in_groups(rules: Rules, player: Player, batch: Batch, games: Array) -> Iterator[Array]:
+    """The rows, a few at a time, with the player set to the options of their games."""
+    kinds = np.zeros(len(games), np.int64)
+    if batch.options:
+        own = [batch.option(name, default)[games] for name, default in rules.varying.items()]
+        kinds = np.unique(own, axis=1, return_inverse=True)[1].ravel()
+    for kind in np.unique(kinds):
+        rows = np.flatnonzero(kinds == kind)
+        if batch.options:
+            player.set_rules(rules.for_game(batch, games[rows[0]]))
         yield from (rows[start : start + LABEL_LANES] for start in range(0, len(rows), LABEL_LANES))

@@ -26,7 +26,7 @@ class Picks(NamedTuple):
     boards: Array  # fingerprints under symmetry, if the rows are split
     left_out: Counter[str]  # by what they were, such as "games with no result"
 
-    def where(self, keep: Array) -> "Picks":
+    def where(self, keep: Array | slice) -> "Picks":
         columns = (each[keep] if len(each) else each for each in self[1:6])
         return Picks(self.batch, *columns, self.left_out)  # type: ignore[call-arg, arg-type]
 
@@ -60,9 +60,9 @@ def _usable(recipe: Recipe, rules: Rules, batch: Batch, left_out: Counter[str]) 
 
     if not recipe.for_imitation:
         batch = keep(batch, batch.result != NO_RESULT, "games with no result")
-    if {"margin", "ownership"} & set(recipe.extras) and batch.komi is None:
+    if {"margin", "ownership"} & set(recipe.extras) and not batch.imported:
         played = replay(rules, batch)  # the text formats keep neither the end nor the margin
-        batch = replace(batch, end=played.end, margin=played.margin)
+        batch = replace(batch, end=played.end, margin=rules.recount(played.margin, batch))
     if "ownership" in recipe.extras:
         counted = (batch.end > UNSAID) & (batch.end < RESIGNED)
         batch = keep(batch, counted, "games that were not played out to a count of the board")
@@ -114,7 +114,7 @@ def _fingerprints(
             identities = position_fingerprints(
                 rules, cell_states(view.board, view.legal), symmetric
             )
-            if rules.fixed_komi is not None:  # which makes the two sides differ
+            if not rules.sides_alike:
                 identities ^= plies & 1
     return identities, boards
 

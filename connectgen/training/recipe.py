@@ -83,9 +83,9 @@ class Recipe:
             )
         if self.skip_unsolved and not (self.label and player_class(self.label).is_exact):
             raise UsageError("--skip-unsolved goes with --label perfect")
-        if self.split_by not in ("game", "position"):
-            raise UsageError(f"--split-by takes game or position, not {self.split_by!r}")
-        if self.split_by == "position" and self.shares == WHOLE:
+        if self.split_by not in ("game", "position", "both"):
+            raise UsageError(f"--split-by takes game, position or both, not {self.split_by!r}")
+        if self.split_by != "game" and self.shares == WHOLE:
             raise UsageError("--split-by needs --split, such as --split 80,10,10")
 
     def _check_options_fit_kind(self) -> None:
@@ -101,7 +101,7 @@ class Recipe:
             "--min-ply": (self.min_ply is not None, ["positions", "features"]),
             "--max-ply": (self.max_ply is not None, ["positions", "features"]),
             "--sample": (self.sample is not None, ["positions", "features"]),
-            "--split-by position": (self.split_by == "position", ["positions", "features"]),
+            f"--split-by {self.split_by}": (self.split_by != "game", ["positions", "features"]),
         }
         for option, (used, kinds) in given.items():
             if used and self.kind not in kinds:

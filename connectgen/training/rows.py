@@ -32,7 +32,7 @@ def make_rows(recipe: Recipe, rules: Rules, picks: Picks, labeller: Player | Non
         if recipe.recorded:
             rows |= recorded_labels(rules, batch, games, plies)
         elif labeller:
-            rows |= judged_labels(recipe, labeller, batch, games, plies)
+            rows |= judged_labels(recipe, rules, labeller, batch, games, plies)
             if not (labelled := rows["policy"].any(axis=1)).all():
                 picks.left_out["rows that got no label"] += int((~labelled).sum())
                 rows = take_rows(rows, np.flatnonzero(labelled))
@@ -66,10 +66,8 @@ def _positions(recipe: Recipe, rules: Rules, batch: Batch, games: Array, plies: 
         rows["planes"] = planes.reshape(*planes.shape[:2], rules.cells)
     if "side" in extras:
         rows["side"] = side
-        if rules.fixed_komi is not None:
-            fixed = np.full(len(batch), rules.fixed_komi, np.float32)
-            own = fixed if batch.komi is None else np.where(np.isnan(batch.komi), fixed, batch.komi)
-            rows["komi"] = own.take(games)
+        for name, default in rules.varying.items():
+            rows[name] = batch.option(name, default).take(games)
     if "margin" in extras:
         rows["margin"] = batch.margin.take(games) * sign
     if "ownership" in extras:

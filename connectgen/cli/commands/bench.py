@@ -40,16 +40,8 @@ def bench(
     console = terminal.console()
     console.print(terminal.short(f"{rules}. X is {x}, O is {o}."))
     console.print(f"{job.machine()}\nCompiling, or loading the compiled code: {compiling:.2f} s\n")
-    headings = (
-        "",
-        "workers",
-        "games",
-        "ms a game",
-        "games a second",
-        "ns a move",
-        "parent",
-        "feeds",
-    )
+    headings = ["", "workers", "games", "ms a game", "games a second", "ns a move"]
+    has_shares = any(row.parent_share for row in timings)
     cells = (
         (
             *(row.work, str(row.workers), f"{row.games:,}", *map(terminal.figure, row[3:6])),
@@ -57,7 +49,8 @@ def bench(
         )
         for row in timings
     )
-    console.print(terminal.table(headings, cells))
-    console.print(
-        "\nparent: its share of the CPU time. feeds: how many workers it could keep busy."
-    )
+    console.print(terminal.table(headings + ["parent", "feeds"] * has_shares, cells))
+    if has_shares:
+        console.print(
+            "\nparent: its share of the CPU time. feeds: how many workers it could keep busy."
+        )

@@ -59,7 +59,7 @@ def export(
         str | None, option(help="Percentages for train, valid and test.", metavar="80,10,10")
     ] = None,
     split_by: Annotated[
-        str, option(help="game, or position, which no two parts then share.", metavar="WHAT")
+        str, option(help="game, position, or both, which leaks neither.", metavar="WHAT")
     ] = "game",
     shuffle: Annotated[bool, option("--shuffle", help="Put the rows in random order.")] = False,
     stated: options.StatedRules,
@@ -72,7 +72,7 @@ def export(
 
     \b
     Examples:
-      connectgen export games.parquet --as positions --augment --split 80,10,10 -o rows.npz
+      connectgen export games.parquet --augment --split 80,10,10 --split-by both -o rows.npz
       connectgen export games.parquet --label perfect --with scores --unique -o exact/ --resume
     """
     from connectgen.jobs.export import export as export_files

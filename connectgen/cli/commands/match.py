@@ -83,10 +83,9 @@ def _parse_elos(text: str | None) -> list[float] | None:
 
 def _report(standings: "Standings", common: Settings, as_json: bool, to_stderr: bool) -> None:
     from connectgen.cli.views.standings import print_standings
-    from connectgen.cli.views.variety import warn_of_repeated_games
 
     if as_json:
         terminal.print_json(standings.to_json())
     else:
         print_standings(terminal.console(to_stderr), standings, common.rules)
-    warn_of_repeated_games(standings, common.opening)
+    standings.warn_of_repeats(common.opening)

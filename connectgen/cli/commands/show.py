@@ -1,4 +1,3 @@
-import math
 from dataclasses import replace
 from typing import Annotated
 
@@ -48,8 +47,7 @@ def show(
     stored.require_valid()
     batch, console = stored.batch, terminal.console()
     cells, result = cell_table(known)[batch.moves].tolist(), int(batch.result[0])
-    if batch.komi is not None and not math.isnan(batch.komi[0]):
-        known = known.with_komi(float(batch.komi[0]))
+    known = known.for_game(batch, 0)
     if ply is not None and not 0 <= ply <= len(cells):
         raise UsageError(f"game {number} has {len(cells)} plies, so --ply runs from 0 to that")
     x, o = (
@@ -61,7 +59,7 @@ def show(
         console.print(f"Game {number}: {known}. X is {x}, O is {o}.\n")
         console.print(draw_game(game))
         end, margin = int(batch.end[0]), float(batch.margin[0])
-        if batch.komi is None:
+        if not batch.imported:
             end, margin = game.end or RESIGNED, game.margin
         state = f"{'XO'[game.side]} to move." if cells[plies:] else outcome(result, end, margin)
         console.print(f"Ply {plies} of {len(cells)}. {state}")
@@ -72,6 +70,8 @@ def show(
         step_through(draw, console.clear, ply or 0, len(cells), delay)
     else:
         draw(len(cells) if ply is None else ply)
+    console.print(f"Moves: {' '.join(map(known.move_name, cells))}")
     if known.line_length:
+        console.print("As a clipboard string, whose moves are hashes:")
         digits = int(batch.skill_x[0]), int(batch.skill_o[0])
         console.print(clipboard_string(known, batch.moves.tolist(), result, *digits))

@@ -116,7 +116,8 @@ def mlp(
     else:
         _report(
             f"Accuracy on {report.held_out_rows:,} positions of held-out games: "
-            f"{report.accuracy:.1%}. Random baseline: {report.baseline:.1%}."
+            f"{report.accuracy:.1%}. Random baseline: {report.baseline:.1%}.\n"
+            f"{report.familiar:.1%} of those positions occur in the training games too."
         )
     terminal.log.info("Wrote %s. It plays as mlp:path=%s", output, output)
 

@@ -4,7 +4,7 @@ from rich.console import Console
 from rich.text import Text
 
 from connectgen.cli import terminal
-from connectgen.cli.views.board import STONES, by_hash, grid, heat, heat_style, outcome
+from connectgen.cli.views.board import STONES, axes, grid, heat, heat_style, outcome
 from connectgen.core.numbers import SKILLS
 from connectgen.games.playthrough import Playthrough
 from connectgen.games.positions import RESIGN
@@ -42,18 +42,19 @@ def print_opinion(
         whose = "X" if for_x > 1.25 * for_o else "O" if for_o > 1.25 * for_x else "B"
         return Text(f"{whose}{level} ".rjust(width), heat_style(for_x, for_o))
 
-    console.print(grid(rules, *by_hash(rules), width, value))
+    console.print(grid(*axes(rules), width, value, rules.box_side))
     if player.name in SKILLS and not game.end:
         wants = heat(game)
         console.print(f"{LEGEND}\n")
-        console.print(grid(rules, *by_hash(rules), width, warmth))
+        console.print(grid(*axes(rules), width, warmth, rules.box_side))
     console.print(_verdict(game, player, opinion, names.get(rules.cells)))
 
 
 def _verdict(game: Playthrough, player: PlayerSpec, opinion: Opinion, passing: str | None) -> str:
     if opinion.move is None:
         return f"The game is over. {outcome(game.result, game.end, game.margin)}"
-    rules, who = game.rules, f"{'XO'[game.side]} to move: {terminal.short(player.label)}"
+    rules, name = game.rules, terminal.short(player.label)
+    who = f"{'XO'[game.side]} to move: {'skill ' * name[0].isdigit()}{name}"
     if opinion.move == RESIGN:
         return f"{who} resigns."
     verdict = f"{who} plays {rules.move_name(opinion.move)} (hash {rules.hash_of(opinion.move)})."

@@ -15,14 +15,14 @@ STONES = {1: ("X", "bold green"), -1: ("O", "bold red")}
 
 
 def grid(
-    rules: Rules,
     across: Sequence[str],
     down: Sequence[str],
     width: int,
     cell: Callable[[int], Text],
+    box: int = 0,
 ) -> Text:
     """Cells of one width under their headings, with any boxes set apart."""
-    box, margin = rules.box_side or MAX_SIDE, max(map(len, down))
+    box, margin, columns = box or MAX_SIDE, max(map(len, down)), len(across)
 
     def line(label: str, cells: list[Text], bar: str) -> Text:
         body = Text(bar).join(Text().join(cells[a : a + box]) for a in range(0, len(cells), box))
@@ -31,13 +31,14 @@ def grid(
     text = line("", [Text(label.rjust(width - 1).ljust(width), "dim") for label in across], " ")
     for b, label in enumerate(down):
         if b and b % box == 0:
-            text += line("", [Text("-" * width)] * rules.columns, "+")
-        text += line(label, [cell(b * rules.columns + a) for a in range(rules.columns)], "|")
+            text += line("", [Text("-" * width)] * columns, "+")
+        text += line(label, [cell(b * columns + a) for a in range(columns)], "|")
     return text
 
 
-def by_hash(rules: Rules) -> tuple[list[str], list[str]]:
-    return [f"A{a}" for a in range(rules.columns)], [f"B{b}" for b in range(rules.rows)]
+def axes(rules: Rules) -> tuple[Sequence[str], Sequence[str]]:
+    """The game's own headings or, where moves are not named by column and row, a and b."""
+    return rules.axes() or Rules.axes(rules) or ((), ())
 
 
 def heat(game: Playthrough) -> Array:
@@ -76,9 +77,8 @@ def draw_game(game: Playthrough, playing: bool = False, hints: bool = False) -> 
         mark = "!" if urgent[at] else "+" if good[at] else " "
         return Text(f"{name}{mark}".rjust(width), heat_style(*wants[:, at]))
 
-    unlabelled = [""] * rules.columns, [""] * rules.rows
-    across, down = rules.axes() or (unlabelled if playing else rules.numbered_axes())
-    text = grid(rules, across, down, width, cell)
+    across, down = ([""] * rules.columns, [""] * rules.rows) if named else axes(rules)
+    text = grid(across, down, width, cell, rules.box_side)
     if moves:
         text.append(f"\nLast move: {'OX'[len(moves) & 1]} {rules.move_name(moves[-1])}.")
     return text

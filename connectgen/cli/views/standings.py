@@ -13,7 +13,7 @@ def print_standings(console: Console, standings: Standings, rules: Rules) -> Non
     places = range(len(names))
     cross = [["-"] * len(names) for _ in names]
     for pair in standings.played:
-        score = pair.points / pair.games
+        score = pair.score
         cross[pair.first][pair.second] = f"{100 * score:.0f}"
         cross[pair.second][pair.first] = f"{100 - 100 * score:.0f}"
     games = standings.pairs[0].games
@@ -53,13 +53,12 @@ def print_standings(console: Console, standings: Standings, rules: Rules) -> Non
     if sprt := standings.sprt:
         low, high = sprt.elos
         verdicts = {
-            "H1": f"H1: a leads by {high:g} Elo rather than {low:g}",
-            "H0": f"H0: a leads by {low:g} Elo rather than {high:g}",
-            None: "no verdict yet: raise -n",
+            "H1": f"H1: a's lead over b is more than {low:g} Elo",
+            "H0": f"H0: a's lead over b, if it has one, is less than {high:g} Elo",
+            None: "No verdict: the games repeat" if sprt.ran_dry else "No verdict yet: raise -n",
         }
-        console.print(
-            f"\nSPRT: {sprt_state(sprt)}, pairs {sprt.counts.tolist()}. {verdicts[sprt.verdict]}."
-        )
+        counts = f"distinct pairs {sprt.counts.tolist()}"
+        console.print(f"\nSPRT: {sprt_state(sprt)}, {counts}. {verdicts[sprt.verdict]}.")
 
 
 def sprt_state(sprt: Sprt) -> str:

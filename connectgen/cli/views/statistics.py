@@ -10,6 +10,7 @@ from rich.text import Text
 from connectgen.analysis.statistics import Tally
 from connectgen.cli import terminal
 from connectgen.cli.terminal import short, table
+from connectgen.cli.views.board import axes, grid
 from connectgen.games.spec import Rules
 
 RESULTS = {"x_wins": "X wins", "o_wins": "O wins", "draws": "Draws"}
@@ -89,17 +90,19 @@ def print_lengths(console: Console, tally: Tally) -> None:
 
 
 def print_first_moves(console: Console, tally: Tally, rules: Rules | None) -> None:
-    def cell(score: float) -> Text:
+    scores = tally.first_move_grid(rules)
+
+    def cell(at: int) -> Text:
+        score = scores.flat[at]
         if np.isnan(score):
-            return Text(".", "dim")
+            return Text(".".rjust(3) + " ", "dim")
         return Text(
-            f"{100 * score:.0f}", "green" if score > 0.55 else "red" if score < 0.45 else ""
+            f"{100 * score:3.0f} ", "green" if score > 0.55 else "red" if score < 0.45 else ""
         )
 
-    scores = tally.first_move_grid(rules)
     console.print("\nX's score after each first move, in percent; a draw counts half.\n")
-    console.print("   ", "".join(f"A{a}".rjust(4) for a in range(scores.shape[1])), style="dim")
-    for b, row in enumerate(scores):
-        cells = [cell(score) for score in row]
-        padded = (Text.assemble(" " * (4 - len(text)), text) for text in cells)
-        console.print(Text.assemble((f"B{b}".rjust(3), "dim"), " ", *padded))
+    if rules:
+        console.print(grid(*axes(rules), 4, cell, rules.box_side), end="")
+    else:  # only the hashes are known: a across, and b down
+        down, across = ([*map(str, range(count))] for count in scores.shape)
+        console.print(grid(across, down, 4, cell), end="")

@@ -34,7 +34,7 @@ class ConnectRules(Rules):
         Option("gravity", bool, "connect: pieces fall."),
         Option("exact", bool, "connect: longer lines do not win."),
     )
-    has_scorer = True
+    has_scorer = sides_alike = True
     own_planes = ("wins", "threats")
 
     connect: int = 5

@@ -2,12 +2,13 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING
 
 from connectgen.core.errors import UsageError
 from connectgen.games.spec import BOARD, Costs, Option, Rules, Symmetry, check_choice
 
 if TYPE_CHECKING:
+    from connectgen.core.batch import Array, Batch
     from connectgen.games.interface import Game
     from connectgen.games.playthrough import Playthrough
 
@@ -20,7 +21,7 @@ class GoRules(Rules):
     game = "go"
     options = (
         BOARD,
-        Option("komi", float, "go: O's extra points (7.5).", "N"),
+        Option("komi", float, "go: O's extra points (7.5).", "N", varies=True),
         Option("ko", str, "go: superko (default) or simple.", "RULE"),
     )
     has_pass = has_scorer = has_cleanup = has_contact = has_margin = has_sgf = True
@@ -52,20 +53,14 @@ class GoRules(Rules):
     def max_plies(self) -> int:
         return 3 * self.cells
 
-    @property
-    def fixed_komi(self) -> float:
-        return self.komi
-
-    def with_komi(self, komi: float) -> Self:
-        return replace(self, komi=komi)
+    def recount(self, margins: "Array", batch: "Batch") -> "Array":
+        return margins + (self.komi - batch.option("komi", self.komi))
 
     def covering(self, other: Rules) -> Rules | None:
-        if not isinstance(other, GoRules) or (self.columns, self.rows) != (
-            other.columns,
-            other.rows,
-        ):
-            return None
-        return self if self.ko == other.ko else replace(self, ko="simple")
+        """Simple ko allows every game that superko does."""
+        if isinstance(other, GoRules) and self.ko != other.ko:
+            return replace(self, ko="simple").covering(replace(other, ko="simple"))
+        return super().covering(other)
 
     @property
     def costs(self) -> Costs:

@@ -20,7 +20,7 @@ ANYWHERE = 9  # in place of the board that must be played in
 class NineboardRules(Rules):
     game = "nineboard"
     options = (Option("when_full", str, "nineboard: anywhere (default) or draw.", "RULE"),)
-    has_scorer = True
+    has_scorer = sides_alike = True
     own_planes = ("wins", "threats")
     box_side = 3
 

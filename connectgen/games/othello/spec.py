@@ -19,7 +19,7 @@ LETTERS = "abcdefgh"
 class OthelloRules(Rules):
     game = "othello"
     options = (BOARD,)
-    has_pass = has_scorer = has_margin = True
+    has_pass = has_scorer = has_margin = sides_alike = True
 
     columns: int = 8
     rows: int = 8

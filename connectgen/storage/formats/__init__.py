@@ -29,6 +29,7 @@ FORMATS = {
     "jsonl": Format("json_lines", sidecar=True),
     "parquet": Format("parquet", text=False, holds_records=True),
     "sgf": Format("sgf", holds_records=True),
+    "sgfs": Format("sgf", writable=False),  # KataGo's self-play: a record a line
     "txt": Format("clipboard", writable=False),
 }
 

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from connectgen.core.batch import END_NAMES, NO_RESULT, Array, Batch, Targets, offsets_of
+from connectgen.core.batch import END_NAMES, NO_HASH, NO_RESULT, Array, Batch, Targets, offsets_of
 from connectgen.core.errors import DataError
 from connectgen.core.version import KEY
-from connectgen.storage.formats.interface import MAX_PLIES, NO_HASH, Damage, Piece, Source
-from connectgen.storage.manifest import parse_manifest
+from connectgen.games.registry import VARYING
+from connectgen.storage.formats.interface import MAX_PLIES, Damage, Piece, Source
+from connectgen.storage.manifest import Manifest, parse_manifest
 
 TYPES = {
     "game_id": pa.int64(),
@@ -26,7 +27,7 @@ TYPES = {
     "player_x": pa.string(),
     "player_o": pa.string(),
     "opening": pa.int16(),
-    "komi": pa.float32(),
+    **dict.fromkeys(VARYING, pa.float32()),
     "value": pa.list_(pa.float32()),
     "policy_moves": pa.list_(pa.list_(pa.uint16())),
     "policy_weights": pa.list_(pa.list_(pa.float32())),
@@ -81,8 +82,8 @@ def to_arrow(batch: Batch) -> Any:
     }
     if batch.opening is not None:
         columns["opening"] = from_numpy(batch.opening)
-    if batch.komi is not None:
-        columns["komi"] = from_numpy(batch.komi, ~np.isnan(batch.komi))
+    for name, column in batch.options.items():
+        columns[name] = from_numpy(column, ~np.isnan(column))
     if targets := batch.targets:
         policies = (lists(each, targets.offsets) for each in (targets.moves, targets.weights))
         for name, by_ply in zip(TARGET_COLUMNS, (targets.value, *policies), strict=True):
@@ -98,29 +99,39 @@ def optional_columns(names: Iterable[str]) -> frozenset[str]:
     """Which of a batch's optional columns a table with these columns holds."""
     has = set(names)
     return frozenset(
-        has & {"opening", "komi"} | ({"targets"} if has >= {*TARGET_COLUMNS} else set())
+        has & {"opening", *VARYING} | ({"targets"} if has >= {*TARGET_COLUMNS} else set())
     )
+
+
+def is_imported(manifest: Manifest | None, names: Iterable[str]) -> bool:
+    """Where the manifest is lost, games with options of their own are taken to be records."""
+    has_options = not set(VARYING).isdisjoint(names)
+    if manifest is None:
+        return has_options
+    return manifest.imported or (has_options and not manifest.mixed)
 
 
 # The other way, nothing is trusted: other tools may have written or edited the table.
 
 
-def from_arrow(table: Any) -> Batch:
+def from_arrow(table: Any, imported: bool = False) -> Batch:
     def skills(name: str) -> Array:
         present = name in table.column_names
         return (in_range(table[name], name, 0, 5) if present else zeros).astype(np.uint8)
 
     zeros = np.zeros(table.num_rows, np.int8)
     has = set(table.column_names).issuperset
-    unknown = NO_RESULT if has(["komi"]) else None  # only imported games may lack a result
+    unknown = NO_RESULT if imported else None
     result = in_range(table["result"], "result", -1, 1, unknown).astype(np.int8)
     moves, offsets = moves_of(table["moves"], "moves")
     batch = Batch.bare(moves, offsets, result, skills("skill_x"), skills("skill_o"))
+    options = {
+        name: to_numpy(table[name].cast("float32"), np.nan) for name in VARYING if has([name])
+    }
+    batch = replace(batch, options=options, imported=imported)
     if has(["opening"]):
         opening = in_range(table["opening"], "opening", 0, MAX_PLIES, missing=0)
-        batch = replace(batch, opening=np.minimum(opening, batch.plies).astype(np.int16))
-    if has(["komi"]):
-        batch = replace(batch, komi=to_numpy(table["komi"].cast("float32"), np.nan))
+        batch = replace(batch, opening=opening.astype(np.int16))
     if has(TARGET_COLUMNS):
         batch = replace(batch, targets=_targets(table, offsets))
     if has(["plies"]):
@@ -141,22 +152,25 @@ def from_arrow(table: Any) -> Batch:
     return batch
 
 
-def read_table(table: Any) -> Source:
+def read_table(table: Any, name: str) -> Source:
     """Games that are in memory, such as those that the API has returned."""
     table = pa.table(table) if not isinstance(table, pa.Table) else table
-    for name in ("moves", "result"):
-        if name not in table.column_names:
-            raise DataError(f"the table is not a dataset of games: it has no {name} column")
+    names = table.column_names
+    for needed in ("moves", "result"):
+        if needed not in names:
+            raise DataError(f"{name} is not a dataset of games: it has no {needed} column")
     stored = (table.schema.metadata or {}).get(KEY.encode())
-    manifest = None if stored is None else parse_manifest(stored, "the table")
+    manifest = None if stored is None else parse_manifest(stored, name)
+    imported = is_imported(manifest, names)
 
     def pieces() -> Iterator[Piece]:
         for part in table.to_batches(TABLE_PIECE):
-            yield Piece(partial(from_arrow, part), part.num_rows)
+            yield Piece(partial(from_arrow, part, imported), part.num_rows)
 
-    rules, names = manifest.rules if manifest else None, table.column_names
-    columns = optional_columns(names)
-    return Source("the table", manifest, rules, pieces, "game_id" in names, columns, len(table))
+    rules, columns = manifest.rules if manifest else None, optional_columns(names)
+    return Source(
+        name, manifest, rules, pieces, "game_id" in names, columns, len(table), imported=imported
+    )
 
 
 def _targets(table: Any, offsets: Array) -> Targets:

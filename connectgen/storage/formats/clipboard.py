@@ -7,14 +7,13 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
-from connectgen.core.batch import Batch
+from connectgen.core.batch import NO_HASH, Batch
 from connectgen.core.errors import DataError, UsageError
 from connectgen.games.registry import make_rules
 from connectgen.games.spec import Rules
 from connectgen.storage.formats.interface import (
     MAX_PLIES,
     MAX_RECORD_BYTES,
-    NO_HASH,
     Damage,
     Input,
     Piece,

@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from connectgen.core.batch import Array, Batch
+from connectgen.core.batch import NO_HASH, Array, Batch
 from connectgen.core.errors import DataError
 from connectgen.games.replay import replay
 from connectgen.games.spec import Rules
@@ -19,7 +19,6 @@ from connectgen.jit.wide import plus, shift_down, times
 from connectgen.storage.formats.interface import (
     MAX_PLIES,
     MAX_RECORD_BYTES,
-    NO_HASH,
     Block,
     Damage,
     Input,

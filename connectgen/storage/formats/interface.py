@@ -14,10 +14,6 @@ MAX_PLIES = 10_000  # the longest legal game has 1,083
 MAX_RECORD_BYTES = 1 << 20
 MAX_NESTING = 64
 
-# Readers put this where a file has a number that does not fit in 16 bits. It is off every
-# board, so `verify` counts its game as invalid. Every other command refuses it.
-NO_HASH = 65533
-
 
 class Damage(Exception):
     """A fault in one game, counted from the start of its piece."""
@@ -31,6 +27,7 @@ class Sifted(NamedTuple):
 
     batch: Batch
     faults: list[str]  # the place and cause of each record that is not in the batch
+    remarks: list[tuple[str, str]] = []  # on records that are: what is odd, and where  # noqa: RUF012
 
 
 class Piece(NamedTuple):
@@ -61,6 +58,7 @@ class Source(NamedTuple):
     games: int | None = None  # where the file itself says, which then outranks its manifest
     at_most: int | None = None  # games, for a progress bar, where that is all that is known
     ai_sides: str = ""  # as in a manifest, from a report that has none
+    imported: bool = False  # from other people's records
     holds_gil: bool = False  # its pieces are decoded in Python, and can be pickled
 
 

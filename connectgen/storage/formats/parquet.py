@@ -48,11 +48,13 @@ def read(source: Input) -> Source:
         raise DataError(f"{source.name} is damaged: its row groups do not add up")
     columns = [name for name in arrow.TYPES if names.count(name) == 1]
     source.foreign |= {f"the column {name!r}" for name in names if name not in columns}
+    rules, imported = manifest.rules if manifest else None, arrow.is_imported(manifest, columns)
     return Source(
         source.name,
         manifest,
-        manifest.rules if manifest else None,
-        partial(_pieces, source, metadata, columns, manifest.rules if manifest else None),
+        rules,
+        partial(_pieces, source, metadata, columns, rules, imported),
+        imported=imported,
         numbered="game_id" in columns,
         columns=arrow.optional_columns(columns),
         games=metadata.num_rows,
@@ -80,7 +82,7 @@ def opened(path: Path, name: str, **options: Any) -> Iterator[Any]:
 
 
 def _pieces(
-    source: Input, metadata: Any, columns: list[str], rules: Rules | None
+    source: Input, metadata: Any, columns: list[str], rules: Rules | None, imported: bool
 ) -> Iterator[Piece]:
     """It never asks for a column's metadata, which aborts the process if that is damaged."""
     from connectgen.storage.formats import arrow
@@ -91,13 +93,15 @@ def _pieces(
 
     def decode(group: int) -> Batch:
         with reopened() as file:
-            return arrow.from_arrow(file.read_row_group(group, columns, use_threads=False))
+            return arrow.from_arrow(
+                file.read_row_group(group, columns, use_threads=False), imported
+            )
 
     for group in range(metadata.num_row_groups):
         rows = metadata.row_group(group).num_rows
         if rows > max(size, 0 if rules else GROUP_GAMES):  # another tool's, too large for one go
             with reopened() as file:
                 for part in file.iter_batches(size // 4, [group], columns, use_threads=False):
-                    yield Piece(partial(arrow.from_arrow, part), part.num_rows)
+                    yield Piece(partial(arrow.from_arrow, part, imported), part.num_rows)
         elif rows:
             yield Piece(partial(decode, group), rows)

@@ -34,6 +34,22 @@ _OPTIONAL, _REPEATED, _LIST = 1, 2, 3
 _UNCOMPRESSED, _ZSTD = 0, 6
 
 
+def _integer(bits: int, signed: bool) -> thrift.Struct:
+    details = {1: (thrift.BYTE, bytes([bits])), 2: (thrift.TRUE if signed else thrift.FALSE, None)}
+    return {10: (STRUCT, details)}
+
+
+# The specification asks for each older ConvertedType's LogicalType beside it.
+_LOGICAL_TYPES: dict[int | None, thrift.Struct] = {
+    STRING.converted: {1: (STRUCT, {})},
+    _LIST: {3: (STRUCT, {})},
+    UINT8.converted: _integer(8, False),
+    UINT16.converted: _integer(16, False),
+    INT8.converted: _integer(8, True),
+    INT16.converted: _integer(16, True),
+}
+
+
 class Column(NamedTuple):
     path: tuple[str, ...]
     kind: Kind
@@ -112,7 +128,11 @@ def _metadata(
 @cache
 def _schema(columns: tuple[tuple[tuple[str, ...], Kind], ...]) -> tuple[bytes, ...]:
     def element(name: str, numbers: dict[int, int | None]) -> bytes:
-        given = {number: (I32, value) for number, value in numbers.items() if value is not None}
+        given: thrift.Struct = {
+            n: (I32, value) for n, value in numbers.items() if value is not None
+        }
+        if (converted := numbers.get(6)) is not None:
+            given[10] = STRUCT, _LOGICAL_TYPES[converted]
         return thrift.encoded({4: (BINARY, name.encode()), **given})
 
     elements = [element("schema", {5: len(columns)})]

@@ -59,8 +59,8 @@ def _columns(batch: Batch, rules: Rules | None) -> Iterator[Column]:
     yield _words("player_o", batch.player_o, batch.players)
     if batch.opening is not None:
         yield flat("opening", INT16, batch.opening)
-    if batch.komi is not None:
-        yield flat("komi", FLOAT, batch.komi, ~np.isnan(batch.komi))
+    for name, column in batch.options.items():
+        yield flat(name, FLOAT, column, ~np.isnan(column))
 
 
 def _words(name: str, codes: Array, names: Sequence[str | None]) -> Column:

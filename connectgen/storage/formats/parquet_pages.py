@@ -19,7 +19,7 @@ from connectgen.storage.formats import thrift
 
 PLAIN, RUNS, DELTAS, DICTIONARY = 0, 3, 5, 8  # encodings
 _DATA_PAGE, _DICTIONARY_PAGE = 0, 2
-_DELTA_BLOCK = 1024
+_DELTA_BLOCK = 256  # DataFusion cannot skip over the miniblocks of larger ones
 SAME_CODE = np.arange(1 << 16, dtype=np.int32)
 
 
@@ -108,10 +108,11 @@ def _repetition(lengths: Array, out: Array) -> int:
     at = 0
     for game in range(len(lengths)):
         head = max(as_int(lengths[game]) - 1, 0) << 1
-        long = as_int(head > 127)
-        spelled = either(long, head & 127 | 128 | head >> 7 << 8 | 1 << 16, head | 1 << 8)
-        store_word(out, at, 2 | spelled << 16)
-        at += either(head, 4 + long, 2)
+        two, three = as_int(head >> 7 > 0), as_int(head >> 14 > 0)  # bytes in its varint
+        varint = head & 127 | two << 7 | (head >> 7 & 127) << 8 | three << 15 | head >> 14 << 16
+        size = 1 + two + three
+        store_word(out, at, 2 | (varint | 1 << 8 * size) << 16)
+        at += either(head, 3 + size, 2)
     return at
 
 

@@ -7,6 +7,7 @@ import base64
 import tempfile
 import zipfile
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any, BinaryIO
 
@@ -15,16 +16,17 @@ import pyarrow as pa
 from pyarrow import csv
 
 from connectgen.core.batch import Array, offsets_of
-from connectgen.core.errors import RunError, reporting
+from connectgen.core.errors import DataError, RunError, reporting
 from connectgen.core.rows import PADDING, Rows, count_rows, row_bytes
 from connectgen.core.version import KEY
 from connectgen.storage.blocks import BlockFile
-from connectgen.storage.formats import arrow
+from connectgen.storage.formats import arrow, parquet
 from connectgen.storage.formats import parquet_pages as pages
 from connectgen.storage.formats.interface import Block
 from connectgen.storage.formats.parquet_blocks import MAGIC, footer, through_pyarrow
 from connectgen.storage.formats.parquet_columns import IN_LIST, KIND_OF, Column, flat, row_groups
-from connectgen.storage.manifest import Manifest
+from connectgen.storage.manifest import Manifest, parse_manifest
+from connectgen.storage.sidecars import read_sidecar
 
 _BY_TOKEN = ("tokens", "boards")
 
@@ -132,6 +134,19 @@ class NpzRows(RowFile):
 
 
 ROW_FILES: dict[str, type[RowFile]] = {"npz": NpzRows, "parquet": ParquetRows, "csv": CsvRows}
+
+
+def stored_manifest(path: Path) -> Manifest | None:
+    """The manifest of a file of rows, or None if it is missing or another program's."""
+    with suppress(DataError, OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        if path.suffix.lower() == ".npz":
+            with zipfile.ZipFile(path) as archive, archive.open(f"{KEY}.npy") as member:
+                return parse_manifest(str(np.lib.format.read_array(member)).encode(), str(path))
+        if path.suffix.lower() == ".parquet":
+            with parquet.opened(path, str(path)) as file:
+                return parquet.manifest_in(file.metadata, str(path))
+        return read_sidecar(path) if path.is_file() else None
+    return None
 
 
 def _column(name: str, values: Array, padding: int) -> Column:

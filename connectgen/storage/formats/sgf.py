@@ -28,15 +28,16 @@ def check_rules(rules: Rules | None) -> Rules:
 def encode(batch: Batch, rules: Rules | None, first: bool) -> Block:
     """The games must be valid. Those from the text formats get their ends and margins here."""
     rules = check_rules(rules)
-    if batch.komi is None:
+    if not batch.imported:
         played, unsaid = replay(rules, batch), batch.end == UNSAID
         end = np.where(unsaid, np.where(played.end, played.end, RESIGNED), batch.end)
-        batch = replace(batch, end=end, margin=np.where(unsaid, played.margin, batch.margin))
+        margin = np.where(unsaid, rules.recount(played.margin, batch), batch.margin)
+        batch = replace(batch, end=end, margin=margin)
     setups = batch.setup_plies
     boards = boards_after(rules, batch, setups)
     records = []
     for row, setup in enumerate(setups.tolist()):
-        root = _root(rules, batch, row, setup)
+        root = _root(rules, batch.section(row, row + 1), setup)
         for name, stone in (("AB", 1), ("AW", -1)):
             if cells := np.flatnonzero(boards[row] == stone).tolist():
                 root[name] = [_point(rules.hash_of(cell)) for cell in cells]
@@ -47,26 +48,25 @@ def encode(batch: Batch, rules: Rules | None, first: bool) -> Block:
     return Block(b"".join(records))
 
 
-def _root(rules: Rules, batch: Batch, row: int, setup: int) -> dict[str, list[bytes]]:
-    own_komi = math.nan if batch.komi is None else float(batch.komi[row])
-    rules = rules if math.isnan(own_komi) else rules.with_komi(float(f"{own_komi:g}"))
-    counted_here = UNSAID < batch.end[row] < RESIGNED or batch.komi is None
+def _root(rules: Rules, game: Batch, setup: int) -> dict[str, list[bytes]]:
+    rules = rules.for_game(game, 0)
+    counted_here = not game.on_record[0]
     comment = [str(rules), *([COUNTED_AS_IT_STANDS] if counted_here else [])]
-    if batch.opening is not None and batch.opening[row] > setup:
-        comment.append(f"{batch.opening[row]} opening plies")
-    x, o = (batch.players[side[row]] for side in (batch.player_x, batch.player_o))
+    if game.opening is not None and game.opening[0] > setup:
+        comment.append(f"{game.opening[0]} opening plies")
+    x, o = (game.players[side[0]] for side in (game.player_x, game.player_o))
     texts = {
         "FF": "4",
         "CA": "UTF-8",
         "GM": "1",
         "SZ": str(rules.rows) if rules.columns == rules.rows else f"{rules.columns}:{rules.rows}",
-        "GN": str(batch.game_id[row]),
-        "KM": f"{rules.fixed_komi:g}",
+        "GN": str(game.game_id[0]),
+        "KM": f"{rules.varying['komi']:g}",
         "RU": "Chinese" if counted_here else None,  # not in the standard, but programs know it
         "GC": "; ".join(comment),
-        "PB": x or ("?" if batch.komi is None else None),
-        "PW": o or ("?" if batch.komi is None else None),
-        "RE": _result(int(batch.result[row]), int(batch.end[row]), float(batch.margin[row])),
+        "PB": x or (None if game.imported else "?"),
+        "PW": o or (None if game.imported else "?"),
+        "RE": _result(int(game.result[0]), int(game.end[0]), float(game.margin[0])),
     }
     return {
         name: [sgf_grammar.escape_text(text.encode(errors="replace"))]

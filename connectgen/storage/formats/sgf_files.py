@@ -1,6 +1,5 @@
 """Reading SGF files and collections as one dataset, a few hundred kilobytes at a time."""
 
-import codecs
 import logging
 import re
 from collections import Counter
@@ -8,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
-from typing import Any, BinaryIO, NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -20,19 +19,20 @@ from connectgen.games.registry import make_rules
 from connectgen.games.replay import boards_after, replay
 from connectgen.games.spec import PASS_HASH, Rules
 from connectgen.storage.formats.interface import Input, Piece, Sifted, Source
-from connectgen.storage.formats.sgf_records import GameRecord, NoGame, parse_record
+from connectgen.storage.formats.sgf_records import GameRecord, parse_record
+from connectgen.storage.formats.sgf_results import read_komi
+from connectgen.storage.formats.sgf_splitting import VALUE, NoGame, require_charset, split_records
 from connectgen.storage.formats.text import open_stream
 
-MAX_RECORD_BYTES = 16 << 20
-MAX_NESTING = 10_000  # some servers open a variation for every move
 PIECE_BYTES = 256 << 10
 DEFAULT_SIZE = "19"
 
-_VALUE = rb"\[(?:[^\\\]]++|\\.)*+\]"
-_START = re.compile(rb"\(\s*;")
-_TO_PARENTHESIS = re.compile(rb"(?:[^()\[]++|" + _VALUE + rb")*+([()])", re.DOTALL)
-_ROOT = re.compile(rb"\(\s*;(?:[^;()\[]++|" + _VALUE + rb")*+", re.DOTALL)
-_PROPERTY = re.compile(rb"([A-Za-z]*)\s*(" + _VALUE + rb")", re.DOTALL)
+UNLABELLED = (
+    "the text is not ASCII and no CA says what it is, so it was read as Latin-1: if names look "
+    "wrong, give --encoding, such as utf-8 or gbk"
+)
+_ROOT = re.compile(rb"\(\s*;(?:[^;()\[]++|" + VALUE + rb")*+", re.DOTALL)
+_PROPERTY = re.compile(rb"([A-Za-z]++)\s*+(" + VALUE + rb")?|" + VALUE, re.DOTALL)
 
 log = logging.getLogger(__name__)
 
@@ -43,18 +43,22 @@ class Raw(NamedTuple):
     place: str
     content: bytes
     fault: str = ""
+    unlabelled: bool = False
 
 
-def read_files(name: str, files: Sequence[Input], options: dict[str, Any]) -> Source:
+def read_files(
+    name: str, files: Sequence[Input], options: dict[str, Any], charset: str | None
+) -> Source:
     """`options` are the user's: `board` picks one size, and `komi` serves records without one."""
     sizes: Counter[tuple[int, int] | None] = Counter()
-    superko, komi = True, None
-    for raw in _records(files):
+    superko, first_root = True, None
+    require_charset(charset)
+    for raw in _records(files, charset):
         root = _root(raw.content)
         sizes[size := _size(root)] += 1
         if size:
             superko &= root.get(b"GC", b"").split(b";")[0].endswith(b", superko")
-            komi = komi or root.get(b"KM", b"0")
+            first_root = first_root or root
     given = {key: value for key, value in options.items() if value is not None}
     boards = {size: count for size, count in sizes.most_common() if size}
     found = ", ".join(f"{count:,} on {a}x{b}" for (a, b), count in boards.items())
@@ -67,17 +71,26 @@ def read_files(name: str, files: Sequence[Input], options: dict[str, Any]) -> So
         raise DataError(f"{name} has no games on {rules.columns}x{rules.rows}, only {found}")
     if others := sum(boards.values()) - sizes[wanted]:
         log.warning("%s: left out %s records on other boards", name, f"{others:,}")
-    pieces = partial(_pieces, files, rules, bool(others))
-    with suppress(ValueError, UsageError):  # for want of one komi, the manifest shows the first
-        rules = rules if "komi" in given else rules.with_komi(float(komi or 0))
+    pieces = partial(_pieces, files, charset, rules, bool(others))
+    if first_root and "komi" not in given:  # for want of one komi, the manifest shows the first
+        with suppress(NoGame):
+            header = {"KM": first_root.get(b"KM", b"").decode(errors="replace")}
+            own = first_root.get(b"GC", b"").startswith(b"go ")
+            rules = make_rules(
+                "go", **defaults | given | {"komi": read_komi(header, 0, own).points}
+            )
     columns, most = frozenset({"opening", "komi"}), sizes[wanted] + sizes[None]
-    return Source(name, None, rules, pieces, columns=columns, holds_gil=True, at_most=most)
+    return Source(
+        name, None, rules, pieces, columns=columns, imported=True, holds_gil=True, at_most=most
+    )
 
 
-def _pieces(files: Sequence[Input], rules: Rules, other_boards: bool) -> Iterator[Piece]:
+def _pieces(
+    files: Sequence[Input], charset: str | None, rules: Rules, other_boards: bool
+) -> Iterator[Piece]:
     waiting: list[Raw] = []
     size = 0
-    for raw in _records(files):
+    for raw in _records(files, charset):
         if not other_boards or _size(_root(raw.content)) in (None, (rules.columns, rules.rows)):
             waiting.append(raw)
             size += len(raw.content) + 100
@@ -87,7 +100,7 @@ def _pieces(files: Sequence[Input], rules: Rules, other_boards: bool) -> Iterato
     yield Piece(partial(_decode, waiting, rules))
 
 
-def _records(files: Iterable[Input]) -> Iterator[Raw]:
+def _records(files: Iterable[Input], charset: str | None) -> Iterator[Raw]:
     for file in files:
         count = 0
         try:
@@ -95,48 +108,14 @@ def _records(files: Iterable[Input]) -> Iterator[Raw]:
                 reporting(NoGame, "read it"),
                 open_stream(file.path, file.encoding.compression) as stream,
             ):
-                for content in _split(stream):
-                    yield Raw(f"{file.name}, record {count}" if count else file.name, content)
+                for content, unlabelled in split_records(stream, charset):
+                    place = f"{file.name}, record {count}" if count else file.name
+                    yield Raw(place, content, "", unlabelled)
                     count += 1
+            if not count and (file.encoding.suffix == "sgf" or file.path.stat().st_size > 64):
+                raise NoGame("it holds no SGF")  # but KataGo does leave empty .sgfs files
         except NoGame as fault:
             yield Raw(f"{file.name}, record {count}" if count else file.name, b"", str(fault))
-
-
-def _split(stream: BinaryIO) -> Iterator[bytes]:
-    """Each `(; ... )`, found by its parentheses alone. Raises NoGame where the rest is lost."""
-    text, at, found = stream.read(PIECE_BYTES), 0, False
-    if text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-        raise NoGame("it is in UTF-16, which SGF does not allow: save it as UTF-8")
-    if re.match(rb"\s*\(\s*[A-Z]+\[", text):
-        raise NoGame("its syntax is bad: there is no ; after its first (")
-    while True:
-        start = _START.search(text, at)
-        if start and (end := _record_end(text, start.start())):
-            yield text[start.start() : end]
-            at, found = end, True
-            continue
-        rest = text[start.start() :] if start else text[max(at, len(text) - 64) :]
-        if len(rest) > MAX_RECORD_BYTES:
-            raise NoGame(f"the record is over the limit of {MAX_RECORD_BYTES >> 20} MB")
-        more = stream.read(max(PIECE_BYTES, len(rest)))
-        if not more and (start or not found):
-            raise NoGame(
-                "its syntax is bad: the file ends inside it" if start else "it holds no SGF"
-            )
-        if not more:
-            return
-        text, at = rest + more, 0
-
-
-def _record_end(text: bytes, at: int) -> int | None:
-    depth = 0
-    while found := _TO_PARENTHESIS.match(text, at):
-        at, depth = found.end(), depth + (1 if found[1] == b"(" else -1)
-        if depth > MAX_NESTING:
-            raise NoGame(f"its variations nest deeper than the limit of {MAX_NESTING:,}")
-        if not depth:
-            return at
-    return None
 
 
 def _root(content: bytes) -> dict[bytes, bytes]:
@@ -164,21 +143,24 @@ def _board(text: bytes) -> tuple[int, int] | None:
 
 
 def _decode(raws: list[Raw], rules: Rules) -> Sifted:
-    records, places, faults = [], [], []
+    records, places, faults, remarks = [], [], [], []
     for raw in raws:
         try:
             root = _root(raw.content)
             if raw.fault or (not _size(root) and root.get(b"GM", b"1") == b"1"):
                 size = root[b"SZ"][:20].decode(errors="replace")
                 raise NoGame(raw.fault or f"its board, SZ[{size}], is not from 2x2 to 19x19")
-            records.append(parse_record(raw.content, rules, rules.fixed_komi or 0))
+            records.append(parse_record(raw.content, rules, rules.varying["komi"]))
             places.append(raw.place)
+            remarks += [
+                (each, raw.place) for each in records[-1].remarks + [UNLABELLED] * raw.unlabelled
+            ]
         except NoGame as fault:
             faults.append(f"{raw.place}: {fault}")
     batch = _batch(records, rules)
     causes = dict(_illegal(rules, batch, np.array([record.setup for record in records], np.int32)))
     faults += [f"{places[row]}: {cause}" for row, cause in causes.items()]
-    return Sifted(batch.where(~np.isin(np.arange(len(batch)), list(causes))), faults)
+    return Sifted(batch.where(~np.isin(np.arange(len(batch)), list(causes))), faults, remarks)
 
 
 def _batch(records: list[GameRecord], rules: Rules) -> Batch:
@@ -200,7 +182,8 @@ def _batch(records: list[GameRecord], rules: Rules) -> Batch:
         player_o=o,
         players=tuple(code_of),
         opening=column("opening", np.int16),
-        komi=column("komi", np.float32),
+        options={"komi": column("komi", np.float32)},
+        imported=True,
     )
     if (ours := column("counted_by_us", np.bool_)).any():  # so `verify` can hold them to the count
         end = replay(rules, batch).end

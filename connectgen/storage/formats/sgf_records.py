@@ -4,31 +4,22 @@ Set-up stones are played in turn, and the side with fewer passes. That takes no 
 engine, and `opening` marks those plies as no one's choice.
 """
 
-import math
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import lru_cache
-from itertools import product
+from itertools import islice, product
 from typing import NamedTuple
 
 from sgfmill import sgf_grammar
 
-from connectgen.core.batch import COUNTED, FORFEIT, NO_RESULT, RESIGNED, TIME, UNFINISHED, UNSAID
 from connectgen.games.spec import PASS_HASH, Rules
 from connectgen.storage.formats.sgf import COUNTED_AS_IT_STANDS
+from connectgen.storage.formats.sgf_results import NONE_GIVEN, read_komi, read_result
+from connectgen.storage.formats.sgf_splitting import NoGame
 
-MAX_KOMI = 1000
+MAX_SETUP_POINTS = 10_000
 _SETUP = {"AB": 1, "AW": -1, "AE": 0}
-_RESULT = re.compile(r"([BW])(?:lack|hite)? ?\+ *(?:(\d{1,4}(?:[.,]\d+)?)|([RTF]))?", re.IGNORECASE)
-_ENDS = {"R": RESIGNED, "T": TIME, "F": FORFEIT}
-_CHARSET = re.compile(rb"CA\s*\[([\w -]{1,30})\]")
-
 Node = dict[str, list[bytes]]
-
-
-class NoGame(Exception):
-    """Why a record is no playable game."""
 
 
 class GameRecord(NamedTuple):
@@ -41,11 +32,12 @@ class GameRecord(NamedTuple):
     komi: float
     names: tuple[str | None, str | None]
     counted_by_us: bool
+    remarks: list[str]
 
 
 def parse_record(content: bytes, rules: Rules, default_komi: float) -> GameRecord:
     try:
-        nodes = list(sgf_grammar.main_sequence_iter(sgf_grammar.parse_sgf_game(_as_utf8(content))))
+        nodes = list(sgf_grammar.main_sequence_iter(sgf_grammar.parse_sgf_game(content)))
     except ValueError as error:
         raise NoGame(f"its syntax is bad: {error}") from None
     root = {**nodes[1], **nodes[0]} if nodes[1:] else nodes[0]  # some put the header second
@@ -58,50 +50,36 @@ def parse_record(content: bytes, rules: Rules, default_komi: float) -> GameRecor
     x, o = (
         name if name not in ("", "?") else None for name in (_text(root, "PB"), _text(root, "PW"))
     )
+    header = {
+        name: " ".join(_text({name: [v]}, name) for v in root.get(name, [])[:9])
+        for name in ("AP", "RU")
+    }
+    komi = read_komi(header | {"KM": _text(root, "KM")}, default_komi, ours)
+    written = next(filter(None, (_text(node, "RE") for node in nodes if "RE" in node)), "")
+    result, remarks = read_result(written, komi), []
+    if not result:
+        remarks.append("RE cannot be understood, so the game has no result")
+    if setup == 1 and moves[0] == PASS_HASH and not ours:
+        if re.fullmatch(r"0*([2-9]|[1-9]\d)", handicap := _text(root, "HA")):
+            raise NoGame(
+                f"it has a handicap, HA[{handicap}], but does not say where the stones are"
+            )
+        remarks.append("White moves first on an empty board: check that the game is Go, and whole")
     return GameRecord(
         moves,
         setup,
         min(int(opening[1]), len(moves)) if opening else setup,
-        *_result(_text(root, "RE")),
-        _komi(_text(root, "KM"), default_komi),
+        *(result or NONE_GIVEN),
+        komi.points,
         (x, o),
         ours and COUNTED_AS_IT_STANDS in comment,
+        remarks,
     )
-
-
-def _as_utf8(content: bytes) -> bytes:
-    """Before it is parsed, since in Shift JIS or GBK half of a character may look like a `]`."""
-    if content.isascii():
-        return content
-    charset = _CHARSET.search(content)
-    try:
-        return content.decode(charset[1].decode() if charset else "latin-1", "replace").encode()
-    except (LookupError, ValueError):  # no such character set: the names are lost, but not the game
-        return content
 
 
 def _text(node: Node, name: str) -> str:
     value = sgf_grammar.simpletext_value(node[name][0]) if name in node else b""
     return value.decode(errors="replace").strip()
-
-
-def _komi(text: str, default: float) -> float:
-    with suppress(ValueError):
-        if abs(komi := float(text.replace(",", ".")) if text else default) <= MAX_KOMI:
-            return komi
-    raise NoGame(f"its komi, {text[:20]!r}, is not a number")
-
-
-def _result(text: str) -> tuple[int, int, float]:
-    if text.lower() in ("0", "draw", "jigo"):
-        return 0, COUNTED, 0.0
-    found = _RESULT.match(text)
-    if not found:
-        return NO_RESULT, UNFINISHED, math.nan
-    winner = 1 if found[1] in "Bb" else -1
-    if found[2]:
-        return winner, COUNTED, winner * float(found[2].replace(",", "."))
-    return winner, _ENDS.get((found[3] or "").upper(), UNSAID), math.nan
 
 
 @lru_cache(maxsize=16)
@@ -117,12 +95,16 @@ def _main_line(nodes: list[Node], rules: Rules) -> tuple[list[int], int]:
     hash_of, stones = _hashes(rules), dict[int, int]()
     moves: list[int] = []
     first = last = ""  # the colours that moved
+    room = MAX_SETUP_POINTS
     for node in nodes:
         if not _SETUP.keys().isdisjoint(node):
             if moves:
                 raise NoGame(f"stones are added or removed midway, after move {len(moves)}")
             for name, stone in _SETUP.items():
-                stones |= dict.fromkeys(_points(node.get(name, []), hash_of), stone)
+                points = list(islice(_points(node.get(name, []), hash_of), room + 1))
+                if (room := room - len(points)) < 0:
+                    raise NoGame(f"its set-up is over the limit of {MAX_SETUP_POINTS:,} points")
+                stones |= dict.fromkeys(points, stone)
         colour = "B" if "B" in node else "W" if "W" in node else ""
         if not colour:
             continue

@@ -1,0 +1,109 @@
+"""Checking sequences of moves that come from elsewhere, such as a model's samples."""
+
+import logging
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple, Unpack
+
+import numpy as np
+import pyarrow as pa
+
+from connectgen.api.arguments import GameOptions, naming_arguments, rules_from, stated_from
+from connectgen.core.batch import Array
+from connectgen.core.errors import UsageError
+from connectgen.core.rows import PADDING, Rows
+from connectgen.games.cells import OFF_BOARD, cell_table, vocabulary
+from connectgen.games.registry import DEFAULT_GAME
+from connectgen.games.spec import Rules
+from connectgen.games.stepping import check_sequences
+from connectgen.storage.datasets import open_datasets
+
+log = logging.getLogger(__name__)
+
+
+@naming_arguments
+def replay(
+    tokens: Any,
+    *,
+    game: str | None = None,
+    vocab: str | None = None,
+    **options: Unpack[GameOptions],
+) -> Rows:
+    """Check rows of cells, or of a vocabulary's tokens, against the rules.
+
+    Rows may differ in length, or be padded with -1; a vocabulary's also with 0. A table of games,
+    or its `moves` column, holds hashes and is read so. Returns, for each row, `plies` (its length),
+    `legal_plies` (the moves before the first illegal one), and `done` and `result` as they stand
+    after those.
+    """
+    rules = _rules_for(tokens, game, options)
+    is_games = isinstance(tokens, pa.Table | pa.RecordBatch)
+    flat, offsets, from_table = _flattened(tokens["moves"] if is_games else tokens)
+    padding = np.r_[
+        np.flatnonzero((flat == PADDING) | (flat == (0 if vocab else PADDING))), len(flat)
+    ]
+    plies = np.minimum(padding[np.searchsorted(padding, offsets[:-1])], offsets[1:]) - offsets[:-1]
+    unhashed = cell_table(rules).take(flat, mode="clip").astype(np.int64)
+    all_hashes = not vocab and bool((unhashed != OFF_BOARD).all())
+    if is_games or (from_table and all_hashes):
+        flat = unhashed
+    elif vocab:
+        flat = np.r_[OFF_BOARD, vocabulary(rules, vocab), OFF_BOARD].take(flat, mode="clip")
+    played = check_sequences(rules, flat, offsets, passes_implied=bool(vocab))
+    if all_hashes and (flat > rules.cells).any():
+        log.warning(
+            "these rows look like hashes, and replay takes cells: give it the table of games, "
+            "or the rows of connectgen.tokens"
+        )
+    elif plies.any() and not played.plies.any():
+        log.warning(
+            "every row fails at its first move, as cells of %s: check game= and its options, "
+            "vocab=, and that the rows hold cells and not hashes",
+            rules,
+        )
+    return {
+        "plies": plies,
+        "legal_plies": played.plies,
+        "done": played.end > 0,
+        "result": played.result,
+    }
+
+
+def _rules_for(tokens: Any, game: str | None, options: Mapping[str, Any]) -> Rules:
+    if isinstance(tokens, pa.Table | pa.RecordBatch):
+        with open_datasets([tokens], stated_from(game, options)) as (dataset,):
+            return dataset.known_rules()
+    rules = rules_from(game or DEFAULT_GAME, options)
+    if not game and all(value is None for value in options.values()):
+        log.warning("replay was given no game=, so it judges the rows as %s", rules)
+    return rules
+
+
+class _Flat(NamedTuple):
+    values: Array
+    offsets: Array
+    from_table: bool  # a column of the type that a table's `moves` has
+
+
+def _flattened(rows: Any) -> _Flat:
+    from_table = False
+    if hasattr(rows, "__arrow_c_stream__") and getattr(rows, "ndim", 1) == 1:
+        with suppress(pa.ArrowException):
+            rows = pa.chunked_array(rows)
+    if isinstance(rows, pa.Array | pa.ChunkedArray):
+        from_table = getattr(rows.type, "value_type", None) == pa.uint16()
+        rows = rows.to_numpy(zero_copy_only=False)
+    rows = list(rows) if isinstance(rows, Iterator) else rows
+    try:
+        if getattr(rows, "ndim", 0) == 2:
+            flat, lengths = np.asarray(rows).ravel(), np.full(len(rows), rows.shape[1])
+        else:
+            lengths = np.array([len(row) for row in rows], np.int64)
+            flat = np.concatenate([np.empty(0, np.int64), *(row for row in rows if len(row))])
+    except (TypeError, ValueError):
+        flat = np.empty(0)
+    if flat.dtype.kind not in "iu":
+        raise UsageError(
+            "tokens must be rows of whole numbers: a list of lists, or an array with two axes"
+        )
+    return _Flat(flat.astype(np.int64), np.r_[0, np.cumsum(lengths)], from_table)
