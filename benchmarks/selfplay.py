@@ -14,20 +14,22 @@ from benchmarks.measure import Row, in_turn, on_one_cpu, ratios, typical
 from connectgen.games.registry import make_rules
 from connectgen.jobs.generate import generate
 from connectgen.selfplay.settings import make_settings
-from connectgen.storage.outputs import Destination
+from connectgen.storage.writing.outputs import Destination
 
 SECONDS = 0.4
 
 # Our game, board and skill; the peer's game; the floor and the goal.
 OPENSPIEL = [
-    ("connect", 10, 5, "gomoku(size=10)", 17, 40),
-    ("connect", 9, 1, "gomoku(size=9)", 100, 200),
-    ("gomoku", 15, 1, "gomoku(size=15)", 120, 250),
-    ("connect4", None, 1, "connect_four", 45, 130),
-    ("nineboard", None, 1, "ultimate_tic_tac_toe", 22, 50),
-    ("go", 9, 1, "go(board_size=9)", 15, 25),
-    ("go", 19, 1, "go(board_size=19)", 40, 65),
-    ("othello", None, 1, "othello", 100, 400),
+    ("connect", 10, 5, "gomoku(size=10)", 45, 120),
+    ("connect", 9, 1, "gomoku(size=9)", 130, 400),
+    ("gomoku", 15, 1, "gomoku(size=15)", 150, 400),
+    ("connect4", None, 1, "connect_four", 90, 250),
+    ("nineboard", None, 1, "ultimate_tic_tac_toe", 28, 100),
+    ("go", 9, 1, "go(board_size=9)", 15, 30),
+    ("go", 19, 1, "go(board_size=19)", 40, 80),
+    ("othello", None, 1, "othello", 300, 800),
+    ("hex", 11, 1, "hex", 12, 30),
+    ("ultimate", None, 1, "ultimate_tic_tac_toe", 12, 30),
 ]
 # One batch of Pgx's 19x19 games takes minutes on a CPU, so that board is left out.
 PGX = [("connect4", None, "connect_four"), ("go", 9, "go_9x9")]

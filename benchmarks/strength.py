@@ -9,7 +9,7 @@ import pyspiel
 from benchmarks.measure import Row, gnu_go
 from benchmarks.search import openspiel_bot
 from connectgen.analysis.standings import Standings
-from connectgen.games.playthrough import Playthrough
+from connectgen.engine.playthrough import Playthrough
 from connectgen.games.registry import make_rules
 from connectgen.jit import rng
 from connectgen.jobs.analyze import PlayerThread
@@ -17,7 +17,7 @@ from connectgen.jobs.match import new_standings, play_match
 from connectgen.parallel.limits import usable_cpus
 from connectgen.players.spec import parse_player
 from connectgen.selfplay.settings import make_settings
-from connectgen.storage.outputs import Destination
+from connectgen.storage.writing.outputs import Destination
 
 GNU_GO = "--mode gtp --level 10 --chinese-rules --capture-all-dead --positional-superko"
 
@@ -30,13 +30,14 @@ def _match(game: str, first: object, second: object, games: int, opening: int = 
 
 
 def skills() -> Iterator[Row]:
-    extremes = {"connect": (99,), "othello": (90, 97)}
-    for game in ("connect", "connect4", "nineboard", "go", "othello"):
+    extremes = {"connect": (99,), "othello": (90, 97), "hex": (95, 99), "ultimate": (95, 99)}
+    for game in ("connect", "connect4", "nineboard", "go", "othello", "hex", "ultimate"):
+        games = 2000 if game == "hex" else 20_000
         for skill in range(2, 6):
-            standings = _match(game, skill, skill - 1, 20_000, opening=2)
-            floor = 55 if game == "othello" else 52
+            standings = _match(game, skill, skill - 1, games, opening=2)
+            floor = 55 if game in ("othello", "hex", "ultimate") else 52
             yield _row(f"`{game}`, skill {skill} against {skill - 1}", standings, floor, 60)
-        standings = _match(game, 5, 1, 20_000, opening=2)
+        standings = _match(game, 5, 1, games, opening=2)
         yield _row(f"`{game}`, skill 5 against 1", standings, *extremes.get(game, (95,)))
 
 
@@ -49,10 +50,10 @@ def _row(work: str, standings: Standings, floor: float, goal: float | None = Non
 def against_openspiel() -> Iterator[Row]:
     """The peer may think for as long as we have on average so far."""
     peers = {"connect4": "connect_four", "connect": "gomoku(size=9)", "othello": "othello"}
+    peers |= {"hex": "hex", "ultimate": "ultimate_tic_tac_toe"}
     for name, peer in peers.items():
         rules, their_game = make_rules(name), pyspiel.load_game(peer)
-        by_column = name == "connect4"
-        points, games, seconds = 0.0, 40 if name == "othello" else 200, ([], [])
+        points, games, seconds = 0.0, 200 if name.startswith("connect") else 40, ([], [])
         with PlayerThread(parse_player("mcts:sims=20000"), rules) as thinker:
             thinker.judge(Playthrough(rules), 0, False)
             for number in range(games):
@@ -61,21 +62,39 @@ def against_openspiel() -> Iterator[Row]:
                 while not game.end:
                     theirs, began = game.side ^ number & 1, time.perf_counter()
                     if theirs:
-                        bot = openspiel_bot(their_game, 10**9, number, np.mean(seconds[0]))
-                        action = bot.step(state)
-                        cell = (
-                            rules.parse_move(str(action + 1), game.moves) if by_column else action
-                        )
+                        cell = _their_move(name, game, state, number, np.mean(seconds[0]))
                     else:
                         cell = thinker.choose(game, streams)
                     seconds[theirs].append(time.perf_counter() - began)
+                    for action in _actions(name, state, cell):
+                        state.apply_action(action)
                     game.play(cell)
-                    state.apply_action(cell % rules.columns if by_column else cell)
                 points += (1 + state.returns()[number & 1]) / 2
         times = [f"{1000 * np.mean(each):.1f} ms a move" for each in seconds]
         work = f"`mcts` against OpenSpiel's MCTSBot, `{name}`, {games} games"
-        goal = 95 if name == "othello" else 90
+        goal = 90 if name.startswith("connect") else 95
         yield Row(work, [100 * points / games], "%", 70, goal, ours=times[0], peer=times[1])
+
+
+def _actions(name: str, state: pyspiel.State, cell: int) -> list[int]:
+    """OpenSpiel's for one of our moves. In Ultimate, a free choice of board is one more."""
+    if name != "ultimate":
+        return [cell % 7 if name == "connect4" else cell]
+    board, slot = (int(digit) - 1 for digit in make_rules(name).cell_name(cell))
+    return [board, slot] if "Choose" in state.action_to_string(state.legal_actions()[0]) else [slot]
+
+
+def _their_move(
+    name: str, game: Playthrough, state: pyspiel.State, seed: int, seconds: float
+) -> int:
+    spelled = {
+        (*_actions(name, state, cell),): cell for cell in np.flatnonzero(game.legal).tolist()
+    }
+    steps, ahead, actions = len(next(iter(spelled))), state.clone(), []
+    for _ in range(steps):
+        actions.append(openspiel_bot(state.get_game(), 10**9, seed, seconds / steps).step(ahead))
+        ahead.apply_action(actions[-1])
+    return spelled[tuple(actions)]
 
 
 def against_gnu_go() -> Iterator[Row]:

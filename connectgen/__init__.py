@@ -8,38 +8,24 @@ from connectgen.core.errors import ConnectgenError, DataError, RunError, UsageEr
 from connectgen.core.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from connectgen.api import (
-        Env,
-        Net,
-        generate,
-        generate_batches,
-        match,
-        positions,
-        read,
-        read_batches,
-        replay,
-        tokens,
-        write,
-    )
+    from connectgen.api.games import generate, generate_batches, match, read, read_batches, write
+    from connectgen.api.net import Net
+    from connectgen.api.rows import positions, tokens
+    from connectgen.api.sequences import replay
+    from connectgen.api.stepping import Env
 
 __all__ = [
-    "ConnectgenError",
-    "DataError",
-    "Env",
-    "Net",
-    "RunError",
-    "UsageError",
-    "__version__",
-    "generate",
-    "generate_batches",
-    "match",
-    "positions",
-    "read",
-    "read_batches",
-    "replay",
-    "tokens",
-    "write",
-]
+    "ConnectgenError", "DataError", "Env", "Net", "RunError", "UsageError", "__version__",
+    "generate", "generate_batches", "match", "positions", "read", "read_batches", "replay",
+    "tokens", "write",
+]  # fmt: skip
+_MODULES = {
+    "Env": "stepping",
+    "Net": "net",
+    "positions": "rows",
+    "replay": "sequences",
+    "tokens": "rows",
+}
 
 logging.getLogger(__name__).addHandler(logging.NullHandler())
 
@@ -48,7 +34,7 @@ def __getattr__(name: str) -> Any:
     """The functions are imported on first use, because numba is slow to import."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(f"{__name__}.api"), name)
+    return getattr(import_module(f"{__name__}.api.{_MODULES.get(name, 'games')}"), name)
 
 
 def __dir__() -> list[str]:

@@ -19,7 +19,9 @@ settings.register_profile(
 settings.load_profile("seeded")
 
 TESTS = Path(__file__).parent
-os.environ["CONNECTGEN_GAMES_PATH"] = str(TESTS / "games")  # before connectgen is imported
+os.environ["CONNECTGEN_GAMES_PATH"] = str(
+    TESTS.parent / "examples/games"
+)  # before connectgen is imported
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(TESTS), os.environ.get("PYTHONPATH")]))
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the tests start hundreds of interpreters

@@ -3,10 +3,16 @@
 import json
 import math
 import os
+import pty
+import re
+import select
 import shlex
+import shutil
 import subprocess
 import sys
+import termios
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -14,15 +20,16 @@ import pyarrow as pa
 import pytest
 from launcher import hear_signals, run_forked
 
+import connectgen
 from connectgen.core.batch import Batch
 from connectgen.core.stop import Stop
-from connectgen.games.planes import plane_shape
+from connectgen.engine.planes import plane_shape
 from connectgen.games.registry import make_rules
 from connectgen.jobs.match import new_standings, play_match
 from connectgen.players.spec import parse_player
 from connectgen.selfplay.driver import SelfPlay
 from connectgen.selfplay.settings import make_settings
-from connectgen.storage.outputs import Destination
+from connectgen.storage.writing.outputs import Destination
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests" / "samples"
@@ -39,6 +46,9 @@ VARIANTS = {
     "go-oblong": make_rules("go", board="4x3", ko="simple", komi=0),
     "othello": make_rules("othello"),
     "othello-small": make_rules("othello", board=4),
+    "hex": make_rules("hex", board=5, swap=True),
+    "hex-oblong": make_rules("hex", board="4x3"),
+    "ultimate": make_rules("ultimate"),
     "misere": make_rules("misere"),
 }
 
@@ -48,7 +58,7 @@ def slow(*values):
     return pytest.param(*values, marks=pytest.mark.slow)
 
 
-_SIDE_LINES = ("exact", "nineboard-draw", "go-oblong", "othello-small")
+_SIDE_LINES = ("exact", "nineboard-draw", "go-oblong", "othello-small", "hex-oblong")
 EVERY_VARIANT = [  # the quick tests take each game in its main form alone
     pytest.param(rules, id=name, marks=[pytest.mark.slow] * (name in _SIDE_LINES))
     for name, rules in VARIANTS.items()
@@ -208,3 +218,79 @@ def save_onnx(path, rules, batch="n", kind="f4", **saving):
     )
     model = helper.make_model(graph, ir_version=9, opset_imports=[helper.make_opsetid("", 18)])
     onnx.save(model, path, **saving)
+
+
+@pytest.fixture
+def launch():
+    runs = []
+    yield lambda line, **options: runs.append(start(line, **options)) or runs[-1]
+    for run in runs:
+        run.kill()
+        run.communicate()
+
+
+TICTACTOE = VARIANTS["tictactoe"]
+
+
+POLICIES = """
+import numpy as np
+def first(board, legal):
+    assert board.shape[1:] == (3, 4) and board.dtype == np.int8 and legal.shape[1] == 13
+    assert (board.sum(axis=(1, 2)) <= 0).all()
+    open("sizes", "a").write(f"{len(board)} ")
+    return np.arange(13) == legal.argmax(axis=1)[:, None]
+def shape(board, legal): return legal[:, :-1]
+def nan(board, legal): return legal * np.nan
+def logits(board, legal): return legal - 2.0
+def nothing(board, legal): return ~legal
+def broken(board, legal): return 1 / 0
+"""
+
+
+OLD = "generate tictactoe -p 1 -n 5 --seed 1 -q"
+
+
+CLIPBOARD = "X0303035O;512,257,513,514,258,0"
+
+
+@contextmanager
+def on_a_terminal(*arguments):
+    """Gives the function that types keys, and reads the screen up to some words."""
+    ours, theirs = pty.openpty()
+    env = os.environ | {"TERM": "xterm"}
+    run = subprocess.Popen([*COMMAND, *arguments], stdin=theirs, stdout=theirs, env=env)
+
+    def answer(keys, until):
+        os.write(ours, keys)
+        shown = b""
+        while not re.search(until, shown, re.DOTALL):
+            assert select.select([ours], [], [], 60)[0], shown
+            shown += os.read(ours, 1 << 16)
+        return shown
+
+    try:
+        yield answer
+        assert run.wait(20) == 0 and termios.tcgetattr(theirs)[3] & termios.ICANON
+    finally:
+        run.kill()
+        os.close(ours), os.close(theirs)
+
+
+CONNECT4 = VARIANTS["connect4"]
+
+
+def fixed_net(seed):
+    logits = np.random.default_rng(seed).normal(size=43)
+    return connectgen.Net(lambda p: (np.tile(logits, (len(p), 1)), np.zeros(len(p))), sims=0)
+
+
+def outside_game(file, old, new, folder="misere"):
+    """A copy of the manual's game with one change, and the environment in which it is found."""
+    copy = Path(
+        shutil.copytree(ROOT / "examples/games/misere", f"games/{folder}", dirs_exist_ok=True)
+    )
+    assert old in (copy / file).read_text()
+    for path in copy.glob("*.py"):
+        text = path.read_text().replace(old, new) if path.name == file else path.read_text()
+        path.write_text(text.replace("misere", folder))
+    return {"CONNECTGEN_GAMES_PATH": str(copy.parent.absolute())}

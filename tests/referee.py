@@ -177,6 +177,58 @@ class Othello(Referee):
             self.result = (self.margin > 0) - (self.margin < 0)
 
 
+class Ultimate(Connect):
+    def __init__(self, rules):
+        super().__init__(rules)
+        self.won = {}
+
+    def is_open(self, point):
+        return self.is_free(point) and small_board(point) not in self.won
+
+    def allows(self, point):
+        slot = (self.moves[-1][0] % 3, self.moves[-1][1] % 3) if self.moves else None
+        there = [p for p in self.points if small_board(p) == slot and self.is_open(p)]
+        return self.is_open(point) and point in (there or [point])
+
+    def land(self, point, stone):
+        self.stones[point], board = stone, small_board(point)
+        if 3 in self.runs(point, stone, lambda at: small_board(at) == board):
+            self.won[board] = stone
+            large = Connect(self.rules)
+            large.stones = self.won
+            if 3 in large.runs(board, stone):
+                self.end, self.result = "line", stone
+        if not self.end and not any(map(self.is_open, self.points)):
+            self.end, self.result = "full", 0
+
+
+class Hex(Connect):
+    def allows(self, point):
+        return self.is_free(point) if point else self.rules.swap and len(self.moves) == 1
+
+    def land(self, point, stone):
+        if point is None:
+            point, self.stones = self.moves[0][::-1], {}
+        self.stones[point] = stone
+        chain, todo = {point}, [point]
+        while todo:
+            a, b = todo.pop()
+            for at in (
+                (a - 1, b),
+                (a + 1, b),
+                (a, b - 1),
+                (a, b + 1),
+                (a + 1, b - 1),
+                (a - 1, b + 1),
+            ):
+                if self.stones.get(at) == stone and at not in chain:
+                    chain.add(at)
+                    todo.append(at)
+        across = {at[stone > 0] for at in chain}
+        if len(across) == (self.rules.rows if stone > 0 else self.rules.columns):
+            self.end, self.result = "connected", stone
+
+
 class Misere(Connect):
     def allows(self, point):
         return self.is_free(point)

@@ -67,7 +67,7 @@ def on_an_smb_mount():
 
 def die_halfway_through_a_write(marker):
     """One worker does, once, and leaves rubbish in the rest of its slot."""
-    from connectgen.storage.blocks import Slot
+    from connectgen.storage.writing.blocks import Slot
 
     parent, fill = os.getpid(), Slot.fill
 
@@ -83,7 +83,7 @@ def die_halfway_through_a_write(marker):
 
 def fail_one_write(nth):
     """Each worker's `nth` write finds the disk full, and there is room again at once."""
-    from connectgen.storage import blocks
+    from connectgen.storage.writing import blocks
 
     writes, flush = iter(range(10**6)), blocks._start_flushing
 
@@ -110,7 +110,7 @@ def fail_first_sync():
 def slow_disk():
     import time
 
-    from connectgen.storage.blocks import Slot
+    from connectgen.storage.writing.blocks import Slot
 
     fill = Slot.fill
     Slot.fill = lambda slot, data: (time.sleep(0.5), fill(slot, data))

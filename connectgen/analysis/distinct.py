@@ -4,7 +4,7 @@ import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.jit.decorators import inlined, kernel
-from connectgen.jit.machine import high_product, index, prefetch
+from connectgen.jit.scalar import high_product, prefetch, unsigned
 
 EXACT_LIMIT = 2_000_000
 
@@ -76,7 +76,7 @@ def _sift(values: Array, factor: int, kept: Array) -> int:
     """Keep the multiples of a power of two, but not the same one twice in a row."""
     count, last = 0, ~values[0] if len(values) else 0
     for value in values:
-        kept[index(count)] = value
+        kept[unsigned(count)] = value
         count, last = count + ((value & factor - 1 == 0) & (value != last)), value
     return count
 
@@ -92,7 +92,7 @@ def _slot(table: Array, fingerprints: Array, row: int) -> int:
     prefetch(table, _home(table, fingerprints[min(row + 16, len(fingerprints) - 1)]))
     value = fingerprints[row] or 1
     slot = _home(table, value)
-    while table[index(slot)] != 0 and table[index(slot)] != value:
+    while table[unsigned(slot)] != 0 and table[unsigned(slot)] != value:
         slot = slot + 1 if slot + 1 < len(table) else 0
     return slot
 
@@ -100,7 +100,7 @@ def _slot(table: Array, fingerprints: Array, row: int) -> int:
 @kernel
 def _find(table: Array, fingerprints: Array, found: Array) -> None:
     for row in range(len(fingerprints)):
-        found[row] = table[index(_slot(table, fingerprints, row))] != 0
+        found[row] = table[unsigned(_slot(table, fingerprints, row))] != 0
 
 
 @kernel
@@ -108,7 +108,7 @@ def _insert(table: Array, fingerprints: Array, new: Array) -> int:
     added = 0
     for row in range(len(fingerprints)):
         slot = _slot(table, fingerprints, row)
-        new[row] = table[index(slot)] == 0
-        table[index(slot)] = fingerprints[row] or 1
+        new[row] = table[unsigned(slot)] == 0
+        table[unsigned(slot)] = fingerprints[row] or 1
         added += new[row]
     return added

@@ -7,10 +7,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from connectgen.core.batch import END_NAMES, NO_HASH, NO_RESULT, RESIGNED, UNSAID, Array, Batch
+from connectgen.core.batch import NO_HASH, NO_RESULT, Array, Batch
+from connectgen.core.endings import END_NAMES, RESIGNED, UNSAID
 from connectgen.core.errors import UsageError
-from connectgen.games.playthrough import Playthrough
-from connectgen.games.replay import first_bad_target, replay
+from connectgen.engine.playthrough import Playthrough
+from connectgen.engine.replay import first_bad_target, replay
 from connectgen.games.spec import PASS_HASH, Rules
 
 _CLAIMS = {1: "as an X win", -1: "as an O win", 0: "drawn", NO_RESULT: "as having no result"}

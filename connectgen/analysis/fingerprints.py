@@ -5,12 +5,12 @@ from functools import lru_cache
 import numpy as np
 
 from connectgen.core.batch import Array, Batch, frozen
-from connectgen.games.cells import hash_table, symmetries
+from connectgen.engine.cells import hash_table, symmetries
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import kernel
-from connectgen.jit.machine import as_int, index, load_word, rolled
 from connectgen.jit.rng import constant_keys, mix
-from connectgen.jit.wide import WIDTH, load_wide, plus, shift_down, store_wide, times
+from connectgen.jit.scalar import as_int, load_word, no_unroll, plus, shift_down, times, unsigned
+from connectgen.jit.simd.wide import WIDTH, load_wide, store_wide
 
 _HASHES = 1 << 16
 _PLIES = 1 << 14
@@ -20,7 +20,7 @@ _ODD = 0x9E3779B97F4A7C15 - 2**64
 def game_fingerprints(batch: Batch, symmetric_under: Rules | None = None) -> Array:
     """By each game's moves. Given rules, mirror images and rotations share one.
 
-    `export --split` rests on those with rules, so they must never change.
+    `export --split` deals games out by the symmetric fingerprints, so those must never change.
     """
     out, moves, offsets = np.empty(len(batch), np.int64), frozen(batch.moves), frozen(batch.offsets)
     if symmetric_under:
@@ -31,7 +31,7 @@ def game_fingerprints(batch: Batch, symmetric_under: Rules | None = None) -> Arr
 
 
 def position_fingerprints(rules: Rules, flags: Array, symmetric: bool) -> Array:
-    """By rows of small numbers, one for each cell, which must never change either."""
+    """Of rows with a small number for each cell. Splits use them, so they must never change."""
     keys = constant_keys(8 * rules.cells).reshape(rules.cells, 8)
     images = symmetries(rules)[: None if symmetric else 1, :-1]
     out = np.empty(len(flags), np.int64)
@@ -57,14 +57,14 @@ def _hash_moves(moves: Array, offsets: Array, out: Array) -> None:
         first, end = as_int(offsets[game]), as_int(offsets[game + 1])
         total, last = end - first, 0
         for at in range(first, end - 4, 4):
-            rolled()
+            no_unroll()
             total = times(total ^ load_word(moves, at), _ODD)
             total ^= shift_down(total, 29)
         if end - first >= 4:
             last = load_word(moves, end - 4)
         else:
             for at in range(first, end):
-                rolled()
+                no_unroll()
                 last = last << 16 | moves[at]
         out[game] = mix(plus(mix(total), last))
 
@@ -78,7 +78,7 @@ def _hash_least_image(
         for symmetry in range(len(by_move)):
             total = 1
             for ply in range(len(played)):
-                term = times(by_move[symmetry, played[index(ply)]], by_ply[index(ply)])
+                term = times(by_move[symmetry, played[unsigned(ply)]], by_ply[unsigned(ply)])
                 total = plus(total, term)
             out[game] = total if symmetry == 0 else min(out[game], total)
         out[game] = mix(out[game])  # the least of several is not uniform
@@ -90,7 +90,7 @@ def _hash_cells(flags: Array, keys: Array, totals: Array, out: Array) -> None:
     for row in range(len(out)):
         total = load_wide(keys[0, flags[row, 0] & 7], 0)
         for cell in range(1, flags.shape[1]):
-            total = plus(total, load_wide(keys[cell, index(flags[row, cell] & 7)], 0))
+            total = plus(total, load_wide(keys[cell, unsigned(flags[row, cell] & 7)], 0))
         store_wide(totals, 0, total)
         least = totals[0]
         for image in range(1, WIDTH):

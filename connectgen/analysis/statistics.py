@@ -12,7 +12,8 @@ import numpy as np
 from connectgen.analysis.distinct import DistinctCount
 from connectgen.analysis.fingerprints import game_fingerprints
 from connectgen.analysis.variety import SAMPLE_GAMES, variety
-from connectgen.core.batch import NO_RESULT, RESIGNED, Array, Batch, concatenate
+from connectgen.core.batch import NO_RESULT, Array, Batch, concatenate
+from connectgen.core.endings import RESIGNED
 from connectgen.games.spec import MAX_SIDE, Rules
 
 X_WON, O_WON, DRAWN = 1, -1, 0

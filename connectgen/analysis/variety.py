@@ -3,16 +3,18 @@
 import logging
 import math
 from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
 
 from connectgen.analysis.fingerprints import position_fingerprints
 from connectgen.core.batch import Batch
-from connectgen.games.replay import boards_after
+from connectgen.engine.replay import boards_after
 from connectgen.games.spec import Rules
 
 SAMPLE_GAMES = 10_000
 TOO_LITTLE = 0.5
+FEW_DISTINCT = 0.9  # of whole games
 
 log = logging.getLogger(__name__)
 
@@ -42,9 +44,26 @@ def _ways(first: str, kinds: set[str]) -> str:
     return f"For more variety, {', or use '.join(ways)}."
 
 
+def warn_of_repeats(
+    report: dict[str, Any], rules: Rules | None, players: Iterable[str], opening: int
+) -> None:
+    """`report` is what `stats --json` prints."""
+    if rules and report["games"]:
+        advice = cure(rules, players, opening, report["mean_plies"])
+        warned = report["variety"] is not None and warn_if_low(report["variety"], advice)
+        if (distinct := report["distinct"] / report["games"]) < FEW_DISTINCT and not warned:
+            log.info("Only %s of the games are distinct. %s", percent(distinct), advice)
+
+
+def percent(share: float) -> str:
+    """Rounded down, so that only the whole is 100%."""
+    return f"{math.floor(share * 1000 + 1e-9) / 10}%"
+
+
 def warn_if_low(share: float, advice: str) -> bool:
     """Returns whether the variety was low."""
     if share < TOO_LITTLE:
-        percent = math.floor(share * 1000 + 1e-9) / 10
-        log.warning("halfway through, only %s%% of the positions are distinct. %s", percent, advice)
+        log.warning(
+            "halfway through, only %s of the positions are distinct. %s", percent(share), advice
+        )
     return share < TOO_LITTLE

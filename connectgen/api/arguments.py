@@ -6,15 +6,15 @@ import os
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import Any, ParamSpec, TypedDict, TypeVar, cast
+from typing import Any, ParamSpec, TypeVar, cast
 
 from connectgen.core.errors import ConnectgenError, RunError, UsageError
 from connectgen.core.numbers import whole_number
 from connectgen.games.registry import OPTIONS, make_rules
 from connectgen.games.spec import Rules
 from connectgen.jobs.openings import load_openings
-from connectgen.selfplay.settings import Players, Settings, make_settings
-from connectgen.storage.datasets import Stated
+from connectgen.selfplay.settings import Settings, make_settings
+from connectgen.storage.reading.datasets import Stated
 
 PathLike = str | os.PathLike[str]
 Games = Any  # a path, an Arrow table, or a list of either
@@ -33,38 +33,7 @@ _ARGUMENTS = {
 }  # fmt: skip
 
 
-class GameOptions(TypedDict, total=False):
-    """The game's options, named as on the command line."""
-
-    board: str | int | tuple[int, int] | None
-    connect: int | None
-    gravity: bool | None
-    exact: bool | None
-    when_full: str | None
-    komi: float | None
-    ko: str | None
-
-
-class ReadOptions(GameOptions, total=False):
-    encoding: str | None  # of SGF records that name none
-
-
-class PlayOptions(GameOptions, total=False):
-    """Who plays. A list of players is a mix, drawn anew for each game."""
-
-    player: Players
-    player_x: Players
-    player_o: Players
-    opening: int
-    openings: Openings
-    targets: bool
-
-
-class RowOptions(PlayOptions, ReadOptions, total=False):
-    """Rows come from self-play or from a dataset."""
-
-
-PLAYER_OPTIONS = PlayOptions.__annotations__.keys() - GameOptions.__annotations__.keys()
+PLAYER_OPTIONS = {"player", "player_x", "player_o", "opening", "openings", "targets"}
 
 
 def settings_from(game: str, seed: int | None, options: Mapping[str, Any]) -> Settings:

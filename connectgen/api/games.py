@@ -4,17 +4,14 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any
 
 import pyarrow as pa
 
 from connectgen.api.arguments import (
-    GameOptions,
     Games,
     Openings,
     PathLike,
-    PlayOptions,
-    ReadOptions,
     inputs_of,
     naming_arguments,
     settings_from,
@@ -30,13 +27,13 @@ from connectgen.jobs.match import new_standings, play_match
 from connectgen.jobs.playing import chunks, play_batches, thread_count
 from connectgen.parallel.limits import worker_count
 from connectgen.selfplay.settings import DEFAULT_GAMES, OnePlayer, parse_players
-from connectgen.storage.datasets import open_datasets
 from connectgen.storage.formats import arrow
 from connectgen.storage.manifest import Manifest
-from connectgen.storage.merging import merged_manifest
-from connectgen.storage.outputs import Destination
 from connectgen.storage.paths import require_apart
-from connectgen.storage.reading import merged_batches
+from connectgen.storage.reading.batches import merged_batches
+from connectgen.storage.reading.datasets import open_datasets
+from connectgen.storage.reading.merging import merged_manifest
+from connectgen.storage.writing.outputs import Destination
 
 
 @naming_arguments
@@ -47,7 +44,7 @@ def generate(
     seed: int | None = None,
     start: int = 0,
     workers: int | None = None,
-    **options: Unpack[PlayOptions],
+    **options: Any,
 ) -> pa.Table:
     """Play games, and return the table that the same command would write to Parquet.
 
@@ -65,7 +62,7 @@ def generate_batches(
     seed: int | None = None,
     start: int = 0,
     workers: int | None = None,
-    **options: Unpack[PlayOptions],
+    **options: Any,
 ) -> Iterator[pa.RecordBatch]:
     """Like `generate`, a few thousand games at a time, in flat memory."""
     settings, numbers = settings_from(game, seed, options), game_range(games, start)
@@ -82,7 +79,7 @@ def read(
     game: str | None = None,
     workers: int | None = None,
     skip_invalid: bool = False,
-    **options: Unpack[ReadOptions],
+    **options: Any,
 ) -> pa.Table:
     """Read a dataset in any format, or merge several. Only the moves of SGF are replayed.
 
@@ -104,7 +101,7 @@ def read_batches(
     game: str | None = None,
     workers: int | None = None,
     skip_invalid: bool = False,
-    **options: Unpack[ReadOptions],
+    **options: Any,
 ) -> Iterator[pa.RecordBatch]:
     """Like `read`, in flat memory. Damage raises DataError when the iteration reaches it."""
     with open_datasets(inputs_of(path), stated_from(game, options, skip_invalid)) as datasets:
@@ -121,7 +118,7 @@ def write(
     force: bool = False,
     game: str | None = None,
     workers: int | None = None,
-    **options: Unpack[ReadOptions],
+    **options: Any,
 ) -> None:
     """Write a table of games, or a list of tables, to a file or a folder, as `-o` does."""
     inputs, name = inputs_of(games), os.fspath(path)
@@ -141,7 +138,7 @@ def match(
     sprt: tuple[float, float] | None = None,
     seed: int | None = None,
     workers: int | None = None,
-    **options: Unpack[GameOptions],
+    **options: Any,
 ) -> dict[str, Any]:
     """Play a round robin, and return what `match --json` prints."""
     entrants = parse_players(players)
@@ -149,7 +146,7 @@ def match(
     standings = new_standings(entrants, common.seed, sprt)
     threads = thread_count(replace(common, players_x=entrants), worker_count(workers))
     count = whole_number("games", games, least=1)
-    play_match(standings, common, count, Destination(), threads, processes=False)
+    play_match(standings, common, count, Destination(), threads)
     standings.warn_of_repeats(common.opening)
     return standings.to_json()
 

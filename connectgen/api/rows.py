@@ -3,12 +3,11 @@
 import operator
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
-from typing import Any, NamedTuple, Unpack
+from typing import Any, NamedTuple
 
 from connectgen.api.arguments import (
     PLAYER_OPTIONS,
     Games,
-    RowOptions,
     inputs_of,
     naming_arguments,
     settings_from,
@@ -23,9 +22,9 @@ from connectgen.jobs.live_dataset import play_as_dataset
 from connectgen.jobs.row_stream import RowStream
 from connectgen.parallel.limits import worker_count
 from connectgen.selfplay.settings import OnePlayer
-from connectgen.storage import reading
-from connectgen.storage.datasets import open_datasets
-from connectgen.storage.merging import total_games
+from connectgen.storage.reading import batches as reading
+from connectgen.storage.reading.datasets import open_datasets
+from connectgen.storage.reading.merging import total_games
 from connectgen.training.recipe import Recipe
 from connectgen.training.shuffling import buffered_shuffle
 
@@ -54,7 +53,7 @@ def positions(
     symmetry: bool = False,
     skip_invalid: bool = False,
     skip_unsolved: bool = False,
-    **options: Unpack[RowOptions],
+    **options: Any,
 ) -> Iterator[Rows]:
     """Yield the columns of `export --as positions` as numpy arrays, `batch_size` rows at a time.
 
@@ -89,7 +88,7 @@ def tokens(
     shard: tuple[int, int] = (1, 1),
     workers: int | None = None,
     skip_invalid: bool = False,
-    **options: Unpack[RowOptions],
+    **options: Any,
 ) -> Iterator[Rows]:
     """Like `positions`, for `export --as tokens`. Rows are padded to the longest possible game."""
     recipe = Recipe.parse(

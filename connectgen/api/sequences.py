@@ -3,31 +3,27 @@
 import logging
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
-from typing import Any, NamedTuple, Unpack
+from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from connectgen.api.arguments import GameOptions, naming_arguments, rules_from, stated_from
+from connectgen.api.arguments import naming_arguments, rules_from, stated_from
 from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError
 from connectgen.core.rows import PADDING, Rows
-from connectgen.games.cells import OFF_BOARD, cell_table, vocabulary
+from connectgen.engine.cells import OFF_BOARD, cell_table, vocabulary
+from connectgen.engine.stepping import check_sequences
 from connectgen.games.registry import DEFAULT_GAME
 from connectgen.games.spec import Rules
-from connectgen.games.stepping import check_sequences
-from connectgen.storage.datasets import open_datasets
+from connectgen.storage.reading.datasets import open_datasets
 
 log = logging.getLogger(__name__)
 
 
 @naming_arguments
 def replay(
-    tokens: Any,
-    *,
-    game: str | None = None,
-    vocab: str | None = None,
-    **options: Unpack[GameOptions],
+    tokens: Any, *, game: str | None = None, vocab: str | None = None, **options: Any
 ) -> Rows:
     """Check rows of cells, or of a vocabulary's tokens, against the rules.
 

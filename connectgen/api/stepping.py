@@ -1,19 +1,19 @@
 """Games that are played from Python, a step at a time."""
 
-from typing import Any, Unpack
+from typing import Any
 
 import numpy as np
 
-from connectgen.api.arguments import GameOptions, naming_arguments, rules_from
+from connectgen.api.arguments import naming_arguments, rules_from
 from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError
 from connectgen.core.numbers import choose_seed, whole_number
 from connectgen.core.stop import Stop
+from connectgen.engine.playthrough import Playthrough
+from connectgen.engine.positions import RESIGN, Positions
+from connectgen.engine.stepping import NO_FAULT, all_planes, step_checked
 from connectgen.games.interface import build_game
-from connectgen.games.playthrough import Playthrough
-from connectgen.games.positions import RESIGN, Positions
 from connectgen.games.registry import DEFAULT_GAME
-from connectgen.games.stepping import NO_FAULT, all_planes, step_checked
 from connectgen.jit import rng
 from connectgen.parallel.limits import memory_limit
 from connectgen.players.interface import Player
@@ -32,12 +32,7 @@ class Env:
 
     @naming_arguments
     def __init__(
-        self,
-        game: str = DEFAULT_GAME,
-        games: int = 1,
-        *,
-        seed: int | None = None,
-        **options: Unpack[GameOptions],
+        self, game: str = DEFAULT_GAME, games: int = 1, *, seed: int | None = None, **options: Any
     ) -> None:
         self._rules, count = rules_from(game, options), whole_number("games", games, least=1)
         if count * build_game(self._rules).start.itemsize > memory_limit() // 2:

@@ -23,7 +23,7 @@ from connectgen.parallel.limits import keep_freed_memory
 # In the order of --help. Each has a module in commands/, and all but train a function of its name.
 COMMANDS = (
     "generate", "stats", "verify", "convert", "show", "analyze", "match", "export", "play", "bench",
-    "train",
+    "train", "check",
 )  # fmt: skip
 
 
@@ -38,7 +38,7 @@ def connectgen(
         bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
     ] = False,
 ) -> None:
-    """Turn CPU cores into board-game datasets: connect-N, nine-board, Othello and Go.
+    """Turn CPU cores into board-game datasets: connect-N, Othello, Go, Hex and more.
 
     \b
     Example:

@@ -14,11 +14,16 @@ from typing import Annotated, Any, NamedTuple, NoReturn
 import typer
 
 from connectgen.cli import terminal
-from connectgen.core import environment
 from connectgen.core.errors import ConnectgenError, UsageError
+from connectgen.games.registry import OPTIONS, PRESETS
+from connectgen.parallel.choice import allow_processes
 from connectgen.parallel.interrupts import TERMINATING
 
 Quiet = Annotated[bool, typer.Option("-q", "--quiet", help="Print no progress and no messages.")]
+
+
+_QUIET = inspect.Parameter("quiet", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=Quiet)
+GAMES_OWN = "declared by a game"  # marks such an option's annotation
 
 
 class From(NamedTuple):
@@ -32,15 +37,20 @@ class Terminated(KeyboardInterrupt):
 
 
 def command(function: Callable[..., None]) -> Callable[..., None]:
+    every = [*_options(function), _QUIET]
+    names = [parameter.name for parameter in every]
+    clashes = {name for name in OPTIONS if names.count(name) > 1}  # the command's own option wins
+
     @functools.wraps(function)
     def run(quiet: bool, **given: Any) -> None:
         terminal.set_up(quiet)
         with suppress(OSError):  # so that fn=MODULE.NAME finds a module in this folder
             sys.path.append(str(Path.cwd()))
-        environment.main_is_guarded = True
+        allow_processes()
         try:
             _hear_signals()
-            _call(function, given)
+            _require_no_clash(given.get("game"), clashes)
+            _call(function, given, clashes)
             sys.stdout.flush()
         except KeyboardInterrupt as error:
             _leave(143 if isinstance(error, Terminated) else 130, None, error)
@@ -53,13 +63,24 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
         except OSError as error:
             _leave(1, str(error), error)
 
-    quiet = inspect.Parameter(
-        "quiet", inspect.Parameter.KEYWORD_ONLY, default=False, annotation=Quiet
-    )
-    parameters = [each.replace(kind=quiet.kind) for each in (*_options(function), quiet)]
+    kept = [each for each in every if not (each.name in clashes and _is_games(each))]
+    parameters = [each.replace(kind=_QUIET.kind) for each in kept]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {each.name: each.annotation for each in parameters}
     return run
+
+
+def _is_games(parameter: inspect.Parameter) -> bool:
+    return GAMES_OWN in getattr(parameter.annotation, "__metadata__", ())
+
+
+def _require_no_clash(game: str | None, clashes: set[str]) -> None:
+    for option in PRESETS[game].options if game in PRESETS else ():
+        if option.name in clashes:
+            raise UsageError(
+                f"the game {game} has an option named {option.name}, and so has this command: "
+                "rename it in the game's spec.py"
+            )
 
 
 def _group(parameter: inspect.Parameter) -> From | None:
@@ -73,10 +94,11 @@ def _options(function: Callable[..., Any]) -> Iterator[inspect.Parameter]:
         yield from _options(group.build) if group else [parameter]
 
 
-def _call(function: Callable[..., Any], given: dict[str, Any]) -> Any:
+def _call(function: Callable[..., Any], given: dict[str, Any], clashes: set[str]) -> Any:
     arguments = {
-        name: _call(group.build, given) if (group := _group(parameter)) else given[name]
+        name: _call(group.build, given, clashes) if (group := _group(parameter)) else given[name]
         for name, parameter in inspect.signature(function).parameters.items()
+        if not (name in clashes and _is_games(parameter))
     }
     return function(**arguments)
 
@@ -86,7 +108,7 @@ def _hear_signals() -> None:
         raise Terminated
 
     def repeat(lost: Any) -> None:
-        """An interrupt that lands in a destructor, or in a callback of LLVM's, is only printed."""
+        """Python swallows an interrupt in a destructor or an LLVM callback, so send it again."""
         if isinstance(lost.exc_value, KeyboardInterrupt):
             number = signal.SIGTERM if isinstance(lost.exc_value, Terminated) else signal.SIGINT
             threading.Timer(0.05, _interrupt_main_thread, (number,)).start()
@@ -111,7 +133,7 @@ def _interrupt_main_thread(number: int) -> None:
 
 
 def _leave(status: int, message: str | None, error: BaseException) -> NoReturn:
-    """At once: the files are in order, and a thread may still be compiling."""
+    """Exit without waiting for threads, one of which may be compiling. The files are closed."""
     for line in ([f"Error: {message}"] if message else []) + getattr(error, "__notes__", []):
         with suppress(OSError):
             terminal.say(line)

@@ -2,22 +2,35 @@
 
 import inspect
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from connectgen.cli.command import From
+from connectgen.cli.command import GAMES_OWN, From
 from connectgen.core.errors import UsageError
 from connectgen.games.registry import DEFAULT_GAME, OPTIONS, PRESETS, make_rules
 from connectgen.games.spec import Rules
 from connectgen.players.spec import KEYS
 
 if TYPE_CHECKING:
-    from connectgen.storage.datasets import Stated
+    from connectgen.storage.reading.datasets import Stated
 
 
 def option(*names: str, help: str, metavar: str | None = None, **more: Any) -> Any:
     return typer.Option(*names, help=help, metavar=metavar, **more)
+
+
+def value(metavar: str, help: str) -> Any:
+    return option(help=help, metavar=metavar)
+
+
+def number(help: str) -> Any:
+    return value("N", help)
+
+
+def flag(name: str, help: str) -> Any:
+    return option(name, help=help)
 
 
 def completing(words: Iterable[str]) -> Callable[[str], list[str]]:
@@ -45,7 +58,7 @@ _game_options.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
             name,
             inspect.Parameter.KEYWORD_ONLY,
             default=None,
-            annotation=Annotated[kind | None, option(help=text, metavar=metavar)],
+            annotation=Annotated[kind | None, option(help=text, metavar=metavar), GAMES_OWN],
         )
         for name, kind, text, metavar, *_ in OPTIONS.values()
     ]
@@ -71,14 +84,13 @@ def _stated(
     ] = None,
     options: GameOptions,
     skip_invalid: Annotated[
-        bool, option("--skip-invalid", help="Leave out invalid games, and count them.")
+        bool, flag("--skip-invalid", "Leave out invalid games, and count them.")
     ] = False,
     encoding: Annotated[
-        str | None,
-        option(help="For SGF records with no CA, such as utf-8 or gbk.", metavar="CHARSET"),
+        str | None, value("CHARSET", "For SGF records with no CA, such as utf-8 or gbk.")
     ] = None,
 ) -> "Stated":
-    from connectgen.storage.datasets import Stated
+    from connectgen.storage.reading.datasets import Stated
 
     return Stated(game, options, None, skip_invalid, charset=encoding)
 
@@ -122,25 +134,28 @@ Workers = Annotated[int, From(_workers)]
 Inputs = Annotated[
     list[str], typer.Argument(metavar="INPUT...", help="Files, dataset folders, or - for stdin.")
 ]
-Opening = Annotated[int, option(help="Play the first N plies at skill 1.", metavar="N")]
+Opening = Annotated[int, number("Play the first N plies at skill 1.")]
 OpeningsFile = Annotated[
     str | None,
-    option(
-        help="Openings to take in turn: one a line, or a dataset with --opening N.", metavar="FILE"
-    ),
+    value("FILE", "Openings to take in turn: one a line, or a dataset with --opening N."),
 ]
-KeepTargets = Annotated[
-    bool, option("--targets", help="Keep each search's policy and value, in Parquet.")
-]
-Resume = Annotated[bool, option("--resume", help="Write what a folder lacks.")]
-Seed = Annotated[int | None, option(help="Default: a fresh one, which is printed.", metavar="N")]
-Force = Annotated[bool, option("--force", help="Replace an existing output.")]
-Json = Annotated[bool, option("--json", help="Print the result as JSON.")]
+KeepTargets = Annotated[bool, flag("--targets", "Keep each search's policy and value, in Parquet.")]
+Resume = Annotated[bool, flag("--resume", "Write what a folder lacks.")]
+Seed = Annotated[int | None, number("Default: a fresh one, which is printed.")]
+Force = Annotated[bool, flag("--force", "Replace an existing output.")]
+Json = Annotated[bool, flag("--json", "Print the result as JSON.")]
 Format = Annotated[
     str | None,
     option("--format", help="The format of -, such as csv, jsonl.gz or parquet.", metavar="NAME"),
 ]
-PartSize = Annotated[str | None, option(help="Games in each part of a folder.", metavar="N")]
+
+
+def _stated_inputs(stated: StatedRules, input_format: Format = None) -> Any:
+    return replace(stated, format=input_format)
+
+
+StatedInputs = Annotated[Any, From(_stated_inputs)]
+PartSize = Annotated[str | None, number("Games in each part of a folder.")]
 OUTPUT = option(
     "-o",
     "--output",

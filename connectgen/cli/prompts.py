@@ -6,9 +6,9 @@ from contextlib import suppress
 from connectgen.cli import terminal
 from connectgen.cli.views.board import draw_game, outcome
 from connectgen.core.errors import UsageError
-from connectgen.games.positions import RESIGN
+from connectgen.engine.positions import RESIGN
 from connectgen.jobs.play import Series
-from connectgen.storage.formats.clipboard import clipboard_string
+from connectgen.storage.formats.text.clipboard import clipboard_string
 
 WORDS = "undo, resign, help or quit"
 HINTS = "Hints: green cells serve X, red ones O; + is good, ! makes or stops a line."

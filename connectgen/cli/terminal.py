@@ -2,7 +2,6 @@
 
 import json
 import logging
-import math
 import re
 import sys
 import threading
@@ -104,11 +103,6 @@ def figure(number: float) -> str:
     """Three significant digits, and never an exponent."""
     decimals = max(2 - int(f"{number:e}".partition("e")[2]), 0)
     return f"{number:,.{decimals}f}"
-
-
-def percent(share: float) -> str:
-    """Rounded down, so that only the whole is 100%."""
-    return f"{math.floor(share * 1000 + 1e-9) / 10}%"
 
 
 def files(written: dict[str, int]) -> str:

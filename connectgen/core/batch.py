@@ -8,17 +8,12 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+# Games that were written for version 0.2 import their endings from here.
+from connectgen.core.endings import BLOCKED, CAP, FULL, LINE, PASSES, RESIGNED, UNSAID  # noqa: F401
 from connectgen.core.numbers import SKILLS
 
 Array = NDArray[Any]
 
-# How a game ended. In a position 0 means "not yet"; in a batch, "the source did not say".
-# From RESIGNED on, the result rests on the word of a player or a record, and not on the board.
-END_NAMES = (
-    *(None, "line", "full", "passes", "cap", "blocked"),
-    *("resign", "counted", "time", "forfeit", "unfinished"),
-)
-UNSAID, LINE, FULL, PASSES, CAP, BLOCKED, RESIGNED, COUNTED, TIME, FORFEIT, UNFINISHED = range(11)
 NO_RESULT = 2  # of an imported game whose record gives none
 # Readers put this where a file has a move that does not fit in 16 bits. It is off every board, so
 # `verify` counts its game as invalid. Every other command refuses it.

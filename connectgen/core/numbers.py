@@ -37,7 +37,7 @@ def optional_number(name: str, written: int | str | None, least: int = 0) -> int
 
 
 def _parse_count(text: str) -> int:
-    from decimal import Decimal  # which --help can do without
+    from decimal import Decimal  # here, to keep --help quick
 
     plain = re.sub(r"_|,(?=\d{3}\b)", "", text.strip().lower())
     match = re.fullmatch(r"(-?\d{1,20}(?:\.\d{1,20})?(?:e\+?\d{1,2})?)([kmgb]?)", plain)

@@ -1,6 +1,8 @@
-"""The games, a folder each, and the code that plays, replays and views any of them."""
+"""The contract that a game keeps, the registry, helpers for games, and a folder for each game."""
 
-from connectgen.core.environment import GAMES_PATH, setting
+import sys
 
-if _more := setting(GAMES_PATH):
-    __path__.append(_more)
+from connectgen.games.finder import OUTSIDE, GameFinder
+
+__path__ += [OUTSIDE] if OUTSIDE else []
+sys.meta_path.insert(0, GameFinder())

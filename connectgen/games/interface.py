@@ -14,17 +14,17 @@ import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.games.spec import Rules
-from connectgen.jit.blocks import BLOCK, copy_blocks, copy_record, fetch_blocks
 from connectgen.jit.decorators import inlined, jitted
-from connectgen.jit.machine import as_int, index, prefetch, rolled
 from connectgen.jit.methods import with_jitted_methods
 from connectgen.jit.records import Record, layout, new_record
 from connectgen.jit.rng import Stream, below
+from connectgen.jit.scalar import as_int, no_unroll, prefetch, unsigned
+from connectgen.jit.simd.blocks import BLOCK, copy_blocks, copy_record, fetch_blocks
 
 Position = Record
 
-# Scores of moves, from `score_moves`. A game with `tactical` set keeps the three promises, and
-# any other game never uses these three values.
+# Scores of moves, from `score_moves`. The searches trust the meanings of the last three, so only a
+# `tactical` game may use them, and it must then use LOSING and WINNING wherever they are true.
 ILLEGAL = -1  # as is any negative score
 LOSING = 0  # lets the opponent win at once
 FORCED = 2000  # every move that scores less lets the opponent win at once
@@ -109,7 +109,7 @@ class Game:
         """List the legal moves in `out`, in any order, and return their number."""
         count = 0
         for move in range(self.cells + 1):
-            out[index(count)] = move
+            out[unsigned(count)] = move
             count += self.is_legal(pos, move)
         return count
 
@@ -217,7 +217,7 @@ def log_move(pos: Position, move: int) -> None:
 
 @inlined
 def mark_cell(planes: Array, plane: int, cell: int, holds: bool) -> None:
-    planes[index(plane), index(cell >> 6)] |= as_int(holds) << (cell & 63)
+    planes[unsigned(plane), unsigned(cell >> 6)] |= as_int(holds) << (cell & 63)
 
 
 @inlined
@@ -226,9 +226,9 @@ def mark_listed(game: Game, listed: Array, count: int, words: Array) -> None:
         bits = 0
         for slot in range(count):
             if game.cells <= BLOCK:
-                rolled()
+                no_unroll()
             bits |= bit_in_word(listed[slot], start)
-        words[index(start >> 6)] = bits
+        words[unsigned(start >> 6)] = bits
 
 
 @inlined

@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from connectgen.core.batch import Array
-from connectgen.jit.blocks import BLOCK, copy_blocks
 from connectgen.jit.decorators import inlined
-from connectgen.jit.machine import as_int, index
 from connectgen.jit.records import Record, padded
-from connectgen.jit.wide import WIDTH
+from connectgen.jit.scalar import as_int, unsigned
+from connectgen.jit.simd.blocks import BLOCK, copy_blocks
+from connectgen.jit.simd.wide import WIDTH
 
 
 class Outcomes(NamedTuple):
@@ -28,8 +28,8 @@ class Outcomes(NamedTuple):
 
 @inlined
 def note_outcome(pos: Record, outcomes: Outcomes, row: int) -> None:
-    outcomes.plies[index(row)], outcomes.end[index(row)] = pos.ply, pos.end
-    outcomes.result[index(row)], outcomes.margin[index(row)] = pos.result, pos.margin
+    outcomes.plies[unsigned(row)], outcomes.end[unsigned(row)] = pos.ply, pos.end
+    outcomes.result[unsigned(row)], outcomes.margin[unsigned(row)] = pos.result, pos.margin
 
 
 class WholeGames(NamedTuple):

@@ -4,18 +4,33 @@ import pkgutil
 import re
 from dataclasses import fields, replace
 from importlib import import_module
+from pathlib import Path
 from typing import Any
 
 import connectgen.games
+from connectgen.core.environment import GAMES_PATH
 from connectgen.core.errors import UsageError
+from connectgen.games.finder import OUTSIDE
 from connectgen.games.spec import Rules
 
-PRESETS: dict[str, Rules] = {
-    name: rules
-    for folder in pkgutil.iter_modules(connectgen.games.__path__)
-    if folder.ispkg
-    for name, rules in import_module(f"connectgen.games.{folder.name}.spec").PRESETS.items()
-}
+
+class UnknownGame(UsageError):
+    pass
+
+
+def _load() -> tuple[dict[str, Rules], dict[str, str]]:
+    """The games by name, the outside ones last so that they win, and the folders that failed."""
+    presets, broken = dict[str, Rules](), dict[str, str]()
+    folders = [each.name for each in pkgutil.iter_modules(connectgen.games.__path__) if each.ispkg]
+    for folder in sorted(folders, key=lambda name: bool(OUTSIDE and Path(OUTSIDE, name).is_dir())):
+        try:
+            presets |= import_module(f"connectgen.games.{folder}.spec").PRESETS
+        except Exception as error:  # which must not stop the other games
+            broken[folder] = f"{folder}/spec.py cannot be loaded ({type(error).__name__}: {error})"
+    return presets, broken
+
+
+PRESETS, _BROKEN = _load()
 OPTIONS = {option.name: option for rules in PRESETS.values() for option in rules.options}
 VARYING = tuple(name for name, option in OPTIONS.items() if option.varies)
 DEFAULT_GAME = "connect"
@@ -24,8 +39,9 @@ DEFAULT_GAME = "connect"
 def make_rules(game: str = DEFAULT_GAME, **options: Any) -> Rules:
     """The rules of a named game, changed by the options that are not None."""
     preset = PRESETS.get(str(game).lower())
-    if preset is None:
-        raise UsageError(f"unknown game {game!r}: choose from {', '.join(PRESETS)}")
+    if preset is None or game in _BROKEN:
+        others = f"choose from {', '.join(PRESETS)}, or name its folder's parent in {GAMES_PATH}"
+        raise UnknownGame("; ".join([f"unknown game {game!r}: {others}", *_BROKEN.values()]))
     given = {name: _plain(value) for name, value in options.items() if value is not None}
     allowed = [option.name for option in preset.options]
     for name in given:

@@ -1,7 +1,8 @@
-"""Whole games in the lanes of a vector, where a lane takes the next game when its own has ended.
+"""Keeping 32 SIMD lanes busy with whole games: as in a relay, a lane takes the next when one ends.
 
-Games then end out of order. So each is written where it would lie if all had the greatest length,
-and the gaps are closed at the end. With no game left, a lane plays spare ones that are not kept.
+All lanes move once in a *turn*, so each game is at a different ply, and games end out of order.
+Each therefore writes its moves into a slot of `max_plies`, and `close_gaps` packs them at the end.
+Once no game is left to start, idle lanes play into one spare slot, which is thrown away.
 """
 
 import numpy as np
@@ -9,16 +10,16 @@ import numpy as np
 from connectgen.core.batch import Array
 from connectgen.games.interface import Game, Position
 from connectgen.games.outcomes import WholeGames, note_outcome
-from connectgen.jit.blocks import BLOCK, copy_blocks
 from connectgen.jit.decorators import inlined
-from connectgen.jit.lanes import LANES
-from connectgen.jit.machine import as_int, index
 from connectgen.jit.records import Record
 from connectgen.jit.rng import STREAM, eight_below
-from connectgen.jit.wide import WIDTH, load_wide, store_narrowed, store_wide, widened
+from connectgen.jit.scalar import as_int, unsigned
+from connectgen.jit.simd.blocks import BLOCK, copy_blocks
+from connectgen.jit.simd.lanes import LANES
+from connectgen.jit.simd.wide import WIDTH, load_wide, store_narrowed, store_wide, widened
 
 EACH_GAME = (np.uint8, LANES)
-# What a record of lanes must have. All lanes move once in a *turn*.
+# The fields that these functions need in a shortcut's record of its lanes.
 FIELDS = {
     "started": np.int64,  # games
     "finished": np.int64,
@@ -31,10 +32,10 @@ FIELDS = {
 
 @inlined
 def seat_next(game: Game, lanes: Record, lane: int, turn: int, games: WholeGames) -> None:
-    """Its first move will be made in this turn."""
+    """Give the lane the next game, whose first move will be made in this turn."""
     row = lanes.row[lane] = min(lanes.started, len(games.outcomes.plies))
     lanes.origin[lane] = BLOCK + row * game.max_plies - turn
-    lanes.streams[lane].state = games.streams[index(row)].state
+    lanes.streams[lane].state = games.streams[unsigned(row)].state
     lanes.started += 1
 
 
@@ -48,7 +49,7 @@ def draw_below(lanes: Record, limits: Array) -> None:
 
 @inlined
 def note_move(lanes: Record, lane: int, turn: int, cell: int, games: WholeGames) -> None:
-    games.moves[index(lanes.origin[lane] + turn)] = games.hash_of[index(cell)]
+    games.moves[unsigned(lanes.origin[lane] + turn)] = games.hash_of[unsigned(cell)]
 
 
 @inlined
@@ -66,7 +67,11 @@ def note_end(lanes: Record, lane: int, pos: Position, games: WholeGames) -> None
 
 @inlined
 def close_gaps(game: Game, games: WholeGames) -> int:
-    """Returns the number of moves. The first gap is a BLOCK, so no copy spills into a game."""
+    """Pack the games end to end, and return their number of moves.
+
+    Copies write whole blocks. The slots begin a block in, so no copy overwrites a game still to
+    move.
+    """
     played = 0
     for row in range(len(games.outcomes.plies)):
         plies = games.outcomes.plies[row]

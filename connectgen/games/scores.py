@@ -4,21 +4,22 @@ import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.games.interface import FORCED, ILLEGAL, LOSING, Game
-from connectgen.jit.blocks import BLOCK, block_at_least, block_fill, block_min
 from connectgen.jit.decorators import inlined
-from connectgen.jit.machine import (
+from connectgen.jit.records import allocate, padded
+from connectgen.jit.rng import Stream, below
+from connectgen.jit.scalar import (
     CAN_DEPOSIT,
     as_int,
     count_bits,
     deposit,
-    either,
-    index,
     minus,
+    select,
+    shift_down,
+    times,
     trailing_zeros,
+    unsigned,
 )
-from connectgen.jit.records import allocate, padded
-from connectgen.jit.rng import Stream, below
-from connectgen.jit.wide import shift_down, times
+from connectgen.jit.simd.blocks import BLOCK, block_at_least, block_fill, block_min
 
 _EVERY_BYTE = 0x0101_0101_0101_0101
 _TOP_BITS = 0x8080_8080_8080_8080 - 2**64
@@ -53,7 +54,7 @@ def worst_score(game: Game, scores: Array) -> int:
 
 @inlined
 def least_worth_searching(best: int) -> int:
-    """The score below which a move is sure to end worse than the best-scoring one."""
+    """The lowest score that a search must try: below it, a move misses a win or loses at once."""
     return best if best >= FORCED else min(best, LOSING + 1)
 
 
@@ -68,9 +69,9 @@ def pick_at_least(game: Game, scores: Array, floor: int, stream: Stream) -> int:
     chosen_start, chosen_bits, chosen_skip = 0, 0, 0
     for start in range(0, game.cells + 1, BLOCK):
         bits, reached = block_at_least(scores, start, floor), start == 0 or skip >= 0
-        chosen_start = either(reached, start, chosen_start)
-        chosen_bits = either(reached, bits, chosen_bits)
-        chosen_skip = either(reached, skip, chosen_skip)
+        chosen_start = select(reached, start, chosen_start)
+        chosen_bits = select(reached, bits, chosen_bits)
+        chosen_skip = select(reached, skip, chosen_skip)
         skip -= count_bits(bits)
     return chosen_start + nth_bit(chosen_bits, chosen_skip)
 
@@ -87,7 +88,7 @@ def _nth_by_sums(bits: int, n: int) -> int:
     running = times(counts + (counts >> 4) & 0x0F0F_0F0F_0F0F_0F0F, _EVERY_BYTE)  # up to each byte
     shift = 8 * count_bits(minus(n * _EVERY_BYTE | _TOP_BITS, running) & _TOP_BITS)
     skipped = shift_down(running << 8, shift) & 0xFF
-    return as_int(shift + _NTH_IN_BYTE[shift_down(bits, shift) & 0xFF, index(n - skipped)])
+    return as_int(shift + _NTH_IN_BYTE[shift_down(bits, shift) & 0xFF, unsigned(n - skipped)])
 
 
 # The index of the set bit that has `n` set bits below it, found without a branch.

@@ -18,14 +18,15 @@ class Question(NamedTuple):
 
 
 class Solver(Protocol):
-    """A game that is won on ply p is worth `max_plies + 1 - p` to the winner."""
+    """Finds exact values. A game won on ply p is worth `max_plies + 1 - p` to the winner."""
 
     @property
     def advice(self) -> str:
         """For the user whose position was too hard."""
 
     def value_moves(self, question: Question, stop: Array, values: Array) -> int:
-        """Fill `values`, which are laid out as `order` is. A move not `wanted` gets below the best.
+        """Fill `values`, which are laid out as `order` is. A move whose value is not `wanted`
+        may get any value below the best.
 
         Stops at the first row that runs out of budget, and returns the number of rows before it.
         """

@@ -17,9 +17,9 @@ from connectgen.core.errors import UsageError
 
 if TYPE_CHECKING:
     from connectgen.core.batch import Array, Batch
+    from connectgen.engine.playthrough import Playthrough
     from connectgen.games.interface import Game
     from connectgen.games.outcomes import QuickReplay, Shortcut
-    from connectgen.games.playthrough import Playthrough
     from connectgen.games.solving import Solver
 
 PASS_HASH = 65535
@@ -74,6 +74,7 @@ class Rules(ABC):
     has_sgf: ClassVar[bool] = False  # SGF records it, and GTP engines play it
     own_planes: ClassVar[tuple[str, ...]] = ()  # the names of planes 6 and up
     box_side: ClassVar[int] = 0  # the board is drawn as boxes of this many cells a side
+    slanted: ClassVar[bool] = False  # each row is drawn half a cell to the right of the one above
 
     columns: int = 9
     rows: int = 9
@@ -87,11 +88,11 @@ class Rules(ABC):
         return None
 
     def shortcut(self, skill: int) -> "Shortcut | None":
-        """A faster way to the very same games, where both sides play this plain skill."""
+        """A faster loop that plays the engine's own games, when both sides have this skill."""
         return None
 
     def quick_replay(self) -> "QuickReplay | None":
-        """A faster way to the very outcomes that `replay` finds a move at a time."""
+        """A faster loop that finds the same outcomes as replaying move by move."""
         return None
 
     def __str__(self) -> str:
@@ -198,7 +199,7 @@ class Rules(ABC):
         return "pass" if cell == self.cells else self.cell_name(cell)
 
     def parse_move(self, text: str, earlier: Sequence[int] = ()) -> int:
-        """The cell that a name stands for. Cells that share a name fill from the last."""
+        """The cell that a name stands for. Under gravity, that depends on the `earlier` moves."""
         name = re.sub(r"[\s,]+", "," if self._names_are_pairs else "", text.strip()).lower()
         named = _cells_by_name(self).get(name)
         if not named:
@@ -230,11 +231,18 @@ class Rules(ABC):
 
     def axes(self) -> tuple[Sequence[str], Sequence[str]] | None:
         """The headings of the columns and the rows, or None if cells show their own names."""
+        return self.numbered_axes()
+
+    def numbered_axes(self) -> tuple[Sequence[str], Sequence[str]]:
         return list(map(str, range(self.columns))), list(map(str, range(self.rows)))
 
     def winning_cells(self, board: "Array", last: int) -> set[int]:
-        """The line through the last move, of a game that a line has ended."""
+        """The cells that won a game which ended in a LINE, or in an ending of the game's own."""
         return set()
+
+    def caption(self, game: "Playthrough") -> str:
+        """Words to go under the board, for what the stones alone do not show."""
+        return ""
 
     def where_to_move(self, game: "Playthrough") -> str:
         """Words for the prompt in `play`."""

@@ -6,7 +6,6 @@ a checksum, so damage only costs another compile. numba's own cache offers neith
 
 import hashlib
 import os
-import pickle
 import re
 import secrets
 import shutil
@@ -25,19 +24,17 @@ from typing import Any
 import numba
 import numpy as np
 import platformdirs
-from llvmlite import binding
 from numba.core.caching import NullCache
-from numba.core.compiler import CompileResult
-from numba.core.serialize import dumps
 
 from connectgen.core.environment import CACHE_DIR, setting
+from connectgen.jit import internals
 
 UNUSED_SECONDS = 30 * 86_400  # after which an entry is removed
 
 _IMPORT = re.compile(r"^(?:from ([\w.]+) )?import (\([^)]*\)|.*)", re.MULTILINE)
 _LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 _CONSTANTS = (int, float, np.generic, np.ndarray, np.dtype, tuple)  # what numba freezes into code
-_ENTRY = re.compile(r"[0-9a-f]{32}\.kernel\w*|[0-9a-f]{16}")  # the first release's are folders
+_ENTRY = re.compile(r"[0-9a-f]{32}\.kernel\w*|[0-9a-f]{16}")  # version 0.1 made folders
 
 
 @cache
@@ -64,17 +61,13 @@ class KernelCache(NullCache):  # type: ignore[misc]
             if content[:4] == _checksum(content[4:]):
                 with suppress(OSError):
                     os.utime(path)
-                return CompileResult._rebuild(target, *pickle.loads(content[4:]))
+                return internals.from_bytes(content[4:], target)
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if compiled.library.has_dynamic_globals:  # addresses that hold in this process alone
             return
-        (name, kind, (code, _)), *rest = compiled._reduce()
-        # Its bitcode is slow to load, and only Python calls it, so the entry's name is enough.
-        entry = compiled.fndesc.llvm_cpython_wrapper_name
-        outline = binding.parse_assembly(f'@"{entry}" = global i8 0').as_bitcode()
-        content = dumps(((name, kind, (code, outline)), *rest))
+        content = internals.to_bytes(compiled)
         path = self._path(signature, compiled.codegen)
         with suppress(OSError):
             draft = path.with_name(f"{path.name}_{secrets.token_hex(4)}")

@@ -5,61 +5,28 @@ no bounds either, so whatever comes from a user is validated before it reaches a
 """
 
 import logging
-import secrets
 from collections.abc import Callable
-from functools import partial
 from typing import Any, TypeVar, cast
 
 import numba
 from numba.core import event
-from numba.core.compiler import Compiler
 
 from connectgen.core.environment import CACHE_DIR
+from connectgen.jit import internals
 from connectgen.jit.cache import KernelCache, cache_folder
 
 F = TypeVar("F", bound=Callable[..., Any])
 NUMBA_VERSION: str = numba.__version__
 
 
-class _Compiler(Compiler):  # type: ignore[misc]
-    """Gives each function's machine code a name that no other process will give.
-
-    numba names it by counters, which start again in every process. Cached code for two boards could
-    then share a name, and a process that loaded both would run one board's code on the other.
-    """
-
-    def _compile_bytecode(self) -> Any:
-        self.state.func_id.unique_id = secrets.randbits(64)
-        return super()._compile_bytecode()
-
-
-class _HelperCompiler(_Compiler):
-    """Leaves optimising a helper, and making its machine code, to the kernels that call it.
-
-    numba would do both again at every level of calls, which more than doubles the first use's wait.
-    """
-
-    def __init__(self, typing: Any, target: Any, _: Any, *rest: Any) -> None:
-        library = target.codegen().create_library("helper")
-        library._optimize_final_module = partial(self._set_aside, library)
-        super().__init__(typing, target, library, *rest)
-
-    @staticmethod
-    def _set_aside(library: Any) -> None:
-        library._shared_module = library._final_module.clone()
-        for module, linkage in (
-            (library._shared_module, "linkonce_odr"),
-            (library._final_module, "available_externally"),
-        ):
-            for function in module.functions:
-                if not function.is_declaration:
-                    function.linkage = linkage
-
-
-_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS: dict[str, Any] = {
+    **internals.NO_REFERENCE_COUNTS,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+}
 HELPER_OPTIONS = _OPTIONS | {
     "no_cpython_wrapper": True,
-    "pipeline_class": _HelperCompiler,
+    "pipeline_class": internals.HelperCompiler,
     "forceinline": False,  # stated, or a helper would inherit these from its first caller
     "fastmath": False,
 }
@@ -72,8 +39,7 @@ def jitted(function: F, **options: Any) -> F:
     Recursion depends on that: with two signatures it crashes when loaded from the cache.
     """
     dispatcher = numba.njit(**HELPER_OPTIONS | options)(function)
-    resolve = dispatcher.get_call_template
-    dispatcher.get_call_template = lambda args, named: resolve(tuple(map(_widen, args)), named)
+    internals.convert_arguments(dispatcher, _widen)
     return cast(F, dispatcher)
 
 
@@ -82,21 +48,22 @@ def _widen(kind: Any) -> Any:
 
 
 def inlined(function: F) -> F:
-    """Like `jitted`, for the steps of a hot loop."""
+    """Like `jitted`, and copied into its callers, as suits the steps of a hot loop."""
     return jitted(function, forceinline=True)
 
 
 def vectorised(function: F) -> F:
-    """Like `jitted`, with leave to reorder floating-point sums."""
+    """Like `jitted`, and free to reorder floating-point sums, so that loops can use SIMD."""
     return jitted(function, fastmath=True)
 
 
 def kernel(function: F) -> F:
     """An entry point from Python: it releases the GIL, and is cached on disk."""
-    dispatcher = numba.njit(nogil=True, pipeline_class=_Compiler, **_OPTIONS)(function)
-    dispatcher._compilation_chain_init_hook = lambda: None  # searches all packages for extensions
-    if folder := cache_folder():
-        dispatcher._cache = KernelCache(folder, function)
+    dispatcher = numba.njit(nogil=True, pipeline_class=internals.KernelCompiler, **_OPTIONS)(
+        function
+    )
+    folder = cache_folder()
+    internals.set_up_kernel(dispatcher, folder and KernelCache(folder, function))
     return cast(F, dispatcher)
 
 

@@ -6,15 +6,13 @@ They get a numba type of their own, so that the user's NamedTuples stay as they 
 import inspect
 from typing import Any, TypeVar
 
-from llvmlite import ir
 from numba import types
-from numba.core import cgutils
-from numba.core.pythonapi import _UnboxContext
 from numba.core.typing.typeof import typeof_impl
-from numba.extending import NativeValue, models, overload_method, register_model, unbox
+from numba.extending import is_jitted, models, overload_method, register_model, unbox
 
+from connectgen.core.errors import RunError
 from connectgen.jit.decorators import HELPER_OPTIONS
-from connectgen.jit.machine import I32
+from connectgen.jit.internals import QuickUnboxing
 
 
 class _TupleWithMethods(types.NamedTuple):  # type: ignore[misc]
@@ -24,26 +22,11 @@ class _TupleWithMethods(types.NamedTuple):  # type: ignore[misc]
 register_model(_TupleWithMethods)(models.TupleModel)
 
 
-class _QuickUnboxing(_UnboxContext):  # type: ignore[misc]
-    """numba has numpy spell out a record's whole format, which is most of the cost of a call."""
-
-    def unbox(self, kind: Any, value: Any) -> Any:
-        if not isinstance(kind, types.Record):
-            return super().unbox(kind, value)
-        builder, buffer = self.builder, self.pyapi.alloca_buffer()
-        signature = ir.FunctionType(I32, [value.type, buffer.type, I32])
-        get = cgutils.get_or_insert_function(builder.module, signature, "PyObject_GetBuffer")
-        failed = cgutils.is_not_null(builder, builder.call(get, [value, buffer, I32(0)]))
-        address = builder.bitcast(buffer, self.context.get_value_type(kind).as_pointer())
-        record = builder.load(address)  # the buffer's first field
-        return NativeValue(record, failed, lambda: self.pyapi.release_buffer(buffer))
-
-
 @unbox(_TupleWithMethods)  # type: ignore[untyped-decorator]
 def _unbox(kind: Any, value: Any, context: Any) -> Any:
     from numba.core.boxing import unbox_tuple  # slow to import, and needed only to compile
 
-    return unbox_tuple(kind, value, _QuickUnboxing(*context))
+    return unbox_tuple(kind, value, QuickUnboxing(*context))
 
 
 C = TypeVar("C", bound=type)
@@ -65,6 +48,11 @@ def with_jitted_methods(base: C) -> C:
 def _expose(name: str) -> None:
     def resolve(owner: Any, *args: Any) -> Any:
         method = getattr(owner.instance_class, name)
+        if not is_jitted(method):
+            raise RunError(
+                f"cannot compile {owner.instance_class.__name__}.{name} "
+                f"({inspect.getfile(owner.instance_class)}): define it, with @inlined above it"
+            )
 
         def call(owner: Any, *args: Any) -> Any:
             return method(owner, *args)

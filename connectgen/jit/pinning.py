@@ -7,12 +7,14 @@ from typing import Any
 from numba import types
 from numba.extending import intrinsic
 
+from connectgen.jit.internals import TYPE_ATTRIBUTE
+
 
 class Pins:
-    """Stands for a numba type of its own. numba reads that from it without a slow look-up."""
+    """Carries numbers in its numba type, so a kernel that takes it is compiled for them."""
 
     def __init__(self, values: tuple[int | None, ...]) -> None:
-        self._numba_type_ = types.TypeRef(types.Opaque(json.dumps(values)))
+        setattr(self, TYPE_ATTRIBUTE, types.TypeRef(types.Opaque(json.dumps(values))))
 
 
 def pins_of(fields: Any) -> Pins:
@@ -25,7 +27,10 @@ _pins = cache(Pins)
 
 @intrinsic  # type: ignore[untyped-decorator]
 def pinned(_: Any, game: Any, pins: Any) -> Any:
-    """The same game, of the same type, so numba reuses its helpers and only LLVM works again."""
+    """The game with its pinned fields as constants, which LLVM then folds into the kernel.
+
+    Its type stays the same, so numba need not compile the game's methods again.
+    """
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         fields = values[0]

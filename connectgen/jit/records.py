@@ -1,11 +1,16 @@
 """Positions and tables are numpy records: to jitted code, one pointer with named fields."""
 
+from collections.abc import Callable
 from typing import Any
 
+import numba
 import numpy as np
+from llvmlite import ir
+from numba.core import cgutils
 
 from connectgen.core.batch import Array
-from connectgen.jit.blocks import BLOCK
+from connectgen.jit.scalar import I8, operation
+from connectgen.jit.simd.blocks import BLOCK
 
 Record = Any
 
@@ -38,6 +43,17 @@ def allocate(kind: Any, count: int) -> Array:
     start = -memory.ctypes.data % BLOCK
     records: Array = memory[start : start + size].view(kind)
     return records
+
+
+def on_stack(kind: np.dtype[Any]) -> Callable[[], Record]:
+    """A function that gives jitted code a scratch record, not cleared, until its caller returns."""
+
+    def emit(builder: Any) -> Any:
+        memory = cgutils.alloca_once(builder, ir.ArrayType(I8, kind.itemsize))
+        memory.align = BLOCK
+        return memory
+
+    return operation(numba.from_dtype(kind), emit)(lambda: None)
 
 
 def new_record(kind: Any, **values: Any) -> Record:

@@ -4,9 +4,8 @@ import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.jit.decorators import inlined, kernel
-from connectgen.jit.machine import high_product
 from connectgen.jit.records import Record
-from connectgen.jit.wide import plus, shift_down, times
+from connectgen.jit.scalar import high_product, plus, shift_down, times
 
 Stream = Record
 STREAM = np.dtype([("state", np.int64)])
@@ -57,7 +56,7 @@ def below_again(stream: Stream, limit: int) -> int:
 def eight_below(states: int, limits: int) -> tuple[int, int]:
     """`below` for a `Wide` of streams' states, with limits under 2^32. Gives the new states too.
 
-    Vectors multiply only halves of words, so the products are put together from those.
+    SIMD units multiply only 32-bit halves, so each 128-bit product is put together from four.
     """
     states = plus(states, _WY_STEP)
     masked = states ^ _WY_MASK

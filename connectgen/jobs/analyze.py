@@ -10,8 +10,8 @@ import numpy as np
 
 from connectgen.core.errors import UsageError
 from connectgen.core.stop import Stop
-from connectgen.games.playthrough import LANE, Playthrough
-from connectgen.games.positions import RESIGN
+from connectgen.engine.playthrough import LANE, Playthrough
+from connectgen.engine.positions import RESIGN
 from connectgen.games.spec import Rules
 from connectgen.jit import rng
 from connectgen.parallel.threads import Threads

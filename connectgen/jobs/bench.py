@@ -17,9 +17,9 @@ from connectgen.jobs.generate import Generated, generate
 from connectgen.jobs.playing import chunk_size, warm_up
 from connectgen.parallel.limits import usable_cpus
 from connectgen.selfplay.settings import Settings
-from connectgen.storage.encoding import BatchEncoder
 from connectgen.storage.formats import Encoding
-from connectgen.storage.outputs import Destination
+from connectgen.storage.writing.encoding import BatchEncoder
+from connectgen.storage.writing.outputs import Destination
 
 SECONDS_A_ROW = 1.0
 FORMATS_TIMED = ("csv", "json", "jsonl", "parquet")
@@ -83,7 +83,7 @@ def timings(
 
 
 def _with_output(settings: Settings, games: range, path: Path) -> Timing:
-    """With one worker process, which is busy all the time, beside the parent's own CPU time."""
+    """One worker is always busy, so the time on the clock stands for that worker's CPU time."""
     clocks: list[tuple[float, float]] = []
 
     def note(done: int, total: int | None) -> None:
@@ -92,7 +92,7 @@ def _with_output(settings: Settings, games: range, path: Path) -> Timing:
         elif clocks[:1] and done < len(games):
             clocks[1:] = [(time.perf_counter(), time.process_time())]
 
-    run = generate(settings, games, Destination([str(path)]), 1, note, processes=True)
+    run = generate(settings, games, Destination([str(path)]), 1, note, isolated=True)
     path.unlink()
     timing = Timing.of(path.suffix[1:], 1, run, run.seconds)
     if len(clocks) < 2:

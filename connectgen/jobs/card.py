@@ -20,11 +20,11 @@ from connectgen.jobs.card_columns import (
     describe_row_column,
 )
 from connectgen.players.spec import KEYS
-from connectgen.storage.datasets import Dataset, Stated
 from connectgen.storage.folder import folder_manifest, hub_advice, is_part, visible_names
 from connectgen.storage.manifest import Manifest, Run
-from connectgen.storage.merging import merged_columns, merged_manifest
 from connectgen.storage.paths import real_path
+from connectgen.storage.reading.datasets import Dataset, Stated
+from connectgen.storage.reading.merging import merged_columns, merged_manifest
 
 _SPLIT_NOTES = {
     "game": "No game is in two parts, but positions that many games pass through may be.",
@@ -65,7 +65,7 @@ def exported_rows(folder: Path) -> Manifest | None:
 
 
 def rows_card(manifest: Manifest, folder: Path, sections: dict[str, str]) -> str:
-    from connectgen.storage.formats import parquet
+    from connectgen.storage.formats.parquet import files as parquet
 
     export = manifest.export or {}
     counts = {name: count for name, count in export["rows"].items() if count}

@@ -16,14 +16,14 @@ from connectgen.core.progress import Progress, silent
 from connectgen.games.spec import Rules
 from connectgen.parallel.pool import Apply
 from connectgen.parallel.threads import Threads, map_on_threads
-from connectgen.storage.datasets import Dataset, Stated, open_datasets
-from connectgen.storage.encoding import EncodingJob, Share
 from connectgen.storage.formats import encoding_of
-from connectgen.storage.formats.parquet_games import group_size
+from connectgen.storage.formats.parquet.games import group_size
 from connectgen.storage.manifest import Manifest
-from connectgen.storage.merging import merged_columns, merged_manifest, required_rules
-from connectgen.storage.outputs import Destination, Outputs
-from connectgen.storage.reading import FileBatch, merged_batches, read_batches
+from connectgen.storage.reading.batches import FileBatch, merged_batches, read_batches
+from connectgen.storage.reading.datasets import Dataset, Stated, open_datasets
+from connectgen.storage.reading.merging import merged_columns, merged_manifest, required_rules
+from connectgen.storage.writing.encoding import EncodingJob, PlacedTask
+from connectgen.storage.writing.outputs import Destination, Outputs
 
 
 class Converted(NamedTuple):
@@ -73,7 +73,8 @@ def convert(
         groups = enumerate(Regrouper(size).regroup(kept()))
         with Threads(job, workers) as pool:
             deque(
-                outputs.write_shares(pool, (Share(n * size, each) for n, each in groups)), maxlen=0
+                outputs.write_placed(pool, (PlacedTask(n * size, each) for n, each in groups)),
+                maxlen=0,
             )
         games = outputs.statistics.tally.games
         if not games:

@@ -16,12 +16,17 @@ from connectgen.jobs.row_stream import RowStream
 from connectgen.parallel.interrupts import uninterrupted
 from connectgen.parallel.limits import memory_limit
 from connectgen.parallel.threads import map_on_threads
-from connectgen.storage.datasets import Dataset
 from connectgen.storage.formats.row_files import ROW_FILES, RowFile, stored_manifest
 from connectgen.storage.manifest import Manifest
-from connectgen.storage.merging import merged_columns, merged_manifest, required_rules, total_games
 from connectgen.storage.paths import require_apart, tagged
-from connectgen.storage.reading import merged_batches
+from connectgen.storage.reading.batches import merged_batches
+from connectgen.storage.reading.datasets import Dataset
+from connectgen.storage.reading.merging import (
+    merged_columns,
+    merged_manifest,
+    required_rules,
+    total_games,
+)
 from connectgen.storage.sidecars import StagedFile, sidecar_of
 from connectgen.training.recipe import SPLIT_NAMES, Recipe
 from connectgen.training.shuffling import Shuffler

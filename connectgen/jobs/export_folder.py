@@ -10,7 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from itertools import groupby, islice
+from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -31,19 +31,19 @@ from connectgen.jobs.export import (
     shuffled,
 )
 from connectgen.jobs.row_stream import Made, RowStream, Task
-from connectgen.parallel.pool import Pool
 from connectgen.parallel.threads import map_on_threads
 from connectgen.players.interface import Player
-from connectgen.storage.datasets import Dataset
 from connectgen.storage.folder import MANIFEST, folder_manifest, part_name
-from connectgen.storage.folder_writer import FolderWriter, require_same
-from connectgen.storage.formats import parquet
+from connectgen.storage.formats.parquet import files as parquet
 from connectgen.storage.formats.row_files import ParquetRows
 from connectgen.storage.manifest import Manifest
-from connectgen.storage.merging import total_games
 from connectgen.storage.paths import require_apart
-from connectgen.storage.reading import FileBatch, merged_batches
-from connectgen.storage.staging import Staged, write_whole
+from connectgen.storage.reading.batches import FileBatch, merged_batches
+from connectgen.storage.reading.datasets import Dataset
+from connectgen.storage.reading.merging import total_games
+from connectgen.storage.writing.folder_writer import FolderWriter, require_same
+from connectgen.storage.writing.parts import PartLoop
+from connectgen.storage.writing.staging import Staged, write_whole
 from connectgen.training.picks import Picks
 from connectgen.training.recipe import SPLIT_NAMES, Recipe
 from connectgen.training.shuffling import from_records, to_records
@@ -53,10 +53,9 @@ PART_SECONDS = 10.0
 UNSHUFFLED = ".connectgen-unshuffled"
 
 
-class _Part(NamedTuple):
+class _PartTask(NamedTuple):
     number: int
-    tasks: list[tuple[int, Task]]
-    place: Path
+    tasks: list[tuple[int, Task]]  # each with its number of games
 
 
 def export_folder(
@@ -81,14 +80,8 @@ def export_folder(
             plan = replace(plan, part_size=begun.part_size)
         job = _FolderJob(rows, plan)
         rows.survey(merged_batches(datasets, workers, progress))
-        try:
-            counts = job.run(
-                writer, merged_batches(datasets, workers), progress, total_games(datasets, True)
-            )
-        except (KeyboardInterrupt, RunError) as error:
-            if rows.games:
-                error.add_note(f"The finished parts stay in {path}: run again with --resume.")
-            raise
+        total = total_games(datasets, roughly=True)
+        counts = job.run(writer, merged_batches(datasets, workers), progress, total)
     rows.report()
     return {str(path / f"{name}-*.parquet"): count for name, count in counts.items()}
 
@@ -125,27 +118,26 @@ class _FolderJob:
         total: int | None,
     ) -> dict[str, int]:
         counts, shuffle = dict.fromkeys(self.names, 0), self.recipe.shuffle
-        parts, files = self._parts(batches), list[tuple[int, Path]]()
+        files = list[tuple[int, Path]]()
 
-        def provide(pool: Pool, some: Iterable[tuple[int, Any]], place: Path) -> None:
-            for written, made in pool.map(_Part(*each, place) for each in some):
-                for share, (file, count) in enumerate(written):
-                    counts[self.names[share]] += count
-                    if count:
-                        files.append((share, file))
-                for each in made:
-                    self.rows.count(each)
-                progress(self.rows.games, total)
+        def count(result: tuple[list[tuple[Path, int]], list[Made]]) -> None:
+            for share, (file, rows) in enumerate(result[0]):
+                counts[self.names[share]] += rows
+                if rows:
+                    files.append((share, file))
+            for each in result[1]:
+                self.rows.count(each)
+            progress(self.rows.games, total)
 
         progress(0, total)
+        place = writer.path
+        if shuffle:
+            with reporting(RunError, f"write {writer.path}"):
+                (place := place / UNSHUFFLED).mkdir(exist_ok=True)
+        elif not (writer.joins and writer.holds_dataset):
+            place = writer.start_next()
         with self.rows.pool(self._job, total) as pool:
-            if shuffle:
-                with reporting(RunError, f"write {writer.path}"):
-                    (writer.path / UNSHUFFLED).mkdir(exist_ok=True)
-            elif not (writer.joins and writer.holds_dataset):
-                provide(pool, islice(parts, 1), writer.start_next())
-                writer.switch(self.plan)
-            provide(pool, parts, writer.path / UNSHUFFLED if shuffle else writer.path)
+            PartLoop(writer, pool, count, place, self.plan).run(self._parts(batches))
         require_rows(self.rows, sum(counts.values()))
         export = {**(self.plan.export or {}), "rows": counts}
         finished = replace(self.plan, count=self.rows.games, export=export)
@@ -158,7 +150,7 @@ class _FolderJob:
         shutil.rmtree(writer.path / UNSHUFFLED, ignore_errors=True)
         return counts
 
-    def _parts(self, batches: Iterable[FileBatch]) -> Iterator[tuple[int, list[tuple[int, Task]]]]:
+    def _parts(self, batches: Iterable[FileBatch]) -> Iterator[_PartTask]:
         size = self.plan.part_size or 1
 
         def within_parts() -> Iterator[FileBatch]:
@@ -174,27 +166,28 @@ class _FolderJob:
         for task in self.rows.tasks(self.rows.sections(within_parts())):
             tasks.append(task)
             if (games := games + task[0]) == size:
-                yield number, tasks
+                yield _PartTask(number, tasks)
                 tasks, number, games = [], number + 1, 0
         if tasks:
-            yield number, tasks
+            yield _PartTask(number, tasks)
 
     @contextmanager
-    def _job(self, stop: Stop) -> Iterator[Callable[[_Part], Any]]:
-        def work(part: _Part) -> tuple[list[tuple[Path, int]], list[Made]]:
+    def _job(self, stop: Stop) -> Iterator[Callable[[Any], Any]]:
+        def work(part: _PartTask, place: Path) -> tuple[list[tuple[Path, int]], list[Made]]:
             picked = [self.rows.picks(task) for _, task in part.tasks]
             written = [
-                self._provide(part, picked, n, labeller, stop) for n in range(len(self.names))
+                self._provide(place / part_name(part.number, name), picked, share, labeller, stop)
+                for share, name in enumerate(self.names)
             ]
             return written, [
                 self.rows.made(games, p) for (games, _), p in zip(part.tasks, picked, strict=True)
             ]
 
         with self.rows.labeller(stop) as labeller:
-            yield work
+            yield lambda task: work(*task)
 
     def _provide(
-        self, part: _Part, picked: list[Picks], share: int, labeller: Player | None, stop: Stop
+        self, path: Path, picked: list[Picks], share: int, labeller: Player | None, stop: Stop
     ) -> tuple[Path, int]:
         """A file is kept if its digest shows that it was made from these very plies and options."""
         digest = hashlib.sha256(json.dumps([self.recipe.to_json(), str(self.plan.rules)]).encode())
@@ -204,7 +197,6 @@ class _FolderJob:
             for column in _sources_of_rows(self.recipe, picks):
                 digest.update(np.ascontiguousarray(column).data)
         source = digest.hexdigest()[:16]
-        path = part.place / part_name(part.number, self.names[share])
 
         def pieces() -> Iterator[Rows]:
             for picks in (some for each in picked for some in self.rows.slices(each)):
@@ -218,7 +210,7 @@ class _FolderJob:
             if manifest and manifest.export and manifest.export.get("source") == source:
                 return path, file.metadata.num_rows
         if path.exists():  # the folder is about to hold old parts and new, so it is not complete
-            write_whole(part.place / MANIFEST, self.plan.to_bytes())
+            write_whole(path.parent / MANIFEST, self.plan.to_bytes())
         return path, self._write(path, pieces(), source=source)
 
     def _provide_unshuffled(self, path: Path, pieces: Iterable[Rows]) -> tuple[Path, int]:

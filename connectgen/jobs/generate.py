@@ -17,9 +17,9 @@ from connectgen.jobs.playing import (
     warm_up,
 )
 from connectgen.selfplay.settings import Settings
-from connectgen.storage.encoding import EncodingJob, Share
 from connectgen.storage.manifest import Manifest
-from connectgen.storage.outputs import Destination, Outputs
+from connectgen.storage.writing.encoding import EncodingJob, PlacedTask
+from connectgen.storage.writing.outputs import Destination, Outputs
 
 TELLING_SECONDS = 2.0
 
@@ -67,26 +67,26 @@ def generate(
     destination: Destination,
     workers: int,
     progress: Progress = silent,
-    processes: bool | None = None,
+    isolated: bool = False,
 ) -> Generated:
     manifest, playing = Manifest.of(settings, games), 0.0
     with Outputs(destination, manifest, settings.columns) as outputs:
         encoder = outputs.encoder(row_groups=makes_row_groups(settings))
         warm_up([settings], encoder)
         began, tally = time.perf_counter(), outputs.statistics.tally
-        # A dead worker's games are played again, which gives the same bytes only from skills.
+        # Workers write their own blocks only if a dead one's can be made again, byte for byte.
         repeats = all(spec.name in (*SKILLS, "shuffle") for spec in settings.players)
         holds = repeats and makes_row_groups(settings) and outputs.takes_deliveries
         job = EncodingJob(PlayJob([settings]), encoder, holds)
         spread = 1 if any(each.compression for each in encoder.encodings) else workers
         tasks = chunks(settings, games, spread, scale=chunk_scale(settings, games))
-        shares = (Share(chunk.games.start - games.start, chunk) for chunk in tasks)
+        placed_tasks = (PlacedTask(chunk.games.start - games.start, chunk) for chunk in tasks)
         with (
             outputs.keeping_partial(partial(_how_to_go_on, settings, games)),
-            local_pool(job, [settings], len(games), workers, processes) as pool,
+            local_pool(job, [settings], len(games), workers, isolated) as pool,
         ):
             progress(0, len(games))
-            for effort in outputs.write_shares(pool, shares):
+            for effort in outputs.write_placed(pool, placed_tasks):
                 playing += effort.seconds
                 progress(tally.games, len(games))
         written = outputs.finish(manifest)

@@ -21,7 +21,6 @@ from connectgen.jobs.playing import chunk_size, local_pool, warm_up
 from connectgen.parallel.pool import Pool
 from connectgen.selfplay.driver import SelfPlay, game_seconds, games_at_once
 from connectgen.selfplay.settings import Settings
-from connectgen.storage.encoding import BatchEncoder
 from connectgen.storage.folder import (
     HUB_FILES,
     MANIFEST,
@@ -32,10 +31,17 @@ from connectgen.storage.folder import (
     hub_advice,
     part_name,
 )
-from connectgen.storage.folder_writer import FolderWriter, largest_part, require_same, write_part
 from connectgen.storage.formats import PARQUET
 from connectgen.storage.formats.interface import Damage
 from connectgen.storage.manifest import Manifest
+from connectgen.storage.writing.encoding import BatchEncoder
+from connectgen.storage.writing.folder_writer import (
+    FolderWriter,
+    largest_part,
+    require_same,
+    write_part,
+)
+from connectgen.storage.writing.parts import PartLoop
 
 PART_SECONDS = 5.0
 MAX_PART_SIZE = 10_000_000
@@ -104,30 +110,19 @@ def generate_folder(
         total -= (-len(games) % folder.part_size) * (folder.parts[-1] in parts)
         job = PartJob(settings, folder, parts)
 
-        def provide(pool: Pool, some: range, place: Path) -> None:
-            for part in pool.map((number, place) for number in some):
-                _count(run, part)
-                progress(run.statistics.tally.games, total)
+        def count(part: WrittenPart) -> None:
+            _count(run, part)
+            progress(run.statistics.tally.games, total)
 
-        try:
-            with _pool(job, plan, total, min(workers, max(len(parts), 1))) as pool:
-                progress(0, total)
-                if replaces:
-                    provide(pool, parts[:1], writer.start_next().absolute())
-                    writer.switch(folder.manifest)
-                    replaces, parts = False, parts[1:]
-                provide(pool, parts, folder.path)
-        except (KeyboardInterrupt, RunError) as error:
-            if replaces:
-                error.add_note(f"What it held is unchanged in {plan.path}.")
-            elif folder.present():
-                error.add_note(f"The finished parts stay in {plan.path}: run again with --resume.")
-            raise
+        with _pool(job, plan, total, min(workers, max(len(parts), 1))) as pool:
+            progress(0, total)
+            place = writer.start_next() if replaces else plan.path
+            PartLoop(writer, pool, count, place, folder.manifest).run(parts)
     run.seconds = time.perf_counter() - began
     return run
 
 
-def _count(run: Generated, part: "Part") -> None:
+def _count(run: Generated, part: "WrittenPart") -> None:
     (name,) = run.written
     run.statistics.add(part.summary)
     run.written[name] += part.size
@@ -178,11 +173,11 @@ def _terms(manifest: Manifest) -> dict[str, Any]:
     }
 
 
-class Part(NamedTuple):
+class WrittenPart(NamedTuple):
     summary: Summary
     size: int
     playing: float  # seconds, and 0 for a part that was there already
-    waiting: float  # seconds off the processor, which is to say for the disk
+    waiting: float  # seconds spent waiting for the disk
 
 
 @dataclass(frozen=True)
@@ -193,7 +188,7 @@ class PartJob:
     engine_version: int = ENGINE_VERSION  # the parent's
 
     @contextmanager
-    def __call__(self, stop: Stop) -> Iterator[Callable[[tuple[int, Path]], Part]]:
+    def __call__(self, stop: Stop) -> Iterator[Callable[[tuple[int, Path]], WrittenPart]]:
         if self.engine_version != ENGINE_VERSION:
             raise RunError(
                 f"a worker on {socket.gethostname()} has engine version {ENGINE_VERSION}, not "
@@ -202,7 +197,7 @@ class PartJob:
         with SelfPlay(self.settings, stop) as table:
             yield lambda task: self._provide(table, *task)
 
-    def _provide(self, table: SelfPlay, part: int, place: Path) -> Part:
+    def _provide(self, table: SelfPlay, part: int, place: Path) -> WrittenPart:
         if not (place if place.name == NEXT else place / MANIFEST).exists():
             raise RunError(
                 f"a worker on {socket.gethostname()} cannot see {self.folder.path}: "
@@ -234,7 +229,7 @@ class PartJob:
             first = manifest.first_id
             written = write_part(path, play(range(first, first + manifest.count)), manifest)
             waiting += written.flushing
-        return Part(Summary.joined(summaries), path.stat().st_size, playing, waiting)
+        return WrittenPart(Summary.joined(summaries), path.stat().st_size, playing, waiting)
 
     def _recount(self, part: int, count: Callable[[Batch], Batch]) -> bool:
         """False if the part is damaged or short, and must be written again."""

@@ -6,10 +6,10 @@ from itertools import islice
 from connectgen.core.numbers import LARGEST_NUMBER
 from connectgen.jobs.playing import Chunk, chunks, play_batches, thread_count
 from connectgen.selfplay.settings import Settings
-from connectgen.storage.datasets import Dataset
 from connectgen.storage.formats.interface import Source
 from connectgen.storage.manifest import Manifest
-from connectgen.storage.reading import FileBatch
+from connectgen.storage.reading.batches import FileBatch
+from connectgen.storage.reading.datasets import Dataset
 
 
 def play_as_dataset(

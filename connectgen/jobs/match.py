@@ -14,9 +14,9 @@ from connectgen.parallel.interrupts import uninterrupted
 from connectgen.players.spec import PlayerSpec
 from connectgen.selfplay.driver import require_search
 from connectgen.selfplay.settings import Settings
-from connectgen.storage.encoding import EncodingJob, Share
 from connectgen.storage.manifest import Manifest
-from connectgen.storage.outputs import Destination, Outputs
+from connectgen.storage.writing.encoding import EncodingJob, PlacedTask
+from connectgen.storage.writing.outputs import Destination, Outputs
 
 
 def new_standings(
@@ -37,7 +37,6 @@ def play_match(
     destination: Destination,
     workers: int,
     progress: Progress = silent,
-    processes: bool | None = None,
 ) -> None:
     """Fills the standings as it goes, so that they hold something if it is cut short.
 
@@ -56,19 +55,17 @@ def play_match(
         tally = outputs.statistics.tally
         warm_up(runs, encoder)
         spread = 1 if any(each.compression for each in encoder.encodings) else workers
-        shares = (
-            Share(chunk.first_id, chunk)
+        placed_tasks = (
+            PlacedTask(chunk.first_id, chunk)
             for run, settings in enumerate(runs)
             for chunk in chunks(settings, range(games), spread, run)
         )
         with (
             outputs.keeping_partial(),
-            local_pool(
-                EncodingJob(PlayJob(runs), encoder), runs, games, workers, processes
-            ) as pool,
+            local_pool(EncodingJob(PlayJob(runs), encoder), runs, games, workers) as pool,
         ):
             progress(0, manifest.count)
-            for done in pool.map(shares):
+            for done in pool.map(placed_tasks):
                 pair, encoded = standings.pairs[tally.games // games], done.encoded
                 batch = encoded.batch
                 if sprt:

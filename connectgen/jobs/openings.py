@@ -12,15 +12,15 @@ import numpy as np
 from connectgen.analysis.faults import describe_faults
 from connectgen.core.batch import Batch, concatenate, offsets_of
 from connectgen.core.errors import DataError, UsageError, reporting
-from connectgen.games.cells import cell_table
-from connectgen.games.replay import replay
+from connectgen.engine.cells import cell_table
+from connectgen.engine.replay import replay
 from connectgen.games.spec import Rules
 from connectgen.selfplay.openings import Openings
-from connectgen.storage.datasets import Stated, open_datasets
 from connectgen.storage.formats import encoding_of
-from connectgen.storage.merging import required_rules
 from connectgen.storage.paths import is_folder_name
-from connectgen.storage.reading import read_batches
+from connectgen.storage.reading.batches import read_batches
+from connectgen.storage.reading.datasets import Stated, open_datasets
+from connectgen.storage.reading.merging import required_rules
 
 MAX_BYTES = 64 << 20
 MAX_OPENINGS = 1_000_000

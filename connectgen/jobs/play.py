@@ -8,8 +8,8 @@ import numpy as np
 
 from connectgen.core.batch import Batch
 from connectgen.core.errors import UsageError
-from connectgen.games.playthrough import Playthrough
-from connectgen.games.positions import RESIGN
+from connectgen.engine.playthrough import Playthrough
+from connectgen.engine.positions import RESIGN
 from connectgen.games.spec import Rules
 from connectgen.jit import rng
 from connectgen.jobs.analyze import PlayerThread

@@ -11,12 +11,13 @@ from connectgen.analysis.variety import SAMPLE_GAMES, cure, variety, warn_if_low
 from connectgen.core.batch import Batch, concatenate
 from connectgen.core.numbers import round_size
 from connectgen.core.stop import Stop
+from connectgen.parallel.choice import open_pool
 from connectgen.parallel.pool import Apply, Job, Pool
 from connectgen.parallel.threads import Threads
 from connectgen.players.registry import require_memory
 from connectgen.selfplay.driver import SelfPlay, game_seconds, games_at_once
 from connectgen.selfplay.settings import Settings
-from connectgen.storage.encoding import BatchEncoder
+from connectgen.storage.writing.encoding import BatchEncoder
 
 CHUNK_SECONDS = 0.05
 CHUNK_MOVES = 2_500_000  # if every game had the greatest length
@@ -34,14 +35,15 @@ class Chunk(NamedTuple):
 
 class Effort(NamedTuple):
     seconds: float  # of playing alone
-    thinking: Counter[str]  # nanoseconds and moves by player: see `SelfPlay`
-    turns: Counter[str]
+    thinking: Counter[str]  # nanoseconds, by player
+    turns: Counter[str]  # moves, by player
 
 
 def chunk_size(settings: Settings, share: int = CHUNK_GAMES, scale: float = 1) -> int:
-    """From the settings alone, since row groups and compressed frames break where chunks do.
+    """The games in a task. Row groups and compressed frames end where tasks do, so for a file's
+    bytes not to depend on the host, this follows from the settings alone.
 
-    Only a player that wants many games at once heeds `share`, the games for each worker.
+    `share`, the games for each worker, matters only to players that batch their positions.
     """
     by_memory = CHUNK_MOVES / settings.rules.max_plies
     size = round_size(scale * min(CHUNK_SECONDS / game_seconds(settings), by_memory, CHUNK_GAMES))
@@ -55,7 +57,7 @@ def makes_row_groups(settings: Settings) -> bool:
 
 
 def chunk_scale(settings: Settings, games: range) -> float:
-    """Larger chunks spare the parent, and in a long run the wait for the last one is nothing."""
+    """Larger chunks cost the parent less. Only a long run can afford the wait for the last one."""
     is_long = len(games) >= LONG_RUN_CHUNKS * chunk_size(settings, scale=LONG_RUN_SCALE)
     return LONG_RUN_SCALE if is_long and makes_row_groups(settings) else 1
 
@@ -105,31 +107,29 @@ def warm_up(runs: Sequence[Settings], encoder: BatchEncoder) -> None:
 
 
 def local_pool(
-    job: Job, runs: Sequence[Settings], games: int, workers: int, processes: bool | None = None
+    job: Job, runs: Sequence[Settings], games: int, workers: int, isolated: bool = False
 ) -> Pool:
-    """The pool for so many games of each run: of processes if they pay, unless that is given."""
+    """The pool for so many games of each run. `isolated` asks for processes, even for few games."""
     players = [spec for settings in runs for spec in settings.players]
     names, own_code = {spec.name for spec in players}, any(spec.runs_users_code for spec in players)
     workers = min(workers, sum(games // chunk_size(settings, 1) + 1 for settings in runs))
-    if processes is None:
-        large = games * sum(map(game_seconds, runs)) > SMALL_JOB_SECONDS
-        processes = (large and workers > 1) or "gtp" in names
-    workers = 1 if own_code and not processes else workers
     for settings in runs:
         require_memory(settings.players, settings.rules, workers)
-    if not processes:
-        return Threads(job, workers)
-    from connectgen.parallel.processes import Processes
-
-    # A network's library may have started threads that Python cannot see.
-    return Processes(job, workers, may_fork=not own_code and "net" not in names)
+    large = games * sum(map(game_seconds, runs)) > SMALL_JOB_SECONDS
+    return open_pool(
+        job,
+        workers,
+        wants_processes=isolated or (large and workers > 1) or "gtp" in names,
+        on_threads=1 if own_code else workers,
+        may_fork=not own_code and "net" not in names,  # its library may have threads of its own
+    )
 
 
 def play_batches(
     settings: Settings, tasks: Iterable[Chunk], games: int, workers: int
 ) -> Iterator[Batch]:
-    """On threads, which need no `__main__` guard and work inside a daemon process."""
-    with local_pool(PlayJob([settings]), [settings], games, workers, processes=False) as pool:
+    """For the Python API. Warns if the first games have little variety."""
+    with local_pool(PlayJob([settings]), [settings], games, workers) as pool:
         sample: list[Batch] = []
         wanted = min(games, SAMPLE_GAMES)
         for batch, _ in pool.map(tasks):

@@ -8,17 +8,16 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from connectgen.analysis.distinct import Seen
-from connectgen.core import environment
 from connectgen.core.batch import Array, Batch
 from connectgen.core.rows import Rows, row_bytes
 from connectgen.core.stop import Stop
 from connectgen.games.spec import Rules
+from connectgen.parallel.choice import open_pool
 from connectgen.parallel.pool import Job, Pool
-from connectgen.parallel.processes import Processes
-from connectgen.parallel.threads import Threads, map_on_threads
+from connectgen.parallel.threads import map_on_threads
 from connectgen.players.interface import Player
 from connectgen.players.registry import make_player, move_seconds, player_class, require_memory
-from connectgen.storage.reading import FileBatch
+from connectgen.storage.reading.batches import FileBatch
 from connectgen.training.overlap import Overlap
 from connectgen.training.picks import Picks, pick
 from connectgen.training.recipe import WHOLE, Recipe
@@ -35,7 +34,7 @@ log = logging.getLogger(__name__)
 
 
 class Made(NamedTuple):
-    """What has come of some games, apart from their rows."""
+    """What a task reports beside its rows."""
 
     games: int
     left_out: Counter[str]
@@ -81,7 +80,9 @@ class RowStream:
         size, label = TASK_SECONDS / self.game_seconds, self.recipe.label
         if label:  # a network needs its batches filled
             size = max(size, player_class(label).games_at_once(label)[1] / self._rows_a_game)
-        room = TASK_BYTES // 3 if self.recipe.sample else TASK_BYTES  # a sample does fill it
+        room = (
+            TASK_BYTES // 3 if self.recipe.sample else TASK_BYTES
+        )  # most games are a third of the longest
         return max(int(min(size, room / self.game_bytes)), 1)
 
     @contextmanager
@@ -102,7 +103,7 @@ class RowStream:
             self.earlier = [Seen() for _ in self.recipe.shares[1:]]
             for picks in map_on_threads(self.picks, self.sections(batches), self.workers):
                 for part, seen in enumerate(self.earlier):
-                    seen.add(picks.boards[picks.parts == part])
+                    seen.add(picks.boards[picks.split == part])
 
     def tasks(self, sections: Iterable[FileBatch]) -> Iterator[tuple[int, Task]]:
         """One for each section, with its number of games."""
@@ -113,7 +114,7 @@ class RowStream:
         picked = map_on_threads(lambda s: (len(s.batch), self.picks(s)), sections, self.workers)
         for games, picks in picked:
             for part, positions in enumerate(self.earlier):
-                leaks = (picks.parts > part) & positions.has(picks.boards)
+                leaks = (picks.split > part) & positions.has(picks.boards)
                 picks.left_out[SEEN_EARLIER] += int(leaks.sum())
                 picks = picks.where(~leaks)
             if self.recipe.unique:
@@ -142,11 +143,11 @@ class RowStream:
         return pick(self.recipe, self.rules, task.batch)
 
     def rows(self, picks: Picks, part: int, labeller: Player | None) -> Rows:
-        some = picks.where(picks.parts == part) if self.recipe.shares != WHOLE else picks
+        some = picks.where(picks.split == part) if self.recipe.shares != WHOLE else picks
         return make_rows(self.recipe, self.rules, some, labeller)
 
     def made(self, games: int, picks: Picks) -> Made:
-        boards, parts = picks.boards, picks.parts[: len(picks.boards)]
+        boards, parts = picks.boards, picks.split[: len(picks.boards)]
         last = len(self.recipe.shares) - 1
         return Made(games, picks.left_out, boards[parts == 0], boards[parts == last])
 
@@ -159,9 +160,7 @@ class RowStream:
     def pool(self, job: Job, games: int | None) -> Pool:
         """Processes, if they pay for so many games, since making rows often needs the GIL."""
         is_large = games is None or games * self.game_bytes > MANY_BYTES
-        if is_large and environment.main_is_guarded and self.workers > 1 and not self.recipe.label:
-            return Processes(job, self.workers)
-        return Threads(job, self.workers)
+        return open_pool(job, self.workers, is_large and self.workers > 1 and not self.recipe.label)
 
     def stream(
         self,
@@ -171,11 +170,11 @@ class RowStream:
     ) -> Iterator[list[Any]]:
         """For each task, what `finish` makes of the rows of each share of the split.
 
-        If that is cheap to pickle, give the number of `games`, or None if it is unknown.
-        Tasks are then larger, and may go to processes.
+        Give the number of `games`, or None if it is unknown, only if `finish` returns something
+        small, such as encoded rows. Tasks are then twice as large, and may go to processes.
         """
         is_large = games == 0 or self.game_bytes > TASK_BYTES
-        scale = 1 if is_large else 2  # small results take little room while they wait their turn
+        scale = 1 if is_large else 2
         with self.pool(partial(self._job, finish), games) as pool:
             for finished, made in pool.map(self._sliced(self.tasks(self.sections(batches, scale)))):
                 self.count(made)

@@ -10,9 +10,9 @@ from connectgen.core.errors import DataError
 from connectgen.core.progress import Progress, silent
 from connectgen.games.spec import Rules
 from connectgen.parallel.threads import map_on_threads
-from connectgen.storage.datasets import Dataset
-from connectgen.storage.merging import merged_manifest, shared_rules
-from connectgen.storage.reading import read_batches
+from connectgen.storage.reading.batches import read_batches
+from connectgen.storage.reading.datasets import Dataset
+from connectgen.storage.reading.merging import merged_manifest, shared_rules
 
 log = logging.getLogger(__name__)
 

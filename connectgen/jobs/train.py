@@ -8,20 +8,20 @@ import numpy as np
 
 from connectgen.core.errors import DataError, UsageError
 from connectgen.core.rows import Rows, count_rows, take_rows
-from connectgen.games.positions import View
+from connectgen.engine.positions import View
 from connectgen.games.registry import PRESETS
 from connectgen.games.spec import Rules
 from connectgen.jobs.row_stream import RowStream
 from connectgen.players.model_file import Model
-from connectgen.storage.datasets import Dataset, Stated, open_datasets
 from connectgen.storage.formats.feature_table import (
     FeatureTable,
     is_feature_table,
     read_feature_table,
 )
-from connectgen.storage.merging import required_rules
-from connectgen.storage.reading import read_batches
-from connectgen.storage.staging import Staged
+from connectgen.storage.reading.batches import read_batches
+from connectgen.storage.reading.datasets import Dataset, Stated, open_datasets
+from connectgen.storage.reading.merging import required_rules
+from connectgen.storage.writing.staging import Staged
 from connectgen.training.examples import Examples, examples_of_table
 from connectgen.training.qlearning import QLearner, Stage
 from connectgen.training.recipe import Recipe

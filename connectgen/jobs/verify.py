@@ -8,8 +8,8 @@ from connectgen.analysis.faults import Fault, original_hint
 from connectgen.core.errors import DataError
 from connectgen.core.progress import Progress, silent
 from connectgen.parallel.threads import map_on_threads
-from connectgen.storage.datasets import Dataset
-from connectgen.storage.reading import InvalidRecord, read_batches
+from connectgen.storage.reading.batches import InvalidRecord, read_batches
+from connectgen.storage.reading.datasets import Dataset
 
 FAULTS_NAMED = 10
 RECORDS_NAMED = 100

@@ -33,7 +33,7 @@ class Cluster(Pool):
             return partial(self._wait, self.client.submit(_run, self.job, task, pure=False))
 
     def _wait(self, future: Any) -> Any:
-        """Only the waiting is timed: a time limit on `result` would start its transfer again."""
+        """Polls an event, because each time-out of `future.result` would restart the download."""
         finished, staffed = threading.Event(), time.monotonic()
         future.add_done_callback(lambda _: finished.set())
         with self._reporting():

@@ -21,7 +21,7 @@ def worker_count(asked: int | None) -> int:
 
 
 def keep_freed_memory() -> None:
-    """Once it has freed a block this large, glibc keeps smaller ones for the next task to use."""
+    """Freeing a large block raises glibc's mmap threshold, so later tasks reuse their memory."""
     bytes(24 << 20)
 
 

@@ -123,7 +123,7 @@ class _Worker:
             self._start("spawn")
 
     def ask_to_leave(self) -> bool:
-        """Only a worker that is between tasks can hear that."""
+        """Close its input, if it is idle. Returns whether it was: a busy one must be killed."""
         if self.dismissed or not self.talking.acquire(blocking=False):
             return False
         with suppress(OSError):

@@ -63,7 +63,7 @@ def kill_group(leader: int) -> None:
 
 
 def serve(job: Job, connection: socket.socket, cores: int) -> None:
-    """It leads a session, so its outside engines end with it, and none can wait on the terminal."""
+    """Runs in a session of its own, so that its outside engines can be killed with it."""
     if sys.platform != "win32":
         os.setsid()
     if sys.platform == "linux":  # a worker that was stopped must wake up to see its parent's end

@@ -5,11 +5,11 @@ import math
 from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError
 from connectgen.core.stop import Stop
+from connectgen.engine.positions import Positions
 from connectgen.games.interface import Game
-from connectgen.games.positions import Positions
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import inlined, kernel
-from connectgen.players.interface import MOVE, SCORES, TARGETS, Player, Verdicts
+from connectgen.players.interface import MOVE, SCORES, TARGETS, Player, Request, Verdicts
 from connectgen.players.negamax import (
     INFINITY,
     LARGEST_EVALUATION,
@@ -44,14 +44,10 @@ class AlphaBeta(Player):
         return 4e-8 * _nodes(spec, rules)
 
     def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
-        verdicts = Verdicts.blank(self.rules, len(lanes), detail)
-        depth, prunes = self.spec["depth"], self.spec.name == "alphabeta"
-        _think(
-            self.game, positions.records, lanes, streams, self.work, depth, prunes, detail,
-            self.stop.flag, verdicts,
-        )  # fmt: skip
+        asked = self.request(positions, lanes, streams, detail)
+        _think(self.game, asked, self.work, self.spec["depth"], self.spec.name == "alphabeta")
         self.stop.check()
-        return verdicts
+        return asked.verdicts
 
 
 def _nodes(spec: PlayerSpec, rules: Rules) -> float:
@@ -67,18 +63,8 @@ def _as_unit(game: Game, value: int) -> float:
 
 
 @kernel
-def _think(
-    game: Game,
-    records: Array,
-    lanes: Array,
-    streams: Array,
-    work: Workspace,
-    depth: int,
-    prunes: bool,
-    detail: int,
-    stop: Array,
-    verdicts: Verdicts,
-) -> None:
+def _think(game: Game, asked: Request, work: Workspace, depth: int, prunes: bool) -> None:
+    records, lanes, streams, detail, stop, verdicts = asked
     for row in range(len(lanes)):
         pos, stream = records[lanes[row]], streams[lanes[row]]
         if pos.ply == 0 and game.traits.random_first_move and detail <= TARGETS:

@@ -1,7 +1,7 @@
 """Any player with `epsilon`: now and then it plays as skill 1 instead."""
 
 from connectgen.core.batch import Array
-from connectgen.games.positions import Positions
+from connectgen.engine.positions import Positions
 from connectgen.games.spec import Rules
 from connectgen.jit.rng import uniforms
 from connectgen.players.interface import MOVE, POLICY, TARGETS, Player, Verdicts

@@ -9,7 +9,7 @@ import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.core.errors import DataError, RunError, UsageError, require_extra
-from connectgen.games.planes import plane_shape
+from connectgen.engine.planes import plane_shape
 from connectgen.games.spec import Rules
 from connectgen.players.model_file import read_model
 from connectgen.players.spec import PlayerSpec

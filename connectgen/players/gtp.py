@@ -9,7 +9,7 @@ import numpy as np
 from connectgen.core.batch import Array
 from connectgen.core.errors import RunError, UsageError
 from connectgen.core.stop import Stop
-from connectgen.games.positions import RESIGN, Positions
+from connectgen.engine.positions import RESIGN, Positions
 from connectgen.games.spec import Rules
 from connectgen.players.gtp_engine import GtpEngine, split_command
 from connectgen.players.interface import POLICY, Player, Verdicts

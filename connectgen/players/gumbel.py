@@ -14,16 +14,16 @@ from typing import NamedTuple
 import numpy as np
 
 from connectgen.core.batch import Array
+from connectgen.engine.planes import Planes, fill_planes
+from connectgen.engine.positions import Positions
 from connectgen.games.interface import Game, Position, mark_listed, stone_of
-from connectgen.games.planes import Planes, fill_planes
-from connectgen.games.positions import Positions
 from connectgen.games.spec import Rules
-from connectgen.jit.blocks import BLOCK
 from connectgen.jit.decorators import inlined, jitted, kernel
-from connectgen.jit.machine import as_int, either, index, prefetch, rolled, unaliased
 from connectgen.jit.pinning import Pins, pinned
 from connectgen.jit.records import Record
 from connectgen.jit.rng import Stream, uniform
+from connectgen.jit.scalar import as_int, no_unroll, prefetch, select, unaliased, unsigned
+from connectgen.jit.simd.blocks import BLOCK
 from connectgen.players.interface import Verdicts
 
 CONSIDERED = 16  # the most moves that a root tries
@@ -113,7 +113,7 @@ def advance(
         tree = forest.trees[slot]
         _fetch_ahead(game, records, forest, min(slot + 2, len(forest.trees) - 1))
         if len(values) and tree.row != NONE:
-            _absorb(forest, slot, logits[tree.row * (game.cells + 1) :], values[index(tree.row)])
+            _absorb(forest, slot, logits[tree.row * (game.cells + 1) :], values[unsigned(tree.row)])
         while tree.row == NONE:
             if tree.lane == IDLE:
                 if work.counts[TAKEN] == len(work.waiting):
@@ -121,16 +121,16 @@ def advance(
                 tree.lane = work.waiting[work.counts[TAKEN]]
                 tree.sims = tree.nodes = tree.edges = 0
                 work.counts[TAKEN] += 1
-                if game.cells > BLOCK:  # once here, and not in every copy that is drawn
+                if game.cells > BLOCK:  # score it once, and not again in every copy
                     game.catch_up(records[tree.lane])
             elif tree.sims == forest.sims:
-                _conclude(game, records[index(tree.lane)], forest, slot, work)
+                _conclude(game, records[unsigned(tree.lane)], forest, slot, work)
                 continue
-            game.copy(pos, records[index(tree.lane)])
-            if _descend(game, pos, forest, slot, streams[index(tree.lane)]):
+            game.copy(pos, records[unsigned(tree.lane)])
+            if _descend(game, pos, forest, slot, streams[unsigned(tree.lane)]):
                 tree.row = work.counts[ROWS]
                 work.counts[ROWS] += 1
-                count = forest.nodes[slot, index(tree.leaf)].count
+                count = forest.nodes[slot, unsigned(tree.leaf)].count
                 mark_listed(game, forest.listed, count, planes.legal)
                 fill_planes(game, pos, planes, tree.row)
     return True
@@ -138,14 +138,14 @@ def advance(
 
 @inlined
 def _fetch_ahead(game: Game, records: Array, forest: Forest, slot: int) -> None:
-    """A tree's position, top and newest part, since all the trees together outgrow the cache."""
-    tree, nodes, edges = forest.trees[index(slot)], forest.nodes[slot], forest.edges[slot]
+    """Prefetch a tree's position, root and newest nodes: together the trees outgrow the cache."""
+    tree, nodes, edges = forest.trees[unsigned(slot)], forest.nodes[slot], forest.edges[slot]
     for nth in range(0, 16, 2):
         prefetch(nodes, nth)
         prefetch(edges, nth)
         prefetch(edges, tree.edges - 7 + nth)
     prefetch(nodes, tree.leaf)
-    game.fetch(records[index(max(tree.lane, 0))])
+    game.fetch(records[unsigned(max(tree.lane, 0))])
 
 
 @jitted
@@ -161,11 +161,11 @@ def _are_sound(logits: Array, values: Array) -> bool:
 @inlined
 def _absorb(forest: Forest, slot: int, logits: Array, value: float) -> None:
     tree, nodes, edges = forest.trees[slot], forest.nodes[slot], forest.edges[slot]
-    leaf = nodes[index(tree.leaf)]
+    leaf = nodes[unsigned(tree.leaf)]
     for at in range(leaf.first, leaf.first + leaf.count):
-        rolled()
-        edge = edges[index(at)]
-        edge.logit = max(logits[index(edge.move)], np.float32(-1e9))
+        no_unroll()
+        edge = edges[unsigned(at)]
+        edge.logit = max(logits[unsigned(edge.move)], np.float32(-1e9))
     leaf.guess = leaf.value = min(max(value, np.float32(-1)), np.float32(1))
     _back_up(nodes, edges, leaf.parent, leaf.edge, leaf.value, leaf.value)
     tree.row = NONE
@@ -179,8 +179,8 @@ def _descend(game: Game, pos: Position, forest: Forest, slot: int, stream: Strea
     while node != NONE:
         parent = node
         at = _pick_below(forest, slot, node) if node else _pick_at_root(forest, slot)
-        game.play(pos, edges[index(at)].move)
-        node = as_int(edges[index(at)].child)
+        game.play(pos, edges[unsigned(at)].move)
+        node = as_int(edges[unsigned(at)].child)
     tree.sims += parent != NONE
     if pos.end:
         value = np.float32(pos.result * stone_of(pos.ply & 1))
@@ -191,11 +191,11 @@ def _descend(game: Game, pos: Position, forest: Forest, slot: int, stream: Strea
     leaf.first, leaf.count, leaf.parent, leaf.edge = tree.edges, count, parent, at
     leaf.visits, leaf.has_priors = 1, False
     for nth in range(count):
-        rolled()
-        edge = edges[index(tree.edges + nth)]
+        no_unroll()
+        edge = edges[unsigned(tree.edges + nth)]
         edge.move, edge.visits, edge.child = forest.listed[nth], 0, NONE
     if parent != NONE:
-        edges[index(at)].child = tree.nodes
+        edges[unsigned(at)].child = tree.nodes
     elif forest.noise_scale:
         for nth in range(count):
             gumbel = -math.log(-math.log(max(uniform(stream), 1e-300)))
@@ -208,7 +208,7 @@ def _descend(game: Game, pos: Position, forest: Forest, slot: int, stream: Strea
 def _back_up(nodes: Array, edges: Array, parent: int, at: int, mean: float, value: float) -> None:
     """`value` is the leaf's, and `mean` that of the node below edge `at`, for their own sides."""
     while parent != NONE:
-        node, edge, value = nodes[index(parent)], edges[index(at)], -value
+        node, edge, value = nodes[unsigned(parent)], edges[unsigned(at)], -value
         edge.value, edge.visits = -mean, edge.visits + 1
         node.visits += 1
         node.value += (value - node.value) / np.float32(node.visits)
@@ -217,14 +217,14 @@ def _back_up(nodes: Array, edges: Array, parent: int, at: int, mean: float, valu
 
 @inlined
 def _set_priors(node: Record, edges: Array) -> None:
-    """They are worked out only when first needed, since most leaves never are."""
+    """Turn the logits into priors, on first need. Most leaves are never visited again."""
     if not node.has_priors:
         node.has_priors, largest = True, np.float32(-np.inf)
         for nth in range(len(edges)):
-            rolled()
+            no_unroll()
             largest = max(largest, edges[nth].logit)
         for nth in range(len(edges)):
-            rolled()
+            no_unroll()
             edges[nth].logit -= largest
             edges[nth].prior = math.exp(max(edges[nth].logit, np.float32(-60)))
 
@@ -239,7 +239,7 @@ def _boost(node: Record, edges: Array, boosts: Array) -> int:
     weight = total = np.float32(0)
     low, high, most, tried = np.float32(2), np.float32(-2), 0, 0
     for nth in range(len(edges)):
-        rolled()
+        no_unroll()
         edge = edges[nth]
         if edge.visits:
             weight, total = weight + edge.prior, total + edge.prior * edge.value
@@ -251,21 +251,25 @@ def _boost(node: Record, edges: Array, boosts: Array) -> int:
         low, high = min(low, untried), max(high, untried)
     scale = np.float32((VISITS_BEFORE + most) * VALUE_SCALE) / max(high - low, np.float32(1e-8))
     for nth in range(len(edges)):
-        rolled()
+        no_unroll()
         boosts[nth] = scale * ((edges[nth].value if edges[nth].visits else untried) - high)
     return most
 
 
 @inlined
 def _pick_at_root(forest: Forest, slot: int) -> int:
-    """One of the moves whose turn it is. Which comes first matters only if some get no turn."""
+    """The next move of this round of sequential halving.
+
+    If the round has a simulation for each of its moves, any order will do. Otherwise the best go
+    first.
+    """
     root, sim = forest.nodes[slot, 0], forest.trees[slot].sims
     edges, waiting, last = forest.edges[slot][: root.count], 0, 0
     due, turns = _visits_due(min(len(edges), CONSIDERED), forest.sims, sim)
     for nth in range(len(edges)):
-        rolled()
+        no_unroll()
         is_due = edges[nth].visits == due
-        waiting, last = waiting + is_due, either(is_due, nth, last)
+        waiting, last = waiting + is_due, select(is_due, nth, last)
     if waiting <= turns:
         return last
     _boost(root, edges, forest.boosts)
@@ -274,10 +278,10 @@ def _pick_at_root(forest: Forest, slot: int) -> int:
 
 @inlined
 def _best_with(forest: Forest, slot: int, edges: Array, visits: int) -> int:
-    """Among the root's moves with so many visits."""
+    """The best by noise, logit and value, among the root's moves that have this many visits."""
     best, chosen = np.float32(-np.inf), 0
     for nth in range(len(edges)):
-        rolled()
+        no_unroll()
         score = forest.noise[slot, nth] + edges[nth].logit + forest.boosts[nth]
         if edges[nth].visits == visits and score > best:
             best, chosen = score, nth
@@ -304,19 +308,19 @@ def _visits_due(moves: int, sims: int, sim: int) -> tuple[int, int]:
 
 @inlined
 def _pick_below(forest: Forest, slot: int, node: int) -> int:
-    own = forest.nodes[slot, index(node)]
+    own = forest.nodes[slot, unsigned(node)]
     edges = forest.edges[slot][own.first : own.first + own.count]
     best, chosen = np.float32(-np.inf), 0
     if own.visits == 1:  # nothing has been tried, so the policy is still the network's
         for nth in range(len(edges)):
-            rolled()
-            best, chosen = max(edges[nth].logit, best), either(edges[nth].logit > best, nth, chosen)
+            no_unroll()
+            best, chosen = max(edges[nth].logit, best), select(edges[nth].logit > best, nth, chosen)
         return as_int(own.first + chosen)
     share, each_visit = _improve(own, edges, forest.boosts), np.float32(1) / np.float32(own.visits)
     for nth in range(len(edges)):
-        rolled()
+        no_unroll()
         lag = share * forest.boosts[nth] - np.float32(edges[nth].visits) * each_visit
-        best, chosen = max(lag, best), either(lag > best, nth, chosen)
+        best, chosen = max(lag, best), select(lag > best, nth, chosen)
     return as_int(own.first + chosen)
 
 
@@ -326,8 +330,8 @@ def _improve(node: Record, edges: Array, policy: Array) -> float:
     _boost(node, edges, policy)
     total, boost, factor = np.float32(0), np.float32(0), np.float32(1)
     for nth in range(len(edges)):
-        rolled()
-        if policy[nth] != boost:  # all the untried moves share one
+        no_unroll()
+        if policy[nth] != boost:  # the untried moves all have the same, which saves `exp` calls
             boost, factor = policy[nth], math.exp(policy[nth])
         policy[nth] = edges[nth].prior * factor
         total += policy[nth]

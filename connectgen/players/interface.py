@@ -7,13 +7,13 @@ import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.core.stop import Stop
+from connectgen.engine.positions import Positions
 from connectgen.games.interface import build_game
-from connectgen.games.positions import Positions
 from connectgen.games.spec import Rules
 from connectgen.players.spec import PlayerSpec
 
-# How much a player is asked for. Each step costs a search more than the last. With TARGETS it
-# adds the value and the policy, but must choose, and draw on its stream, exactly as for a MOVE.
+# How much a player is asked for, in rising order of cost. TARGETS adds the value and the policy,
+# and must not change the game: the move and the random numbers used stay the same as for MOVE.
 MOVE, TARGETS, POLICY, SCORES = range(4)
 
 
@@ -38,6 +38,17 @@ class Verdicts(NamedTuple):
             np.zeros(by_cell, np.float32),
             np.zeros((rows if detail == SCORES else 0, rules.cells + 1), np.int16),
         )
+
+
+class Request(NamedTuple):
+    """What a player's kernel is asked: `Player.think`'s arguments, and where its answers go."""
+
+    records: Array
+    lanes: Array
+    streams: Array
+    detail: int
+    stop: Array
+    verdicts: Verdicts
 
 
 class Player(ABC):
@@ -73,6 +84,10 @@ class Player(ABC):
 
         The policy may be left as weights. Called with no lanes, this only compiles.
         """
+
+    def request(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Request:
+        verdicts = Verdicts.blank(self.rules, len(lanes), detail)
+        return Request(positions.records, lanes, streams, detail, self.stop.flag, verdicts)
 
     def take_turns(
         self, positions: Positions, lanes: Array, streams: Array, detail: int

@@ -11,14 +11,14 @@ import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.core.stop import Stop
+from connectgen.engine.positions import Positions
 from connectgen.games.interface import Game, Position, stone_of
-from connectgen.games.positions import Positions
 from connectgen.games.scores import least_worth_searching, new_scores
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import inlined, jitted, kernel, vectorised
-from connectgen.jit.machine import as_int, index
 from connectgen.jit.rng import Stream, sample, shuffle
-from connectgen.players.interface import MOVE, POLICY, TARGETS, Player, Verdicts, tempered
+from connectgen.jit.scalar import as_int, unsigned
+from connectgen.players.interface import MOVE, POLICY, TARGETS, Player, Request, Verdicts, tempered
 from connectgen.players.spec import PlayerSpec
 
 MAX_NODES = 1 << 22  # 120 MB. A full tree stops growing, and its leaves go on with playouts.
@@ -69,10 +69,8 @@ class Mcts(Player):
 
     def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
         verdicts = Verdicts.blank(self.rules, len(lanes), POLICY)
-        _think(
-            self.game, positions.records, lanes, streams, self.tree, self.spec["sims"],
-            detail, self.stop.flag, verdicts,
-        )  # fmt: skip
+        asked = Request(positions.records, lanes, streams, detail, self.stop.flag, verdicts)
+        _think(self.game, asked, self.tree, self.spec["sims"])
         self.stop.check()
         visits = verdicts.policy
         legal = positions.view(lanes).legal if detail != MOVE else visits > 0
@@ -83,17 +81,8 @@ class Mcts(Player):
 
 
 @kernel
-def _think(
-    game: Game,
-    records: Array,
-    lanes: Array,
-    streams: Array,
-    tree: Tree,
-    sims: int,
-    detail: int,
-    stop: Array,
-    verdicts: Verdicts,
-) -> None:
+def _think(game: Game, asked: Request, tree: Tree, sims: int) -> None:
+    records, lanes, streams, detail, stop, verdicts = asked
     pos = tree.pos
     for row in range(len(lanes)):
         root, stream = records[lanes[row]], streams[lanes[row]]
@@ -101,7 +90,8 @@ def _think(
             tree.first_played[cell] = -1
         tree.visits[ROOT] = tree.wins[ROOT] = 0
         used = _expand(game, tree, ROOT, root, 1, stream)
-        # A forced move needs one simulation. Its value needs all, whose draws are taken back.
+        # A forced move needs only one simulation, but its value needs them all. The stream is then
+        # put back to where it stood after the first, so that `--targets` changes no game.
         forced, after_first = detail <= TARGETS and tree.children[ROOT] == 1, 0
         for sim in range(1 if forced and detail == MOVE else sims):
             if stop[0]:
@@ -129,15 +119,15 @@ def _descend(game: Game, tree: Tree, pos: Position, used: int, stream: Stream) -
     node, depth = ROOT, 0
     tree.path[0] = ROOT
     while not pos.end:
-        if tree.children[index(node)] == 0:
-            ripe = tree.visits[index(node)] >= game.traits.expand_after
+        if tree.children[unsigned(node)] == 0:
+            ripe = tree.visits[unsigned(node)] >= game.traits.expand_after
             if not ripe or used + game.cells >= len(tree.move):
                 break
             used = _expand(game, tree, node, pos, used, stream)
         node = _select(game, tree, node)
-        game.play(pos, tree.move[index(node)])
+        game.play(pos, tree.move[unsigned(node)])
         depth += 1
-        tree.path[index(depth)] = node
+        tree.path[unsigned(depth)] = node
     return depth, used
 
 
@@ -149,7 +139,7 @@ def _expand(game: Game, tree: Tree, node: int, pos: Position, used: int, stream:
     shuffle(stream, tree.listed, count)  # breaks ties in `_select`
     tree.first_child[node] = used
     for slot in range(count):
-        move, child = index(tree.listed[slot]), index(used)
+        move, child = unsigned(tree.listed[slot]), unsigned(used)
         if tree.scores[move] >= least and game.is_sensible(pos, move):
             prior = tree.scores[move] / top
             tree.move[child], tree.prior[child] = move, prior
@@ -163,12 +153,14 @@ def _expand(game: Game, tree: Tree, node: int, pos: Position, used: int, stream:
 
 @vectorised
 def _select(game: Game, tree: Tree, node: int) -> int:
-    first, one = tree.first_child[index(node)], np.float32(1)
+    first, one = tree.first_child[unsigned(node)], np.float32(1)
     bias = np.float32(game.traits.rave_bias)
-    urge = np.float32(game.traits.exploration) * math.sqrt(math.log(tree.visits[index(node)] + one))
+    urge = np.float32(game.traits.exploration) * math.sqrt(
+        math.log(tree.visits[unsigned(node)] + one)
+    )
     best = np.int32(0)
-    for offset in range(tree.children[index(node)]):
-        child = index(first + offset)
+    for offset in range(tree.children[unsigned(node)]):
+        child = unsigned(first + offset)
         visits, trust = tree.visits[child], one + bias * tree.rave_visits[child]
         mean = (tree.wins[child] * trust + tree.rave_wins[child]) / (
             visits * trust + tree.rave_visits[child]
@@ -185,17 +177,17 @@ def _update(game: Game, tree: Tree, end: Position, root_ply: int, depth: int, si
     """Credit the result along the path, from the leaf up."""
     later = as_int(end.ply)
     for level in range(depth, -1, -1):
-        node, ply = tree.path[index(level)], root_ply + level
+        node, ply = tree.path[unsigned(level)], root_ply + level
         reward = np.float32(0.5 + 0.5 * end.result * stone_of(ply & 1))  # for the side to move
         tree.visits[node] += 1
         tree.wins[node] += 1 - reward
         while later > ply:
             later -= 1
-            tree.first_played[end.moves[index(later)]] = 2 * sim + (later & 1)
+            tree.first_played[end.moves[unsigned(later)]] = 2 * sim + (later & 1)
         tree.first_played[game.cells] = -1  # every game of Go has passes, so they say nothing
         own, first = np.int32(2 * sim + (ply & 1)), tree.first_child[node]
         for offset in range(tree.children[node]):
-            child = index(first + offset)
+            child = unsigned(first + offset)
             seen = np.float32(tree.first_played[tree.move[child]] == own)
             tree.rave_visits[child] += seen
             tree.rave_wins[child] += seen * reward

@@ -6,7 +6,7 @@ import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.core.stop import Stop
-from connectgen.games.positions import Positions, View
+from connectgen.engine.positions import Positions, View
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import kernel
 from connectgen.players.interface import Verdicts

@@ -13,7 +13,7 @@ import numpy as np
 from connectgen.core.batch import Array
 from connectgen.core.errors import DataError, UsageError, reporting
 from connectgen.core.version import KEY, check_format_version
-from connectgen.games.registry import rules_from_json
+from connectgen.games.registry import UnknownGame, rules_from_json
 from connectgen.games.spec import Rules
 
 MAX_BYTES = 512 << 20  # unpacked
@@ -36,11 +36,7 @@ class Model:
         return np.ascontiguousarray(found)
 
     def to_bytes(self) -> bytes:
-        header = {
-            "format_version": 1,
-            "kind": self.kind,
-            "rules": self.rules.to_json(),
-        }
+        header = {"format_version": 1, "kind": self.kind, "rules": self.rules.to_json()}
         archive = io.BytesIO()
         members = {KEY: np.array(json.dumps(header)), **self.arrays}
         np.savez_compressed(archive, **members)  # type: ignore[arg-type]
@@ -62,6 +58,8 @@ def load_model(path: Path, kind: str, rules: Rules, digest: str = "") -> Model:
     content = read_model(path, digest)
     try:
         model = _unpack(content, str(path))
+    except UnknownGame as error:
+        raise DataError(f"{path} is for an {error}") from None
     except (
         ValueError, KeyError, TypeError, EOFError, RuntimeError, MemoryError,
         zipfile.BadZipFile, zlib.error,

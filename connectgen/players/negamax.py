@@ -13,17 +13,17 @@ from connectgen.core.batch import Array
 from connectgen.games.interface import FORCED, LOSING, UNKNOWN, WINNING, Game, Position, stone_of
 from connectgen.games.scores import least_worth_searching
 from connectgen.jit.decorators import inlined, jitted
-from connectgen.jit.machine import as_int, index, prefetch, rolled
 from connectgen.jit.records import Record, layout, new_record, padded
 from connectgen.jit.rng import Stream, mix, shuffle
-from connectgen.jit.wide import plus
+from connectgen.jit.scalar import as_int, no_unroll, plus, prefetch, unsigned
 
 Workspace = Record
 
 INFINITY = (1 << 19) - 1
 LARGEST_EVALUATION = 400_000
 
-# A table entry: the key's upper bits, then which bound the value is, then the value.
+# An entry of the transposition table: the key's upper bits, then which bound the value is, then the
+# value.
 _VALUE_BITS = 20
 _AT_LEAST, _AT_MOST = 1 << _VALUE_BITS, 2 << _VALUE_BITS
 _CHECK = -(4 << _VALUE_BITS)
@@ -39,7 +39,7 @@ def _workspace_layout(position: np.dtype[Any]) -> np.dtype[Any]:
     levels, moves = position["moves"].shape[0] + 2, padded(position["board"].shape[0])
     return layout(
         win=np.int64,
-        salt=np.int64,  # new for each search, which empties the table without touching it
+        salt=np.int64,  # mixed into every key, so that a new one makes all old entries miss
         table_mask=np.int64,
         nodes_left=np.int64,
         contact=np.uint8,
@@ -82,8 +82,8 @@ def shuffle_root(game: Game, work: Workspace, stream: Stream) -> int:
 
 @inlined
 def descend(game: Game, work: Workspace, level: int, move: int) -> Position:
-    child = work.stack[index(level + 1)]
-    game.copy(child, work.stack[index(level)])
+    child = work.stack[unsigned(level + 1)]
+    game.copy(child, work.stack[unsigned(level)])
     game.play(child, move)
     return child
 
@@ -127,7 +127,7 @@ def search(
     A result at most alpha is an upper bound, one at least beta a lower bound, and any other is
     exact. None means anything once `work.nodes_left` is negative.
     """
-    pos, listed = work.stack[index(level)], work.listed[index(level)]
+    pos, listed = work.stack[unsigned(level)], work.listed[unsigned(level)]
     if pos.end or depth == 0:
         return _static_value(game, work, pos)
     ahead = game.look_ahead(pos) if depth == 1 else UNKNOWN
@@ -158,9 +158,9 @@ def search(
     count = 0
     for slot in range(_list_moves(game, work, pos, listed)):
         move = listed[slot]
-        score = work.scores[index(move)] if informed else 0
-        killer = move == work.killers[index(level)] and depth < game.max_plies
-        listed[index(count)] = (score + killer * FORCED) << _MOVE_BITS | move
+        score = work.scores[unsigned(move)] if informed else 0
+        killer = move == work.killers[unsigned(level)] and depth < game.max_plies
+        listed[unsigned(count)] = (score + killer * FORCED) << _MOVE_BITS | move
         count += score >= least
 
     best = -INFINITY
@@ -174,17 +174,17 @@ def search(
             value = -search(game, work, level + 1, depth - 1, -beta, -max(alpha, best), stop)
         best = max(best, value)
         if best >= beta:
-            work.killers[index(level)] = move
+            work.killers[unsigned(level)] = move
             break
     if tabled:
         bounds = _AT_LEAST * (best > alpha) | _AT_MOST * (best < beta)
-        work.table[index(key & work.table_mask)] = key & _CHECK | bounds | best + INFINITY
+        work.table[unsigned(key & work.table_mask)] = key & _CHECK | bounds | best + INFINITY
     return best
 
 
 @inlined
 def _bounds(game: Game, work: Workspace, pos: Position, least: int) -> tuple[int, int]:
-    """What the scores alone prove about a position's value."""
+    """The bounds on a position's value that follow from its wins and losses in one move."""
     if not game.traits.tactical:
         return -INFINITY, INFINITY
     now = work.win - pos.ply
@@ -199,7 +199,7 @@ def _bounds(game: Game, work: Workspace, pos: Position, least: int) -> tuple[int
 @inlined
 def _recall(work: Workspace, key: int, low: int, high: int) -> tuple[int, int]:
     """Narrow the bounds from the table. Within one search a position always has one depth."""
-    entry = work.table[index(key & work.table_mask)]
+    entry = work.table[unsigned(key & work.table_mask)]
     if (entry ^ key) & _CHECK:
         return low, high
     value = (entry & _AT_LEAST - 1) - INFINITY
@@ -212,9 +212,9 @@ def _recall(work: Workspace, key: int, low: int, high: int) -> tuple[int, int]:
 @inlined
 def _take_best(listed: Array, first: int, count: int) -> int:
     """One step of a selection sort: most nodes are cut off before the rest would be needed."""
-    best = listed[index(first)]
+    best = listed[unsigned(first)]
     for slot in range(first + 1, count):
-        rolled()
-        other = listed[index(slot)]
-        listed[index(slot)], best = min(other, best), max(other, best)
+        no_unroll()
+        other = listed[unsigned(slot)]
+        listed[unsigned(slot)], best = min(other, best), max(other, best)
     return as_int(best & _MOVE_MASK)

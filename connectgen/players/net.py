@@ -6,9 +6,9 @@ import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.core.stop import Stop
+from connectgen.engine.planes import Planes
+from connectgen.engine.positions import Positions
 from connectgen.games.interface import build_game
-from connectgen.games.planes import Planes
-from connectgen.games.positions import Positions
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import fixed_for
 from connectgen.jit.pinning import pins_of
@@ -61,7 +61,9 @@ class Network(Player):
     def _search(
         self, positions: Positions, lanes: Array, streams: Array, wanted: int
     ) -> tuple[Array, Verdicts]:
-        searched = np.zeros(len(positions.records) + 1, np.bool_)  # IDLE marks the spare one
+        searched = np.zeros(
+            len(positions.records) + 1, np.bool_
+        )  # an IDLE tree marks the extra entry
         searched[self.forest.trees["lane"]] = True
         scores, policy = np.empty((2, len(lanes), self.rules.cells + 1), np.float32)
         verdicts = Verdicts.blank(self.rules, len(lanes), MOVE)._replace(

@@ -5,8 +5,8 @@ import numpy as np
 from connectgen.core.batch import Array
 from connectgen.core.errors import RunError
 from connectgen.core.stop import Stop
+from connectgen.engine.positions import Positions
 from connectgen.games.interface import Game, build_game
-from connectgen.games.positions import Positions
 from connectgen.games.solving import (
     ALL_BEST,
     EVERY_VALUE,

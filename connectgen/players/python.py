@@ -5,7 +5,7 @@ import numpy as np
 from connectgen.core.batch import Array
 from connectgen.core.errors import RunError
 from connectgen.core.stop import Stop
-from connectgen.games.positions import Positions
+from connectgen.engine.positions import Positions
 from connectgen.games.spec import Rules
 from connectgen.jit.rng import sample
 from connectgen.players.interface import POLICY, Player, Verdicts

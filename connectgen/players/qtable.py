@@ -5,7 +5,7 @@ import numpy as np
 from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError
 from connectgen.core.stop import Stop
-from connectgen.games.positions import Positions
+from connectgen.engine.positions import Positions
 from connectgen.games.spec import Rules
 from connectgen.players.learned import Learned
 from connectgen.players.spec import PlayerSpec

@@ -5,12 +5,12 @@ import math
 from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError
 from connectgen.core.numbers import SKILLS
+from connectgen.engine.positions import Positions
 from connectgen.games.interface import LOSING, WINNING, Game, Position
-from connectgen.games.positions import Positions
 from connectgen.games.scores import new_scores, pick_at_least, worst_score
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import inlined, kernel
-from connectgen.players.interface import MOVE, Player, Verdicts
+from connectgen.players.interface import MOVE, Player, Request, Verdicts
 from connectgen.players.spec import PlayerSpec, parse_player
 
 RANDOM = parse_player(1)
@@ -40,50 +40,32 @@ class Skill(Player):
             raise UsageError("shuffle is drawn anew for each game: name one skill here, 1 to 5")
         require_scorer(self.spec, self.rules)
         skill = int(self.spec.name), self.spec["cleanup"] == "true", new_scores(self.game)
-        verdicts = Verdicts.blank(self.rules, len(lanes), detail)
+        asked = self.request(positions, lanes, streams, detail)
         if self.spec.name == "1":
-            _choose_at_random(self.game, positions.records, lanes, streams, verdicts.move)
+            _choose_at_random(self.game, asked)
         else:
-            _choose(self.game, positions.records, lanes, streams, *skill, verdicts.move)
+            _choose(self.game, asked, *skill)
         if detail != MOVE:
-            _explain(self.game, positions.records, lanes, *skill, verdicts)
-        return verdicts
+            _explain(self.game, asked, *skill)
+        return asked.verdicts
 
 
 @kernel
-def _choose_at_random(
-    game: Game, records: Array, lanes: Array, streams: Array, moves: Array
-) -> None:
-    for row in range(len(lanes)):
-        moves[row] = game.random_move(records[lanes[row]], streams[lanes[row]])
+def _choose_at_random(game: Game, asked: Request) -> None:
+    for row, lane in enumerate(asked.lanes):
+        asked.verdicts.move[row] = game.random_move(asked.records[lane], asked.streams[lane])
 
 
 @kernel
-def _choose(
-    game: Game,
-    records: Array,
-    lanes: Array,
-    streams: Array,
-    level: int,
-    cleanup: bool,
-    scores: Array,
-    moves: Array,
-) -> None:
-    for row in range(len(lanes)):
-        least = least_accepted(game, records[lanes[row]], level, cleanup, scores)
-        moves[row] = pick_at_least(game, scores, least, streams[lanes[row]])
+def _choose(game: Game, asked: Request, level: int, cleanup: bool, scores: Array) -> None:
+    for row, lane in enumerate(asked.lanes):
+        least = least_accepted(game, asked.records[lane], level, cleanup, scores)
+        asked.verdicts.move[row] = pick_at_least(game, scores, least, asked.streams[lane])
 
 
 @kernel
-def _explain(
-    game: Game,
-    records: Array,
-    lanes: Array,
-    level: int,
-    cleanup: bool,
-    scores: Array,
-    verdicts: Verdicts,
-) -> None:
+def _explain(game: Game, asked: Request, level: int, cleanup: bool, scores: Array) -> None:
+    records, lanes, verdicts = asked.records, asked.lanes, asked.verdicts
     for row in range(len(lanes)):
         pos = records[lanes[row]]
         least, best, accepted = least_accepted(game, pos, level, cleanup, scores), 0, 0

@@ -96,7 +96,7 @@ class PlayerSpec:
 
     @property
     def runs_users_code(self) -> bool:
-        """Which need not be safe to call from two threads, or to fork."""
+        """The user's function may be unsafe to call from two threads, or after a fork."""
         return bool(dict(self.settings).get("fn"))
 
     @property
@@ -109,7 +109,7 @@ class PlayerSpec:
         return replace(self, settings=tuple((k, values.get(k, v)) for k, v in self.settings))
 
     def seats(self) -> list["PlayerSpec"]:
-        """Five equally likely players, so that `shuffle` weighs as one in a mix."""
+        """Five equally likely players: the skills for `shuffle`, or else itself five times."""
         return [replace(self, name=skill) if self.name == "shuffle" else self for skill in SKILLS]
 
     def __str__(self) -> str:
@@ -188,7 +188,7 @@ def _spell(value: object) -> str:
 
 
 def _digest(path: Path) -> str:
-    import hashlib  # which --help can do without
+    import hashlib  # here, to keep --help quick
 
     with reporting(UsageError, f"read the model {path}"), path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()

@@ -17,11 +17,11 @@ from connectgen.core.batch import Array, Batch, concatenate, offsets_of
 from connectgen.core.errors import UsageError
 from connectgen.core.numbers import SKILLS
 from connectgen.core.stop import Stop
-from connectgen.games.cells import hash_table
+from connectgen.engine.cells import hash_table
+from connectgen.engine.positions import Positions
 from connectgen.games.outcomes import Outcomes
-from connectgen.games.positions import Positions
 from connectgen.jit import rng
-from connectgen.jit.wide import WIDTH
+from connectgen.jit.simd.wide import WIDTH
 from connectgen.players.interface import MOVE, TARGETS, Player
 from connectgen.players.registry import make_player, move_seconds, player_class
 from connectgen.players.skill import RANDOM
@@ -30,7 +30,7 @@ from connectgen.selfplay.settings import Settings
 from connectgen.selfplay.skill_games import play_skills
 from connectgen.selfplay.targets import TargetLog
 
-MAX_LANES = 1000  # unless a player asks for more
+MAX_IN_FLIGHT = 1000  # unless a player asks for more
 
 
 def game_seconds(settings: Settings) -> float:
@@ -64,7 +64,7 @@ class SelfPlay:
         self.draws = [np.array([self.seats.index(seat) for seat in side]) for side in draws]
         only_skills = all(seat.name in SKILLS for seat in self.seats)
         self.stepwise = stepwise or settings.paired or bool(settings.openings) or not only_skills
-        self.lanes = max(MAX_LANES, games_at_once(settings)[1]) if self.stepwise else WIDTH
+        self.lanes = max(MAX_IN_FLIGHT, games_at_once(settings)[1]) if self.stepwise else WIDTH
         self.positions = Positions(settings.rules, self.lanes)
         self.thinking: Counter[str] = Counter()  # nanoseconds and moves by player, when stepwise
         self.turns: Counter[str] = Counter()

@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from connectgen.core.batch import Array, Batch
-from connectgen.games.cells import cell_table
-from connectgen.games.positions import Positions
+from connectgen.engine.cells import cell_table
+from connectgen.engine.positions import Positions
 from connectgen.games.spec import Rules
 
 

@@ -44,7 +44,7 @@ class Settings:
         return frozenset(name for name in wanted if wanted[name])
 
     def for_engine(self, version: int) -> "Settings":
-        """As an older engine spelled them: it had no `cleanup` key, and never cleaned up."""
+        """For resuming an older engine's folder, whose manifest names skills without `cleanup`."""
         if version >= FIRST_WITH_CLEANUP:
             return self
         x, o = (

@@ -5,20 +5,20 @@ from collections.abc import Sequence
 import numpy as np
 
 from connectgen.core.batch import Array
-from connectgen.games.cells import hash_table
+from connectgen.engine.cells import hash_table
+from connectgen.engine.positions import Positions
 from connectgen.games.interface import Game, Position
 from connectgen.games.outcomes import Outcomes, WholeGames, note_outcome
-from connectgen.games.positions import Positions
 from connectgen.games.scores import pick_at_least, score_count
 from connectgen.jit.decorators import inlined, kernel
-from connectgen.jit.machine import index, rolled, seldom, unaliased
 from connectgen.jit.pinning import Pins, pinned, pins_of
 from connectgen.jit.records import Record, allocate, layout
 from connectgen.jit.rng import Stream, uniform
+from connectgen.jit.scalar import no_unroll, unaliased, unlikely, unsigned
 from connectgen.players.skill import least_accepted, require_scorer
 from connectgen.players.spec import PlayerSpec
 
-LANES = 4
+INTERLEAVED = 4
 _OVER = 0  # in place of a level, once a lane's game has ended
 _SEAT = np.dtype([("level", np.int64), ("epsilon", np.float64), ("cleanup", np.int64)])
 
@@ -39,7 +39,7 @@ def play_skills(
             require_scorer(skill, rules)
         each = [(int(skill.name), skill["epsilon"], skill["cleanup"] == "true") for skill in skills]
         scores = (np.int16, score_count(game.cells))
-        turns = allocate(layout(level=int, least=int, move=int, scores=scores), LANES)
+        turns = allocate(layout(level=int, least=int, move=int, scores=scores), INTERLEAVED)
         seated = np.array(each, _SEAT).take(seats)
         played = _play_side_by_side(game, pins_of(game), records, turns, seated, games)
     return games.moves[:played], games.outcomes
@@ -53,7 +53,7 @@ def _play_at_random(game: Game, pins: Pins, pos: Position, games: WholeGames) ->
         game.copy(pos, game.start)
         while True:
             game.play_at_random(pos, games.streams[row])
-            games.moves[index(played)] = games.hash_of[pos.moves[index(pos.ply - 1)]]
+            games.moves[unsigned(played)] = games.hash_of[pos.moves[unsigned(pos.ply - 1)]]
             played += 1
             if pos.end:
                 break
@@ -65,48 +65,48 @@ def _play_at_random(game: Game, pins: Pins, pos: Position, games: WholeGames) ->
 def _play_side_by_side(
     game: Game, pins: Pins, records: Array, turns: Array, seats: Array, games: WholeGames
 ) -> int:
-    """Score, pick, then play, taking each step in LANES games before the next.
+    """Score, pick, then play, taking each step in INTERLEAVED games before the next.
 
     Within one game every step waits for the last. This way the processor overlaps the waits.
     """
     unaliased()
     game, played = pinned(game, pins), 0
     streams, opening, hash_of, moves, outcomes, _ = games
-    for first in range(0, len(outcomes.plies), LANES):
-        count = live = min(LANES, len(outcomes.plies) - first)
+    for first in range(0, len(outcomes.plies), INTERLEAVED):
+        count = live = min(INTERLEAVED, len(outcomes.plies) - first)
         for lane in range(count):
-            rolled()
+            no_unroll()
             game.copy(records[lane], game.start)
             turns[lane].level = 1
         ply = 0
         while live:
             for lane in range(count):
-                rolled()
+                no_unroll()
                 if turns[lane].level != _OVER:
-                    row = index(first + lane)
+                    row = unsigned(first + lane)
                     seat = seats[ply & 1, row]
                     level = 1 if ply < opening else _level_now(seat, streams[row])
                     _score(game, records[lane], turns[lane], level, seat.cleanup != 0)
             for lane in range(count):
-                rolled()
-                turn, stream = turns[lane], streams[index(first + lane)]
+                no_unroll()
+                turn, stream = turns[lane], streams[unsigned(first + lane)]
                 if turn.level > 1:
                     turn.move = pick_at_least(game, turn.scores, turn.least, stream)
                 elif turn.level != _OVER:
                     turn.move = game.random_move(records[lane], stream)
             for lane in range(count):
-                rolled()
+                no_unroll()
                 pos, turn = records[lane], turns[lane]
                 if turn.level != _OVER:
                     game.play(pos, turn.move)
                     game.catch_up(pos)
-                    if seldom(pos.end):
+                    if unlikely(pos.end):
                         turn.level, live = _OVER, live - 1
             ply += 1
         for lane in range(count):
             pos = records[lane]
             for ply in range(pos.ply):
-                moves[index(played + ply)] = hash_of[pos.moves[ply]]
+                moves[unsigned(played + ply)] = hash_of[pos.moves[ply]]
             played += pos.ply
             note_outcome(pos, outcomes, first + lane)
     return played
@@ -114,7 +114,7 @@ def _play_side_by_side(
 
 @inlined
 def _level_now(seat: Record, stream: Stream) -> int:
-    strays = seldom(seat.epsilon > 0) and uniform(stream) < seat.epsilon
+    strays = unlikely(seat.epsilon > 0) and uniform(stream) < seat.epsilon
     level: int = 1 if strays else seat.level
     return level
 

@@ -3,7 +3,7 @@
 import numpy as np
 
 from connectgen.core.batch import Array, Targets, offsets_of
-from connectgen.games.cells import hash_table
+from connectgen.engine.cells import hash_table
 from connectgen.games.spec import Rules
 from connectgen.players.interface import Verdicts
 

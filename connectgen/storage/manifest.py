@@ -10,7 +10,7 @@ import numpy as np
 from connectgen.core.batch import Array
 from connectgen.core.errors import DataError, UsageError, reporting
 from connectgen.core.version import VERSION, check_format_version
-from connectgen.games.registry import rules_from_json
+from connectgen.games.registry import UnknownGame, rules_from_json
 from connectgen.games.spec import Rules
 from connectgen.selfplay.settings import Settings
 
@@ -75,7 +75,7 @@ class Manifest:
         return any(run.opening for run in self.runs)
 
     def openings_of(self, game_ids: Array) -> Array:
-        """For a file with no `opening` column. Where it cannot be told, the most that it can be."""
+        """Each game's opening, for a file with no such column. For an unknown run, the longest."""
         openings = [min(run.opening, 1 << 14) for run in self.runs]
         most = max(openings, default=0)
         if not self.intact or not self.runs[1:]:
@@ -143,6 +143,8 @@ def manifest_from_json(stored: Any, place: str) -> Manifest:
             _field(stored, "ai_sides", str, ""),
             _field(stored, "export", dict, {}) or None,
         )
+    except UnknownGame as error:
+        raise DataError(f"{place} holds an {error}") from None
     except UsageError as error:
         raise DataError(f"{place}: the manifest is damaged: {error}") from None
 

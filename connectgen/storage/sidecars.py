@@ -7,10 +7,10 @@ its staged data is the true one: readers use it, and the next writer finishes th
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-from connectgen.storage.locks import close_on_windows, lock
 from connectgen.storage.manifest import Manifest, read_manifest
 from connectgen.storage.paths import real_path, require_free
-from connectgen.storage.staging import Rivals, Staged, hidden_name
+from connectgen.storage.writing.locks import close_on_windows, lock
+from connectgen.storage.writing.staging import Rivals, Staged, hidden_name
 
 
 def sidecar_of(path: Path) -> Path:

@@ -6,7 +6,7 @@ import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.core.rows import Rows
-from connectgen.games.positions import View
+from connectgen.engine.positions import View
 from connectgen.games.spec import Rules
 
 

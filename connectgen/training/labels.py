@@ -6,15 +6,15 @@ import numpy as np
 
 from connectgen.core.batch import Array, Batch, Targets
 from connectgen.core.rows import Rows
-from connectgen.games.cells import cell_table
-from connectgen.games.positions import Positions
-from connectgen.games.replay import restore_plies
+from connectgen.engine.cells import cell_table
+from connectgen.engine.positions import Positions
+from connectgen.engine.replay import restore_plies
 from connectgen.games.spec import Rules
 from connectgen.jit import rng
 from connectgen.players.interface import POLICY, SCORES, Player, Verdicts
 from connectgen.training.recipe import Recipe
 
-LABEL_LANES = 1024
+ROWS_AT_ONCE = 1024
 _PLY_BITS = 11
 
 
@@ -44,7 +44,7 @@ def judged_labels(
         for column, judged in zip(found, verdicts, strict=True):
             if len(column) and len(judged):
                 column[rows] = judged
-    # The first release wrote zeros for a player that scores moves but has no value, so that stays.
+    # A player with scores but no value gets a column of zeros, which users' programs expect.
     labels = {"value": found.value} if player.has_value or player.has_scores else {}
     labels["policy"] = found.policy
     if detail == SCORES:
@@ -64,4 +64,6 @@ def _in_groups(rules: Rules, player: Player, batch: Batch, games: Array) -> Iter
         rows = np.flatnonzero(kinds == kind)
         if batch.options:
             player.set_rules(rules.for_game(batch, games[rows[0]]))
-        yield from (rows[start : start + LABEL_LANES] for start in range(0, len(rows), LABEL_LANES))
+        yield from (
+            rows[start : start + ROWS_AT_ONCE] for start in range(0, len(rows), ROWS_AT_ONCE)
+        )

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from connectgen.analysis.fingerprints import game_fingerprints, position_fingerprints
-from connectgen.core.batch import NO_RESULT, RESIGNED, UNSAID, Array, Batch
-from connectgen.games.replay import replay, view_plies
+from connectgen.core.batch import NO_RESULT, Array, Batch
+from connectgen.core.endings import RESIGNED, UNSAID
+from connectgen.engine.replay import replay, view_plies
 from connectgen.games.spec import Rules
 from connectgen.jit import rng
 from connectgen.jit.decorators import kernel
@@ -21,7 +22,7 @@ class Picks(NamedTuple):
     batch: Batch
     games: Array
     plies: Array
-    parts: Array  # which share of the split
+    split: Array  # by row: 0 for training, and then each held-out set
     identities: Array  # for `unique`
     boards: Array  # fingerprints under symmetry, if the rows are split
     left_out: Counter[str]  # by what they were, such as "games with no result"
@@ -101,9 +102,12 @@ def _sample_plies(low: Array, high: Array, wanted: Array, streams: Array, plies:
 def _fingerprints(
     recipe: Recipe, rules: Rules, batch: Batch, games: Array, plies: Array
 ) -> tuple[Array, Array]:
-    """For `unique` the legal moves count too. For a split the board alone does, to be safe."""
+    """Each row's identity for `unique`, which includes its legal moves, and its bare board's.
+
+    Splits use the bare board, which can only keep more rows apart than need be.
+    """
     identities = boards = np.empty(0, np.int64)
-    symmetric = recipe.symmetry or recipe.augment  # whose images would bring repeats back
+    symmetric = recipe.symmetry or recipe.augment  # augmenting would turn images into repeats
     if recipe.kind == "tokens":
         if recipe.unique:
             identities = game_fingerprints(batch, rules if symmetric else None)

@@ -8,7 +8,7 @@ from typing import Any
 from connectgen.core.errors import UsageError
 from connectgen.core.numbers import whole_number
 from connectgen.core.rows import PADDING
-from connectgen.games.cells import vocabulary
+from connectgen.engine.cells import vocabulary
 from connectgen.games.spec import Rules
 from connectgen.players.registry import player_class
 from connectgen.players.spec import PlayerSpec, parse_player

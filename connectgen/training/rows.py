@@ -2,13 +2,14 @@
 
 import numpy as np
 
-from connectgen.core.batch import LINE, Array, Batch, frozen
+from connectgen.core.batch import Array, Batch, frozen
+from connectgen.core.endings import LINE
 from connectgen.core.rows import PADDING, Rows, take_rows
-from connectgen.games.cells import cell_table, symmetries, vocabulary
-from connectgen.games.replay import final_owners, planes_at_plies, replay, view_plies
+from connectgen.engine.cells import cell_table, symmetries, vocabulary
+from connectgen.engine.replay import final_owners, planes_at_plies, replay, view_plies
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import kernel
-from connectgen.jit.machine import index
+from connectgen.jit.scalar import unsigned
 from connectgen.players.interface import Player
 from connectgen.training.labels import judged_labels, recorded_labels
 from connectgen.training.picks import Picks
@@ -101,9 +102,9 @@ def _fill_tokens(moves: Array, offsets: Array, cell_of: Array, skipped: int, tok
     for game in range(len(tokens)):
         count = 0
         for at in range(offsets[game], offsets[game + 1]):
-            cell = cell_of[moves[index(at)]]
+            cell = cell_of[moves[unsigned(at)]]
             if cell != skipped:
-                tokens[game, index(count)] = cell
+                tokens[game, unsigned(count)] = cell
                 count += 1
 
 

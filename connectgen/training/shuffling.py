@@ -12,7 +12,7 @@ from connectgen.core.errors import RunError, reporting
 from connectgen.core.rows import Rows, count_rows, in_batches
 from connectgen.jit import rng
 from connectgen.jit.decorators import kernel
-from connectgen.jit.machine import load_word, prefetch, store_word
+from connectgen.jit.scalar import load_word, prefetch, store_word
 
 IN_MEMORY_BYTES = 8 << 20
 _BUCKET_BITS = 6
@@ -46,7 +46,7 @@ def _permute(stream: Array, order: Array) -> None:
 
 
 def _taken(column: Array, order: Array) -> Array:
-    """numpy waits for each wide row to come from memory, before it asks for the next."""
+    """`column[order]`. Wide rows go through a kernel that prefetches, which numpy does not."""
     if column[0].nbytes <= 8:
         return column.take(order, axis=0)
     taken = np.empty(column.shape, column.dtype)

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from connectgen.cli import options, terminal
-from connectgen.cli.options import option
+from connectgen.cli.options import flag, number, value
 from connectgen.core.errors import DataError, UsageError
 from connectgen.core.numbers import whole_number
 from connectgen.games.spec import Rules
@@ -13,7 +13,7 @@ from connectgen.players.spec import parse_player
 from connectgen.selfplay.settings import default_player
 
 if TYPE_CHECKING:
-    from connectgen.games.playthrough import Playthrough
+    from connectgen.engine.playthrough import Playthrough
 
 MAX_LINE = 1 << 16
 
@@ -21,18 +21,15 @@ MAX_LINE = 1 << 16
 def analyze(
     *,
     moves: Annotated[
-        str,
-        option(
-            help="Hashes with commas between, or - for a position a line on stdin.", metavar="LIST"
-        ),
+        str, value("LIST", "Hashes with commas between, or - for a position a line on stdin.")
     ] = "",
-    notation: Annotated[bool, option("--notation", help="Moves are written as in play.")] = False,
+    notation: Annotated[bool, flag("--notation", "Moves are written as in play.")] = False,
     player: Annotated[
         str | None, options.player_option("-p", "--player", "--skill", help="Who judges.")
     ] = None,
     rules: options.PlayedRules,
-    scores: Annotated[bool, option("--scores", help="With --json, add each move's score.")] = False,
-    seed: Annotated[int, option(help="For ties and playouts.", metavar="N")] = 0,
+    scores: Annotated[bool, flag("--scores", "With --json, add each move's score.")] = False,
+    seed: Annotated[int, number("For ties and playouts.")] = 0,
     as_json: options.Json = False,
 ) -> None:
     """Show what a player makes of a position.
@@ -72,10 +69,10 @@ def _positions(rules: Rules, moves: str, notation: bool) -> Iterator["Playthroug
     if moves != "-":
         yield set_up(rules, moves, notation)
         return
-    for number, line in enumerate(iter(lambda: sys.stdin.readline(MAX_LINE), ""), 1):
+    for row, line in enumerate(iter(lambda: sys.stdin.readline(MAX_LINE), ""), 1):
         if len(line) == MAX_LINE:
-            raise DataError(f"stdin, line {number}: over the limit of {MAX_LINE:,} characters")
+            raise DataError(f"stdin, line {row}: over the limit of {MAX_LINE:,} characters")
         try:
             yield set_up(rules, line.removeprefix("\ufeff"), notation)
         except UsageError as error:
-            yield f"stdin, line {number}: {error}"
+            yield f"stdin, line {row}: {error}"

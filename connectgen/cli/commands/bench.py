@@ -1,7 +1,7 @@
 from typing import Annotated
 
 from connectgen.cli import options, terminal
-from connectgen.cli.options import option
+from connectgen.cli.options import number, option
 from connectgen.core.numbers import optional_number
 from connectgen.selfplay.settings import make_settings
 
@@ -15,7 +15,7 @@ def bench(
         str | None,
         option("-n", "--games", help="Games for each row. Default: a second's worth.", metavar="N"),
     ] = None,
-    seed: Annotated[int, option(help="Which games to time.", metavar="N")] = 0,
+    seed: Annotated[int, number("Which games to time.")] = 0,
     workers: options.Workers,
     as_json: options.Json = False,
 ) -> None:

@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Annotated
 
 from connectgen.cli import options, terminal
-from connectgen.cli.options import option
+from connectgen.cli.options import flag
 from connectgen.core.errors import UsageError
 from connectgen.core.numbers import optional_number
 
@@ -12,9 +12,9 @@ def convert(
     *,
     inputs: options.Inputs,
     output: Annotated[list[str], options.OUTPUT],
-    unique: Annotated[bool, option("--unique", help="Drop repeated games.")] = False,
+    unique: Annotated[bool, flag("--unique", "Drop repeated games.")] = False,
     symmetry: Annotated[
-        bool, option("--symmetry", help="Drop their rotations and mirror images too.")
+        bool, flag("--symmetry", "Drop their rotations and mirror images too.")
     ] = False,
     stated: options.StatedRules,
     stated_format: options.Format = None,
@@ -29,9 +29,9 @@ def convert(
       connectgen convert monday.csv tuesday.json --unique -o all.parquet
     """
     from connectgen.jobs import convert as job
-    from connectgen.storage.datasets import open_datasets
-    from connectgen.storage.outputs import Destination
     from connectgen.storage.paths import is_folder_name, require_apart
+    from connectgen.storage.reading.datasets import open_datasets
+    from connectgen.storage.writing.outputs import Destination
 
     size = optional_number("--part-size", part_size, least=1)
     if size and not any(map(is_folder_name, output)):

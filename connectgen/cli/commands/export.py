@@ -1,9 +1,8 @@
-from dataclasses import replace
 from pathlib import Path
 from typing import Annotated
 
 from connectgen.cli import options, terminal
-from connectgen.cli.options import option
+from connectgen.cli.options import flag, number, option, value
 from connectgen.core.errors import UsageError
 
 
@@ -40,30 +39,25 @@ def export(
             metavar="NAMES",
         ),
     ] = None,
-    vocab: Annotated[str | None, option(help="For tokens: othello-gpt.", metavar="NAME")] = None,
-    min_ply: Annotated[
-        int | None, option(help="Default: the first ply after the opening.", metavar="N")
-    ] = None,
-    max_ply: Annotated[int | None, option(help="The last ply to take.", metavar="N")] = None,
-    sample: Annotated[
-        int | None, option(help="Take N rows a game, at random.", metavar="N")
-    ] = None,
-    unique: Annotated[bool, option("--unique", help="Keep each position once.")] = False,
-    symmetry: Annotated[bool, option("--symmetry", help="Drop mirror images too.")] = False,
+    vocab: Annotated[str | None, value("NAME", "For tokens: othello-gpt.")] = None,
+    min_ply: Annotated[int | None, number("Default: the first ply after the opening.")] = None,
+    max_ply: Annotated[int | None, number("The last ply to take.")] = None,
+    sample: Annotated[int | None, number("Take N rows a game, at random.")] = None,
+    unique: Annotated[bool, flag("--unique", "Keep each position once.")] = False,
+    symmetry: Annotated[bool, flag("--symmetry", "Drop mirror images too.")] = False,
     skip_unsolved: Annotated[
-        bool, option("--skip-unsolved", help="Leave out rows that are too hard for perfect.")
+        bool, flag("--skip-unsolved", "Leave out rows that are too hard for perfect.")
     ] = False,
-    seed: Annotated[int, option(help="For --sample, --label and --shuffle.", metavar="N")] = 0,
-    augment: Annotated[bool, option("--augment", help="Add rotations and mirror images.")] = False,
+    seed: Annotated[int, number("For --sample, --label and --shuffle.")] = 0,
+    augment: Annotated[bool, flag("--augment", "Add rotations and mirror images.")] = False,
     split: Annotated[
-        str | None, option(help="Percentages for train, valid and test.", metavar="80,10,10")
+        str | None, value("80,10,10", "Percentages for train, valid and test.")
     ] = None,
     split_by: Annotated[
-        str, option(help="game, position, or both, which leaks neither.", metavar="WHAT")
+        str, value("WHAT", "game, position, or both, which leaks neither.")
     ] = "game",
-    shuffle: Annotated[bool, option("--shuffle", help="Put the rows in random order.")] = False,
-    stated: options.StatedRules,
-    input_format: options.Format = None,
+    shuffle: Annotated[bool, flag("--shuffle", "Put the rows in random order.")] = False,
+    stated: options.StatedInputs,
     workers: options.Workers,
     force: options.Force = False,
     resume: options.Resume = False,
@@ -76,8 +70,8 @@ def export(
       connectgen export games.parquet --label perfect --with scores --unique -o exact/ --resume
     """
     from connectgen.jobs.export import export as export_files
-    from connectgen.storage.datasets import open_datasets
     from connectgen.storage.paths import is_folder_name
+    from connectgen.storage.reading.datasets import open_datasets
     from connectgen.training.recipe import Recipe, parse_shares
 
     recipe = Recipe.parse(
@@ -88,10 +82,7 @@ def export(
     )  # fmt: skip
     if resume and not is_folder_name(output):
         raise UsageError("--resume needs a folder: -o NAME/")
-    with (
-        open_datasets(inputs, replace(stated, format=input_format)) as datasets,
-        terminal.progress() as progress,
-    ):
+    with open_datasets(inputs, stated) as datasets, terminal.progress() as progress:
         if is_folder_name(output):
             from connectgen.jobs.export_folder import export_folder
 

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from connectgen.cli import options, terminal
-from connectgen.cli.options import option
+from connectgen.cli.options import flag, option, value
 from connectgen.core.errors import UsageError
 from connectgen.core.numbers import game_range, optional_number
 from connectgen.selfplay.settings import DEFAULT_GAMES, make_settings
@@ -31,18 +31,16 @@ def generate(
     openings: options.OpeningsFile = None,
     targets: options.KeepTargets = False,
     seed: options.Seed = None,
-    start: Annotated[str | None, option(help="The first game's number (0).", metavar="I")] = None,
+    start: Annotated[str | None, value("I", "The first game's number (0).")] = None,
     workers: options.Workers,
-    no_output: Annotated[bool, option("--no-output", help="Only count the games.")] = False,
+    no_output: Annotated[bool, flag("--no-output", "Only count the games.")] = False,
     output_format: options.Format = None,
     force: options.Force = False,
     resume: options.Resume = False,
     part_size: options.PartSize = None,
-    shard: Annotated[
-        str | None, option(help="Write the Kth of N shares of a folder.", metavar="K/N")
-    ] = None,
+    shard: Annotated[str | None, value("K/N", "Write the Kth of N shares of a folder.")] = None,
     cluster: Annotated[
-        str | None, option(help="Write a folder on this Dask scheduler.", metavar="ADDRESS")
+        str | None, value("ADDRESS", "Write a folder on this Dask scheduler.")
     ] = None,
     as_json: options.Json = False,
 ) -> None:
@@ -56,8 +54,8 @@ def generate(
     """
     from connectgen.jobs import generate as job
     from connectgen.jobs.generate_folder import FolderPlan, generate_folder
-    from connectgen.storage.outputs import Destination
     from connectgen.storage.paths import is_folder_name
+    from connectgen.storage.writing.outputs import Destination
 
     names, size = output or [], optional_number("--part-size", part_size, least=1)
     folders = [name for name in names if is_folder_name(name)]
@@ -105,7 +103,7 @@ def _parse_shard(text: str | None) -> tuple[int, int] | None:
 
 
 def _report(run: "Generated", as_json: bool, to_stderr: bool) -> None:
-    from connectgen.cli.views.variety import warn_of_repeats
+    from connectgen.analysis.variety import warn_of_repeats
 
     report, settings = run.to_json(), run.settings
     if as_json:

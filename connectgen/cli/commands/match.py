@@ -2,7 +2,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 from connectgen.cli import options, terminal
-from connectgen.cli.options import option
+from connectgen.cli.options import option, value
 from connectgen.core.errors import RunError, UsageError
 from connectgen.core.numbers import whole_number
 from connectgen.selfplay.settings import Settings, make_settings, parse_players
@@ -28,8 +28,7 @@ def match(
         ),
     ] = None,
     sprt: Annotated[
-        str | None,
-        option(help="Stop once it is clear which lead the first player has.", metavar="ELO0,ELO1"),
+        str | None, value("ELO0,ELO1", "Stop once it is clear which lead the first player has.")
     ] = None,
     rules: options.PlayedRules,
     opening: options.Opening = 0,
@@ -52,7 +51,7 @@ def match(
     from connectgen.cli.views.standings import sprt_state
     from connectgen.jobs.match import new_standings, play_match
     from connectgen.jobs.openings import load_openings
-    from connectgen.storage.outputs import Destination
+    from connectgen.storage.writing.outputs import Destination
 
     names = output or []
     options.check_stdout(names, output_format, as_json)

@@ -1,7 +1,7 @@
 from typing import Annotated
 
 from connectgen.cli import options
-from connectgen.cli.options import option
+from connectgen.cli.options import number, option, value
 from connectgen.core.errors import UsageError
 from connectgen.core.numbers import choose_seed
 from connectgen.players.spec import parse_player
@@ -14,17 +14,13 @@ def play(
         str | None,
         options.player_option("-p", "--player", "--skill", help="The opponent; may be human."),
     ] = None,
-    side: Annotated[
-        str | None, option(help="Your side: X, who begins (default), or O.", metavar="X|O")
-    ] = None,
+    side: Annotated[str | None, value("X|O", "Your side: X, who begins (default), or O.")] = None,
     player_x: Annotated[str | None, options.player_option(help="Who plays X.")] = None,
     player_o: Annotated[str | None, options.player_option(help="Who plays O.")] = None,
     rules: options.PlayedRules,
     hints: Annotated[bool, option(help="Show the heat map.")] = True,
-    record: Annotated[
-        str | None, option(help="Add each finished game to this dataset.", metavar="FILE")
-    ] = None,
-    seed: Annotated[int | None, option(help="For the computer's choices.", metavar="N")] = None,
+    record: Annotated[str | None, value("FILE", "Add each finished game to this dataset.")] = None,
+    seed: Annotated[int | None, number("For the computer's choices.")] = None,
 ) -> None:
     """Play in the terminal.
 

@@ -1,10 +1,9 @@
-from dataclasses import replace
 from typing import Annotated
 
 import typer
 
 from connectgen.cli import options, terminal
-from connectgen.cli.options import option
+from connectgen.cli.options import flag, number, option
 from connectgen.core.errors import UsageError
 from connectgen.core.numbers import whole_number
 
@@ -14,15 +13,14 @@ def show(
     source: Annotated[
         str, typer.Argument(metavar="INPUT", help="A dataset, or a clipboard string in quotes.")
     ],
-    index: Annotated[str, option(help="Which game, counting from 0.", metavar="N")] = "0",
-    ply: Annotated[int | None, option(help="After so many moves (all).", metavar="N")] = None,
-    replay: Annotated[bool, option("--replay", help="Step through the game.")] = False,
+    index: Annotated[str, number("Which game, counting from 0.")] = "0",
+    ply: Annotated[int | None, number("After so many moves (all).")] = None,
+    replay: Annotated[bool, flag("--replay", "Step through the game.")] = False,
     delay: Annotated[
         float | None,
         option(help="Replay by itself, at this pace.", metavar="SECONDS", min=0, max=60),
     ] = None,
-    stated: options.StatedRules,
-    input_format: options.Format = None,
+    stated: options.StatedInputs,
 ) -> None:
     """Draw one game.
 
@@ -32,15 +30,15 @@ def show(
       connectgen show 'X0303035O;512,257,513,514,258,0' --replay
     """
     from connectgen.cli.views.board import draw_game, outcome
-    from connectgen.core.batch import RESIGNED
-    from connectgen.games.cells import cell_table
-    from connectgen.games.playthrough import Playthrough
-    from connectgen.storage.datasets import open_datasets
-    from connectgen.storage.formats.clipboard import clipboard_string
-    from connectgen.storage.reading import read_game
+    from connectgen.core.endings import RESIGNED
+    from connectgen.engine.cells import cell_table
+    from connectgen.engine.playthrough import Playthrough
+    from connectgen.storage.formats.text.clipboard import clipboard_string
+    from connectgen.storage.reading.batches import read_game
+    from connectgen.storage.reading.datasets import open_datasets
 
     number = whole_number("--index", index)
-    with open_datasets([source], replace(stated, format=input_format)) as (dataset, *others):
+    with open_datasets([source], stated) as (dataset, *others):
         if others:
             raise UsageError(f"{source} names several datasets, and show takes one")
         known, stored = dataset.known_rules(), read_game(dataset, number)

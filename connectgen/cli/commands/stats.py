@@ -1,10 +1,9 @@
 from contextlib import ExitStack
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 from connectgen.cli import options, terminal
-from connectgen.cli.options import option
+from connectgen.cli.options import value
 from connectgen.core.errors import UsageError, require_extra
 from connectgen.games.spec import Rules
 
@@ -16,14 +15,9 @@ if TYPE_CHECKING:
 def stats(
     *,
     inputs: options.Inputs,
-    plot: Annotated[
-        Path | None, option(help="Also draw them, as NAME.png or NAME.svg.", metavar="FILE")
-    ] = None,
-    card: Annotated[
-        Path | None, option(help="Also write a Hugging Face dataset card.", metavar="FILE")
-    ] = None,
-    stated: options.StatedRules,
-    input_format: options.Format = None,
+    plot: Annotated[Path | None, value("FILE", "Also draw them, as NAME.png or NAME.svg.")] = None,
+    card: Annotated[Path | None, value("FILE", "Also write a Hugging Face dataset card.")] = None,
+    stated: options.StatedInputs,
     workers: options.Workers,
     force: options.Force = False,
     as_json: options.Json = False,
@@ -37,8 +31,8 @@ def stats(
     """
     from connectgen.jobs import card as cards
     from connectgen.jobs.stats import common_rules, count
-    from connectgen.storage.datasets import open_datasets
-    from connectgen.storage.staging import Staged
+    from connectgen.storage.reading.datasets import open_datasets
+    from connectgen.storage.writing.staging import Staged
 
     if plot and plot.suffix.lower() not in (".png", ".svg"):
         raise UsageError(f"cannot draw {plot}: --plot takes NAME.png or NAME.svg")
@@ -54,7 +48,7 @@ def stats(
                 page.write(cards.rows_card(export, Path(inputs[0]), {}).encode(errors="replace"))
                 page.commit()
                 return
-        datasets = held.enter_context(open_datasets(inputs, replace(stated, format=input_format)))
+        datasets = held.enter_context(open_datasets(inputs, stated))
         rules = common_rules(datasets)
         with terminal.progress() as progress:
             statistics = count(datasets, rules, workers, progress)
@@ -76,7 +70,7 @@ def stats(
 def _report(
     statistics: "Statistics", rules: Rules | None, runs: list["Run"], as_json: bool
 ) -> None:
-    from connectgen.cli.views.variety import warn_of_repeats
+    from connectgen.analysis.variety import warn_of_repeats
 
     report = statistics.to_json(details=True)
     if as_json:

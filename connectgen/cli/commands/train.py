@@ -3,7 +3,7 @@ from pathlib import Path
 from typing import Annotated
 
 from connectgen.cli import options, terminal
-from connectgen.cli.options import option
+from connectgen.cli.options import number, option, value
 from connectgen.core.errors import UsageError, require_extra
 from connectgen.core.numbers import choose_seed, whole_number
 from connectgen.games.registry import make_rules
@@ -17,19 +17,17 @@ def qtable(
     game: Annotated[str | None, options.GAME] = None,
     output: Output,
     game_options: options.GameOptions,
-    alpha: Annotated[float, option(help="The learning rate.", metavar="A")] = 0.25,
-    gamma: Annotated[float, option(help="The discount.", metavar="G")] = 0.2,
-    rule: Annotated[str, option(help="The update: reply or original.", metavar="NAME")] = "reply",
-    mode_x: Annotated[str, option(help="random, best or worst.", metavar="MODE")] = "random",
-    mode_o: Annotated[str, option(help="The same, for O.", metavar="MODE")] = "best",
+    alpha: Annotated[float, value("A", "The learning rate.")] = 0.25,
+    gamma: Annotated[float, value("G", "The discount.")] = 0.2,
+    rule: Annotated[str, value("NAME", "The update: reply or original.")] = "reply",
+    mode_x: Annotated[str, value("MODE", "random, best or worst.")] = "random",
+    mode_o: Annotated[str, value("MODE", "The same, for O.")] = "best",
     epsilons: Annotated[
-        str | None, option(help="The stages of exploring (0.7 down to 0.1).", metavar="LIST")
+        str | None, value("LIST", "The stages of exploring (0.7 down to 0.1).")
     ] = None,
-    stage_rounds: Annotated[str, option(help="Games at each stage.", metavar="N")] = "10k",
-    rounds: Annotated[
-        str | None, option(help="Games at epsilon 0, after the stages (400k).", metavar="N")
-    ] = None,
-    init: Annotated[Path | None, option(help="Continue from a model.", metavar="FILE")] = None,
+    stage_rounds: Annotated[str, number("Games at each stage.")] = "10k",
+    rounds: Annotated[str | None, number("Games at epsilon 0, after the stages (400k).")] = None,
+    init: Annotated[Path | None, value("FILE", "Continue from a model.")] = None,
     recorded: Annotated[
         list[str] | None,
         option(
@@ -47,8 +45,8 @@ def qtable(
     """
     from connectgen.jobs import train
     from connectgen.players.model_file import load_model
-    from connectgen.storage.datasets import Stated, open_datasets
-    from connectgen.storage.merging import required_rules
+    from connectgen.storage.reading.datasets import Stated, open_datasets
+    from connectgen.storage.reading.merging import required_rules
     from connectgen.training.qlearning import Method, QLearner
 
     method = Method(alpha, gamma, rule.lower(), mode_x.lower(), mode_o.lower())
@@ -56,7 +54,7 @@ def qtable(
     schedule = [(whole_number("--stage-rounds", stage_rounds), epsilon) for epsilon in stages]
     schedule.append((whole_number("--rounds", rounds or ("0" if recorded else "400k")), 0.0))
     rules, seed = make_rules(game or "tictactoe", **game_options), choose_seed(seed)
-    stated = game or any(value is not None for value in game_options.values())
+    stated = game or any(each is not None for each in game_options.values())
     with (
         train.claim_model(output, force) as staged,
         open_datasets(recorded or [], Stated.of(rules if stated else None)) as datasets,
@@ -75,7 +73,7 @@ def qtable(
 def _parse_epsilons(text: str) -> list[float]:
     with suppress(ValueError):
         values = [float(word) for word in text.replace(",", " ").split()]
-        if all(0 <= value <= 1 for value in values):
+        if all(0 <= each <= 1 for each in values):
             return values
     raise UsageError(f"--epsilons takes numbers from 0 to 1, such as 0.5,0.2, not {text!r}")
 
@@ -88,7 +86,7 @@ def mlp(
     epochs: Annotated[
         int | None, option(help="Default: 10, or more for few rows.", metavar="N", min=1)
     ] = None,
-    max_rows: Annotated[str, option(help="The most positions to use.", metavar="N")] = "300k",
+    max_rows: Annotated[str, number("The most positions to use.")] = "300k",
     stated: options.StatedRules,
     seed: options.Seed = None,
     workers: options.Workers,

@@ -1,5 +1,3 @@
-from dataclasses import replace
-
 import typer
 
 from connectgen.cli import options, terminal
@@ -8,8 +6,7 @@ from connectgen.cli import options, terminal
 def verify(
     *,
     inputs: options.Inputs,
-    stated: options.StatedRules,
-    input_format: options.Format = None,
+    stated: options.StatedInputs,
     workers: options.Workers,
     as_json: options.Json = False,
 ) -> None:
@@ -20,12 +17,9 @@ def verify(
       connectgen verify games.csv --game connect --board 10x10
     """
     from connectgen.jobs import verify as job
-    from connectgen.storage.datasets import open_datasets
+    from connectgen.storage.reading.datasets import open_datasets
 
-    with (
-        open_datasets(inputs, replace(stated, format=input_format)) as datasets,
-        terminal.progress() as progress,
-    ):
+    with open_datasets(inputs, stated) as datasets, terminal.progress() as progress:
         found = job.verify(datasets, workers, progress)
     for fault in (*found.faults, *found.problems):
         terminal.say(f"Error: {fault}")

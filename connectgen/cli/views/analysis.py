@@ -6,8 +6,8 @@ from rich.text import Text
 from connectgen.cli import terminal
 from connectgen.cli.views.board import STONES, axes, grid, heat, heat_style, outcome
 from connectgen.core.numbers import SKILLS
-from connectgen.games.playthrough import Playthrough
-from connectgen.games.positions import RESIGN
+from connectgen.engine.playthrough import Playthrough
+from connectgen.engine.positions import RESIGN
 from connectgen.jobs.analyze import Opinion
 from connectgen.players.spec import PlayerSpec
 
@@ -42,11 +42,11 @@ def print_opinion(
         whose = "X" if for_x > 1.25 * for_o else "O" if for_o > 1.25 * for_x else "B"
         return Text(f"{whose}{level} ".rjust(width), heat_style(for_x, for_o))
 
-    console.print(grid(*axes(rules), width, value, rules.box_side))
+    console.print(grid(*axes(rules), width, value, rules))
     if player.name in SKILLS and not game.end:
         wants = heat(game)
         console.print(f"{LEGEND}\n")
-        console.print(grid(*axes(rules), width, warmth, rules.box_side))
+        console.print(grid(*axes(rules), width, warmth, rules))
     console.print(_verdict(game, player, opinion, names.get(rules.cells)))
 
 

@@ -5,9 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 from rich.text import Text
 
-from connectgen.core.batch import FORFEIT, RESIGNED, TIME, Array
+from connectgen.core.batch import Array
+from connectgen.core.endings import FORFEIT, RESIGNED, TIME
+from connectgen.engine.playthrough import Playthrough
 from connectgen.games.interface import WINNING
-from connectgen.games.playthrough import Playthrough
 from connectgen.games.spec import MAX_SIDE, Rules
 
 GOOD_CELLS = 6  # the most that hints mark
@@ -19,10 +20,11 @@ def grid(
     down: Sequence[str],
     width: int,
     cell: Callable[[int], Text],
-    box: int = 0,
+    rules: Rules | None = None,
 ) -> Text:
     """Cells of one width under their headings, with any boxes set apart."""
-    box, margin, columns = box or MAX_SIDE, max(map(len, down)), len(across)
+    box, margin, columns = (rules and rules.box_side) or MAX_SIDE, max(map(len, down)), len(across)
+    slant = (width + 1) // 2 if rules and rules.slanted else 0
 
     def line(label: str, cells: list[Text], bar: str) -> Text:
         body = Text(bar).join(Text().join(cells[a : a + box]) for a in range(0, len(cells), box))
@@ -32,13 +34,15 @@ def grid(
     for b, label in enumerate(down):
         if b and b % box == 0:
             text += line("", [Text("-" * width)] * columns, "+")
-        text += line(label, [cell(b * columns + a) for a in range(columns)], "|")
+        text += Text(" " * slant * b) + line(
+            label, [cell(b * columns + a) for a in range(columns)], "|"
+        )
     return text
 
 
 def axes(rules: Rules) -> tuple[Sequence[str], Sequence[str]]:
     """The game's own headings or, where moves are not named by column and row, a and b."""
-    return rules.axes() or Rules.axes(rules) or ((), ())
+    return rules.axes() or rules.numbered_axes()
 
 
 def heat(game: Playthrough) -> Array:
@@ -59,7 +63,7 @@ def draw_game(game: Playthrough, playing: bool = False, hints: bool = False) -> 
     """
     rules, line, moves, legal = game.rules, game.winning_cells, game.moves, game.legal
     named = playing and not rules.axes()
-    width = len(rules.cell_name(0)) + 2 if named else 3
+    width = len(rules.cell_name(0)) + 2 if named else 3 + rules.slanted
     wants = heat(game) * legal[:-1] * hints
     most = wants.max(axis=0)
     good = most > max(np.sort(most)[:-GOOD_CELLS].max(initial=0), most[legal[:-1]].min(initial=1))
@@ -78,7 +82,9 @@ def draw_game(game: Playthrough, playing: bool = False, hints: bool = False) -> 
         return Text(f"{name}{mark}".rjust(width), heat_style(*wants[:, at]))
 
     across, down = ([""] * rules.columns, [""] * rules.rows) if named else axes(rules)
-    text = grid(across, down, width, cell, rules.box_side)
+    text = grid(across, down, width, cell, rules)
+    if caption := rules.caption(game):
+        text.append(f"\n{caption}")
     if moves:
         text.append(f"\nLast move: {'OX'[len(moves) & 1]} {rules.move_name(moves[-1])}.")
     return text

@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.text import Text
 
 from connectgen.analysis.statistics import Tally
+from connectgen.analysis.variety import percent
 from connectgen.cli import terminal
 from connectgen.cli.terminal import short, table
 from connectgen.cli.views.board import axes, grid
@@ -58,7 +59,7 @@ def _print_results(console: Console, report: dict[str, Any]) -> dict[str, str]:
             for pair in report["pairings"]
         )
         console.print(table(("X", "O", "games", *RESULTS.values()), pairings, words=2), "")
-    distinct = f"{report['distinct']:,} ({terminal.percent(report['distinct'] / games)})"
+    distinct = f"{report['distinct']:,} ({percent(report['distinct'] / games)})"
     lines = {
         "Length": "{mean_plies:.1f} plies on average, from {min_plies} to {max_plies}".format(
             **report
@@ -67,7 +68,7 @@ def _print_results(console: Console, report: dict[str, Any]) -> dict[str, str]:
     }
     if report["variety"] is not None:
         lines["Variety"] = (
-            f"{terminal.percent(report['variety'])} distinct positions at half the mean length"
+            f"{percent(report['variety'])} distinct positions at half the mean length"
         )
     return lines
 
@@ -102,7 +103,7 @@ def print_first_moves(console: Console, tally: Tally, rules: Rules | None) -> No
 
     console.print("\nX's score after each first move, in percent; a draw counts half.\n")
     if rules:
-        console.print(grid(*axes(rules), 4, cell, rules.box_side), end="")
+        console.print(grid(*axes(rules), 4, cell, rules), end="")
     else:  # only the hashes are known: a across, and b down
         down, across = ([*map(str, range(count))] for count in scores.shape)
         console.print(grid(across, down, 4, cell), end="")

@@ -51,7 +51,7 @@ class TinyConnect(Connect):
 
 
 def _position_layout(spec: ConnectRules) -> np.dtype[Any]:
-    """Boards of about one size share a layout, since each layout is compiled for."""
+    """Boards of about one size share a layout, because every new layout means compiling again."""
     reach = (spec.connect - 1) * (spec.columns + 1)  # of a window, past either end of the board
     fitting = (cells for cells in (128, 256, 1024) if cells >= max(spec.cells, reach))
     cells = 16 if spec.cells == tiny.CELLS else next(fitting)

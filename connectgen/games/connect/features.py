@@ -11,10 +11,9 @@ from connectgen.games.connect import scorer
 from connectgen.games.connect.rules import completes_line
 from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.interface import Position, mark_listed, stone_of
-from connectgen.jit.blocks import BLOCK, block_equal
 from connectgen.jit.decorators import inlined
-from connectgen.jit.machine import as_int, either, index, rolled
-from connectgen.jit.wide import shift_down
+from connectgen.jit.scalar import as_int, no_unroll, select, shift_down, unsigned
+from connectgen.jit.simd.blocks import BLOCK, block_equal
 
 if TYPE_CHECKING:
     from connectgen.games.connect.engine import Connect
@@ -40,22 +39,22 @@ def mark_planes(game: Connect, pos: Position, scratch: Array, planes: Array) -> 
             own = block_equal(pos.board, 0, stone_of(side))
             planes[whose, 0] = _gaps(game, own) & block_equal(pos.board, 0, 0)
         for word in range(planes.shape[1] if game.cells > BLOCK else 0):
-            rolled()
+            no_unroll()
             planes[whose, word] = pos.threats[word, side]
         for cell in range(game.cells if game.exact else 0):
-            if planes[whose, index(cell >> 6)] >> (cell & 63) & 1:
+            if planes[whose, unsigned(cell >> 6)] >> (cell & 63) & 1:
                 too_long = not completes_line(game, pos, cell, side)
-                planes[whose, index(cell >> 6)] ^= as_int(too_long) << (cell & 63)
+                planes[whose, unsigned(cell >> 6)] ^= as_int(too_long) << (cell & 63)
 
 
 @inlined
 def _gaps(game: Connect, own: int) -> int:
-    """The cells of the windows that lack at most one stone. Small boards need no scorer."""
-    t, row = game.tables, game.columns
-    across = _nearly_full(game, own, t.window_starts[0], 1)
-    down = _nearly_full(game, own, t.window_starts[1], row)
-    falling = _nearly_full(game, own, t.window_starts[2], row + 1)
-    return across | down | falling | _nearly_full(game, own, t.window_starts[3], row - 1)
+    """The cells of the windows that lack at most one of `own`, on a board that fits one word."""
+    tables, row = game.tables, game.columns
+    across = _nearly_full(game, own, tables.window_starts[0], 1)
+    down = _nearly_full(game, own, tables.window_starts[1], row)
+    falling = _nearly_full(game, own, tables.window_starts[2], row + 1)
+    return across | down | falling | _nearly_full(game, own, tables.window_starts[3], row - 1)
 
 
 @inlined
@@ -73,7 +72,7 @@ def _nearly_full(game: Connect, own: int, starts: int, step: int) -> int:
 @inlined
 def mark_legal(game: Connect, pos: Position, scratch: Array, words: Array) -> None:
     if game.gravity:
-        mark_listed(game, pos.open, either(pos.end, 0, as_int(pos.open_count)), words)
+        mark_listed(game, pos.open, select(pos.end, 0, as_int(pos.open_count)), words)
     else:
         for start in range(0, game.cells, BLOCK):
-            words[index(start >> 6)] = either(pos.end, 0, block_equal(pos.board, start, 0))
+            words[unsigned(start >> 6)] = select(pos.end, 0, block_equal(pos.board, start, 0))

@@ -18,15 +18,15 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from connectgen.core.batch import FULL, LINE, Array
+from connectgen.core.batch import Array
+from connectgen.core.endings import FULL, LINE
 from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.interface import Position, copy_common, log_move, stone_of
 from connectgen.games.spec import MAX_SIDE
-from connectgen.jit.blocks import copy_blocks
 from connectgen.jit.decorators import inlined, jitted
-from connectgen.jit.machine import as_int, index, out_of_line, rolled, seldom
 from connectgen.jit.rng import Stream, below
-from connectgen.jit.wide import plus
+from connectgen.jit.scalar import as_int, no_unroll, out_of_line, plus, unlikely, unsigned
+from connectgen.jit.simd.blocks import copy_blocks
 
 if TYPE_CHECKING:
     from connectgen.games.connect.engine import Connect
@@ -96,7 +96,7 @@ def copy(game: Connect, target: Position, source: Position) -> None:
 def is_legal(game: Connect, pos: Position, move: int) -> bool:
     if move == game.cells:
         return False
-    slot = pos.slot[index(move)]
+    slot = pos.slot[unsigned(move)]
     return bool(slot < pos.open_count and pos.open[slot] == move)
 
 
@@ -110,7 +110,7 @@ def legal_moves(game: Connect, pos: Position, out: Array) -> int:
 
 @inlined
 def random_move(game: Connect, pos: Position, stream: Stream) -> int:
-    return as_int(pos.open[index(below(stream, pos.open_count))])
+    return as_int(pos.open[unsigned(below(stream, pos.open_count))])
 
 
 @jitted
@@ -118,22 +118,22 @@ def completes_line(game: Connect, pos: Position, cell: int, side: int) -> bool:
     out_of_line()
     counters = 0
     for direction in range(4):
-        line = game.tables.lines[index(cell), direction]
-        increment = game.tables.increment[index(cell), direction]
+        line = game.tables.lines[unsigned(cell), direction]
+        increment = game.tables.increment[unsigned(cell), direction]
         counters |= plus(pos.counters[line, side], increment) & increment << 3  # its own windows
     return counters & TOP_BITS != 0 and _confirms(game, pos, cell, stone_of(side))
 
 
 @inlined
 def _confirms(game: Connect, pos: Position, cell: int, stone: int) -> bool:
-    """Whether a top bit really stands for a line through this cell."""
+    """Whether a full counter really is a winning line through this cell, by counting its stones."""
     if game.counters_suffice:
         return True
     for right, down in DIRECTIONS:
-        rolled()
+        no_unroll()
         length = 1
         for way in (-1, 1):
-            rolled()
+            no_unroll()
             a, at = cell % game.columns, cell
             while True:
                 a, at = a + way * right, at + way * (right + down * game.columns)
@@ -147,39 +147,39 @@ def _confirms(game: Connect, pos: Position, cell: int, stone: int) -> bool:
 
 @inlined
 def play(game: Connect, pos: Position, move: int) -> None:
-    _fill(game, pos, move, pos.slot[index(move)])
+    _fill(game, pos, move, pos.slot[unsigned(move)])
 
 
 @inlined
 def play_at_random(game: Connect, pos: Position, stream: Stream) -> None:
     slot = below(stream, pos.open_count)
-    _fill(game, pos, pos.open[index(slot)], slot)
+    _fill(game, pos, pos.open[unsigned(slot)], slot)
 
 
 @inlined
 def _fill(game: Connect, pos: Position, move: int, slot: int) -> None:
-    t, side, cell, counters = game.tables, pos.ply & 1, index(move), 0
+    tables, side, cell, counters = game.tables, pos.ply & 1, unsigned(move), 0
     left = pos.open_count
 
     # The cell's slot goes to the cell above it, under gravity, or else to the last open cell.
     if game.gravity and move >= game.columns:
-        heir = index(move - game.columns)
+        heir = unsigned(move - game.columns)
     else:
         left = pos.open_count = left - 1
-        heir = index(pos.open[index(left)])
-    pos.open[index(slot)] = heir
+        heir = unsigned(pos.open[unsigned(left)])
+    pos.open[unsigned(slot)] = heir
     pos.slot[heir] = slot
 
     for direction in range(4):
-        line = t.lines[cell, direction]
-        counted = plus(pos.counters[line, side], t.increment[cell, direction])
+        line = tables.lines[cell, direction]
+        counted = plus(pos.counters[line, side], tables.increment[cell, direction])
         pos.counters[line, side] = counted
         counters |= counted
     pos.board[cell] = stone_of(side)
     log_move(pos, move)
 
-    if seldom(counters & TOP_BITS) and _confirms(game, pos, move, stone_of(side)):
+    if unlikely(counters & TOP_BITS) and _confirms(game, pos, move, stone_of(side)):
         pos.end = LINE
         pos.result = stone_of(side)
-    elif seldom(left == 0):
+    elif unlikely(left == 0):
         pos.end = FULL

@@ -23,22 +23,22 @@ from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.interface import FORCED, LOSING, WINNING, Position
 from connectgen.games.scores import clear_scores, score_count
 from connectgen.games.spec import MAX_SIDE
-from connectgen.jit.blocks import BLOCK, block_max, block_unpack, copy_blocks
 from connectgen.jit.decorators import inlined, jitted
-from connectgen.jit.machine import (
-    as_int,
-    either,
-    index,
-    load_word,
-    minus,
-    out_of_line,
-    rolled,
-    seldom,
-    store_word,
-    trailing_zeros,
-)
 from connectgen.jit.records import Record
 from connectgen.jit.rng import constant_keys
+from connectgen.jit.scalar import (
+    as_int,
+    load_word,
+    minus,
+    no_unroll,
+    out_of_line,
+    select,
+    store_word,
+    trailing_zeros,
+    unlikely,
+    unsigned,
+)
+from connectgen.jit.simd.blocks import BLOCK, block_max, block_unpack, copy_blocks
 
 if TYPE_CHECKING:
     from connectgen.games.connect.engine import Connect
@@ -49,7 +49,7 @@ ATTACK = [0, 1, 200, 50, 14, 4]
 DEFENCE = [0, 1, 150, 40, 12, 4]
 # What it adds to its owner's whole position.
 STANDING = [0, 120, 30, 8, 2, 1]
-# Sums are cut to this many units. Nearly equal moves then tie, and experts vary their play.
+# Scores drop this many low bits. Nearly equal moves then tie, and experts vary their play.
 GRAIN_BITS = 5
 BASE = 1 << GRAIN_BITS  # keeps a cell with no live window above LOSING
 SAFE_COLUMN = 32  # under gravity, sets the moves that lose at once well apart from the rest
@@ -57,10 +57,10 @@ SAFE_COLUMN = 32  # under gravity, sets the moves that lose at once well apart f
 
 TAKEN = 0x8000_8000
 THREAT_BIT = 40  # set in a window's change if it leaves the window one stone short
-LEEWAY = 0x4000_4000  # later changes still reach a taken cell, and must not clear its marks
+LEEWAY = 0x4000_4000  # updates still add to a taken cell, and must not carry into its TAKEN bits
 
-# A window's state counts X's stones and O's, as two digits in base K + 2. One that would leave the
-# board starts with a stone of each.
+# A window's state counts X's stones and O's, as two digits in base K + 2. A window that would run
+# off the board starts with a stone of each side, so that nobody can ever win in it.
 STATES = (MAX_SIDE + 2) ** 2
 SLOTS = 4 * MAX_CELLS + 2 * MAX_SIDE
 
@@ -83,7 +83,7 @@ def position_fields(cells: int) -> dict[str, Any]:
         "zobrist": np.int64,
         "sums": (np.uint32, 3 * cells + BLOCK),
         "windows": (np.uint16, 4 * cells + 2 * MAX_SIDE),  # those over one cell lie side by side
-        "threats": (np.int64, (cells // 64 + 1, 2)),  # by side, the cells that windows lack alone
+        "threats": (np.int64, (cells // 64 + 1, 2)),  # by side, the cells that would fill a window
     }
 
 
@@ -179,7 +179,7 @@ def _window_bytes(game: Connect) -> int:
 
 @inlined
 def catch_up(game: Connect, pos: Position) -> None:
-    if seldom(pos.scored == 0):
+    if unlikely(pos.scored == 0):
         copy_blocks(pos.sums[_margin(pos) :], game.tables.empty_sums, 4 * game.score_count)
         copy_blocks(pos.windows, game.tables.empty_windows, _window_bytes(game))
         copy_blocks(pos.threats, game.start.threats, game.score_count // 4)
@@ -196,73 +196,86 @@ def step_of(direction: int, columns: int) -> int:
 
 @inlined
 def _land(game: Connect, pos: Position, cell: int, side: int) -> None:
-    matters = pos.sums[index(_margin(pos) + cell)] != BASE | BASE << 16  # it lies in a live window
-    pos.sums[index(_margin(pos) + cell)] = TAKEN | LEEWAY
-    pos.zobrist ^= game.tables.keys[index(cell), index(side)]
+    matters = (
+        pos.sums[unsigned(_margin(pos) + cell)] != BASE | BASE << 16
+    )  # it lies in a live window
+    pos.sums[unsigned(_margin(pos) + cell)] = TAKEN | LEEWAY
+    pos.zobrist ^= game.tables.keys[unsigned(cell), unsigned(side)]
     for owner in range(2):
-        pos.threats[index(cell >> 6), owner] &= ~(1 << (cell & 63))
+        pos.threats[unsigned(cell >> 6), owner] &= ~(1 << (cell & 63))
     if matters:
         _update_windows(game.tables, pos, cell, side, game.connect, game.columns)
 
 
 @inlined
 def _update_windows(
-    t: Record, pos: Position, cell: int, side: int, length: int, columns: int
+    tables: Record, pos: Position, cell: int, side: int, length: int, columns: int
 ) -> None:
     # With a constant length the loops unroll, which halves their time.
     if length == 5:
-        changes = _update_lines(t, pos, cell, side, 5, columns)
+        changes = _update_lines(tables, pos, cell, side, 5, columns)
     elif length == 4:
-        changes = _update_lines(t, pos, cell, side, 4, columns)
+        changes = _update_lines(tables, pos, cell, side, 4, columns)
     else:
-        changes = _update_lines(t, pos, cell, side, length, columns)
+        changes = _update_lines(tables, pos, cell, side, length, columns)
     if changes >> THREAT_BIT:
-        _note_threats(t, pos, cell, side, length, columns)
+        _note_threats(tables, pos, cell, side, length, columns)
 
 
 @inlined
-def _update_lines(t: Record, pos: Position, cell: int, side: int, length: int, columns: int) -> int:
-    """A cell that lies n steps away shares the outermost `length - n` windows on its side."""
-    changes, at, change = 0, _margin(pos) + cell, t.change[index(side)]
+def _update_lines(
+    tables: Record, pos: Position, cell: int, side: int, length: int, columns: int
+) -> int:
+    """Count the stone in its windows, and pass each window's change in worth on to its cells.
+
+    A cell n steps away lies in `length - n` of those windows, so a running sum from each end
+    serves.
+    """
+    changes, at, change = 0, _margin(pos) + cell, tables.change[unsigned(side)]
     for direction in range(4):
-        first, step = as_int(t.first_slot[index(cell), direction]), step_of(direction, columns)
+        first, step = (
+            as_int(tables.first_slot[unsigned(cell), direction]),
+            step_of(direction, columns),
+        )
         before = after = 0
         for nth in range(length - 1):
-            before += change[pos.windows[index(first + nth)]]
-            after += change[pos.windows[index(first + length - 1 - nth)]]
-            pos.sums[index(at - (length - 1 - nth) * step)] += before
-            pos.sums[index(at + (length - 1 - nth) * step)] += after
+            before += change[pos.windows[unsigned(first + nth)]]
+            after += change[pos.windows[unsigned(first + length - 1 - nth)]]
+            pos.sums[unsigned(at - (length - 1 - nth) * step)] += before
+            pos.sums[unsigned(at + (length - 1 - nth) * step)] += after
         changes |= before | after
         for nth in range(0, length, 4):
-            counted = load_word(pos.windows, first + nth) + t.one_more[index(side), nth >> 2]
+            counted = (
+                load_word(pos.windows, first + nth) + tables.one_more[unsigned(side), nth >> 2]
+            )
             store_word(pos.windows, first + nth, counted)
     return changes
 
 
 @jitted
 def _note_threats(
-    t: Record, pos: Position, cell: int, side: int, length: int, columns: int
+    tables: Record, pos: Position, cell: int, side: int, length: int, columns: int
 ) -> None:
     out_of_line()
     one_short = (length - 1) * (length + 2 if side else 1)
     for direction in range(4):
-        last, short = t.first_slot[index(cell), direction] + length - 1, 0
+        last, short = tables.first_slot[unsigned(cell), direction] + length - 1, 0
         for back in range(length):
-            rolled()
-            short |= (pos.windows[index(last - back)] == one_short) << back
+            no_unroll()
+            short |= (pos.windows[unsigned(last - back)] == one_short) << back
         while short:
             step = step_of(direction, columns)
             gap = cell - trailing_zeros(short) * step
-            while pos.sums[index(_margin(pos) + gap)] & TAKEN:
+            while pos.sums[unsigned(_margin(pos) + gap)] & TAKEN:
                 gap += step
-            pos.threats[index(gap >> 6), index(side)] |= 1 << (gap & 63)
+            pos.threats[unsigned(gap >> 6), unsigned(side)] |= 1 << (gap & 63)
             short &= short - 1
 
 
 @inlined
 def _wins_at(game: Connect, pos: Position, cell: int, side: int) -> bool:
-    threatens: bool = pos.threats[index(cell >> 6), side] >> (cell & 63) & 1 != 0
-    if seldom(game.exact & threatens):
+    threatens: bool = pos.threats[unsigned(cell >> 6), side] >> (cell & 63) & 1 != 0
+    if unlikely(game.exact & threatens):
         return completes_line(game, pos, cell, side)
     return threatens
 
@@ -276,9 +289,9 @@ def score_moves(game: Connect, pos: Position, scores: Array) -> int:
     for start in range(0, game.score_count, BLOCK):
         block_unpack(scores, pos.sums[_margin(pos) :], start, side, GRAIN_BITS)
         best = max(best, block_max(scores, start))
-        threatened |= pos.threats[index(start >> 6), 0] | pos.threats[index(start >> 6), 1]
-    for word in range(game.score_count >> 6 if seldom(threatened) else 0):
-        rolled()
+        threatened |= pos.threats[unsigned(start >> 6), 0] | pos.threats[unsigned(start >> 6), 1]
+    for word in range(game.score_count >> 6 if unlikely(threatened) else 0):
+        no_unroll()
         threats = pos.threats[word, 0] | pos.threats[word, 1]
         while threats:
             cell = 64 * word + trailing_zeros(threats)
@@ -293,7 +306,7 @@ def score_moves(game: Connect, pos: Position, scores: Array) -> int:
 
 @inlined
 def _sum_at(pos: Position, cell: int, side: int) -> int:
-    return as_int(pos.sums[index(_margin(pos) + cell)] >> 16 * side & 0xFFFF)
+    return as_int(pos.sums[unsigned(_margin(pos) + cell)] >> 16 * side & 0xFFFF)
 
 
 @inlined
@@ -302,18 +315,18 @@ def _score_columns(game: Connect, pos: Position, scores: Array, side: int) -> in
     clear_scores(game, scores)
     best = 0
     for slot in range(pos.open_count):
-        rolled()
+        no_unroll()
         cell = as_int(pos.open[slot])
-        above = either(cell >= game.columns, cell - game.columns, cell)
+        above = select(cell >= game.columns, cell - game.columns, cell)
         opens = (above != cell) & (pos.ply > 0)  # the first move keeps to the centre
         total = _sum_at(pos, cell, side) - opens * (_sum_at(pos, above, 1 - side) >> 2)
         score = max(SAFE_COLUMN + (total >> GRAIN_BITS), LOSING + 1)
-        # From the mildest case to the gravest. A threat of one's own above would be blocked.
-        score = either(_wins_at(game, pos, above, side), SAFE_COLUMN - 2, score)
-        score = either(_wins_at(game, pos, above, 1 - side), LOSING, score)
-        score = either(_wins_at(game, pos, cell, 1 - side), FORCED, score)
-        score = either(_wins_at(game, pos, cell, side), WINNING, score)
-        scores[index(cell)], best = score, max(best, score)
+        # Each case overrides the one before. The first: playing under one's own threat wastes it.
+        score = select(_wins_at(game, pos, above, side), SAFE_COLUMN - 2, score)
+        score = select(_wins_at(game, pos, above, 1 - side), LOSING, score)
+        score = select(_wins_at(game, pos, cell, 1 - side), FORCED, score)
+        score = select(_wins_at(game, pos, cell, side), WINNING, score)
+        scores[unsigned(cell)], best = score, max(best, score)
     return best
 
 
@@ -328,11 +341,11 @@ def evaluate(game: Connect, pos: Position) -> int:
 
 @inlined
 def key(game: Connect, pos: Position) -> int:
-    """Does not catch up, so that a search can fetch its table entry in the meantime."""
+    """It leaves the lazy sums alone, so that a search can prefetch its table entry before them."""
     zobrist = as_int(pos.zobrist)
     for ply in range(pos.scored, pos.ply):
-        rolled()
-        zobrist ^= game.tables.keys[pos.moves[index(ply)], ply & 1]
+        no_unroll()
+        zobrist ^= game.tables.keys[pos.moves[unsigned(ply)], ply & 1]
     return zobrist
 
 
@@ -341,9 +354,9 @@ def cell_worth(game: Connect, pos: Position, cell: int, side: int) -> int:
     catch_up(game, pos)
     if completes_line(game, pos, cell, side):
         return WINNING
-    t = game.tables
+    tables = game.tables
     total = 0
     for direction in range(4):
         for nth in range(game.connect):
-            total += t.attack[side, pos.windows[t.first_slot[cell, direction] + nth]]
+            total += tables.attack[side, pos.windows[tables.first_slot[cell, direction] + nth]]
     return total

@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from typing import TYPE_CHECKING
 
-from connectgen.games.lines import lines_through
 from connectgen.games.spec import (
     BOARD,
     MAX_SIDE,
@@ -16,12 +15,13 @@ from connectgen.games.spec import (
     check_choice,
     check_range,
 )
+from connectgen.games.winning_lines import lines_through
 
 if TYPE_CHECKING:
     from connectgen.core.batch import Array
+    from connectgen.engine.playthrough import Playthrough
     from connectgen.games.interface import Game
     from connectgen.games.outcomes import QuickReplay, Shortcut
-    from connectgen.games.playthrough import Playthrough
     from connectgen.games.solving import Solver
 
 
@@ -56,18 +56,18 @@ class ConnectRules(Rules):
     def solver(self) -> "Solver | None":
         if not self._fits_bitboards:
             return None
-        from connectgen.games.connect.solver import BitboardSolver
+        from connectgen.games.connect.fast.solver import BitboardSolver
 
         return BitboardSolver(self)
 
     def shortcut(self, skill: int) -> "Shortcut | None":
-        from connectgen.games.connect import dealt_games, expert_games, falling_games
+        from connectgen.games.connect.fast import dealt_games, expert_games, falling_games
 
         games = {1: falling_games if self.gravity else dealt_games, 5: expert_games}.get(skill)
         return partial(games.play, self) if games and games.suits(self) else None
 
     def quick_replay(self) -> "QuickReplay | None":
-        from connectgen.games.connect import dealt_games
+        from connectgen.games.connect.fast import dealt_games
 
         return partial(dealt_games.replay, self) if dealt_games.suits(self) else None
 

@@ -10,8 +10,8 @@ from connectgen.core.batch import Array
 from connectgen.games.connect import scorer
 from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.interface import FORCED, LOSING, Position
-from connectgen.jit.blocks import block_max
 from connectgen.jit.decorators import inlined
+from connectgen.jit.simd.blocks import block_max
 
 if TYPE_CHECKING:
     from connectgen.games.connect.engine import Connect

@@ -13,7 +13,7 @@ from connectgen.games.go.rules import head_beside, is_eye
 from connectgen.games.go.scorer import HARMFUL, LEAST_USEFUL, PASS, consequences
 from connectgen.games.interface import Position, stone_of
 from connectgen.jit.decorators import inlined, jitted
-from connectgen.jit.machine import as_int, out_of_line, seldom
+from connectgen.jit.scalar import as_int, out_of_line, unlikely
 
 if TYPE_CHECKING:
     from connectgen.games.go.engine import Go
@@ -23,7 +23,7 @@ LARGEST_KILLING_SHAPE = 6
 
 @inlined
 def clean_up(game: Go, pos: Position, scores: Array, best: int) -> int:
-    return _favour_sacrifices(game, pos, scores) if seldom(best == PASS) else best
+    return _favour_sacrifices(game, pos, scores) if unlikely(best == PASS) else best
 
 
 @jitted

@@ -48,7 +48,7 @@ def build(spec: GoRules) -> Go:
         rave_bias=1 / 3000,
         expand_after=4,
     )
-    cells = 127 if spec.cells <= 127 else rules.MAX_CELLS  # each layout is compiled for
+    cells = 127 if spec.cells <= 127 else rules.MAX_CELLS  # boards that share a layout share code
     position = position_layout(cells, 3 * cells, **rules.position_fields(cells))
     return Go(
         cells=spec.cells,

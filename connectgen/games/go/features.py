@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from connectgen.core.batch import Array
 from connectgen.games.go.rules import empty_sides, head_beside, may_fill, next_region
 from connectgen.games.interface import Position
-from connectgen.jit.blocks import BLOCK, block_at_least, block_equal, block_fill
 from connectgen.jit.decorators import inlined, jitted
-from connectgen.jit.machine import as_int, either, index
+from connectgen.jit.scalar import as_int, select, unsigned
+from connectgen.jit.simd.blocks import BLOCK, block_at_least, block_equal, block_fill
 
 if TYPE_CHECKING:
     from connectgen.games.go.engine import Go
@@ -17,16 +17,16 @@ if TYPE_CHECKING:
 
 @inlined
 def mark_legal(game: Go, pos: Position, scratch: Array, words: Array) -> None:
-    """Only a point that is enclosed, or has held a stone, can be empty and yet forbidden."""
+    """Marks all empty points, and then tests the few that could be suicide, ko or superko."""
     count = 0
     for start in range(0, game.cells, BLOCK):
-        words[start >> 6] = either(pos.end, 0, block_equal(pos.board, start, 0))
+        words[start >> 6] = select(pos.end, 0, block_equal(pos.board, start, 0))
     for slot in range(pos.empty_count):
-        point = scratch[index(count)] = pos.empty[slot]
+        point = scratch[unsigned(count)] = pos.empty[slot]
         count += (empty_sides(pos, point) == 0) | (pos.once_held[point] >> (pos.ply & 1) & 1)
     for nth in range(count):
         point = as_int(scratch[nth])
-        words[index(point >> 6)] &= ~(as_int(not may_fill(game, pos, point)) << (point & 63))
+        words[unsigned(point >> 6)] &= ~(as_int(not may_fill(game, pos, point)) << (point & 63))
 
 
 @inlined
@@ -38,9 +38,14 @@ def mark_planes(game: Go, pos: Position, liberties: Array, planes: Array) -> Non
         a, b = head_beside(game, pos, point, 0), head_beside(game, pos, point, 1)
         c, d = head_beside(game, pos, point, 2), head_beside(game, pos, point, 3)
         # All are read before any is written, so a chain that is named twice gains only one.
-        had = liberties[index(a)], liberties[index(b)], liberties[index(c)], liberties[index(d)]
-        liberties[index(a)], liberties[index(b)] = had[0] + 1, had[1] + 1
-        liberties[index(c)], liberties[index(d)] = had[2] + 1, had[3] + 1
+        had = (
+            liberties[unsigned(a)],
+            liberties[unsigned(b)],
+            liberties[unsigned(c)],
+            liberties[unsigned(d)],
+        )
+        liberties[unsigned(a)], liberties[unsigned(b)] = had[0] + 1, had[1] + 1
+        liberties[unsigned(c)], liberties[unsigned(d)] = had[2] + 1, had[3] + 1
     for point in range(game.cells):
         liberties[point] = liberties[pos.points[point].head]
     for start in range(0, game.cells, BLOCK):

@@ -20,8 +20,8 @@ from connectgen.games.go.scorer import consequences
 from connectgen.games.interface import Position, stone_of
 from connectgen.games.scores import nth_bit
 from connectgen.jit.decorators import inlined, jitted
-from connectgen.jit.machine import as_int, count_bits, index, trailing_zeros
 from connectgen.jit.rng import Stream, below
+from connectgen.jit.scalar import as_int, count_bits, trailing_zeros, unsigned
 
 if TYPE_CHECKING:
     from connectgen.games.go.engine import Go
@@ -69,7 +69,7 @@ def _last_liberty(liberties: int) -> int:
 @inlined
 def _answer_atari(game: Go, pos: Position, last: int) -> int:
     """Capture the stone just played, or save a chain that it put in atari."""
-    liberties = pos.points[pos.points[index(last)].head].liberties
+    liberties = pos.points[pos.points[unsigned(last)].head].liberties
     if at_most_one(liberties) and may_fill(game, pos, _last_liberty(liberties)):
         return _last_liberty(liberties)
     threatened = 0
@@ -105,14 +105,14 @@ def _rescue(game: Go, pos: Position, head: int) -> int:
 
 @inlined
 def _answer_shape(game: Go, pos: Position, last: int, stream: Stream) -> int:
-    t = game.tables
+    tables = game.tables
     matches = 0
     for direction in range(8):
-        point = t.neighbours[index(last), direction]
-        matches |= (t.shapes[pos.points[point].around] & (pos.board[point] == 0)) << direction
+        point = tables.neighbours[unsigned(last), direction]
+        matches |= (tables.shapes[pos.points[point].around] & (pos.board[point] == 0)) << direction
     while matches:
         direction = nth_bit(matches, below(stream, count_bits(matches)))
-        point = as_int(t.neighbours[index(last), index(direction)])
+        point = as_int(tables.neighbours[unsigned(last), unsigned(direction)])
         if _is_sound(game, pos, point, 0):
             return point
         matches ^= 1 << direction

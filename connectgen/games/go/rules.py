@@ -17,13 +17,14 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from connectgen.core.batch import CAP, PASSES, Array
+from connectgen.core.batch import Array
+from connectgen.core.endings import CAP, PASSES
 from connectgen.games.go.spec import LETTERS, GoRules
 from connectgen.games.interface import Position, copy_common, fetch_common, log_move, stone_of
-from connectgen.jit.blocks import copy_blocks, fetch_blocks
 from connectgen.jit.decorators import inlined, jitted
-from connectgen.jit.machine import as_int, either, index, trailing_zeros
 from connectgen.jit.rng import Stream, below, constant_keys
+from connectgen.jit.scalar import as_int, select, trailing_zeros, unsigned
+from connectgen.jit.simd.blocks import copy_blocks, fetch_blocks
 
 if TYPE_CHECKING:
     from connectgen.games.go.engine import Go
@@ -115,20 +116,20 @@ def fetch(game: Go, pos: Position) -> None:
 
 @inlined
 def stones_around(pos: Position, point: int, side: int) -> int:
-    around = as_int(pos.points[index(point)].around)
+    around = as_int(pos.points[unsigned(point)].around)
     return as_int(around >> 8 * side & ~(around >> 8 * (1 - side)) & 0xFF)
 
 
 @inlined
 def empty_sides(pos: Position, point: int) -> int:
-    around = as_int(pos.points[index(point)].around)
+    around = as_int(pos.points[unsigned(point)].around)
     return as_int(~(around | around >> 8) & 0xF)
 
 
 @inlined
 def is_eye(pos: Position, point: int, side: int) -> bool:
     """All sides are one's own, with at most one enemy diagonal, and none at an edge."""
-    around = as_int(pos.points[index(point)].around)
+    around = as_int(pos.points[unsigned(point)].around)
     own, other = around >> 8 * side, around >> 8 * (1 - side)
     enemies, at_edge = other & ~own & 0xF0, own & other & 0xF0 != 0
     spoiled = enemies & (enemies - 1 | -as_int(at_edge))
@@ -144,7 +145,7 @@ def at_most_one(liberties: int) -> bool:
 
 @inlined
 def head_beside(game: Go, pos: Position, point: int, direction: int) -> int:
-    return as_int(pos.points[game.tables.neighbours[index(point), index(direction)]].head)
+    return as_int(pos.points[game.tables.neighbours[unsigned(point), unsigned(direction)]].head)
 
 
 # Which moves are legal.
@@ -152,7 +153,7 @@ def head_beside(game: Go, pos: Position, point: int, direction: int) -> int:
 
 @inlined
 def is_legal(game: Go, pos: Position, move: int) -> bool:
-    return move == game.cells or (pos.board[index(move)] == 0 and may_fill(game, pos, move))
+    return move == game.cells or (pos.board[unsigned(move)] == 0 and may_fill(game, pos, move))
 
 
 @inlined
@@ -162,7 +163,7 @@ def may_fill(game: Go, pos: Position, point: int) -> bool:
     if not empty_sides(pos, point) and (point == pos.ko or _is_suicide(game, pos, point, side)):
         return False
     # An earlier board can only return if it, too, had this side's stone here.
-    could_repeat = game.superko and pos.once_held[index(point)] >> side & 1
+    could_repeat = game.superko and pos.once_held[unsigned(point)] >> side & 1
     return not (could_repeat and _repeats(game, pos, point, side))
 
 
@@ -170,7 +171,7 @@ def may_fill(game: Go, pos: Position, point: int) -> bool:
 def _is_suicide(game: Go, pos: Position, point: int, side: int) -> bool:
     breathes = False
     for direction in range(4):
-        neighbour = game.tables.neighbours[index(point), direction]
+        neighbour = game.tables.neighbours[unsigned(point), direction]
         in_atari = at_most_one(pos.points[pos.points[neighbour].head].liberties)
         breathes |= pos.board[neighbour] == (-stone_of(side) if in_atari else stone_of(side))
     return not breathes
@@ -198,9 +199,9 @@ def _repeats(game: Go, pos: Position, point: int, side: int) -> bool:
 def legal_moves(game: Go, pos: Position, out: Array) -> int:
     count = 0
     for slot in range(pos.empty_count):
-        out[index(count)] = pos.empty[slot]
+        out[unsigned(count)] = pos.empty[slot]
         count += may_fill(game, pos, pos.empty[slot])
-    out[index(count)] = game.cells
+    out[unsigned(count)] = game.cells
     return count + 1
 
 
@@ -222,7 +223,7 @@ def random_move(game: Go, pos: Position, stream: Stream) -> int:
 @inlined
 def draw_empty(pos: Position, stream: Stream, untried: int) -> int:
     """Draw from the first `untried` empty points, and move the one drawn behind them."""
-    slot, last = index(below(stream, untried)), index(untried - 1)
+    slot, last = unsigned(below(stream, untried)), unsigned(untried - 1)
     point, other = pos.empty[slot], pos.empty[last]
     pos.empty[slot], pos.slot[other] = other, slot
     pos.empty[last], pos.slot[point] = point, last
@@ -249,7 +250,7 @@ def play(game: Go, pos: Position, move: int) -> None:
 
 @inlined
 def _place(game: Go, pos: Position, point: int, side: int) -> None:
-    t, at = game.tables, index(point)
+    tables, at = game.tables, unsigned(point)
     friends = stones_around(pos, point, side) & 0xF
     enemies = stones_around(pos, point, 1 - side) & 0xF
     enclosed = not friends | empty_sides(pos, point)
@@ -263,16 +264,16 @@ def _place(game: Go, pos: Position, point: int, side: int) -> None:
 
     # Empty points name the edge as their head, which takes these updates and is never read.
     # The stone joins its first friend's chain, or starts its own, with no branch to mispredict.
-    head = either(friends, head_beside(game, pos, point, trailing_zeros(friends) & 3), point)
+    head = select(friends, head_beside(game, pos, point, trailing_zeros(friends) & 3), point)
     liberties, doomed, apart = 0, 0, 0
     for direction in range(4):
-        neighbour = t.neighbours[at, direction]
-        liberties += t.liberty[neighbour] * (pos.board[neighbour] == 0)
+        neighbour = tables.neighbours[at, direction]
+        liberties += tables.liberty[neighbour] * (pos.board[neighbour] == 0)
         chain = pos.points[pos.points[neighbour].head]
-        chain.liberties -= t.liberty[at]
+        chain.liberties -= tables.liberty[at]
         doomed |= (chain.liberties == 0) << direction
         apart |= (pos.points[neighbour].head != head) << direction
-    new, joined = pos.points[at], pos.points[index(head)]
+    new, joined = pos.points[at], pos.points[unsigned(head)]
     new.liberties, new.stones, new.head, new.next = 0, 0, head, point
     new.next, joined.next = joined.next, point
     joined.liberties, joined.stones = joined.liberties + liberties, joined.stones + 1
@@ -293,10 +294,10 @@ def _place(game: Go, pos: Position, point: int, side: int) -> None:
 
 @inlined
 def _toggle(game: Go, pos: Position, point: int, side: int) -> None:
-    """Tell the hash and the eight neighbours that a stone came or went."""
-    pos.zobrist ^= game.tables.keys[index(point), side]
+    """Update the Zobrist hash, and the neighbours' `around`, for a stone that came or went."""
+    pos.zobrist ^= game.tables.keys[unsigned(point), side]
     for direction in range(8):
-        neighbour = game.tables.neighbours[index(point), direction]
+        neighbour = game.tables.neighbours[unsigned(point), direction]
         pos.points[neighbour].around ^= 1 << 8 * side << (direction ^ 1)
 
 

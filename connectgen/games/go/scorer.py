@@ -21,7 +21,7 @@ from connectgen.games.go.spec import GoRules
 from connectgen.games.interface import FORCED, Position, stone_of
 from connectgen.games.scores import clear_scores
 from connectgen.jit.decorators import inlined, jitted
-from connectgen.jit.machine import as_int, count_bits, index
+from connectgen.jit.scalar import as_int, count_bits, unsigned
 
 if TYPE_CHECKING:
     from connectgen.games.go.engine import Go
@@ -62,14 +62,14 @@ def consequences(game: Go, pos: Position, point: int, side: int) -> tuple[int, i
     it puts in atari, the size of its own chain, and that chain's packed pseudo-liberties
     (without those that a capture frees).
     """
-    t = game.tables
+    tables = game.tables
     captured = joined_in_atari = ataris = liberties = 0
     size = 1
     for direction in range(4):
-        neighbour = t.neighbours[index(point), direction]
+        neighbour = tables.neighbours[unsigned(point), direction]
         stone, head = pos.board[neighbour], pos.points[neighbour].head
         if stone == 0:
-            liberties += t.liberty[neighbour]
+            liberties += tables.liberty[neighbour]
         if head == game.cells:
             continue
         contacts = 0  # a bit for each side on which this chain touches the point
@@ -78,7 +78,7 @@ def consequences(game: Go, pos: Position, point: int, side: int) -> tuple[int, i
         if contacts & (1 << direction) - 1:
             continue
         chain = pos.points[head]
-        left = chain.liberties - count_bits(contacts) * t.liberty[index(point)]
+        left = chain.liberties - count_bits(contacts) * tables.liberty[unsigned(point)]
         if stone == stone_of(side):
             liberties += left
             size += chain.stones
@@ -92,17 +92,17 @@ def consequences(game: Go, pos: Position, point: int, side: int) -> tuple[int, i
 
 @inlined
 def cell_worth(game: Go, pos: Position, point: int, side: int) -> int:
-    t = game.tables
+    tables = game.tables
     captured, rescued, ataris, size, liberties = consequences(game, pos, point, side)
     if not captured and (at_most_one(liberties) or (is_eye(pos, point, side) and not rescued)):
         return HARMFUL
     friends, enemies = stones_around(pos, point, side), stones_around(pos, point, 1 - side)
-    score = BASE + ATARI * ataris + SHAPE * t.shapes[pos.points[index(point)].around]
+    score = BASE + ATARI * ataris + SHAPE * tables.shapes[pos.points[unsigned(point)].around]
     score += PER_LIBERTY * (count_bits(empty_sides(pos, point)) - 2)
     if pos.ply:
-        score += t.nearness[pos.moves[pos.ply - 1], index(point)]
+        score += tables.nearness[pos.moves[pos.ply - 1], unsigned(point)]
     if not friends | enemies:
-        score += t.open_line[index(point)]
+        score += tables.open_line[unsigned(point)]
     elif not enemies:
         score += OWN_GROUND
     elif size > 1:

@@ -9,8 +9,8 @@ from connectgen.games.spec import BOARD, Costs, Option, Rules, Symmetry, check_c
 
 if TYPE_CHECKING:
     from connectgen.core.batch import Array, Batch
+    from connectgen.engine.playthrough import Playthrough
     from connectgen.games.interface import Game
-    from connectgen.games.playthrough import Playthrough
 
 LETTERS = "ABCDEFGHJKLMNOPQRST"
 MAX_KOMI = 1000

@@ -3,8 +3,9 @@
 from typing import NamedTuple
 
 from connectgen.games.interface import Game, Position, Traits, new_position
+from connectgen.games.nested_spec import ANYWHERE
 from connectgen.games.nineboard import rules, scorer
-from connectgen.games.nineboard.spec import ANYWHERE, NineboardRules
+from connectgen.games.nineboard.spec import NineboardRules
 from connectgen.jit.records import Record, new_record
 
 TRAITS = Traits(

@@ -1,4 +1,9 @@
-"""Random games, eight in one vector. They are the games that `random_move` gives one by one."""
+"""Random games, one in each of eight SIMD lanes. They equal those of `random_move`.
+
+The bitboard functions of the rules work on a `Wide` as they do on one word, so finding the moves
+and flipping the discs is shared. Only drawing a move is done game by game. The eight start together
+and stay in step: a game that has ended passes until all have, and those passes are then cut off.
+"""
 
 from __future__ import annotations
 
@@ -12,10 +17,10 @@ from connectgen.games.othello.rules import enclosed, ends, finish, random_choice
 from connectgen.games.outcomes import WholeGames, keep_draft
 from connectgen.games.spec import PASS_HASH
 from connectgen.jit.decorators import inlined, kernel
-from connectgen.jit.machine import index, unaliased
 from connectgen.jit.pinning import Pins, pinned, pins_of
 from connectgen.jit.records import allocate
-from connectgen.jit.wide import WIDTH, load_wide, store_wide
+from connectgen.jit.scalar import unaliased, unsigned
+from connectgen.jit.simd.wide import WIDTH, load_wide, store_wide
 
 if TYPE_CHECKING:
     from connectgen.games.othello.engine import Othello
@@ -50,8 +55,8 @@ def _play(
             any_moved = 0
             for lane in range(WIDTH):
                 choices = bits[lane]
-                move = random_choice(game, choices, games.streams[index(first + lane)])
-                games.drafts[lane, index(ply)] = games.hash_of[index(move)]
+                move = random_choice(game, choices, games.streams[unsigned(first + lane)])
+                games.drafts[lane, unsigned(ply)] = games.hash_of[unsigned(move)]
                 bits[lane] = choices & 1 << (move & 63)
                 any_moved |= choices
             own, other = _after(game, own, other, load_wide(bits, 0))
@@ -61,14 +66,15 @@ def _play(
         store_wide(other_at, 0, own if ply & 1 else other)
         for lane in range(min(WIDTH, len(games.outcomes.plies) - first)):
             pos.ply = ply
-            while games.drafts[lane, index(pos.ply - 1)] == PASS_HASH:
+            while games.drafts[lane, unsigned(pos.ply - 1)] == PASS_HASH:
                 pos.ply -= 1
             finish(game, pos, own_at[lane], other_at[lane])
             played = keep_draft(games, pos, first, lane, played)
     return played
 
 
-# As in the rules, but a vector holds eight games, so the four ways are taken in turn.
+# The rules spend their lanes on the four directions. Here lanes are games, so directions take
+# turns.
 
 
 @inlined

@@ -3,7 +3,8 @@
 A disc must enclose a run of the opponent's against one's own, and flips every run that it does.
 A side with no move passes, and the game ends as soon as neither side has one.
 
-Runs lie in four ways: down, across and along two diagonals. One vector takes all four at once.
+Runs lie down, across or along two diagonals. Each of those directions has a lane of one SIMD
+vector.
 """
 
 from __future__ import annotations
@@ -12,14 +13,24 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from connectgen.core.batch import BLOCKED, FULL, Array
+from connectgen.core.batch import Array
+from connectgen.core.endings import BLOCKED, FULL
 from connectgen.games.interface import Position, log_move, position_layout
 from connectgen.games.scores import nth_bit
-from connectgen.jit.blocks import store_signs
 from connectgen.jit.decorators import inlined
-from connectgen.jit.machine import count_bits, either, index, minus, seldom, trailing_zeros
 from connectgen.jit.rng import Stream, below, mix
-from connectgen.jit.wide import four, plus, provided, shift_down, union_of_four
+from connectgen.jit.scalar import (
+    count_bits,
+    minus,
+    plus,
+    select,
+    shift_down,
+    trailing_zeros,
+    unlikely,
+    unsigned,
+)
+from connectgen.jit.simd.blocks import store_signs
+from connectgen.jit.simd.wide import four, provided, union_of_four
 
 if TYPE_CHECKING:
     from connectgen.games.othello.engine import Othello
@@ -35,7 +46,7 @@ POSITION = position_layout(
 
 @inlined
 def _run_up(start: int, through: int, step: int) -> int:
-    """The discs of `through` that follow on from `start`: up to six, in growing strides."""
+    """The discs of `through` that follow on from `start`: up to six, by a Kogge-Stone fill."""
     run = through & start << step
     run = run | through & run << step
     pairs = through & through << step
@@ -65,7 +76,7 @@ def enclosed(move: int, own: int, through: int, step: int) -> int:
 
 @inlined
 def _ways(game: Othello, other: int) -> tuple[int, int]:
-    """The discs that a run may go through, which keeps it from wrapping around, and its step."""
+    """By direction: the discs that a run may cross without wrapping around, and its step."""
     inner, row = game.inner_columns, game.columns
     return four(-1, inner, inner, inner) & other, four(row, 1, row - 1, row + 1)
 
@@ -103,7 +114,7 @@ def legal_moves(game: Othello, pos: Position, out: Array) -> int:
     choices, count = pos.choices, 0
     out[0] = game.cells
     while choices:
-        out[index(count)] = trailing_zeros(choices)
+        out[unsigned(count)] = trailing_zeros(choices)
         choices, count = choices & minus(choices, 1), count + 1
     return max(count, 1)
 
@@ -115,9 +126,9 @@ def mark_legal(game: Othello, pos: Position, scratch: Array, words: Array) -> No
 
 @inlined
 def random_choice(game: Othello, choices: int, stream: Stream) -> int:
-    """Uniform, counting in cell order. A pass takes a draw too, so eight games can keep in step."""
+    """A uniform choice. A pass uses up a random number too, as it does in the SIMD shortcut."""
     nth = below(stream, count_bits(choices))
-    return either(choices, nth_bit(either(choices, choices, 1), nth), game.cells)
+    return select(choices, nth_bit(select(choices, choices, 1), nth), game.cells)
 
 
 @inlined
@@ -132,7 +143,7 @@ def play(game: Othello, pos: Position, move: int) -> None:
     log_move(pos, move)
     x, o = (other, own) if pos.ply & 1 else (own, other)
     store_signs(pos.board, 0, x, o)
-    if seldom(pos.choices == 0) and not moves_of(game, other, own):
+    if unlikely(pos.choices == 0) and not moves_of(game, other, own):
         finish(game, pos, x, o)
 
 

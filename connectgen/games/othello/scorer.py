@@ -12,9 +12,8 @@ from connectgen.games.interface import FORCED, ILLEGAL, LOSING, Position
 from connectgen.games.othello.rules import after, moves_of, play, random_choice
 from connectgen.games.scores import clear_scores
 from connectgen.jit.decorators import inlined, jitted
-from connectgen.jit.machine import count_bits, either, index, minus, trailing_zeros
 from connectgen.jit.rng import Stream
-from connectgen.jit.wide import shift_down
+from connectgen.jit.scalar import count_bits, minus, select, shift_down, trailing_zeros, unsigned
 
 if TYPE_CHECKING:
     from connectgen.games.othello.engine import Othello
@@ -90,7 +89,7 @@ def score_moves(game: Othello, pos: Position, scores: Array) -> int:
         offers_corner = moves_of(game, other, own) & game.corners != 0
         gain = _lead(game, own, other) - before - CORNER_WORTH * offers_corner
         score = min(max(MIDDLE + gain, LOSING + 1), FORCED - 1)
-        scores[index(cell)], best = score, max(best, score)
+        scores[unsigned(cell)], best = score, max(best, score)
     return best
 
 
@@ -101,7 +100,7 @@ def play_quickly(game: Othello, pos: Position, stream: Stream) -> None:
     beside = _sideways(game, open_corners)
     safe = pos.choices & ~(beside | _upright(game, beside | open_corners))
     corners = pos.choices & open_corners
-    choices = either(corners, corners, either(safe, safe, pos.choices))
+    choices = select(corners, corners, select(safe, safe, pos.choices))
     play(game, pos, random_choice(game, choices, stream))
 
 

@@ -8,9 +8,9 @@ from typing import TYPE_CHECKING
 from connectgen.games.spec import BOARD, Costs, Rules, Symmetry, check_choice
 
 if TYPE_CHECKING:
+    from connectgen.engine.playthrough import Playthrough
     from connectgen.games.interface import Game
     from connectgen.games.outcomes import Shortcut
-    from connectgen.games.playthrough import Playthrough
 
 LETTERS = "abcdefgh"
 

@@ -24,13 +24,13 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    "csv": Format("compact_csv", sidecar=True),
-    "json": Format("report"),
-    "jsonl": Format("json_lines", sidecar=True),
-    "parquet": Format("parquet", text=False, holds_records=True),
-    "sgf": Format("sgf", holds_records=True),
-    "sgfs": Format("sgf", writable=False),  # KataGo's self-play: a record a line
-    "txt": Format("clipboard", writable=False),
+    "csv": Format("text.compact_csv", sidecar=True),
+    "json": Format("text.report"),
+    "jsonl": Format("text.json_lines", sidecar=True),
+    "parquet": Format("parquet.files", text=False, holds_records=True),
+    "sgf": Format("records.sgf_writing", holds_records=True),
+    "sgfs": Format("records.sgf_writing", writable=False),  # KataGo's self-play: a record a line
+    "txt": Format("text.clipboard", writable=False),
 }
 
 

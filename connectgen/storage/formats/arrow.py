@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from connectgen.core.batch import END_NAMES, NO_HASH, NO_RESULT, Array, Batch, Targets, offsets_of
+from connectgen.core.batch import NO_HASH, NO_RESULT, Array, Batch, Targets, offsets_of
+from connectgen.core.endings import END_NAMES
 from connectgen.core.errors import DataError
 from connectgen.core.version import KEY
 from connectgen.games.registry import VARYING

@@ -13,9 +13,10 @@ import pyarrow.csv
 
 from connectgen.core.batch import Array
 from connectgen.core.errors import DataError, reporting
-from connectgen.storage.formats import arrow, parquet
+from connectgen.storage.formats import arrow
 from connectgen.storage.formats.interface import Damage
-from connectgen.storage.formats.text import MAX_TITLE_LINES
+from connectgen.storage.formats.parquet import files as parquet
+from connectgen.storage.formats.text.common import MAX_TITLE_LINES
 from connectgen.storage.manifest import Manifest
 from connectgen.storage.sidecars import read_sidecar
 

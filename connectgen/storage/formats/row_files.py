@@ -19,14 +19,15 @@ from connectgen.core.batch import Array, offsets_of
 from connectgen.core.errors import DataError, RunError, reporting
 from connectgen.core.rows import PADDING, Rows, count_rows, row_bytes
 from connectgen.core.version import KEY
-from connectgen.storage.blocks import BlockFile
-from connectgen.storage.formats import arrow, parquet
-from connectgen.storage.formats import parquet_pages as pages
+from connectgen.storage.formats import arrow
 from connectgen.storage.formats.interface import Block
-from connectgen.storage.formats.parquet_blocks import MAGIC, footer, through_pyarrow
-from connectgen.storage.formats.parquet_columns import IN_LIST, KIND_OF, Column, flat, row_groups
+from connectgen.storage.formats.parquet import files as parquet
+from connectgen.storage.formats.parquet import pages
+from connectgen.storage.formats.parquet.blocks import MAGIC, footer, through_pyarrow
+from connectgen.storage.formats.parquet.columns import IN_LIST, KIND_OF, Column, flat, row_groups
 from connectgen.storage.manifest import Manifest, parse_manifest
 from connectgen.storage.sidecars import read_sidecar
+from connectgen.storage.writing.blocks import BlockFile
 
 _BY_TOKEN = ("tokens", "boards")
 

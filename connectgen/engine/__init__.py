@@ -1,0 +1,1 @@
+"""What plays any game: many positions at once, replaying, stepping, planes and checks."""

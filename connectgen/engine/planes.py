@@ -1,0 +1,73 @@
+"""Planes: what a network sees of a position, as zeros and ones for the side to move."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from connectgen.core.batch import Array
+from connectgen.games.interface import Game, Position, bit_in_word, stone_of
+from connectgen.games.spec import Rules
+from connectgen.jit.decorators import inlined
+from connectgen.jit.records import padded
+from connectgen.jit.scalar import as_int, no_unroll, unsigned
+from connectgen.jit.simd.blocks import BLOCK, block_equal, store_flags
+
+PLANE_NAMES = ("own", "opponent", "legal", "x to move", "last move", "passed")
+OWN, OPPONENT, LEGAL, X_TO_MOVE, LAST_MOVE, PASSED, FIRST_OWN = range(7)
+
+
+def plane_shape(rules: Rules) -> tuple[int, int, int]:
+    return len(PLANE_NAMES) + len(rules.own_planes), rules.rows, rules.columns
+
+
+class Planes(NamedTuple):
+    """The planes of many positions. Fill the rows in rising order.
+
+    Planes are written 64 cells at a time, so each row overwrites the start of the next.
+    """
+
+    flat: Array
+    # Scratch, the first two as a bit for each cell.
+    legal: Array
+    own: Array  # by the game's own planes
+    scratch: Array
+
+    @classmethod
+    def blank(cls, rules: Rules, rows: int, kind: type = np.uint8) -> "Planes":
+        count, size = plane_shape(rules)[0], padded(rules.cells + 1)
+        words = np.empty((1 + count - FIRST_OWN, size // BLOCK), np.int64)
+        flat: Array = np.empty(rows * count * rules.cells + BLOCK, kind)
+        return cls(flat, words[0], words[1:], np.empty(size, np.int16))
+
+    def shaped(self, rules: Rules) -> Array:
+        return self.flat[:-BLOCK].reshape(-1, *plane_shape(rules))
+
+
+@inlined
+def fill_planes(game: Game, pos: Position, planes: Planes, row: int) -> None:
+    """The caller marks `planes.legal` first, since a search has already listed the moves."""
+    own, side = planes.own, pos.ply & 1
+    for plane in range(len(own)):
+        for word in range((game.cells >> 6) + 1):
+            no_unroll()
+            own[plane, word] = 0
+    game.mark_planes(pos, planes.scratch, own)
+    last = as_int(pos.moves[unsigned(pos.ply - 1)]) if pos.ply else -1
+    at = row * (FIRST_OWN + len(own)) * game.cells
+    for plane in range(FIRST_OWN):
+        for start in range(0, game.cells, BLOCK):
+            if plane <= OPPONENT:
+                bits = block_equal(pos.board, start, stone_of(side ^ plane))
+            elif plane == LEGAL:
+                bits = planes.legal[unsigned(start >> 6)]
+            elif plane == LAST_MOVE:
+                bits = bit_in_word(last, start)
+            else:
+                bits = -as_int(side == 0 if plane == X_TO_MOVE else last == game.cells)
+            store_flags(planes.flat, at + start, bits)
+        at += game.cells
+    for plane in range(len(own)):
+        no_unroll()
+        for start in range(0, game.cells, BLOCK):
+            store_flags(planes.flat, at + start, own[plane, unsigned(start >> 6)])
+        at += game.cells

@@ -1,0 +1,53 @@
+"""Hex as a `Game`."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from connectgen.games.hex import rules, scorer
+from connectgen.games.hex.spec import HexRules
+from connectgen.games.interface import Game, Position, Traits, new_position, position_layout
+from connectgen.jit.records import Record, layout, new_record
+
+TRAITS = Traits(
+    tactical=True,
+    transposes=True,
+    decisive_lead=400.0,
+    exploration=0.05,
+    rave_bias=0.002,
+    expand_after=8,
+)
+
+
+class HexFields(NamedTuple):
+    cells: int
+    max_plies: int
+    start: Position
+    traits: Traits
+    tables: Record
+    columns: int
+    swap: bool
+
+
+class Hex(Game, HexFields):
+    is_legal = rules.is_legal
+    legal_moves = rules.legal_moves
+    play = rules.play
+    random_move = rules.random_move
+    completes_line = rules.completes_line
+    play_quickly = scorer.play_quickly
+    score_moves = scorer.score_moves
+    evaluate = scorer.evaluate
+    key = scorer.key
+    cell_worth = scorer.cell_worth
+
+
+def build(spec: HexRules) -> Hex:
+    room = 127 if spec.cells <= 127 else rules.MAX_CELLS  # boards that share a layout share code
+    position, every = (
+        position_layout(room, room + 1, **rules.position_fields(room)),
+        np.arange(spec.cells),
+    )
+    start = new_position(position, empty=every, slot=every, empty_count=spec.cells)
+    tables = new_record(layout(**rules.TABLES), **rules.tables(spec))
+    return Hex(spec.cells, spec.max_plies, start, TRAITS, tables, spec.columns, spec.swap)

@@ -1,0 +1,104 @@
+"""Hex's options, ending and notation: `a1` is at the top left, and the letter i is used."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from string import ascii_lowercase
+from typing import TYPE_CHECKING
+
+from connectgen.core.endings import new_ending
+from connectgen.core.errors import UsageError
+from connectgen.games.spec import BOARD, Costs, Option, Rules, Symmetry, check_choice
+
+if TYPE_CHECKING:
+    from connectgen.core.batch import Array
+    from connectgen.engine.playthrough import Playthrough
+    from connectgen.games.interface import Game
+
+LONGEST_SIDE = 19
+CONNECTED = new_ending("connected")
+DIRECTIONS = ((1, 0), (1, -1), (0, -1), (-1, 0), (-1, 1), (0, 1))  # (right, down), in a ring
+
+
+@dataclass(frozen=True)
+class HexRules(Rules):
+    game = "hex"
+    options = (BOARD, Option("swap", bool, "hex: O may answer the first move by taking it over."))
+    has_scorer = slanted = True
+
+    columns: int = 11
+    rows: int = 11
+    swap: bool = False
+
+    def __post_init__(self) -> None:
+        self.check_sides(2, LONGEST_SIDE)
+        check_choice("swap", self.swap, True, False)
+        if self.swap and self.columns != self.rows:
+            raise UsageError(f"--swap needs a square board, not {self.columns}x{self.rows}")
+
+    def build(self) -> "Game":
+        from connectgen.games.hex.engine import build
+
+        return build(self)
+
+    def __str__(self) -> str:
+        return super().__str__() + ", swap" * self.swap
+
+    def file_words(self) -> list[object]:
+        return [*super().file_words(), self.swap and "swap"]
+
+    @property
+    def has_pass(self) -> bool:  # type: ignore[override]
+        """The swap takes the pass's cell and hash."""
+        return self.swap
+
+    @property
+    def max_plies(self) -> int:
+        return self.cells + self.swap
+
+    @property
+    def costs(self) -> Costs:
+        return Costs(random_move=2e-8, scored_move=4e-8 * self.cells, playout_move=3e-8)
+
+    @property
+    def symmetries(self) -> Sequence[Symmetry]:
+        return [Symmetry.IDENTITY, Symmetry.HALF_TURN]
+
+    def neighbours(self, cell: int) -> list[int | None]:
+        """By direction, with None off the board."""
+        b, a = divmod(cell, self.columns)
+        return [
+            (b + down) * self.columns + a + right
+            if 0 <= a + right < self.columns and 0 <= b + down < self.rows
+            else None
+            for right, down in DIRECTIONS
+        ]
+
+    def cell_name(self, cell: int) -> str:
+        return f"{ascii_lowercase[cell % self.columns]}{cell // self.columns + 1}"
+
+    def move_name(self, cell: int) -> str:
+        return "swap" if cell == self.cells else self.cell_name(cell)
+
+    def how_to_write(self) -> str:
+        return f"a cell from a1 to {self.cell_name(self.cells - 1)}" + ", or swap" * self.swap
+
+    def axes(self) -> tuple[Sequence[str], Sequence[str]]:
+        return ascii_lowercase[: self.columns], [str(b + 1) for b in range(self.rows)]
+
+    def winning_cells(self, board: "Array", last: int) -> set[int]:
+        chain, waiting = {last}, [last]
+        while waiting:
+            for cell in self.neighbours(waiting.pop()):
+                if cell is not None and cell not in chain and board[cell] == board[last]:
+                    chain.add(cell)
+                    waiting.append(cell)
+        return chain
+
+    def caption(self, game: "Playthrough") -> str:
+        return "X joins the top and the bottom, and O the two sides."
+
+    def why_illegal(self, game: "Playthrough", cell: int) -> str:
+        return "only O's first move may be a swap"
+
+
+PRESETS = {"hex": HexRules()}

@@ -1,0 +1,1 @@
+"""SIMD vectors as numba types, and operations on them."""

@@ -1,0 +1,76 @@
+# mypy: disable-error-code="empty-body"
+"""`Bytes`: a SIMD vector of 32 unsigned bytes, with one game in each lane.
+
+It has `+`, `-`, `&`, `|`, `~` and `>>`, and an integer beside it is copied into every lane. Lanes
+cannot branch, so a comparison gives a mask: 255 where it holds, and 0 elsewhere. `mask & value`
+then selects, and since 255 is also -1, subtracting a mask adds one where it holds.
+"""
+
+import operator
+from collections.abc import Callable
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+
+from connectgen.jit.decorators import inlined
+from connectgen.jit.scalar import I8, I64, call_llvm, lanewise, operation
+from connectgen.jit.simd.vectors import Vector
+
+LANES = 32
+
+_BYTES = Vector("Bytes", ir.VectorType(I8, LANES))
+
+
+def _comparing(how: str) -> Callable[..., Any]:
+    return lambda builder, a, b: builder.sext(builder.icmp_unsigned(how, a, b), a.type)
+
+
+def _named(name: str) -> Callable[..., Any]:
+    return lambda builder, a, b: call_llvm(builder, name, a.type, a, b)
+
+
+_BYTES.give_operators(
+    {
+        operator.add: ir.IRBuilder.add,
+        operator.sub: ir.IRBuilder.sub,
+        operator.rshift: ir.IRBuilder.lshr,
+        operator.eq: _comparing("=="),
+        operator.le: _comparing("<="),
+    }
+)
+load_bytes, store_bytes = _BYTES.load, _BYTES.store
+
+
+def _emit_where(builder: Any, holds: Any) -> Any:
+    flags = builder.icmp_signed("<", holds, holds.type(None))
+    return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), I64)
+
+
+@operation(types.int64, _emit_where)
+def lanes_where(holds: int) -> int:
+    """A bit for each lane where a comparison holds."""
+
+
+@lanewise(_named("llvm.umax.v32i8"))
+def larger(a: int, b: int) -> int:
+    """The maximum, lane by lane."""
+
+
+@lanewise(_named("llvm.uadd.sat.v32i8"))
+def capped_sum(a: int, b: int) -> int:
+    """A saturating sum: it stops at 255."""
+
+
+@lanewise(_named("llvm.x86.avx2.pshuf.b"))
+def look_up(table: int, keys: int) -> int:
+    """Entry `key % 16` of a 16-byte table, for keys under 128 (PSHUFB). Needs HAS_AVX2.
+
+    Each half of the vector looks in its own half of `table`, so that holds the entries twice.
+    """
+
+
+@inlined
+def store_where(lanes: Any, holds: int, value: int) -> None:
+    """Change only the lanes where a comparison holds."""
+    store_bytes(lanes, 0, load_bytes(lanes, 0) & ~holds | holds & value)

@@ -1,0 +1,104 @@
+# mypy: disable-error-code="empty-body"
+"""`Wide`: a SIMD vector of eight 64-bit lanes, so that bitboard code can serve eight games at once.
+
+It has `&`, `|`, `^`, `~` and `<<`, and `plus`, `times` and `shift_down` take it too. So one
+function can work on a plain integer or on a `Wide`. LLVM splits it into whatever vectors the
+processor has, and the results are the same on all.
+"""
+
+import operator
+from typing import Any
+
+from llvmlite import ir
+from numba import types
+
+from connectgen.jit.scalar import I8, I32, I64, call_llvm, lanewise, operation, pointer_at
+from connectgen.jit.simd.vectors import Emit, Vector
+
+WIDTH = 8
+
+_WIDE = Vector("Wide", ir.VectorType(I64, WIDTH))
+_AS_BYTES, _EIGHT_BYTES = ir.VectorType(I8, 8 * WIDTH), ir.VectorType(I8, WIDTH)
+
+_WIDE.give_operators({operator.lshift: ir.IRBuilder.shl})
+load_wide, store_wide, has_bits = _WIDE.load, _WIDE.store, _WIDE.has_bits
+
+
+def _emit_provided(builder: Any, condition: Any, bits: Any) -> Any:
+    zero = bits.type(None)
+    return builder.select(builder.icmp_signed("!=", condition, zero), bits, zero)
+
+
+def _on_bytes(name: str) -> Emit:
+    def emit(builder: Any, *wides: Any) -> Any:
+        given = (builder.bitcast(each, _AS_BYTES) for each in wides)
+        return builder.bitcast(call_llvm(builder, name, _AS_BYTES, *given), _WIDE.llvm)
+
+    return emit
+
+
+def _emit_least(builder: Any, wide: Any) -> Any:
+    given = builder.bitcast(wide, _AS_BYTES)
+    return builder.zext(call_llvm(builder, "llvm.vector.reduce.umin.v64i8", I8, given), I64)
+
+
+@lanewise(_emit_provided)
+def provided(condition: int, bits: int) -> int:
+    """`bits` where the condition is not 0, and otherwise 0."""
+
+
+@operation(_WIDE, _on_bytes("llvm.umax.v64i8"))
+def byte_max(a: int, b: int) -> int:
+    """The larger of each of the 64 pairs of bytes."""
+
+
+@operation(_WIDE, _on_bytes("llvm.umin.v64i8"))
+def byte_min(a: int, b: int) -> int:
+    """The smaller of each pair of bytes."""
+
+
+@operation(types.int64, _emit_least)
+def least_byte(wide: int) -> int:
+    """The smallest of the 64."""
+
+
+def _emit_four(builder: Any, *words: Any) -> Any:
+    wide = _WIDE.llvm(None)
+    for lane, word in enumerate(words):
+        wide = builder.insert_element(wide, word, I64(lane))
+    return wide
+
+
+def _emit_union(builder: Any, wide: Any) -> Any:
+    first_half = builder.shuffle_vector(wide, wide, ir.VectorType(I32, 4)([0, 1, 2, 3]))
+    return call_llvm(builder, "llvm.vector.reduce.or.v4i64", I64, first_half)
+
+
+@operation(_WIDE, _emit_four)
+def four(a: int, b: int, c: int, d: int) -> int:
+    """A `Wide` with these in its first four lanes. LLVM drops all work on the other four."""
+
+
+@operation(types.int64, _emit_union)
+def union_of_four(wide: int) -> int:
+    """The bitwise or of its first four lanes."""
+
+
+def _emit_widened(builder: Any, array: Any, at: Any) -> Any:
+    eight = builder.load(pointer_at(builder, array, at, _EIGHT_BYTES), align=1)
+    return builder.zext(eight, _WIDE.llvm)
+
+
+def _emit_narrowed(builder: Any, array: Any, at: Any, wide: Any) -> None:
+    eight = builder.trunc(wide, _EIGHT_BYTES)
+    builder.store(eight, pointer_at(builder, array, at, _EIGHT_BYTES), align=1)
+
+
+@operation(_WIDE, _emit_widened)
+def widened(array: Any, at: int) -> int:
+    """Eight bytes, as a word each."""
+
+
+@operation(types.void, _emit_narrowed)
+def store_narrowed(array: Any, at: int, wide: int) -> None:
+    """The inverse of `widened`."""

@@ -1,0 +1,29 @@
+"""The one place that chooses between threads and processes."""
+
+import os
+
+from connectgen.parallel.pool import Job, Pool
+from connectgen.parallel.threads import Threads
+
+_command_process: int | None = None
+
+
+def allow_processes() -> None:
+    """For the command line. The Python API keeps to threads, which need no `__main__` guard."""
+    global _command_process
+    _command_process = os.getpid()
+
+
+def open_pool(
+    job: Job,
+    workers: int,
+    wants_processes: bool,
+    on_threads: int | None = None,
+    may_fork: bool = True,
+) -> Pool:
+    """Processes if they are wanted and allowed, or else threads: `on_threads` of them, if given."""
+    if wants_processes and _command_process == os.getpid():
+        from connectgen.parallel.processes import Processes
+
+        return Processes(job, workers, may_fork)
+    return Threads(job, on_threads or workers)

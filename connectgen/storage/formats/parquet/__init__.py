@@ -1,0 +1,1 @@
+"""Parquet: an encoder of our own, for speed, and reading through pyarrow."""

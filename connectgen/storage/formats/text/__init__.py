@@ -1,0 +1,1 @@
+"""Text formats that hold moves as hashes: CSV, JSON and clipboard strings."""

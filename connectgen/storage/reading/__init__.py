@@ -1,0 +1,1 @@
+"""From what the user named to checked batches of games."""

@@ -1,0 +1,1 @@
+"""From batches of games to files and folders that are replaced safely."""

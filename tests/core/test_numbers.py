@@ -1,0 +1,17 @@
+"""Counts as people type them."""
+
+import pytest
+
+from connectgen.core.errors import UsageError
+from connectgen.core.numbers import whole_number
+
+
+@pytest.mark.parametrize("text", ["1000000", "1_000_000", "1,000,000", "1e6", "1M", "1000k", " 1m"])
+def test_counts(text):
+    assert whole_number("-n", text) == 1_000_000
+
+
+@pytest.mark.parametrize("text", ["", "1.5", "1,5", "-1", "nan", "1e99", "ten", "1MM"])
+def test_bad_counts(text):
+    with pytest.raises(UsageError, match="-n"):
+        whole_number("-n", text)

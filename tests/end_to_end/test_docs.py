@@ -1,0 +1,134 @@
+"""The README, the examples and the help, as a newcomer would use them."""
+
+import os
+import re
+import shlex
+import subprocess
+import sys
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
+import pytest
+import typer
+from helpers import ROOT, cli, cli_json, load_rows
+
+from connectgen.cli.app import program
+
+README = (ROOT / "README.md").read_text()
+
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+EXAMPLES = ROOT / "examples"
+
+
+def python(*arguments, **env):
+    line = [sys.executable, *map(str, arguments)]
+    return subprocess.check_output(line, text=True, env=os.environ | env)
+
+
+def every_command(command):
+    yield command
+    for each in getattr(command, "commands", {}).values():
+        yield from every_command(each)
+
+
+@pytest.mark.slow
+def test_the_readmes_examples_run_at_a_small_size():
+    lines = re.findall(r"(?:&& \.venv/bin/|`)connectgen ([^`\n]*)", README)
+    assert len(lines) > 10
+    for line in lines:
+        cli(re.sub(r"-n \S+", "-n 10", line))
+    (code,) = re.findall(r"```python\n(.*?)```", README, re.DOTALL)
+    python("-c", code)
+
+
+@pytest.mark.slow
+def test_the_tutorial_runs_at_a_small_size():
+    pytest.importorskip("torch")
+    text = (ROOT / "docs" / "tutorial.md").read_text()
+    lines = re.findall(r"^\$ (.*)", text, re.MULTILINE)
+    assert len(lines) > 5
+    for line in lines:
+        program, _, rest = re.sub(r"-n \S+", "-n 50", line).partition(" ")
+        if program == "connectgen":
+            cli(rest)
+        else:
+            rest = re.sub(r"--minutes \S+", "--minutes 0.05", rest).replace("$CLONE", str(ROOT))
+            assert "against skill 5" in python(*shlex.split(rest))
+    assert cli_json("match connect4 -p net:path=net.onnx -p 1 --seed 1")["pairs"][0]["score"] > 0.85
+    for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
+        python("-c", code)
+
+
+@pytest.mark.slow
+def test_the_page_on_learning_has_code_that_runs():
+    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/learning.md").read_text(), re.DOTALL)
+    assert python("-c", "\n".join(blocks)).split()[-1] == "0.8"
+
+
+def test_every_help_has_an_example_and_every_documented_command_parses_as_in_typer():
+    top = typer.main.get_command(program())
+    helps = [command.help for command in every_command(top)]
+    assert len(helps) == 15 and all(re.search(r"Examples?:\n +connectgen ", text) for text in helps)
+    text = "\n".join([*helps, *(page.read_text() for page in PAGES)]).replace("\\\n", "")
+    for line in re.findall(r"^ *connectgen ([a-z]+ .*)", text, re.MULTILINE):
+        command, words = top, shlex.split(line.partition("|")[0], comments=True)
+        while hasattr(command, "commands"):
+            command = command.commands[words.pop(0)]
+        ours = command.make_context("connectgen", words.copy())
+        for parameter in command.params:
+            del parameter.process_value
+        typers = typer.Context(command)
+        typer.core.TyperCommand.parse_args(command, typers, words)
+        assert repr(ours.params) == repr(typers.params)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for name, anchor in re.findall(r"\]\(([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+    assert page.name == "README.md" or f"docs/{page.name}" in README
+
+
+def test_the_duckdb_example():
+    assert "25 rows" in python(EXAMPLES / "statistics_in_duckdb.py")
+
+
+@pytest.mark.slow
+def test_the_loading_example(tmp_path):
+    cli("generate nineboard -n 50 -o games/")
+    offline = {"HF_HUB_OFFLINE": "1", "HF_HOME": str(tmp_path / "hub")}
+    assert "num_rows: 50" in python(
+        EXAMPLES / "load_with_pandas_and_datasets.py", "games", **offline
+    )
+
+
+@pytest.mark.slow
+def test_the_othello_gpt_example():
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    subprocess.run(
+        ["sh", EXAMPLES / "othello_gpt.sh", "1000"], env=os.environ | {"PATH": path}, check=True
+    )
+    parts = [load_rows(f"othello.{part}.npz")["tokens"] for part in ("train", "valid", "test")]
+    assert np.concatenate(parts).shape == (1000, 60) and len(parts[0]) > 850
+
+
+def test_the_policy_example():
+    line = "match connect4 -p python:fn=simple_policy.central -p 1 -n 1000 --seed 1"
+    assert cli_json(line, cwd=EXAMPLES)["pairs"][0]["wins"] > 600
+
+
+@pytest.mark.slow
+def test_the_uci_example_finds_the_published_counts():
+    out = subprocess.check_output(
+        [sys.executable, ROOT / "examples/uci_connect4.py", "uci.csv"], text=True
+    )
+    counts = Counter(line.rpartition(",")[2] for line in Path("uci.csv").read_text().split())
+    assert counts == {"win": 44_473, "loss": 16_635, "draw": 6_449} and "67,557" in out

@@ -1,0 +1,34 @@
+"""The package's own rules."""
+
+import re
+import sys
+import tomllib
+from itertools import chain
+
+from helpers import ROOT
+
+
+def test_every_library_that_is_imported_is_declared_and_numba_is_capped():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+    needs = [
+        *project["dependencies"],
+        *chain(
+            *(v for k, v in project["optional-dependencies"].items() if k not in ("dev", "bench"))
+        ),
+    ]
+    declared = {re.match(r"[\w-]+", need)[0].replace("-", "_") for need in needs} | {"sklearn"}
+    source = "".join(path.read_text() for path in (ROOT / "connectgen").rglob("*.py"))
+    imported = set(
+        re.findall(r"^ *(?:from (\w+)[\w.]* import |import (\w+))", source, re.MULTILINE)
+    )
+    assert {a or b for a, b in imported} - {"connectgen", *sys.stdlib_module_names} <= declared
+    assert all("<" in need for need in needs if need.startswith(("numba", "llvmlite")))
+    assert any("win32" in need for need in needs)
+
+
+def test_no_code_outside_a_games_folder_asks_which_game_it_has():
+    asking = re.compile(r"\.game\s*(==|!=|in )|isinstance\([\w.]*rules|getattr\([\w.]*rules")
+    files = [
+        path for path in (ROOT / "connectgen").rglob("*.py") if path.parent.parent.name != "games"
+    ]
+    assert len(files) > 100 and not [path for path in files if asking.search(path.read_text())]

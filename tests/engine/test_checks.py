@@ -1,0 +1,47 @@
+"""`check`, and the errors for a game's author, on copies of the manual's game with one mistake."""
+
+import re
+
+import pytest
+from helpers import cli, outside_game, refusal
+
+pytestmark = pytest.mark.slow
+PLAY = "    @inlined\n    def play("
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("GRID[::-1].diagonal()", "GRID[0]", r"symmetry MIRROR is false.*: (\d,\d ?){5}$"),
+        ("pos.ply == 9", "pos.ply == 99", r"not over after max_plies, 9.*: (\d,\d ?){9}$"),
+        (
+            "move < 9 and pos.board[move] == 0",
+            "move < 9 and pos.moves[move + 1] < 99",
+            "out of bounds",
+        ),
+        (
+            PLAY,
+            f"    @inlined\n    def legal_moves(self, pos, out):\n        return 0\n\n{PLAY}",
+            "legal_moves",
+        ),
+    ],
+)
+def test_a_fault_is_named_with_the_shortest_game_that_shows_it(old, new, cause):
+    assert re.search(cause, refusal("check misere", 1, env=outside_game("rules.py", old, new)))
+
+
+def test_the_manuals_game_passes():
+    assert "no fault" in cli("check misere", afresh=True).out
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("pos.ply == 9", "pos.parnet == 9", r"Misere.play .*rules.py, line \d+.*parnet"),
+        (PLAY, "    def play(", r"Misere.play .*rules.py.*@inlined"),
+        ("in LINES:", "in [(0, 1, 2), (3, 4, 5)]:", r"Misere.play .*rules.py.*lists"),
+    ],
+)
+def test_a_slip_in_jitted_code_gets_a_line_with_its_file_and_method(old, new, cause):
+    said = refusal("generate misere -n 1 --no-output", 1, env=outside_game("rules.py", old, new))
+    assert re.search(cause, said) and len(said) < 600

@@ -1,0 +1,131 @@
+"""The cache of compiled kernels."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from helpers import ROOT, cli, cli_json
+
+
+@pytest.mark.slow
+def test_a_damaged_cache_is_compiled_again_and_an_unused_one_is_pruned(tmp_path):
+    cache, line = tmp_path / "cache", "generate misere -p 1 -n 50 --seed 1 -o - --format csv"
+    old, mine = cache / "0123456789abcdef" / "engine", cache / "fedcba9876543210" / "mine"
+    for folder, name in ((old, "a.nbi"), (mine, "a.txt")):
+        folder.mkdir(parents=True)
+        (folder / name).touch()
+        os.utime(folder.parent, (0, 0))
+    env = {"CONNECTGEN_CACHE_DIR": str(cache)}
+    games = cli(line, env=env).out
+    assert not old.exists() and mine.exists()
+    harms = (
+        lambda b: b"",
+        lambda b: b[: len(b) // 2],
+        lambda b: b[:-6000] + bytes(4096) + b[-1904:],
+    )
+    for number, file in enumerate(path for path in cache.rglob("*.*") if path.is_file()):
+        file.write_bytes(harms[number % 3](file.read_bytes()))
+    again, warm = cli(line, env=env), cli(line, env=env)
+    assert (
+        again.out == warm.out == games and "Compiling" in again.err and "Compiling" not in warm.err
+    )
+
+
+@pytest.mark.slow
+def test_many_processes_on_a_cold_cache(launch, tmp_path, monkeypatch):
+    monkeypatch.setenv("CONNECTGEN_CACHE_DIR", str(tmp_path / "cache"))
+    games = ("misere", "nineboard", "tictactoe")
+    lines = [f"generate {game} -p 1 -n 50 --seed 1 -o - --format csv" for game in games]
+    cold = [run.communicate() for run in [launch(line) for line in lines]]
+    assert any("Compiling" in err for _, err in cold)
+    for line, (out, _) in zip(lines, cold, strict=True):
+        warm = cli(line, afresh=True)
+        assert warm.out == out and "Compiling" not in warm.err
+
+
+READ_A_FIELD = """
+import sys
+from connectgen.jit.decorators import jitted, kernel
+from connectgen.jit.scalar import out_of_line
+from connectgen.jit.records import layout, new_record
+
+@jitted
+def helper(record):
+    out_of_line()
+    return record.wanted
+
+@kernel
+def direct(record):
+    return record.wanted
+
+@kernel
+def indirect(record):
+    return helper(record)
+
+for order in sys.argv[1:]:
+    record = new_record(layout(**dict.fromkeys(order.split(), int)), wanted=1, other=2)
+    print(direct(record), indirect(record))
+"""
+
+
+def test_code_that_two_processes_compiled_stays_apart_in_a_third(monkeypatch):
+    def run(*orders):
+        return subprocess.check_output([sys.executable, "program.py", *orders]).split()
+
+    monkeypatch.setenv("CONNECTGEN_CACHE_DIR", str(Path("cache").absolute()))
+    Path("program.py").write_text(READ_A_FIELD)
+    assert run("wanted other") == run("other wanted") == [b"1"] * 2
+    assert run("wanted other", "other wanted") == [b"1"] * 4
+    assert len(list(Path("cache").iterdir())) == 4
+
+
+@pytest.mark.slow
+def test_an_unwritable_cache_only_costs_time():
+    done = cli("generate misere -p 1 -n 5 --no-output", env={"CONNECTGEN_CACHE_DIR": "/proc/x"})
+    assert "writable folder" in done.err and "5 games" in done.out
+
+
+@pytest.mark.slow
+def test_the_cache_cannot_go_stale_and_the_install_is_never_written(tmp_path):
+    shutil.copytree(ROOT / "connectgen", "connectgen", ignore=shutil.ignore_patterns("__pycache__"))
+    games = shutil.copytree(ROOT / "examples/games/misere", Path("connectgen/games/misere")).parent
+    env = {"CONNECTGEN_CACHE_DIR": str(tmp_path / "cache"), "PYTHONDONTWRITEBYTECODE": "1"}
+    installed = set(Path("connectgen").rglob("*"))
+
+    def x_wins_after(path, old, new):
+        assert old in path.read_text()
+        path.write_text(path.read_text().replace(old, new))
+        return cli_json("generate misere -p 1 -n 99 --seed 1 --no-output", env=env)["x_wins"]
+
+    # No kernel imports a game's methods, and those reach `stone_of` only through an import.
+    fewer = x_wins_after(games / "misere/rules.py", "", "")
+    assert x_wins_after(games / "misere/rules.py", "LINE, -stone", "LINE, stone") > fewer
+    assert x_wins_after(games / "interface.py", "1 - 2 * side", "2 * side - 1") == fewer
+    assert set(Path("connectgen").rglob("*")) == installed
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "line",
+    [
+        "from .geometry import SIGN",
+        "import outside; SIGN = outside.SIGN",
+        "SIGN = int(open('sign.txt').read())",
+    ],
+)
+def test_any_change_to_a_games_tables_compiles_it_again(line, tmp_path):
+    rules = Path(shutil.copytree(ROOT / "examples/games/misere", "games/misere"), "rules.py")
+    text = rules.read_text().replace("LINE, -stone", "LINE, SIGN * stone")
+    rules.write_text(text.replace("GRID = ", f"{line}\nGRID = ", 1))
+    env = {"CONNECTGEN_GAMES_PATH": str(tmp_path / "games"), "PYTHONDONTWRITEBYTECODE": "1"}
+    wins = []
+    for sign in (-1, 1):
+        for name in ("games/misere/geometry.py", "outside.py"):
+            Path(name).write_text(f"SIGN = {sign}")
+        Path("sign.txt").write_text(str(sign))
+        report = cli_json("generate misere -p 1 -n 99 --seed 1 --no-output", env=env)
+        wins.append((report["x_wins"], report["o_wins"]))
+    assert wins[0] == wins[1][::-1] != wins[1]

@@ -1,0 +1,70 @@
+"""`analyze`."""
+
+import json
+from pathlib import Path
+
+import pytest
+from helpers import cli, cli_json, refusal
+
+from connectgen.games.registry import make_rules
+from connectgen.jobs.analyze import PlayerThread, set_up
+from connectgen.players.spec import parse_player
+
+
+def test_a_line_of_pons_sets_is_refused_and_the_batch_goes_on():
+    line = "analyze connect4 -p 5 --notation --moves - --json"
+    first, second, third = map(
+        json.loads, cli(line, 1, stdin="32164625 11\n4 4\n44\n").out.splitlines()
+    )
+    assert "run-together" in first["error"] and "line 1" in first["error"] and second == third
+
+
+@pytest.mark.parametrize("player", ["1", "3:epsilon=0.9"])
+def test_one_position_and_seed_give_one_answer(player):
+    game = set_up(make_rules("go"), "D4 E5", True)
+    with PlayerThread(parse_player(player), game.rules) as thinker:
+        for seed in range(5):
+            assert len({thinker.judge(game, seed, False).move for _ in range(5)}) == 1
+
+
+def test_analyze_reads_a_position_a_line():
+    done = cli(
+        "analyze tictactoe -p perfect --notation --moves - --json --scores", stdin="\n12\n14253\n"
+    )
+    empty, won, over = map(json.loads, done.out.splitlines())
+    assert empty["value"] == 0 and "plies_left" not in empty and len(empty["scores"]) == 9
+    assert (won["value"], won["plies_left"], won["scores"][str(won["move"])]) == (1, 5, 1)
+    assert over == {"move": None, "value": -1, "plies_left": 0}
+
+
+@pytest.mark.slow
+def test_analyze_draws_values_and_a_heat_map_without_colour():
+    out = cli("analyze --moves 1028,1029,1284").out
+    assert out.count("A8") == out.count("B8 ") == 2 and "X9" in out and "\x1b" not in out
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("--moves 1028,1028", "ply 1 (from 0): the cell is occupied"),
+        ("--moves 9999", "off the 9x9 board"),
+        ("connect4 --moves 0", "gravity"),
+        ("go --moves D4", "--notation"),
+        ("go --notation --moves 'A2 J9 B1 A1'", "ply 3 (from 0): it would be suicide"),
+        ("nineboard --notation --moves '51 52'", "must be in board 1"),
+    ],
+)
+def test_analyze_names_an_illegal_move(arguments, cause):
+    assert cause in refusal(f"analyze {arguments}")
+
+
+def test_hashes_that_could_be_notation_name_the_option():
+    done = cli("analyze connect4 --moves 5,4,3")
+    assert "--notation" in done.err and "skill 5 plays" in done.out
+    assert "--notation" in refusal("analyze connect4 --moves 4453")
+    assert "--notation" not in cli("analyze connect4 --moves 773,772").err
+
+
+def test_a_player_with_no_opinion_has_no_value():
+    Path("mine.py").write_text("def pick(board, legal): return legal")
+    assert cli_json("analyze connect4 -p python:fn=mine.pick")["value"] is None

@@ -1,0 +1,205 @@
+"""Skills, mixes and random streams."""
+
+from collections import Counter
+from itertools import pairwise
+from unittest import mock
+
+import numpy as np
+import pytest
+from helpers import EVERY_VARIANT, VARIANTS, cells_in, cli, moves_in, play, slow, versus
+from referee import point_of, referee_for
+from walks import can_lose
+
+from connectgen.core.batch import concatenate
+from connectgen.games.registry import make_rules
+from connectgen.jit.scalar import HAS_AVX2
+from connectgen.jobs.analyze import PlayerThread, set_up
+from connectgen.players.spec import parse_player
+from connectgen.selfplay import skill_games
+
+every_game = pytest.mark.parametrize("rules", EVERY_VARIANT)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "games",
+    ["--board 10 -p shuffle", "--board 10 -p 5", "othello -p 1", "connect4 -p 1", "nineboard -p 1"],
+)
+def test_a_processor_without_vector_or_bit_instructions_plays_the_same_games(games):
+    line = f"generate {games} -n 500 --seed 7 -q -o - --format csv"
+    plain = cli(line, env={"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""})
+    assert plain.out.count(";") == 500
+    assert plain.out == cli(line).out
+
+
+@every_game
+def test_both_drivers_play_the_same_games(rules):
+    for mix in (1, ["shuffle", "4:epsilon=0.2"] if rules.has_scorer else "1:epsilon=0.2"):
+        fused, stepwise = (play(rules, 101, mix, opening=3, stepwise=way) for way in (False, True))
+        assert moves_in(fused) == moves_in(stepwise)
+        for column in ("result", "end", "margin", "opening"):
+            np.testing.assert_equal(getattr(fused, column), getattr(stepwise, column))
+
+
+@pytest.mark.parametrize(
+    ("skill", "options"),
+    [
+        pytest.param(5, {}, marks=pytest.mark.bounds),
+        pytest.param(
+            1, {"board": "17x15", "connect": 9}, marks=[pytest.mark.bounds, pytest.mark.slow]
+        ),
+        pytest.param(1, {"game": "nineboard"}, marks=[pytest.mark.bounds, pytest.mark.slow]),
+        slow(1, {"game": "nineboard", "when_full": "draw"}),
+        slow(5, {"board": "17x15"}),
+        slow(5, {"board": "3x7"}),
+        slow(1, {"board": "3x32", "connect": 4}),
+        slow(1, {"board": "16x8", "connect": 9, "gravity": True}),
+        slow(1, {"board": "3x8", "connect": 4, "gravity": True}),
+    ],
+    ids=str,
+)
+def test_shortcuts_play_the_same_games_to_the_edges_of_what_they_take(skill, options):
+    rules = make_rules(**options)
+    if skill == 5 and not HAS_AVX2:
+        pytest.skip("the experts' shortcut needs AVX2")
+    general_loops = dict.fromkeys(("_play_at_random", "_play_side_by_side"))  # switched off
+    for opening in (0, 5, rules.cells // 2, rules.cells + 1):  # long ones leave double threats
+        with mock.patch.multiple(skill_games, **general_loops):
+            short = play(rules, 1001, skill, opening=opening)
+        full = play(rules, 1001, skill, opening=opening, stepwise=True)
+        for column in ("moves", "offsets", "result", "end", "margin"):
+            np.testing.assert_equal(getattr(short, column), getattr(full, column))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("player", ["shuffle", "alphabeta:depth=4", "mcts:sims=50", "perfect"])
+def test_a_game_does_not_depend_on_the_ones_before_it(player):
+    rules = make_rules(board="4x3", connect=3)
+    singly = concatenate(play(rules, 1, player, start=number) for number in range(5, 12))
+    assert moves_in(singly) == moves_in(play(rules, 12, player))[5:]
+
+
+def test_neighbouring_seeds_share_no_games():
+    first, second = ({*map(tuple, moves_in(play(make_rules(), 5000, 1, seed=s)))} for s in (7, 8))
+    assert len(first | second) == 10_000
+
+
+def test_mixes_are_uniform_and_independent():
+    batch = play(VARIANTS["tictactoe"], 60_000, ["shuffle", "2:epsilon=0.5"])
+    pairs = Counter(zip(batch.skill_x.tolist(), batch.skill_o.tolist(), strict=True))
+    share = {0: 0.5} | dict.fromkeys(range(1, 6), 0.1)
+    assert len(pairs) == 36
+    for (x, o), count in pairs.items():
+        assert count == pytest.approx(60_000 * share[x] * share[o], rel=0.15)
+
+
+@pytest.mark.parametrize(
+    ("player", "opening", "off_centre"), [(5, 1, 1), ("5:epsilon=0.25", 0, 0.25)]
+)
+def test_opening_and_epsilon_play_at_random(player, opening, off_centre):
+    batch = play(make_rules(), 20_000, player, opening=opening)
+    strays = (batch.moves[batch.offsets[:-1]] != 0x0404).mean()
+    assert strays == pytest.approx(off_centre * 80 / 81, abs=0.01)
+
+
+@pytest.mark.parametrize(
+    ("options", "firsts"),
+    [
+        ({"board": 10}, {(4, 4), (4, 5), (5, 4), (5, 5)}),
+        ({"board": "15x8"}, {(7, 3), (7, 4)}),
+        ({"board": 32, "connect": 3}, {(15, 15), (15, 16), (16, 15), (16, 16)}),
+        ({"board": 3, "connect": 3}, {(1, 1)}),
+        ({"board": "7x6", "connect": 4, "gravity": True}, {(3, 5)}),
+        ({"board": "12x4", "connect": 4, "gravity": True}, {(5, 3), (6, 3)}),
+    ],
+)
+@pytest.mark.slow
+def test_the_expert_opens_in_the_centre(options, firsts):
+    assert {point_of(moves[0]) for moves in moves_in(play(make_rules(**options), 60))} == firsts
+
+
+def winning_points(referee):
+    points = [p for p, legal in zip(referee.points, referee.legal(), strict=False) if legal]
+    return [point for point in points if referee.wins(point, referee.mover)]
+
+
+def allows_a_win(referee, point):
+    trial = referee_for(referee.rules)
+    trial.stones, trial.moves = dict(referee.stones), list(referee.moves)
+    trial.play(point)
+    return bool(winning_points(trial))
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        *(rules for rules in VARIANTS.values() if "wins" in rules.own_planes),
+        slow(make_rules(board="6x7", connect=3, gravity=True, exact=True)),
+        slow(make_rules(board="22x4", connect=4)),
+    ],
+    ids=str,
+)
+def test_the_expert_takes_a_win_and_prevents_a_loss(rules):
+    batch, wins = play(rules, 40, [2, 5, 5], opening=4), 0
+    for game, moves in enumerate(moves_in(batch)):
+        referee = referee_for(rules)
+        for ply, point in enumerate(map(point_of, moves)):
+            if ply >= 4 and (batch.skill_x, batch.skill_o)[ply & 1][game] == 5:
+                if winning := winning_points(referee):
+                    assert point in winning
+                    wins += 1
+                elif allows_a_win(referee, point):
+                    others = [p for p in referee.points if referee.allows(p)]
+                    assert all(allows_a_win(referee, other) for other in others)
+            referee.play(point)
+    assert wins
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("side", [0, 1])
+def test_the_expert_cannot_lose_at_tictactoe_but_a_beginner_can(side):
+    assert not can_lose("5", side)
+    assert can_lose("1", side)
+
+
+@pytest.mark.parametrize("skill", [2, 3, 4])
+def test_middle_skills_keep_within_their_share_of_the_best(skill):
+    rules = make_rules()
+    with PlayerThread(parse_player(skill), rules) as thinker:
+        game = set_up(rules, "4,4 4,5 5,4 3,3", True)
+        scores = thinker.judge(game, 0, scores=True).scores
+        chosen = {thinker.judge(game, seed, scores=False).move for seed in range(600)}
+    best, worst = max(scores.values()), min(scores.values())
+    assert chosen == {c for c in scores if scores[c] >= best - (5 - skill) / 4 * (best - worst)}
+
+
+@pytest.mark.parametrize(
+    ("moves", "answer"),
+    [("D5 E5 F5 A9 E6 A1", "E4"), ("E5 D5 B8 F5 H8 E6", "E4")],
+    ids=["captures", "escapes atari"],
+)
+def test_the_go_expert(moves, answer):
+    rules = make_rules("go")
+    with PlayerThread(parse_player(5), rules) as thinker:
+        move = thinker.judge(set_up(rules, moves, True), 0, scores=False).move
+    assert move == set_up(rules, answer, True).moves[0]
+
+
+def test_go_experts_finish_by_passing_with_their_eyes_open():
+    rules = make_rules("go")
+    for cells in cells_in(rules, play(rules, 50)):
+        assert cells[-2:] == [81, 81] and len(cells) > 60
+
+
+@pytest.mark.parametrize("game", ["connect", "connect4", "nineboard", "go", "othello"])
+def test_each_skill_beats_the_one_below(game):
+    for weaker, stronger in pairwise(range(1, 6)):
+        pair = versus(make_rules(game), stronger, weaker, 1000, opening=2)
+        assert pair.points / pair.games > 0.52
+
+
+@pytest.mark.slow
+def test_random_moves_are_uniform():
+    batch = play(make_rules("go", board=3), 90_000, 1)
+    counts = np.unique(batch.moves[batch.offsets[:-1]], return_counts=True)[1]
+    assert counts == pytest.approx([10_000] * 9, rel=0.04)
