@@ -16,8 +16,9 @@ from benchmarks.measure import Row, gnu_go, pons_cases, positions_of
 from connectgen.core.stop import Stop
 from connectgen.games.registry import make_rules
 from connectgen.jit import rng
-from connectgen.players.gtp_engine import GtpEngine
 from connectgen.players.interface import MOVE
+from connectgen.players.outside.gtp import exchange
+from connectgen.players.outside.process import EngineProcess
 from connectgen.players.registry import make_player
 from connectgen.players.spec import parse_player
 
@@ -41,14 +42,14 @@ def finished_go() -> Iterator[Row]:
 def _judged(player: str) -> tuple[float, float]:
     rules, reversed_, with_dead = make_rules("go"), 0, 0
     command = [gnu_go(), "--mode", "gtp", "--chinese-rules"]
-    with closing(GtpEngine(command, 60, Stop())) as engine:
+    with closing(EngineProcess("GNU Go", command, 60, Stop())) as engine:
         for game in connectgen.generate("go", GO_GAMES, player=player, seed=GO_SEED).to_pylist():
             for line in ("boardsize 9", "clear_board", "komi 7.5"):
-                engine.ask(line)
+                exchange(engine, line)
             for ply, move in enumerate(game["moves"]):
-                engine.ask(f"play {'bw'[ply & 1]} {rules.move_name(rules.cell_of(move))}")
-            reversed_ += engine.ask("final_score").startswith("B") != (game["result"] > 0)
-            with_dead += bool(engine.ask("final_status_list dead"))
+                exchange(engine, f"play {'bw'[ply & 1]} {rules.move_name(rules.cell_of(move))}")
+            reversed_ += exchange(engine, "final_score").startswith("B") != (game["result"] > 0)
+            with_dead += bool(exchange(engine, "final_status_list dead"))
     return 100 * reversed_ / GO_GAMES, 100 * with_dead / GO_GAMES
 
 

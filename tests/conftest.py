@@ -52,9 +52,16 @@ def data():
     return Path(folder)
 
 
+def installed(name):
+    program = shutil.which(name, path=os.environ["PATH"] + os.pathsep + "/usr/games")
+    return program or pytest.skip(f"{name} is not installed")
+
+
 @pytest.fixture
 def gnugo():
-    program = shutil.which("gnugo", path=os.environ["PATH"] + os.pathsep + "/usr/games")
-    if not program:
-        pytest.skip("GNU Go is not installed")
-    return program
+    return installed("gnugo")
+
+
+@pytest.fixture
+def grhino():
+    return installed("gtp-rhino")

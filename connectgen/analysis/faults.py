@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from connectgen.core.batch import NO_HASH, NO_RESULT, Array, Batch
-from connectgen.core.endings import END_NAMES, RESIGNED, UNSAID
+from connectgen.core.endings import END_NAMES, UNSAID
 from connectgen.core.errors import UsageError
 from connectgen.engine.playthrough import Playthrough
 from connectgen.engine.replay import first_bad_target, replay
@@ -32,7 +32,7 @@ def invalid_games(rules: Rules, batch: Batch, resignations: bool) -> Array:
     unsaid = batch.end == UNSAID
     as_claimed = (result == batch.result) & (unsaid | (actual.end == batch.end))
     as_claimed &= np.isnan(batch.margin) | (abs(batch.margin - margin) < 1e-3)
-    given_up = (abs(batch.result) == 1) & ((batch.end == RESIGNED) | (unsaid & resignations))
+    given_up = (abs(batch.result) == 1) & (batch.given_up | (unsaid & resignations))
     valid = np.where(actual.end, as_claimed, given_up) | batch.on_record
     valid &= (actual.plies == batch.plies) & (batch.opening_plies <= batch.plies)
     if batch.targets:

@@ -15,6 +15,7 @@ from connectgen.analysis.sprt import Sprt
 from connectgen.analysis.statistics import interval
 from connectgen.analysis.variety import TOO_LITTLE, match_cure
 from connectgen.core.batch import Array, Batch
+from connectgen.core.endings import FORFEIT
 from connectgen.players.spec import PlayerSpec
 
 log = logging.getLogger(__name__)
@@ -29,6 +30,7 @@ class Pair:
     wins: int = 0
     draws: int = 0
     losses: int = 0
+    forfeits: int = 0  # by either player
     margins: float = 0.0
     scored: int = 0  # the games that have a margin
     seen: Seen = field(default_factory=Seen)
@@ -62,6 +64,7 @@ class Pair:
         sign = self.signs(len(batch))
         self.seen.add(game_fingerprints(batch) * sign)
         losses, draws, wins = np.bincount(batch.result * sign + 1, minlength=3).tolist()
+        self.forfeits += int((batch.end == FORFEIT).sum())
         self.wins += wins
         self.draws += draws
         self.losses += losses
@@ -138,6 +141,7 @@ class Standings:
                 "losses": pair.losses,
                 "score": pair.score,
                 "distinct": pair.distinct,
+                "forfeits": pair.forfeits,
                 "interval": list(interval(pair.score * pair.distinct, pair.distinct)),
                 "mean_margin": pair.mean_margin,
             }
@@ -148,5 +152,6 @@ class Standings:
             "ratings": dict(zip(names, self.ratings, strict=True)),
             "ms_per_move": dict(zip(names, self.ms_per_move, strict=True)),
             "seed": self.seed,
+            "forfeits": sum(pair.forfeits for pair in self.pairs),
             **({"sprt": self.sprt.to_json()} if self.sprt else {}),
         }

@@ -13,7 +13,6 @@ from connectgen.analysis.distinct import DistinctCount
 from connectgen.analysis.fingerprints import game_fingerprints
 from connectgen.analysis.variety import SAMPLE_GAMES, variety
 from connectgen.core.batch import NO_RESULT, Array, Batch, concatenate
-from connectgen.core.endings import RESIGNED
 from connectgen.games.spec import MAX_SIDE, Rules
 
 X_WON, O_WON, DRAWN = 1, -1, 0
@@ -58,7 +57,7 @@ class Tally:
             Counter({(code // 4, code % 4 - 1): count for code, count in openings}),
             Counter(dict(_counts(plies))),
             (not batch.skill_x.all(), not batch.skill_o.all()),
-            bool((batch.end == RESIGNED).any()),
+            bool(batch.given_up.any()),
         )
 
     def add(self, other: "Tally") -> None:

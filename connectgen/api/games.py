@@ -140,9 +140,10 @@ def match(
     workers: int | None = None,
     **options: Any,
 ) -> dict[str, Any]:
-    """Play a round robin, and return what `match --json` prints."""
-    entrants = parse_players(players)
+    """Play a round robin, and return what `match --json` prints. It also takes `forfeit=True`."""
+    entrants, forfeit = parse_players(players), bool(options.pop("forfeit", False))
     common = settings_from(game, seed, {**options, "opening": opening, "openings": openings})
+    common = replace(common, forfeit=forfeit)
     standings = new_standings(entrants, common.seed, sprt)
     threads = thread_count(replace(common, players_x=entrants), worker_count(workers))
     count = whole_number("games", games, least=1)

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 # Games that were written for version 0.2 import their endings from here.
-from connectgen.core.endings import BLOCKED, CAP, FULL, LINE, PASSES, RESIGNED, UNSAID  # noqa: F401
+from connectgen.core.endings import BLOCKED, CAP, FORFEIT, FULL, LINE, PASSES, RESIGNED, UNSAID  # noqa: F401
 from connectgen.core.numbers import SKILLS
 
 Array = NDArray[Any]
@@ -114,6 +114,12 @@ class Batch:
         """Which games have the result that their record gave, where the board may not show it."""
         unsettled: Array = (self.end == UNSAID) | (self.end >= RESIGNED)
         return unsettled & self.imported
+
+    @property
+    def given_up(self) -> Array:
+        """Which games were resigned or forfeited."""
+        ended_early: Array = (self.end == RESIGNED) | (self.end == FORFEIT)
+        return ended_early
 
     @property
     def setup_plies(self) -> Array:

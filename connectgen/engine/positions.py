@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from connectgen.core.batch import Array
-from connectgen.core.endings import RESIGNED
+from connectgen.core.endings import FORFEIT, RESIGNED
 from connectgen.engine.planes import Planes
 from connectgen.games.interface import Game, Position, build_game, stone_of
 from connectgen.games.spec import Rules
@@ -16,7 +16,7 @@ from connectgen.jit.records import allocate
 from connectgen.jit.scalar import unsigned
 from connectgen.jit.simd.blocks import BLOCK, block_equal, store_flags, store_signs
 
-RESIGN = -1  # a move that is never recorded
+RESIGN, FORFEIT_MOVE = -1, -2  # moves that lose the game, and are never recorded
 
 
 class View(NamedTuple):
@@ -46,7 +46,7 @@ class Positions:
         _reset(self.game, self.records, lanes)
 
     def play(self, lanes: Array, moves: Array) -> None:
-        """Make a legal move, or RESIGN, in each lane."""
+        """Make a legal move, RESIGN or FORFEIT_MOVE in each lane."""
         _play(self.game, self.records, lanes, moves)
 
     def view(self, lanes: Array, lines: bool = False) -> View:
@@ -104,8 +104,8 @@ def _reset(game: Game, records: Array, lanes: Array) -> None:
 def _play(game: Game, records: Array, lanes: Array, moves: Array) -> None:
     for row in range(len(lanes)):
         pos = records[lanes[row]]
-        if moves[row] == RESIGN:
-            pos.end = RESIGNED
+        if moves[row] < 0:
+            pos.end = RESIGNED if moves[row] == RESIGN else FORFEIT
             pos.result = -stone_of(pos.ply & 1)
         else:
             game.play(pos, moves[row])

@@ -66,12 +66,13 @@ class Rules(ABC):
     game: ClassVar[str]
     options: ClassVar[tuple[Option, ...]] = ()
     has_pass: ClassVar[bool] = False
+    forced_pass: ClassVar[bool] = False  # a side passes only if it has no move, so records omit it
     has_scorer: ClassVar[bool] = False  # for skills 2 to 5
     sides_alike: ClassVar[bool] = False  # swapping the colours and the turn changes nothing
     has_cleanup: ClassVar[bool] = False  # skills would pass with dead stones on the board
     has_contact: ClassVar[bool] = False  # for `alphabeta:contact=true`
     has_margin: ClassVar[bool] = False  # games end with a count of the cells that each side owns
-    has_sgf: ClassVar[bool] = False  # SGF records it, and GTP engines play it
+    has_sgf: ClassVar[bool] = False  # SGF records it
     own_planes: ClassVar[tuple[str, ...]] = ()  # the names of planes 6 and up
     box_side: ClassVar[int] = 0  # the board is drawn as boxes of this many cells a side
     slanted: ClassVar[bool] = False  # each row is drawn half a cell to the right of the one above
@@ -226,6 +227,22 @@ class Rules(ABC):
     @property
     def _names_are_pairs(self) -> bool:
         return "," in self.cell_name(0)
+
+    @property
+    def cells_by_name(self) -> dict[str, list[int]]:
+        """In lower case. Under gravity, all the cells of a column have its name."""
+        return _cells_by_name(self)
+
+    # Outside engines.
+
+    def gtp_setup(self) -> list[str]:
+        """The GTP commands that start a game, if GTP engines play by these rules."""
+        return []
+
+    @property
+    def gomocup_rule(self) -> int | None:
+        """The number for these rules in Gomocup's protocol, if it has one."""
+        return None
 
     # Drawing and explaining.
 

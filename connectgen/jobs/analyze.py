@@ -105,15 +105,13 @@ class PlayerThread:
             return Opinion(None, game.result * (1 - 2 * game.side), 0 if game.result else None, {})
         streams = rng.streams_for(seed, rng.JUDGING, LANE)
         kind = player_class(self.spec)
-        if not kind.has_scores:
-            return Opinion(self.choose(game, streams), None, None, {})
         # The solver knows the value as soon as it has a move.
         detail = SCORES if scores else MOVE if kind.is_exact else POLICY
         verdict = self._pool.submit(lambda p: p.judge(game.positions, LANE, streams, detail))()
         judged = np.flatnonzero(~np.isnan(verdict.scores[0])).tolist() if scores else []
         return Opinion(
             int(verdict.move[0]),
-            _tidy(verdict.value[0]) if kind.has_value else None,
+            None if np.isnan(verdict.value[0]) else _tidy(verdict.value[0]),
             int(verdict.plies_left[0]) or None,
             {cell: _tidy(verdict.scores[0, cell]) for cell in judged},
         )

@@ -119,7 +119,7 @@ def local_pool(
     return open_pool(
         job,
         workers,
-        wants_processes=isolated or (large and workers > 1) or "gtp" in names,
+        wants_processes=isolated or (large and workers > 1) or any(p.is_outside for p in players),
         on_threads=1 if own_code else workers,
         may_fork=not own_code and "net" not in names,  # its library may have threads of its own
     )

@@ -52,10 +52,6 @@ class RowStream:
         require_memory(filter(None, [recipe.label]), rules, self.workers)
         with self.labeller(Stop()) as labeller:
             self.like = make_rows(recipe, rules, pick(recipe, rules, Batch.of([])), labeller)
-            if labeller and "value" in self.like and not labeller.has_value:
-                log.warning(
-                    "%s has no opinion on who is winning, so `value` is 0", labeller.spec.name
-                )
 
     @property
     def game_bytes(self) -> int:

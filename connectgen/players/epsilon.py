@@ -13,7 +13,7 @@ class EpsilonPlayer(Player):
         super().__init__(steady.spec, steady.rules, steady.stop)
         self.steady, self.random = steady, Skill(RANDOM, steady.rules, steady.stop)
         self.searches, self.is_exact = steady.searches, steady.is_exact
-        self.has_value, self.has_scores = steady.has_value, steady.has_scores
+        self.has_scores = steady.has_scores
 
     def take_turns(
         self, positions: Positions, lanes: Array, streams: Array, detail: int
@@ -38,6 +38,12 @@ class EpsilonPlayer(Player):
         steady.move[strays] = random.move[strays]
         steady.policy[:] += self.spec["epsilon"] * (random.policy - steady.policy)
         return steady
+
+    def has_opinion(self) -> bool:
+        return self.steady.has_opinion()
+
+    def forfeit_failures(self) -> None:
+        self.steady.forfeit_failures()
 
     def set_rules(self, rules: Rules) -> None:
         self.steady.set_rules(rules)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from connectgen.core.batch import Array
+from connectgen.core.errors import RunError
 from connectgen.core.stop import Stop
 from connectgen.engine.positions import Positions
 from connectgen.games.interface import build_game
@@ -21,7 +22,7 @@ class Verdicts(NamedTuple):
     """A row for each position. For a bare MOVE, only `move` is certain to be filled."""
 
     move: Array  # a cell
-    value: Array  # -1 to 1, for the side to move
+    value: Array  # -1 to 1, for the side to move; NaN where the player has no opinion
     plies_left: Array  # where a win or loss is proven, and otherwise 0
     scores: Array  # by cell, higher is better; NaN for a move not considered
     policy: Array  # by cell: the chance of each move
@@ -40,6 +41,17 @@ class Verdicts(NamedTuple):
         )
 
 
+class PositionError(RunError):
+    """A player failed in one lane. Whoever knows the game that is in it should name that."""
+
+    def __init__(self, what: str, position: str = "", lane: int = 0) -> None:
+        super().__init__(f"{what} ({position})" if position else what)
+        self.what, self.position, self.lane = what, position, lane
+
+    def in_game(self, number: int) -> RunError:
+        return RunError(f"{self.what} (game {number} of {self.position})")
+
+
 class Request(NamedTuple):
     """What a player's kernel is asked: `Player.think`'s arguments, and where its answers go."""
 
@@ -55,7 +67,6 @@ class Player(ABC):
     """A verdict depends only on the position and its stream, never on what was asked before."""
 
     searches = False  # so `--targets` records what it thinks
-    has_value = True
     has_scores = True
     is_exact = False
 
@@ -106,6 +117,14 @@ class Player(ABC):
         totals = verdicts.policy.sum(axis=1, keepdims=True)
         np.divide(verdicts.policy, totals, out=verdicts.policy, where=totals > 0)
         return verdicts
+
+    def has_opinion(self) -> bool:
+        """Whether it gives values. To find out, it may start an engine or call a function."""
+        return True
+
+    def forfeit_failures(self) -> None:
+        """From now on, an outside engine that fails loses its game, and is started again."""
+        return
 
     def set_rules(self, rules: Rules) -> None:
         """For a game that has its own value for an option, such as komi."""

@@ -43,8 +43,6 @@ def log_odds(network: Network, view: View) -> Array:
 
 
 class Mlp(Learned):
-    has_value = False
-
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         super().__init__(spec, rules, stop)
         units, moves = self.model.array("hidden_bias").size, rules.cells + 1
@@ -59,7 +57,7 @@ class Mlp(Learned):
 
     def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
         verdicts = super().think(positions, lanes, streams, detail)
-        verdicts.value[:] = 0  # it imitates moves, and has no opinion on who is winning
+        verdicts.value[:] = np.nan  # it imitates moves, and has no opinion on who is winning
         return verdicts
 
 

@@ -5,16 +5,17 @@ import numpy as np
 from connectgen.core.batch import Array
 from connectgen.core.errors import RunError
 from connectgen.core.stop import Stop
+from connectgen.engine.playthrough import LANE, Playthrough
 from connectgen.engine.positions import Positions
 from connectgen.games.spec import Rules
-from connectgen.jit.rng import sample
+from connectgen.jit.rng import STREAM, sample
 from connectgen.players.interface import POLICY, Player, Verdicts
 from connectgen.players.spec import PlayerSpec
 from connectgen.players.users_code import blaming, users_function
 
 
 class PythonPolicy(Player):
-    has_value = False
+    searches = True  # if it returns values
 
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         super().__init__(spec, rules, stop)
@@ -24,19 +25,35 @@ class PythonPolicy(Player):
     def games_at_once(spec: PlayerSpec) -> tuple[int, int]:
         return 256, 1000
 
+    def has_opinion(self) -> bool:
+        verdicts = self.think(Playthrough(self.rules).positions, LANE, np.zeros(1, STREAM), POLICY)
+        return not np.isnan(verdicts.value[0])
+
     def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
         verdicts = Verdicts.blank(self.rules, len(lanes), POLICY)
         board, legal, _ = positions.view(lanes)
         if len(lanes):
-            weights = self._weigh(board.reshape(-1, self.rules.rows, self.rules.columns), legal)
+            weights, verdicts.value[:] = self._call(board, legal)
+            weights = self._checked(weights, legal)
             verdicts.policy[:] = weights
             verdicts.scores[legal] = (weights / weights.sum(axis=1, keepdims=True))[legal]
             verdicts.move[:] = sample(weights, streams, lanes)
         return verdicts
 
-    def _weigh(self, board: Array, legal: Array) -> Array:
+    def _call(self, board: Array, legal: Array) -> tuple[Array, Array | float]:
+        """The weights, and the values if it gives them."""
         with blaming(self.name):
-            weights = np.asarray(self.function(board, legal.copy()), dtype=np.float64)
+            answer = self.function(
+                board.reshape(-1, self.rules.rows, self.rules.columns), legal.copy()
+            )
+            if not (isinstance(answer, tuple) and len(answer) == 2 and np.ndim(answer[0]) == 2):
+                return np.asarray(answer, np.float64), np.nan
+            weights, values = (np.asarray(each, np.float64) for each in answer)
+        if values.shape not in ((len(legal),), (len(legal), 1)) or not (abs(values) <= 1).all():
+            raise RunError(f"{self.name} must return a value from -1 to 1 for each position")
+        return weights, values.ravel()
+
+    def _checked(self, weights: Array, legal: Array) -> Array:
         if weights.shape != legal.shape:
             raise RunError(
                 f"{self.name} returned shape {weights.shape}, but must return that of legal, "

@@ -21,7 +21,9 @@ _CLASSES = {
     "net": "net:Network",
     "qtable": "qtable:QTable",
     "mlp": "mlp:Mlp",
-    "gtp": "gtp:Gtp",
+    "gtp": "outside.gtp:Gtp",
+    "gomocup": "outside.gomocup:Gomocup",
+    "program": "outside.program:Program",
     "python": "python:PythonPolicy",
 }
 

@@ -49,6 +49,7 @@ _SEARCH = {"depth": _number(int, 1, 64, 4, always=True), "contact": _choice("fal
 _FUNCTION = _text("MODULE.NAME", r"\w+(\.\w+)+")
 _MODEL = {"path": _text("a model file from train"), "mode": _choice("best", "worst")}
 
+_ENGINE = {"cmd": _text("a command"), "timeout": _number(float, 0.01, 10**6, 60)}
 KEYS: dict[str, dict[str, Key]] = {
     **{skill: {"cleanup": _choice("true", "false")} for skill in (*SKILLS, "shuffle")},
     "alphabeta": _SEARCH,
@@ -69,7 +70,9 @@ KEYS: dict[str, dict[str, Key]] = {
     },
     "qtable": _MODEL,
     "mlp": _MODEL,
-    "gtp": {"cmd": _text("a command"), "timeout": _number(float, 0.01, 10**6, 60)},
+    "gtp": _ENGINE,
+    "gomocup": _ENGINE | {"nodes": _number(int, 0, 10**15, 0), "ms": _number(int, 0, 10**9, 0)},
+    "program": _ENGINE,
     "python": {"fn": _FUNCTION},
     "human": {},
 }
@@ -98,6 +101,10 @@ class PlayerSpec:
     def runs_users_code(self) -> bool:
         """The user's function may be unsafe to call from two threads, or after a fork."""
         return bool(dict(self.settings).get("fn"))
+
+    @property
+    def is_outside(self) -> bool:
+        return "cmd" in dict(self.settings)
 
     @property
     def label(self) -> str:

@@ -22,7 +22,7 @@ from connectgen.engine.positions import Positions
 from connectgen.games.outcomes import Outcomes
 from connectgen.jit import rng
 from connectgen.jit.simd.wide import WIDTH
-from connectgen.players.interface import MOVE, TARGETS, Player
+from connectgen.players.interface import MOVE, TARGETS, Player, PositionError
 from connectgen.players.registry import make_player, move_seconds, player_class
 from connectgen.players.skill import RANDOM
 from connectgen.players.spec import PlayerSpec
@@ -46,7 +46,10 @@ def games_at_once(settings: Settings) -> tuple[int, int]:
 
 def require_search(settings: Settings, players: Iterable[PlayerSpec]) -> None:
     if settings.targets and not any(player_class(spec).searches for spec in players):
-        raise UsageError("--targets records searches: add a player such as mcts or net")
+        raise UsageError(
+            "--targets records searches: add a player such as mcts or net, or one of your own "
+            "that gives values"
+        )
 
 
 class SelfPlay:
@@ -54,8 +57,6 @@ class SelfPlay:
 
     def __init__(self, settings: Settings, stop: Stop, stepwise: bool = False) -> None:
         self.settings, self.stop = settings, stop
-        if not settings.paired:  # in a match, one pair may do without
-            require_search(settings, settings.players)
         draws = [
             [seat for spec in side for seat in spec.seats()]
             for side in (settings.players_x, settings.players_o)
@@ -74,7 +75,15 @@ class SelfPlay:
             for seat in dict.fromkeys([RANDOM, *self.seats]):
                 self.players[seat] = make_player(settings.as_played(seat), settings.rules, stop)
                 self._exits.callback(self.players[seat].close)
-        self._warm_up()
+                if settings.forfeit:
+                    self.players[seat].forfeit_failures()
+        with self._exits:
+            if not settings.paired:  # in a match, one pair may do without
+                players = self.players.items()
+                require_search(settings, (s for s, p in players if p.searches and p.has_opinion()))
+            self._warm_up()
+            exits = self._exits.pop_all()
+        self._exits = exits
 
     def __enter__(self) -> Self:
         return self
@@ -101,7 +110,10 @@ class SelfPlay:
         log = TargetLog(settings.rules) if settings.targets else None
         if self.stepwise:
             opening = self._play_openings(numbers, streams)
-            moves, outcomes = self._play_stepwise(seats, streams, log)
+            try:
+                moves, outcomes = self._play_stepwise(seats, streams, log)
+            except PositionError as error:
+                raise error.in_game(games[error.lane]) from None
         else:
             skills = [settings.as_played(seat) for seat in self.seats]
             moves, outcomes = play_skills(self.positions, skills, seats, settings.opening, streams)

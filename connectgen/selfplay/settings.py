@@ -30,6 +30,7 @@ class Settings:
     paired: bool = False  # games 2k and 2k + 1 share an opening, and the second swaps colours
     openings: "Openings | None" = None
     targets: bool = False
+    forfeit: bool = False  # an outside engine that fails loses that game
     engine_version: int = ENGINE_VERSION  # an older one, to finish a folder that it began
 
     @property

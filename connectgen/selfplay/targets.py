@@ -14,6 +14,7 @@ class TargetLog:
         self.turns: list[tuple[Array, Array, Targets]] = []
 
     def add(self, lanes: Array, plies: Array, verdicts: Verdicts) -> None:
+        verdicts.policy[np.isnan(verdicts.value)] = 0  # a move without a value was no search
         totals = verdicts.policy.sum(axis=1)
         rows, cells = np.nonzero(verdicts.policy)
         thought = Targets(

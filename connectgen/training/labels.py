@@ -1,5 +1,6 @@
 """The value and the policy of a row: from a player, or from the search that was recorded."""
 
+import logging
 from collections.abc import Iterator
 
 import numpy as np
@@ -11,11 +12,13 @@ from connectgen.engine.positions import Positions
 from connectgen.engine.replay import restore_plies
 from connectgen.games.spec import Rules
 from connectgen.jit import rng
-from connectgen.players.interface import POLICY, SCORES, Player, Verdicts
+from connectgen.players.interface import POLICY, SCORES, Player, PositionError, Verdicts
 from connectgen.training.recipe import Recipe
 
 ROWS_AT_ONCE = 1024
 _PLY_BITS = 11
+
+log = logging.getLogger(__name__)
 
 
 def recorded_labels(rules: Rules, batch: Batch, games: Array, plies: Array) -> Rows:
@@ -40,12 +43,18 @@ def judged_labels(
         restore_plies(positions, batch, games[rows], plies[rows])
         numbers = batch.game_id[games[rows]] << _PLY_BITS | plies[rows]
         streams = rng.streams_for(recipe.seed, rng.JUDGING, numbers)
-        verdicts = player.judge(positions, np.arange(len(rows)), streams, detail)
+        try:
+            verdicts = player.judge(positions, np.arange(len(rows)), streams, detail)
+        except PositionError as error:
+            raise error.in_game(batch.game_id[games[rows[error.lane]]]) from None
         for column, judged in zip(found, verdicts, strict=True):
             if len(column) and len(judged):
                 column[rows] = judged
-    # A player with scores but no value gets a column of zeros, which users' programs expect.
-    labels = {"value": found.value} if player.has_value or player.has_scores else {}
+    unknown = np.isnan(found.value) & found.policy.any(axis=1)
+    if player.has_scores and unknown.any():  # users' programs expect a column of zeros from these
+        found.value[unknown] = 0
+        log.warning("%s has no opinion on who is winning, so `value` is 0", player.spec.name)
+    labels = {"value": found.value} if player.has_scores or player.has_opinion() else {}
     labels["policy"] = found.policy
     if detail == SCORES:
         labels["scores"] = found.scores

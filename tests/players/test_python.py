@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import POLICIES, cli, refusal
+from helpers import POLICIES, cli, cli_json, load_rows, refusal
 
 import connectgen
 
@@ -46,3 +46,19 @@ def test_the_api_calls_a_policy_from_one_thread(role, monkeypatch):
     options = {role: "python:fn=numpy.policy", "games": 30_000, "workers": 3}
     assert len(list(connectgen.positions(game="tictactoe", **options))) > 30
     assert len(threads) == 1
+
+
+def test_a_policy_may_return_values():
+    Path("mine.py").write_text(
+        "def both(board, legal): return legal, board[:, 1, 1] / 2\n"
+        "def wild(board, legal): return legal, board[:, 1, 1] + 7"
+    )
+    assert (
+        cli_json("analyze tictactoe --notation --moves 5 -p python:fn=mine.both")["value"] == -0.5
+    )
+    cli("generate tictactoe -p python:fn=mine.both -n 9 --targets -o g.parquet")
+    for label in ("recorded", "python:fn=mine.both"):
+        assert "Warning" not in cli(f"export g.parquet --label {label} -o r.npz --force").err
+        rows = load_rows("r.npz")
+        assert (rows["value"] == rows["board"][:, 1, 1] / 2).all() and rows["value"].any()
+    assert "from -1 to 1" in refusal("analyze tictactoe -p python:fn=mine.wild", 1)

@@ -2,7 +2,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 from connectgen.cli import options, terminal
-from connectgen.cli.options import option, value
+from connectgen.cli.options import flag, option, value
 from connectgen.core.errors import RunError, UsageError
 from connectgen.core.numbers import whole_number
 from connectgen.selfplay.settings import Settings, make_settings, parse_players
@@ -30,6 +30,9 @@ def match(
     sprt: Annotated[
         str | None, value("ELO0,ELO1", "Stop once it is clear which lead the first player has.")
     ] = None,
+    forfeit: Annotated[
+        bool, flag("--forfeit", "An outside engine that fails loses that game, and starts again.")
+    ] = False,
     rules: options.PlayedRules,
     opening: options.Opening = 0,
     openings: options.OpeningsFile = None,
@@ -58,7 +61,9 @@ def match(
     count = whole_number("-n/--games", games or (SPRT_GAMES if sprt else 100), least=1)
     common = make_settings(rules, opening=opening, seed=seed, targets=targets)
     standings = new_standings(parse_players(player), common.seed, _parse_elos(sprt))
-    common = replace(common, openings=load_openings(openings, rules, common.opening))
+    common = replace(
+        common, forfeit=forfeit, openings=load_openings(openings, rules, common.opening)
+    )
     test, destination = standings.sprt, Destination(names, output_format, force)
     try:
         with terminal.progress(note=lambda: sprt_state(test) if test else "") as progress:

@@ -58,7 +58,7 @@ def show(
         console.print(draw_game(game))
         end, margin = int(batch.end[0]), float(batch.margin[0])
         if not batch.imported:
-            end, margin = game.end or RESIGNED, game.margin
+            end, margin = game.end or end or RESIGNED, game.margin
         state = f"{'XO'[game.side]} to move." if cells[plies:] else outcome(result, end, margin)
         console.print(f"Ply {plies} of {len(cells)}. {state}")
 

@@ -50,6 +50,8 @@ def print_standings(console: Console, standings: Standings, rules: Rules) -> Non
     shown = slice(None if rules.has_margin else -1)
     console.print(table(headings[shown], (row[shown] for row in pairs)))
 
+    if report["forfeits"]:
+        console.print(f"\nForfeits: {report['forfeits']:,} of these games, each counted as a loss.")
     if sprt := standings.sprt:
         low, high = sprt.elos
         verdicts = {

@@ -108,6 +108,10 @@ class ConnectRules(Rules):
             legal[:, : -self.columns] &= boards[:, self.columns :] != 0
         return legal
 
+    @property
+    def gomocup_rule(self) -> int | None:
+        return int(self.exact) if self.connect == 5 and not self.gravity else None
+
     def cell_name(self, cell: int) -> str:
         if self.gravity:
             return str(cell % self.columns + 1)

@@ -70,6 +70,10 @@ class GoRules(Rules):
     def symmetries(self) -> Sequence[Symmetry]:
         return self.board_symmetries
 
+    def gtp_setup(self) -> list[str]:
+        commands = [f"boardsize {self.rows}", "clear_board", f"komi {self.komi:g}"]
+        return commands if self.columns == self.rows else []
+
     def cell_name(self, cell: int) -> str:
         return f"{LETTERS[cell % self.columns]}{self.rows - cell // self.columns}"
 

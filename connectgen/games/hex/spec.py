@@ -73,6 +73,10 @@ class HexRules(Rules):
             for right, down in DIRECTIONS
         ]
 
+    def gtp_setup(self) -> list[str]:
+        size = self.rows if self.columns == self.rows else f"{self.columns} {self.rows}"
+        return [f"boardsize {size}", "clear_board"]
+
     def cell_name(self, cell: int) -> str:
         return f"{ascii_lowercase[cell % self.columns]}{cell // self.columns + 1}"
 

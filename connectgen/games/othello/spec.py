@@ -19,7 +19,7 @@ LETTERS = "abcdefgh"
 class OthelloRules(Rules):
     game = "othello"
     options = (BOARD,)
-    has_pass = has_scorer = has_margin = sides_alike = True
+    has_pass = forced_pass = has_scorer = has_margin = sides_alike = True
 
     columns: int = 8
     rows: int = 8
@@ -64,6 +64,9 @@ class OthelloRules(Rules):
     def vocabularies(self) -> dict[str, Sequence[int]]:
         playable = [cell for cell in range(self.cells) if cell not in self.centre]
         return {"othello-gpt": playable} if self.columns == 8 else {}
+
+    def gtp_setup(self) -> list[str]:
+        return [f"boardsize {self.rows}", "clear_board"]
 
     def cell_name(self, cell: int) -> str:
         return f"{LETTERS[cell % self.columns]}{cell // self.columns + 1}"

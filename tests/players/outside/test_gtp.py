@@ -11,7 +11,7 @@ import pytest
 from helpers import cli, cli_json, load_rows, names, refusal, start, wait_until
 
 import connectgen
-from connectgen.players import gtp_engine
+from connectgen.players.outside import process
 
 ENGINE = """
 import os, sys, time
@@ -154,6 +154,44 @@ def test_an_engine_labels_positions_with_its_move(gnugo):
 
 
 def test_on_windows_backslashes_belong_to_the_path(monkeypatch):
-    monkeypatch.setattr(gtp_engine.sys, "platform", "win32")
-    words = gtp_engine.split_command(r'"C:\Program Files\go.exe" -m C:\nets\b6.gz')
+    monkeypatch.setattr(process.sys, "platform", "win32")
+    words = process.split_command(r'"C:\Program Files\go.exe" -m C:\nets\b6.gz')
     assert words == [r"C:\Program Files\go.exe", "-m", r"C:\nets\b6.gz"]
+
+
+def test_whole_matches_with_grhino_include_passes(grhino):
+    line = f"match othello -p 'gtp:cmd={grhino} -l 1 -b 0' -p 1 -n 10 --opening 2 --seed 1"
+    assert cli_json(f"{line} -o g.parquet")["pairs"][0]["wins"] >= 8
+    assert sum(65535 in moves for moves in connectgen.read("g.parquet")["moves"].to_pylist()) > 2
+    assert cli_json("verify g.parquet")["invalid"] == 0
+
+
+# White is ahead just if the komi is positive. Its argument says whose win rate it reports.
+KATAGO = """
+import sys
+for line in sys.stdin:
+    word, *rest = line.split()
+    answer = "true" if word == "known_command" and "kata" in rest[0] else ""
+    if word == "komi":
+        white = 0.9 if float(rest[0]) > 0 else 0.1
+    if word == "kata-genmove_analyze":
+        rate = white if {"mover": rest[0]}.get(sys.argv[1], sys.argv[1]) == "white" else 1 - white
+        moves = ["A1 visits 6 order 0", "C1 visits 6 isSymmetryOf A1 order 1"]
+        moves.append("B2 visits 2 order 2")
+        report = " ".join(f"info move {each} winrate {rate} pv A1" for each in moves)
+        answer = "\\n" + (report + "\\n") * (sys.argv[1] != "raw") + "play A1"
+    if word == "kata-raw-nn":
+        answer = f"symmetry 0\\nwhiteWin {white}\\nwhiteLoss {1 - white}\\npolicy\\n"
+        answer += "0 0 NAN\\n0 0.25 0\\n0.375 0 0.375\\npolicyPass 0"
+    print(f"= {answer}", end="\\n\\n", flush=True)
+"""
+
+
+@pytest.mark.parametrize("view", ["mover", "black", "white", "raw"])
+def test_katagos_values_are_the_movers_whoever_it_reports_for(view):
+    Path("engine.py").write_text(KATAGO)
+    Path("g.sgf").write_text("(;SZ[3]KM[5]RE[W+R];B[ca];W[aa])(;SZ[3]KM[-5]RE[B+R];B[ca];W[aa])")
+    cli(f"export g.sgf --label 'gtp:cmd={sys.executable} engine.py {view}' -o r.npz")
+    rows = load_rows("r.npz")
+    assert rows["value"] == pytest.approx([-0.8, 0.8, 0.8, -0.8])
+    assert rows["policy"].tolist() == [[0, 0, 0, 0, 0.25, 0, 0.375, 0, 0.375, 0]] * 4

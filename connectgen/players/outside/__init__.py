@@ -1,0 +1,1 @@
+"""Other people's engines as players: one child process, and a module for each protocol."""

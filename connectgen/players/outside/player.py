@@ -1,0 +1,107 @@
+"""What the protocols share: starting the engine, checking its moves, and handling its failures."""
+
+import logging
+import math
+import shutil
+from abc import abstractmethod
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import NamedTuple
+
+import numpy as np
+
+from connectgen.core.batch import Array
+from connectgen.core.errors import RunError, UsageError
+from connectgen.core.stop import Stop
+from connectgen.engine.positions import FORFEIT_MOVE, RESIGN, Positions
+from connectgen.games.spec import Rules
+from connectgen.players.interface import MOVE, POLICY, Player, PositionError, Verdicts
+from connectgen.players.outside.process import EngineFailure, EngineProcess, split_command
+from connectgen.players.spec import PlayerSpec
+
+log = logging.getLogger(__name__)
+
+
+class Answer(NamedTuple):
+    move: str  # in the game's notation, or "resign"
+    value: float = math.nan  # for the side to move
+    policy: Mapping[int, float] | None = None  # by cell
+
+
+class OutsidePlayer(Player):
+    has_scores = False
+    farewell = ""  # the command that asks the engine to quit
+    illegal_hint = ""
+
+    def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
+        super().__init__(spec, rules, stop)
+        self.command = split_command(spec["cmd"])
+        self.name = f"the {spec.name} engine {self.command[0]!r}"
+        if not shutil.which(self.command[0]):
+            raise RunError(f"{self.name} was not found: give its full path")
+        self._process: EngineProcess | None = None
+        self.known: list[int] | None = None  # the moves on the engine's board
+        self.forfeits = False
+
+    @staticmethod
+    def move_seconds(spec: PlayerSpec, rules: Rules) -> float:
+        return 0.1
+
+    @property
+    def process(self) -> EngineProcess:
+        if not self._process:
+            self._process = EngineProcess(self.name, self.command, self.spec["timeout"], self.stop)
+        return self._process
+
+    @abstractmethod
+    def ask(self, moves: list[int], legal: Array, opinion: bool) -> Answer:
+        """The engine's move after these. With `opinion`, also any value and policy that it has."""
+
+    def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
+        verdicts = Verdicts.blank(self.rules, len(lanes), POLICY)
+        verdicts.value[:] = np.nan
+        for row, legal in enumerate(positions.view(lanes).legal):
+            moves = positions.moves_in(lanes[row])
+            try:
+                answer = self.ask(moves, legal, detail != MOVE)
+                verdicts.move[row] = move = self._legal_move(answer.move, moves, legal)
+            except EngineFailure as failure:
+                verdicts.move[row] = self._after_failure(failure, int(lanes[row]), moves)
+                continue
+            verdicts.value[row] = answer.value
+            for cell, weight in (answer.policy or {move: move != RESIGN}).items():
+                verdicts.policy[row, cell] = weight * legal[cell]
+        return verdicts
+
+    def _legal_move(self, name: str, moves: list[int], legal: Array) -> int:
+        if name.lower() == "resign":
+            return RESIGN
+        with suppress(UsageError):
+            if legal[move := self.rules.parse_move(name, moves)]:
+                return move
+        raise self.process.failure(
+            f"played the illegal move {name[:40]!r} at ply {len(moves)}{self.illegal_hint}"
+        )
+
+    def _after_failure(self, failure: EngineFailure, lane: int, moves: list[int]) -> int:
+        self.close(patience=0)
+        line = " ".join(map(self.rules.move_name, moves)) or "none"
+        error = PositionError(str(failure), f"{self.rules}, ply {len(moves)}, moves: {line}", lane)
+        if not self.forfeits:
+            raise error from None
+        log.warning("a forfeit: %s", error)
+        return FORFEIT_MOVE
+
+    def forfeit_failures(self) -> None:
+        self.forfeits = True
+
+    def set_rules(self, rules: Rules) -> None:
+        super().set_rules(rules)
+        self.known = None
+
+    def close(self, patience: float = 1.0) -> None:
+        process, self._process, self.known = self._process, None, None
+        if process:
+            if self.farewell:
+                process.send(self.farewell)
+            process.close(patience)

@@ -1,0 +1,111 @@
+"""An outside engine's process: lines in and out, with a time limit, and never through a shell."""
+
+import queue
+import re
+import shlex
+import subprocess
+import sys
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any
+
+from connectgen.core.errors import RunError, UsageError, reporting
+from connectgen.core.stop import Stop
+
+MAX_LINE = 1 << 16
+QUIT_SECONDS = 1.0
+_CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")  # dropped, as GTP 2, 3.1 says
+
+
+class EngineFailure(RunError):
+    """The engine died, hung or answered wrongly. It can be started again."""
+
+
+def split_command(text: str) -> list[str]:
+    """As a shell would, but on Windows a backslash is part of a path."""
+    words = shlex.shlex(text, posix=True)
+    words.whitespace_split, words.commenters = True, ""
+    if sys.platform == "win32":
+        words.escape = ""
+    try:
+        return list(words)
+    except ValueError as error:
+        raise UsageError(f"cannot read the engine's cmd: {error}") from None
+
+
+class EngineProcess:
+    """Threads read its output, so that waiting for an answer can time out."""
+
+    def __init__(self, name: str, command: list[str], timeout: float, stop: Stop) -> None:
+        self.name, self.timeout, self.stop = name, timeout, stop
+        with reporting(RunError, f"start {name}"):
+            self.process = subprocess.Popen(
+                command,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                encoding="utf-8",
+                errors="replace",
+            )
+        self.lines: queue.Queue[str] = queue.Queue(maxsize=1000)
+        self.complaints: deque[str] = deque(maxlen=3)
+        _listen(self.process.stdout, self.lines.put)
+        self.stderr_listener = _listen(self.process.stderr, self._note_complaint)
+
+    def _note_complaint(self, line: str) -> None:
+        if line.strip():
+            self.complaints.append(line.strip()[:300])
+
+    def send(self, text: str, end: str = "\n") -> None:
+        with suppress(OSError):  # a dead engine shows when its answer is awaited
+            print(text.replace("\n", end), end=end, file=self.process.stdin, flush=True)
+
+    def replies(self, question: str) -> Iterator[str]:
+        """Its next lines, stripped. Raises EngineFailure if it dies or the time runs out first."""
+        deadline, said = time.monotonic() + self.timeout, ""
+        while time.monotonic() < deadline:
+            self.stop.check()
+            try:
+                line = self.lines.get(timeout=0.1)
+            except queue.Empty:
+                continue
+            if not line:
+                self.stderr_listener.join(QUIT_SECONDS)
+                raise self.failure(f"died before it answered {question!r}")
+            yield (line := _CONTROL_CHARACTERS.sub("", line).strip())
+            said = f", and printed {line[:80]!r} last" if line else said
+        raise self.failure(
+            f"did not answer {question!r} in {self.timeout:g} s{said}: if it is only slow, "
+            "raise timeout=, and otherwise check that it flushes its output"
+        )
+
+    def failure(self, what: str) -> EngineFailure:
+        words = f"; its last words: {' | '.join(self.complaints)}" if self.complaints else ""
+        return EngineFailure(f"{self.name} {what}{words}")
+
+    def close(self, patience: float = QUIT_SECONDS) -> None:
+        with suppress(OSError, subprocess.TimeoutExpired):
+            self.process.stdin.close()  # type: ignore[union-attr]
+            self.process.wait(patience)
+        self.process.kill()
+        self.process.wait()
+        self.lines.maxsize = 0  # so that the thread that fills it can finish
+        with suppress(queue.Empty):
+            self.lines.get_nowait()
+
+
+def _listen(output: Any, hear: Callable[[str], None]) -> threading.Thread:
+    """Pass on each line, and then an empty one."""
+
+    def listen() -> None:
+        with output:
+            while line := output.readline(MAX_LINE):
+                hear(line)
+        hear("")
+
+    thread = threading.Thread(target=listen, daemon=True)
+    thread.start()
+    return thread
