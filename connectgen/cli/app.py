@@ -57,7 +57,7 @@ def program(names: Iterable[str] = COMMANDS) -> typer.Typer:
     for name in names:
         module = import_module(f"connectgen.cli.commands.{name}")
         if name == "train":
-            app.add_typer(_trainers(module.qtable, module.mlp), name=name)
+            app.add_typer(_trainers(module.patterns, module.qtable, module.mlp), name=name)
         else:
             app.command(cls=GroupedHelp)(command(getattr(module, name)))
     return app

@@ -107,7 +107,7 @@ def _players(
             "--player",
             "--skill",
             help="Both sides: 1 to 5 (default 5), shuffle, alphabeta:depth=D, mcts:sims=N, "
-            "perfect, net:path=F.onnx, qtable:path=F, mlp:path=F, python:fn=M.F, "
+            "master:nodes=N, perfect, net:path=F.onnx, qtable:path=F, mlp:path=F, python:fn=M.F, "
             "gtp:cmd=C, gomocup:cmd=C, program:cmd=C. "
             "Repeat it to mix.",
         ),

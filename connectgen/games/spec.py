@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     from connectgen.engine.playthrough import Playthrough
     from connectgen.games.interface import Game
     from connectgen.games.outcomes import QuickReplay, Shortcut
+    from connectgen.games.patterns import Expertise
     from connectgen.games.solving import Solver
 
 PASS_HASH = 65535
@@ -86,6 +87,14 @@ class Rules(ABC):
 
     def solver(self) -> "Solver | None":
         """A faster way to exact values than the search that serves every game."""
+        return None
+
+    def expertise(self) -> "Expertise | None":
+        """What `master` needs in order to play by these rules, if it can."""
+        return None
+
+    def lead_solver(self) -> "Expertise | None":
+        """An expertise whose `solve` finds the final lead, for `perfect:margin=true`."""
         return None
 
     def shortcut(self, skill: int) -> "Shortcut | None":

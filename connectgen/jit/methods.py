@@ -4,6 +4,7 @@ They get a numba type of their own, so that the user's NamedTuples stay as they 
 """
 
 import inspect
+from functools import cache
 from typing import Any, TypeVar
 
 from numba import types
@@ -45,6 +46,7 @@ def with_jitted_methods(base: C) -> C:
     return base
 
 
+@cache
 def _expose(name: str) -> None:
     def resolve(owner: Any, *args: Any) -> Any:
         method = getattr(owner.instance_class, name)

@@ -133,6 +133,11 @@ def _emit_load(builder: Any, text: Any, at: Any) -> Any:
     return builder.load(pointer_at(builder, text, at, I64), align=1)
 
 
+def _emit_peek(builder: Any, address: Any) -> Any:
+    byte = builder.load_atomic(builder.inttoptr(address, I8.as_pointer()), "monotonic", 1)
+    return builder.icmp_signed("!=", byte, I8(0))
+
+
 def _emit_store(builder: Any, text: Any, at: Any, word: Any) -> None:
     builder.store(word, pointer_at(builder, text, at, I64), align=1)
 
@@ -215,6 +220,11 @@ def as_int(value: Any) -> int:
 @operation(types.uint64, lambda builder, value: value)
 def unsigned(value: int) -> int:
     """Promise that a subscript is not negative, which spares numba's test for that."""
+
+
+@operation(types.boolean, _emit_peek)
+def peek(address: int) -> bool:
+    """Whether the byte at this address is set, which another thread may do at any time."""
 
 
 @operation(types.int64, _emit_load)

@@ -145,12 +145,18 @@ def _commands(manifest: Manifest, later: list[list[str]]) -> str:
     return f"{note}\n{code}".rstrip()
 
 
-def _generate(rules: Rules, run: Run) -> list[str]:
-    words = ["generate", rules.game]
+def rules_words(rules: Rules) -> list[str]:
+    """The game and its options, as on the command line."""
+    words = [rules.game]
     for name, value in Stated.of(rules).options.items():
         flag = "--" + name.replace("_", "-")
         text = "x".join(map(str, value)) if name == "board" else str(value)
         words += [] if value is False else [flag] if value is True else [f"{flag}={text}"]
+    return words
+
+
+def _generate(rules: Rules, run: Run) -> list[str]:
+    words = ["generate", *rules_words(rules)]
     for flag, players in (("--player-x", run.players_x), ("--player-o", run.players_o)):
         for player in players:
             if (

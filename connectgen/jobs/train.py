@@ -7,10 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from connectgen.core.errors import DataError, UsageError
+from connectgen.core.progress import Progress
 from connectgen.core.rows import Rows, count_rows, take_rows
 from connectgen.engine.positions import View
 from connectgen.games.registry import PRESETS
 from connectgen.games.spec import Rules
+from connectgen.jobs.card import rules_words
 from connectgen.jobs.row_stream import RowStream
 from connectgen.players.model_file import Model
 from connectgen.storage.formats.feature_table import (
@@ -40,6 +42,19 @@ def claim_model(path: Path, force: bool) -> Staged:
 def save_model(staged: Staged, model: Model) -> None:
     staged.write(model.to_bytes())
     staged.commit()
+
+
+def patterns(
+    rules: Rules, games: int | None, nodes: int | None, seed: int, workers: int, progress: Progress
+) -> Model:
+    from connectgen.players.master.weights import as_model, expertise_for
+    from connectgen.training.patterns import learn
+
+    usual = expertise_for(rules).course
+    course = usual._replace(games=games or usual.games, nodes=nodes or usual.nodes)
+    sizes = f"-n {course.games} --nodes {course.nodes} --seed {seed}"
+    command = " ".join(["connectgen train patterns", *rules_words(rules), sizes])
+    return as_model(rules, *learn(rules, course, seed, workers, progress), command)
 
 
 def lessons(

@@ -1,10 +1,11 @@
-"""Model files: `.npz` archives of float32 arrays, with a JSON header. Nothing is unpickled."""
+"""Model files: `.npz` archives of arrays, with a JSON header. Nothing is unpickled."""
 
 import hashlib
 import io
 import json
 import zipfile
 import zlib
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -25,11 +26,14 @@ class Model:
     rules: Rules
     arrays: dict[str, Array]
     name: str = "the model"
+    command: str = ""  # that makes it again
 
-    def array(self, key: str, shape: tuple[int, ...] | None = None) -> Array:
+    def array(
+        self, key: str, shape: tuple[int, ...] | None = None, kind: type = np.float32
+    ) -> Array:
         """An array that is safe to hand to a kernel."""
         found = self.arrays.get(key)
-        if found is None or found.dtype != np.float32 or shape not in (None, found.shape):
+        if found is None or found.dtype != kind or shape not in (None, found.shape):
             raise DataError(f"{self.name} is damaged: {key} is missing or of the wrong shape")
         if not np.isfinite(found).all():
             raise DataError(f"{self.name} is damaged: {key} holds values that are not finite")
@@ -37,6 +41,7 @@ class Model:
 
     def to_bytes(self) -> bytes:
         header = {"format_version": 1, "kind": self.kind, "rules": self.rules.to_json()}
+        header |= {"command": self.command} if self.command else {}
         archive = io.BytesIO()
         members = {KEY: np.array(json.dumps(header)), **self.arrays}
         np.savez_compressed(archive, **members)  # type: ignore[arg-type]
@@ -53,8 +58,17 @@ def read_model(path: Path, digest: str) -> bytes:
     return content
 
 
-def load_model(path: Path, kind: str, rules: Rules, digest: str = "") -> Model:
-    """Load a model, which must be of this kind, for these rules, and have any digest given."""
+def load_model(
+    path: Path,
+    kind: str,
+    rules: Rules,
+    digest: str = "",
+    suits: Callable[[Rules], bool] | None = None,
+) -> Model:
+    """Load a model, which must be of this kind, and have any digest given.
+
+    It must be for these very rules, unless `suits` says which others will do.
+    """
     content = read_model(path, digest)
     try:
         model = _unpack(content, str(path))
@@ -68,7 +82,7 @@ def load_model(path: Path, kind: str, rules: Rules, digest: str = "") -> Model:
 
     if model.kind != kind:
         raise UsageError(f"{path} holds a {model.kind} model, not a {kind}")
-    if model.rules != rules:
+    if model.rules != rules and not (suits and suits(model.rules)):
         raise UsageError(f"{path} was trained for {model.rules}, and cannot play {rules}")
     return model
 

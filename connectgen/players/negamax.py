@@ -166,7 +166,7 @@ def search(
     best = -INFINITY
     for slot in range(count):
         choosy = informed or slot == 0  # without scores, only the killer is worth finding
-        move = _take_best(listed, slot, count if choosy else slot)
+        move = take_best(listed, slot, count if choosy else slot)
         child = descend(game, work, level, move)
         if depth == 1:
             value = -_static_value(game, work, child)
@@ -210,7 +210,7 @@ def _recall(work: Workspace, key: int, low: int, high: int) -> tuple[int, int]:
 
 
 @inlined
-def _take_best(listed: Array, first: int, count: int) -> int:
+def take_best(listed: Array, first: int, count: int) -> int:
     """One step of a selection sort: most nodes are cut off before the rest would be needed."""
     best = listed[unsigned(first)]
     for slot in range(first + 1, count):

@@ -13,6 +13,7 @@ from connectgen.games.solving import (
     FIRST_BEST,
     UNSOLVED,
     Question,
+    Solver,
     next_guess,
 )
 from connectgen.games.spec import Rules
@@ -30,7 +31,13 @@ class Perfect(Player):
 
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         super().__init__(spec, rules, stop)
-        self.solver, self.skips = rules.solver() or AnyGameSolver(rules), False
+        self.by_lead, self.skips = spec["margin"] == "true", False
+        if self.by_lead:
+            from connectgen.players.master.leads import LeadSolver
+
+            self.solver: Solver = LeadSolver(rules, stop)
+        else:
+            self.solver = rules.solver() or AnyGameSolver(rules)
 
     @staticmethod
     def move_seconds(spec: PlayerSpec, rules: Rules) -> float:
@@ -68,13 +75,13 @@ class Perfect(Player):
         horizon = self.rules.max_plies + 1 - plies
         verdicts.move[:] = order[np.arange(len(order)), values.argmax(axis=1)]
         verdicts.value[:] = np.where(best == UNSOLVED, np.nan, np.sign(best))
-        verdicts.plies_left[:] = np.where(best, horizon - abs(best), 0)
+        verdicts.plies_left[:] = np.where(best * (not self.by_lead), horizon - abs(best), 0)
         if detail != MOVE:
             rows, slots = np.nonzero(values != UNSOLVED)
             moves, found = order[rows, slots], values[rows, slots]
-            verdicts.scores[rows, moves] = np.sign(found)
+            verdicts.scores[rows, moves] = found if self.by_lead else np.sign(found)
             verdicts.policy[rows, moves] = found == best[rows]
-            if detail == SCORES:
+            if detail == SCORES and not self.by_lead:
                 verdicts.plies_by_move[rows, moves] = np.where(found, horizon[rows] - abs(found), 0)
         return verdicts
 
@@ -91,10 +98,13 @@ def _shuffle_moves(game: Game, records: Array, lanes: Array, streams: Array, ord
 class AnyGameSolver:
     """Its table starts empty for each position."""
 
-    advice = "use a smaller board or later positions"
+    @property
+    def advice(self) -> str:
+        faster = "use perfect:margin=true, whose solver is far faster, "
+        return f"{faster * bool(self.rules.lead_solver())}use a smaller board or later positions"
 
     def __init__(self, rules: Rules) -> None:
-        self.game = build_game(rules)
+        self.rules, self.game = rules, build_game(rules)
         self.work = new_workspace(self.game, win=rules.max_plies + 1, table_bits=4 + rules.cells)
 
     def value_moves(self, question: Question, stop: Array, values: Array) -> int:

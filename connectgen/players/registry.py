@@ -17,6 +17,7 @@ _CLASSES = {
     "alphabeta": "alphabeta:AlphaBeta",
     "minimax": "alphabeta:AlphaBeta",
     "mcts": "mcts:Mcts",
+    "master": "master.player:Master",
     "perfect": "perfect:Perfect",
     "net": "net:Network",
     "qtable": "qtable:QTable",

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 from connectgen.core.errors import UsageError, reporting
 from connectgen.core.numbers import SKILLS
 
+MASTER_EDITION = "1"  # raise it with any change to master's search or weights
 ALIASES = {"random": "1", "expert": "5"}
 
 
@@ -58,7 +59,13 @@ KEYS: dict[str, dict[str, Key]] = {
         "sims": _number(int, 1, 10**7, 1000, always=True),
         "temperature": _number(float, 0, 100, 0),
     },
-    "perfect": {"nodes": _number(int, 1, 10**15, 10**8)},
+    "master": {
+        "edition": _choice(MASTER_EDITION)._replace(always_spelled=True),
+        "nodes": _number(int, 1, 10**12, 20_000, always=True),
+        "temperature": _number(float, 0, 100, 0),
+        "path": _text("a file from train patterns")._replace(default=""),
+    },
+    "perfect": {"nodes": _number(int, 1, 10**15, 10**8), "margin": _choice("false", "true")},
     "net": {
         "fn": _FUNCTION._replace(default=""),
         "path": _text("an ONNX file")._replace(default=""),

@@ -58,7 +58,7 @@ def judged_labels(
     labels["policy"] = found.policy
     if detail == SCORES:
         labels["scores"] = found.scores
-        if player.is_exact:
+        if player.is_exact and player.spec["margin"] == "false":
             labels["plies_left"] = found.plies_by_move
     return labels
 

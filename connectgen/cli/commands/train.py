@@ -5,11 +5,42 @@ from typing import Annotated
 from connectgen.cli import options, terminal
 from connectgen.cli.options import number, option, value
 from connectgen.core.errors import UsageError, require_extra
-from connectgen.core.numbers import choose_seed, whole_number
+from connectgen.core.numbers import choose_seed, optional_number, whole_number
 from connectgen.games.registry import make_rules
 
 Output = Annotated[Path, option("-o", "--output", help="The model.", metavar="FILE.npz")]
 EPSILONS = "0.7,0.6,0.5,0.4,0.3,0.2,0.1"
+
+
+def patterns(
+    *,
+    rules: options.PlayedRules,
+    output: Output,
+    games: Annotated[
+        str | None,
+        option("-n", "--games", help="Default: as for the shipped weights.", metavar="N"),
+    ] = None,
+    nodes: Annotated[str | None, number("For each move. The same default.")] = None,
+    seed: options.Seed = None,
+    workers: options.Workers,
+    force: options.Force = False,
+) -> None:
+    """Learn weights for master, from nothing, by self-play.
+
+    \b
+    Example:
+      connectgen train patterns othello --seed 1 -o othello.npz
+    """
+    from connectgen.jobs import train
+
+    seed = choose_seed(seed)
+    sizes = (
+        optional_number("-n/--games", games, least=1),
+        optional_number("--nodes", nodes, least=1),
+    )
+    with train.claim_model(output, force) as staged, terminal.progress() as progress:
+        train.save_model(staged, train.patterns(rules, *sizes, seed, workers, progress))
+    terminal.log.info("Wrote %s, from seed %s. It plays as master:path=%s", output, seed, output)
 
 
 def qtable(

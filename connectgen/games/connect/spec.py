@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from connectgen.engine.playthrough import Playthrough
     from connectgen.games.interface import Game
     from connectgen.games.outcomes import QuickReplay, Shortcut
+    from connectgen.games.patterns import Expertise
     from connectgen.games.solving import Solver
 
 
@@ -59,6 +60,14 @@ class ConnectRules(Rules):
         from connectgen.games.connect.fast.solver import BitboardSolver
 
         return BitboardSolver(self)
+
+    def expertise(self) -> "Expertise | None":
+        from connectgen.games.connect.master import five, four
+
+        if self == PRESETS["connect4"]:
+            return four.EXPERTISE
+        is_five = self.connect == 5 and not self.gravity and min(self.columns, self.rows) >= 9
+        return five.expertise(self) if is_five else None
 
     def shortcut(self, skill: int) -> "Shortcut | None":
         from connectgen.games.connect.fast import dealt_games, expert_games, falling_games

@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from connectgen.core.batch import Array
     from connectgen.games.interface import Game
     from connectgen.games.outcomes import Shortcut
+    from connectgen.games.patterns import Expertise
 
 
 @dataclass(frozen=True)
@@ -29,6 +30,11 @@ class NineboardRules(NestedRules):
         from connectgen.games.nineboard.engine import build
 
         return build(self)
+
+    def expertise(self) -> "Expertise":
+        from connectgen.games.nineboard.patterns import expertise
+
+        return expertise(self)
 
     def shortcut(self, skill: int) -> "Shortcut | None":
         from connectgen.games.nineboard import random_games

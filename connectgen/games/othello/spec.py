@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from connectgen.engine.playthrough import Playthrough
     from connectgen.games.interface import Game
     from connectgen.games.outcomes import Shortcut
+    from connectgen.games.patterns import Expertise
 
 LETTERS = "abcdefgh"
 
@@ -37,6 +38,14 @@ class OthelloRules(Rules):
         from connectgen.games.othello import random_games
 
         return random_games.play if skill == 1 else None
+
+    def expertise(self) -> "Expertise | None":
+        return self.lead_solver() if self.columns == 8 else None
+
+    def lead_solver(self) -> "Expertise":
+        from connectgen.games.othello.master.patterns import expertise
+
+        return expertise(self)
 
     @property
     def centre(self) -> tuple[int, int, int, int]:

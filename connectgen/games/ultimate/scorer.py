@@ -127,14 +127,14 @@ def score_moves(game: Ultimate, pos: Position, scores: Array) -> int:
             score = min(max(score, LOSING + 1), FORCED - 1)
             if completes_line(game, pos, CELL_OF[board, slot], side):
                 score = WINNING
-            elif _can_win(pos, 1 - side, reach, board, left):
+            elif can_win(pos, 1 - side, reach, board, left):
                 score = LOSING
             scores[CELL_OF[board, slot]], best = score, max(best, score)
     return best
 
 
 @inlined
-def _can_win(pos: Position, side: int, boards: int, changed: int, left: int) -> bool:
+def can_win(pos: Position, side: int, boards: int, changed: int, left: int) -> bool:
     """With one move in these boards, once board `changed` has only the slots `left`."""
     boards &= FINISHING[pos.won[side]]
     while boards:

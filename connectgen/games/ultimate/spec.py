@@ -10,6 +10,7 @@ if TYPE_CHECKING:
     from connectgen.core.batch import Array
     from connectgen.engine.playthrough import Playthrough
     from connectgen.games.interface import Game
+    from connectgen.games.patterns import Expertise
 
 _TRIPLES = [(0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6)]
 
@@ -23,6 +24,11 @@ class UltimateRules(NestedRules):
         from connectgen.games.ultimate.engine import build
 
         return build(self)
+
+    def expertise(self) -> "Expertise":
+        from connectgen.games.ultimate.patterns import expertise
+
+        return expertise(self)
 
     def __str__(self) -> str:
         return self.game

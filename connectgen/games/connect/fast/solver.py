@@ -75,7 +75,7 @@ class BitboardSolver:
 
 
 @inlined
-def _threats(board: Board, own: int, taken: int) -> int:
+def threats_of(board: Board, own: int, taken: int) -> int:
     """The empty cells that would complete a line of `own`."""
     height, upright = board.rows + 1, -1
     for below in range(1, board.connect):
@@ -100,7 +100,7 @@ def _gaps(board: Board, own: int, step: int) -> int:
 
 @inlined
 def _has_line(board: Board, pieces: int) -> bool:
-    return _threats(board, pieces, 0) & pieces != 0
+    return threats_of(board, pieces, 0) & pieces != 0
 
 
 @inlined
@@ -184,7 +184,7 @@ def _search(
         no_unroll()
         move = safe & state.columns[nth]
         if move:
-            made, slot = _threats(board, own | move, taken | move), count
+            made, slot = threats_of(board, own | move, taken | move), count
             while slot and count_bits(threats[unsigned(slot - 1)]) > count_bits(made):
                 moves[unsigned(slot)], threats[unsigned(slot)] = moves[slot - 1], threats[slot - 1]
                 slot -= 1
@@ -222,9 +222,9 @@ def _narrow(
 ) -> int:
     """An unfinished position's score if it is from `low` to `high`, or else a bound past them."""
     left = board.columns * board.rows - count_bits(taken)
-    if plus(taken, board.bottom) & _threats(board, own, taken):
+    if plus(taken, board.bottom) & threats_of(board, own, taken):
         return left + 1 >> 1
-    dangers = _threats(board, own ^ taken, taken)
+    dangers = threats_of(board, own ^ taken, taken)
     low, high = max(low, -(left >> 1)), min(high, left >> 1)
     while low < high and state.nodes_left >= 0:
         guess = next_guess(low, high)
@@ -262,7 +262,7 @@ def _value_moves(
         while question.order[row, slot] >= 0:
             move = _piece(board, taken, question.order[row, slot])
             score = left + 1 >> 1
-            if not move & _threats(board, own, taken):
+            if not move & threats_of(board, own, taken):
                 after = own ^ taken, taken | move
                 score = -_narrow(board, pins, state, openings, *after, -high, -low, stop)
             # Scores count the winner's pieces, and values count plies: who wins settles the parity.

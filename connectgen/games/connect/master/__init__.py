@@ -1,0 +1,1 @@
+"""What `master` knows of five in a row, and of Connect Four."""

@@ -1,0 +1,75 @@
+"""Nine-board's features for `master`: each small board, and where each side dare not be sent."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from connectgen.games.interface import build_game
+from connectgen.games.nested import can_finish, code_of, target_boards
+from connectgen.games.nested_patterns import (
+    BOARDS,
+    NestedPatterns,
+    board_ties,
+    decided,
+    joined_ties,
+    mask_ties,
+    nested_state,
+)
+from connectgen.games.nineboard.rules import POSITION
+from connectgen.games.patterns import Course, Expertise, Features, State, Style, put_feature
+from connectgen.jit.decorators import inlined
+from connectgen.jit.records import layout, new_record
+from connectgen.jit.scalar import count_bits, unsigned
+
+if TYPE_CHECKING:
+    from connectgen.games.nineboard.spec import NineboardRules
+
+# Where each group of weights begins.
+TARGET, OWN_PAIRS, THEIR_PAIRS, WAYS_OUT = (
+    9 * BOARDS,
+    18 * BOARDS,
+    18 * BOARDS + 5120,
+    18 * BOARDS + 10240,
+)
+TABLES = layout(weights=(np.int16, WAYS_OUT + 300))
+
+
+class NineboardPatterns(NestedPatterns):
+    @inlined
+    def proven(self, state: State) -> int:
+        pos, side, can_win = state.levels[unsigned(state.level)], state.ply & 1, False
+        for board in target_boards(pos):
+            can_win |= can_finish(pos.marks[side, board], pos.marks[1 - side, board])
+        return decided(state, can_win)
+
+    @inlined
+    def features(self, state: State, out: Features) -> int:
+        pos, side = state.levels[unsigned(state.level)], state.ply & 1
+        ours = theirs = 0  # the boards in which each side could finish a line
+        for board in range(9):
+            mine, other = pos.marks[side, board], pos.marks[1 - side, board]
+            first = TARGET if board == pos.target else 0
+            put_feature(out, board, first + board * BOARDS + code_of(mine, other), 1)
+            ours |= can_finish(mine, other) << board
+            theirs |= can_finish(other, mine) << board
+        put_feature(out, 9, OWN_PAIRS + 512 * pos.target + ours, 1)
+        put_feature(out, 10, THEIR_PAIRS + 512 * pos.target + theirs, 1)
+        for board in range(9):  # how many of its free slots each side could play without losing
+            free = 511 ^ (pos.marks[0, board] | pos.marks[1, board])
+            kind = 2 if board == pos.target else (ours | theirs) >> board & 1
+            ways = 10 * count_bits(free & ~theirs) + count_bits(free & ~ours)
+            put_feature(out, 11 + board, WAYS_OUT + 100 * kind + ways, 1)
+        return 20
+
+
+def expertise(rules: NineboardRules) -> Expertise:
+    return Expertise(
+        "nineboard",
+        lambda: NineboardPatterns(new_record(TABLES), build_game(rules)),
+        nested_state(POSITION),
+        lambda: joined_ties(*[board_ties()] * 2, *[mask_ties()] * 2, np.arange(300)),
+        Style(margin=700, margin_step=250, sorting_depth=3),
+        Course(games=1_500_000, nodes=150, longest_opening=8, rate=0.04, noise=120),
+    )

@@ -1,0 +1,1 @@
+"""What `master` knows of Othello: its patterns, and an exact solver for the end of the game."""

@@ -1,0 +1,168 @@
+"""The root of the search: iterative deepening until the nodes are spent, or the game is solved."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from connectgen.games.interface import UNKNOWN, Game, Position
+from connectgen.games.patterns import (
+    LARGEST_EVALUATION,
+    LEVELS,
+    MOVE_MASK,
+    NEVER,
+    PROVEN,
+    UNSURE,
+    WIN,
+    Patterns,
+    State,
+)
+from connectgen.jit.decorators import inlined, jitted
+from connectgen.jit.rng import Stream, below, mix, shuffle
+from connectgen.jit.scalar import as_int, peek, plus
+from connectgen.players.master.search import INFINITY, NO_MOVE, PLY, Work, make, search, take_back
+from connectgen.players.negamax import take_best
+
+SOLVING = -1  # in place of a depth
+# Gumbel noise times 256, which makes the best of the noisy values a draw from their softmax.
+GUMBEL = np.round(-256 * np.log(-np.log((np.arange(256) + 0.5) / 256))).astype(np.int64)
+
+
+class Choice(NamedTuple):
+    move: int
+    value: int
+    solved: bool  # the solver has shown who wins
+
+
+@inlined
+def start(patterns: Patterns, state: State, pos: Position, nodes: int) -> None:
+    """Make this position the root, and forget all earlier searches."""
+    state.level, state.ply, state.nodes_left = 0, pos.ply, nodes
+    state.salt = mix(plus(state.salt, 1))
+    patterns.begin(state, pos)
+
+
+@jitted
+def choose(
+    game: Game, patterns: Patterns, state: State, work: Work, pos: Position, stream: Stream,
+    nodes: int, noise: int, every: bool,
+) -> Choice:  # fmt: skip
+    """With `every`, all legal moves get values of their own, in `work.values`."""
+    start(patterns, state, pos, NEVER)
+    count = _list_root(game, patterns, state, work, pos, stream, noise, every)
+    complete, cost, root = (
+        state.complete or every,
+        patterns.solving_cost(state),
+        work.listed[LEVELS],
+    )
+    nodes *= min(count, 8) if every else 1
+    value = _iterate(game, patterns, state, work, pos, count, 0, every, -INFINITY, INFINITY)
+    # A single move is searched only for its value. Before solving, the search only orders the
+    # moves.
+    share = nodes // 16 if count == 1 else min(nodes // 4, cost // 4) if cost <= nodes else nodes
+    state.nodes_left = share - (NEVER - state.nodes_left)
+    for plies in range(1, LEVELS):
+        if state.nodes_left < 0 or (abs(value) > PROVEN and not every):
+            break
+        found = _iterate(
+            game, patterns, state, work, pos, count, PLY * plies, every, -INFINITY, INFINITY
+        )
+        value = value if found == UNKNOWN else found
+    solved = False
+    if cost <= nodes and not peek(state.stop_at):
+        state.nodes_left = (
+            2 * nodes
+        )  # the cost is a guess, and a search that is cut short is wasted
+        sign = _iterate(game, patterns, state, work, pos, count, SOLVING, every, -1, 1)
+        if sign != UNKNOWN and (sign > 0 or state.nodes_left >= 0):
+            solved, value = (
+                True,
+                (max(value, sign) if sign > 0 else min(value, sign) if sign else 0),
+            )
+            low, high = (0, INFINITY) if sign > 0 else (-INFINITY, 0)
+            if sign and not every and 3 * cost <= nodes:
+                found = _iterate(game, patterns, state, work, pos, count, SOLVING, False, low, high)
+                value = value if found == UNKNOWN else found
+    if value < -PROVEN and not complete:
+        value += UNSURE
+    return Choice(as_int(root[0]), value, solved)
+
+
+@jitted
+def _list_root(
+    game: Game, patterns: Patterns, state: State, work: Work, pos: Position, stream: Stream,
+    noise: int, every: bool,
+) -> int:  # fmt: skip
+    """The moves go to the last level's list, the likeliest first and equal ones at random."""
+    root, listed = work.listed[LEVELS], work.listed[0]
+    for move in range(game.cells + 1):
+        work.cut_offs[0, move] = work.cut_offs[1, move] = 0
+    for level in range(LEVELS):
+        work.killers[level] = NO_MOVE
+    count = game.legal_moves(pos, root) if every else patterns.list_moves(state, root)
+    shuffle(stream, root, count)
+    for slot in range(count):
+        listed[slot] = root[slot] & ~MOVE_MASK | slot
+        work.bonus[root[slot] & MOVE_MASK] = noise * GUMBEL[below(stream, 256)] >> 8 if noise else 0
+    for slot in range(count):
+        listed[slot] = root[take_best(listed, slot, count)] & MOVE_MASK
+    count = count if state.complete or every else min(count, 6 * work.width)
+    for slot in range(count):
+        root[slot] = listed[slot]
+    return count
+
+
+@jitted
+def _iterate(
+    game: Game, patterns: Patterns, state: State, work: Work, pos: Position, count: int, depth: int,
+    every: bool, alpha: int, beta: int,
+) -> int:  # fmt: skip
+    """Search each move to this depth, and bring the best to the front.
+
+    Returns its value, or UNKNOWN if the nodes ran out too soon to say anything new.
+    """
+    root, found, best, noisy_best = work.listed[LEVELS], work.listed[0], UNKNOWN, alpha
+    for nth in range(count):
+        move = as_int(root[nth])
+        bonus = work.bonus[move] if depth != SOLVING and abs(noisy_best) < LARGEST_EVALUATION else 0
+        floor = alpha if every or not nth else noisy_best - bonus
+        if (
+            pos.ply == state.ply
+            and game.traits.tactical
+            and move < game.cells
+            and game.completes_line(pos, move, pos.ply & 1)
+        ):
+            value = as_int(WIN - state.ply - 1)
+        else:
+            make(patterns, state, move)
+            value = _value_after(patterns, state, work, depth, floor, beta, 0 if every else nth)
+            take_back(patterns, state, move)
+        if state.nodes_left < 0:
+            return UNKNOWN if every else best
+        found[move] = value
+        if not nth or value > (best if every else floor):
+            plain = depth == SOLVING or abs(value) > LARGEST_EVALUATION
+            best, noisy_best = value, max(alpha, value if plain else value + work.bonus[move])
+            for slot in range(nth, 0, -1):
+                root[slot] = root[slot - 1]
+            root[0] = move
+            if best >= beta and not every:
+                break
+    for nth in range(count if every else 0):
+        work.values[root[nth]] = found[root[nth]]
+    return best
+
+
+@inlined
+def _value_after(
+    patterns: Patterns, state: State, work: Work, depth: int, floor: int, beta: int, nth: int
+) -> int:
+    if depth == SOLVING:
+        return -patterns.solve(state, -beta, -floor)
+    value = floor + 1
+    if nth >= 4 and depth >= 2 * PLY and floor > -LARGEST_EVALUATION:
+        value = -search(
+            patterns, state, work, depth - work.reduction * PLY // 8, -floor - 1, -floor
+        )
+    if nth and value > floor:
+        value = -search(patterns, state, work, depth, -floor - 1, -floor)
+    return -search(patterns, state, work, depth, -beta, -floor) if value > floor else value

@@ -1,0 +1,197 @@
+"""Principal variation search, below the root.
+
+Depths count quarter plies, so that a forced move can cost less than a whole one. Values are
+fail-soft: one at or below alpha is an upper bound, and one at or above beta a lower bound. None
+means anything once `state.nodes_left` is negative.
+
+The pruning is speculative, but never makes a proof: while a node looks lost, all its moves are
+tried.
+"""
+
+import numpy as np
+
+from connectgen.games.interface import UNKNOWN
+from connectgen.games.patterns import (
+    LARGEST_EVALUATION,
+    LEVELS,
+    MOVE_BITS,
+    MOVE_MASK,
+    PROVEN,
+    UNSURE,
+    Patterns,
+    State,
+    Style,
+    spend,
+)
+from connectgen.games.spec import MAX_SIDE
+from connectgen.jit.decorators import inlined, jitted
+from connectgen.jit.records import Record, layout, new_record, padded
+from connectgen.jit.scalar import as_int, no_unroll, prefetch, unsigned
+from connectgen.players.negamax import take_best
+
+Work = Record
+
+PLY = 4
+INFINITY = (1 << 15) - 1
+FEW_MOVES = 6
+MOST_MOVES = padded(MAX_SIDE**2 + 1)
+TABLE_BITS = 21  # at most, with 16 bytes an entry
+NO_MOVE = MOVE_MASK
+AT_LEAST, AT_MOST = 1, 2
+_FIRST, _KILLER, _MOST_HISTORY = 1 << 18, 150, 200  # priorities
+# Four times the binary logarithm, in whole numbers: that of the fourth power.
+_LOG = np.array([max((count**4).bit_length() - 1, 0) for count in range(MOST_MOVES)])
+
+WORK = layout(
+    **dict.fromkeys(Style._fields, np.int64),
+    table_mask=np.int64,
+    listed=(np.int32, (LEVELS + 1, MOST_MOVES)),
+    killers=(np.int32, LEVELS + 1),  # the move that last caused a cut-off at each level
+    cut_offs=(np.int32, (2, MOST_MOVES)),  # by side and move: the history heuristic
+    bonus=(np.int32, MOST_MOVES),  # at the root, by move: the noise
+    values=(np.int32, MOST_MOVES),  # at the root, by move
+    table=(np.int64, 2 << TABLE_BITS),  # the transposition table: each key, and then its entry
+)
+
+
+def new_work(style: Style, nodes: int) -> Work:
+    """A table no larger than the search stays in the processor's cache."""
+    mask = (1 << min(nodes.bit_length(), TABLE_BITS)) - 1
+    return new_record(WORK, table_mask=mask, **style._asdict())
+
+
+@inlined
+def make(patterns: Patterns, state: State, move: int) -> None:
+    patterns.push(state, move)
+    state.level, state.ply, state.nodes_left = state.level + 1, state.ply + 1, state.nodes_left - 1
+
+
+@inlined
+def take_back(patterns: Patterns, state: State, move: int) -> None:
+    state.level, state.ply = state.level - 1, state.ply - 1
+    patterns.pop(state, move)
+
+
+@inlined
+def cost_of_move(work: Work, count: int) -> int:
+    """In depth, for a position with this many moves worth trying."""
+    return 0 if count == 1 else as_int(work.forced_cost) if count <= FEW_MOVES else PLY
+
+
+@jitted
+def search(patterns: Patterns, state: State, work: Work, depth: int, alpha: int, beta: int) -> int:
+    # 1. The game may know the value. At the horizon, it estimates one.
+    value = patterns.proven(state)
+    if value != UNKNOWN:
+        return value
+    forced = patterns.is_forced(state)
+    if state.level >= LEVELS - 1:
+        return patterns.evaluate(state)
+    if depth <= 0 and not forced:
+        return patterns.quiesce(state, beta)
+    if not spend(state, 0):
+        return 0
+
+    # 2. Futility: near the horizon, an evaluation far outside a null window is trusted.
+    key, plies = patterns.key(state), max(depth + PLY - 1, PLY) // PLY
+    at = unsigned(2 * (key & work.table_mask))
+    prefetch(work.table, at)
+    may_prune = beta == alpha + 1 and not forced and abs(beta) < LARGEST_EVALUATION
+    static = 0
+    if may_prune:
+        static, margin = patterns.evaluate(state), work.margin + work.margin_step * (plies - 1)
+        if static - margin >= beta and patterns.is_calm(state):
+            return (static + beta) >> 1
+        if static + margin <= alpha and plies <= 2:
+            return patterns.quiesce(state, beta)
+
+    # 3. The transposition table may know the value, and otherwise knows a good move.
+    first = NO_MOVE
+    if work.table[at] == key ^ state.salt:
+        entry = work.table[at + 1]
+        value, first = as_int(entry >> 32), entry >> 2 & MOVE_MASK
+        deep_enough = entry >> 16 & 0xFFFF >= depth
+        if entry & AT_LEAST and value >= beta and (deep_enough or value > PROVEN):
+            return value
+        if entry & AT_MOST and value <= alpha and (deep_enough or value < -PROVEN):
+            return value
+
+    # 4. ProbCut (Buro, 1995): a shallow search that is far outside the window stands for a deep
+    # one.
+    if may_prune and work.probcut and plies >= 3:
+        shallow = PLY * (plies - 2 - plies // 5 * 2)
+        high, low = beta + work.probcut, alpha - work.probcut
+        if static >= beta and search(patterns, state, work, shallow, high - 1, high) >= high:
+            return beta
+        if static <= alpha and search(patterns, state, work, shallow, low, low + 1) <= low:
+            return alpha
+
+    # 5. Order the moves: the table's first, then by the game's priorities and earlier cut-offs.
+    listed = work.listed[unsigned(state.level)]
+    count = patterns.list_moves(state, listed)
+    complete = state.complete
+    _prioritise(patterns, state, work, count, first, plies)
+    deeper = depth - (cost_of_move(work, count) if complete else PLY)
+
+    best, best_move, width = -INFINITY, NO_MOVE, work.width + work.width_step * (plies - 1)
+    for nth in range(count):
+        # 6. Late move pruning: past a number of quiet moves, the rest are taken to be no better.
+        if nth >= width and not complete and (best > -LARGEST_EVALUATION or nth >= 3 * width):
+            break
+        move, floor = take_best(listed, nth, count), max(alpha, best)
+        make(patterns, state, move)
+
+        # 7. After the first move, only ask whether one is better: late ones with less depth first.
+        value = floor + 1
+        if nth:
+            less = work.reduction * _LOG[unsigned(nth)] * _LOG[unsigned(plies)] >> 7
+            if less >= PLY // 2 and best > -LARGEST_EVALUATION:
+                value = -search(patterns, state, work, deeper - less, -floor - 1, -floor)
+            if value > floor and beta > floor + 1:
+                value = -search(patterns, state, work, deeper, -floor - 1, -floor)
+        if value > floor:
+            value = -search(patterns, state, work, deeper, -beta, -floor)
+        take_back(patterns, state, move)
+        if state.nodes_left < 0:
+            return 0
+        if value > best:
+            best, best_move = value, move
+            if best >= beta:
+                work.killers[unsigned(state.level)] = move
+                work.cut_offs[state.ply & 1, unsigned(move)] += plies * plies
+                break
+
+    # 8. A loss is proven only if the moves that were not listed are known to lose as well.
+    if best < -PROVEN and not complete:
+        best += UNSURE
+    bounds = AT_LEAST * (best > alpha) | AT_MOST * (best < beta)
+    kept = best_move if best > alpha else first
+    work.table[at] = key ^ state.salt
+    work.table[at + 1] = best << 32 | max(depth, 0) << 16 | kept << 2 | bounds
+    return best
+
+
+@inlined
+def _prioritise(
+    patterns: Patterns, state: State, work: Work, count: int, first: int, plies: int
+) -> None:
+    listed, killer = work.listed[unsigned(state.level)], work.killers[unsigned(state.level)]
+    for slot in range(count if count > 1 else 0):
+        no_unroll()
+        move, priority = listed[slot] & MOVE_MASK, listed[slot] >> MOVE_BITS
+        if plies >= work.sorting_depth and move != first:
+            priority = -_glance(patterns, state, move)
+        else:
+            earlier = min(work.cut_offs[state.ply & 1, unsigned(move)], _MOST_HISTORY)
+            priority += (earlier + _KILLER * (move == killer)) * work.history >> 4
+        listed[slot] = priority + _FIRST * (move == first) << MOVE_BITS | move
+
+
+@jitted
+def _glance(patterns: Patterns, state: State, move: int) -> int:
+    """The value after a move, for the opponent, with no search."""
+    make(patterns, state, move)
+    value = patterns.proven(state)
+    value = patterns.evaluate(state) if value == UNKNOWN else value
+    take_back(patterns, state, move)
+    return value
