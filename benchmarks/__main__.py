@@ -5,7 +5,17 @@ import compileall
 import sys
 
 import connectgen
-from benchmarks import commands, guided, labels, outputs, quality, search, selfplay, strength
+from benchmarks import (
+    commands,
+    guided,
+    labels,
+    outputs,
+    quality,
+    search,
+    selfplay,
+    strength,
+    teachers,
+)
 from benchmarks.measure import Row
 from connectgen.jobs.bench import machine
 
@@ -21,6 +31,9 @@ SECTIONS = {
     "sgf": labels.reading_sgf,
     "go": quality.finished_go,
     "skills": strength.skills,
+    "master": teachers.against_our_others,
+    "engines": teachers.against_engines,
+    "endgames": teachers.endgames,
 }
 LONG_SECTIONS = {
     "openspiel": strength.against_openspiel,

@@ -65,3 +65,13 @@ def gnugo():
 @pytest.fixture
 def grhino():
     return installed("gtp-rhino")
+
+
+@pytest.fixture
+def launch():
+    """Starts commands, and ends any that are left when the test does."""
+    start, runs = import_module("helpers").start, []
+    yield lambda line, **options: runs.append(start(line, **options)) or runs[-1]
+    for run in runs:
+        run.kill()
+        run.communicate()

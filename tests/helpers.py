@@ -220,15 +220,6 @@ def save_onnx(path, rules, batch="n", kind="f4", **saving):
     onnx.save(model, path, **saving)
 
 
-@pytest.fixture
-def launch():
-    runs = []
-    yield lambda line, **options: runs.append(start(line, **options)) or runs[-1]
-    for run in runs:
-        run.kill()
-        run.communicate()
-
-
 TICTACTOE = VARIANTS["tictactoe"]
 
 

@@ -1,9 +1,12 @@
 """The one place that chooses between threads and processes."""
 
-import os
+from __future__ import annotations
 
-from connectgen.parallel.pool import Job, Pool
-from connectgen.parallel.threads import Threads
+import os
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from connectgen.parallel.pool import Job, Pool
 
 _command_process: int | None = None
 
@@ -26,4 +29,6 @@ def open_pool(
         from connectgen.parallel.processes import Processes
 
         return Processes(job, workers, may_fork)
+    from connectgen.parallel.threads import Threads  # late, so that --help does not load numpy
+
     return Threads(job, on_threads or workers)

@@ -6,7 +6,7 @@ import pytest
 from helpers import VARIANTS, slow
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from referee import point_of, referee_for
+from referee import point_of, referee_for, small_board
 from sgfmill import boards
 
 import connectgen
@@ -77,6 +77,10 @@ def planes_by_hand(referee):
         planes += [
             plane(lambda p, s=s: p not in referee.stones and referee.wins(p, s))
             for s in (mover, -mover)
+        ]
+    elif rules.game == "ultimate":
+        planes += [
+            plane(lambda p, s=s: referee.won.get(small_board(p)) == s) for s in (mover, -mover)
         ]
     elif rules.own_planes:
         planes += [

@@ -39,7 +39,7 @@ def test_the_manuals_game_passes():
     [
         ("pos.ply == 9", "pos.parnet == 9", r"Misere.play .*rules.py, line \d+.*parnet"),
         (PLAY, "    def play(", r"Misere.play .*rules.py.*@inlined"),
-        ("in LINES:", "in [(0, 1, 2), (3, 4, 5)]:", r"Misere.play .*rules.py.*lists"),
+        ("in LINES:", "in [line for line in LINES]:", r"Misere.play .*rules.py.*lists"),
     ],
 )
 def test_a_slip_in_jitted_code_gets_a_line_with_its_file_and_method(old, new, cause):

@@ -93,6 +93,7 @@ def test_the_cache_cannot_go_stale_and_the_install_is_never_written(tmp_path):
     shutil.copytree(ROOT / "connectgen", "connectgen", ignore=shutil.ignore_patterns("__pycache__"))
     games = shutil.copytree(ROOT / "examples/games/misere", Path("connectgen/games/misere")).parent
     env = {"CONNECTGEN_CACHE_DIR": str(tmp_path / "cache"), "PYTHONDONTWRITEBYTECODE": "1"}
+    env["CONNECTGEN_GAMES_PATH"] = ""
     installed = set(Path("connectgen").rglob("*"))
 
     def x_wins_after(path, old, new):

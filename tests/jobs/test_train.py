@@ -60,7 +60,8 @@ def test_qtable_learns_from_games_and_continues_from_a_model():
 
 
 def accuracy_and_baseline(line):
-    return map(float, re.findall(r"([\d.]+)%", cli(f"train mlp {line} --seed 1 -o m.npz").out))
+    said = cli(f"train mlp {line} --seed 1 -o m.npz").out
+    return map(float, re.findall(r"([\d.]+)%", said)[:2])
 
 
 @pytest.mark.parametrize("opening", [0, 2])
