@@ -12,7 +12,7 @@ from connectgen.games.registry import make_rules
 from connectgen.games.spec import Rules
 from connectgen.jobs.analyze import PlayerThread, set_up
 from connectgen.players.spec import parse_player
-from connectgen.storage.reading.datasets import Stated
+from connectgen.storage.reading.stated import Stated
 
 SIMULATIONS = 10_000
 MCTS = [

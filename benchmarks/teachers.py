@@ -53,7 +53,7 @@ def edge_openings(count: int, seed: int) -> list[str]:
 
 
 def play(game: str, ours: str, theirs: str, games: int, seed: int) -> Outcome:
-    """An outside engine is timed by its own CPU, so that starting and talking to it do not count."""
+    """An outside engine is timed by its own CPU, so starting it and waiting do not count."""
     openings = edge_openings(games, seed) if game == "gomoku" else None
     options = {"openings": openings} if openings else {"opening": 6}
 
@@ -121,7 +121,7 @@ def endgames() -> Iterator[Row]:
         ours, theirs = in_turn(lambda: timer(EXACT), lambda: timer(spec), repeats=3)
         times = {"ours": typical(ours, "ms"), "peer": typical(theirs, "ms")}
         work = f"An exact Othello lead at {empty} empty cells: our time over Zebra's"
-        yield Row(work, ratios(ours, theirs), "×", 3, 1, lower=True, **times)
+        yield Row(work, ratios(ours, theirs), "x", 3, 1, lower=True, **times)
 
 
 def _lacking(variable: str) -> Row:

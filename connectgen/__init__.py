@@ -8,6 +8,7 @@ from connectgen.core.errors import ConnectgenError, DataError, RunError, UsageEr
 from connectgen.core.version import VERSION as __version__
 
 if TYPE_CHECKING:
+    from connectgen.api.analysis import analyze, move_names
     from connectgen.api.games import generate, generate_batches, match, read, read_batches, write
     from connectgen.api.net import Net
     from connectgen.api.rows import positions, tokens
@@ -16,12 +17,14 @@ if TYPE_CHECKING:
 
 __all__ = [
     "ConnectgenError", "DataError", "Env", "Net", "RunError", "UsageError", "__version__",
-    "generate", "generate_batches", "match", "positions", "read", "read_batches", "replay",
-    "tokens", "write",
+    "analyze", "generate", "generate_batches", "match", "move_names", "positions", "read",
+    "read_batches", "replay", "tokens", "write",
 ]  # fmt: skip
 _MODULES = {
     "Env": "stepping",
     "Net": "net",
+    "analyze": "analysis",
+    "move_names": "analysis",
     "positions": "rows",
     "replay": "sequences",
     "tokens": "rows",

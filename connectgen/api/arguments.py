@@ -4,9 +4,11 @@ import functools
 import inspect
 import os
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, ParamSpec, TypeVar, cast
+
+import pyarrow as pa
 
 from connectgen.core.errors import ConnectgenError, RunError, UsageError
 from connectgen.core.numbers import whole_number
@@ -14,7 +16,8 @@ from connectgen.games.registry import OPTIONS, make_rules
 from connectgen.games.spec import Rules
 from connectgen.jobs.openings import load_openings
 from connectgen.selfplay.settings import Settings, make_settings
-from connectgen.storage.reading.datasets import Stated
+from connectgen.storage.formats.text.clipboard import is_clipboard_string
+from connectgen.storage.reading.stated import Stated
 
 PathLike = str | os.PathLike[str]
 Games = Any  # a path, an Arrow table, or a list of either
@@ -29,7 +32,7 @@ _RENAMED = {"with": "extra", "as": "kind"}
 _ARGUMENTS = {
     *OPTIONS, "game", "games", "workers", "seed", "start", "opening", "openings", "targets",
     "label", "min_ply", "max_ply", "sample", "vocab", "force", "sprt", "skip_invalid",
-    "skip_unsolved", "extra", "encoding",
+    "skip_unsolved", "extra", "encoding", "decisive", "only_move", "win_in",
 }  # fmt: skip
 
 
@@ -61,8 +64,28 @@ def _game_options(options: Mapping[str, Any]) -> dict[str, Any]:
     return given
 
 
-def inputs_of(games: Games) -> list[Any]:
+def lines_of(lines: Any) -> list[str]:
+    """From one line, or from a list, an array or a column of them."""
+    if hasattr(lines, "to_pylist"):
+        lines = lines.to_pylist()
+    texts = list(lines) if isinstance(lines, Iterable) and not isinstance(lines, str) else [lines]
+    for kind in set(map(type, texts)):
+        if not issubclass(kind, str):
+            raise UsageError(f"a line is text, such as 'f5 d6', not {kind.__name__}")
+    return texts
+
+
+def _is_line(first: Any) -> bool:
+    """Whether a list that begins so holds games in notation, and not the names of files."""
+    if not isinstance(first, str) or os.path.lexists(first) or is_clipboard_string(first):
+        return False
+    return bool(re.search(r"\d", first)) and not re.search(r"[./\\*?]", first.partition("#")[0])
+
+
+def inputs_of(games: Games, game: str | None = None) -> list[Any]:
     several = games if isinstance(games, Sequence) and not isinstance(games, str) else [games]
+    if game and several is games and len(games) and _is_line(games[0]):
+        return [pa.table({"moves": lines_of(games)})]
     if not len(several):
         raise UsageError("there is no dataset to read: the list of paths is empty")
     for each in several:

@@ -85,7 +85,7 @@ def read(
 
     Raises DataError if it is damaged or incomplete.
     """
-    with open_datasets(inputs_of(path), stated_from(game, options, skip_invalid)) as datasets:
+    with open_datasets(inputs_of(path, game), stated_from(game, options, skip_invalid)) as datasets:
         manifest = merged_manifest(datasets)
         batches = [stored.batch for stored in merged_batches(datasets, worker_count(workers))]
     if not batches:
@@ -104,7 +104,7 @@ def read_batches(
     **options: Any,
 ) -> Iterator[pa.RecordBatch]:
     """Like `read`, in flat memory. Damage raises DataError when the iteration reaches it."""
-    with open_datasets(inputs_of(path), stated_from(game, options, skip_invalid)) as datasets:
+    with open_datasets(inputs_of(path, game), stated_from(game, options, skip_invalid)) as datasets:
         manifest = merged_manifest(datasets)
         for stored in merged_batches(datasets, worker_count(workers)):
             yield _record_batch(stored.batch, manifest)
@@ -121,7 +121,7 @@ def write(
     **options: Any,
 ) -> None:
     """Write a table of games, or a list of tables, to a file or a folder, as `-o` does."""
-    inputs, name = inputs_of(games), os.fspath(path)
+    inputs, name = inputs_of(games, game), os.fspath(path)
     require_apart(Path(name), [each for each in inputs if isinstance(each, str)])
     with open_datasets(inputs, stated_from(game, options)) as datasets:
         convert(datasets, Destination([name], force=force), worker_count(workers))

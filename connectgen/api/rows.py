@@ -120,7 +120,7 @@ def _rows(recipe: Recipe, source: _Source, batch_size: int, shuffle: int) -> Ite
     elif source.games is not None or source.options.keys() & PLAYER_OPTIONS:
         raise UsageError("games, opening and players are for self-play, not for a dataset")
     else:
-        pieces = _from_datasets(recipe, source, inputs_of(source.path))
+        pieces = _from_datasets(recipe, source, inputs_of(source.path, source.game))
     return in_batches(buffered_shuffle(pieces, mixed, recipe.seed) if mixed else pieces, size)
 
 

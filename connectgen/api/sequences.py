@@ -8,15 +8,19 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from connectgen.api.arguments import naming_arguments, rules_from, stated_from
+from connectgen.api.arguments import lines_of, naming_arguments, rules_from, stated_from
 from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError
-from connectgen.core.rows import PADDING, Rows
+from connectgen.core.rows import PADDING, Rows, join_rows
 from connectgen.engine.cells import OFF_BOARD, cell_table, vocabulary
-from connectgen.engine.stepping import check_sequences
+from connectgen.engine.lines import Lines
+from connectgen.engine.positions import Positions
+from connectgen.engine.stepping import play_sequences
 from connectgen.games.registry import DEFAULT_GAME
 from connectgen.games.spec import Rules
 from connectgen.storage.reading.datasets import open_datasets
+
+LINES_AT_ONCE = 1024
 
 log = logging.getLogger(__name__)
 
@@ -27,12 +31,14 @@ def replay(
 ) -> Rows:
     """Check rows of cells, or of a vocabulary's tokens, against the rules.
 
-    Rows may differ in length, or be padded with -1; a vocabulary's also with 0. A table of games,
-    or its `moves` column, holds hashes and is read so. Returns, for each row, `plies` (its length),
-    `legal_plies` (the moves before the first illegal one), and `done` and `result` as they stand
-    after those.
+    Rows may differ in length, or be padded with -1; a vocabulary's also with 0. They may also be
+    lines of text. A table of games, or its `moves` column, holds hashes and is read so. Returns,
+    for each row, `plies` (its length), `legal_plies` (the moves before the first illegal one), and
+    `done` and `result` as they stand after those.
     """
-    rules = _rules_for(tokens, game, options)
+    rules, tokens = _rules_for(tokens, game, options), _listed(tokens)
+    if _holds_text(tokens):
+        return _replay_lines(rules, lines_of(tokens))
     is_games = isinstance(tokens, pa.Table | pa.RecordBatch)
     flat, offsets, from_table = _flattened(tokens["moves"] if is_games else tokens)
     padding = np.r_[
@@ -45,24 +51,41 @@ def replay(
         flat = unhashed
     elif vocab:
         flat = np.r_[OFF_BOARD, vocabulary(rules, vocab), OFF_BOARD].take(flat, mode="clip")
-    played = check_sequences(rules, flat, offsets, passes_implied=bool(vocab))
+    played, taken, _ = play_sequences(rules, flat, offsets, passes_implied=bool(vocab))
     if all_hashes and (flat > rules.cells).any():
         log.warning(
             "these rows look like hashes, and replay takes cells: give it the table of games, "
             "or the rows of connectgen.tokens"
         )
-    elif plies.any() and not played.plies.any():
+    elif plies.any() and not taken.any():
         log.warning(
             "every row fails at its first move, as cells of %s: check game= and its options, "
             "vocab=, and that the rows hold cells and not hashes",
             rules,
         )
-    return {
-        "plies": plies,
-        "legal_plies": played.plies,
-        "done": played.end > 0,
-        "result": played.result,
-    }
+    return {"plies": plies, "legal_plies": taken, "done": played.end > 0, "result": played.result}
+
+
+def _listed(rows: Any) -> Any:
+    return list(rows) if isinstance(rows, Iterator) else rows
+
+
+def _holds_text(rows: Any) -> bool:
+    with suppress(TypeError, StopIteration):
+        return isinstance(next(iter(rows)), str | pa.StringScalar)
+    return False
+
+
+def _replay_lines(rules: Rules, texts: list[str]) -> Rows:
+    """A line's plies are its words. One that names no move is an illegal ply, and the last."""
+    parts = []
+    for start in range(0, len(texts), LINES_AT_ONCE):
+        some = texts[start : start + LINES_AT_ONCE]
+        positions = Positions(rules, len(some))
+        lines, records = Lines.of(rules, some, positions), positions.records
+        plies = {"plies": lines.words + lines.is_cut_short, "legal_plies": lines.taken}
+        parts.append(plies | {"done": records["end"] > 0, "result": records["result"].copy()})
+    return join_rows(parts)
 
 
 def _rules_for(tokens: Any, game: str | None, options: Mapping[str, Any]) -> Rules:
@@ -89,7 +112,6 @@ def _flattened(rows: Any) -> _Flat:
     if isinstance(rows, pa.Array | pa.ChunkedArray):
         from_table = getattr(rows.type, "value_type", None) == pa.uint16()
         rows = rows.to_numpy(zero_copy_only=False)
-    rows = list(rows) if isinstance(rows, Iterator) else rows
     try:
         if getattr(rows, "ndim", 0) == 2:
             flat, lengths = np.asarray(rows).ravel(), np.full(len(rows), rows.shape[1])

@@ -4,11 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from connectgen.api.arguments import naming_arguments, rules_from
+from connectgen.api.arguments import lines_of, naming_arguments, rules_from
 from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError
 from connectgen.core.numbers import choose_seed, whole_number
 from connectgen.core.stop import Stop
+from connectgen.engine.lines import Lines
 from connectgen.engine.playthrough import Playthrough
 from connectgen.engine.positions import RESIGN, Positions
 from connectgen.engine.stepping import NO_FAULT, all_planes, step_checked
@@ -39,7 +40,7 @@ class Env:
             raise UsageError(f"{count:,} games at once would take over half of the memory")
         self._positions, self._lanes = Positions(self._rules, count), np.arange(count)
         self._streams = rng.streams_for(choose_seed(seed), rng.PLAYING, self._lanes)
-        self._players: dict[PlayerSpec, Player] = {}
+        self._all, self._players = np.ones(count, np.bool_), dict[PlayerSpec, Player]()
         self.reset()
 
     def __len__(self) -> int:
@@ -85,27 +86,48 @@ class Env:
     def _field(self, name: str, kind: type) -> Array:
         return self._positions.records[name].astype(kind)
 
-    def step(self, cells: Any) -> None:
-        """Finished games ignore theirs. An illegal move raises UsageError, and changes nothing."""
+    def step(self, cells: Any, mask: Any = None) -> None:
+        """Move in the masked games, or in all. Finished games ignore their cells.
+
+        An illegal move raises UsageError, and changes nothing.
+        """
         moves = self._for_each_game(cells, "cells", "iu", "a whole number")
-        if (lane := step_checked(self._positions, moves)) != NO_FAULT:
-            cell, game = int(moves[lane]), Playthrough(self._rules, self._positions.moves_in(lane))
+        if (lane := step_checked(self._positions, moves, self._mask(mask))) != NO_FAULT:
+            cell, game = int(moves[lane]), Playthrough.copy_of(self._positions, lane)
             cause = game.why_not(cell if 0 <= cell <= self._rules.cells else None)
             raise UsageError(f"cell {cell} is illegal in game {lane}: {cause}")
 
     def reset(self, mask: Any = None) -> None:
         """Start the masked games again, or all of them."""
-        lanes = (
-            self._lanes
-            if mask is None
-            else self._lanes[self._for_each_game(mask, "mask", "b", "a bool")]
+        self._positions.reset(self._lanes[self._mask(mask)])
+
+    def load(self, lines: Any, mask: Any = None) -> None:
+        """Set the masked games, or all, to these positions, each given as moves or as a board.
+
+        There is a line for each masked game, for each game, or one for them all. A bad line raises
+        UsageError, and changes nothing.
+        """
+        texts, lanes = lines_of(lines), self._lanes[self._mask(mask)]
+        if len(texts) == len(self):
+            texts = [texts[lane] for lane in lanes.tolist()]
+        if len(texts) not in (1, len(lanes)):
+            raise UsageError(f"there are {len(texts):,} lines for {len(lanes):,} games")
+        if len(lanes):
+            loaded = Positions(self._rules, len(texts))
+            read = Lines.of(self._rules, texts, loaded)
+            for row in np.flatnonzero(~read.valid)[:1]:
+                raise UsageError(f"the line for game {lanes[row]}: {read.fault(row)}")
+            self._positions.as_bytes[lanes] = loaded.as_bytes
+
+    def _mask(self, mask: Any) -> Array:
+        return (
+            self._all if mask is None else self._for_each_game(mask, "mask", "b", "a bool").copy()
         )
-        self._positions.reset(lanes)
 
     @naming_arguments
-    def choose(self, player: OnePlayer) -> Array:
-        """Any player's cell for each game. A finished game gets the pass, as does resigning."""
-        spec, live = parse_player(player), np.flatnonzero(~self.done)
+    def choose(self, player: OnePlayer, mask: Any = None) -> Array:
+        """Any player's cell for each game. One that is over, resigned or unmasked gets the pass."""
+        spec, live = parse_player(player), np.flatnonzero(~self.done & self._mask(mask))
         # Only the latest few are kept, since a training loop makes a new `Net` every round.
         chooser = self._players.pop(spec, None) or make_player(spec, self._rules, Stop())
         cells = np.full(len(self), self._rules.cells)

@@ -22,8 +22,8 @@ from connectgen.parallel.limits import keep_freed_memory
 
 # In the order of --help. Each has a module in commands/, and all but train a function of its name.
 COMMANDS = (
-    "generate", "stats", "verify", "convert", "show", "analyze", "match", "export", "play", "bench",
-    "train", "check",
+    "generate", "stats", "verify", "convert", "show", "analyze", "review", "match", "export",
+    "play", "bench", "train", "check",
 )  # fmt: skip
 
 

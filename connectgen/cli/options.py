@@ -14,7 +14,7 @@ from connectgen.games.spec import Rules
 from connectgen.players.spec import KEYS
 
 if TYPE_CHECKING:
-    from connectgen.storage.reading.datasets import Stated
+    from connectgen.storage.reading.stated import Stated
 
 
 def option(*names: str, help: str, metavar: str | None = None, **more: Any) -> Any:
@@ -87,10 +87,10 @@ def _stated(
         bool, flag("--skip-invalid", "Leave out invalid games, and count them.")
     ] = False,
     encoding: Annotated[
-        str | None, value("CHARSET", "For SGF records with no CA, such as utf-8 or gbk.")
+        str | None, value("CHARSET", "Of records that do not name theirs, such as utf-8 or gbk.")
     ] = None,
 ) -> "Stated":
-    from connectgen.storage.reading.datasets import Stated
+    from connectgen.storage.reading.stated import Stated
 
     return Stated(game, options, None, skip_invalid, charset=encoding)
 
@@ -133,7 +133,7 @@ def _workers(
 
 Workers = Annotated[int, From(_workers)]
 Inputs = Annotated[
-    list[str], typer.Argument(metavar="INPUT...", help="Files, dataset folders, or - for stdin.")
+    list[str], typer.Argument(metavar="INPUT...", help="Files, folders, archives, or - for stdin.")
 ]
 Opening = Annotated[int, number("Play the first N plies at skill 1.")]
 OpeningsFile = Annotated[
@@ -160,7 +160,7 @@ PartSize = Annotated[str | None, number("Games in each part of a folder.")]
 OUTPUT = option(
     "-o",
     "--output",
-    help="NAME.csv, .json, .jsonl, .sgf (each also .gz or .zst), .parquet, a folder NAME/, "
+    help="NAME.csv, .json, .jsonl, .sgf, .txt (each also .gz or .zst), .parquet, a folder NAME/, "
     "or - for stdout. May be repeated.",
     metavar="PATH",
 )

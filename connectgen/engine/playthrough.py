@@ -1,6 +1,7 @@
 """One game followed from Python, move by move, with every move checked."""
 
 from collections.abc import Iterable
+from typing import Self
 
 import numpy as np
 
@@ -21,6 +22,12 @@ class Playthrough:
         self.record = self.positions.records[0]
         for cell in cells:
             self.play(cell)
+
+    @classmethod
+    def copy_of(cls, positions: Positions, lane: int) -> Self:
+        game = cls(positions.rules)
+        game.positions.as_bytes[0] = positions.as_bytes[lane]
+        return game
 
     @property
     def moves(self) -> list[int]:
@@ -60,7 +67,8 @@ class Playthrough:
     @property
     def winning_cells(self) -> set[int]:
         shown = self.end == LINE or BLOCKED < self.end < RESIGNED
-        return self.rules.winning_cells(self.board, self.moves[-1]) if shown else set()
+        moves = self.moves
+        return self.rules.winning_cells(self.board, moves[-1]) if shown and moves else set()
 
     def play(self, cell: int | None) -> None:
         """Raises UsageError, with the reason, for an illegal move. None is off the board."""

@@ -9,7 +9,7 @@ import numpy as np
 from connectgen.core.batch import Array
 from connectgen.core.endings import FORFEIT, RESIGNED
 from connectgen.engine.planes import Planes
-from connectgen.games.interface import Game, Position, build_game, stone_of
+from connectgen.games.interface import NO_MOVE, Game, Position, build_game, stone_of
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import inlined, kernel
 from connectgen.jit.records import allocate
@@ -57,12 +57,16 @@ class Positions:
     @contextmanager
     def unchanged(self, lanes: Array) -> Iterator[None]:
         """Put these lanes back as they were: even choosing a random move may reorder one."""
-        records = self.records.view(np.uint8).reshape(len(self.records), self.records.itemsize)
-        before = records[lanes]
+        before = self.as_bytes[lanes]
         try:
             yield
         finally:
-            records[lanes] = before
+            self.as_bytes[lanes] = before
+
+    @property
+    def as_bytes(self) -> Array:
+        """The records, a row each, in the form that numpy copies fastest."""
+        return self.records.view(np.uint8).reshape(len(self.records), self.records.itemsize)
 
     def cell_worth(self, lane: int) -> Array:
         """How much X, and then O, want each cell."""
@@ -71,9 +75,9 @@ class Positions:
         return cell_worth
 
     def moves_in(self, lane: int) -> list[int]:
+        """For a position that came from a board, those that were made since."""
         record = self.records[lane]
-        moves: list[int] = record["moves"][: record["ply"]].tolist()
-        return moves
+        return [move for move in record["moves"][: record["ply"]].tolist() if move != NO_MOVE]
 
 
 @inlined

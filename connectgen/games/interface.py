@@ -31,13 +31,15 @@ FORCED = 2000  # every move that scores less lets the opponent win at once
 WINNING = 2600  # wins at once; every such move scores this
 
 UNKNOWN = -(1 << 30)  # lower than any evaluation
+NO_MOVE = 0xFFFF  # in `pos.moves`, for the unknown past of a position that came from a board
 
 
 def position_layout(cells: int, plies: int, **own_fields: Any) -> np.dtype[Any]:
     return layout(
         ply=np.uint32,
-        end=np.int8,  # a code from `core.batch`
+        end=np.int8,  # a code from `core.endings`
         result=np.int8,  # +1 X won, -1 O won
+        from_board=np.bool_,
         margin=np.float32,
         board=(np.int8, cells + 1),  # +1 X, -1 O
         moves=(np.uint16, plies),
@@ -93,7 +95,14 @@ class Game:
     def play(self, pos: Position, move: int) -> None:
         """Make a move and `log_move` it. If the game ends, set `end`, `result` and any `margin`."""
 
-    # Faster ways to do what those two imply.
+    @inlined
+    def set_board(self, pos: Position, board: Array, side: int) -> None:
+        """In a game that `takes_boards`, turn the start into this position, which may be over.
+
+        `ply` gets the side's parity, and must leave room under `max_plies` for the moves to come.
+        """
+
+    # Faster ways to do what `is_legal` and `play` imply.
 
     @inlined
     def copy(self, target: Position, source: Position) -> None:
@@ -213,6 +222,12 @@ def log_move(pos: Position, move: int) -> None:
     ply = pos.ply
     pos.moves[ply] = move
     pos.ply = ply + 1
+
+
+@inlined
+def set_ply(pos: Position, placed: int, side: int) -> None:
+    """For `set_board`: the number of stones placed, less one if the other side is then to move."""
+    pos.ply = max(placed - (placed + side & 1), side)
 
 
 @inlined

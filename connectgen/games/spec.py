@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from connectgen.games.outcomes import QuickReplay, Shortcut
     from connectgen.games.patterns import Expertise
     from connectgen.games.solving import Solver
+    from connectgen.games.transcripts import RecordReader
 
 PASS_HASH = 65535
 MAX_SIDE = 32
@@ -73,7 +74,9 @@ class Rules(ABC):
     has_cleanup: ClassVar[bool] = False  # skills would pass with dead stones on the board
     has_contact: ClassVar[bool] = False  # for `alphabeta:contact=true`
     has_margin: ClassVar[bool] = False  # games end with a count of the cells that each side owns
-    has_sgf: ClassVar[bool] = False  # SGF records it
+    takes_boards: ClassVar[bool] = False  # the stones and the side to move say all that matters
+    sgf_game: ClassVar[int] = 0  # its number in SGF's property GM, if it has one
+    record_suffixes: ClassVar[tuple[str, ...]] = ()  # of the files that `record_reader` takes
     own_planes: ClassVar[tuple[str, ...]] = ()  # the names of planes 6 and up
     box_side: ClassVar[int] = 0  # the board is drawn as boxes of this many cells a side
     slanted: ClassVar[bool] = False  # each row is drawn half a cell to the right of the one above
@@ -96,6 +99,10 @@ class Rules(ABC):
     def lead_solver(self) -> "Expertise | None":
         """An expertise whose `solve` finds the final lead, for `perfect:margin=true`."""
         return None
+
+    def record_reader(self, suffix: str) -> "RecordReader":
+        """For one of `record_suffixes`."""
+        raise NotImplementedError
 
     def shortcut(self, skill: int) -> "Shortcut | None":
         """A faster loop that plays the engine's own games, when both sides have this skill."""
@@ -210,7 +217,7 @@ class Rules(ABC):
 
     def parse_move(self, text: str, earlier: Sequence[int] = ()) -> int:
         """The cell that a name stands for. Under gravity, that depends on the `earlier` moves."""
-        name = re.sub(r"[\s,]+", "," if self._names_are_pairs else "", text.strip()).lower()
+        name = re.sub(r"[\s,]+", "," if self.names_are_pairs else "", text.strip()).lower()
         named = _cells_by_name(self).get(name)
         if not named:
             raise UsageError(f"{text[:40]!r} is not a move here: write {self.how_to_write()}")
@@ -219,22 +226,16 @@ class Rules(ABC):
             raise UsageError(f"column {name} is full")
         return (free or named)[-1]
 
-    def split_moves(self, text: str) -> list[str]:
-        """The names in a written list of moves. Names of one character may run together."""
-        if self._names_are_pairs:
-            return re.sub(r"\s*,\s*", ",", text).replace(";", " ").split()
-        words = re.sub("[,;]", " ", text).split()
-        if any(name[1:] for name in _cells_by_name(self)) or not any(w[1:] for w in words):
-            return words
-        if words[1:]:
-            raise UsageError(
-                f"{text.strip()[:60]!r} has run-together moves and more text: "
-                "give the moves alone, or put a space after each"
-            )
-        return list(words[0])
+    def other_names(self) -> dict[str, int]:
+        """Names in lower case that are read too, but never written."""
+        return {}
+
+    def sgf_point(self, cell: int) -> str:
+        letters = "".join(chr(ord("a") + place) for place in divmod(cell, self.columns)[::-1])
+        return "" if cell == self.cells else letters
 
     @property
-    def _names_are_pairs(self) -> bool:
+    def names_are_pairs(self) -> bool:
         return "," in self.cell_name(0)
 
     @property
@@ -282,6 +283,10 @@ class Rules(ABC):
         """Why an empty cell, or a pass that the game has, may not be played now."""
         return "the rules do not allow it"
 
+    def why_no_position(self, board: "Array", side: int) -> str:
+        """In a game that `takes_boards`, why this one cannot be played on, or else nothing."""
+        return ""
+
     # For `__post_init__`.
 
     def check_sides(self, low: int, high: int) -> None:
@@ -294,7 +299,7 @@ def _cells_by_name(rules: Rules) -> dict[str, list[int]]:
     cells = defaultdict(list)
     for cell in range(rules.cells + rules.has_pass):
         cells[rules.move_name(cell).lower()].append(cell)
-    return dict(cells)
+    return {name: [cell] for name, cell in rules.other_names().items()} | cells
 
 
 def check_range(name: str, value: object, low: int, high: int) -> None:

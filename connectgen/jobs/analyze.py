@@ -10,6 +10,8 @@ import numpy as np
 
 from connectgen.core.errors import UsageError
 from connectgen.core.stop import Stop
+from connectgen.engine.boards import is_board
+from connectgen.engine.lines import Lines
 from connectgen.engine.playthrough import LANE, Playthrough
 from connectgen.engine.positions import RESIGN
 from connectgen.games.spec import Rules
@@ -23,16 +25,19 @@ log = logging.getLogger(__name__)
 
 
 def set_up(rules: Rules, moves: str, notation: bool) -> Playthrough:
-    """The position after a written list of moves."""
-    if notation:
-        return _play_out(rules, rules.split_moves(moves), rules.parse_move)
+    """The position of a line or, without `notation`, after a written list of hashes."""
+    if notation or is_board(moves):
+        game = Playthrough(rules)
+        if not (line := Lines.of(rules, [moves], game.positions)).valid[0]:
+            cause, move, ply = line.fault(0)
+            raise _illegal(move, ply, cause) if move else UsageError(cause)
+        return game
     try:
-        hashes = re.sub("[,;]", " ", moves).split()
-        game = _play_out(rules, hashes, lambda name, _: _cell(rules, name))
+        game = _after_hashes(rules, re.sub("[,;]", " ", moves).split())
     except UsageError as error:
         raise UsageError(f"{error} ({_AS_HASHES})") from None
     with suppress(UsageError):
-        if set_up(rules, moves, notation=True).moves != game.moves:
+        if moves and set_up(rules, moves, notation=True).moves != game.moves:
             log.warning(_AS_HASHES)
     return game
 
@@ -40,15 +45,17 @@ def set_up(rules: Rules, moves: str, notation: bool) -> Playthrough:
 _AS_HASHES = "the moves were read as hashes: for the game's own notation, add --notation"
 
 
-def _play_out(
-    rules: Rules, names: list[str], parse: Callable[[str, list[int]], int | None]
-) -> Playthrough:
+def _illegal(move: str, ply: int, cause: object) -> UsageError:
+    return UsageError(f"illegal move {move[:20]} at ply {ply} (from 0): {cause}")
+
+
+def _after_hashes(rules: Rules, hashes: list[str]) -> Playthrough:
     game = Playthrough(rules)
-    for ply, name in enumerate(names):
+    for ply, name in enumerate(hashes):
         try:
-            game.play(parse(name, game.moves))
+            game.play(_cell(rules, name))
         except UsageError as error:
-            raise UsageError(f"illegal move {name[:20]} at ply {ply} (from 0): {error}") from None
+            raise _illegal(name, ply, error) from None
     return game
 
 

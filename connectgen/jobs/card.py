@@ -23,8 +23,9 @@ from connectgen.players.spec import KEYS
 from connectgen.storage.folder import folder_manifest, hub_advice, is_part, visible_names
 from connectgen.storage.manifest import Manifest, Run
 from connectgen.storage.paths import real_path
-from connectgen.storage.reading.datasets import Dataset, Stated
+from connectgen.storage.reading.datasets import Dataset
 from connectgen.storage.reading.merging import merged_columns, merged_manifest
+from connectgen.storage.reading.stated import Stated
 
 _SPLIT_NOTES = {
     "game": "No game is in two parts, but positions that many games pass through may be.",

@@ -20,8 +20,9 @@ from connectgen.storage.formats import encoding_of
 from connectgen.storage.formats.parquet.games import group_size
 from connectgen.storage.manifest import Manifest
 from connectgen.storage.reading.batches import FileBatch, merged_batches, read_batches
-from connectgen.storage.reading.datasets import Dataset, Stated, open_datasets
+from connectgen.storage.reading.datasets import Dataset, open_datasets
 from connectgen.storage.reading.merging import merged_columns, merged_manifest, required_rules
+from connectgen.storage.reading.stated import Stated
 from connectgen.storage.writing.encoding import EncodingJob, PlacedTask
 from connectgen.storage.writing.outputs import Destination, Outputs
 
@@ -47,7 +48,7 @@ def convert(
     openings_follow = True  # from the manifest and each game's place, as in the text formats
 
     def prepare(stored: FileBatch) -> tuple[Batch, Array | None]:
-        if "sgf" in suffixes:  # which states how each game ended
+        if any(encoding.format.names_moves for encoding in encoder.encodings):
             stored.require_valid()
         return stored.batch, game_fingerprints(stored.batch, symmetric_under) if seen else None
 
@@ -68,7 +69,6 @@ def convert(
 
     with Outputs(destination, plan, merged_columns(datasets)) as outputs:
         encoder, size = outputs.encoder(), group_size(manifest.rules)
-        suffixes = {encoding.suffix for encoding in encoder.encodings}
         job = EncodingJob(Apply(lambda batch: (batch, None)), encoder, outputs.takes_deliveries)
         groups = enumerate(Regrouper(size).regroup(kept()))
         with Threads(job, workers) as pool:
@@ -91,8 +91,8 @@ def append(name: str, rules: Rules, game: Batch | None) -> None:
 
     With no game, only check that this would work, and lose nothing.
     """
-    if encoding_of(name, writing=False).suffix == "sgf":
-        raise UsageError("--record would drop the comments of an SGF file: record to Parquet")
+    if encoding_of(name, writing=True).format.names_moves:
+        raise UsageError(f"--record would drop any comments in {name}: record to Parquet")
     manifest, destination = Manifest(0, rules), Destination([name], force=True, rivals="wait")
     with (
         Outputs(destination, manifest) as outputs,

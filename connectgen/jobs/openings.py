@@ -9,18 +9,19 @@ from typing import Any
 
 import numpy as np
 
-from connectgen.analysis.faults import describe_faults
 from connectgen.core.batch import Batch, concatenate, offsets_of
 from connectgen.core.errors import DataError, UsageError, reporting
-from connectgen.engine.cells import cell_table
+from connectgen.engine.lines import Lines
 from connectgen.engine.replay import replay
 from connectgen.games.spec import Rules
 from connectgen.selfplay.openings import Openings
 from connectgen.storage.formats import encoding_of
+from connectgen.storage.formats.records.archives import archive_suffix
 from connectgen.storage.paths import is_folder_name
 from connectgen.storage.reading.batches import read_batches
-from connectgen.storage.reading.datasets import Stated, open_datasets
+from connectgen.storage.reading.datasets import open_datasets
 from connectgen.storage.reading.merging import required_rules
+from connectgen.storage.reading.stated import Stated
 
 MAX_BYTES = 64 << 20
 MAX_OPENINGS = 1_000_000
@@ -77,7 +78,8 @@ def _as_line(rules: Rules, opening: Any) -> str:
 
 def _is_dataset(name: str) -> bool:
     with suppress(UsageError):
-        return is_folder_name(name) or encoding_of(name, writing=False).suffix != "txt"
+        is_many = is_folder_name(name) or bool(archive_suffix(name))
+        return is_many or encoding_of(name, writing=False).suffix != "txt"
     return False
 
 
@@ -95,27 +97,11 @@ def _read_lines(name: str) -> list[str]:
 def _from_lines(name: str, lines: Sequence[str], rules: Rules, plies: int) -> Batch:
     if sum(bool(line.partition("#")[0].strip()) for line in lines) > MAX_OPENINGS:
         raise DataError(f"{name} is over the limit of {MAX_OPENINGS:,} openings")
-    numbers, games = [], []
-    for number, line in enumerate(lines, 1):
-        if text := line.partition("#")[0].replace('"', " ").strip(" \t,;\xa0"):
-            cells: list[int] = []
-            try:
-                for word in rules.split_moves(text)[: plies or rules.max_plies + 1]:
-                    cells.append(rules.parse_move(word, cells))
-            except UsageError as error:
-                raise DataError(f"{name}, line {number}: {error}") from None
-            numbers.append(number)
-            games.append(([rules.hash_of(cell) for cell in cells], 0, 0, 0))
-    batch = Batch.of(games)
-    played = replay(rules, batch)
-    for row in np.flatnonzero((played.plies < batch.plies) | (played.end > 0))[:1]:
-        cause = "the game is over by the end of it"
-        if not played.end[row]:
-            ((_, ply, fault),) = describe_faults(rules, batch, np.array([row]))
-            move = rules.move_name(cell_table(rules)[batch.moves_of(row)[ply]])
-            cause = f"move {ply + 1}, {move}, is illegal: {fault.partition(' is illegal: ')[2]}"
-        raise DataError(f"{name}, line {numbers[row]}: {cause}")
-    return batch
+    read = Lines.of(rules, lines or [""], most=plies)
+    for row in np.flatnonzero(~read.valid | (read.outcomes.end > 0))[:1]:
+        cause = "the game is over by the end of it" if read.valid[row] else read.fault(row)
+        raise DataError(f"{name}, line {row + 1}: {cause}")
+    return read.games.where(~read.is_blank)
 
 
 def _from_datasets(name: str, inputs: list[Any], rules: Rules, plies: int) -> Batch:

@@ -21,8 +21,9 @@ from connectgen.storage.formats.feature_table import (
     read_feature_table,
 )
 from connectgen.storage.reading.batches import read_batches
-from connectgen.storage.reading.datasets import Dataset, Stated, open_datasets
+from connectgen.storage.reading.datasets import Dataset, open_datasets
 from connectgen.storage.reading.merging import required_rules
+from connectgen.storage.reading.stated import Stated
 from connectgen.storage.writing.staging import Staged
 from connectgen.training.examples import Examples, examples_of_table
 from connectgen.training.qlearning import QLearner, Stage

@@ -67,7 +67,7 @@ class Folder:
         manifest = folder_manifest(path)
         if manifest is None:
             raise DataError(
-                f"{path} is not a dataset folder: it has no {MANIFEST} and no SGF files"
+                f"{path} is not a dataset folder: it has no {MANIFEST}, SGF or other records"
             )
         if manifest.export:
             raise DataError(f"{path} holds training rows from export, and not games")

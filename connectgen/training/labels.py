@@ -35,21 +35,9 @@ def judged_labels(
 ) -> Rows:
     """A row that the player could not judge has a policy of zeros."""
     detail = SCORES if "scores" in recipe.extras else POLICY
-    found = Verdicts.blank(player.rules, len(games), detail)
     if recipe.skip_unsolved and len(games):
         player.skip_unsolved()
-    for rows in _in_groups(rules, player, batch, games):
-        positions = Positions(player.rules, len(rows))
-        restore_plies(positions, batch, games[rows], plies[rows])
-        numbers = batch.game_id[games[rows]] << _PLY_BITS | plies[rows]
-        streams = rng.streams_for(recipe.seed, rng.JUDGING, numbers)
-        try:
-            verdicts = player.judge(positions, np.arange(len(rows)), streams, detail)
-        except PositionError as error:
-            raise error.in_game(batch.game_id[games[rows[error.lane]]]) from None
-        for column, judged in zip(found, verdicts, strict=True):
-            if len(column) and len(judged):
-                column[rows] = judged
+    found = judge_plies(rules, player, batch, games, plies, recipe.seed, detail)
     unknown = np.isnan(found.value) & found.policy.any(axis=1)
     if player.has_scores and unknown.any():  # users' programs expect a column of zeros from these
         found.value[unknown] = 0
@@ -61,6 +49,26 @@ def judged_labels(
         if player.is_exact and player.spec["margin"] == "false":
             labels["plies_left"] = found.plies_by_move
     return labels
+
+
+def judge_plies(
+    rules: Rules, player: Player, batch: Batch, games: Array, plies: Array, seed: int, detail: int
+) -> Verdicts:
+    """On each game's position after so many plies, where it must not be over."""
+    found = Verdicts.blank(player.rules, len(games), detail)
+    for rows in _in_groups(rules, player, batch, games):
+        positions = Positions(player.rules, len(rows))
+        restore_plies(positions, batch, games[rows], plies[rows])
+        numbers = batch.game_id[games[rows]] << _PLY_BITS | plies[rows]
+        streams = rng.streams_for(seed, rng.JUDGING, numbers)
+        try:
+            verdicts = player.judge(positions, np.arange(len(rows)), streams, detail)
+        except PositionError as error:
+            raise error.in_game(batch.game_id[games[rows[error.lane]]]) from None
+        for column, judged in zip(found, verdicts, strict=True):
+            if len(column) and len(judged):
+                column[rows] = judged
+    return found
 
 
 def _in_groups(rules: Rules, player: Player, batch: Batch, games: Array) -> Iterator[Array]:

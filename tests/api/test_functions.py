@@ -28,6 +28,8 @@ def test_the_public_names_and_arguments():
         "replay": "tokens game vocab options",
         "Env": "game games seed options",
         "Net": "evaluate keys",
+        "analyze": "lines game player seed workers skip_invalid skip_unsolved options",
+        "move_names": "game options",
         "tokens": "path game games batch_size vocab extra augment shuffle seed shard workers "
         "skip_invalid options",
         "positions": "path game games batch_size label min_ply max_ply sample augment seed shard "

@@ -11,7 +11,7 @@ from sgfmill import boards
 
 import connectgen
 from connectgen.games.registry import make_rules
-from connectgen.storage.reading.datasets import Stated
+from connectgen.storage.reading.stated import Stated
 
 seeds = st.integers(0, 2**32)
 

@@ -72,7 +72,7 @@ def test_the_page_on_learning_has_code_that_runs():
 def test_every_help_has_an_example_and_every_documented_command_parses_as_in_typer():
     top = typer.main.get_command(program())
     helps = [command.help for command in every_command(top)]
-    assert len(helps) == 16 and all(re.search(r"Examples?:\n +connectgen ", text) for text in helps)
+    assert len(helps) == 17 and all(re.search(r"Examples?:\n +connectgen ", text) for text in helps)
     text = "\n".join([*helps, *(page.read_text() for page in PAGES)]).replace("\\\n", "")
     for line in re.findall(r"^ *connectgen ([a-z]+ .*)", text, re.MULTILINE):
         command, words = top, shlex.split(line.partition("|")[0], comments=True)

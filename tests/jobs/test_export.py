@@ -33,7 +33,8 @@ from connectgen.core.rows import take_rows
 from connectgen.engine.cells import symmetries
 from connectgen.jobs import export_folder
 from connectgen.jobs.export import export
-from connectgen.storage.reading.datasets import Stated, open_datasets
+from connectgen.storage.reading.datasets import open_datasets
+from connectgen.storage.reading.stated import Stated
 from connectgen.training import shuffling
 from connectgen.training.recipe import Recipe
 

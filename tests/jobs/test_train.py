@@ -11,7 +11,7 @@ from walks import can_lose
 from connectgen import DataError
 from connectgen.jobs.train import gather_examples
 from connectgen.storage.formats.feature_table import read_feature_table
-from connectgen.storage.reading.datasets import Stated
+from connectgen.storage.reading.stated import Stated
 from connectgen.training.examples import examples_of_table
 from connectgen.training.qlearning import Method, QLearner
 

@@ -25,7 +25,7 @@ from referee import point_of, referee_for
 
 import connectgen
 from connectgen.parallel.limits import usable_cpus
-from connectgen.storage.reading.datasets import Stated
+from connectgen.storage.reading.stated import Stated
 
 TICTACTOE, CONNECT4 = VARIANTS["tictactoe"], VARIANTS["connect4"]
 

@@ -35,7 +35,8 @@ from connectgen.jobs import export as exporting
 from connectgen.jobs.generate import generate
 from connectgen.players.spec import parse_player
 from connectgen.selfplay.settings import make_settings
-from connectgen.storage.reading.datasets import Stated, open_datasets
+from connectgen.storage.reading.datasets import open_datasets
+from connectgen.storage.reading.stated import Stated
 from connectgen.storage.writing.outputs import Destination
 from connectgen.training.recipe import Recipe
 

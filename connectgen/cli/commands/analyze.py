@@ -21,7 +21,7 @@ MAX_LINE = 1 << 16
 def analyze(
     *,
     moves: Annotated[
-        str, value("LIST", "Hashes with commas between, or - for a position a line on stdin.")
+        str, value("LIST", "Hashes, moves, a board, or - for a position a line on stdin.")
     ] = "",
     notation: Annotated[bool, flag("--notation", "Moves are written as in play.")] = False,
     player: Annotated[

@@ -76,8 +76,9 @@ def qtable(
     """
     from connectgen.jobs import train
     from connectgen.players.model_file import load_model
-    from connectgen.storage.reading.datasets import Stated, open_datasets
+    from connectgen.storage.reading.datasets import open_datasets
     from connectgen.storage.reading.merging import required_rules
+    from connectgen.storage.reading.stated import Stated
     from connectgen.training.qlearning import Method, QLearner
 
     method = Method(alpha, gamma, rule.lower(), mode_x.lower(), mode_o.lower())

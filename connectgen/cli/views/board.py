@@ -86,7 +86,7 @@ def draw_game(game: Playthrough, playing: bool = False, hints: bool = False) -> 
     if caption := rules.caption(game):
         text.append(f"\n{caption}")
     if moves:
-        text.append(f"\nLast move: {'OX'[len(moves) & 1]} {rules.move_name(moves[-1])}.")
+        text.append(f"\nLast move: {'OX'[game.side]} {rules.move_name(moves[-1])}.")
     return text
 
 

@@ -34,6 +34,7 @@ class Connect(Game, ConnectFields):
     is_legal = rules.is_legal
     legal_moves = rules.legal_moves
     play = rules.play
+    set_board = scorer.set_board
     random_move = rules.random_move
     play_at_random = rules.play_at_random
     mark_legal = features.mark_legal

@@ -146,6 +146,19 @@ def _confirms(game: Connect, pos: Position, cell: int, stone: int) -> bool:
 
 
 @inlined
+def judge_board(game: Connect, pos: Position) -> None:
+    """End a game that was set up. If both sides have a line, the one that has just moved wins."""
+    pos.end, pos.result = FULL * (pos.open_count == 0), 0
+    for side in (pos.ply & 1, ~pos.ply & 1):
+        for cell in range(game.cells):
+            counters = 0
+            for direction in range(4 * (pos.board[cell] == stone_of(side))):
+                counters |= pos.counters[game.tables.lines[cell, direction], side]
+            if counters & TOP_BITS and _confirms(game, pos, cell, stone_of(side)):
+                pos.end, pos.result = LINE, stone_of(side)
+
+
+@inlined
 def play(game: Connect, pos: Position, move: int) -> None:
     _fill(game, pos, move, pos.slot[unsigned(move)])
 

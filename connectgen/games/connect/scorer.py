@@ -20,7 +20,7 @@ from connectgen.core.batch import Array
 from connectgen.games.connect import rules as connect
 from connectgen.games.connect.rules import DIRECTIONS, MAX_CELLS, completes_line
 from connectgen.games.connect.spec import ConnectRules
-from connectgen.games.interface import FORCED, LOSING, WINNING, Position
+from connectgen.games.interface import FORCED, LOSING, WINNING, Position, set_ply
 from connectgen.games.scores import clear_scores, score_count
 from connectgen.games.spec import MAX_SIDE
 from connectgen.jit.decorators import inlined, jitted
@@ -164,7 +164,7 @@ def tables(rules: ConnectRules) -> dict[str, Any]:
 @inlined
 def copy(game: Connect, target: Position, source: Position) -> None:
     connect.copy(game, target, source)
-    if source.scored:
+    if source.scored or source.from_board:
         copy_blocks(
             target.sums[_margin(target) :], source.sums[_margin(source) :], 4 * game.score_count
         )
@@ -179,13 +179,29 @@ def _window_bytes(game: Connect) -> int:
 
 @inlined
 def catch_up(game: Connect, pos: Position) -> None:
-    if unlikely(pos.scored == 0):
+    if unlikely(pos.scored == 0) and not pos.from_board:
         copy_blocks(pos.sums[_margin(pos) :], game.tables.empty_sums, 4 * game.score_count)
         copy_blocks(pos.windows, game.tables.empty_windows, _window_bytes(game))
         copy_blocks(pos.threats, game.start.threats, game.score_count // 4)
     while pos.scored < pos.ply:
         _land(game, pos, pos.moves[pos.scored], pos.scored & 1)
         pos.scored += 1
+
+
+@inlined
+def set_board(game: Connect, pos: Position, board: Array, side: int) -> None:
+    """Each stone is played out of turn and scored at once, since no list of moves will hold it."""
+    placed = 0
+    catch_up(game, pos)
+    for cell in range(game.cells - 1, -1, -1):  # from the bottom up, for gravity
+        if board[cell]:
+            pos.ply = pos.scored = 2 + (board[cell] < 0)
+            connect.play(game, pos, cell)
+            catch_up(game, pos)
+            placed += 1
+    set_ply(pos, placed, side)
+    pos.scored = pos.ply
+    connect.judge_board(game, pos)
 
 
 @inlined

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from string import ascii_lowercase
 from typing import TYPE_CHECKING
 
 from connectgen.games.spec import (
@@ -24,6 +25,7 @@ if TYPE_CHECKING:
     from connectgen.games.outcomes import QuickReplay, Shortcut
     from connectgen.games.patterns import Expertise
     from connectgen.games.solving import Solver
+    from connectgen.games.transcripts import RecordReader
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,8 @@ class ConnectRules(Rules):
         Option("gravity", bool, "connect: pieces fall."),
         Option("exact", bool, "connect: longer lines do not win."),
     )
-    has_scorer = sides_alike = True
+    has_scorer = sides_alike = takes_boards = True
+    record_suffixes = ("psq",)
     own_planes = ("wins", "threats")
 
     connect: int = 5
@@ -68,6 +71,11 @@ class ConnectRules(Rules):
             return four.EXPERTISE
         is_five = self.connect == 5 and not self.gravity and min(self.columns, self.rows) >= 9
         return five.expertise(self) if is_five else None
+
+    def record_reader(self, suffix: str) -> "RecordReader":
+        from connectgen.games.connect.records import read_psq
+
+        return read_psq
 
     def shortcut(self, skill: int) -> "Shortcut | None":
         from connectgen.games.connect.fast import dealt_games, expert_games, falling_games
@@ -126,6 +134,15 @@ class ConnectRules(Rules):
             return str(cell % self.columns + 1)
         return str(cell + 1) if self.cells == 9 else super().cell_name(cell)
 
+    def other_names(self) -> dict[str, int]:
+        """As gomoku's programs write them: `h8` is the cell 7,7."""
+        letters = "" if self.gravity else ascii_lowercase[: self.columns]
+        return {
+            f"{letter}{b + 1}": b * self.columns + a
+            for a, letter in enumerate(letters)
+            for b in range(self.rows)
+        }
+
     def how_to_write(self) -> str:
         if self.gravity:
             return f"a column from 1 to {self.columns}"
@@ -143,6 +160,10 @@ class ConnectRules(Rules):
 
     def why_illegal(self, game: "Playthrough", cell: int) -> str:
         return "under gravity a piece cannot rest there"
+
+    def why_no_position(self, board: "Array", side: int) -> str:
+        floats = self.gravity and board[: -self.columns][board[self.columns :] == 0].any()
+        return "under gravity a piece cannot rest on an empty cell" if floats else ""
 
 
 PRESETS = {

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import product
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -20,7 +21,8 @@ CELLS = 9
 POWERS = 3 ** np.arange(CELLS)
 BAND = FORCED // 3  # lost, drawn and won moves each score within a band of their own
 
-TABLES = {"outcome": (np.int8, 3**CELLS)}  # for X, by board in base 3: 1 is X and 2 is O
+# For X, by the side to move and the board in base 3, where 1 is X and 2 is O.
+TABLES = {"outcome": (np.int8, (2, 3**CELLS))}
 
 
 def tables(rules: ConnectRules) -> dict[str, Array]:
@@ -32,12 +34,12 @@ def tables(rules: ConnectRules) -> dict[str, Array]:
     outcome = (lines == 1).all(2).any(1).astype(np.int8) - (lines == 2).all(2).any(1)
     playable = rules.playable(boards)
     undecided, stones = outcome == 0, np.count_nonzero(boards, axis=1)
-    for ply in reversed(range(CELLS)):
-        codes = np.flatnonzero(undecided & (stones == ply))
-        sign = 1 - 2 * (ply & 1)
-        after = outcome[codes[:, None] + playable[codes] * POWERS * (1 + (ply & 1))]
-        outcome[codes] = sign * np.where(playable[codes], sign * after, -1).max(1)
-    return {"outcome": outcome}
+    by_side = np.array([outcome, outcome])
+    for count, side in product(reversed(range(CELLS)), range(2)):
+        codes, sign = np.flatnonzero(undecided & (stones == count)), 1 - 2 * side
+        after = by_side[1 - side, codes[:, None] + playable[codes] * POWERS * (1 + side)]
+        by_side[side, codes] = sign * np.where(playable[codes], sign * after, -1).max(1)
+    return {"outcome": by_side}
 
 
 @inlined
@@ -49,7 +51,8 @@ def score_moves(game: Connect, pos: Position, scores: Array) -> int:
         code += POWERS[cell] * (pos.board[cell] % 3)
     for cell in range(CELLS):
         if LOSING < scores[cell] < FORCED:
-            outcome = game.tables.outcome[code + POWERS[cell] * (1 + side)] * (1 - 2 * side)
+            after = code + POWERS[cell] * (1 + side)
+            outcome = game.tables.outcome[1 - side, after] * (1 - 2 * side)
             # Moves with one outcome tie, which varies the games, but the first is the centre.
             scores[cell] = (1 + outcome) * BAND + 1 + scores[cell] * (pos.ply == 0)
     return block_max(scores, 0)

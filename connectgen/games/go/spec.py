@@ -24,7 +24,8 @@ class GoRules(Rules):
         Option("komi", float, "go: O's extra points (7.5).", "N", varies=True),
         Option("ko", str, "go: superko (default) or simple.", "RULE"),
     )
-    has_pass = has_scorer = has_cleanup = has_contact = has_margin = has_sgf = True
+    has_pass = has_scorer = has_cleanup = has_contact = has_margin = True
+    sgf_game = 1
     own_planes = ("one liberty", "two liberties", "more liberties")
 
     komi: float = 7.5

@@ -33,6 +33,7 @@ class Hex(Game, HexFields):
     is_legal = rules.is_legal
     legal_moves = rules.legal_moves
     play = rules.play
+    set_board = rules.set_board
     random_move = rules.random_move
     completes_line = rules.completes_line
     play_quickly = scorer.play_quickly

@@ -15,7 +15,7 @@ import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.games.hex.spec import CONNECTED, LONGEST_SIDE, HexRules
-from connectgen.games.interface import Position, log_move, stone_of
+from connectgen.games.interface import Position, log_move, set_ply, stone_of
 from connectgen.jit.decorators import inlined
 from connectgen.jit.rng import Stream, below, constant_keys
 from connectgen.jit.scalar import as_int, trailing_zeros, unlikely, unsigned
@@ -110,7 +110,7 @@ def completes_line(game: Hex, pos: Position, cell: int, side: int) -> bool:
 def play(game: Hex, pos: Position, move: int) -> None:
     cell, side = move, pos.ply & 1
     if unlikely(move == game.cells):
-        first = as_int(pos.moves[0])
+        first = only_stone(pos)
         pos.board[first], pos.zobrist = 0, 0
         pos.empty[pos.empty_count], pos.slot[first] = first, pos.empty_count
         pos.empty_count += 1
@@ -118,6 +118,22 @@ def play(game: Hex, pos: Position, move: int) -> None:
     log_move(pos, move)
     if unlikely(_place(game, pos, cell, side) == BOTH_EDGES):
         pos.end, pos.result = CONNECTED, stone_of(side)
+
+
+@inlined
+def only_stone(pos: Position) -> int:
+    cell = 0
+    while not pos.board[unsigned(cell)]:
+        cell += 1
+    return cell
+
+
+@inlined
+def set_board(game: Hex, pos: Position, board: Array, side: int) -> None:
+    for cell in range(game.cells):
+        if board[cell] and _place(game, pos, cell, as_int(board[cell] < 0)) == BOTH_EDGES:
+            pos.end, pos.result = CONNECTED, board[cell]
+    set_ply(pos, game.cells - pos.empty_count, side)
 
 
 @inlined

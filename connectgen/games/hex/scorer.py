@@ -18,6 +18,7 @@ from connectgen.games.hex.rules import (
     MAX_CELLS,
     NEAR_EDGE,
     completes_line,
+    only_stone,
     play,
     random_move,
     root_of,
@@ -136,7 +137,7 @@ def score_moves(game: Hex, pos: Position, scores: Array) -> int:
 @inlined
 def _is_worth_swapping(game: Hex, pos: Position) -> bool:
     """First moves off the two outer rings are strong."""
-    b, a = divmod(as_int(pos.moves[0]), game.columns)
+    b, a = divmod(only_stone(pos), game.columns)
     return min(a, b, game.columns - 1 - a, game.columns - 1 - b) >= min(2, game.columns // 3)
 
 
@@ -165,7 +166,7 @@ def cell_worth(game: Hex, pos: Position, cell: int, side: int) -> int:
 def play_quickly(game: Hex, pos: Position, stream: Stream) -> None:
     """Save a bridge that the last move broke into, or else play at random."""
     last, own = as_int(pos.moves[pos.ply - 1]) if pos.ply else game.cells, stone_of(pos.ply & 1)
-    if last != game.cells:
+    if last < game.cells:
         ring = game.tables.neighbours[unsigned(last)]
         for direction in range(6):
             before, gap, after = (

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from connectgen.core.batch import Array
     from connectgen.engine.playthrough import Playthrough
     from connectgen.games.interface import Game
+    from connectgen.games.transcripts import RecordReader
 
 LONGEST_SIDE = 19
 CONNECTED = new_ending("connected")
@@ -23,7 +24,8 @@ DIRECTIONS = ((1, 0), (1, -1), (0, -1), (-1, 0), (-1, 1), (0, 1))  # (right, dow
 class HexRules(Rules):
     game = "hex"
     options = (BOARD, Option("swap", bool, "hex: O may answer the first move by taking it over."))
-    has_scorer = slanted = True
+    has_scorer = slanted = takes_boards = True
+    sgf_game, record_suffixes = 11, ("sgf",)
 
     columns: int = 11
     rows: int = 11
@@ -39,6 +41,11 @@ class HexRules(Rules):
         from connectgen.games.hex.engine import build
 
         return build(self)
+
+    def record_reader(self, suffix: str) -> "RecordReader":
+        from connectgen.games.hex.records import read_sgf
+
+        return read_sgf
 
     def __str__(self) -> str:
         return super().__str__() + ", swap" * self.swap
@@ -83,6 +90,9 @@ class HexRules(Rules):
     def move_name(self, cell: int) -> str:
         return "swap" if cell == self.cells else self.cell_name(cell)
 
+    def sgf_point(self, cell: int) -> str:
+        return "swap-pieces" if cell == self.cells else self.cell_name(cell)
+
     def how_to_write(self) -> str:
         return f"a cell from a1 to {self.cell_name(self.cells - 1)}" + ", or swap" * self.swap
 
@@ -103,6 +113,12 @@ class HexRules(Rules):
 
     def why_illegal(self, game: "Playthrough", cell: int) -> str:
         return "only O's first move may be a swap"
+
+    def why_no_position(self, board: "Array", side: int) -> str:
+        is_odd = self.swap and side and abs(board).sum() < 3 and board[board != 0].tolist() != [1]
+        return "with the swap, O moves first after one stone of X's, and next at three" * bool(
+            is_odd
+        )
 
 
 PRESETS = {"hex": HexRules()}

@@ -32,6 +32,7 @@ class Othello(Game, OthelloFields):
     legal_moves = rules.legal_moves
     mark_legal = rules.mark_legal
     play = rules.play
+    set_board = rules.set_board
     random_move = rules.random_move
     play_quickly = scorer.play_quickly
     key = rules.key

@@ -15,7 +15,7 @@ import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.core.endings import BLOCKED, FULL
-from connectgen.games.interface import Position, log_move, position_layout
+from connectgen.games.interface import Position, log_move, position_layout, set_ply, stone_of
 from connectgen.games.scores import nth_bit
 from connectgen.jit.decorators import inlined
 from connectgen.jit.rng import Stream, below, mix
@@ -37,7 +37,7 @@ if TYPE_CHECKING:
 
 POSITION = position_layout(
     64,
-    120,
+    128,
     own=np.int64,  # the discs of the side to move
     other=np.int64,
     choices=np.int64,  # the cells that it may play
@@ -139,8 +139,23 @@ def random_move(game: Othello, pos: Position, stream: Stream) -> int:
 @inlined
 def play(game: Othello, pos: Position, move: int) -> None:
     own, other = after(game, pos.own, pos.other, pos.choices & 1 << (move & 63))
-    pos.own, pos.other, pos.choices = own, other, moves_of(game, own, other)
     log_move(pos, move)
+    _set_discs(game, pos, own, other)
+
+
+@inlined
+def set_board(game: Othello, pos: Position, board: Array, side: int) -> None:
+    own = other = 0
+    for cell in range(game.cells):
+        own |= (board[cell] == stone_of(side)) << cell
+        other |= (board[cell] == -stone_of(side)) << cell
+    set_ply(pos, count_bits(own | other) - 4, side)
+    _set_discs(game, pos, own, other)
+
+
+@inlined
+def _set_discs(game: Othello, pos: Position, own: int, other: int) -> None:
+    pos.own, pos.other, pos.choices = own, other, moves_of(game, own, other)
     x, o = (other, own) if pos.ply & 1 else (own, other)
     store_signs(pos.board, 0, x, o)
     if unlikely(pos.choices == 0) and not moves_of(game, other, own):

@@ -1,6 +1,5 @@
 """Othello's option and notation: `d3` is the fourth column, and the third row from the top."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -12,6 +11,7 @@ if TYPE_CHECKING:
     from connectgen.games.interface import Game
     from connectgen.games.outcomes import Shortcut
     from connectgen.games.patterns import Expertise
+    from connectgen.games.transcripts import RecordReader
 
 LETTERS = "abcdefgh"
 
@@ -20,7 +20,8 @@ LETTERS = "abcdefgh"
 class OthelloRules(Rules):
     game = "othello"
     options = (BOARD,)
-    has_pass = forced_pass = has_scorer = has_margin = sides_alike = True
+    has_pass = forced_pass = has_scorer = has_margin = sides_alike = takes_boards = True
+    record_suffixes = ("wtb", "pgn")
 
     columns: int = 8
     rows: int = 8
@@ -38,6 +39,11 @@ class OthelloRules(Rules):
         from connectgen.games.othello import random_games
 
         return random_games.play if skill == 1 else None
+
+    def record_reader(self, suffix: str) -> "RecordReader":
+        from connectgen.games.othello import records
+
+        return records.read_wthor if suffix == "wtb" else records.read_pgn
 
     def expertise(self) -> "Expertise | None":
         return self.lead_solver() if self.columns == 8 else None
@@ -82,10 +88,6 @@ class OthelloRules(Rules):
 
     def how_to_write(self) -> str:
         return f"a cell from a1 to {self.cell_name(self.cells - 1)}, or pass"
-
-    def split_moves(self, text: str) -> list[str]:
-        """Transcripts run the moves together, as in `f5d6c3`."""
-        return super().split_moves(re.sub(r"(?<=\d)(?=[a-zA-Z])", " ", text))
 
     def axes(self) -> tuple[Sequence[str], Sequence[str]]:
         return LETTERS[: self.columns], [str(b + 1) for b in range(self.rows)]

@@ -57,6 +57,11 @@ def _as_unit(work: Work, value: int, solved: bool) -> float:
     return 0.999 * value / math.sqrt(value * value + work.decisive * work.decisive)
 
 
+@inlined
+def _plies_left(value: int, ply: int) -> int:
+    return WIN - abs(value) - ply if abs(value) > PROVEN else 0
+
+
 @kernel
 def _think(
     game: Game, patterns: Patterns, state: State, work: Work, asked: Request, nodes: int, noise: int
@@ -68,10 +73,11 @@ def _think(
             game, patterns, state, work, pos, streams[lane], nodes, noise, every
         )
         verdicts.move[row], verdicts.value[row] = move, _as_unit(work, value, solved)
-        verdicts.plies_left[row] = WIN - abs(value) - pos.ply if abs(value) > PROVEN else 0
+        verdicts.plies_left[row] = _plies_left(value, pos.ply)
         if detail != MOVE:
             verdicts.policy[row, move] = 1
         for cell in range(game.cells + 1 if every else 0):
             if game.is_legal(pos, cell):
                 verdicts.scores[row, cell] = _as_unit(work, work.values[cell], solved)
                 verdicts.policy[row, cell] = work.values[cell] == work.values[move]
+                verdicts.plies_by_move[row, cell] = _plies_left(work.values[cell], pos.ply)

@@ -1,6 +1,12 @@
-"""`gomocup`: a five-in-a-row engine that speaks Petr Lastovicka's protocol for Piskvork."""
+"""`gomocup`: a five-in-a-row engine that speaks Petr Lastovicka's protocol for Piskvork.
+
+Some engines, such as Rapfi, drop a command that comes at once after their move, when they still
+count themselves as thinking. So a refused TURN is followed by the whole board, and an unanswered
+RESTART is said again.
+"""
 
 import re
+from functools import partial
 
 from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError
@@ -43,6 +49,9 @@ class Gomocup(OutsidePlayer):
             lines = ["BOARD", *stones, "DONE"] if moves else ["BEGIN"]
         self.process.send("\n".join(lines), LINE_END)
         for line in self.process.replies(lines[0]):
+            if line.upper().startswith("ERROR") and lines[0].startswith("TURN"):
+                self.known = [-1]
+                return self.ask(moves, legal, opinion)
             if line.upper().startswith("ERROR"):
                 raise self.process.failure(f"answered {lines[0]!r} with {line[:80]!r}")
             if found := _MOVE.fullmatch(line):
@@ -66,6 +75,8 @@ class Gomocup(OutsidePlayer):
             self.process.send(f"INFO {key} {value}", LINE_END)
 
     def _accepts(self, command: str) -> bool:
-        self.process.send(command, LINE_END)
-        words = (line.upper().partition(" ")[0] for line in self.process.replies(command))
+        send = partial(self.process.send, command, LINE_END)
+        send()
+        replies = self.process.replies(command, send if command == "RESTART" else None)
+        words = (line.upper().partition(" ")[0] for line in replies)
         return next(word for word in words if word in ("OK", "ERROR", "UNKNOWN")) == "OK"

@@ -58,6 +58,8 @@ class OutsidePlayer(Player):
         """The engine's move after these. With `opinion`, also any value and policy that it has."""
 
     def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
+        if positions.records["from_board"][lanes].any():
+            raise UsageError(f"{self.name} is told the moves, so it cannot start from a board")
         verdicts = Verdicts.blank(self.rules, len(lanes), POLICY)
         verdicts.value[:] = np.nan
         for row, legal in enumerate(positions.view(lanes).legal):

@@ -63,14 +63,18 @@ class EngineProcess:
         with suppress(OSError):  # a dead engine shows when its answer is awaited
             print(text.replace("\n", end), end=end, file=self.process.stdin, flush=True)
 
-    def replies(self, question: str) -> Iterator[str]:
-        """Its next lines, stripped. Raises EngineFailure if it dies or the time runs out first."""
+    def replies(self, question: str, reminder: Callable[[], None] | None = None) -> Iterator[str]:
+        """Its next lines, stripped. Raises EngineFailure if it dies or the time runs out first.
+
+        The `reminder` is called once, if the engine is silent for a tenth of a second.
+        """
         deadline, said = time.monotonic() + self.timeout, ""
         while time.monotonic() < deadline:
             self.stop.check()
             try:
                 line = self.lines.get(timeout=0.1)
             except queue.Empty:
+                reminder = reminder and reminder()
                 continue
             if not line:
                 self.stderr_listener.join(QUIT_SECONDS)

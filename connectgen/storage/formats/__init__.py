@@ -11,6 +11,7 @@ from types import ModuleType
 from typing import NamedTuple
 
 from connectgen.core.errors import UsageError
+from connectgen.games.registry import PRESETS
 
 CODECS = {"gz": "gzip", "zst": "zstd"}
 
@@ -20,7 +21,7 @@ class Format(NamedTuple):
     text: bool = True
     sidecar: bool = False  # the manifest lies beside the file
     holds_records: bool = False  # imported games, with their set-up stones, komi and own results
-    writable: bool = True
+    names_moves: bool = False  # so it is written only from games that are known to be legal
 
 
 FORMATS = {
@@ -28,10 +29,13 @@ FORMATS = {
     "json": Format("text.report"),
     "jsonl": Format("text.json_lines", sidecar=True),
     "parquet": Format("parquet.files", text=False, holds_records=True),
-    "sgf": Format("records.sgf_writing", holds_records=True),
-    "sgfs": Format("records.sgf_writing", writable=False),  # KataGo's self-play: a record a line
-    "txt": Format("text.clipboard", writable=False),
+    "sgf": Format("records.sgf_writing", holds_records=True, names_moves=True),
+    "txt": Format("records.move_lists", sidecar=True, names_moves=True),
 }
+# Other people's records, which `reading.records` opens. KataGo's `.sgfs` has an SGF record a line.
+_GAMES_OWN = (suffix for rules in PRESETS.values() for suffix in rules.record_suffixes)
+RECORD_SUFFIXES = (*dict.fromkeys(("sgf", "sgfs", *_GAMES_OWN)), "txt", "csv")
+ARCHIVES = ("zip", "tar", "tar.gz", "tgz", "tar.bz2", "tar.xz")
 
 
 class Encoding(NamedTuple):
@@ -60,13 +64,16 @@ def encoding_of(name: str, *, writing: bool, stated: str | None = None) -> Encod
     """The encoding that `stated` names or, failing that, the suffix of the file's name."""
     words = (f".{stated}" if stated else PurePath(name).name).lower().split(".")[1:]
     compression = words.pop() if words and words[-1] in CODECS else ""
-    usable = [key for key, kind in FORMATS.items() if kind.writable or not writing]
+    usable = [*dict.fromkeys([*FORMATS, *(() if writing else RECORD_SUFFIXES)])]
+    if words[-1:] in (["7z"], ["rar"]) and not writing:
+        raise UsageError(f"cannot read a .{words[-1]} archive: unpack {name}, and give its folder")
     if not words or words[-1] not in usable:
         subject = f"--format {stated}" if stated else f"{name}, going by its suffix"
         raise UsageError(
             f"cannot {'write' if writing else 'read'} {subject}: the formats are "
-            f"{', '.join(usable)} (text ones also with .gz or .zst), or a folder, NAME/"
+            f"{', '.join(usable)} (text ones also with .gz or .zst), "
+            f"{'' if writing else 'zip, tar, '}or a folder, NAME/"
         )
-    if compression and not FORMATS[words[-1]].text:
+    if compression and words[-1] == PARQUET.suffix:
         raise UsageError(f"{name}: Parquet is compressed already, so drop the .{compression}")
     return Encoding(words[-1], compression)

@@ -155,7 +155,6 @@ def from_arrow(table: Any, imported: bool = False) -> Batch:
 
 def read_table(table: Any, name: str) -> Source:
     """Games that are in memory, such as those that the API has returned."""
-    table = pa.table(table) if not isinstance(table, pa.Table) else table
     names = table.column_names
     for needed in ("moves", "result"):
         if needed not in names:

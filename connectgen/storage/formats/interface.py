@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any, NamedTuple, Protocol
 
 from connectgen.core.batch import Batch
+from connectgen.games import transcripts
 from connectgen.games.spec import Rules
 from connectgen.storage.formats import Encoding
 from connectgen.storage.manifest import Manifest
 
 MAX_PLIES = 10_000  # the longest legal game has 1,083
-MAX_RECORD_BYTES = 1 << 20
+MAX_RECORD_BYTES = transcripts.MAX_RECORD_BYTES
 MAX_NESTING = 64
 
 

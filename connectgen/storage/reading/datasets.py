@@ -11,53 +11,28 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
 from connectgen.core.errors import DataError, UsageError, reporting
-from connectgen.games.registry import make_rules, optional_rules
 from connectgen.games.spec import Rules
 from connectgen.storage.folder import Folder, folder_manifest
-from connectgen.storage.formats import Encoding, encoding_of
+from connectgen.storage.formats import FORMATS, Encoding, encoding_of
 from connectgen.storage.formats.interface import Input, Source
+from connectgen.storage.formats.records.archives import Collection, archive_suffix, files_under
+from connectgen.storage.formats.records.move_lists import has_moves_column
 from connectgen.storage.formats.text import clipboard
 from connectgen.storage.formats.text.common import open_stream
 from connectgen.storage.manifest import Manifest
+from connectgen.storage.reading.stated import Stated
 from connectgen.storage.sidecars import read_sidecar
 
 STDIN = "-"
+HEAD_BYTES = 1 << 16  # from which a file's kind is told
+SIDECARS = [suffix for suffix, kind in FORMATS.items() if kind.sidecar]
 
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Stated:
-    """What the user said about the inputs."""
-
-    game: str | None = None
-    options: dict[str, Any] = field(default_factory=dict)
-    format: str | None = None
-    skip_invalid: bool = False
-    preferred: Rules | None = None  # for inputs with no rules, and the board to pick from SGF
-    charset: str | None = None  # of records that do not name theirs
-
-    @classmethod
-    def of(cls, rules: Rules | None) -> "Stated":
-        if rules is None:
-            return cls()
-        values = rules.to_json() | {"board": (rules.columns, rules.rows)}
-        return cls(rules.game, {option.name: values[option.name] for option in rules.options})
-
-    @property
-    def rules(self) -> Rules | None:
-        return optional_rules(self.game, **self.options) or self.preferred
-
-    def applied_to(self, own: Rules) -> Rules:
-        """Without a game's name, the options speak only of what they name."""
-        if self.game:
-            return make_rules(self.game, **self.options)
-        given = {name: value for name, value in self.options.items() if value is not None}
-        return make_rules(own.game, **Stated.of(own).options | given)
 
 
 @dataclass(frozen=True)
@@ -122,24 +97,19 @@ class Dataset:
 def open_datasets(inputs: Sequence[Any], stated: Stated | None = None) -> Iterator[list[Dataset]]:
     """Stated rules serve the inputs that have none, and must agree with those that do.
 
-    All the SGF among the inputs becomes one dataset, in the place of the first.
+    All the records of one kind become one dataset, in the place of the first.
     """
     stated = stated or Stated()
     with ExitStack() as spooled:
         opened = [
             _open(each, stated, spooled)
             if isinstance(each, str)
-            else _open_table(each, f"table {place} of the list" if inputs[1:] else "the table")
+            else _open_table(
+                each, f"table {place} of the list" if inputs[1:] else "the table", stated
+            )
             for place, each in enumerate(_expanded(inputs))
         ]
-        records = [file for each in opened if isinstance(each, list) for file in each]
-        if records:
-            stated = _for_records(stated)
-        datasets = [_with_rules(each, stated) for each in opened if isinstance(each, Dataset)]
-        if records:
-            place = next(place for place, each in enumerate(opened) if isinstance(each, list))
-            name = str(inputs[0]) if len(inputs) == 1 else "the SGF input"
-            datasets.insert(place, _open_records(name, records, stated))
+        datasets = [dataset for _, dataset in sorted(_placed(opened, stated), key=itemgetter(0))]
         yield [replace(dataset, skip_invalid=stated.skip_invalid) for dataset in datasets]
 
 
@@ -150,18 +120,18 @@ def _expanded(inputs: Sequence[Any]) -> Iterator[Any]:
         yield from (wild and sorted(glob.glob(each))) or [each]  # noqa: PTH207
 
 
-def _for_records(stated: Stated) -> Stated:
-    if stated.game and not make_rules(stated.game).has_sgf:
-        raise UsageError(f"SGF holds go, not {stated.game}: leave out --game")
-    return replace(stated, game=None)
+def _placed(opened: list[Dataset | Collection], stated: Stated) -> Iterator[tuple[int, Dataset]]:
+    """Beside records, `--game` only names their game, and the options speak for themselves."""
+    collections = {at: each for at, each in enumerate(opened) if isinstance(each, Collection)}
+    if collections:
+        from connectgen.storage.reading.records import open_records
 
-
-def _open_records(name: str, files: list[Any], stated: Stated) -> Dataset:
-    from connectgen.storage.formats.records.sgf_files import read_files
-
-    board = {"board": (rules.columns, rules.rows)} if (rules := stated.preferred) else {}
-    source = read_files(name, files, stated.options | board, stated.charset)
-    return Dataset(name, None, source.rules, source)
+        for nth, source in open_records(list(collections.values()), stated):
+            yield list(collections)[nth], Dataset(source.name, None, source.rules, source)
+    for place, each in enumerate(opened):
+        if isinstance(each, Dataset):
+            said = replace(stated, game=None) if collections and each.rules else stated
+            yield place, _with_rules(each, said)
 
 
 def _with_rules(dataset: Dataset, stated: Stated) -> Dataset:
@@ -176,38 +146,60 @@ def _with_rules(dataset: Dataset, stated: Stated) -> Dataset:
     return dataset
 
 
-def _open_table(table: Any, name: str) -> Dataset:
+def _open_table(table: Any, name: str, stated: Stated) -> Dataset:
+    import pyarrow as pa
+
     from connectgen.storage.formats.arrow import read_table
+    from connectgen.storage.reading.records import open_column
 
-    return _dataset(read_table(table, name))
+    table = table if isinstance(table, pa.Table) else pa.table(table)
+    return _dataset(open_column(name, table, stated) or read_table(table, name))
 
 
-def _open(name: str, stated: Stated, spooled: ExitStack) -> Dataset | list[Any]:
-    """A dataset, or else a list of SGF files."""
+def _open(name: str, stated: Stated, spooled: ExitStack) -> Dataset | Collection:
     path = Path(name)
     if clipboard.is_clipboard_string(name) and not os.path.lexists(name):
         return _dataset(clipboard.read_string(name, stated.rules))
     with reporting(DataError, f"read {name}"):
         if name != STDIN and path.is_dir():
-            if folder_manifest(path) is None and (records := _records_under(path)):
-                return records
+            if folder_manifest(path) is None and (files := files_under(path)):
+                return Collection(name, files)
             folder = Folder.open(path)
             return Dataset(name, folder.manifest, folder.manifest.rules, folder=folder)
         manifest = None
         if name == STDIN or (path.stat() and not path.is_file()):
             path, name = _spool(name, spooled), "stdin" if name == STDIN else name
             encoding = _recognise(name, path, stated.format)
+        elif suffix := not stated.format and archive_suffix(name):
+            encoding = Encoding(suffix)
         else:
             encoding = encoding_of(name, writing=False, stated=stated.format)
-            manifest = read_sidecar(path) if encoding.format.sidecar else None
-    if encoding.suffix in ("sgf", "sgfs"):
-        return [Input(name, path, encoding)]
+            manifest = read_sidecar(path) if encoding.suffix in SIDECARS else None
+        if encoding.suffix not in FORMATS or encoding.suffix == "sgf":
+            return Collection(name, [Input(name, path, encoding)])
+        if _holds_lines(path, encoding, manifest):
+            from connectgen.storage.reading.records import open_lines
+
+            source = open_lines(Input(name, path, encoding, None, manifest), stated)
+            return replace(_dataset(source), foreign={"its lines of moves"})
     lacks_rules = encoding.format.text and not (manifest and manifest.rules)
     rules = None
     with suppress(UsageError):  # options alone may be meant for the file's own game
         rules = stated.rules if lacks_rules else None
     file = Input(name, path, encoding, rules, manifest)
-    return replace(_dataset(encoding.module.read(file)), foreign=file.foreign)
+    reader = clipboard if encoding.suffix == "txt" else encoding.module
+    return replace(_dataset(reader.read(file)), foreign=file.foreign)
+
+
+def _holds_lines(path: Path, encoding: Encoding, manifest: Manifest | None) -> bool:
+    """A `.txt` file may hold clipboard strings instead, and a `.csv` file the compact kind."""
+    if encoding.suffix not in ("txt", "csv") or (manifest and encoding.suffix == "csv"):
+        return False
+    with open_stream(path, encoding.compression) as stream:
+        head = stream.read(HEAD_BYTES)
+    if encoding.suffix == "csv":
+        return has_moves_column(head)
+    return bool(head.strip()) and not clipboard.holds_clipboard_strings(head)
 
 
 def _dataset(source: Source) -> Dataset:
@@ -219,17 +211,6 @@ def _dataset(source: Source) -> Dataset:
             f"{source.manifest.count:,}",
         )
     return Dataset(source.name, source.manifest, source.rules, source)
-
-
-def _records_under(folder: Path) -> list[Input]:
-    found = []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for name in sorted(names):
-            if suffix := re.fullmatch(r"[^.].*\.(sgfs?)(?:\.(gz|zst))?", name.lower()):
-                path = Path(parent, name)
-                found.append(Input(str(path), path, Encoding(suffix[1], suffix[2] or "")))
-    return found
 
 
 def _spool(name: str, spooled: ExitStack) -> Path:
@@ -244,10 +225,14 @@ def _spool(name: str, spooled: ExitStack) -> Path:
 _MAGIC = {b"\x1f\x8b": "gz", b"\x28\xb5": "zst"}
 _SIGNS = {
     "parquet": rb"\APAR1",
+    "zip": rb"\APK\x03\x04",
+    "tar": rb"(?s)\A.{257}ustar|\ABZh",
     "sgf": rb"\A\W{0,20}?\(\s*;",
+    "pgn": rb'\A\W{0,20}?\[\w+ "',
+    "psq": rb"\A\W{0,20}?Piskvorky",
     "json": rb'"games"\s*:|\A\W{0,20}?\[',
     "jsonl": rb'"h"\s*:',
-    "txt": rb"\d{7}[XODxod]\s*;",
+    "txt": rb"\d{7}[XODxod]\s*;|\A(?!(?is:.*(?:moves|transcript|\d\d\s*[:!])))",
     "csv": rb"",
 }
 
@@ -259,5 +244,5 @@ def _recognise(name: str, path: Path, stated: str | None) -> Encoding:
     if stated:
         return Encoding(encoding_of(name, writing=False, stated=stated).suffix, compression)
     with open_stream(path, compression) as stream:
-        head = stream.read(1 << 16)
+        head = stream.read(HEAD_BYTES)
     return Encoding(next(key for key in _SIGNS if re.search(_SIGNS[key], head)), compression)

@@ -16,6 +16,7 @@ import numpy as np
 from connectgen.analysis.distinct import DistinctCount
 from connectgen.analysis.statistics import Summary, summarise
 from connectgen.core.batch import Batch
+from connectgen.core.errors import UsageError
 from connectgen.core.stop import Stop
 from connectgen.games.spec import Rules
 from connectgen.parallel.pool import Job
@@ -39,6 +40,8 @@ class BatchEncoder:
     def __call__(self, batch: Batch, place: int) -> EncodedBatch:
         """`place` is the number of games before this batch."""
         encodings = self.encodings if len(batch) else ()
+        for each in encodings if batch.imported else ():
+            _require_room(each, batch)
         blocks = {each: encode_block(each, batch, self.rules, not place) for each in encodings}
         return EncodedBatch(summarise(batch, place), blocks, batch if self.keeps_batch else None)
 
@@ -49,8 +52,17 @@ class BatchEncoder:
         DistinctCount().add(np.zeros(1, np.int64))
         for encoding in self.encodings:
             encoding.module.encode(
-                batch if encoding.suffix == "sgf" else stand_in, self.rules, True
+                batch if encoding.format.names_moves else stand_in, self.rules, True
             )
+
+
+def _require_room(encoding: Encoding, batch: Batch) -> None:
+    """In CSV and JSON a result must follow from the moves. A line of moves claims none."""
+    if not (encoding.format.holds_records or encoding.format.names_moves) and batch.on_record.any():
+        raise UsageError(
+            f".{encoding} cannot hold game {batch.game_id[batch.on_record][0]}, whose moves stop "
+            "before its end: write Parquet (.parquet)"
+        )
 
 
 class PlacedTask(NamedTuple):

@@ -14,6 +14,7 @@ from typing import Any, Self
 
 from connectgen.analysis.statistics import Statistics
 from connectgen.core.errors import ConnectgenError, RunError, UsageError
+from connectgen.games.registry import VARYING
 from connectgen.parallel.interrupts import uninterrupted
 from connectgen.parallel.pool import Pool
 from connectgen.storage.formats import Encoding, Format, encoding_of
@@ -76,7 +77,7 @@ class Outputs:
     def _claim(self, name: str, to: Destination, claimed: ExitStack) -> None:
         if name == STDOUT:
             if not to.format:
-                raise UsageError("-o - needs --format: csv, json, jsonl, parquet or sgf")
+                raise UsageError("-o - needs --format: csv, json, jsonl, parquet, sgf or txt")
             encoding = encoding_of(name, writing=True, stated=to.format)
             # Under `python -u`, sys.stdout.buffer is raw, and may take only part of a write.
             stdout = os.fdopen(sys.stdout.fileno(), "wb", closefd=False)
@@ -93,13 +94,19 @@ class Outputs:
 
     def _check_fit(self, columns: set[str]) -> None:
         for sink in (*self.files, *self.streams):
-            if sink.encoding.suffix == "sgf":
-                sink.encoding.module.check_rules(self.plan.rules)
-            if (self.plan.imported or self.plan.mixed) and not sink.encoding.format.holds_records:
+            rules, kind = self.plan.rules, sink.encoding.format
+            if kind.names_moves and not rules:
+                raise UsageError(f"{sink.name} cannot hold games of unknown rules: give --game")
+            if rules and sink.encoding.suffix == "sgf" and not rules.sgf_game:
+                raise UsageError(f"SGF holds go or hex, not {rules}")
+            varied = self.plan.mixed or (self.plan.imported and not columns.isdisjoint(VARYING))
+            if varied and not kind.holds_records:
                 raise UsageError(
                     f"{sink.name} cannot hold games with their own options, set-up stones "
                     "and results: write Parquet (.parquet) or SGF"
                 )
+        if self.plan.imported:
+            self.warn_of_loss("the players' names, and any result that the moves do not show")
         if "targets" in columns:
             self.warn_of_loss("the search targets", lambda kind: kind.text)
         if any(run.openings for run in self.plan.runs):

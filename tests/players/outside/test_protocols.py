@@ -13,7 +13,7 @@ import connectgen
 ENGINE = """
 import re, sys, time
 protocol, habit = sys.argv[1:3]
-taken, reading = [], False
+taken, deaf = [], False
 def say(text):
     print(text, end="\\n\\n" if protocol == "gtp" else "\\n", flush=True)
 def move():
@@ -36,6 +36,11 @@ def move():
 for line in sys.stdin:
     print(line.strip(), file=open("heard", "a"))
     word, *rest = line.split() or [""]
+    if habit == "drops" and deaf:
+        deaf = False
+        print("ERROR Unknown command: " + rest[0] if rest else "", flush=True)
+        continue
+    deaf = word in ("BEGIN", "DONE")
     if protocol == "program":
         taken = line.split()
         move()
@@ -137,3 +142,8 @@ def test_a_programs_bad_answer_is_named(answer, cause):
 
 def test_an_engine_without_values_records_no_targets():
     assert "gives values" in refusal("generate connect4 -p 'program:cmd=yes 4' --targets")
+
+
+def test_an_engine_that_drops_the_command_after_its_move_is_asked_again():
+    assert cli_json(match("gomocup", "drops", ",timeout=5"))["forfeits"] == 0
+    assert cli_json("verify g.parquet")["invalid"] == 0

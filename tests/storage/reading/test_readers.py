@@ -21,7 +21,8 @@ from connectgen.jobs.convert import convert
 from connectgen.jobs.verify import verify
 from connectgen.storage.formats.text import common as text
 from connectgen.storage.manifest import Manifest
-from connectgen.storage.reading.datasets import Stated, open_datasets
+from connectgen.storage.reading.datasets import open_datasets
+from connectgen.storage.reading.stated import Stated
 from connectgen.storage.writing.outputs import Destination, Outputs
 
 GOOD = sorted(path.name for path in SAMPLES.iterdir() if not path.name.startswith("bad-"))

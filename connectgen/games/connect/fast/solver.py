@@ -15,6 +15,7 @@ from connectgen.core.batch import Array
 from connectgen.core.errors import install_hint
 from connectgen.games.connect.fast import book
 from connectgen.games.connect.spec import ConnectRules
+from connectgen.games.interface import stone_of
 from connectgen.games.solving import EVERY_VALUE, FIRST_BEST, Question, next_guess
 from connectgen.jit.decorators import inlined, jitted, kernel
 from connectgen.jit.pinning import Pins, pinned, pins_of
@@ -252,9 +253,10 @@ def _value_moves(
 ) -> int:
     for row in range(len(question.lanes)):
         pos, own, taken = question.records[question.lanes[row]], 0, 0
-        for ply in range(pos.ply):
-            own, taken = own ^ taken, taken | _piece(board, taken, pos.moves[ply])
-        left, state.nodes_left = board.columns * board.rows - pos.ply, question.budget
+        for cell in range(board.columns * board.rows - 1, -1, -1):
+            piece = _piece(board, taken, cell) if pos.board[cell] else 0
+            own, taken = own | piece * (pos.board[cell] == stone_of(pos.ply & 1)), taken | piece
+        left, state.nodes_left = board.columns * board.rows - count_bits(taken), question.budget
         low, high, slot = -_ZERO, _ZERO, 0
         if question.wanted != EVERY_VALUE:  # only ask of each move whether it is a best one
             high = _narrow(board, pins, state, openings, own, taken, low, high, stop)
@@ -267,6 +269,7 @@ def _value_moves(
                 score = -_narrow(board, pins, state, openings, *after, -high, -low, stop)
             # Scores count the winner's pieces, and values count plies: who wins settles the parity.
             spare = 2 * abs(score) - (left + (score < 0) & 1)
+            spare += count_bits(taken) - pos.ply  # 0, unless the position came from a board
             values[row, slot], slot = np.sign(score) * spare, slot + 1
             if score >= high and question.wanted == FIRST_BEST:
                 break

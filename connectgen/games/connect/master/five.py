@@ -49,7 +49,7 @@ from connectgen.jit.scalar import as_int, count_bits, minus, trailing_zeros, uns
 from connectgen.jit.simd.blocks import BLOCK, block_at_least, block_max
 
 STYLE = Style(
-    margin=500, margin_step=250, width=4, width_step=2, reduction=12, history=8, forced_cost=2
+    margin=290, margin_step=300, width=4, width_step=2, reduction=20, history=6, forced_cost=1
 )
 COURSE = Course(games=150_000, nodes=400, longest_opening=8, rate=0.004)
 SPREAD = 3 * UNIT  # a quiet move whose priority is further below the best is not listed

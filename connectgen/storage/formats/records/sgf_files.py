@@ -1,9 +1,8 @@
 """Reading SGF files and collections as one dataset, a few hundred kilobytes at a time."""
 
-import logging
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -14,21 +13,21 @@ import numpy as np
 from connectgen.analysis.faults import describe_faults
 from connectgen.core.batch import Array, Batch
 from connectgen.core.endings import COUNTED
-from connectgen.core.errors import DataError, UsageError, reporting
+from connectgen.core.errors import UsageError
 from connectgen.core.numbers import SKILLS
 from connectgen.engine.replay import boards_after, replay
 from connectgen.games.registry import make_rules
 from connectgen.games.spec import PASS_HASH, Rules
-from connectgen.storage.formats.interface import Input, Piece, Sifted, Source
+from connectgen.games.transcripts import NoGame, RecordReader, Transcripts
+from connectgen.storage.formats.interface import Piece, Sifted, Source
+from connectgen.storage.formats.records.archives import RecordFile
+from connectgen.storage.formats.records.importing import Named, choose_board
 from connectgen.storage.formats.records.sgf_records import GameRecord, parse_record
 from connectgen.storage.formats.records.sgf_results import read_komi
 from connectgen.storage.formats.records.sgf_splitting import (
     VALUE,
-    NoGame,
-    require_charset,
     split_records,
 )
-from connectgen.storage.formats.text.common import open_stream
 
 PIECE_BYTES = 256 << 10
 DEFAULT_SIZE = "19"
@@ -40,8 +39,6 @@ UNLABELLED = (
 _ROOT = re.compile(rb"\(\s*;(?:[^;()\[]++|" + VALUE + rb")*+", re.DOTALL)
 _PROPERTY = re.compile(rb"([A-Za-z]++)\s*+(" + VALUE + rb")?|" + VALUE, re.DOTALL)
 
-log = logging.getLogger(__name__)
-
 
 class Raw(NamedTuple):
     """One record's bytes, or else why there are none."""
@@ -52,32 +49,43 @@ class Raw(NamedTuple):
     unlabelled: bool = False
 
 
-def read_files(
-    name: str, files: Sequence[Input], options: dict[str, Any], charset: str | None
-) -> Source:
-    """`options` are the user's: `board` picks one size, and `komi` serves records without one."""
+Files = Callable[[], Iterator[RecordFile]]
+
+
+def game_numbers(files: Files, charset: str | None) -> Iterator[int]:
+    for raw in _records(files, charset):
+        with suppress(ValueError):
+            yield 0 if raw.fault else int(_root(raw.content).get(b"GM", b"1"))
+
+
+def transcripts(files: Files, read: RecordReader, charset: str | None) -> Iterator[Named]:
+    """For a game that reads its own records."""
+    for raw in _records(files, charset):
+        try:
+            if raw.fault:
+                raise NoGame(raw.fault)
+            yield from ((raw.place, some) for some in read(raw.content, charset))
+        except NoGame as fault:
+            yield raw.place, Transcripts.faulty(fault)
+
+
+def read_files(name: str, files: Files, given: dict[str, Any], charset: str | None) -> Source:
+    """Go's records. A `given` board picks one size, and a komi serves the records without one."""
     sizes: Counter[tuple[int, int] | None] = Counter()
     superko, first_root = True, None
-    require_charset(charset)
     for raw in _records(files, charset):
         root = _root(raw.content)
         sizes[size := _size(root)] += 1
         if size:
             superko &= root.get(b"GC", b"").split(b";")[0].endswith(b", superko")
             first_root = first_root or root
-    given = {key: value for key, value in options.items() if value is not None}
-    boards = {size: count for size, count in sizes.most_common() if size}
-    found = ", ".join(f"{count:,} on {a}x{b}" for (a, b), count in boards.items())
-    if "board" not in given and len(boards) > 1:
-        raise UsageError(f"{name} holds games on several boards ({found}): pick one with --board")
-    defaults = {"board": next(iter(boards), DEFAULT_SIZE), "ko": "superko" if superko else "simple"}
+    boards = Counter({size: count for size, count in sizes.items() if size})
+    asked = make_rules("go", board=given.get("board"))
+    board = choose_board(name, boards, (asked.columns, asked.rows) if "board" in given else None)
+    defaults = {"board": board or DEFAULT_SIZE, "ko": "superko" if superko else "simple"}
     rules = make_rules("go", **defaults | {"komi": 0} | given)
     wanted = rules.columns, rules.rows
-    if boards and wanted not in boards:
-        raise DataError(f"{name} has no games on {rules.columns}x{rules.rows}, only {found}")
-    if others := sum(boards.values()) - sizes[wanted]:
-        log.warning("%s: left out %s records on other boards", name, f"{others:,}")
-    pieces = partial(_pieces, files, charset, rules, bool(others))
+    pieces = partial(_pieces, files, charset, rules, boards.total() > sizes[wanted])
     if first_root and "komi" not in given:  # the manifest has room for one komi: the first's
         with suppress(NoGame):
             header = {"KM": first_root.get(b"KM", b"").decode(errors="replace")}
@@ -91,9 +99,7 @@ def read_files(
     )
 
 
-def _pieces(
-    files: Sequence[Input], charset: str | None, rules: Rules, other_boards: bool
-) -> Iterator[Piece]:
+def _pieces(files: Files, charset: str | None, rules: Rules, other_boards: bool) -> Iterator[Piece]:
     waiting: list[Raw] = []
     size = 0
     for raw in _records(files, charset):
@@ -106,19 +112,16 @@ def _pieces(
     yield Piece(partial(_decode, waiting, rules))
 
 
-def _records(files: Iterable[Input], charset: str | None) -> Iterator[Raw]:
-    for file in files:
+def _records(files: Files, charset: str | None) -> Iterator[Raw]:
+    for file in files():
         count = 0
         try:
-            with (
-                reporting(NoGame, "read it"),
-                open_stream(file.path, file.encoding.compression) as stream,
-            ):
+            with file.stream() as stream:
                 for content, unlabelled in split_records(stream, charset):
                     place = f"{file.name}, record {count}" if count else file.name
                     yield Raw(place, content, "", unlabelled)
                     count += 1
-            if not count and (file.encoding.suffix == "sgf" or file.path.stat().st_size > 64):
+            if not count and (file.suffix == "sgf" or file.size > 64):
                 raise NoGame("it holds no SGF")  # but KataGo does leave empty .sgfs files
         except NoGame as fault:
             yield Raw(f"{file.name}, record {count}" if count else file.name, b"", str(fault))

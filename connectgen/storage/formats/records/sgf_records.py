@@ -13,8 +13,8 @@ from typing import NamedTuple
 from sgfmill import sgf_grammar
 
 from connectgen.games.spec import PASS_HASH, Rules
+from connectgen.games.transcripts import NoGame
 from connectgen.storage.formats.records.sgf_results import NONE_GIVEN, read_komi, read_result
-from connectgen.storage.formats.records.sgf_splitting import NoGame
 from connectgen.storage.formats.records.sgf_writing import COUNTED_AS_IT_STANDS
 
 MAX_SETUP_POINTS = 10_000

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from connectgen.core.batch import NO_RESULT
 from connectgen.core.endings import COUNTED, FORFEIT, RESIGNED, TIME, UNFINISHED, UNSAID
-from connectgen.storage.formats.records.sgf_splitting import NoGame
+from connectgen.games.transcripts import NoGame
 
 ABSURD_KOMI = 100
 # The Fox server writes hundredths. Chinese rules count in stones, each of which is two points.

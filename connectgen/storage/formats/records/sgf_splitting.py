@@ -12,6 +12,7 @@ from functools import lru_cache
 from typing import BinaryIO, NamedTuple
 
 from connectgen.core.errors import UsageError
+from connectgen.games.transcripts import NoGame
 
 MAX_RECORD_BYTES = 16 << 20
 MAX_NESTING = 10_000  # some servers open a variation for every move
@@ -35,10 +36,6 @@ _LEAD_BYTES = {
     "cp932": rb"\x81-\x9f\xe0-\xfc",
     **dict.fromkeys(("gb18030", "cp950", "big5hkscs"), rb"\x81-\xfe"),
 }
-
-
-class NoGame(Exception):
-    """Why a record is no playable game."""
 
 
 class RecordText(NamedTuple):

@@ -1,4 +1,4 @@
-"""Writing SGF: an FF[4] collection of Go games, by way of sgfmill. `sgf_files` reads it."""
+"""Writing SGF: an FF[4] collection, by way of sgfmill. `sgf_files` reads it."""
 
 import math
 from dataclasses import replace
@@ -8,9 +8,9 @@ from sgfmill import sgf_grammar
 
 from connectgen.core.batch import NO_RESULT, Batch
 from connectgen.core.endings import FORFEIT, RESIGNED, TIME, UNSAID
-from connectgen.core.errors import UsageError
+from connectgen.engine.cells import cell_table
 from connectgen.engine.replay import boards_after, replay
-from connectgen.games.spec import PASS_HASH, Rules
+from connectgen.games.spec import Rules
 from connectgen.storage.formats.interface import Block
 from connectgen.storage.formats.text.common import no_ending
 
@@ -20,15 +20,9 @@ _HOW = {RESIGNED: "R", TIME: "T", FORFEIT: "F"}
 ending = no_ending
 
 
-def check_rules(rules: Rules | None) -> Rules:
-    if not rules or not rules.has_sgf:
-        raise UsageError(f"SGF holds go, not {rules or 'games of unknown rules (give --game go)'}")
-    return rules
-
-
-def encode(batch: Batch, rules: Rules | None, first: bool) -> Block:
+def encode(batch: Batch, rules: Rules, first: bool) -> Block:
     """The games must be valid. Those from the text formats get their ends and margins here."""
-    rules = check_rules(rules)
+    points = [[rules.sgf_point(cell).encode()] for cell in range(rules.cells + 1)]
     if not batch.imported:
         played, unsaid = replay(rules, batch), batch.end == UNSAID
         end = np.where(unsaid, np.where(played.end, played.end, RESIGNED), batch.end)
@@ -41,17 +35,17 @@ def encode(batch: Batch, rules: Rules | None, first: bool) -> Block:
         root = _root(rules, batch.section(row, row + 1), setup)
         for name, stone in (("AB", 1), ("AW", -1)):
             if cells := np.flatnonzero(boards[row] == stone).tolist():
-                root[name] = [_point(rules.hash_of(cell)) for cell in cells]
-        moves = enumerate(batch.moves_of(row)[setup:].tolist(), setup)
+                root[name] = [points[cell][0] for cell in cells]
+        moves = enumerate(cell_table(rules)[batch.moves_of(row)[setup:]].tolist(), setup)
         tree = sgf_grammar.Coarse_game_tree()
-        tree.sequence = [root, *({"BW"[ply & 1]: [_point(move)]} for ply, move in moves)]
+        tree.sequence = [root, *({"BW"[ply & 1]: points[cell]} for ply, cell in moves)]
         records.append(sgf_grammar.serialise_game_tree(tree))
     return Block(b"".join(records))
 
 
 def _root(rules: Rules, game: Batch, setup: int) -> dict[str, list[bytes]]:
     rules = rules.for_game(game, 0)
-    counted_here = not game.on_record[0]
+    counted_here = rules.has_margin and not game.on_record[0]
     comment = [str(rules), *([COUNTED_AS_IT_STANDS] if counted_here else [])]
     if game.opening is not None and game.opening[0] > setup:
         comment.append(f"{game.opening[0]} opening plies")
@@ -59,10 +53,10 @@ def _root(rules: Rules, game: Batch, setup: int) -> dict[str, list[bytes]]:
     texts = {
         "FF": "4",
         "CA": "UTF-8",
-        "GM": "1",
+        "GM": str(rules.sgf_game),
         "SZ": str(rules.rows) if rules.columns == rules.rows else f"{rules.columns}:{rules.rows}",
         "GN": str(game.game_id[0]),
-        "KM": f"{rules.varying['komi']:g}",
+        "KM": f"{rules.varying['komi']:g}" if "komi" in rules.varying else None,
         "RU": "Chinese" if counted_here else None,  # not in the standard, but programs know it
         "GC": "; ".join(comment),
         "PB": x or (None if game.imported else "?"),
@@ -81,7 +75,3 @@ def _result(result: int, end: int, margin: float) -> str | None:
         return None if result else "0"
     how = _HOW.get(end) or ("" if math.isnan(margin) else f"{abs(margin):g}")
     return f"{'B' if result > 0 else 'W'}+{how}"
-
-
-def _point(move: int) -> bytes:
-    return b"" if move == PASS_HASH else bytes(ord("a") + place for place in divmod(move, 256))

@@ -33,6 +33,17 @@ def is_clipboard_string(text: str) -> bool:
     return re.match(_HEAD, text, re.IGNORECASE) is not None
 
 
+def holds_clipboard_strings(head: bytes) -> bool:
+    """Whether a `.txt` file that begins so is of these, and not of games in notation."""
+    return (
+        re.search(
+            rb'(?im)^[\xef\xbb\xbf\s"]*[XO]?\d{7}[XOD][ "]*[;,\t]',
+            head.replace(b"\r", b"\n")[:4000],
+        )
+        is not None
+    )
+
+
 def clipboard_string(rules: Rules, moves: Sequence[int], result: int, x: int, o: int) -> str:
     """The string has room for one skill, so the side with digit 0, or else X, is the human."""
     human, skill = ("O", x) if x and not o else ("X", o)

@@ -113,11 +113,15 @@ def blocks(source: Input, data_begins: re.Pattern[bytes]) -> Iterator[tuple[int,
 
 
 def open_stream(path: Path, compression: str) -> Any:
+    return decompressing(path.open("rb"), compression)
+
+
+def decompressing(stream: Any, compression: str) -> Any:
     if not compression:
-        return path.open("rb")
+        return stream
     import pyarrow as pa
 
-    return pa.CompressedInputStream(path.open("rb"), CODECS[compression])
+    return pa.CompressedInputStream(stream, CODECS[compression])
 
 
 def _skip_title(source: Input, block: bytes, data_begins: re.Pattern[bytes]) -> int:

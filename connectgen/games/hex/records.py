@@ -1,0 +1,85 @@
+"""Hex's records: SGF with GM[11], whose points are written as our notation has them.
+
+A swap is written in two ways. After `swap-pieces` proper, Black moves next, as in our rules. In a
+change of seats, the stone stays and White moves again. That is the same game mirrored in the long
+diagonal with the colours exchanged, and it is read as such.
+"""
+
+import re
+from collections.abc import Iterator
+from string import ascii_lowercase
+
+from sgfmill import sgf_grammar
+
+from connectgen.core.batch import NO_RESULT
+from connectgen.core.endings import FORFEIT, RESIGNED, TIME, UNFINISHED, UNSAID
+from connectgen.games.transcripts import Claims, NoGame, Transcripts
+
+SWAPS = ("swap", "swap-pieces", "swap-sides")
+ENDS = {"r": RESIGNED, "f": FORFEIT, "t": TIME}
+SEATS_CHANGED = "the players change seats, so the later moves are read as mirrored after a swap"
+
+
+def read_sgf(content: bytes, charset: str | None) -> Iterator[Transcripts]:
+    try:
+        nodes = list(sgf_grammar.main_sequence_iter(sgf_grammar.parse_sgf_game(content)))
+    except ValueError as error:
+        raise NoGame(f"its syntax is bad: {error}") from None
+
+    def text(name: str, node: dict[str, list[bytes]] = nodes[0]) -> str:
+        return str(
+            sgf_grammar.simpletext_value(node.get(name, [b""])[0]).decode(errors="replace")
+        ).strip()
+
+    if text("GM") != "11":
+        raise NoGame(f"it is a record of another game, GM[{text('GM')[:9] or 1}]")
+    if any(node.keys() & {"AB", "AW", "AE"} for node in nodes):
+        raise NoGame("it has set-up stones")
+    turns = [(side, text(side, node).lower()) for node in nodes for side in "BW" if side in node]
+    winner, end = _result(text("RE"))
+    if turns and turns[-1][1] in ("resign", "forfeit"):
+        loser, how = turns.pop()
+        winner, end = (-1 if loser == "B" else 1), ENDS[how[0]]
+    has_swap = len(turns) > 1 and turns[1][1] in SWAPS
+    changed = has_swap and (turns[2][0] == "W" if turns[2:] else turns[1][1] == "swap-sides")
+    if changed:
+        turns[2:] = [("B" if side == "W" else "W", _mirrored(name)) for side, name in turns[2:]]
+        winner = -winner if abs(winner) == 1 else winner
+    moves = _in_turn(turns)
+    opening = re.search(r"^hex .*; (\d{1,3}) opening plies$", text("GC"))
+    names = [name if name != "?" else None for name in (text("PB"), text("PW"))]
+    yield Transcripts(
+        " ".join(moves).encode(),
+        Claims.of_one(
+            names, winner, end, opening=min(int(opening[1]) if opening else 0, len(moves))
+        ),
+        options={
+            "board": text("SZ").replace(":", "x") or "11",
+            "swap": has_swap or bool(re.match(r"hex \w+, swap", text("GC"))),
+        },
+        remark=SEATS_CHANGED * changed,
+    )
+
+
+def _result(written: str) -> tuple[int, int]:
+    if not (found := re.match(r"([bw])\w*(?:\+|$) *([rft]?)", written.lower())):
+        return NO_RESULT, UNFINISHED
+    return (1 if found[1] == "b" else -1), ENDS.get(found[2], UNSAID)
+
+
+def _mirrored(name: str) -> str:
+    found = re.fullmatch(r"([a-z])([1-9]|1\d)", name)
+    return f"{ascii_lowercase[int(found[2]) - 1]}{ord(found[1]) - ord('a') + 1}" if found else name
+
+
+def _in_turn(turns: list[tuple[str, str]]) -> list[str]:
+    if not turns:
+        raise NoGame("it has no moves")
+    for ply, (side, name) in enumerate(turns):
+        if side != "BW"[ply & 1]:
+            raise NoGame(
+                f"{'Black' if side == 'B' else 'White'} moves out of turn, at move {ply + 1}"
+            )
+        if name not in SWAPS and not re.fullmatch(r"[a-z]\d\d?", name):
+            raise NoGame(f"move {ply + 1}, {name[:20]!r}, is not a point such as a1")
+    return ["swap" if name in SWAPS else name for _, name in turns]

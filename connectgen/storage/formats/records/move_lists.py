@@ -1,0 +1,141 @@
+"""Games as lines of moves: a `.txt` file of them, or a column of a `.csv` file or of a table."""
+
+import codecs
+import csv
+import io
+import re
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import chain, islice
+from typing import Any, BinaryIO
+
+import numpy as np
+
+from connectgen.core.batch import Batch
+from connectgen.engine.boards import is_board
+from connectgen.engine.cells import cell_table
+from connectgen.games.spec import Rules
+from connectgen.games.transcripts import MAX_RECORD_BYTES, Claims, NoGame, Transcripts
+from connectgen.storage.formats.interface import Block
+from connectgen.storage.formats.text.common import BLOCK_BYTES, MAX_TITLE_LINES, no_ending
+
+ROWS_AT_ONCE = 10_000
+TITLE_SKIPPED = "a line of words above the games was skipped"
+
+_COMPACT = re.compile(
+    rb'^[\s",;]*[0-5]{2}\s*[:!]\s*\d+"?\s*[,;\t]\s*"?\d+"?\s*[,;\t]', re.MULTILINE
+)
+_NAMES_MOVES = re.compile("moves|transcript", re.IGNORECASE)
+_NAMES_NUMBER = re.compile(r"(?<![a-z])(n|no|nb|id)(?![a-z])|num|count|total|len|^n|#")
+
+ending = no_ending
+
+
+def encode(batch: Batch, rules: Rules, first: bool) -> Block:
+    """A game a line. The games must be valid."""
+    names = [f"{rules.move_name(cell)} " for cell in range(rules.cells + 1)]
+    words = np.array([name.encode() for name in names] + [b"\n"])
+    cells = np.insert(cell_table(rules).take(batch.moves), batch.offsets[1:], rules.cells + 1)
+    return Block(words.take(cells).tobytes().replace(b"\0", b"").replace(b" \n", b"\n"))
+
+
+def read_txt(stream: BinaryIO, charset: str | None) -> Iterator[Transcripts]:
+    rest, number = b"", 1
+    for block in chain(iter(partial(stream.read, BLOCK_BYTES), b""), [b"\n"]):
+        text = rest + block
+        if b"\r" in text:  # a last one may be half of a pair, so it waits
+            text = text[:-1].replace(b"\r\n", b"\n").replace(b"\r", b"\n") + text[-1:]
+        text, has_line, rest = text.rpartition(b"\n")
+        if len(rest) > MAX_RECORD_BYTES:
+            raise NoGame(f"a line is over the limit of {MAX_RECORD_BYTES >> 20} MB")
+        if has_line:
+            text, remark = _without_title(text) if number == 1 else (text, "")
+            numbers = range(number, number := number + text.count(b"\n") + 1)
+            yield Transcripts(text, Claims.none(len(numbers)), "line", numbers, remark=remark)
+
+
+def _without_title(text: bytes) -> tuple[bytes, str]:
+    """A title's first word has no digit, where a move's name has one."""
+    if text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in text[:100]:
+        raise NoGame("it is not UTF-8 text: save it as that")
+    lines, remark = text.removeprefix(codecs.BOM_UTF8).split(b"\n", MAX_TITLE_LINES), ""
+    for place, line in enumerate(lines[:-1]):
+        if not (words := re.findall(rb'[^\s",;]+', line.partition(b"#")[0])):
+            continue
+        if re.search(rb"(?i)\d|^pass$", words[0]) or is_board(line.decode(errors="replace")):
+            break
+        lines[place], remark = b"", TITLE_SKIPPED
+    return b"\n".join(lines), remark
+
+
+def has_moves_column(head: bytes) -> bool:
+    """Whether a `.csv` file that begins so has a header for lines, and is not the compact kind."""
+    top = b"\n".join(head.splitlines()[: MAX_TITLE_LINES + 2])
+    return bool(_NAMES_MOVES.search(top.decode("latin-1"))) and not _COMPACT.search(top)
+
+
+def moves_column(names: Sequence[str]) -> int | None:
+    """The place of the one that holds the lines. One such as `num_moves` does not."""
+    plain = [name.strip().lower() for name in names]
+    fitting = [n for n in plain if _NAMES_MOVES.search(n) and not _NAMES_NUMBER.search(n)]
+    fitting = [name for name in fitting if _NAMES_MOVES.fullmatch(name)] or fitting
+    if fitting[1:]:
+        raise NoGame(f"its columns {' and '.join(map(repr, fitting[:2]))} may both hold the moves")
+    return plain.index(fitting[0]) if fitting else None
+
+
+def read_csv(stream: Any, charset: str | None) -> Iterator[Transcripts]:
+    file = io.TextIOWrapper(stream, charset or "utf-8-sig", errors="replace", newline="")
+    lines = iter(partial(file.readline, MAX_RECORD_BYTES), "")
+    top = list(islice(lines, MAX_TITLE_LINES + 2))
+    place, separator, column, width = _header(top)
+    rows, number = csv.reader(chain(top[place + 1 :], lines), delimiter=separator), place + 2
+    try:
+        while some := list(islice(rows, ROWS_AT_ONCE)):
+            numbers = range(number, number := number + len(some))
+            if width == 1:  # so no separator was meant as one
+                yield of_lines([" ".join(row) for row in some], "row", numbers)
+            elif {*map(len, some)} <= {0, width}:
+                yield of_lines([row[column] if row else "" for row in some], "row", numbers)
+            else:
+                yield from map(partial(_odd_row, column, width), some, numbers)
+    except csv.Error as error:
+        raise NoGame(f"line {rows.line_num + place + 1} is not CSV: {error}") from None
+
+
+def _header(top: list[str]) -> tuple[int, str, int, int]:
+    """Its line, the separator, the column of the moves and the number of columns.
+
+    A title may speak of moves too, so the header is the last line that does.
+    """
+    for place, line in reversed(list(enumerate(top))):
+        separator = max("\t;,", key=line.count)
+        names = next(csv.reader([line[:10_000].replace("\0", "")], delimiter=separator), [])
+        if not any(map(_looks_like_data, names)) and (column := moves_column(names)) is not None:
+            return place, separator, column, len(names)
+    raise NoGame("it has no header with a column whose name holds moves or transcript")
+
+
+def _looks_like_data(cell: str) -> bool:
+    return bool(re.fullmatch(r"\s*(?:[a-zA-Z]?\d++[ ,]?+){4,}\s*", cell))
+
+
+def _odd_row(column: int, width: int, row: list[str], number: int) -> Transcripts:
+    """More cells than headings mean that a separator was not quoted, and the columns have moved."""
+    if any(cell.strip() for cell in row[width:]) or (len(row) <= column and "".join(row).strip()):
+        return Transcripts.faulty(f"it has {len(row)} cells, and the header {width}", "row", number)
+    return of_lines(row[column : column + 1] or [""], "row", [number])
+
+
+def of_lines(lines: Sequence[str], unit: str, numbers: Sequence[int]) -> Transcripts:
+    text = "\n".join(lines)
+    if text.count("\n") >= len(lines):
+        text = "\n".join(line.replace("\n", " ") for line in lines)
+    return Transcripts(text.encode(errors="replace"), Claims.none(len(lines)), unit, numbers)
+
+
+def read_column(column: Any) -> Iterator[Transcripts]:
+    """From an Arrow column of strings."""
+    for start in range(0, len(column), ROWS_AT_ONCE):
+        lines = [line or "" for line in column[start : start + ROWS_AT_ONCE].to_pylist()]
+        yield of_lines(lines, "row", range(start, start + len(lines)))
