@@ -53,20 +53,24 @@ def edge_openings(count: int, seed: int) -> list[str]:
 
 
 def play(game: str, ours: str, theirs: str, games: int, seed: int) -> Outcome:
-    """An outside engine is timed by its own CPU, so starting it and waiting do not count."""
+    """Neither side pays for the harness, which a short match of a random mover's measures.
+
+    An outside engine is timed by its own CPU time in user mode.
+    """
     openings = edge_openings(games, seed) if game == "gomoku" else None
     options = {"openings": openings} if openings else {"opening": 6}
 
-    def run(games: int) -> tuple[Standings, float, int]:
+    def run(ours: str, games: int) -> tuple[Standings, float, int]:
         began = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
         standings = new_standings([parse_player(ours), parse_player(theirs)], seed)
         play_match(standings, settings_from(game, seed, options), games, Destination(), 1)
         cpu = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - began
         return standings, cpu, standings.turns[str(standings.players[1])]
 
-    (_, start_up, first_turns), (standings, cpu, turns) = run(2), run(games)
+    (idle, start_up, first_turns), (standings, cpu, turns) = run("1", 4), run(ours, games)
     our_ms, their_ms = standings.ms_per_move
     if standings.players[1].is_outside:
+        our_ms -= idle.ms_per_move[0]
         their_ms = 1000 * (cpu - start_up) / (turns - first_turns)
     return Outcome(100 * standings.pairs[0].score, our_ms, their_ms)
 
@@ -106,8 +110,9 @@ def endgames() -> Iterator[Row]:
     table = connectgen.generate("othello", 400, player="master:nodes=300", opening=10, seed=1)
     (rows,) = connectgen.tokens(table, vocab="othello-gpt")
     names = [name for name in connectgen.move_names("othello") if name not in CENTRE]
+    games = rows["tokens"][rows["tokens"].all(axis=1)]  # those that fill the board
     for empty, count in ((14, 400), (16, 200), (18, 60), (20, 20)):
-        lines = ["".join(names[t - 1] for t in row[: 60 - empty]) for row in rows["tokens"][:count]]
+        lines = ["".join(names[t - 1] for t in row[: 60 - empty]) for row in games[:count]]
 
         def timer(player: str, lines: list[str] = lines) -> float:
             env = connectgen.Env("othello", len(lines))

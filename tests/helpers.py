@@ -1,5 +1,6 @@
 """Shortcuts to the engine and to the real command line."""
 
+import fcntl
 import json
 import math
 import os
@@ -245,11 +246,20 @@ CLIPBOARD = "X0303035O;512,257,513,514,258,0"
 
 
 @contextmanager
-def on_a_terminal(*arguments):
-    """Gives the function that types keys, and reads the screen up to some words."""
+def on_a_terminal(*arguments, status=0):
+    """Gives the function that types keys, and reads the screen up to some words.
+
+    The terminal is the command's own, so Ctrl-C is a key. It must be left as it was found.
+    """
+
+    def take_terminal():
+        hear_signals()
+        fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+
     ours, theirs = pty.openpty()
     env = os.environ | {"TERM": "xterm"}
-    run = subprocess.Popen([*COMMAND, *arguments], stdin=theirs, stdout=theirs, env=env)
+    usual, own = termios.tcgetattr(ours), {"start_new_session": True, "preexec_fn": take_terminal}
+    run = subprocess.Popen([*COMMAND, *arguments], stdin=theirs, stdout=theirs, env=env, **own)
 
     def answer(keys, until):
         os.write(ours, keys)
@@ -261,7 +271,7 @@ def on_a_terminal(*arguments):
 
     try:
         yield answer
-        assert run.wait(20) == 0 and termios.tcgetattr(theirs)[3] & termios.ICANON
+        assert run.wait(20) == status and termios.tcgetattr(ours) == usual
     finally:
         run.kill()
         os.close(ours), os.close(theirs)

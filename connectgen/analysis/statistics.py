@@ -44,18 +44,20 @@ class Tally:
         outcome, plies = batch.result + 1, batch.plies
         pairings: Counter[tuple[str, str, int]] = Counter()
         pairs = batch.player_x.astype(np.int64) * len(names) + batch.player_o
-        for code, count in _counts(4 * pairs + outcome):
+        for code, count in count_codes(4 * pairs + outcome):
             x, o = divmod(code // 4, len(names))
             pairings[names[x], names[o], code % 4 - 1] += count
         counted = (plies > 0) & (batch.result != NO_RESULT)
         if batch.imported:
             counted &= batch.setup_plies == 0
         rows = slice(len(batch)) if counted.all() else np.flatnonzero(counted)
-        openings = _counts(4 * batch.moves.take(batch.offsets[rows]).astype(int) + outcome[rows])
+        openings = count_codes(
+            4 * batch.moves.take(batch.offsets[rows]).astype(int) + outcome[rows]
+        )
         return cls(
             pairings,
             Counter({(code // 4, code % 4 - 1): count for code, count in openings}),
-            Counter(dict(_counts(plies))),
+            Counter(dict(count_codes(plies))),
             (not batch.skill_x.all(), not batch.skill_o.all()),
             bool(batch.given_up.any()),
         )
@@ -114,7 +116,7 @@ class Tally:
         return grid[:rows, :columns]
 
 
-def _counts(codes: Array) -> list[tuple[int, int]]:
+def count_codes(codes: Array) -> list[tuple[int, int]]:
     if codes.max(initial=0) < 1 << 19:
         counts = np.bincount(codes)
         values = np.flatnonzero(counts)

@@ -3,8 +3,10 @@
 from typing import Any
 
 from connectgen.api.arguments import lines_of, naming_arguments, rules_from
+from connectgen.core.errors import UsageError, require_extra
 from connectgen.core.numbers import whole_number
 from connectgen.core.rows import Rows
+from connectgen.jobs.analyze import PlayerThread, set_up
 from connectgen.jobs.judging import judge_lines
 from connectgen.parallel.limits import worker_count
 from connectgen.players.spec import parse_player
@@ -34,6 +36,23 @@ def analyze(
     spec = default_player(rules) if player is None else parse_player(player)
     seed, threads = whole_number("seed", seed), worker_count(workers)
     return judge_lines(rules, spec, lines_of(lines), seed, threads, skip_invalid, skip_unsolved)
+
+
+@naming_arguments
+def draw(
+    line: str = "", *, game: str, player: OnePlayer | None = None, seed: int = 0, **options: Any
+) -> Any:
+    """A line's position as a matplotlib figure, with any player's scores. Needs `plot`."""
+    require_extra("matplotlib", "plot", "draw")
+    from connectgen.analysis import picture
+
+    if not isinstance(line, str):
+        raise UsageError(f"draw takes one line of text, not {type(line).__name__}")
+    position = set_up(rules_from(game, options), line, notation=True)
+    if player is None:
+        return picture.draw(position, position.state)
+    with PlayerThread(parse_player(player), position.rules) as thinker:
+        return thinker.judge(position, whole_number("seed", seed), scores=True).picture(position)
 
 
 @naming_arguments

@@ -53,6 +53,9 @@ def positions(
     symmetry: bool = False,
     skip_invalid: bool = False,
     skip_unsolved: bool = False,
+    decisive: bool = False,
+    only_move: bool = False,
+    win_in: int | None = None,
     **options: Any,
 ) -> Iterator[Rows]:
     """Yield the columns of `export --as positions` as numpy arrays, `batch_size` rows at a time.
@@ -68,6 +71,7 @@ def positions(
     recipe = Recipe.parse(
         label, extra, min_ply=min_ply, max_ply=max_ply, sample=sample, augment=bool(augment),
         seed=seed or 0, unique=unique, symmetry=bool(symmetry), skip_unsolved=bool(skip_unsolved),
+        decisive=bool(decisive), only_move=bool(only_move), win_in=win_in,
     )  # fmt: skip
     source = _Source(path, game, games, seed, shard, worker_count(workers), skip_invalid, options)
     return _rows(recipe, source, batch_size, shuffle)
@@ -146,7 +150,8 @@ def _from_self_play(recipe: Recipe, source: _Source) -> Iterator[Rows]:
             last_fruitful = stream.games if count_rows(rows) else last_fruitful
             if source.games is None and stream.games - last_fruitful >= FRUITLESS_GAMES:
                 raise UsageError(
-                    f"{FRUITLESS_GAMES:,} games in a row gave no rows: lower opening or min_ply"
+                    f"{FRUITLESS_GAMES:,} games in a row gave no rows: lower opening or min_ply, "
+                    "or drop a filter"
                 )
             yield rows
         stream.report()

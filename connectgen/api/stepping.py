@@ -22,7 +22,7 @@ from connectgen.players.registry import make_player
 from connectgen.players.spec import PlayerSpec, parse_player
 from connectgen.selfplay.settings import OnePlayer
 
-PLAYERS_KEPT = 4
+PLAYERS_KEPT = 5  # enough for all the skills
 
 
 class Env:

@@ -9,8 +9,9 @@ LONG_LIST = 12
 HEADINGS = {
     "The game": " ".join(["game", *OPTIONS]),
     "Who plays": "player player_x player_o side opening openings targets",
-    "Which rows": "min_ply max_ply sample unique symmetry skip_unsolved split split_by shuffle",
-    "Which columns": "kind label extras vocab augment",
+    "Which rows": "min_ply max_ply sample unique symmetry skip_unsolved decisive only_move win_in "
+    "split split_by shuffle",
+    "Which columns": "kind label extras vocab template augment",
     "How to learn": "alpha gamma rule mode_x mode_o epsilons stage_rounds rounds hidden epochs",
     "Output": "output no_output output_format force as_json plot card",
     "Folders and large runs": "resume part_size shard cluster",

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -144,6 +145,13 @@ KeepTargets = Annotated[bool, flag("--targets", "Keep each search's policy and v
 Resume = Annotated[bool, flag("--resume", "Write what a folder lacks.")]
 Seed = Annotated[int | None, number("Default: a fresh one, which is printed.")]
 Force = Annotated[bool, flag("--force", "Replace an existing output.")]
+Picture = Annotated[
+    Path | None,
+    option("-o", "--output", help="Draw it as NAME.svg or NAME.png.", metavar="FILE"),
+]
+Delay = Annotated[
+    float | None, option(help="Go on by itself, at this pace.", metavar="SECONDS", min=0, max=60)
+]
 Json = Annotated[bool, flag("--json", "Print the result as JSON.")]
 Format = Annotated[
     str | None,

@@ -1,14 +1,10 @@
 """`show --replay`: stepping through a game by the keys on a terminal, and otherwise by itself."""
 
-import os
-import re
-import select
 import sys
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 
-import typer
+from connectgen.cli.keyboard import END_OF_INPUT, keyboard
 
 AUTOPLAY_SECONDS = 0.4
 HELP = "Right or n: forward. Left or p: back. Home, End. a: play by itself, or stop. q: quit."
@@ -20,7 +16,6 @@ STEPS = {  # with the keys that Windows sends
     **dict.fromkeys(("\x1b[H", "\x1bOH", "\x1b[1~", "\x1b[7~", "\xe0G"), -FAR),
     **dict.fromkeys(("\x1b[F", "\x1bOF", "\x1b[4~", "\x1b[8~", "\xe0O"), FAR),
 }
-_KEY = re.compile(r"\x1b\[[\d;]*.|\x1bO.|\xe0.|.", re.DOTALL)
 
 
 def step_through(
@@ -35,7 +30,7 @@ def step_through(
             time.sleep(pace if shown < last and (watched or delay) else 0)
         return
     running = delay is not None
-    with _keyboard() as keys_within:
+    with keyboard() as keys_within:
         while True:
             clear()
             draw(ply)
@@ -43,37 +38,9 @@ def step_through(
                 return
             running &= ply < last
             print(HELP, flush=True)
-            keys = _KEY.findall(keys_within(pace if running else None))
+            keys = keys_within(pace if running else None)
             for key in keys or ["n"]:
-                if key in ("q", "\x1b", "\x04"):
+                if key in ("q", "\x1b", END_OF_INPUT):
                     return
                 ply = min(max(ply + STEPS.get(key, 0), 0), last)
                 running = not keys or (key == "a" and not running)
-
-
-@contextmanager
-def _keyboard() -> Iterator[Callable[[float | None], str]]:
-    """Gives the function that waits for keys, for at most so many seconds."""
-    if sys.platform == "win32":
-        import msvcrt
-
-        def keys_within(seconds: float | None) -> str:
-            time.sleep(seconds or 0)
-            return typer.getchar() if seconds is None or msvcrt.kbhit() else ""
-
-        yield keys_within
-    else:
-        import termios
-        import tty
-
-        def keys_within(seconds: float | None) -> str:
-            if not select.select([sys.stdin], [], [], seconds)[0]:
-                return ""
-            return os.read(sys.stdin.fileno(), 1024).decode(errors="ignore") or "q"
-
-        usual = termios.tcgetattr(sys.stdin)
-        tty.setcbreak(sys.stdin, termios.TCSANOW)
-        try:
-            yield keys_within
-        finally:
-            termios.tcsetattr(sys.stdin, termios.TCSANOW, usual)

@@ -172,12 +172,19 @@ class Batch:
         plies = self.plies
         return self._with_rows(keep, np.repeat(keep, plies), offsets_of(plies[keep]))
 
+    def take(self, rows: Array) -> "Batch":
+        """Like `where`, for rows in rising order, and quicker if they are few."""
+        if len(rows) == len(self):
+            return self
+        return self._with_rows(rows, *ragged_rows(self.offsets, rows))
+
     def _with_rows(self, rows: slice | Array, plies: slice | Array, offsets: Array) -> "Batch":
         columns = {name: column[rows] for name, column in self._by_game().items()}
         columns["options"] = {name: column[rows] for name, column in self.options.items()}
         if self.targets:
-            taken = np.r_[plies] if isinstance(plies, slice) else np.flatnonzero(plies)
-            columns["targets"] = self.targets.take(taken)
+            taken = np.r_[plies]
+            is_mask = taken.dtype == np.bool_
+            columns["targets"] = self.targets.take(np.flatnonzero(taken) if is_mask else taken)
         return replace(self, moves=self.moves[plies], offsets=offsets, **columns)
 
     def _by_game(self) -> dict[str, Any]:

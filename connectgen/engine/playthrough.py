@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from connectgen.core.batch import Array
-from connectgen.core.endings import BLOCKED, LINE, RESIGNED
+from connectgen.core.endings import BLOCKED, LINE, RESIGNED, outcome
 from connectgen.core.errors import UsageError
 from connectgen.engine.positions import RESIGN, Positions
 from connectgen.games.spec import Rules
@@ -69,6 +69,15 @@ class Playthrough:
         shown = self.end == LINE or BLOCKED < self.end < RESIGNED
         moves = self.moves
         return self.rules.winning_cells(self.board, moves[-1]) if shown and moves else set()
+
+    @property
+    def state(self) -> str:
+        """Who is to move, or how the game ended."""
+        if self.end:
+            return outcome(self.result, self.end, self.margin)
+        passed = self.moves[-1:] == [self.rules.cells]
+        after = f", after a {self.rules.move_name(self.rules.cells)}" * passed
+        return f"{'XO'[self.side]} to move{after}."
 
     def play(self, cell: int | None) -> None:
         """Raises UsageError, with the reason, for an illegal move. None is off the board."""

@@ -35,6 +35,13 @@ class NestedRules(Rules):
     def how_to_write(self) -> str:
         return "a board and a slot, each 1 to 9, such as 51"
 
+    def summary(self) -> str:
+        return (
+            "X and O take turns to mark a slot in one of nine small 3x3 boards. Boards and slots "
+            "both count from 1 to 9, row by row. The slot just marked names the board in which "
+            "the opponent must play."
+        )
+
     def axes(self) -> None:
         return None
 

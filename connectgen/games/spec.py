@@ -58,6 +58,19 @@ class Costs(NamedTuple):
     solved_move: float = 10.0
 
 
+class Look(NamedTuple):
+    """How a game is pictured. X's discs must be darker than O's, so that they read in grey."""
+
+    ground: str = "#ffffff"
+    discs: tuple[str, str] | None = None  # X's colour and O's, or None for crosses and noughts
+    on_lines: bool = False  # stones stand where the lines cross
+    holes: bool = False  # the board has a hole for each cell, and no lines
+    dots: tuple[int, ...] = ()  # cells that are marked as landmarks
+
+
+WOOD, BLACK_AND_WHITE = "#e9c989", ("#1b1b1b", "#ffffff")
+
+
 @dataclass(frozen=True)
 class Rules(ABC):
     """Which game is played, and on what board. An object is valid once it exists.
@@ -210,7 +223,7 @@ class Rules(ABC):
         return f"{cell % self.columns},{cell // self.columns}"
 
     def how_to_write(self) -> str:
-        return f"a,b from 0,0 to {self.columns - 1},{self.rows - 1}"
+        return f"column,row from 0,0 to {self.columns - 1},{self.rows - 1}"
 
     def move_name(self, cell: int) -> str:
         return "pass" if cell == self.cells else self.cell_name(cell)
@@ -256,9 +269,21 @@ class Rules(ABC):
 
     # Drawing and explaining.
 
+    def summary(self) -> str:
+        """The rules in a few sentences, for a language model's prompt."""
+        return f"The game is {self}. X and O take turns, and X begins."
+
     def axes(self) -> tuple[Sequence[str], Sequence[str]] | None:
         """The headings of the columns and the rows, or None if cells show their own names."""
         return self.numbered_axes()
+
+    @property
+    def look(self) -> Look:
+        return Look()
+
+    def won_boxes(self, game: "Playthrough") -> dict[int, int]:
+        """Where boxes can be won: by the cell at a box's centre, +1 for X and -1 for O."""
+        return {}
 
     def numbered_axes(self) -> tuple[Sequence[str], Sequence[str]]:
         return list(map(str, range(self.columns))), list(map(str, range(self.rows)))

@@ -71,6 +71,18 @@ class Opinion(NamedTuple):
     plies_left: int | None
     scores: dict[int, float]  # by cell
 
+    @property
+    def written_scores(self) -> dict[int, str]:
+        return {c: f"{s:.2f}" if isinstance(s, float) else str(s) for c, s in self.scores.items()}
+
+    def picture(self, game: Playthrough) -> Any:
+        from connectgen.analysis.picture import draw
+
+        scores, extra = self.written_scores, game.rules.cells
+        passing = f" A {game.rules.move_name(extra)}: {scores[extra]}." if extra in scores else ""
+        chosen = {} if self.move is None or self.move == RESIGN else {self.move: "best"}
+        return draw(game, game.state + passing, scores or chosen, self.move)
+
     def to_json(self, rules: Rules) -> dict[str, Any]:
         move = None if self.move is None or self.move == RESIGN else rules.hash_of(self.move)
         scores = {str(rules.hash_of(cell)): score for cell, score in self.scores.items()}

@@ -26,6 +26,7 @@ from connectgen.storage.paths import real_path
 from connectgen.storage.reading.datasets import Dataset
 from connectgen.storage.reading.merging import merged_columns, merged_manifest
 from connectgen.storage.reading.stated import Stated
+from connectgen.training.recipe import TEXTS
 
 _SPLIT_NOTES = {
     "game": "No game is in two parts, but positions that many games pass through may be.",
@@ -84,7 +85,10 @@ def rows_card(manifest: Manifest, folder: Path, sections: dict[str, str]) -> str
                 for each in file.schema_arrow
             ]
         table = _table(("Column", "Type", "Meaning", "Exact?"), columns)
-        sections["Columns"] = f"{table}\n\n{CELLS}"
+        sections["Columns"] = table if options.get("as") in TEXTS else f"{table}\n\n{CELLS}"
+    if "template" in options:
+        sections["The template"] = "    " + str(options["template"]).replace("\n", "\n    ")
+        options = options | {"template": "TEMPLATE.txt"}
     words = ["export", "games/"]
     for option, value in options.items():
         words += [f"--{option}"] if value is True else [f"--{option}", _runnable(str(value))]

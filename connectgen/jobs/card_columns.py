@@ -41,6 +41,7 @@ _ROW_COLUMNS: dict[str, tuple[str, str | None]] = {
     "margin": ("the mover's lead at the final count", _PLAYED),
     "ownership": ("each cell's owner at the end: +1 the mover, -1 the opponent", _PLAYED),
     "next_board": ("the board after `move`, as the next mover sees it", _FACT),
+    "next_legal": ("by cell, whether the next mover may play there", _FACT),
     "reward": ("`outcome` on a game's last move, and otherwise 0", _PLAYED),
     "done": ("whether `move` is the game's last", _FACT),
     "value": ("the position's value for the mover, from -1 to 1", _LABEL),
@@ -59,13 +60,36 @@ _ROW_COLUMNS: dict[str, tuple[str, str | None]] = {
 }
 
 
+_TOKEN_COLUMNS = {
+    "legal": ("after each token, whether each token may come next", _FACT),
+    "side": ("who played each token: 0 X, 1 O", _FACT),
+    "flips": ("after each token, the other cells that it changed", _FACT),
+    "opening": ("the leading tokens that no player chose", _FACT),
+}
+_TASK_COLUMNS = {
+    "prompt": ("the rules, the position and the question", _FACT),
+    "completion": ("one of the right answers or, with no label, the move that was played", _LABEL),
+    "position": ("the moves that lead here, in the game's notation", _FACT),
+    "legal": ("the names of the legal moves", _FACT),
+    "best": ("the names of the right answers", _LABEL),
+    "values": ("the label's score for each legal move", _LABEL),
+    "plies_left": ("for each legal move, the plies to the end with best play; 0 in a draw", _LABEL),
+}
+_BY_KIND: dict[Any, Any] = {"tokens": _TOKEN_COLUMNS, "text": _TASK_COLUMNS, "chat": _TASK_COLUMNS}
+
+
 def describe_row_column(name: str, options: dict[str, Any]) -> tuple[str, str]:
     """Its meaning, and how far to trust it. `options` are the export's."""
-    meaning, trust = _ROW_COLUMNS.get(name.lstrip("0123456789"), (OWN_OPTION, _FACT))
+    known = _ROW_COLUMNS | _BY_KIND.get(str(options.get("as")), {})
+    meaning, trust = known.get(name.lstrip("0123456789"), (OWN_OPTION, _FACT))
+    if not (trust or options.get("label")):
+        return meaning, _PLAYED
     if trust:
         return meaning, trust
     label, _, keys = str(options.get("label")).partition(":")
     if label in ("mlp", "python") and name == "value":
         return meaning, "0 where the label has no opinion"
+    if label == "master" and name in ("value", "scores", "values"):
+        return meaning, "proven where it is 1 or -1, and elsewhere the label's estimate"
     is_exact = label == "perfect" and not (name == "policy" and "epsilon" in keys)
     return meaning, _FACT if is_exact else "the label's estimate"

@@ -16,7 +16,7 @@ from connectgen.jobs.row_stream import RowStream
 from connectgen.parallel.interrupts import uninterrupted
 from connectgen.parallel.limits import memory_limit
 from connectgen.parallel.threads import map_on_threads
-from connectgen.storage.formats.row_files import ROW_FILES, RowFile, stored_manifest
+from connectgen.storage.formats.row_files import ROW_FILES, RowFile, RowForm, stored_manifest
 from connectgen.storage.manifest import Manifest
 from connectgen.storage.paths import require_apart, tagged
 from connectgen.storage.reading.batches import merged_batches
@@ -35,6 +35,8 @@ SUFFIXES = {
     "positions": ("npz", "parquet"),
     "tokens": ("npz", "parquet"),
     "features": ("csv", "parquet"),
+    "text": ("jsonl", "parquet"),
+    "chat": ("jsonl", "parquet"),
 }
 GROUP_BYTES = 8 << 20
 
@@ -73,13 +75,12 @@ def export(
         require_apart(path, [dataset.name for dataset in datasets])
     total = total_games(datasets, roughly=True)
     with ExitStack() as claimed:
-        staged = [StagedFile(path, suffix == "csv", force, "refuse", claimed) for path in paths]
+        beside = suffix in ("csv", "jsonl")
+        staged = [StagedFile(path, beside, force, "refuse", claimed) for path in paths]
         rows, scratch = open_stream_of_rows(datasets, recipe, workers), staged[0].data.target.parent
         rows.survey(merged_batches(datasets, workers, progress))
         files = [
-            ROW_FILES[suffix](
-                str(each.data.path), each.data.file, rows.like, recipe.padding, scratch
-            )
+            ROW_FILES[suffix](str(each.data.path), each.data.file, rows.like, rows.form, scratch)
             for each in staged
         ]
         counts = [0] * len(files)
@@ -154,7 +155,7 @@ def _encoded(
             yield from enumerate(finished)
             progress(rows.games, total)
 
-    counted = partial(_counted, kind, recipe.padding)
+    counted = partial(_counted, kind, rows.form)
     thinned = recipe.label or recipe.unique or recipe.min_ply or recipe.max_ply is not None
     # A filter leaves each task few rows, so rows from several tasks are gathered into a row group.
     if recipe.shuffle or thinned:
@@ -162,14 +163,15 @@ def _encoded(
         if recipe.shuffle:
             pieces = shuffled(pieces, recipe, scratch)
         encoders = rows.workers if kind.encodes else 1
-        blocks = map_on_threads(lambda g: (g[0], counted(g[1])), in_groups(pieces), encoders)
+        groups = in_groups(pieces, rows.row_bytes)
+        blocks = map_on_threads(lambda group: (group[0], counted(group[1])), groups, encoders)
     else:
         blocks = stream(counted, total if kind.encodes else 0)
     return ((part, count, encoded) for part, (count, encoded) in blocks if count)
 
 
-def _counted(kind: type[RowFile], padding: int, rows: Rows) -> tuple[int, Any]:
-    return count_rows(rows), kind.encode(rows, padding) if count_rows(rows) else None
+def _counted(kind: type[RowFile], form: RowForm, rows: Rows) -> tuple[int, Any]:
+    return count_rows(rows), kind.encode(rows, form) if count_rows(rows) else None
 
 
 def shuffled(
@@ -182,14 +184,14 @@ def shuffled(
         yield from ((part, rows) for rows in shuffler.drain())
 
 
-def in_groups(pieces: Iterable[tuple[int, Rows]]) -> Iterator[tuple[int, Rows]]:
+def in_groups(pieces: Iterable[tuple[int, Rows]], bytes_a_row: int) -> Iterator[tuple[int, Rows]]:
     """Each share's rows, gathered until they are worth a row group."""
     waiting: dict[int, list[Rows]] = defaultdict(list)
     sizes: Counter[int] = Counter()
     for part, rows in pieces:
         if count_rows(rows):
             waiting[part].append(rows)
-            sizes[part] += count_rows(rows) * row_bytes(rows)
+            sizes[part] += count_rows(rows) * bytes_a_row
         if sizes[part] >= GROUP_BYTES // 2:
             del sizes[part]
             yield part, join_rows(waiting.pop(part))

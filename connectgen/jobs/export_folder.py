@@ -193,6 +193,8 @@ class _FolderJob:
         digest = hashlib.sha256(json.dumps([self.recipe.to_json(), str(self.plan.rules)]).encode())
         if self.recipe.label and self.recipe.label.name == "net":
             digest.update(b"the best move's value")  # and not the mean that older parts hold
+        for name in self.rows.like.keys() & {"next_legal", "opening"}:  # which older parts lack
+            digest.update(name.encode())
         for picks in picked:
             for column in _sources_of_rows(self.recipe, picks):
                 digest.update(np.ascontiguousarray(column).data)
@@ -225,11 +227,9 @@ class _FolderJob:
         """A part with no rows is not written, since `datasets` cannot load one."""
         count = 0
         with Staged(path, force=True, rivals="ignore") as staged:
-            file = ParquetRows(
-                str(path), staged.file, self.rows.like, self.recipe.padding, path.parent
-            )
-            for _, rows in in_groups((0, rows) for rows in pieces):
-                file.write(file.encode(rows, self.recipe.padding))
+            file = ParquetRows(str(path), staged.file, self.rows.like, self.rows.form, path.parent)
+            for _, rows in in_groups(((0, rows) for rows in pieces), self.rows.row_bytes):
+                file.write(file.encode(rows, self.rows.form))
                 count += count_rows(rows)
             if count:
                 export = {**(self.plan.export or {}), "rows": count, **facts}
@@ -239,7 +239,7 @@ class _FolderJob:
 
     def _write_shuffled(self, files: list[tuple[int, Path]], place: Path) -> None:
         kind = to_records(self.rows.like).dtype
-        size = max(2 * GROUP_BYTES // row_bytes(self.rows.like), 1)
+        size = max(2 * GROUP_BYTES // self.rows.row_bytes, 1)
 
         def unshuffled() -> Iterator[tuple[int, Rows]]:
             for share, path in files:

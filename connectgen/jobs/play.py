@@ -1,4 +1,4 @@
-"""A series of games at one board, with a person on at least one side."""
+"""A series of games at one board, whose sides are people or programs."""
 
 from contextlib import ExitStack
 from dataclasses import replace

@@ -17,7 +17,11 @@ from connectgen.parallel.pool import Job, Pool
 from connectgen.parallel.threads import map_on_threads
 from connectgen.players.interface import Player
 from connectgen.players.registry import make_player, move_seconds, player_class, require_memory
+from connectgen.storage.formats.row_files import RowForm
+from connectgen.storage.formats.text.prompts import usual_template
+from connectgen.storage.formats.text.tasks import TaskLayout
 from connectgen.storage.reading.batches import FileBatch
+from connectgen.training.answers import FILTERED
 from connectgen.training.overlap import Overlap
 from connectgen.training.picks import Picks, pick
 from connectgen.training.recipe import WHOLE, Recipe
@@ -51,7 +55,12 @@ class RowStream:
         self.earlier: list[Seen] = []  # the positions of each part but the last: see `survey`
         require_memory(filter(None, [recipe.label]), rules, self.workers)
         with self.labeller(Stop()) as labeller:
-            self.like = make_rows(recipe, rules, pick(recipe, rules, Batch.of([])), labeller)
+            none = Batch.of([]).with_columns({*columns} & {"opening"}, {})
+            self.like = make_rows(recipe, rules, pick(recipe, rules, none), labeller)
+        template = recipe.template or usual_template(rules, recipe.question)
+        tasks = TaskLayout(rules, template, recipe.kind == "chat") if recipe.is_text else None
+        self.form = RowForm(recipe.padding, tasks)
+        self.row_bytes = row_bytes(self.like) + (tasks.row_bytes if tasks else 0)
 
     @property
     def game_bytes(self) -> int:
@@ -59,7 +68,7 @@ class RowStream:
 
     @property
     def _pick_bytes(self) -> int:
-        return row_bytes(self.like) * (len(self.rules.symmetries) if self.recipe.augment else 1)
+        return self.row_bytes * (len(self.rules.symmetries) if self.recipe.augment else 1)
 
     @property
     def game_seconds(self) -> float:
@@ -188,7 +197,7 @@ class RowStream:
 
     def report(self) -> None:
         for what, count in self.left_out.items():
-            level = logging.INFO if what in (REPEATED, SEEN_EARLIER) else logging.WARNING
+            level = logging.INFO if what in (REPEATED, SEEN_EARLIER, FILTERED) else logging.WARNING
             log.log(level, "Left out %s %s.", f"{count:,}", what)
         if (share := self.overlap.share()) is not None and share:
             log.info(

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 
+from connectgen.analysis.explorer import Explorer
 from connectgen.analysis.statistics import Statistics, summarise
 from connectgen.core.batch import Batch
 from connectgen.core.errors import DataError
@@ -27,17 +28,27 @@ def common_rules(datasets: Sequence[Dataset]) -> Rules | None:
 
 
 def count(
-    datasets: Sequence[Dataset], rules: Rules | None, workers: int, progress: Progress = silent
+    datasets: Sequence[Dataset],
+    rules: Rules | None,
+    workers: int,
+    progress: Progress = silent,
+    explorer: Explorer | None = None,
 ) -> Statistics:
+    """With an `explorer`, only the games that it matches, which it counts too."""
+
     def placed() -> Iterator[tuple[Batch, int]]:
         place = 0
         for stored in read_batches(datasets, workers, progress):
-            yield stored.batch, place
-            place += len(stored.batch)
+            batch = stored.batch
+            if explorer:
+                explorer.add(batch := explorer.matching(batch))
+            if len(batch):
+                yield batch, place
+            place += len(batch)
 
     statistics = Statistics(rules if all(dataset.rules for dataset in datasets) else None)
     for summary in map_on_threads(lambda task: summarise(*task), placed(), workers):
         statistics.add(summary)
-    if not statistics.tally.games:
+    if not (statistics.tally.games or explorer):
         raise DataError("none of the games is left to count")
     return statistics

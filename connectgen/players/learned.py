@@ -18,7 +18,10 @@ from connectgen.players.spec import PlayerSpec
 class Learned(Player):
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         super().__init__(spec, rules, stop)
-        self.model = load_model(Path(spec["path"]), spec.name, rules, spec.digest)
+        self.model = load_model(self.file(), spec.name, rules, spec.digest)
+
+    def file(self) -> Path:
+        return Path(self.spec["path"])
 
     @abstractmethod
     def favour(self, positions: Positions, lanes: Array) -> Array:

@@ -1,16 +1,20 @@
 """`qtable`: look every move up in the tables that Q-learning filled."""
 
+from pathlib import Path
+
 import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError
 from connectgen.core.stop import Stop
 from connectgen.engine.positions import Positions
+from connectgen.games.registry import PRESETS
 from connectgen.games.spec import Rules
 from connectgen.players.learned import Learned
 from connectgen.players.spec import PlayerSpec
 
 MAX_CELLS = 12
+SHIPPED = Path(__file__).with_name("tictactoe.npz")  # from `train qtable --seed 1`
 
 
 def table_shape(rules: Rules) -> tuple[int, int, int]:
@@ -30,6 +34,14 @@ class QTable(Learned):
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         super().__init__(spec, rules, stop)
         self.tables = self.model.array("tables", table_shape(rules))
+
+    def file(self) -> Path:
+        if not self.spec["path"] and self.rules != PRESETS["tictactoe"]:
+            raise UsageError(
+                f"the table that comes with connectgen is for tictactoe, not {self.rules}: "
+                "give qtable:path=FILE, from train qtable"
+            )
+        return Path(self.spec["path"] or SHIPPED)
 
     def favour(self, positions: Positions, lanes: Array) -> Array:
         cells = self.rules.cells

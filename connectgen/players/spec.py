@@ -75,7 +75,7 @@ KEYS: dict[str, dict[str, Key]] = {
         "batch": _number(int, 1, 1 << 16, 256)._replace(never_spelled=True),
         "device": _choice("cpu", "cuda")._replace(never_spelled=True),
     },
-    "qtable": _MODEL,
+    "qtable": _MODEL | {"path": _MODEL["path"]._replace(default="")},
     "mlp": _MODEL,
     "gtp": _ENGINE,
     "gomocup": _ENGINE | {"nodes": _number(int, 0, 10**15, 0), "ms": _number(int, 0, 10**9, 0)},
@@ -112,6 +112,14 @@ class PlayerSpec:
     @property
     def is_outside(self) -> bool:
         return "cmd" in dict(self.settings)
+
+    @property
+    def counts_plies(self) -> bool:
+        """Whether it knows exactly how long every win takes."""
+        return self.name == "perfect" and self["margin"] == "false"
+
+    def __player_spec__(self) -> "PlayerSpec":
+        return self
 
     @property
     def label(self) -> str:

@@ -34,19 +34,21 @@ def judged_labels(
     recipe: Recipe, rules: Rules, player: Player, batch: Batch, games: Array, plies: Array
 ) -> Rows:
     """A row that the player could not judge has a policy of zeros."""
-    detail = SCORES if "scores" in recipe.extras else POLICY
+    asked = "scores" in recipe.extras or (recipe.needs_answers and player.has_scores)
+    detail = SCORES if asked else POLICY
     if recipe.skip_unsolved and len(games):
         player.skip_unsolved()
     found = judge_plies(rules, player, batch, games, plies, recipe.seed, detail)
     unknown = np.isnan(found.value) & found.policy.any(axis=1)
-    if player.has_scores and unknown.any():  # users' programs expect a column of zeros from these
+    # Users' programs expect a column of zeros from these.
+    if player.has_scores and unknown.any() and not recipe.is_text:
         found.value[unknown] = 0
         log.warning("%s has no opinion on who is winning, so `value` is 0", player.spec.name)
     labels = {"value": found.value} if player.has_scores or player.has_opinion() else {}
-    labels["policy"] = found.policy
+    labels |= {"policy": found.policy, "choice": found.move}
     if detail == SCORES:
         labels["scores"] = found.scores
-        if player.is_exact and player.spec["margin"] == "false":
+        if player.spec.counts_plies:
             labels["plies_left"] = found.plies_by_move
     return labels
 

@@ -13,7 +13,7 @@ from connectgen.engine.replay import replay, view_plies
 from connectgen.games.spec import Rules
 from connectgen.jit import rng
 from connectgen.jit.decorators import kernel
-from connectgen.training.recipe import WHOLE, Recipe
+from connectgen.training.recipe import POSITIONS, WHOLE, Recipe
 
 
 class Picks(NamedTuple):
@@ -59,7 +59,7 @@ def _usable(recipe: Recipe, rules: Rules, batch: Batch, left_out: Counter[str]) 
         left_out[others] += int((~which).sum())
         return games.where(which)
 
-    if not recipe.for_imitation:
+    if not (recipe.for_imitation or recipe.is_text):
         batch = keep(batch, batch.result != NO_RESULT, "games with no result")
     if {"margin", "ownership"} & set(recipe.extras) and not batch.imported:
         played = replay(rules, batch)  # the text formats keep neither the end nor the margin
@@ -77,7 +77,7 @@ def _choose_plies(recipe: Recipe, batch: Batch) -> tuple[Array, Array]:
     plies, low = batch.plies.astype(np.int64), batch.setup_plies.astype(np.int64)
     if recipe.min_ply is not None:
         low = np.maximum(low, recipe.min_ply)
-    elif recipe.kind == "positions":
+    elif recipe.kind in POSITIONS:
         low = batch.opening_plies.astype(np.int64)
     high = plies if recipe.max_ply is None else np.minimum(plies, recipe.max_ply + 1)
     wanted = np.clip(high - low, 0, recipe.sample)

@@ -1,7 +1,7 @@
 """Which training rows to make, and which columns they get."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,11 +13,12 @@ from connectgen.games.spec import Rules
 from connectgen.players.registry import player_class
 from connectgen.players.spec import PlayerSpec, parse_player
 
-KINDS = ("positions", "tokens", "features")
-EXTRAS = {
+TEXTS = ("text", "chat")
+POSITIONS = ("positions", *TEXTS)  # the kinds that have a row for each position before a move
+KINDS = ("positions", "tokens", "features", *TEXTS)
+EXTRAS: dict[str, tuple[str, ...]] = {
     "positions": ("planes", "side", "margin", "ownership", "next", "scores"),
-    "tokens": ("board",),
-    "features": (),
+    "tokens": ("board", "legal", "side", "flips"),
 }
 RECORDED = "recorded"
 WHOLE = (1.0,)
@@ -44,6 +45,10 @@ class Recipe:
     split_by: str = "game"
     shuffle: bool = False
     skip_unsolved: bool = False
+    decisive: bool = False
+    only_move: bool = False
+    win_in: int | None = None
+    template: str | None = None  # its text
     for_imitation: bool = False  # positions with their winning and threatened cells, any result
 
     @classmethod
@@ -52,7 +57,13 @@ class Recipe:
         words = re.findall(
             r"[^\s,]+", (extras if isinstance(extras, str) else ",".join(extras)).lower()
         )
-        for name, least in (("min_ply", 0), ("max_ply", 0), ("sample", 1), ("seed", 0)):
+        for name, least in (
+            ("min_ply", 0),
+            ("max_ply", 0),
+            ("sample", 1),
+            ("seed", 0),
+            ("win_in", 1),
+        ):
             if more.get(name) is not None:
                 more[name] = whole_number("--" + name.replace("_", "-"), more[name], least)
         more["unique"] = bool(more.get("unique") or more.get("symmetry"))
@@ -83,29 +94,56 @@ class Recipe:
             )
         if self.skip_unsolved and not (self.label and player_class(self.label).is_exact):
             raise UsageError("--skip-unsolved goes with --label perfect")
+        self._check_filters()
         if self.split_by not in ("game", "position", "both"):
             raise UsageError(f"--split-by takes game, position or both, not {self.split_by!r}")
         if self.split_by != "game" and self.shares == WHOLE:
             raise UsageError("--split-by needs --split, such as --split 80,10,10")
 
+    def _check_filters(self) -> None:
+        if (self.decisive or self.only_move) and not (self.label or self.recorded):
+            raise UsageError("--decisive and --only-move need a --label, such as perfect or master")
+        if self.win_in and not (self.label and self.label.counts_plies):
+            raise UsageError("--win-in needs --label perfect, which knows how long each win takes")
+
     def _check_options_fit_kind(self) -> None:
         for extra in self.extras:
-            if extra not in EXTRAS[self.kind]:
-                offered = ", ".join(EXTRAS[self.kind]) or "nothing"
+            if extra not in (offered := EXTRAS.get(self.kind, ())):
+                takes = ", ".join(offered) or "nothing"
                 raise UsageError(
-                    f"--with {extra} does not apply to {self.kind}, which takes {offered}"
+                    f"--with {extra} does not apply to {self.kind}, which takes {takes}"
                 )
-        given = {
-            "--label": (self.label or self.recorded, ["positions"]),
+        by_ply = [*POSITIONS, "features"]
+        given: dict[str, tuple[Any, Sequence[str]]] = {
+            "--label": (self.label or self.recorded, POSITIONS),
             "--vocab": (self.vocab is not None, ["tokens"]),
-            "--min-ply": (self.min_ply is not None, ["positions", "features"]),
-            "--max-ply": (self.max_ply is not None, ["positions", "features"]),
-            "--sample": (self.sample is not None, ["positions", "features"]),
-            f"--split-by {self.split_by}": (self.split_by != "game", ["positions", "features"]),
+            "--template": (self.template is not None, TEXTS),
+            "--min-ply": (self.min_ply is not None, by_ply),
+            "--max-ply": (self.max_ply is not None, by_ply),
+            "--sample": (self.sample is not None, by_ply),
+            f"--split-by {self.split_by}": (self.split_by != "game", by_ply),
         }
         for option, (used, kinds) in given.items():
             if used and self.kind not in kinds:
-                raise UsageError(f"{option} applies to {' and '.join(kinds)}, not to {self.kind}")
+                raise UsageError(f"{option} applies to {', '.join(kinds)}, not to {self.kind}")
+
+    @property
+    def is_text(self) -> bool:
+        return self.kind in TEXTS
+
+    @property
+    def needs_answers(self) -> bool:
+        has_label = bool(self.label or self.recorded)
+        return has_label and bool(self.is_text or self.decisive or self.only_move or self.win_in)
+
+    @property
+    def question(self) -> str:
+        """What a prompt must ask, for the right answers to be right."""
+        if self.win_in:
+            return "Which move wins soonest?"
+        if self.label and self.label.name == "perfect" and not self.label.counts_plies:
+            return "Which move gives the largest final lead?"
+        return "What is the best move?" if self.label or self.recorded else "What is the next move?"
 
     @property
     def padding(self) -> int:
@@ -122,6 +160,7 @@ class Recipe:
             "seed": self.seed or None,
         }
         plain = "vocab min_ply max_ply sample augment unique symmetry shuffle skip_unsolved"
+        plain += " decisive only_move win_in template"
         options |= {name.replace("_", "-"): getattr(self, name) for name in plain.split()}
         return {key: value for key, value in options.items() if value or type(value) is int}
 

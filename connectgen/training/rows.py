@@ -1,51 +1,67 @@
-"""Turning picked plies into training rows: positions, tokens or features."""
+"""Turning picked plies into training rows: positions, tasks, tokens or features."""
 
 import numpy as np
 
-from connectgen.core.batch import Array, Batch, frozen
+from connectgen.core.batch import Array, Batch
 from connectgen.core.endings import LINE
 from connectgen.core.rows import PADDING, Rows, take_rows
-from connectgen.engine.cells import cell_table, symmetries, vocabulary
+from connectgen.engine.cells import cell_table, symmetries
 from connectgen.engine.replay import final_owners, planes_at_plies, replay, view_plies
 from connectgen.games.spec import Rules
-from connectgen.jit.decorators import kernel
-from connectgen.jit.scalar import unsigned
 from connectgen.players.interface import Player
+from connectgen.training.answers import FILTERED, completions, move_values, right_answers, wanted
 from connectgen.training.labels import judged_labels, recorded_labels
 from connectgen.training.picks import Picks
 from connectgen.training.recipe import Recipe
+from connectgen.training.tokens import in_vocabulary, padded_cells, token_rows
 
 # The columns that turn with the board: those with a last axis of cells, and those holding cells.
-_GRIDS = ("board", "planes", "ownership", "next_board", "boards")
-_BY_CELL = (*_GRIDS, "legal", "policy", "scores", "plies_left", "played", "threat", "wins", "lines")
-_CELLS = ("move", "tokens", "next_move")
+_GRIDS = ("board", "planes", "ownership", "next_board", "boards", "flips")
+_BY_CELL = (
+    *_GRIDS, "legal", "next_legal", "policy", "scores", "best", "values", "plies_left", "played",
+    "threat", "wins", "lines",
+)  # fmt: skip
+_CELLS = ("move", "tokens", "history", "next_move")
 
 
 def make_rows(recipe: Recipe, rules: Rules, picks: Picks, labeller: Player | None) -> Rows:
     """Rows that the labeller could not label are left out."""
     batch, games, plies = picks.batch, picks.games, picks.plies
     if recipe.kind == "tokens":
-        rows = _tokens(recipe, rules, batch.where(np.isin(np.arange(len(batch)), games)))
+        rows = token_rows(recipe, rules, batch.where(np.isin(np.arange(len(batch)), games)))
     elif recipe.kind == "features":
         rows = _features(rules, batch, games, plies)
     else:
         rows = _positions(recipe, rules, batch, games, plies)
         if recipe.recorded:
-            rows |= recorded_labels(rules, batch, games, plies)
+            rows = _labelled(recipe, rows, recorded_labels(rules, batch, games, plies), picks)
         elif labeller:
-            rows |= judged_labels(recipe, rules, labeller, batch, games, plies)
-            if not (labelled := rows["policy"].any(axis=1)).all():
-                picks.left_out["rows that got no label"] += int((~labelled).sum())
-                rows = take_rows(rows, np.flatnonzero(labelled))
+            labels = judged_labels(recipe, rules, labeller, batch, games, plies)
+            rows = _labelled(recipe, rows, labels, picks)
     if recipe.augment:
         rows = _augmented(rules, rows, recipe.unique)
     for name in rows.keys() & _GRIDS:
         rows[name] = rows[name].reshape(*rows[name].shape[:-1], rules.rows, rules.columns)
     if recipe.vocab:
-        token_of = np.zeros(rules.cells + 2, np.int16)
-        token_of[vocabulary(rules, recipe.vocab)] = 1 + np.arange(rows["tokens"].shape[1])
-        rows["tokens"] = token_of.take(rows["tokens"])
+        rows = in_vocabulary(rules, recipe.vocab, rows)
     return _spread_features(rows) if recipe.kind == "features" else rows
+
+
+def _labelled(recipe: Recipe, rows: Rows, labels: Rows, picks: Picks) -> Rows:
+    """The rows that got a label and pass the filters, with the label's columns."""
+    keep = labels["policy"].any(axis=1)
+    picks.left_out["rows that got no label"] += int((~keep).sum())
+    if recipe.needs_answers:
+        best = right_answers(recipe, labels) & rows["legal"]
+        passes = wanted(recipe, labels, rows["legal"], best)
+        picks.left_out[FILTERED] += int((keep & ~passes).sum())
+        keep &= passes
+    shown = ["value", "policy", *(["scores", "plies_left"] if "scores" in recipe.extras else [])]
+    if recipe.is_text:
+        answers = {"move": completions(labels, best), "best": best, "values": move_values(labels)}
+        rows, shown = rows | answers, ["plies_left"]
+    rows = rows | {name: labels[name] for name in shown if name in labels}
+    return rows if keep.all() else take_rows(rows, np.flatnonzero(keep))
 
 
 def _positions(recipe: Recipe, rules: Rules, batch: Batch, games: Array, plies: Array) -> Rows:
@@ -65,7 +81,11 @@ def _positions(recipe: Recipe, rules: Rules, batch: Batch, games: Array, plies: 
     if "planes" in extras:
         planes = planes_at_plies(rules, batch, games, plies)
         rows["planes"] = planes.reshape(*planes.shape[:2], rules.cells)
-    if "side" in extras:
+    if recipe.is_text:  # the moves so far
+        cells = padded_cells(rules, batch, rules.max_plies).take(games, axis=0)
+        cells[np.arange(rules.max_plies, dtype=np.int16) >= rows["ply"][:, None]] = PADDING
+        rows["history"] = cells
+    if "side" in extras or recipe.is_text:
         rows["side"] = side
         for name, default in rules.varying.items():
             rows[name] = batch.option(name, default).take(games)
@@ -75,37 +95,9 @@ def _positions(recipe: Recipe, rules: Rules, batch: Batch, games: Array, plies: 
         rows["ownership"] = final_owners(rules, batch).take(games, axis=0) * sign[:, None]
     if "next" in extras:
         done = plies + 1 == batch.plies.take(games)
-        rows["next_board"] = view_plies(rules, batch, games, plies + 1).board
+        rows["next_board"], rows["next_legal"], _ = view_plies(rules, batch, games, plies + 1)
         rows["reward"], rows["done"] = (rows["outcome"] * done).astype(np.float32), done
     return rows
-
-
-def _tokens(recipe: Recipe, rules: Rules, batch: Batch) -> Rows:
-    """As cells, in rows that are wide enough for any game. A vocabulary leaves the passes out."""
-    width = len(vocabulary(rules, recipe.vocab)) if recipe.vocab else rules.max_plies
-    tokens = np.full((len(batch), width), PADDING, np.int16)
-    skipped = rules.cells if recipe.vocab else PADDING
-    _fill_tokens(frozen(batch.moves), frozen(batch.offsets), cell_table(rules), skipped, tokens)
-    rows = {"tokens": tokens, "result": batch.result, "game_id": batch.game_id}
-    if "board" in recipe.extras:
-        places = np.flatnonzero(cell_table(rules)[batch.moves] != skipped)
-        games = np.searchsorted(batch.offsets, places, side="right") - 1
-        plies = places - batch.offsets[games] + 1
-        seen = view_plies(rules, batch, games, plies).board
-        rows["boards"] = np.zeros((len(batch), width, rules.cells), np.int8)
-        rows["boards"][tokens != PADDING] = seen * (1 - 2 * (plies & 1)).astype(np.int8)[:, None]
-    return rows
-
-
-@kernel
-def _fill_tokens(moves: Array, offsets: Array, cell_of: Array, skipped: int, tokens: Array) -> None:
-    for game in range(len(tokens)):
-        count = 0
-        for at in range(offsets[game], offsets[game + 1]):
-            cell = cell_of[moves[unsigned(at)]]
-            if cell != skipped:
-                tokens[game, unsigned(count)] = cell
-                count += 1
 
 
 def _features(rules: Rules, batch: Batch, games: Array, plies: Array) -> Rows:
@@ -153,7 +145,8 @@ def _augmented(rules: Rules, rows: Rows, unique: bool) -> Rows:
     turned = {name: images(name, column) for name, column in rows.items()}
     if not unique:
         return turned
-    identity = [turned[name] for name in turned.keys() & {"board", "legal", "played", "tokens"}]
+    names = {"tokens"} if "tokens" in turned else turned.keys() & {"board", "legal", "played"}
+    identity = [turned[name] for name in names]
     groups = np.concatenate(identity, axis=1, dtype=np.int16)
     groups = groups.reshape(-1, len(sends), groups.shape[1])
     new = np.ones(groups.shape[:2], np.bool_)

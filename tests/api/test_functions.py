@@ -29,11 +29,14 @@ def test_the_public_names_and_arguments():
         "Env": "game games seed options",
         "Net": "evaluate keys",
         "analyze": "lines game player seed workers skip_invalid skip_unsolved options",
+        "reward": "completions legal best ignored",
+        "draw": "line game player seed options",
         "move_names": "game options",
         "tokens": "path game games batch_size vocab extra augment shuffle seed shard workers "
         "skip_invalid options",
         "positions": "path game games batch_size label min_ply max_ply sample augment seed shard "
-        "workers extra shuffle unique symmetry skip_invalid skip_unsolved options",
+        "workers extra shuffle unique symmetry skip_invalid skip_unsolved decisive only_move "
+        "win_in options",
     }
     for name, arguments in promised.items():
         assert list(inspect.signature(getattr(connectgen, name)).parameters) == arguments.split()

@@ -6,10 +6,12 @@ import signal
 import subprocess
 from pathlib import Path
 
+import numpy as np
 import pytest
-from helpers import cli, cli_json, on_a_terminal, refusal, start, wait_until
+from helpers import cli, cli_json, on_a_terminal, refusal, slow, start, wait_until
 
 import connectgen
+from connectgen.players.qtable import SHIPPED
 
 X_WINS = "1\n4\n2\n5\n3\n"
 
@@ -92,3 +94,46 @@ def test_play_has_arrow_keys_and_keeps_its_labels_to_the_end():
         assert not re.search(rb"0 +1 +2", last)
 
         answer(b"n\n", b"n")
+
+
+def click(shown, text, right=0):
+    """Press and release where the last screen that was drawn has this text."""
+    screen = re.sub(r"\x1b\[[\d;]*m", "", shown.decode().rpartition("\x1b[H\x1b[J")[2])
+    row, line = next(each for each in enumerate(screen.split("\r\n"), 1) if text in each[1])
+    place = f"\x1b[<0;{line.index(text) + 1 + right};{row}"
+    return f"{place}M{place}m".encode()
+
+
+@pytest.mark.parametrize(
+    ("game", "text", "right", "move"),
+    [
+        ("tictactoe", " 6", 1, "6"),
+        ("connect4", " .  .  .", 7, "3"),  # the top of a column
+        slow("hex --board 5", "4 ", 8, "b4"),
+        slow("nineboard", "58", 0, "58"),
+    ],
+)
+def test_a_click_moves_and_ctrl_c_hands_the_terminal_back(game, text, right, move):
+    with on_a_terminal("play", *game.split(), "-p", "human", "--no-hints", status=130) as answer:
+        shown = answer(b"", b"X to move: ")
+        assert b"\x1b[?1000h" in shown
+        after = answer(b"\x1b[<0;70;2M" + click(shown, text, right), b"O to move")
+        assert f"Last move: X {move}.".encode() in after and b"Not possible" not in after
+        assert b"\x1b[?1000l" in answer(b"\x03", rb"\?1049l")
+
+
+def test_a_finished_game_outlasts_the_screen():
+    with on_a_terminal("play", "tictactoe", "-p", "human") as answer:
+        answer(b"", b"X to move: ")
+        answer(b"9\x7f" + X_WINS.encode(), b"Another")
+        assert b"X0303030X;0,1,256,257,512" in answer(b"\x04", rb"\?1049l.*512")
+
+
+def test_two_programs_play_by_themselves_and_the_shipped_table_is_trains():
+    out = cli("play tictactoe --player-x qtable --player-o 5 --record g.csv").out
+    assert out.count("Last move") == 9 and "A draw." in out and "\x1b" not in out
+    assert cli_json("verify g.csv")["games"] == 1
+    assert "no human" in refusal("play tictactoe --delay 1")
+    assert "qtable:path=FILE" in refusal("play connect4 -p qtable")
+    cli("train qtable --seed 1 -o q.npz")
+    assert (np.load("q.npz")["tables"] == np.load(SHIPPED)["tables"]).all()

@@ -113,9 +113,9 @@ def test_the_loading_example(tmp_path):
 @pytest.mark.slow
 def test_the_othello_gpt_example():
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
-    subprocess.run(
-        ["sh", EXAMPLES / "othello_gpt.sh", "1000"], env=os.environ | {"PATH": path}, check=True
-    )
+    line = ["sh", EXAMPLES / "othello_gpt.sh", "1000"]
+    said = subprocess.check_output(line, env=os.environ | {"PATH": path}, text=True)
+    assert 20 < float(re.search(r"Legal predictions: ([\d.]+)%", said)[1]) < 60
     parts = [load_rows(f"othello.{part}.npz")["tokens"] for part in ("train", "valid", "test")]
     assert np.concatenate(parts).shape == (1000, 60) and len(parts[0]) > 850
 

@@ -16,7 +16,10 @@ def test_every_library_that_is_imported_is_declared_and_numba_is_capped():
             *(v for k, v in project["optional-dependencies"].items() if k not in ("dev", "bench"))
         ),
     ]
-    declared = {re.match(r"[\w-]+", need)[0].replace("-", "_") for need in needs} | {"sklearn"}
+    declared = {re.match(r"[\w-]+", need)[0].replace("-", "_") for need in needs} | {
+        "sklearn",
+        "PIL",
+    }
     source = "".join(path.read_text() for path in (ROOT / "connectgen").rglob("*.py"))
     imported = set(
         re.findall(r"^ *(?:from (\w+)[\w.]* import |import (\w+))", source, re.MULTILINE)

@@ -30,6 +30,8 @@ def analyze(
     rules: options.PlayedRules,
     scores: Annotated[bool, flag("--scores", "With --json, add each move's score.")] = False,
     seed: Annotated[int, number("For ties and playouts.")] = 0,
+    output: options.Picture = None,
+    force: options.Force = False,
     as_json: options.Json = False,
 ) -> None:
     """Show what a player makes of a position.
@@ -38,12 +40,19 @@ def analyze(
     Examples:
       connectgen analyze --moves 1028,1029,1284
       connectgen analyze tictactoe -p perfect --notation --moves 159 --json
+      connectgen analyze othello -p master --notation --moves f5d6c3 -o scores.svg
     """
+    from connectgen.cli import pictures
     from connectgen.jobs.analyze import PlayerThread
 
+    if output and moves == "-":
+        raise UsageError("-o draws one position, so it cannot go with --moves -")
     spec = parse_player(player) if player else default_player(rules)
     seed, failed = whole_number("--seed", seed), False
-    with PlayerThread(spec, rules) as thinker:
+    with (
+        pictures.claimed(output, force, "svg", "png") as file,
+        PlayerThread(spec, rules) as thinker,
+    ):
         for game in _positions(rules, moves, notation):
             if isinstance(game, str):
                 failed = True
@@ -51,7 +60,12 @@ def analyze(
                 if as_json:
                     terminal.print_json({"error": game})
                 continue
-            opinion = thinker.judge(game, seed, scores or not as_json)
+            opinion = thinker.judge(game, seed, scores or bool(file) or not as_json)
+            if file:
+                from connectgen.analysis.picture import save
+
+                with file.writing():
+                    save(opinion.picture(game), file.file, pictures.kind_of(file.path))
             if as_json:
                 terminal.print_json(opinion.to_json(rules))
             else:

@@ -13,9 +13,9 @@ def export(
         str,
         option(
             "--as",
-            help="positions, tokens or features.",
+            help="positions, tokens, features, or for language models text or chat.",
             metavar="KIND",
-            autocompletion=options.completing(("positions", "tokens", "features")),
+            autocompletion=options.completing(("positions", "tokens", "features", "text", "chat")),
         ),
     ] = "positions",
     output: Annotated[
@@ -23,7 +23,8 @@ def export(
         option(
             "-o",
             "--output",
-            help="NAME.npz, .parquet or a folder NAME/; for features, .csv in place of .npz.",
+            help="NAME.npz, .parquet or a folder NAME/. In place of .npz, features take .csv, "
+            "and text and chat .jsonl.",
             metavar="PATH",
         ),
     ],
@@ -35,11 +36,18 @@ def export(
         list[str] | None,
         option(
             "--with",
-            help="More columns: planes, side, margin, ownership, next, scores; for tokens, board.",
+            help="More columns: planes, side, margin, ownership, next, scores; for tokens, "
+            "board, legal, side, flips.",
             metavar="NAMES",
         ),
     ] = None,
     vocab: Annotated[str | None, value("NAME", "For tokens: othello-gpt.")] = None,
+    template: Annotated[
+        Path | None, value("FILE", "A prompt with {rules}, {board}, {moves}, {side}, {legal}.")
+    ] = None,
+    decisive: Annotated[bool, flag("--decisive", "Only rows in which some move is wrong.")] = False,
+    only_move: Annotated[bool, flag("--only-move", "Only rows with one right move.")] = False,
+    win_in: Annotated[int | None, number("Only rows whose fastest win takes N plies.")] = None,
     min_ply: Annotated[int | None, number("Default: the first ply after the opening.")] = None,
     max_ply: Annotated[int | None, number("The last ply to take.")] = None,
     sample: Annotated[int | None, number("Take N rows a game, at random.")] = None,
@@ -68,8 +76,10 @@ def export(
     Examples:
       connectgen export games.parquet --augment --split 80,10,10 --split-by both -o rows.npz
       connectgen export games.parquet --label perfect --with scores --unique -o exact/ --resume
+      connectgen export games.parquet --as chat --label perfect --decisive --unique -o tasks.jsonl
     """
     from connectgen.jobs.export import export as export_files
+    from connectgen.storage.formats.text.prompts import read_template
     from connectgen.storage.paths import is_folder_name
     from connectgen.storage.reading.datasets import open_datasets
     from connectgen.training.recipe import Recipe, parse_shares
@@ -78,7 +88,8 @@ def export(
         label, extras or (), kind=kind.lower(), vocab=vocab and vocab.lower(), min_ply=min_ply,
         max_ply=max_ply, sample=sample, augment=augment, seed=seed, unique=unique,
         symmetry=symmetry, shares=parse_shares(split), split_by=split_by.lower(), shuffle=shuffle,
-        skip_unsolved=skip_unsolved,
+        skip_unsolved=skip_unsolved, decisive=decisive, only_move=only_move, win_in=win_in,
+        template=read_template(template) if template else None,
     )  # fmt: skip
     if resume and not is_folder_name(output):
         raise UsageError("--resume needs a folder: -o NAME/")

@@ -19,17 +19,19 @@ def play(
     player_o: Annotated[str | None, options.player_option(help="Who plays O.")] = None,
     rules: options.PlayedRules,
     hints: Annotated[bool, option(help="Show the heat map.")] = True,
+    delay: options.Delay = None,
     record: Annotated[str | None, value("FILE", "Add each finished game to this dataset.")] = None,
     seed: Annotated[int | None, number("For the computer's choices.")] = None,
 ) -> None:
-    """Play in the terminal.
+    """Play in the terminal, by typing or clicking, or watch two programs play.
 
     \b
     Examples:
       connectgen play tictactoe --record mine.csv
       connectgen play go -p mcts:sims=20000 --side O
+      connectgen play othello --player-x master --player-o 5 --delay 0.2
     """
-    from connectgen.cli.prompts import play_games
+    from connectgen.cli.prompts import play_games, watch_game
     from connectgen.jobs.play import HUMAN, Series
 
     if side and (side.upper() not in ("X", "O") or player_x or player_o):
@@ -39,7 +41,7 @@ def play(
     # A side that is not named is the human's, unless the other side is.
     x = x or (opponent if o == HUMAN or side in ("o", "O") else HUMAN)
     o = o or (opponent if x == HUMAN else HUMAN)
-    if HUMAN not in (x, o):
-        raise UsageError("play needs a human on one side: for two programs, use connectgen match")
+    if HUMAN in (x, o) and delay is not None:
+        raise UsageError("--delay is for a game with no human: give --player-x and --player-o")
     with Series(rules, (x, o), choose_seed(seed), record) as series:
-        play_games(series, hints)
+        play_games(series, hints) if HUMAN in (x, o) else watch_game(series, delay)

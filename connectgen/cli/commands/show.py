@@ -1,11 +1,15 @@
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from connectgen.cli import options, terminal
-from connectgen.cli.options import flag, number, option
+from connectgen.cli.options import flag, number
 from connectgen.core.errors import UsageError
 from connectgen.core.numbers import whole_number
+
+if TYPE_CHECKING:
+    from connectgen.cli.views.recorded import RecordedGame
+    from connectgen.storage.reading.stated import Stated
 
 
 def show(
@@ -16,60 +20,54 @@ def show(
     index: Annotated[str, number("Which game, counting from 0.")] = "0",
     ply: Annotated[int | None, number("After so many moves (all).")] = None,
     replay: Annotated[bool, flag("--replay", "Step through the game.")] = False,
-    delay: Annotated[
-        float | None,
-        option(help="Replay by itself, at this pace.", metavar="SECONDS", min=0, max=60),
-    ] = None,
+    delay: options.Delay = None,
+    output: options.Picture = None,
+    force: options.Force = False,
     stated: options.StatedInputs,
 ) -> None:
-    """Draw one game.
+    """Draw one game, in the terminal or as a picture. NAME.gif shows every move.
 
     \b
     Examples:
       connectgen show games.parquet --index 900000 --ply 12
+      connectgen show games.parquet -o game.gif
       connectgen show 'X0303035O;512,257,513,514,258,0' --replay
     """
-    from connectgen.cli.views.board import draw_game, outcome
-    from connectgen.core.endings import RESIGNED
-    from connectgen.engine.cells import cell_table
-    from connectgen.engine.playthrough import Playthrough
-    from connectgen.storage.formats.text.clipboard import clipboard_string
+    from connectgen.cli import pictures
+    from connectgen.cli.replay import AUTOPLAY_SECONDS, step_through
+
+    if output and replay:
+        raise UsageError("--replay is for the terminal: for every move in a picture, use NAME.gif")
+    with pictures.claimed(output, force, "svg", "png", "gif") as file:
+        game = _read(source, stated, whole_number("--index", index))
+        last = len(game.cells)
+        if ply is not None and not 0 <= ply <= last:
+            raise UsageError(f"game {game.number} has {last} plies, so --ply runs from 0 to that")
+        if file:
+            from connectgen.analysis.picture import save, save_frames
+
+            with file.writing():
+                if (kind := pictures.kind_of(file.path)) == "gif":
+                    plies, pace = range(ply or 0, last + 1), delay or AUTOPLAY_SECONDS
+                    save_frames(map(game.picture, plies), len(plies), file.file, pace)
+                else:
+                    save(game.picture(last if ply is None else ply), file.file, kind)
+            return
+    if replay or delay is not None:
+        step_through(game.print_board, game.console.clear, ply or 0, last, delay)
+    else:
+        game.print_board(last if ply is None else ply)
+    game.print_moves()
+
+
+def _read(source: str, stated: "Stated", index: int) -> "RecordedGame":
+    from connectgen.cli.views.recorded import RecordedGame
     from connectgen.storage.reading.batches import read_game
     from connectgen.storage.reading.datasets import open_datasets
 
-    number = whole_number("--index", index)
     with open_datasets([source], stated) as (dataset, *others):
         if others:
             raise UsageError(f"{source} names several datasets, and show takes one")
-        known, stored = dataset.known_rules(), read_game(dataset, number)
+        rules, stored = dataset.known_rules(), read_game(dataset, index)
     stored.require_valid()
-    batch, console = stored.batch, terminal.console()
-    cells, result = cell_table(known)[batch.moves].tolist(), int(batch.result[0])
-    known = known.for_game(batch, 0)
-    if ply is not None and not 0 <= ply <= len(cells):
-        raise UsageError(f"game {number} has {len(cells)} plies, so --ply runs from 0 to that")
-    x, o = (
-        terminal.short(batch.players[side[0]] or "0") for side in (batch.player_x, batch.player_o)
-    )
-
-    def draw(plies: int) -> None:
-        game = Playthrough(known, cells[:plies])
-        console.print(f"Game {number}: {known}. X is {x}, O is {o}.\n")
-        console.print(draw_game(game))
-        end, margin = int(batch.end[0]), float(batch.margin[0])
-        if not batch.imported:
-            end, margin = game.end or end or RESIGNED, game.margin
-        state = f"{'XO'[game.side]} to move." if cells[plies:] else outcome(result, end, margin)
-        console.print(f"Ply {plies} of {len(cells)}. {state}")
-
-    if replay or delay is not None:
-        from connectgen.cli.replay import step_through
-
-        step_through(draw, console.clear, ply or 0, len(cells), delay)
-    else:
-        draw(len(cells) if ply is None else ply)
-    console.print(f"Moves: {' '.join(map(known.move_name, cells))}")
-    if known.line_length:
-        console.print("As a clipboard string, whose moves are hashes:")
-        digits = int(batch.skill_x[0]), int(batch.skill_o[0])
-        console.print(clipboard_string(known, batch.moves.tolist(), result, *digits))
+    return RecordedGame(terminal.console(), rules, stored.batch, index)

@@ -4,10 +4,11 @@ from typing import TYPE_CHECKING, Annotated
 
 from connectgen.cli import options, terminal
 from connectgen.cli.options import value
-from connectgen.core.errors import UsageError, require_extra
+from connectgen.core.errors import DataError, UsageError, require_extra
 from connectgen.games.spec import Rules
 
 if TYPE_CHECKING:
+    from connectgen.analysis.explorer import Explorer
     from connectgen.analysis.statistics import Statistics
     from connectgen.storage.manifest import Run
 
@@ -15,6 +16,9 @@ if TYPE_CHECKING:
 def stats(
     *,
     inputs: options.Inputs,
+    after: Annotated[
+        str | None, value("MOVES", "Only the games that begin so, and each next move.")
+    ] = None,
     plot: Annotated[Path | None, value("FILE", "Also draw them, as NAME.png or NAME.svg.")] = None,
     card: Annotated[Path | None, value("FILE", "Also write a Hugging Face dataset card.")] = None,
     stated: options.StatedInputs,
@@ -27,13 +31,18 @@ def stats(
     \b
     Examples:
       connectgen stats games.csv --plot games.png
+      connectgen stats othello.parquet --after f5d6
       connectgen stats games/ --card games/README.md
     """
+    from connectgen.analysis.explorer import Explorer
     from connectgen.jobs import card as cards
     from connectgen.jobs.stats import common_rules, count
     from connectgen.storage.reading.datasets import open_datasets
+    from connectgen.storage.reading.merging import required_rules
     from connectgen.storage.writing.staging import Staged
 
+    if card and after is not None:
+        raise UsageError("a card describes the whole dataset, so --card cannot go with --after")
     if plot and plot.suffix.lower() not in (".png", ".svg"):
         raise UsageError(f"cannot draw {plot}: --plot takes NAME.png or NAME.svg")
     if card and card.suffix.lower() != ".md":
@@ -50,8 +59,11 @@ def stats(
                 return
         datasets = held.enter_context(open_datasets(inputs, stated))
         rules = common_rules(datasets)
+        explorer = None if after is None else Explorer.after(required_rules(datasets), after)
         with terminal.progress() as progress:
-            statistics = count(datasets, rules, workers, progress)
+            statistics = count(datasets, rules, workers, progress, explorer)
+        if plot and not statistics.tally.games:
+            raise DataError("no game begins with those moves, so there is nothing to plot")
         if plot:
             from connectgen.analysis.plot import draw
 
@@ -64,24 +76,36 @@ def stats(
             )
             page.commit()
     runs = [run for dataset in datasets if dataset.manifest for run in dataset.manifest.runs]
-    _report(statistics, rules, runs, as_json)
+    _report(statistics, rules, runs, explorer, as_json)
 
 
 def _report(
-    statistics: "Statistics", rules: Rules | None, runs: list["Run"], as_json: bool
+    statistics: "Statistics",
+    rules: Rules | None,
+    runs: list["Run"],
+    explorer: "Explorer | None",
+    as_json: bool,
 ) -> None:
     from connectgen.analysis.variety import warn_of_repeats
 
     report = statistics.to_json(details=True)
+    report |= {"next_moves": explorer.next_moves()} if explorer else {}
     if as_json:
         terminal.print_json(report)
+    elif explorer and not report["games"]:
+        print("No game begins with those moves.")
     else:
-        from connectgen.cli.views.statistics import print_first_moves, print_lengths, print_summary
+        from connectgen.cli.views import statistics as views
 
         console = terminal.console()
-        print_summary(console, report, rules, {})
-        print_lengths(console, statistics.tally)
-        print_first_moves(console, statistics.tally, rules)
+        views.print_summary(console, report, rules, {})
+        if explorer:
+            views.print_next_moves(console, report["next_moves"], "XO"[len(explorer.start) & 1])
+        else:
+            views.print_lengths(console, statistics.tally)
+            views.print_first_moves(console, statistics.tally, rules)
+    if not report["games"]:
+        return
     players = [player for run in runs for player in (*run.players_x, *run.players_o)]
     warn_of_repeats(
         report, statistics.rules, players, min((run.opening for run in runs), default=0)

@@ -4,7 +4,7 @@ from rich.console import Console
 from rich.text import Text
 
 from connectgen.cli import terminal
-from connectgen.cli.views.board import STONES, axes, grid, heat, heat_style, outcome
+from connectgen.cli.views.board import STONES, axes, grid, heat, heat_style
 from connectgen.core.numbers import SKILLS
 from connectgen.engine.playthrough import Playthrough
 from connectgen.engine.positions import RESIGN
@@ -17,11 +17,7 @@ LEGEND = "Heat map: X wants it (green), O does (red), or B for both; 1 to 9 is h
 def print_opinion(
     console: Console, game: Playthrough, player: PlayerSpec, opinion: Opinion
 ) -> None:
-    rules = game.rules
-    names = {
-        cell: f"{score:.2f}" if isinstance(score, float) else str(score)
-        for cell, score in opinion.scores.items()
-    }
+    rules, names = game.rules, opinion.written_scores
     width = max(3, *map(len, names.values()), 0) + 1
 
     def stone(cell: int, width: int) -> Text:
@@ -52,7 +48,7 @@ def print_opinion(
 
 def _verdict(game: Playthrough, player: PlayerSpec, opinion: Opinion, passing: str | None) -> str:
     if opinion.move is None:
-        return f"The game is over. {outcome(game.result, game.end, game.margin)}"
+        return f"The game is over. {game.state}"
     rules, name = game.rules, terminal.short(player.label)
     who = f"{'XO'[game.side]} to move: {'skill ' * name[0].isdigit()}{name}"
     if opinion.move == RESIGN:

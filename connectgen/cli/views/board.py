@@ -6,7 +6,6 @@ import numpy as np
 from rich.text import Text
 
 from connectgen.core.batch import Array
-from connectgen.core.endings import FORFEIT, RESIGNED, TIME
 from connectgen.engine.playthrough import Playthrough
 from connectgen.games.interface import WINNING
 from connectgen.games.spec import MAX_SIDE, Rules
@@ -82,17 +81,14 @@ def draw_game(game: Playthrough, playing: bool = False, hints: bool = False) -> 
         return Text(f"{name}{mark}".rjust(width), heat_style(*wants[:, at]))
 
     across, down = ([""] * rules.columns, [""] * rules.rows) if named else axes(rules)
-    text = grid(across, down, width, cell, rules)
+
+    def clickable(at: int) -> Text:
+        (text := cell(at)).apply_meta({"cell": at})
+        return text
+
+    text = grid(across, down, width, clickable, rules)
     if caption := rules.caption(game):
         text.append(f"\n{caption}")
     if moves:
         text.append(f"\nLast move: {'OX'[game.side]} {rules.move_name(moves[-1])}.")
     return text
-
-
-def outcome(result: int, end: int, margin: float) -> str:
-    if result not in STONES:
-        return "The record gives no result." if result else "A draw."
-    ways = {RESIGNED: " by resignation", TIME: " on time", FORFEIT: " by forfeit"}
-    how = ways.get(end, "" if np.isnan(margin) else f" by {abs(margin):g}")
-    return f"{STONES[result][0]} wins{how}."

@@ -107,3 +107,18 @@ def print_first_moves(console: Console, tally: Tally, rules: Rules | None) -> No
     else:  # only the hashes are known: a across, and b down
         down, across = ([*map(str, range(count))] for count in scores.shape)
         console.print(grid(across, down, 4, cell), end="")
+
+
+def print_next_moves(console: Console, moves: list[dict[str, Any]], side: str) -> None:
+    rows = (
+        (
+            each["move"],
+            *(f"{each[key]:,}" for key in ("games", *RESULTS)),
+            "" if each["score"] is None else f"{each['score']:.1%}",
+            "{:.1%} to {:.1%}".format(*each["interval"]),
+        )
+        for each in moves
+    )
+    headings = "Next", "games", *RESULTS.values(), f"{side}'s score", "95% interval"
+    console.print("", table(headings, rows))
+    console.print("\nA score says how these players fared after a move, and not how good it is.")

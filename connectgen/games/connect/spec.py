@@ -7,9 +7,12 @@ from string import ascii_lowercase
 from typing import TYPE_CHECKING
 
 from connectgen.games.spec import (
+    BLACK_AND_WHITE,
     BOARD,
     MAX_SIDE,
+    WOOD,
     Costs,
+    Look,
     Option,
     Rules,
     Symmetry,
@@ -147,6 +150,21 @@ class ConnectRules(Rules):
         if self.gravity:
             return f"a column from 1 to {self.columns}"
         return "a cell from 1 to 9" if self.cells == 9 else super().how_to_write()
+
+    def summary(self) -> str:
+        turn = "drop a piece into a column, where it falls to the lowest empty cell"
+        length = f"exactly {self.connect}" if self.exact else self.connect
+        return (
+            f"X and O take turns to {turn if self.gravity else 'mark an empty cell'}. The first "
+            f"with {length} in a row, column or "
+            "diagonal wins, and a full board is a draw."
+        )
+
+    @property
+    def look(self) -> Look:
+        if self.gravity:
+            return Look("#c3daf5", ("#8e1220", "#eab41c"), holes=True)
+        return Look(WOOD, BLACK_AND_WHITE, on_lines=True) if self.connect >= 5 else Look()
 
     def axes(self) -> tuple[Sequence[str], Sequence[str]] | None:
         if self.gravity:

@@ -5,7 +5,17 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from connectgen.core.errors import UsageError
-from connectgen.games.spec import BOARD, Costs, Option, Rules, Symmetry, check_choice
+from connectgen.games.spec import (
+    BLACK_AND_WHITE,
+    BOARD,
+    WOOD,
+    Costs,
+    Look,
+    Option,
+    Rules,
+    Symmetry,
+    check_choice,
+)
 
 if TYPE_CHECKING:
     from connectgen.core.batch import Array, Batch
@@ -80,6 +90,27 @@ class GoRules(Rules):
 
     def how_to_write(self) -> str:
         return f"a point from A1 to {self.cell_name(self.columns - 1)}, or pass"
+
+    def summary(self) -> str:
+        repeat = "retake a ko at once" if self.ko == "simple" else "repeat an earlier board"
+        return (
+            "The game is Go, and X is Black. X and O take turns to place a stone or to pass. A "
+            "chain with no liberty is captured. A move may not be suicide, nor "
+            f"{repeat}. Two passes in a row end the game, and every stone then counts as alive. "
+            f"The side with more stones and territory wins, with a komi of {self.komi:g} for O."
+        )
+
+    @property
+    def look(self) -> Look:
+        def star_lines(side: int) -> list[int]:
+            edge = 3 if side >= 12 else 2
+            return [edge, side - 1 - edge, *[side // 2] * (side >= 15 and side % 2)] * (side >= 8)
+
+        stars = [
+            b * self.columns + a for b in star_lines(self.rows) for a in star_lines(self.columns)
+        ]
+        centre = [self.cells // 2] * (self.cells % 2)
+        return Look(WOOD, BLACK_AND_WHITE, on_lines=True, dots=(*stars, *centre))
 
     def axes(self) -> tuple[Sequence[str], Sequence[str]]:
         return LETTERS[: self.columns], [str(self.rows - b) for b in range(self.rows)]

@@ -7,7 +7,17 @@ from typing import TYPE_CHECKING
 
 from connectgen.core.endings import new_ending
 from connectgen.core.errors import UsageError
-from connectgen.games.spec import BOARD, Costs, Option, Rules, Symmetry, check_choice
+from connectgen.games.spec import (
+    BLACK_AND_WHITE,
+    BOARD,
+    WOOD,
+    Costs,
+    Look,
+    Option,
+    Rules,
+    Symmetry,
+    check_choice,
+)
 
 if TYPE_CHECKING:
     from connectgen.core.batch import Array
@@ -95,6 +105,21 @@ class HexRules(Rules):
 
     def how_to_write(self) -> str:
         return f"a cell from a1 to {self.cell_name(self.cells - 1)}" + ", or swap" * self.swap
+
+    def summary(self) -> str:
+        swap = (
+            " As its first move, O may swap: X's stone becomes O's, with its row and column "
+            "exchanged."
+        )
+        return (
+            "The game is Hex. X and O take turns to place a stone on an empty cell. X wins by "
+            "joining the top row to the bottom row, and O the left side to the right. A cell "
+            "touches the two beside it, and the nearest two in the rows above and below, as drawn."
+        ) + swap * self.swap
+
+    @property
+    def look(self) -> Look:
+        return Look(WOOD, BLACK_AND_WHITE)
 
     def axes(self) -> tuple[Sequence[str], Sequence[str]]:
         return ascii_lowercase[: self.columns], [str(b + 1) for b in range(self.rows)]

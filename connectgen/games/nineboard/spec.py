@@ -47,6 +47,13 @@ class NineboardRules(NestedRules):
     def file_words(self) -> list[object]:
         return [self.game, self.when_full]
 
+    def summary(self) -> str:
+        then = "the game is drawn" if self.when_full == "draw" else "any board will do"
+        return (
+            f"{super().summary()} If that board is full, {then}. The first with three in a row in "
+            "any one board wins."
+        )
+
     def winning_cells(self, board: "Array", last: int) -> set[int]:
         top, left = (3 * (place // 3) for place in divmod(last, 9))
         area = range(left, left + 3), range(top, top + 3)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from connectgen.games.spec import BOARD, Costs, Rules, Symmetry, check_choice
+from connectgen.games.spec import BLACK_AND_WHITE, BOARD, Costs, Look, Rules, Symmetry, check_choice
 
 if TYPE_CHECKING:
     from connectgen.engine.playthrough import Playthrough
@@ -88,6 +88,18 @@ class OthelloRules(Rules):
 
     def how_to_write(self) -> str:
         return f"a cell from a1 to {self.cell_name(self.cells - 1)}, or pass"
+
+    def summary(self) -> str:
+        return (
+            "The game is Othello. X and O take turns to place a disc so that it encloses at least "
+            "one straight run of the opponent's discs against one of their own. Every enclosed "
+            "run flips. A side with no such move must pass. When neither can move, the side with "
+            "more discs wins."
+        )
+
+    @property
+    def look(self) -> Look:
+        return Look("#5fae7c", BLACK_AND_WHITE)
 
     def axes(self) -> tuple[Sequence[str], Sequence[str]]:
         return LETTERS[: self.columns], [str(b + 1) for b in range(self.rows)]

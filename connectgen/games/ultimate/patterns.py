@@ -88,6 +88,6 @@ def expertise(rules: UltimateRules) -> Expertise:
         lambda: UltimatePatterns(new_record(TABLES, grade=_grade_table()), build_game(rules)),
         nested_state(POSITION),
         _ties,
-        Style(margin=400, margin_step=150),
+        Style(margin=170, margin_step=120, reduction=12, history=19, forced_cost=3),
         Course(games=700_000, nodes=100, longest_opening=12, rate=0.02, noise=60),
     )

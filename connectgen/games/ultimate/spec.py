@@ -40,6 +40,13 @@ class UltimateRules(NestedRules):
     def costs(self) -> Costs:
         return Costs(scored_move=3e-7)
 
+    def summary(self) -> str:
+        return (
+            f"{super().summary()} Three in a row win a board. A board that is won or full is "
+            "closed, and a side that is sent there may play in any open one. The first with "
+            "three boards in a row wins."
+        )
+
     def winning_cells(self, board: "Array", last: int) -> set[int]:
         """The small lines that won the three boards in a line."""
         small = board.reshape(3, 3, 3, 3).transpose(0, 2, 1, 3).reshape(9, 9)
@@ -52,6 +59,14 @@ class UltimateRules(NestedRules):
             27 * (each // 3) + 3 * (each % 3) + 9 * (slot // 3) + slot % 3
             for each in boards
             for slot in lines[each]
+        }
+
+    def won_boxes(self, game: "Playthrough") -> dict[int, int]:
+        return {
+            27 * (board // 3) + 3 * (board % 3) + 10: stone
+            for stone, boards in zip((1, -1), game.record["won"].tolist(), strict=True)
+            for board in range(9)
+            if boards >> board & 1
         }
 
     def caption(self, game: "Playthrough") -> str:

@@ -1,4 +1,4 @@
-"""Files of training rows: `.npz`, `.parquet` and `.csv`, written a few rows at a time.
+"""Files of training rows: `.npz`, `.parquet`, `.csv` and `.jsonl`, written a few rows at a time.
 
 `encode` may run in any worker. `write` takes its results in order, and `finish` ends the file.
 """
@@ -9,7 +9,7 @@ import zipfile
 from abc import ABC, abstractmethod
 from contextlib import suppress
 from pathlib import Path
-from typing import IO, Any, BinaryIO
+from typing import IO, Any, BinaryIO, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -25,24 +25,36 @@ from connectgen.storage.formats.parquet import files as parquet
 from connectgen.storage.formats.parquet import pages
 from connectgen.storage.formats.parquet.blocks import MAGIC, footer, through_pyarrow
 from connectgen.storage.formats.parquet.columns import IN_LIST, KIND_OF, Column, flat, row_groups
+from connectgen.storage.formats.text.tasks import TaskLayout
 from connectgen.storage.manifest import Manifest, parse_manifest
 from connectgen.storage.sidecars import read_sidecar
 from connectgen.storage.writing.blocks import BlockFile
 
-_BY_TOKEN = ("tokens", "boards")
+_BY_TOKEN = ("tokens", "boards", "legal", "side", "flips")
+
+
+class RowForm(NamedTuple):
+    """What the arrays alone do not say of how they are written."""
+
+    padding: int = PADDING  # fills the short rows of `tokens`
+    tasks: TaskLayout | None = None  # for rows that become text
+
+
+def _by_token(rows: Rows) -> set[str]:
+    return rows.keys() & _BY_TOKEN if "tokens" in rows else set()
 
 
 class RowFile(ABC):
     encodes = True  # or else `encode` passes the rows on as they are
 
-    def __init__(self, name: str, file: BinaryIO, like: Rows, padding: int, scratch: Path) -> None:
-        """`like` has the columns and no rows, and `padding` fills the short rows of `tokens`."""
+    def __init__(self, name: str, file: BinaryIO, like: Rows, form: RowForm, scratch: Path) -> None:
+        """`like` has the columns and no rows."""
         self.blocks = BlockFile(name, file)
-        self.like, self.padding, self.scratch = like, padding, scratch
+        self.like, self.form, self.scratch = like, form, scratch
 
     @staticmethod
     @abstractmethod
-    def encode(rows: Rows, padding: int) -> Any: ...
+    def encode(rows: Rows, form: RowForm) -> Any: ...
 
     def write(self, encoded: Any) -> None:
         self.blocks.append(encoded)
@@ -57,18 +69,18 @@ class ParquetRows(RowFile):
         self.blocks.append(Block(MAGIC))
 
     @staticmethod
-    def encode(rows: Rows, padding: int) -> Block:
-        if not count_rows(rows) or rows.keys() & {"player", "boards"}:
-            return through_pyarrow(_to_arrow(rows, padding), first=False, compression="zstd")
-        columns = [_column(*item, padding) for item in rows.items()]
+    def encode(rows: Rows, form: RowForm) -> Block:
+        if form.tasks or not count_rows(rows) or "player" in rows or len(_by_token(rows)) > 1:
+            return through_pyarrow(_to_arrow(rows, form), first=False, compression="zstd")
+        columns = [_column(*item, form.padding) for item in rows.items()]
         return row_groups([(columns, count_rows(rows))], first=False, compressed=True)
 
     def finish(self, manifest: Manifest) -> None:
         """Arrow's own schema is what keeps the boards' sizes fixed."""
         if not self.blocks.indexes:
-            self.write(self.encode(self.like, self.padding))
+            self.write(self.encode(self.like, self.form))
         metadata = {KEY: manifest.to_bytes().strip()}
-        schema = _to_arrow(self.like, self.padding).schema.with_metadata(metadata)
+        schema = _to_arrow(self.like, self.form).schema.with_metadata(metadata)
         metadata["ARROW:schema"] = base64.b64encode(schema.serialize())
         self.blocks.end(footer(self.blocks.indexes, metadata))
 
@@ -79,11 +91,21 @@ class CsvRows(RowFile):
         self.blocks.append(Block(",".join(self.like).encode() + b"\n"))
 
     @staticmethod
-    def encode(rows: Rows, padding: int) -> Block:
+    def encode(rows: Rows, form: RowForm) -> Block:
         sink = pa.BufferOutputStream()
         options = csv.WriteOptions(include_header=False, quoting_style="none")
-        csv.write_csv(_to_arrow(rows, padding), sink, options)
+        csv.write_csv(_to_arrow(rows, form), sink, options)
         return Block(sink.getvalue())
+
+    def finish(self, manifest: Manifest) -> None:
+        pass
+
+
+class JsonRows(RowFile):
+    @staticmethod
+    def encode(rows: Rows, form: RowForm) -> Block:
+        assert form.tasks
+        return Block(form.tasks.json_lines(rows))
 
     def finish(self, manifest: Manifest) -> None:
         pass
@@ -100,12 +122,12 @@ class NpzRows(RowFile):
         self.count = self.longest = 0
 
     @staticmethod
-    def encode(rows: Rows, padding: int) -> Rows:
+    def encode(rows: Rows, form: RowForm) -> Rows:
         return rows
 
     def write(self, encoded: Rows) -> None:
         self.count += count_rows(encoded)
-        if "tokens" in encoded and self.padding == PADDING:
+        if "tokens" in encoded and self.form.padding == PADDING:
             self.longest = max(self.longest, int((encoded["tokens"] != PADDING).any(axis=0).sum()))
         with reporting(RunError, f"write {self.blocks.name}"):
             for name, column in encoded.items():
@@ -123,7 +145,7 @@ class NpzRows(RowFile):
                 np.save(member, np.array(manifest.to_bytes().decode().strip()))
 
     def _copy(self, name: str, like: Array, spool: IO[bytes], member: IO[bytes]) -> None:
-        trimmed = name in _BY_TOKEN and self.padding == PADDING  # to the longest game
+        trimmed = name in _by_token(self.like) and self.form.padding == PADDING  # to the longest
         shape = (self.longest, *like.shape[2:]) if trimmed else like.shape[1:]
         header = np.lib.format.header_data_from_array_1_0(like) | {"shape": (self.count, *shape)}
         np.lib.format.write_array_header_1_0(member, header | {"fortran_order": False})
@@ -134,7 +156,12 @@ class NpzRows(RowFile):
             member.write(rows[:, : self.longest].tobytes() if trimmed else content)
 
 
-ROW_FILES: dict[str, type[RowFile]] = {"npz": NpzRows, "parquet": ParquetRows, "csv": CsvRows}
+ROW_FILES: dict[str, type[RowFile]] = {
+    "npz": NpzRows,
+    "parquet": ParquetRows,
+    "csv": CsvRows,
+    "jsonl": JsonRows,
+}
 
 
 def stored_manifest(path: Path) -> Manifest | None:
@@ -168,10 +195,13 @@ def _member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
     return archive.open(zipfile.ZipInfo(f"{name}.npy"), "w", force_zip64=True)
 
 
-def _to_arrow(rows: Rows, padding: int) -> Any:
+def _to_arrow(rows: Rows, form: RowForm) -> Any:
+    if form.tasks:
+        return form.tasks.table(rows)
+
     def convert(name: str, column: Array) -> Any:
-        if name in _BY_TOKEN:
-            filled = rows["tokens"] != padding
+        if name in _by_token(rows):
+            filled = rows["tokens"] != form.padding
             return arrow.lists(column[filled], offsets_of(filled.sum(axis=1)))
         if name == "player":
             return arrow.words((column == "O").astype(np.int32), ("X", "O")).cast(pa.string())

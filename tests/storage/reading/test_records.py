@@ -18,12 +18,12 @@ from connectgen.storage.reading.stated import Stated
 
 SHORTEST = "e6f4e3f6g5d6e7f5c5"  # X takes every disc
 GAMES = [SHORTEST, "f5d6c3"]
-PGN = f"""[Event "A"]\n[Black "Dark"]\n[White "Light"]\n[Result "64-0"]\n1. {SHORTEST} {{a rout}} 64-0
+PGN = f"""[Event "A"]\n[Black "Dark"]\n[White "Light"]\n[Result "64-0"]
+1. {SHORTEST} {{a rout}} 64-0
 
 [Black "Light"][White "Dark"][Result "20-44"] 1. F5 D6\n2. C3"""
-PSQ = (
-    "Piskvorky 15x15, 11:11, 0\n" + "".join(f"{a},1,0\n{a},2,9\n" for a in range(1, 5)) + "5,1,0\n"
-)
+PSQ = "Piskvorky 15x15, 11:11, 0\n" + "".join(f"{a},1,0\n{a},2,9\n" for a in range(1, 5))
+PSQ += "5,1,0\n"
 
 
 def wthor(lines, discs, count=None):

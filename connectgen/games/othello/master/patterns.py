@@ -28,7 +28,7 @@ STYLE = Style(
     margin=70, margin_step=45, reduction=0, sorting_depth=5, history=12, probcut=90,
     decisive=12 * DISC,
 )  # fmt: skip
-COURSE = Course(games=2_000_000, nodes=150, longest_opening=14, rate=0.006, noise=24)
+COURSE = Course(games=1_200_000, nodes=150, longest_opening=14, rate=0.008, noise=24)
 
 _QUARTER = np.array([[200, 20, 110, 100], [20, 0, 70, 80], [110, 70, 90, 90], [100, 80, 90, 90]])
 PRIORITY = np.pad(_QUARTER, (0, 4), "symmetric").ravel() << MOVE_BITS | np.arange(64)

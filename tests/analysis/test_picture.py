@@ -1,0 +1,58 @@
+"""Pictures: `show -o`, `analyze -o` and `connectgen.draw`."""
+
+import io
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from helpers import CLIPBOARD, EVERY_VARIANT, cells_in, cli, names, play, refusal
+from PIL import Image
+
+import connectgen
+from connectgen.analysis.picture import _Canvas
+from connectgen.engine.playthrough import Playthrough
+from connectgen.storage.reading.stated import Stated
+
+
+@pytest.mark.parametrize("rules", EVERY_VARIANT)
+def test_in_grey_each_cell_shows_what_is_on_it(rules):
+    (cells,) = cells_in(rules, play(rules, 1, 1))
+    game = Playthrough(rules, cells[: min(len(cells) - 1, 12)])
+    line = " ".join(map(rules.move_name, game.moves))
+    figure = connectgen.draw(line, game=rules.game, **Stated.of(rules).options)
+    grey = np.array(Image.open(io.BytesIO(figure._repr_png_())).convert("L"))[::-1]
+
+    def shade(offset):
+        x, y = figure.axes[0].transData.transform(_Canvas(game).centres + offset).astype(int).T
+        return grey[y, x].astype(int)
+
+    x, o, empty = (game.board == stone for stone in (1, -1, 0))
+    if rules.look.discs:
+        shades = shade((0.27, 0))
+        assert (
+            shades[x].max() + 100 < shades[o].min()
+            and shades[x].max() < shade((0.27, 0.1))[empty].min()
+        )
+    else:  # a cross covers its centre, and a nought does not
+        assert shade((0, 0))[x].max() + 80 < shade((0, 0))[o].min()
+        assert shade((0.28, 0))[o].max() + 80 < shade((0.28, 0))[empty].min()
+
+
+def test_show_and_analyze_write_each_kind():
+    for name in ("g.PNG", "g.svg", "g.gif"):
+        assert not cli(f"show '{CLIPBOARD}' -o {name}").out
+    cli("analyze tictactoe -p perfect --notation --moves 159 -o a.svg")
+    assert Image.open("g.PNG").format == "PNG" and Image.open("g.gif").n_frames == 7
+    assert ElementTree.parse("g.svg").getroot().tag.endswith("svg")
+    assert Path("a.svg").read_text().count("<!-- -1 -->") == 2  # the two corners that lose
+    assert "exists" in refusal(f"show '{CLIPBOARD}' -o g.svg")
+
+
+def test_a_picture_that_cannot_be_made_is_refused_before_any_work():
+    assert "NAME.gif" in refusal("show missing.csv -o g.jpg")
+    assert "NAME.png" in refusal("analyze -p perfect -o g.gif")
+    without = {"prepare": lambda: sys.modules.update(matplotlib=None)}
+    assert 'pip install ".[plot]"' in refusal("show missing.csv -o g.png", **without)
+    assert "occupied" in refusal("analyze tictactoe --notation --moves 11 -o g.png") and not names()

@@ -1,0 +1,82 @@
+"""The Gymnasium environments, and `Env.step` with a mask."""
+
+import gymnasium
+import numpy as np
+import pytest
+from gymnasium.utils.env_checker import check_env
+from helpers import slow
+
+import connectgen
+from connectgen.games.registry import PRESETS
+
+CONNECT4 = "connectgen.gym:connect4-v0"
+
+
+def test_step_moves_only_the_masked_games():
+    env = connectgen.Env("tictactoe", 3)
+    env.step([4, 99, 0], np.array([True, False, True]))
+    with pytest.raises(connectgen.UsageError, match="game 2"):
+        env.step([0, 0, 0], np.array([False, True, True]))
+    assert env.ply.tolist() == [1, 0, 1]
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("game", [g if g in ("connect4", "othello") else slow(g) for g in PRESETS])
+def test_check_env_passes_and_a_seed_repeats_an_episode(game):
+    env = gymnasium.make(f"connectgen.gym:{game}-v0", opponent=1)
+    check_env(env.unwrapped)
+
+    def episode(seed):
+        (planes, info), ended, seen = env.reset(seed=seed), False, []
+        while not ended:
+            assert (info["action_mask"] == env.unwrapped.action_masks()).all()
+            planes, reward, ended, _, info = env.step(info["action_mask"].argmax())
+            seen.append((planes.tobytes(), reward))
+        return seen
+
+    assert episode(1) == episode(1) != episode(2)
+
+
+@pytest.mark.parametrize("side", ["X", "O"])
+def test_rewards_are_the_agents_own_and_an_illegal_action_loses(side):
+    env = gymnasium.make("connectgen.gym:tictactoe-v0", opponent=5, side=side, render_mode="ansi")
+    rewards = set()
+    for seed in range(30):
+        (planes, info), ended = env.reset(seed=seed), False
+        assert planes[3].all() == (side == "X") and planes[1].sum() == env.render().count("X")
+        while not ended:
+            _, reward, ended, _, info = env.step(env.action_space.sample(info["action_mask"]))
+        rewards.add(reward)
+    assert -1 in rewards and 1 not in rewards
+    env.reset(seed=1)
+    env.step(action := env.unwrapped.action_masks().argmax())
+    assert env.step(action)[1:3] == (-1, True)
+
+
+@pytest.mark.parametrize("mode", ["NextStep", "SameStep"])
+def test_the_vector_form_restarts_each_game_by_itself(mode):
+    def run(seed):
+        games = gymnasium.make_vec(CONNECT4, 200, opponent="shuffle", autoreset_mode=mode)
+        (planes, info), results, ended = games.reset(seed=seed), [], np.zeros(200, bool)
+        assert games.single_action_space.n == 7 and 50 < planes[:, 3, 0, 0].sum() < 150
+        for _ in range(60):
+            playing = ~ended | (mode == "SameStep")
+            open_columns = ~planes[:, :2, 0].any(axis=1)
+            assert (info["action_mask"] == open_columns)[playing].all()
+            before = planes[:, 0].sum(axis=(1, 2))
+            planes, rewards, ended, _, info = games.step(open_columns.argmax(axis=1))
+            own = planes[:, 0].sum(axis=(1, 2))
+            assert (own == before + 1)[playing & ~ended].all() and not rewards[~ended].any()
+            assert not own[ended if mode == "SameStep" else ~playing].any()
+            results += rewards[ended].tolist()
+        return results
+
+    results = run(1)
+    assert results == run(1) and len(results) > 800 and {1, -1} <= set(results)
+
+
+def test_bad_settings_are_refused_at_once():
+    for options, cause in (({"side": "Z"}, "side is"), ({"opponent": "nobody"}, "unknown player")):
+        with pytest.raises(connectgen.UsageError, match=cause):
+            gymnasium.make(CONNECT4, **options)
+    assert gymnasium.make(CONNECT4, board="9x5", opponent=1).action_space.n == 9
