@@ -6,6 +6,7 @@ import sys
 
 import connectgen
 from benchmarks import (
+    bringing,
     commands,
     guided,
     labels,
@@ -23,6 +24,8 @@ SECTIONS = {
     "selfplay": selfplay.against_openspiel,
     "pgx": selfplay.against_pgx,
     "commands": commands.whole_commands,
+    "first": commands.first_use,
+    "bringing": bringing.paths,
     "outputs": outputs.shares_and_scaling,
     "stepping": guided.stepping,
     "guided": guided.searching,
@@ -39,6 +42,7 @@ LONG_SECTIONS = {
     "openspiel": strength.against_openspiel,
     "gnugo": strength.against_gnu_go,
     "scale": commands.at_scale,
+    "tasks": bringing.tasks_at_scale,
     "pons": labels.every_pons_set,
     "mctx": guided.agreement_with_mctx,
     "alphazero": quality.alphazero,

@@ -1,5 +1,6 @@
 """Whole commands, timed from outside."""
 
+import compileall
 import json
 import os
 import subprocess
@@ -15,6 +16,13 @@ from benchmarks.measure import Finished, Row, command, in_turn, ratios, typical
 HEADLINE = ("generate", "--board", "10x10", "--skill", 5, "--seed", 1, "-q")
 FORMATS = ("csv", "json", "parquet")
 READINGS = [(reader, suffix) for suffix in ("csv", "parquet") for reader in ("stats", "verify")]
+FIRST_USE = (
+    "generate -n 1000 --opening 4 -o g.parquet",
+    "verify g.parquet",
+    "show g.parquet",
+    "export g.parquet -o rows.npz",
+    "match -p 5 -p mcts:sims=100 -n 4",
+)
 ROUNDS = 11  # one run's time can stray by a third
 
 
@@ -43,6 +51,29 @@ def _start_up(folder: Path) -> Iterator[Row]:
     yield Row("`--help`", helps, " s", 0.3, 0.2, lower=True)
     yield Row("`generate -n 1000`, warm", warm, " s", 1.5, 1, lower=True)
     yield Row("the same on first use", [run.seconds for run in cold], " s", 20, 8, lower=True)
+
+
+def first_use() -> Iterator[Row]:
+    """A newcomer's first five commands, beside those of a clone of version 0.2 in RELEASE."""
+    if not (release := os.environ.get("RELEASE")):
+        raise ModuleNotFoundError(name="RELEASE")
+    compileall.compile_dir(Path(release, "connectgen"), quiet=1)
+
+    def seconds(package: Path) -> float:
+        with tempfile.TemporaryDirectory() as folder:
+            env = os.environ | {
+                "CONNECTGEN_CACHE_DIR": f"{folder}/cache",
+                "PYTHONPATH": str(package),
+            }
+            return sum(
+                command(*line.split(), "-q", env=env, cwd=folder).seconds for line in FIRST_USE
+            )
+
+    here = Path(connectgen.__file__).parent.parent
+    ours, theirs = in_turn(partial(seconds, here), partial(seconds, Path(release)), repeats=3)
+    times = {"ours": typical(ours, "s"), "peer": typical(theirs, "s")}
+    work = "the first five commands, from an empty cache"
+    yield Row(work, ratios(ours, theirs), "x", 0.65, 0.33, True, **times)
 
 
 def _headline(folder: Path) -> Iterator[Row]:

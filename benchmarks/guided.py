@@ -17,8 +17,8 @@ from connectgen.players.net import GAMES_A_TREE
 
 LANES, SIMS, BATCH = 1024, 32, 256
 PEERS = {"connect4": "connect_four", "othello": "othello", "go": "go_9x9"}
-STEPPING = {"connect4": (2.5, 8), "othello": (8, 20), "go": (50, 150)}
-SEARCHING = {"connect4": (2, 5), "othello": (10, 25), "go": (10, 25)}
+STEPPING = {"connect4": (4, 10), "othello": (8, 20), "go": (50, 150)}
+SEARCHING = {"connect4": (3, 6), "othello": (10, 25), "go": (10, 25)}
 
 
 def stepping() -> Iterator[Row]:

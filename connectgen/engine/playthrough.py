@@ -18,7 +18,7 @@ class Playthrough:
     def __init__(self, rules: Rules, cells: Iterable[int] = ()) -> None:
         self.rules = rules
         self.positions = Positions(rules)
-        self.positions.reset(LANE)
+        self.positions.records[0] = self.positions.game.start  # with no kernel to compile
         self.record = self.positions.records[0]
         for cell in cells:
             self.play(cell)

@@ -16,6 +16,7 @@ import time
 import zlib
 from collections.abc import Callable
 from contextlib import suppress
+from contextvars import ContextVar
 from functools import cache
 from importlib.util import resolve_name
 from pathlib import Path
@@ -49,6 +50,25 @@ def cache_folder() -> Path | None:
     return folder
 
 
+class _NotCompiled(Exception):
+    pass
+
+
+_ONLY_LOADING = ContextVar("only_loading", default=False)
+
+
+def is_compiled(work: Callable[[], object]) -> bool:
+    """Whether the cache has every kernel that this calls. It stops at the first that is missing."""
+    token = _ONLY_LOADING.set(True)
+    try:
+        work()
+    except _NotCompiled:
+        return False
+    finally:
+        _ONLY_LOADING.reset(token)
+    return True
+
+
 class KernelCache(NullCache):  # type: ignore[misc]
     def __init__(self, folder: Path, function: Callable[..., Any]) -> None:
         self.folder = folder
@@ -62,6 +82,8 @@ class KernelCache(NullCache):  # type: ignore[misc]
                 with suppress(OSError):
                     os.utime(path)
                 return internals.from_bytes(content[4:], target)
+        if _ONLY_LOADING.get():
+            raise _NotCompiled
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:

@@ -6,6 +6,7 @@ no bounds either, so whatever comes from a user is validated before it reaches a
 
 import logging
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
@@ -73,20 +74,18 @@ def fixed_for(kernel: F, *examples: Any) -> F:
     return cast(F, dispatcher.compile(tuple(map(numba.typeof, examples))))
 
 
+@cache
+def announce_compiling() -> None:
+    """Say, once, why the first use of a game or player is slow."""
+    cure = f"set {CACHE_DIR} to a writable folder to keep the result"
+    outlook = "later runs start at once" if cache_folder() else cure
+    logging.getLogger(__name__).info("Compiling for first use; %s.", outlook)
+
+
 class _Announcer(event.Listener):  # type: ignore[misc]
-    """Says, once, why the first use of a game or player is slow."""
-
-    said = False
-
     def on_start(self, compiling: Any) -> None:
-        if not self.said and compiling.data["dispatcher"].__module__.startswith("connectgen"):
-            self.said = True
-            outlook = (
-                "later runs start at once"
-                if cache_folder()
-                else f"set {CACHE_DIR} to a writable folder to keep the result"
-            )
-            logging.getLogger(__name__).info("Compiling for first use; %s.", outlook)
+        if compiling.data["dispatcher"].__module__.startswith("connectgen"):
+            announce_compiling()
 
     def on_end(self, compiling: Any) -> None:
         pass

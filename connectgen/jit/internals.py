@@ -57,19 +57,23 @@ class HelperCompiler(KernelCompiler):
     def __init__(self, typing: Any, target: Any, _: Any, *rest: Any) -> None:
         library = target.codegen().create_library("helper")
         _has(library, "_optimize_final_module", "_shared_module", "_final_module")
+        library.add_llvm_module = library._final_module.link_in  # with no passes of its own
         library._optimize_final_module = partial(self._set_aside, library)
         super().__init__(typing, target, library, *rest)
 
     @staticmethod
     def _set_aside(library: Any) -> None:
-        library._shared_module = library._final_module.clone()
-        for module, linkage in (
-            (library._shared_module, "linkonce_odr"),
-            (library._final_module, "available_externally"),
-        ):
-            for function in module.functions:
-                if not function.is_declaration:
-                    function.linkage = linkage
+        """Callers link the shared module. The final one, which becomes machine code, is hollow:
+        it keeps only the common variables, which numba fills in.
+        """
+        shared = library._shared_module = library._final_module
+        kept = (each for each in shared.global_variables if each.linkage == binding.Linkage.common)
+        library._final_module = binding.parse_assembly("\n".join(map(str, kept)))
+        library._final_module.triple = shared.triple
+        library._final_module.data_layout = shared.data_layout
+        for function in shared.functions:
+            if not function.is_declaration:
+                function.linkage = "linkonce_odr"
 
 
 def convert_arguments(dispatcher: Any, convert: Callable[[Any], Any]) -> None:

@@ -14,7 +14,8 @@ import numpy as np
 from connectgen.core.progress import Progress
 from connectgen.jit.decorators import NUMBA_VERSION
 from connectgen.jobs.generate import Generated, generate
-from connectgen.jobs.playing import chunk_size, warm_up
+from connectgen.jobs.playing import chunk_size
+from connectgen.jobs.warming import warm_up
 from connectgen.parallel.limits import usable_cpus
 from connectgen.selfplay.settings import Settings
 from connectgen.storage.formats import Encoding

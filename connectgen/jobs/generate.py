@@ -14,8 +14,8 @@ from connectgen.jobs.playing import (
     chunks,
     local_pool,
     makes_row_groups,
-    warm_up,
 )
+from connectgen.jobs.warming import warm_up
 from connectgen.selfplay.settings import Settings
 from connectgen.storage.manifest import Manifest
 from connectgen.storage.writing.encoding import EncodingJob, PlacedTask

@@ -17,7 +17,8 @@ from connectgen.core.progress import Progress, silent
 from connectgen.core.stop import Stop
 from connectgen.core.version import ENGINE_VERSION
 from connectgen.jobs.generate import Generated
-from connectgen.jobs.playing import chunk_size, local_pool, warm_up
+from connectgen.jobs.playing import chunk_size, local_pool
+from connectgen.jobs.warming import warm_up
 from connectgen.parallel.pool import Pool
 from connectgen.selfplay.driver import SelfPlay, game_seconds, games_at_once
 from connectgen.selfplay.settings import Settings

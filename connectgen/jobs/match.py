@@ -9,7 +9,8 @@ from connectgen.analysis.sprt import Sprt
 from connectgen.analysis.standings import Pair, Standings
 from connectgen.core.errors import UsageError
 from connectgen.core.progress import Progress, silent
-from connectgen.jobs.playing import PlayJob, chunks, local_pool, warm_up
+from connectgen.jobs.playing import PlayJob, chunks, local_pool
+from connectgen.jobs.warming import warm_up
 from connectgen.parallel.interrupts import uninterrupted
 from connectgen.players.spec import PlayerSpec
 from connectgen.selfplay.driver import require_search

@@ -1,7 +1,7 @@
 """Self-play in chunks: what a worker does with one, and which pool the chunks go to."""
 
 import time
-from collections import Counter, deque
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
@@ -12,12 +12,10 @@ from connectgen.core.batch import Batch, concatenate
 from connectgen.core.numbers import round_size
 from connectgen.core.stop import Stop
 from connectgen.parallel.choice import open_pool
-from connectgen.parallel.pool import Apply, Job, Pool
-from connectgen.parallel.threads import Threads
+from connectgen.parallel.pool import Job, Pool
 from connectgen.players.registry import require_memory
 from connectgen.selfplay.driver import SelfPlay, game_seconds, games_at_once
 from connectgen.selfplay.settings import Settings
-from connectgen.storage.writing.encoding import BatchEncoder
 
 CHUNK_SECONDS = 0.05
 CHUNK_MOVES = 2_500_000  # if every game had the greatest length
@@ -93,17 +91,6 @@ class PlayJob:
 
         with ExitStack() as seated:
             yield play
-
-
-def warm_up(runs: Sequence[Settings], encoder: BatchEncoder) -> None:
-    """Compile once, here, what every worker will need. This also refuses impossible players."""
-
-    def work(run: int) -> None:
-        with SelfPlay(runs[run], Stop()) as table:
-            encoder.warm_up(table.play(range(0)))
-
-    with Threads(Apply(work), 1) as pool:  # which leaves this thread to hear Ctrl-C
-        deque(pool.map(range(len(runs))), maxlen=0)
 
 
 def local_pool(

@@ -17,6 +17,10 @@ def allow_processes() -> None:
     _command_process = os.getpid()
 
 
+def has_processes() -> bool:
+    return _command_process == os.getpid()
+
+
 def open_pool(
     job: Job,
     workers: int,
@@ -25,7 +29,7 @@ def open_pool(
     may_fork: bool = True,
 ) -> Pool:
     """Processes if they are wanted and allowed, or else threads: `on_threads` of them, if given."""
-    if wants_processes and _command_process == os.getpid():
+    if wants_processes and has_processes():
         from connectgen.parallel.processes import Processes
 
         return Processes(job, workers, may_fork)

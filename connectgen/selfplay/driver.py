@@ -72,7 +72,8 @@ class SelfPlay:
         self._exits = ExitStack()
         self.players: dict[PlayerSpec, Player] = {}
         if self.stepwise:
-            for seat in dict.fromkeys([RANDOM, *self.seats]):
+            opens_at_random = settings.opening and not settings.openings
+            for seat in dict.fromkeys([RANDOM] * bool(opens_at_random) + self.seats):
                 self.players[seat] = make_player(settings.as_played(seat), settings.rules, stop)
                 self._exits.callback(self.players[seat].close)
                 if settings.forfeit:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from connectgen.analysis.fingerprints import game_fingerprints, position_fingerprints
-from connectgen.core.batch import NO_RESULT, Array, Batch
+from connectgen.core.batch import NO_RESULT, Array, Batch, offsets_of
 from connectgen.core.endings import RESIGNED, UNSAID
 from connectgen.engine.replay import replay, view_plies
 from connectgen.games.spec import Rules
@@ -81,10 +81,13 @@ def _choose_plies(recipe: Recipe, batch: Batch) -> tuple[Array, Array]:
         low = batch.opening_plies.astype(np.int64)
     high = plies if recipe.max_ply is None else np.minimum(plies, recipe.max_ply + 1)
     wanted = np.clip(high - low, 0, recipe.sample)
-    chosen = np.empty(wanted.sum(), np.int64)
+    games = np.repeat(np.arange(len(batch)), wanted)
+    if not recipe.sample:
+        return games, np.arange(len(games)) + (low - offsets_of(wanted)[:-1]).take(games)
+    chosen = np.empty(len(games), np.int64)
     streams = rng.streams_for(recipe.seed, rng.SAMPLING, batch.game_id)
     _sample_plies(low, high, wanted, streams, chosen)
-    return np.repeat(np.arange(len(batch)), wanted), chosen
+    return games, chosen
 
 
 @kernel

@@ -1,7 +1,6 @@
 """Pictures: `show -o`, `analyze -o` and `connectgen.draw`."""
 
 import io
-import sys
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -53,6 +52,8 @@ def test_show_and_analyze_write_each_kind():
 def test_a_picture_that_cannot_be_made_is_refused_before_any_work():
     assert "NAME.gif" in refusal("show missing.csv -o g.jpg")
     assert "NAME.png" in refusal("analyze -p perfect -o g.gif")
-    without = {"prepare": lambda: sys.modules.update(matplotlib=None)}
+    without = {"env": {"PYTHONPATH": "."}}
+    Path("matplotlib.py").write_text("raise ImportError")
     assert 'pip install ".[plot]"' in refusal("show missing.csv -o g.png", **without)
-    assert "occupied" in refusal("analyze tictactoe --notation --moves 11 -o g.png") and not names()
+    assert "occupied" in refusal("analyze tictactoe --notation --moves 11 -o g.png")
+    assert not [name for name in names() if "g." in name]

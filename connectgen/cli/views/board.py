@@ -63,10 +63,10 @@ def draw_game(game: Playthrough, playing: bool = False, hints: bool = False) -> 
     rules, line, moves, legal = game.rules, game.winning_cells, game.moves, game.legal
     named = playing and not rules.axes()
     width = len(rules.cell_name(0)) + 2 if named else 3 + rules.slanted
-    wants = heat(game) * legal[:-1] * hints
+    wants = heat(game) * legal[:-1] if hints else np.zeros((2, rules.cells))
     most = wants.max(axis=0)
     good = most > max(np.sort(most)[:-GOOD_CELLS].max(initial=0), most[legal[:-1]].min(initial=1))
-    urgent = game.positions.cell_worth(0).max(axis=0) == WINNING
+    urgent = game.positions.cell_worth(0).max(axis=0) == WINNING if hints else good
 
     def cell(at: int) -> Text:
         if stone := int(game.board[at]):

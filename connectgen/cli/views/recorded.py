@@ -2,6 +2,7 @@
 
 from typing import Any
 
+import numpy as np
 from rich.console import Console
 
 from connectgen.cli.terminal import short
@@ -9,7 +10,8 @@ from connectgen.cli.views.board import draw_game
 from connectgen.core.batch import NO_RESULT, Batch
 from connectgen.core.endings import RESIGNED, outcome
 from connectgen.engine.cells import cell_table
-from connectgen.engine.playthrough import Playthrough
+from connectgen.engine.playthrough import LANE, Playthrough
+from connectgen.engine.replay import restore_plies
 from connectgen.games.spec import Rules
 from connectgen.storage.formats.text.clipboard import clipboard_string
 
@@ -25,7 +27,8 @@ class RecordedGame:
         self.cells: list[int] = cell_table(rules)[one.moves].tolist()
 
     def _after(self, plies: int) -> tuple[Playthrough, str]:
-        game, one = Playthrough(self.rules, self.cells[:plies]), self.one
+        game, one = Playthrough(self.rules), self.one
+        restore_plies(game.positions, one, LANE, np.array([plies]))
         end, margin = int(one.end[0]), float(one.margin[0])
         if not one.imported:
             end, margin = game.end or end or RESIGNED, game.margin

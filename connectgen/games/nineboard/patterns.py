@@ -71,5 +71,5 @@ def expertise(rules: NineboardRules) -> Expertise:
         nested_state(POSITION),
         lambda: joined_ties(*[board_ties()] * 2, *[mask_ties()] * 2, np.arange(300)),
         Style(margin=590, margin_step=260, reduction=10, sorting_depth=4, forced_cost=2),
-        Course(games=1_500_000, nodes=150, longest_opening=8, rate=0.04, noise=120),
+        Course(games=600_000, nodes=150, longest_opening=8, rate=0.06, noise=120),
     )

@@ -89,5 +89,5 @@ def expertise(rules: UltimateRules) -> Expertise:
         nested_state(POSITION),
         _ties,
         Style(margin=170, margin_step=120, reduction=12, history=19, forced_cost=3),
-        Course(games=700_000, nodes=100, longest_opening=12, rate=0.02, noise=60),
+        Course(games=700_000, nodes=70, longest_opening=12, rate=0.04, noise=60),
     )

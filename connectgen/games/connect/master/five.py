@@ -51,7 +51,7 @@ from connectgen.jit.simd.blocks import BLOCK, block_at_least, block_max
 STYLE = Style(
     margin=290, margin_step=300, width=4, width_step=2, reduction=20, history=6, forced_cost=1
 )
-COURSE = Course(games=150_000, nodes=400, longest_opening=8, rate=0.004)
+COURSE = Course(games=300_000, nodes=250, longest_opening=8, rate=0.06, noise=50)
 SPREAD = 3 * UNIT  # a quiet move whose priority is further below the best is not listed
 LONGEST_VCF = 12  # fours in a row
 

@@ -174,5 +174,5 @@ EXPERTISE = Expertise(
     state_layout(levels=(_LEVEL, LEVELS + 2)),
     lambda: tuples.staged_ties(np.r_[_tuples().ties, THREATS:SIDE_SIZE], 2)[:1],
     Style(margin=560, margin_step=320, sorting_depth=4, history=22, forced_cost=3),
-    Course(games=1_500_000, nodes=150, longest_opening=14, rate=0.03, noise=120),
+    Course(games=1_500_000, nodes=150, longest_opening=14, rate=0.07, noise=120),
 )
