@@ -14,17 +14,12 @@ from typing import Annotated
 import typer
 
 from connectgen.cli.command import command
-from connectgen.cli.help import GroupedHelp
-from connectgen.cli.parsing import Group
+from connectgen.cli.help import COMMANDS, GroupedCommands, GroupedHelp
 from connectgen.cli.terminal import say
 from connectgen.core.version import VERSION
 from connectgen.parallel.limits import keep_freed_memory
 
-# In the order of --help. Each has a module in commands/, and all but train a function of its name.
-COMMANDS = (
-    "generate", "stats", "verify", "convert", "show", "analyze", "review", "match", "export",
-    "play", "bench", "train", "check",
-)  # fmt: skip
+NAMES = [name for names in COMMANDS.values() for name in names]
 
 
 def _version(asked: bool) -> None:
@@ -46,9 +41,9 @@ def connectgen(
     """
 
 
-def program(names: Iterable[str] = COMMANDS) -> typer.Typer:
+def program(names: Iterable[str] = NAMES) -> typer.Typer:
     app = typer.Typer(
-        cls=Group,
+        cls=GroupedCommands,
         callback=connectgen,
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
@@ -80,8 +75,8 @@ def run() -> None:
     sys.stderr = sys.stderr or Path(os.devnull).open("w")  # noqa: SIM115
     keep_freed_memory()
     arguments = sys.argv[1:] or ["--help"]
-    named = [name for name in arguments[:1] if name in COMMANDS]
-    app = program(named or COMMANDS)  # each takes a few milliseconds to set up
+    named = [name for name in arguments[:1] if name in NAMES]
+    app = program(named or NAMES)  # each takes a few milliseconds to set up
     try:
         status = app(arguments, prog_name="connectgen", standalone_mode=False)
     except typer.TyperException as error:

@@ -1,10 +1,18 @@
-"""`--help`, with a long list of options set out under headings."""
+"""`--help`, with the commands, and any long list of options, set out under headings."""
 
 from typing import Any
 
-from connectgen.cli.parsing import Command
+from connectgen.cli.parsing import Command, Group
 from connectgen.games.registry import OPTIONS
 
+# Each has a module in commands/, and all but train a function of its name.
+COMMANDS = {
+    "Make games": ("generate", "convert", "verify"),
+    "Study them": ("stats", "show", "analyze", "review"),
+    "Train on them": ("export", "train"),
+    "Play": ("match", "play"),
+    "Work on connectgen": ("bench", "check"),
+}
 LONG_LIST = 12
 HEADINGS = {
     "The game": " ".join(["game", *OPTIONS]),
@@ -32,3 +40,11 @@ class GroupedHelp(Command):
             if records:
                 with formatter.section(heading):
                     formatter.write_dl(records)
+
+
+class GroupedCommands(Group):
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        for heading, names in COMMANDS.items():
+            records = [(f"{name:<8}", self.commands[name].get_short_help_str(80)) for name in names]
+            with formatter.section(heading):
+                formatter.write_dl(records)

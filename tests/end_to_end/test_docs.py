@@ -1,5 +1,6 @@
 """The README, the examples and the help, as a newcomer would use them."""
 
+import json
 import os
 import re
 import shlex
@@ -37,8 +38,8 @@ def every_command(command):
 
 @pytest.mark.slow
 def test_the_readmes_examples_run_at_a_small_size():
-    lines = re.findall(r"(?:&& \.venv/bin/|`)connectgen ([^`\n]*)", README)
-    assert len(lines) > 10
+    lines = re.findall(r"(?:&& \.venv/bin/|^)connectgen (.*)", README, re.MULTILINE)
+    assert len(lines) > 5
     for line in lines:
         cli(re.sub(r"-n \S+", "-n 10", line))
     (code,) = re.findall(r"```python\n(.*?)```", README, re.DOTALL)
@@ -61,6 +62,33 @@ def test_the_tutorial_runs_at_a_small_size():
     assert cli_json("match connect4 -p net:path=net.onnx -p 1 --seed 1")["pairs"][0]["score"] > 0.85
     for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         python("-c", code)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("page", ["recipes", "positions", "language-models"])
+def test_a_pages_code_runs_and_prints_what_it_says(page):
+    blocks = re.findall(r"```(python|bash)\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.S)
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    assert blocks
+    for language, code in blocks:
+        line = [sys.executable if language == "python" else "sh", "-c", code]
+        line[1:1] = ["-e"] * (language == "bash")
+        said = subprocess.check_output(line, text=True, env=os.environ | {"PATH": path})
+        assert all(claim in said for claim in re.findall(r"print.*  # (.*)", code))
+
+
+def test_the_manuals_prompt_is_the_real_one():
+    Path("g.txt").write_text("44531")
+    cli("export g.txt --game connect4 --as text --label 5 --min-ply 4 -o t.jsonl")
+    prompt = json.loads(Path("t.jsonl").read_text())["prompt"]
+    assert f"```text\n{prompt}```" in (ROOT / "docs/language-models.md").read_text()
+
+
+def test_help_sets_out_every_command_under_a_need():
+    shown = re.findall(r"^  (\w+) ", cli("--help").out.partition("Make games:")[2], re.MULTILINE)
+    assert sorted(shown) == sorted(
+        path.stem for path in (ROOT / "connectgen/cli/commands").glob("[a-z]*.py")
+    )
 
 
 @pytest.mark.slow
