@@ -6,6 +6,7 @@ from connectgen.api.arguments import lines_of, naming_arguments, rules_from
 from connectgen.core.errors import UsageError, require_extra
 from connectgen.core.numbers import whole_number
 from connectgen.core.rows import Rows
+from connectgen.engine.cells import name_table
 from connectgen.jobs.analyze import PlayerThread, set_up
 from connectgen.jobs.judging import judge_lines
 from connectgen.parallel.limits import worker_count
@@ -58,5 +59,4 @@ def draw(
 @naming_arguments
 def move_names(game: str, **options: Any) -> list[str]:
     """Each cell's name in the game's notation, and last the pass's."""
-    rules = rules_from(game, options)
-    return [rules.move_name(cell) for cell in range(rules.cells + 1)]
+    return list(name_table(rules_from(game, options)))

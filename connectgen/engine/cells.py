@@ -26,6 +26,12 @@ def cell_table(rules: Rules) -> Array:
 
 
 @lru_cache(maxsize=16)
+def name_table(rules: Rules) -> tuple[str, ...]:
+    """The name of every cell, and of the pass."""
+    return tuple(map(rules.move_name, range(rules.cells + 1)))
+
+
+@lru_cache(maxsize=16)
 def symmetries(rules: Rules) -> Array:
     """A row for each symmetry, the identity first: where it sends each cell, and the pass."""
     grid = np.arange(rules.cells).reshape(rules.rows, rules.columns)

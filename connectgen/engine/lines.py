@@ -63,6 +63,14 @@ def _notation(rules: Rules) -> Notation:
     return Notation(trie, cell_at, role, rules.names_are_pairs)
 
 
+def joined(lines: Sequence[str]) -> bytes:
+    """At least one line, as the text that `Lines` takes. A break inside one counts as a space."""
+    text = "\n".join(lines)
+    if text.count("\n") >= len(lines):
+        text = "\n".join(line.replace("\n", " ") for line in lines)
+    return text.replace("\ufeff", "").encode(errors="replace")
+
+
 class Lines:
     """Lines that have been played as far as they are legal. `valid` says which are so throughout.
 
@@ -94,11 +102,7 @@ class Lines:
     def of(
         cls, rules: Rules, lines: Sequence[str], positions: Positions | None = None, most: int = 0
     ) -> Self:
-        """From at least one line. A line break inside one counts as a space."""
-        text = "\n".join(lines)
-        if text.count("\n") >= len(lines):
-            text = "\n".join(line.replace("\n", " ") for line in lines)
-        return cls(rules, text.replace("\ufeff", "").encode(errors="replace"), positions, most)
+        return cls(rules, joined(lines), positions, most)
 
     def __getitem__(self, row: int) -> str:
         return self._text[self._starts[row] : self._starts[row + 1] - 1].decode(errors="replace")

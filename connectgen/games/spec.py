@@ -4,6 +4,7 @@ A move has two numberings. Files hold its *hash*, `(a << 8) | b`. The engine and
 data use its *cell*, `b * columns + a`, where `columns * rows` is a pass.
 """
 
+import pkgutil
 import re
 from abc import ABC, abstractmethod
 from collections import defaultdict
@@ -89,7 +90,8 @@ class Rules(ABC):
     has_margin: ClassVar[bool] = False  # games end with a count of the cells that each side owns
     takes_boards: ClassVar[bool] = False  # the stones and the side to move say all that matters
     sgf_game: ClassVar[int] = 0  # its number in SGF's property GM, if it has one
-    record_suffixes: ClassVar[tuple[str, ...]] = ()  # of the files that `record_reader` takes
+    # By a file's suffix, the `RecordReader` for it, as MODULE:NAME within the game's folder.
+    record_readers: ClassVar[dict[str, str]] = {}
     own_planes: ClassVar[tuple[str, ...]] = ()  # the names of planes 6 and up
     box_side: ClassVar[int] = 0  # the board is drawn as boxes of this many cells a side
     slanted: ClassVar[bool] = False  # each row is drawn half a cell to the right of the one above
@@ -114,8 +116,9 @@ class Rules(ABC):
         return None
 
     def record_reader(self, suffix: str) -> "RecordReader":
-        """For one of `record_suffixes`."""
-        raise NotImplementedError
+        folder = type(self).__module__.rpartition(".")[0]
+        reader: RecordReader = pkgutil.resolve_name(f"{folder}.{self.record_readers[suffix]}")
+        return reader
 
     def shortcut(self, skill: int) -> "Shortcut | None":
         """A faster loop that plays the engine's own games, when both sides have this skill."""

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
 from string import ascii_lowercase
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from connectgen.games.spec import (
     BLACK_AND_WHITE,
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from connectgen.games.outcomes import QuickReplay, Shortcut
     from connectgen.games.patterns import Expertise
     from connectgen.games.solving import Solver
-    from connectgen.games.transcripts import RecordReader
 
 
 @dataclass(frozen=True)
@@ -41,7 +40,7 @@ class ConnectRules(Rules):
         Option("exact", bool, "connect: longer lines do not win."),
     )
     has_scorer = sides_alike = takes_boards = True
-    record_suffixes = ("psq",)
+    record_readers: ClassVar = {"psq": "records:read_psq"}
     own_planes = ("wins", "threats")
 
     connect: int = 5
@@ -74,11 +73,6 @@ class ConnectRules(Rules):
             return four.EXPERTISE
         is_five = self.connect == 5 and not self.gravity and min(self.columns, self.rows) >= 9
         return five.expertise(self) if is_five else None
-
-    def record_reader(self, suffix: str) -> "RecordReader":
-        from connectgen.games.connect.records import read_psq
-
-        return read_psq
 
     def shortcut(self, skill: int) -> "Shortcut | None":
         from connectgen.games.connect.fast import dealt_games, expert_games, falling_games

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from string import ascii_lowercase
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from connectgen.core.endings import new_ending
 from connectgen.core.errors import UsageError
@@ -23,7 +23,6 @@ if TYPE_CHECKING:
     from connectgen.core.batch import Array
     from connectgen.engine.playthrough import Playthrough
     from connectgen.games.interface import Game
-    from connectgen.games.transcripts import RecordReader
 
 LONGEST_SIDE = 19
 CONNECTED = new_ending("connected")
@@ -35,7 +34,8 @@ class HexRules(Rules):
     game = "hex"
     options = (BOARD, Option("swap", bool, "hex: O may answer the first move by taking it over."))
     has_scorer = slanted = takes_boards = True
-    sgf_game, record_suffixes = 11, ("sgf",)
+    sgf_game = 11
+    record_readers: ClassVar = {"sgf": "records:read_sgf"}
 
     columns: int = 11
     rows: int = 11
@@ -51,11 +51,6 @@ class HexRules(Rules):
         from connectgen.games.hex.engine import build
 
         return build(self)
-
-    def record_reader(self, suffix: str) -> "RecordReader":
-        from connectgen.games.hex.records import read_sgf
-
-        return read_sgf
 
     def __str__(self) -> str:
         return super().__str__() + ", swap" * self.swap

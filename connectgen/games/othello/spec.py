@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from connectgen.games.spec import BLACK_AND_WHITE, BOARD, Costs, Look, Rules, Symmetry, check_choice
 
@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from connectgen.games.interface import Game
     from connectgen.games.outcomes import Shortcut
     from connectgen.games.patterns import Expertise
-    from connectgen.games.transcripts import RecordReader
 
 LETTERS = "abcdefgh"
 
@@ -21,7 +20,7 @@ class OthelloRules(Rules):
     game = "othello"
     options = (BOARD,)
     has_pass = forced_pass = has_scorer = has_margin = sides_alike = takes_boards = True
-    record_suffixes = ("wtb", "pgn")
+    record_readers: ClassVar = {"wtb": "records:read_wthor", "pgn": "records:read_pgn"}
 
     columns: int = 8
     rows: int = 8
@@ -39,11 +38,6 @@ class OthelloRules(Rules):
         from connectgen.games.othello import random_games
 
         return random_games.play if skill == 1 else None
-
-    def record_reader(self, suffix: str) -> "RecordReader":
-        from connectgen.games.othello import records
-
-        return records.read_wthor if suffix == "wtb" else records.read_pgn
 
     def expertise(self) -> "Expertise | None":
         return self.lead_solver() if self.columns == 8 else None

@@ -33,7 +33,7 @@ FORMATS = {
     "txt": Format("records.move_lists", sidecar=True, names_moves=True),
 }
 # Other people's records, which `reading.records` opens. KataGo's `.sgfs` has an SGF record a line.
-_GAMES_OWN = (suffix for rules in PRESETS.values() for suffix in rules.record_suffixes)
+_GAMES_OWN = (suffix for rules in PRESETS.values() for suffix in rules.record_readers)
 RECORD_SUFFIXES = (*dict.fromkeys(("sgf", "sgfs", *_GAMES_OWN)), "txt", "csv")
 ARCHIVES = ("zip", "tar", "tar.gz", "tgz", "tar.bz2", "tar.xz")
 

@@ -65,12 +65,12 @@ def _open_kind(
         given["board"] = stated.preferred.columns, stated.preferred.rows
     if suffixes == SGF:
         game = _sgf_game(files, stated)
-        if "sgf" not in game.record_suffixes:
+        if "sgf" not in game.record_readers:
             return sgf_files.read_files(name, files, given, stated.charset)
         read = partial(sgf_files.transcripts, files, game.record_reader("sgf"), stated.charset)
         return surveyed(name, read, game.game, given)
-    game = next(rules for rules in PRESETS.values() if suffixes[0] in rules.record_suffixes)
-    if stated.game and suffixes[0] not in make_rules(stated.game).record_suffixes:
+    game = next(rules for rules in PRESETS.values() if suffixes[0] in rules.record_readers)
+    if stated.game and suffixes[0] not in make_rules(stated.game).record_readers:
         raise UsageError(f".{suffixes[0]} holds {game.game}, not {stated.game}: leave out --game")
     read = partial(_transcripts, files, game.record_reader, stated.charset)
     states_rules = next((some.options for _, some in read() if not some.fault), None)

@@ -13,7 +13,8 @@ import numpy as np
 
 from connectgen.core.batch import Batch
 from connectgen.engine.boards import is_board
-from connectgen.engine.cells import cell_table
+from connectgen.engine.cells import cell_table, name_table
+from connectgen.engine.lines import joined
 from connectgen.games.spec import Rules
 from connectgen.games.transcripts import MAX_RECORD_BYTES, Claims, NoGame, Transcripts
 from connectgen.storage.formats.interface import Block
@@ -33,8 +34,7 @@ ending = no_ending
 
 def encode(batch: Batch, rules: Rules, first: bool) -> Block:
     """A game a line. The games must be valid."""
-    names = [f"{rules.move_name(cell)} " for cell in range(rules.cells + 1)]
-    words = np.array([name.encode() for name in names] + [b"\n"])
+    words = np.array([f"{name} ".encode() for name in name_table(rules)] + [b"\n"])
     cells = np.insert(cell_table(rules).take(batch.moves), batch.offsets[1:], rules.cells + 1)
     return Block(words.take(cells).tobytes().replace(b"\0", b"").replace(b" \n", b"\n"))
 
@@ -128,10 +128,7 @@ def _odd_row(column: int, width: int, row: list[str], number: int) -> Transcript
 
 
 def of_lines(lines: Sequence[str], unit: str, numbers: Sequence[int]) -> Transcripts:
-    text = "\n".join(lines)
-    if text.count("\n") >= len(lines):
-        text = "\n".join(line.replace("\n", " ") for line in lines)
-    return Transcripts(text.encode(errors="replace"), Claims.none(len(lines)), unit, numbers)
+    return Transcripts(joined(lines), Claims.none(len(lines)), unit, numbers)
 
 
 def read_column(column: Any) -> Iterator[Transcripts]:

@@ -12,6 +12,7 @@ import numpy as np
 from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError, reporting
 from connectgen.core.rows import Rows
+from connectgen.engine.cells import name_table
 from connectgen.games.spec import MAX_SIDE, Rules
 from connectgen.storage.formats.text.spelling import NO_WORD, Phrase, Text
 
@@ -66,10 +67,12 @@ def _field(rules: Rules, name: str, rows: Rows) -> Phrase:
             stones = rows["board"].reshape(len(side), rules.cells)
             return board(rules, np.where(side[:, None], -stones, stones))
         case "moves":
-            return Phrase(names(rules), rows["history"][:, : plies.max(initial=0)], " ")
+            return Phrase(name_table(rules), rows["history"][:, : plies.max(initial=0)], " ")
         case "last":
             last = rows["history"][np.arange(len(plies)), plies - 1]
-            return Phrase([*names(rules), "none"], np.where(plies, last, rules.cells + 1)[:, None])
+            return Phrase(
+                [*name_table(rules), "none"], np.where(plies, last, rules.cells + 1)[:, None]
+            )
         case "side":
             return Phrase("XO", side[:, None])
     return listed(rules, rows["legal"], " ")
@@ -87,21 +90,16 @@ def _summaries(rules: Rules, rows: Rows) -> Phrase:
 
 
 @lru_cache(maxsize=16)
-def names(rules: Rules) -> list[str]:
-    return [rules.move_name(cell) for cell in range(rules.cells + 1)]
-
-
-@lru_cache(maxsize=16)
 def in_order(rules: Rules) -> Array:
     """The cells, with those of one name together, so that columns are listed from the left."""
-    return np.argsort([names(rules).index(name) for name in names(rules)], kind="stable")
+    return np.argsort([name_table(rules).index(name) for name in name_table(rules)], kind="stable")
 
 
 def listed(rules: Rules, flags: Array, between: str) -> Phrase:
     """The names of the cells that are flagged in each row."""
     order = in_order(rules).astype(np.int16)
     return Phrase(
-        names(rules), (order + 1) * flags.take(order, axis=1) + np.int16(NO_WORD), between
+        name_table(rules), (order + 1) * flags.take(order, axis=1) + np.int16(NO_WORD), between
     )
 
 
@@ -114,7 +112,7 @@ def board(rules: Rules, stones: Array) -> Phrase:
 def _board_words(rules: Rules) -> list[str]:
     """For each cell, all since the cell before, and then an O, an empty cell or an X."""
     across, down = rules.axes() or ([], [""] * rules.rows)
-    width = max(map(len, across or names(rules)[:-1]))
+    width = max(map(len, across or name_table(rules)[:-1]))
     width += rules.slanted * (2 + ~width % 2)  # so that half a cell is a whole number of spaces
     margin, box = max(map(len, down)), rules.box_side or MAX_SIDE
 
@@ -130,6 +128,6 @@ def _board_words(rules: Rules) -> list[str]:
 
     return [
         lead + mark.rjust(width)
-        for lead, name in zip(leads(), names(rules), strict=False)
+        for lead, name in zip(leads(), name_table(rules), strict=False)
         for mark in ("O", "." if across else name, "X")
     ]

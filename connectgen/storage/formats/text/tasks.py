@@ -11,6 +11,7 @@ import pyarrow as pa
 
 from connectgen.core.batch import Array, offsets_of
 from connectgen.core.rows import Rows, count_rows
+from connectgen.engine.cells import name_table
 from connectgen.games.spec import Rules
 from connectgen.storage.formats import arrow
 from connectgen.storage.formats.text import prompts
@@ -34,7 +35,7 @@ class TaskLayout:
     def _texts(self, rows: Rows) -> dict[str, Text]:
         return {
             "prompt": prompts.prompt(self.rules, self.template, rows),
-            "completion": [Phrase(prompts.names(self.rules), rows["move"][:, None])],
+            "completion": [Phrase(name_table(self.rules), rows["move"][:, None])],
             "position": prompts.prompt(self.rules, "{moves}", rows),
         }
 
@@ -76,7 +77,7 @@ class TaskLayout:
         for name in filter(rows.__contains__, MOVE_LISTS):
             flags = self._by_name(rows[name])
             cells = prompts.in_order(self.rules)[np.nonzero(flags)[1]]
-            moves = arrow.words(cells, prompts.names(self.rules)).cast(pa.string())
+            moves = arrow.words(cells, name_table(self.rules)).cast(pa.string())
             columns[name] = arrow.lists(moves, offsets_of(flags.sum(axis=1)))
         for name in filter(rows.__contains__, BY_MOVE):
             numbers = self._by_name(rows[name])[legal]
