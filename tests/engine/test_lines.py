@@ -23,7 +23,6 @@ def as_board(stones, side):
     return "".join("-XO"[stone] for stone in np.ravel(stones)) + " " + "XO"[side]
 
 
-@pytest.mark.bounds
 @pytest.mark.parametrize("rules", EVERY_VARIANT)
 def test_every_spelling_of_a_game_gives_its_moves(rules):
     games = cells_in(rules, play(rules, 60, 1))
@@ -69,13 +68,14 @@ def test_a_line_is_read_or_refused_with_its_cause(game, line, meant):
 
 
 WITH_BOARDS = [
-    rules if name in ("connect4", "othello") else slow(rules)
+    pytest.param(rules, marks=pytest.mark.bounds)
+    if name in ("connect4", "othello")
+    else slow(rules)
     for name, rules in VARIANTS.items()
     if rules.takes_boards
 ]
 
 
-@pytest.mark.bounds
 @pytest.mark.parametrize("rules", WITH_BOARDS, ids=str)
 def test_a_board_is_the_position_that_its_moves_reach(rules):
     games = cells_in(rules, play(rules, 200, 1))
@@ -97,7 +97,6 @@ def test_a_board_is_the_position_that_its_moves_reach(rules):
 
 
 @pytest.mark.slow
-@pytest.mark.bounds
 @pytest.mark.parametrize("name", ["tictactoe", "connect4", "othello-small", "hex-oblong"])
 def test_boards_that_no_game_reaches_are_solved_as_a_referee_solves_them(name):
     def solve(referee):

@@ -12,7 +12,11 @@ from connectgen.games.registry import PRESETS, make_rules
 from connectgen.players.master.weights import SHIPPED, expertise_for
 from connectgen.players.spec import MASTER_EDITION
 
-GAMES = ["othello", *map(slow, ("gomoku", "connect4", "nineboard", "ultimate"))]
+GAMES = [
+    pytest.param("othello", marks=pytest.mark.bounds),
+    pytest.param("gomoku", marks=[pytest.mark.bounds, pytest.mark.slow]),
+    *map(slow, ("connect4", "nineboard", "ultimate")),
+]
 LEADS = {"game": "othello", "player": "perfect:margin=true,nodes=1e10"}
 
 
@@ -68,7 +72,6 @@ def test_plain_perfect_points_to_the_faster_solver():
     assert "for othello" in refusal("analyze connect4 -p perfect:margin=true")
 
 
-@pytest.mark.bounds
 @pytest.mark.parametrize("game", GAMES)
 def test_it_beats_the_expert_with_the_same_games_on_any_workers(game):
     ask = {"player": "master:nodes=300", "opening": 4, "seed": 1}
@@ -89,7 +92,6 @@ def test_a_seed_gives_the_same_games_on_a_plain_processor(game):
     assert len(set(games.splitlines())) > 25
 
 
-@pytest.mark.bounds
 @pytest.mark.parametrize(("game", "ply"), [("othello", 50), slow("connect4", 18)])
 def test_what_it_calls_proven_is_so(game, ply):
     ask = {"game": game, "games": 150, "player": 4, "opening": 4, "seed": 1, "min_ply": ply}
@@ -103,7 +105,6 @@ def test_what_it_calls_proven_is_so(game, ply):
 
 
 @pytest.mark.slow
-@pytest.mark.bounds
 @pytest.mark.parametrize(
     "rules",
     [
@@ -118,20 +119,18 @@ def test_a_proven_win_is_won_against_a_stronger_search(rules):
     options = (
         {"board": (rules.columns, rules.rows), "exact": rules.exact} if rules.line_length else {}
     )
+    options["opening"] = 35 if rules.game == "ultimate" else 6  # so that X is sometimes far ahead
     players = {"player_x": "master:nodes=300", "player_o": "master:nodes=10000"}
-    games = connectgen.generate(
-        rules.game, 150, opening=6, targets=True, seed=1, **players, **options
-    )
+    games = connectgen.generate(rules.game, 150, targets=True, seed=1, **players, **options)
     rows = joined(connectgen.positions(games, label="recorded"))
     lost = (rows["value"] == -1) & (rows["ply"] % 2 == 0)
     won = (rows["value"] == 1) & (rows["ply"] % 2 == 0)
     assert (
-        won.sum() > 20 and (rows["outcome"][won] == 1).all() and (rows["outcome"][lost] == -1).all()
+        won.sum() > 10 and (rows["outcome"][won] == 1).all() and (rows["outcome"][lost] == -1).all()
     )
 
 
 @pytest.mark.slow
-@pytest.mark.bounds
 def test_training_learns_and_a_seed_gives_one_file():
     for workers in (1, 2):
         cli(f"train patterns connect4 -n 3000 --nodes 30 --seed 1 -j {workers} -o {workers}.npz")

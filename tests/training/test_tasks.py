@@ -19,7 +19,6 @@ def tasks(arguments, kind="text"):
     return [json.loads(line) for line in Path("t.jsonl").read_text().splitlines()]
 
 
-@pytest.mark.bounds
 @pytest.mark.parametrize(
     "rules",
     [rules if name in ("connect4", "othello") else slow(rules) for name, rules in VARIANTS.items()],
@@ -79,8 +78,8 @@ def test_every_output_holds_the_same_rows(kind):
 @pytest.mark.parametrize("choice", ["--decisive", "--only-move", "--win-in 5", "--win-in 1"])
 def test_the_right_answers_are_bitbullys(choice):
     bitbully = pytest.importorskip("bitbully")
-    cli("generate connect4 -p 3 --opening 4 -n 3000 --seed 1 -o g.parquet")
-    rows, agent = tasks(f"--label perfect --min-ply 16 --unique {choice}"), bitbully.BitBully()
+    cli("generate connect4 -p 3 --opening 4 -n 12k --seed 1 -o g.parquet")
+    rows, agent = tasks(f"--label perfect --min-ply 24 --unique {choice}"), bitbully.BitBully()
     assert len(rows) >= 1000
     for row in rows[:1000]:
         columns = [int(move) - 1 for move in row["position"].split()]

@@ -10,7 +10,6 @@ import connectgen
 from connectgen.jobs.card import rules_words
 
 
-@pytest.mark.bounds
 @pytest.mark.parametrize(
     ("name", "vocab"),
     [("othello", "othello-gpt"), ("othello", ""), slow("go", ""), slow("hex", "")],

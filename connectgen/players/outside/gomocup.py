@@ -1,11 +1,12 @@
 """`gomocup`: a five-in-a-row engine that speaks Petr Lastovicka's protocol for Piskvork.
 
 Some engines, such as Rapfi, drop a command that comes at once after their move, when they still
-count themselves as thinking. So a refused TURN is followed by the whole board, and an unanswered
-RESTART is said again.
+count themselves as thinking. So an engine gets a short rest after each move, a refused TURN is
+followed by the whole board, and an unanswered RESTART is said again.
 """
 
 import re
+import time
 from functools import partial
 
 from connectgen.core.batch import Array
@@ -18,10 +19,12 @@ from connectgen.players.spec import PlayerSpec
 _MOVE = re.compile(r"(SUGGEST )?(-?\d+) *, *(-?\d+)")
 _NO_LIMIT = 2**31 - 1  # in milliseconds
 LINE_END = "\r\n"
+REST_SECONDS = 0.005
 
 
 class Gomocup(OutsidePlayer):
     farewell = "END"
+    rested_at = 0.0
 
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         if (rule := rules.gomocup_rule) is None:
@@ -40,6 +43,7 @@ class Gomocup(OutsidePlayer):
         return False
 
     def ask(self, moves: list[int], legal: Array, opinion: bool) -> Answer:
+        time.sleep(max(self.rested_at - time.monotonic(), 0))
         points = [self.rules.cell_name(cell) for cell in moves]
         if moves and self.known == moves[:-1]:
             lines = [f"TURN {points[-1]}"]
@@ -62,6 +66,7 @@ class Gomocup(OutsidePlayer):
             self.process.send(f"PLAY {a},{b}", LINE_END)
             next(filter(_MOVE.fullmatch, self.process.replies("PLAY")))
         self.known = [*moves, b * self.rules.columns + a]
+        self.rested_at = time.monotonic() + REST_SECONDS
         return Answer(f"{a},{b}")
 
     def _new_game(self) -> None:

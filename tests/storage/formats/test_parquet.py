@@ -25,7 +25,7 @@ from connectgen.engine.cells import hash_table
 from connectgen.games.registry import make_rules
 from connectgen.storage.formats import arrow
 from connectgen.storage.formats.parquet.columns import KIND_OF
-from connectgen.storage.formats.row_files import ParquetRows
+from connectgen.storage.formats.row_files import ParquetRows, RowForm
 from connectgen.storage.manifest import Manifest
 from connectgen.storage.writing.folder_writer import write_part
 
@@ -121,9 +121,9 @@ def training_rows(draw):
 @given(training_rows())
 def test_every_reader_finds_the_same_training_rows(rows):
     with Path("r.parquet").open("wb") as stream:
-        file = ParquetRows("r.parquet", stream, take_rows(rows, np.arange(0)), -1, Path())
+        file = ParquetRows("r.parquet", stream, take_rows(rows, np.arange(0)), RowForm(-1), Path())
         for _ in range(2):
-            file.write(file.encode(rows, -1))
+            file.write(file.encode(rows, RowForm(-1)))
         file.finish(Manifest(0, None))
     wanted = {name: 2 * column.tolist() for name, column in rows.items()}
     wanted["tokens"] = [[token for token in row if token != -1] for row in wanted["tokens"]]

@@ -2,6 +2,7 @@
 
 import gzip
 import io
+import json
 import shutil
 import tarfile
 import zipfile
@@ -10,7 +11,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import EVERY_VARIANT, cli, cli_json, refusal, warnings_in
+from helpers import EVERY_VARIANT, ROOT, cli, cli_json, refusal, warnings_in
 
 import connectgen
 from connectgen import DataError
@@ -215,3 +216,13 @@ def test_real_gomoku_and_hex_records(data):
     named = [(0, 1, -1)[int(path.stem[-1])] for path in files]  # each file's name gives its winner
     assert all(ours in (None, theirs) for ours, theirs in zip(results, named, strict=True))
     assert results.count(None) < len(files) / 4 and len(connectgen.read(data / "hex")) == 13
+
+
+def test_stored_files_of_the_later_kinds_still_open():
+    stored = ROOT / "tests/stored/format-2/later"
+    for name, expected in json.loads((stored / "expected.json").read_text()).items():
+        assert connectgen.read(stored / name).to_pylist() == expected
+        assert cli_json(f"verify {stored / name}")["invalid"] == 0
+    cli(f"stats {stored}/tasks --card c.md")
+    assert "the right answers" in Path("c.md").read_text()
+    assert cli_json(f"analyze othello -p master:nodes=9,path={stored}/patterns.npz")["move"]
