@@ -16,7 +16,7 @@ from trl import SFTConfig, SFTTrainer
 
 import connectgen
 
-model, steps = sys.argv[1], int(sys.argv[2]) if sys.argv[2:] else 600
+model, steps = sys.argv[1], int(sys.argv[2]) if sys.argv[2:] else 70
 scratch = tempfile.TemporaryDirectory()
 folder = Path(scratch.name)
 

@@ -59,8 +59,16 @@ def slow(*values):
     return pytest.param(*values, marks=pytest.mark.slow)
 
 
-_SIDE_LINES = ("exact", "nineboard-draw", "go-oblong", "othello-small", "hex-oblong")
-EVERY_VARIANT = [  # the quick tests take each game in its main form alone
+_SIDE_LINES = (
+    "exact",
+    "nineboard-draw",
+    "go-oblong",
+    "othello-small",
+    "hex-oblong",
+    "hex",
+    "ultimate",
+)
+EVERY_VARIANT = [  # the quick tests take the main games in their main forms alone
     pytest.param(rules, id=name, marks=[pytest.mark.slow] * (name in _SIDE_LINES))
     for name, rules in VARIANTS.items()
 ]

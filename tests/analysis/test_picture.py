@@ -15,6 +15,7 @@ from connectgen.engine.playthrough import Playthrough
 from connectgen.storage.reading.stated import Stated
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rules", EVERY_VARIANT)
 def test_in_grey_each_cell_shows_what_is_on_it(rules):
     (cells,) = cells_in(rules, play(rules, 1, 1))

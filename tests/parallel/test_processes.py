@@ -20,6 +20,7 @@ def test_workers_are_forked_before_any_thread_starts():
 
 
 def test_a_stopped_worker_ends_with_its_parent():
+    cli("generate -p 1 -n 1 --no-output")  # or the first children would be those that compile
     run = start("generate -p 1 -n 1B --no-output -j 2")
     parent = psutil.Process(run.pid)
     workers = wait_until(lambda: len(parent.children()) == 2 and parent.children())

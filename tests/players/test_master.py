@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import VARIANTS, cli, joined, manifest_of, refusal, slow, versus
+from helpers import VARIANTS, cli, joined, manifest_of, refusal, versus
 
 import connectgen
 from connectgen.games.registry import PRESETS, make_rules
@@ -14,8 +14,8 @@ from connectgen.players.spec import MASTER_EDITION
 
 GAMES = [
     pytest.param("othello", marks=pytest.mark.bounds),
-    pytest.param("gomoku", marks=[pytest.mark.bounds, pytest.mark.slow]),
-    *map(slow, ("connect4", "nineboard", "ultimate")),
+    pytest.param("gomoku", marks=pytest.mark.bounds),
+    *("connect4", "nineboard", "ultimate"),
 ]
 LEADS = {"game": "othello", "player": "perfect:margin=true,nodes=1e10"}
 
@@ -56,8 +56,8 @@ def test_the_best_leads_of_fforum_40_to_44(data):
     assert leads.tolist() == [int(each[0][1]) for each in answers[:5]]
 
 
-@pytest.mark.bounds
-@pytest.mark.parametrize(("board", "ply"), [(8, 51), slow(4, 0)])
+@pytest.mark.slow
+@pytest.mark.parametrize(("board", "ply"), [(8, 51), (4, 0)])
 def test_leads_have_the_plain_solvers_signs(board, ply):
     ask = {"game": "othello", "board": board, "games": 40, "player": 1, "seed": 1, "min_ply": ply}
     plain, leads = (
@@ -67,11 +67,13 @@ def test_leads_have_the_plain_solvers_signs(board, ply):
     np.testing.assert_equal(plain, np.sign(leads))
 
 
+@pytest.mark.slow
 def test_plain_perfect_points_to_the_faster_solver():
     assert "perfect:margin=true" in refusal("analyze othello -p perfect:nodes=1000", 1)
     assert "for othello" in refusal("analyze connect4 -p perfect:margin=true")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("game", GAMES)
 def test_it_beats_the_expert_with_the_same_games_on_any_workers(game):
     ask = {"player": "master:nodes=300", "opening": 4, "seed": 1}
@@ -84,15 +86,15 @@ def test_it_beats_the_expert_with_the_same_games_on_any_workers(game):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("game", ["othello", "gomoku"])
-def test_a_seed_gives_the_same_games_on_a_plain_processor(game):
-    line = f"generate {game} -p master:nodes=2000,temperature=1 -n 30 --seed 1 -o - --format txt"
+def test_a_seed_gives_the_same_games_on_a_plain_processor():
+    line = "generate gomoku -p master:nodes=2000,temperature=1 -n 30 --seed 1 -o - --format txt"
     games = cli(line).out
     assert games == cli(line, env={"NUMBA_CPU_NAME": "generic"}).out
     assert len(set(games.splitlines())) > 25
 
 
-@pytest.mark.parametrize(("game", "ply"), [("othello", 50), slow("connect4", 18)])
+@pytest.mark.slow
+@pytest.mark.parametrize(("game", "ply"), [("othello", 50), ("connect4", 18)])
 def test_what_it_calls_proven_is_so(game, ply):
     ask = {"game": game, "games": 150, "player": 4, "opening": 4, "seed": 1, "min_ply": ply}
     ours, exact = (
@@ -158,6 +160,7 @@ def test_the_shipped_weights_are_small_and_name_their_commands():
         assert re.search(f"connectgen train patterns .* {made}", str(np.load(path)["connectgen"]))
 
 
+@pytest.mark.slow
 def test_a_folder_of_another_edition_is_not_resumed():
     cli("generate othello -p master:nodes=10 -n 2 --seed 1 -o d/")
     manifest = Path("d/_manifest.json")

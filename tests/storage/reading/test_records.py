@@ -218,6 +218,7 @@ def test_real_gomoku_and_hex_records(data):
     assert results.count(None) < len(files) / 4 and len(connectgen.read(data / "hex")) == 13
 
 
+@pytest.mark.slow
 def test_stored_files_of_the_later_kinds_still_open():
     stored = ROOT / "tests/stored/format-2/later"
     for name, expected in json.loads((stored / "expected.json").read_text()).items():
