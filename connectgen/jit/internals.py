@@ -57,7 +57,6 @@ class HelperCompiler(KernelCompiler):
     def __init__(self, typing: Any, target: Any, _: Any, *rest: Any) -> None:
         library = target.codegen().create_library("helper")
         _has(library, "_optimize_final_module", "_shared_module", "_final_module")
-        library.add_llvm_module = library._final_module.link_in  # with no passes of its own
         library._optimize_final_module = partial(self._set_aside, library)
         super().__init__(typing, target, library, *rest)
 
