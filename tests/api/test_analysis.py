@@ -44,7 +44,7 @@ def test_an_answer_depends_on_the_line_and_the_seed_alone():
 
 def test_what_is_too_hard_can_be_left_without_an_answer():
     ask = {"game": "connect4", "player": "perfect:nodes=50"}
-    found = connectgen.analyze(["1213243546576", "1212121"], skip_unsolved=True, **ask)
+    found = connectgen.analyze(["4", "1212121"], skip_unsolved=True, **ask)
     assert found["move"].tolist() == [-1, -1] and np.isnan(found["value"][0])
 
 

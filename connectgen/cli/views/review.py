@@ -27,15 +27,9 @@ def print_review(console: Console, report: dict[str, Any]) -> None:
     console.print("\nA lost position has no blunder left to make, so weak players' rates run low.")
     if report.get("worst"):
         moves = (
-            (
-                str(m["ply"]),
-                m["side"],
-                m["move"],
-                m["better"],
-                f"{m['before']:.2f}",
-                f"{m['after']:.2f}",
-            )
-            for m in report["worst"]
+            [str(move[key]) for key in ("ply", "side", "move", "better")]
+            + [f"{move[key]:.2f}" for key in ("before", "after")]
+            for move in report["worst"]
         )
         headings = "Ply", "side", "played", "better", "value before", "after"
         console.print("", table(headings, moves, words=4))

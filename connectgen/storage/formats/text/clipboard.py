@@ -3,6 +3,7 @@
 That is the human's side, the columns, rows and line length, the computer's skill and the winner.
 """
 
+import codecs
 import re
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
@@ -35,13 +36,8 @@ def is_clipboard_string(text: str) -> bool:
 
 def holds_clipboard_strings(head: bytes) -> bool:
     """Whether a `.txt` file that begins so is of these, and not of games in notation."""
-    return (
-        re.search(
-            rb'(?im)^[\xef\xbb\xbf\s"]*[XO]?\d{7}[XOD][ "]*[;,\t]',
-            head.replace(b"\r", b"\n")[:4000],
-        )
-        is not None
-    )
+    top = head.removeprefix(codecs.BOM_UTF8)[:4000].decode(errors="replace")
+    return any(map(is_clipboard_string, top.splitlines()))
 
 
 def clipboard_string(rules: Rules, moves: Sequence[int], result: int, x: int, o: int) -> str:

@@ -29,8 +29,8 @@ class TaskLayout:
 
     @property
     def row_bytes(self) -> int:
-        """About the most that one row takes as text."""
-        return len(self.template) + 8 * self.rules.cells * self.template.count("{") // 3 + 400
+        """A rough size of one row as text, in which any field may be as long as a board."""
+        return len(self.template) + 3 * self.rules.cells * self.template.count("{") + 400
 
     def _texts(self, rows: Rows) -> dict[str, Text]:
         return {
