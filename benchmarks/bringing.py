@@ -144,19 +144,19 @@ def tasks_at_scale() -> Iterator[Row]:
             "--opening",
             6,
             "-n",
-            "350k",
+            "400k",
             "--seed",
             1,
             "-q",
             "-o",
             games,
         )
-        choice = ("--label", "perfect", "--min-ply", 22, "--decisive", "--unique")
+        choice = ("--label", "perfect", "--min-ply", 24, "--decisive", "--unique")
         run = command("export", games, "--as", "chat", *choice, "-q", "-o", tasks)
         with tasks.open("rb") as file:
             count = sum(1 for _ in file)
     seconds = (made.seconds + run.seconds) * 1e6 / count
     cost = f"{count:,} tasks, peak {run.megabytes:.0f} MB"
     yield Row(
-        "a million distinct, decisive Connect Four tasks from ply 22", [seconds], " s", ours=cost
+        "a million distinct, decisive Connect Four tasks from ply 24", [seconds], " s", ours=cost
     )

@@ -83,6 +83,10 @@ class RowStream:
     @property
     def task_size(self) -> int:
         size, label = TASK_SECONDS / self.game_seconds, self.recipe.label
+        # Late positions are solved far sooner, and small tasks would then be mostly overhead. Which
+        # rows --skip-unsolved leaves out depends on the tasks, so there they stay as they are.
+        if label and player_class(label).is_exact and not self.recipe.skip_unsolved:
+            size *= 1.5 ** min(max((self.recipe.min_ply or 0) - 10, 0), 12)
         if label:  # a network needs its batches filled
             size = max(size, player_class(label).games_at_once(label)[1] / self._rows_a_game)
         room = (
