@@ -8,6 +8,7 @@ from connectgen.api.arguments import naming_arguments, rules_from
 from connectgen.api.stepping import Env
 from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError
+from connectgen.engine.cells import name_table
 from connectgen.selfplay.settings import default_player, parse_players
 
 SIDES = {"X": [0], "O": [1], "EITHER": [0, 1]}
@@ -29,7 +30,7 @@ class Episodes:
         self.side, self._opponent = np.zeros((2, count), np.int8)
         for each in self._opponents:  # so that one that cannot play is refused now
             self.env.choose(each, ~self.all)
-        names = map(self.rules.move_name, range(self.rules.cells + self.rules.has_pass))
+        names = name_table(self.rules)[: self.rules.cells + self.rules.has_pass]
         self._cells = np.array([self.rules.cells_by_name[n.lower()] for n in dict.fromkeys(names)])
         self.actions = len(self._cells)
         self._look()

@@ -82,8 +82,9 @@ class Judge:
         games = np.repeat(np.arange(len(batch)), counts)
         plies = np.arange(len(games)) + (first - offsets_of(counts)[:-1])[games]
 
-        is_over = (plies == batch.plies[games]) & (replay(rules, batch).end[games] > 0)
-        values = (_board_results(rules, batch)[games] * (1 - 2 * (plies & 1))).astype(np.float32)
+        ended, results = _board_outcomes(rules, batch)
+        is_over = (plies == batch.plies[games]) & ended[games]
+        values = (results[games] * (1 - 2 * (plies & 1))).astype(np.float32)
         if self.skip_unsolved:
             player.skip_unsolved()
         live = np.flatnonzero(~is_over)
@@ -101,11 +102,11 @@ class Judge:
         return Judged._make((batch, *judged, int((~kept).sum())))
 
 
-def _board_results(rules: Rules, batch: Batch) -> Array:
-    """By the last position and each game's own options, whatever a record says."""
+def _board_outcomes(rules: Rules, batch: Batch) -> tuple[Array, Array]:
+    """Whether each game is over on the board, and its result there, whatever a record says."""
     played = replay(rules, batch)
     margin = rules.recount(played.margin, batch)
-    return np.where(np.isnan(margin), played.result, np.sign(margin))
+    return played.end > 0, np.where(np.isnan(margin), played.result, np.sign(margin))
 
 
 @dataclass

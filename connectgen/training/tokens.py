@@ -24,6 +24,8 @@ def token_rows(recipe: Recipe, rules: Rules, batch: Batch) -> Rows:
     if batch.opening is not None:
         earlier, firsts = np.r_[0, np.cumsum(is_token)], batch.offsets[:-1]
         rows["opening"] = (earlier[firsts + batch.opening] - earlier[firsts]).astype(np.int16)
+    if not recipe.extras:
+        return rows
     for name, column in _labels(recipe, rules, batch, is_token).items():
         rows[name] = np.full((*tokens.shape, *column.shape[1:]), -(name == "side"), column.dtype)
         rows[name][tokens != PADDING] = column
@@ -32,7 +34,7 @@ def token_rows(recipe: Recipe, rules: Rules, batch: Batch) -> Rows:
 
 def _labels(recipe: Recipe, rules: Rules, batch: Batch, is_token: Array) -> Rows:
     """A row for each token of each game."""
-    places, labels = np.flatnonzero(is_token) if recipe.extras else np.arange(0), {}
+    places, labels = np.flatnonzero(is_token), {}
     games = np.searchsorted(batch.offsets, places, side="right") - 1
     plies = places - batch.offsets[games]
 
@@ -50,7 +52,8 @@ def _labels(recipe: Recipe, rules: Rules, batch: Batch, is_token: Array) -> Rows
         labels["side"] = (plies & 1).astype(np.int8)
     if "flips" in recipe.extras:
         others = np.arange(rules.cells) != cell_table(rules)[batch.moves[places], None]
-        labels["flips"] = (boards(plies) != boards(plies + 1)) & others
+        after = labels["boards"] if "boards" in labels else boards(plies + 1)
+        labels["flips"] = (boards(plies) != after) & others
     return labels
 
 
