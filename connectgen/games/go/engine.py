@@ -16,6 +16,7 @@ class GoFields(NamedTuple):
     start: Position
     traits: Traits
     tables: Record
+    columns: int
     komi: float
     superko: bool
 
@@ -56,6 +57,7 @@ def build(spec: GoRules) -> Go:
         start=new_position(position, **rules.empty_board(spec)),
         traits=traits,
         tables=new_record(TABLES, **rules.tables(spec), **scorer.tables(spec)),
+        columns=spec.columns,
         komi=spec.komi,
         superko=spec.ko == "superko",
     )

@@ -15,6 +15,7 @@ from connectgen.games.go.rules import (
     may_fill,
     play,
     stones_around,
+    surroundings,
 )
 from connectgen.games.go.scorer import consequences
 from connectgen.games.interface import Position, stone_of
@@ -109,7 +110,7 @@ def _answer_shape(game: Go, pos: Position, last: int, stream: Stream) -> int:
     matches = 0
     for direction in range(8):
         point = tables.neighbours[unsigned(last), direction]
-        matches |= (tables.shapes[pos.points[point].around] & (pos.board[point] == 0)) << direction
+        matches |= (tables.shapes[surroundings(pos, point)] & (pos.board[point] == 0)) << direction
     while matches:
         direction = nth_bit(matches, below(stream, count_bits(matches)))
         point = as_int(tables.neighbours[unsigned(last), unsigned(direction)])

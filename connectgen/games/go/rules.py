@@ -23,7 +23,15 @@ from connectgen.games.go.spec import LETTERS, GoRules
 from connectgen.games.interface import Position, copy_common, fetch_common, log_move, stone_of
 from connectgen.jit.decorators import inlined, jitted
 from connectgen.jit.rng import Stream, below, constant_keys
-from connectgen.jit.scalar import as_int, select, trailing_zeros, unsigned
+from connectgen.jit.scalar import (
+    as_int,
+    load_word,
+    no_unroll,
+    select,
+    store_word,
+    trailing_zeros,
+    unsigned,
+)
 from connectgen.jit.simd.blocks import copy_blocks, fetch_blocks
 
 if TYPE_CHECKING:
@@ -41,13 +49,15 @@ POINT = np.dtype(
         ("stones", np.uint16),  # at a head
         ("head", np.uint16),
         ("next", np.uint16),
-        ("around", np.uint16),  # bit 8 * side + d: that side's stone, or the edge, lies that way
-    ]
+    ],
+    align=True,
 )
+MARGIN = 32  # spare entries on both sides of `pos.around`, for the rows just off the board
 TABLES = {
     "neighbours": (np.uint16, (MAX_CELLS, 8)),
     "liberty": (np.int64, MAX_CELLS + 1),  # one pseudo-liberty at this point, packed
     "keys": (np.int64, (MAX_CELLS, 2)),
+    "sightings": (np.int64, (MAX_CELLS, 4)),
 }
 
 
@@ -58,6 +68,7 @@ def position_fields(cells: int) -> dict[str, Any]:
         "empty_count": np.uint32,
         "ko": np.int32,  # the point that simple ko forbids, or -1
         "points": (POINT, cells + 1),
+        "around": (np.uint16, cells + 2 * MARGIN),  # see `surroundings`
         "empty": (np.uint16, cells),  # a list of the empty points
         "slot": (np.uint16, cells),  # where each of them stands in it
         "once_held": (np.uint8, cells),  # a bit for each side that was ever captured here
@@ -71,17 +82,18 @@ def tables(rules: GoRules) -> dict[str, Any]:
         "neighbours": _neighbours(rules),
         "liberty": 1 | point << 12 | point**2 << 32,
         "keys": constant_keys(2 * rules.cells).reshape(-1, 2),
+        "sightings": _sightings(rules),
     }
 
 
 def empty_board(rules: GoRules) -> dict[str, Any]:
     points = np.zeros(rules.cells + 1, POINT)
     points["head"] = rules.cells
-    points["around"][:-1] = (_neighbours(rules) == rules.cells) @ (0x101 << np.arange(8))
+    edges = (_neighbours(rules) == rules.cells) @ (0x101 << np.arange(8))
     every = np.arange(rules.cells)
     board = np.r_[np.zeros(rules.cells), EDGE]
     return {
-        "board": board, "points": points, "ko": -1,
+        "board": board, "points": points, "around": np.pad(edges, (MARGIN, 0)), "ko": -1,
         "empty": every, "slot": every, "empty_count": rules.cells,
     }  # fmt: skip
 
@@ -93,9 +105,21 @@ def _neighbours(rules: GoRules) -> Array:
     return np.stack(shifted, axis=-1).reshape(-1, 8)
 
 
+def _sightings(rules: GoRules) -> Array:
+    """The bits that X's stone on a point sets in its neighbours' `surroundings`.
+
+    They come as a word for the row above, its own and the row below, from the left neighbour on.
+    """
+    words, on_board = np.zeros((rules.cells, 3), np.int64), _neighbours(rules) != rules.cells
+    for direction, (right, down) in enumerate(DIRECTIONS):
+        words[on_board[:, direction], 1 + down] |= 1 << (direction ^ 1) << 16 * (1 + right)
+    return words
+
+
 @inlined
 def copy(game: Go, target: Position, source: Position) -> None:
     copy_blocks(target.points, source.points, 16 * (game.cells + 1))
+    copy_blocks(target.around, source.around, 2 * (MARGIN + game.cells))
     copy_blocks(target.empty, source.empty, 2 * game.cells)
     copy_blocks(target.slot, source.slot, 2 * game.cells)
     copy_blocks(target.once_held, source.once_held, game.cells)
@@ -106,6 +130,7 @@ def copy(game: Go, target: Position, source: Position) -> None:
 @inlined
 def fetch(game: Go, pos: Position) -> None:
     fetch_blocks(pos.points, game.cells + 1)
+    fetch_blocks(pos.around, MARGIN + game.cells)
     fetch_blocks(pos.empty, game.cells)
     fetch_blocks(pos.once_held, game.cells)
     fetch_common(game, pos)
@@ -115,21 +140,27 @@ def fetch(game: Go, pos: Position) -> None:
 
 
 @inlined
+def surroundings(pos: Position, point: int) -> int:
+    """A byte of directions for each side, in which that side's stone or the edge lies."""
+    return as_int(pos.around[unsigned(MARGIN + point)])
+
+
+@inlined
 def stones_around(pos: Position, point: int, side: int) -> int:
-    around = as_int(pos.points[unsigned(point)].around)
+    around = surroundings(pos, point)
     return as_int(around >> 8 * side & ~(around >> 8 * (1 - side)) & 0xFF)
 
 
 @inlined
 def empty_sides(pos: Position, point: int) -> int:
-    around = as_int(pos.points[unsigned(point)].around)
+    around = surroundings(pos, point)
     return as_int(~(around | around >> 8) & 0xF)
 
 
 @inlined
 def is_eye(pos: Position, point: int, side: int) -> bool:
     """All sides are one's own, with at most one enemy diagonal, and none at an edge."""
-    around = as_int(pos.points[unsigned(point)].around)
+    around = surroundings(pos, point)
     own, other = around >> 8 * side, around >> 8 * (1 - side)
     enemies, at_edge = other & ~own & 0xF0, own & other & 0xF0 != 0
     spoiled = enemies & (enemies - 1 | -as_int(at_edge))
@@ -160,7 +191,7 @@ def is_legal(game: Go, pos: Position, move: int) -> bool:
 def may_fill(game: Go, pos: Position, point: int) -> bool:
     """Whether the side to move may play on this empty point."""
     side = pos.ply & 1
-    if not empty_sides(pos, point) and (point == pos.ko or _is_suicide(game, pos, point, side)):
+    if not empty_sides(pos, point) and (point == pos.ko) | _is_suicide(game, pos, point, side):
         return False
     # An earlier board can only return if it, too, had this side's stone here.
     could_repeat = game.superko and pos.once_held[unsigned(point)] >> side & 1
@@ -169,12 +200,13 @@ def may_fill(game: Go, pos: Position, point: int) -> bool:
 
 @inlined
 def _is_suicide(game: Go, pos: Position, point: int, side: int) -> bool:
-    breathes = False
+    """A stone with no empty side must join a chain that has another liberty, or else capture."""
+    in_atari = 0
     for direction in range(4):
-        neighbour = game.tables.neighbours[unsigned(point), direction]
-        in_atari = at_most_one(pos.points[pos.points[neighbour].head].liberties)
-        breathes |= pos.board[neighbour] == (-stone_of(side) if in_atari else stone_of(side))
-    return not breathes
+        chain = pos.points[unsigned(head_beside(game, pos, point, direction))]
+        in_atari |= at_most_one(chain.liberties) << direction
+    friends, enemies = stones_around(pos, point, side), stones_around(pos, point, 1 - side)
+    return (friends & ~in_atari | enemies & in_atari) & 0xF == 0
 
 
 @jitted
@@ -187,6 +219,7 @@ def _repeats(game: Go, pos: Position, point: int, side: int) -> bool:
             captured &= head_beside(game, pos, point, earlier) != head
         stone = head
         for _ in range(pos.points[head].stones * captured):
+            no_unroll()
             zobrist ^= game.tables.keys[stone, 1 - side]
             stone = pos.points[stone].next
     seen = False
@@ -238,7 +271,10 @@ def play(game: Go, pos: Position, move: int) -> None:
     second_pass = move == game.cells and pos.ply > 0 and pos.moves[pos.ply - 1] == move
     pos.ko = -1
     if move != game.cells:
-        _place(game, pos, move, pos.ply & 1)
+        friends, doomed = _place(game, pos, move, pos.ply & 1)
+        _join(game, pos, move, friends)
+        if doomed:
+            _capture(game, pos, move, doomed)
     log_move(pos, move)
     pos.history[pos.ply] = pos.zobrist
     if second_pass or pos.ply == game.max_plies:
@@ -249,11 +285,12 @@ def play(game: Go, pos: Position, move: int) -> None:
 
 
 @inlined
-def _place(game: Go, pos: Position, point: int, side: int) -> None:
+def _place(game: Go, pos: Position, point: int, side: int) -> tuple[int, int]:
+    """Put a stone down. Returns the directions of the chains still to join, and to capture."""
     tables, at = game.tables, unsigned(point)
     friends = stones_around(pos, point, side) & 0xF
     enemies = stones_around(pos, point, 1 - side) & 0xF
-    enclosed = not friends | empty_sides(pos, point)
+    empty = empty_sides(pos, point)
 
     pos.empty_count -= 1
     last = pos.empty[pos.empty_count]
@@ -268,7 +305,7 @@ def _place(game: Go, pos: Position, point: int, side: int) -> None:
     liberties, doomed, apart = 0, 0, 0
     for direction in range(4):
         neighbour = tables.neighbours[at, direction]
-        liberties += tables.liberty[neighbour] * (pos.board[neighbour] == 0)
+        liberties += select(empty >> direction & 1, tables.liberty[neighbour], 0)
         chain = pos.points[pos.points[neighbour].head]
         chain.liberties -= tables.liberty[at]
         doomed |= (chain.liberties == 0) << direction
@@ -277,28 +314,37 @@ def _place(game: Go, pos: Position, point: int, side: int) -> None:
     new.liberties, new.stones, new.head, new.next = 0, 0, head, point
     new.next, joined.next = joined.next, point
     joined.liberties, joined.stones = joined.liberties + liberties, joined.stones + 1
+    return friends & apart, doomed & enemies
 
-    friends &= apart
-    while friends:
-        _merge(pos, new.head, head_beside(game, pos, point, trailing_zeros(friends)))
-        friends &= friends - 1
 
-    doomed &= enemies
-    empty_before = pos.empty_count
-    while doomed:
-        _capture(game, pos, head_beside(game, pos, point, trailing_zeros(doomed)), 1 - side)
-        doomed &= doomed - 1
-    if enclosed and pos.empty_count == empty_before + 1:
-        pos.ko = pos.empty[empty_before]
+@inlined
+def _join(game: Go, pos: Position, point: int, directions: int) -> None:
+    while directions:
+        own = pos.points[unsigned(point)].head
+        _merge(pos, own, head_beside(game, pos, point, trailing_zeros(directions)))
+        directions &= directions - 1
+
+
+@inlined
+def _capture(game: Go, pos: Position, point: int, directions: int) -> None:
+    """It is a ko if a lone stone, with no liberty of its own, takes just one."""
+    side, empty_before = pos.ply & 1, pos.empty_count
+    enclosed = not stones_around(pos, point, side) & 0xF | empty_sides(pos, point)
+    while directions:
+        _remove(game, pos, head_beside(game, pos, point, trailing_zeros(directions)), 1 - side)
+        directions &= directions - 1
+    is_ko = enclosed & (pos.empty_count == empty_before + 1)
+    pos.ko = select(is_ko, pos.empty[empty_before], -1)
 
 
 @inlined
 def _toggle(game: Go, pos: Position, point: int, side: int) -> None:
-    """Update the Zobrist hash, and the neighbours' `around`, for a stone that came or went."""
+    """Update the Zobrist hash, and the neighbours' `surroundings`, as a stone comes or goes."""
     pos.zobrist ^= game.tables.keys[unsigned(point), side]
-    for direction in range(8):
-        neighbour = game.tables.neighbours[unsigned(point), direction]
-        pos.points[neighbour].around ^= 1 << 8 * side << (direction ^ 1)
+    for row in range(3):
+        at = MARGIN + point + (row - 1) * game.columns - 1
+        change = game.tables.sightings[unsigned(point), row] << 8 * side
+        store_word(pos.around, at, load_word(pos.around, at) ^ change)
 
 
 @inlined
@@ -307,18 +353,19 @@ def _merge(pos: Position, first: int, second: int) -> None:
         return
     if pos.points[first].stones <= pos.points[second].stones:
         first, second = second, first
-    kept, joined = pos.points[first], pos.points[second]
+    kept, joined = pos.points[unsigned(first)], pos.points[unsigned(second)]
     kept.liberties += joined.liberties
     kept.stones += joined.stones
     stone = second
     for _ in range(joined.stones):
-        pos.points[stone].head = first
-        stone = pos.points[stone].next
+        no_unroll()
+        pos.points[unsigned(stone)].head = first
+        stone = pos.points[unsigned(stone)].next
     kept.next, joined.next = joined.next, kept.next
 
 
 @inlined
-def _capture(game: Go, pos: Position, head: int, side: int) -> None:
+def _remove(game: Go, pos: Position, head: int, side: int) -> None:
     stone = head
     for _ in range(pos.points[head].stones):
         pos.board[stone] = 0
@@ -339,9 +386,18 @@ def area_lead(game: Go, pos: Position) -> int:
     """X's area less O's."""
     lead, done = as_int(pos.lead), 0
     while done < pos.empty_count:
-        reached, owner = next_region(game, pos, done)
+        reached, owner = done + 1, _owner_of_eye(pos, pos.empty[done])
+        if not owner:
+            reached, owner = next_region(game, pos, done)
         lead, done = lead + (reached - done) * owner, reached
     return lead
+
+
+@inlined
+def _owner_of_eye(pos: Position, point: int) -> int:
+    """The colour on all four sides, or 0. A game that is played out leaves few other points."""
+    around = surroundings(pos, point)
+    return as_int((around & 0xF == 0xF) - (around & 0xF00 == 0xF00))
 
 
 @jitted

@@ -15,6 +15,7 @@ from connectgen.games.go.rules import (
     is_eye,
     may_fill,
     stones_around,
+    surroundings,
 )
 from connectgen.games.go.shapes import shape_table
 from connectgen.games.go.spec import GoRules
@@ -97,7 +98,7 @@ def cell_worth(game: Go, pos: Position, point: int, side: int) -> int:
     if not captured and (at_most_one(liberties) or (is_eye(pos, point, side) and not rescued)):
         return HARMFUL
     friends, enemies = stones_around(pos, point, side), stones_around(pos, point, 1 - side)
-    score = BASE + ATARI * ataris + SHAPE * tables.shapes[pos.points[unsigned(point)].around]
+    score = BASE + ATARI * ataris + SHAPE * tables.shapes[surroundings(pos, point)]
     score += PER_LIBERTY * (count_bits(empty_sides(pos, point)) - 2)
     if pos.ply:
         score += tables.nearness[pos.moves[pos.ply - 1], unsigned(point)]
@@ -129,7 +130,7 @@ def evaluate(game: Go, pos: Position) -> int:
     """Stones, plus single empty points that one colour surrounds."""
     lead = as_int(pos.lead)
     for slot in range(pos.empty_count):
-        around = pos.points[pos.empty[slot]].around
+        around = surroundings(pos, pos.empty[slot])
         lead += (around & 0xF == 0xF) - (around & 0xF00 == 0xF00)
     return as_int(lead * stone_of(pos.ply & 1))
 

@@ -28,7 +28,7 @@ _MATCHES = {".": (0,), "X": (1,), "O": (2,), "#": (3,), "x": (0, 2, 3), "o": (0,
 
 
 def shape_table() -> Array:
-    """Whether each value of a point's `around` matches a shape, turned or mirrored."""
+    """Whether each value of a point's `surroundings` matches a shape, turned or mirrored."""
     table = np.zeros(1 << 16, np.bool_)
     for rows in SHAPES.values():
         grid = np.array([list(row) for row in rows])
