@@ -19,9 +19,9 @@ class Seen:
     def add(self, fingerprints: Array) -> Array:
         """Returns which of them were new."""
         while self.count + len(fingerprints) > 0.8 * len(self.table):
-            members = self.table[self.table != 0]
-            self.table = np.zeros(2 * len(self.table), np.int64)
-            _insert(self.table, members, np.empty(len(members), np.bool_))
+            old, self.table = self.table, np.zeros(2 * len(self.table), np.int64)
+            for slots in np.split(old, 16):  # in pieces, so that no third table is held meanwhile
+                _insert(self.table, slots[slots != 0], np.empty(len(slots), np.bool_))
         new = np.empty(len(fingerprints), np.bool_)
         self.count += _insert(self.table, fingerprints, new)
         return new

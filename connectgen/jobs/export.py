@@ -158,7 +158,7 @@ def _encoded(
     counted = partial(_counted, kind, rows.form)
     thinned = recipe.label or recipe.unique or recipe.min_ply or recipe.max_ply is not None
     # A filter leaves each task few rows, so rows from several tasks are gathered into a row group.
-    if recipe.shuffle or thinned:
+    if recipe.shuffle or (thinned and kind.has_row_groups):
         pieces = stream(dict, 0)
         if recipe.shuffle:
             pieces = shuffled(pieces, recipe, scratch)
@@ -166,7 +166,7 @@ def _encoded(
         groups = in_groups(pieces, rows.row_bytes)
         blocks = map_on_threads(lambda group: (group[0], counted(group[1])), groups, encoders)
     else:
-        blocks = stream(counted, total if kind.encodes else 0)
+        blocks = stream(counted, total if kind.encodes and not thinned else 0)
     return ((part, count, encoded) for part, (count, encoded) in blocks if count)
 
 

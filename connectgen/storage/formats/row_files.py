@@ -46,6 +46,7 @@ def _by_token(rows: Rows) -> set[str]:
 
 class RowFile(ABC):
     encodes = True  # or else `encode` passes the rows on as they are
+    has_row_groups = False  # so that a few large blocks make a better file than many small ones
 
     def __init__(self, name: str, file: BinaryIO, like: Rows, form: RowForm, scratch: Path) -> None:
         """`like` has the columns and no rows."""
@@ -64,6 +65,8 @@ class RowFile(ABC):
 
 
 class ParquetRows(RowFile):
+    has_row_groups = True
+
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
         self.blocks.append(Block(MAGIC))
