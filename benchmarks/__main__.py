@@ -2,50 +2,42 @@
 
 import argparse
 import compileall
+import pkgutil
 import sys
 
 import connectgen
-from benchmarks import (
-    bringing,
-    commands,
-    guided,
-    labels,
-    outputs,
-    quality,
-    search,
-    selfplay,
-    strength,
-    teachers,
-)
 from benchmarks.measure import Row
 from connectgen.jobs.bench import machine
 
+# Each is imported only when it runs, so that a missing peer leaves out only its own sections.
 SECTIONS = {
-    "selfplay": selfplay.against_openspiel,
-    "pgx": selfplay.against_pgx,
-    "commands": commands.whole_commands,
-    "first": commands.first_use,
-    "bringing": bringing.paths,
-    "outputs": outputs.shares_and_scaling,
-    "stepping": guided.stepping,
-    "guided": guided.searching,
-    "search": search.searches,
-    "solver": labels.solver,
-    "sgf": labels.reading_sgf,
-    "go": quality.finished_go,
-    "skills": strength.skills,
-    "master": teachers.against_our_others,
-    "engines": teachers.against_engines,
-    "endgames": teachers.endgames,
+    "selfplay": "selfplay:against_openspiel",
+    "pgx": "selfplay:against_pgx",
+    "commands": "commands:whole_commands",
+    "first": "commands:first_use",
+    "bringing": "bringing:paths",
+    "outputs": "outputs:shares_and_scaling",
+    "stepping": "guided:stepping",
+    "guided": "guided:searching",
+    "search": "search:searches",
+    "solver": "labels:solver",
+    "sgf": "labels:reading_sgf",
+    "go": "quality:finished_go",
+    "skills": "strength:skills",
+    "master": "teachers:against_our_others",
+    "engines": "teachers:against_engines",
+    "endgames": "teachers:endgames",
 }
 LONG_SECTIONS = {
-    "openspiel": strength.against_openspiel,
-    "gnugo": strength.against_gnu_go,
-    "scale": commands.at_scale,
-    "tasks": bringing.tasks_at_scale,
-    "pons": labels.every_pons_set,
-    "mctx": guided.agreement_with_mctx,
-    "alphazero": quality.alphazero,
+    "openspiel": "strength:against_openspiel",
+    "gnugo": "strength:against_gnu_go",
+    "scale": "commands:at_scale",
+    "tasks": "bringing:tasks_at_scale",
+    "cores": "hardware:many_cores",
+    "gpu": "hardware:on_a_gpu",
+    "pons": "labels:every_pons_set",
+    "mctx": "guided:agreement_with_mctx",
+    "alphazero": "quality:alphazero",
 }
 
 
@@ -65,7 +57,7 @@ def main() -> int:
         print(f"\n## {name}\n\n| Work | Ours | Peer | Result | Spread | Floor | Goal | Reached |")
         print("|---" * 8 + "|")
         try:
-            for row in known[name]():
+            for row in pkgutil.resolve_name(f"benchmarks.{known[name]}")():
                 print(row, flush=True)
                 missed |= row.reached == "MISSED"
         except ModuleNotFoundError as lack:

@@ -14,6 +14,7 @@ import connectgen
 from benchmarks.measure import Finished, Row, command, in_turn, ratios, typical
 
 HEADLINE = ("generate", "--board", "10x10", "--skill", 5, "--seed", 1, "-q")
+RANDOM_CONNECT4 = ("generate", "connect4", "--skill", 1, "--seed", 1, "-q")
 FORMATS = ("csv", "json", "parquet")
 READINGS = [(reader, suffix) for suffix in ("csv", "parquet") for reader in ("stats", "verify")]
 FIRST_USE = (

@@ -7,11 +7,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from benchmarks.commands import HEADLINE
+from benchmarks.commands import HEADLINE, RANDOM_CONNECT4
 from benchmarks.measure import Row, command, in_turn, keep_to_one_cpu, ratios, typical
 from benchmarks.selfplay import openspiel_ns
 
-RANDOM_CONNECT4 = ("generate", "connect4", "--skill", 1, "--seed", 1, "-q")
 REPEATS = 3
 
 
