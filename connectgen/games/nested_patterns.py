@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from connectgen.core.batch import Array
-from connectgen.games.interface import UNKNOWN, Game, Position, stone_of
+from connectgen.games.interface import UNKNOWN, Position, stone_of
 from connectgen.games.nested import POWERS
 from connectgen.games.patterns import (
     LEVELS,
@@ -20,10 +20,10 @@ from connectgen.games.patterns import (
     bounded,
     state_layout,
 )
-from connectgen.games.scores import least_worth_searching, score_count
-from connectgen.jit.decorators import inlined, jitted
+from connectgen.games.scores import least_worth_searching
+from connectgen.jit.decorators import inlined
 from connectgen.jit.records import Record
-from connectgen.jit.scalar import as_int, unsigned
+from connectgen.jit.scalar import as_int, no_unroll, unsigned
 
 BOARDS = 3**9  # ways to fill a small board
 _SQUARE = np.arange(9).reshape(3, 3)
@@ -35,7 +35,6 @@ IMAGES = np.array(
 def nested_state(position: np.dtype[Any]) -> np.dtype[Any]:
     return state_layout(
         levels=(position, LEVELS + 2),
-        scores=(np.int16, score_count(81)),
         listed=(np.int32, (2, 64)),  # features
     )
 
@@ -65,7 +64,7 @@ def joined_ties(*groups: Array) -> Array:
 
 class NestedFields(NamedTuple):
     tables: Record
-    game: Game
+    game: Any  # the engine, with its own tables
 
 
 class NestedPatterns(Patterns, NestedFields):
@@ -81,17 +80,7 @@ class NestedPatterns(Patterns, NestedFields):
 
     @inlined
     def key(self, state: State) -> int:
-        return self.game.key(state.levels[unsigned(state.level)])
-
-    @jitted
-    def list_moves(self, state: State, out: Array) -> int:
-        pos, count, state.complete = state.levels[unsigned(state.level)], 0, True
-        least = least_worth_searching(self.game.score_moves(pos, state.scores))
-        for slot in range(self.game.legal_moves(pos, out)):
-            move = out[slot]
-            out[unsigned(count)] = state.scores[unsigned(move)] << MOVE_BITS | move
-            count += state.scores[unsigned(move)] >= least
-        return count
+        return as_int(self.game.key(state.levels[unsigned(state.level)]))
 
     @inlined
     def evaluate(self, state: State) -> int:
@@ -99,6 +88,17 @@ class NestedPatterns(Patterns, NestedFields):
         for nth in range(self.features(state, Features(indices, state.listed[1]))):
             total += self.tables.weights[unsigned(indices[nth])]
         return bounded(total)
+
+
+@inlined
+def keep_worthwhile(state: State, listed: Array, count: int, best: int) -> int:
+    """End `list_moves`, whose priorities mean what a scorer's do, by dropping the sure losses."""
+    least, kept, state.complete = least_worth_searching(best) << MOVE_BITS, 0, True
+    for slot in range(count):
+        no_unroll()
+        listed[unsigned(kept)] = listed[slot]
+        kept += listed[slot] >= least
+    return kept
 
 
 @inlined

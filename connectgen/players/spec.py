@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, Protocol, runtime_checkable
 from connectgen.core.errors import UsageError, reporting
 from connectgen.core.numbers import SKILLS
 
-MASTER_EDITION = "1"  # raise it with any change to master's search or weights
+MASTER_EDITION = "2"  # raise it with any change to master's search or weights
 ALIASES = {"random": "1", "expert": "5"}
 
 

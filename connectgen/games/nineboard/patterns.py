@@ -6,22 +6,33 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from connectgen.core.batch import Array
 from connectgen.games.interface import build_game
-from connectgen.games.nested import can_finish, code_of, target_boards
+from connectgen.games.nested import ALL_SLOTS, CELL_OF, can_finish, code_of, taken, target_boards
 from connectgen.games.nested_patterns import (
     BOARDS,
     NestedPatterns,
     board_ties,
     decided,
     joined_ties,
+    keep_worthwhile,
     mask_ties,
     nested_state,
 )
 from connectgen.games.nineboard.rules import POSITION
-from connectgen.games.patterns import Course, Expertise, Features, State, Style, put_feature
-from connectgen.jit.decorators import inlined
+from connectgen.games.nineboard.scorer import score_move
+from connectgen.games.patterns import (
+    MOVE_BITS,
+    Course,
+    Expertise,
+    Features,
+    State,
+    Style,
+    put_feature,
+)
+from connectgen.jit.decorators import inlined, jitted
 from connectgen.jit.records import layout, new_record
-from connectgen.jit.scalar import count_bits, unsigned
+from connectgen.jit.scalar import count_bits, trailing_zeros, unsigned
 
 if TYPE_CHECKING:
     from connectgen.games.nineboard.spec import NineboardRules
@@ -44,6 +55,18 @@ class NineboardPatterns(NestedPatterns):
             can_win |= can_finish(pos.marks[side, board], pos.marks[1 - side, board])
         return decided(state, can_win)
 
+    @jitted
+    def list_moves(self, state: State, out: Array) -> int:
+        pos, count, best = state.levels[unsigned(state.level)], 0, 0
+        for board in target_boards(pos):
+            free = ALL_SLOTS ^ taken(pos, board)
+            while free:
+                slot, free = unsigned(trailing_zeros(free)), free & free - 1
+                priority = score_move(self.game, pos, board, slot)
+                out[unsigned(count)] = priority << MOVE_BITS | CELL_OF[unsigned(board), slot]
+                count, best = count + 1, max(best, priority)
+        return keep_worthwhile(state, out, count, best)
+
     @inlined
     def features(self, state: State, out: Features) -> int:
         pos, side = state.levels[unsigned(state.level)], state.ply & 1
@@ -57,7 +80,7 @@ class NineboardPatterns(NestedPatterns):
         put_feature(out, 9, OWN_PAIRS + 512 * pos.target + ours, 1)
         put_feature(out, 10, THEIR_PAIRS + 512 * pos.target + theirs, 1)
         for board in range(9):  # how many of its free slots each side could play without losing
-            free = 511 ^ (pos.marks[0, board] | pos.marks[1, board])
+            free = ALL_SLOTS ^ taken(pos, board)
             kind = 2 if board == pos.target else (ours | theirs) >> board & 1
             ways = 10 * count_bits(free & ~theirs) + count_bits(free & ~ours)
             put_feature(out, 11 + board, WAYS_OUT + 100 * kind + ways, 1)

@@ -75,20 +75,20 @@ def score_moves(game: Nineboard, pos: Position, scores: Array) -> int:
         while free:
             slot = trailing_zeros(free)
             free &= free - 1
-            score = _score(game, pos, board, slot)
+            score = score_move(game, pos, board, slot)
             scores[CELL_OF[board, slot]], best = score, max(best, score)
     return best
 
 
 @inlined
-def _score(game: Nineboard, pos: Position, board: int, slot: int) -> int:
+def score_move(game: Nineboard, pos: Position, board: int, slot: int) -> int:
     tables, side = game.tables, pos.ply & 1
     before, theirs = as_int(pos.marks[side, board]), as_int(pos.marks[1 - side, board])
     after = before | 1 << slot
     if HAS_LINE[unsigned(after)]:
         return WINNING
-    mine_there = after if slot == board else as_int(pos.marks[side, slot])
-    theirs_there = as_int(pos.marks[1 - side, slot])
+    mine_there = select(slot == board, after, pos.marks[side, unsigned(slot)])
+    theirs_there = as_int(pos.marks[1 - side, unsigned(slot)])
     if mine_there | theirs_there == ALL_SLOTS and not game.draw_when_full:
         for other in range(9):
             mine_elsewhere = after if other == board else as_int(pos.marks[side, other])
@@ -97,7 +97,7 @@ def _score(game: Nineboard, pos: Position, board: int, slot: int) -> int:
     gain = tables.value[code_of(after, theirs)] - tables.value[code_of(before, theirs)]
     reply = tables.best_gain[code_of(theirs_there, mine_there)]
     score = max(BASE + gain // GAIN_DIVISOR - reply // REPLY_DIVISOR, LOSING + 1)
-    return LOSING if can_finish(theirs_there, mine_there) else min(score, FORCED - 1)
+    return select(can_finish(theirs_there, mine_there), LOSING, min(score, FORCED - 1))
 
 
 @inlined

@@ -8,31 +8,49 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from connectgen.core.batch import Array
-from connectgen.games.interface import build_game
-from connectgen.games.nested import BITS, FINISHING, POWERS, code_of
+from connectgen.games.interface import FORCED, LOSING, WINNING, Position, build_game
+from connectgen.games.nested import (
+    BITS,
+    CELL_OF,
+    FINISHING,
+    HAS_LINE,
+    POWERS,
+    code_of,
+    target_boards,
+)
 from connectgen.games.nested_patterns import (
     BOARDS,
     NestedPatterns,
     board_ties,
     decided,
     joined_ties,
+    keep_worthwhile,
     mask_ties,
     nested_state,
 )
 from connectgen.games.nested_spec import ANYWHERE
-from connectgen.games.patterns import Course, Expertise, Features, State, Style, put_feature
+from connectgen.games.patterns import (
+    MOVE_BITS,
+    Course,
+    Expertise,
+    Features,
+    State,
+    Style,
+    put_feature,
+)
 from connectgen.games.ultimate import scorer
 from connectgen.games.ultimate.rules import POSITION
-from connectgen.games.ultimate.scorer import CERTAIN, TRIPLES, can_win
-from connectgen.jit.decorators import inlined
+from connectgen.games.ultimate.scorer import CERTAIN, MIDDLE, TRIPLES, can_win
+from connectgen.jit.decorators import inlined, jitted
 from connectgen.jit.records import layout, new_record, on_stack
-from connectgen.jit.scalar import as_int, unsigned
+from connectgen.jit.scalar import as_int, select, trailing_zeros, unsigned
 
 if TYPE_CHECKING:
     from connectgen.games.ultimate.spec import UltimateRules
 
 GRADES = 27  # of a small board: won by either side, or one of five chances for each
 LINE_KIND = np.array([0, 1, 0, 0, 1, 0, 2, 2])  # along an edge, through the middle, or diagonal
+FREE_CHOICE = 250  # what it is worth to be sent to a closed board, in ordering moves
 # Where each group of weights begins.
 TARGET, CLOSED, LINES = 9 * BOARDS, 18 * BOARDS, 18 * BOARDS + 5120
 TABLES = layout(weights=(np.int16, LINES + 3 * GRADES**3), grade=(np.uint8, BOARDS))
@@ -47,6 +65,18 @@ class UltimatePatterns(NestedPatterns):
         boards = -1 if pos.target == ANYWHERE else 1 << pos.target
         return decided(state, can_win(pos, state.ply & 1, boards, -1, 0))
 
+    @jitted
+    def list_moves(self, state: State, out: Array) -> int:
+        pos, count, best = state.levels[unsigned(state.level)], 0, 0
+        for board in target_boards(pos):
+            free = as_int(pos.free[unsigned(board)])
+            while free:
+                slot, free = unsigned(trailing_zeros(free)), free & free - 1
+                priority = _priority(self, pos, board, slot)
+                out[unsigned(count)] = priority << MOVE_BITS | CELL_OF[unsigned(board), slot]
+                count, best = count + 1, max(best, priority)
+        return keep_worthwhile(state, out, count, best)
+
     @inlined
     def features(self, state: State, out: Features) -> int:
         pos, side, grades = state.levels[unsigned(state.level)], state.ply & 1, _grades().of
@@ -60,6 +90,30 @@ class UltimatePatterns(NestedPatterns):
             three = ((LINE_KIND[line] * GRADES + a) * GRADES + b) * GRADES + c
             put_feature(out, 9 + line, LINES + three, 1)
         return put_feature(out, 17, CLOSED + 512 * as_int(pos.target) + pos.closed, 1)
+
+
+@inlined
+def _priority(patterns: UltimatePatterns, pos: Position, board: int, slot: int) -> int:
+    """The move's gain on its own board, less what its target is worth to the opponent.
+
+    The scorer orders moves no better, and would take as long as all the rest of the search.
+    """
+    side, weights, chance = pos.ply & 1, patterns.tables.weights, patterns.game.tables.chance
+    own, other, here, there = pos.marks[side], pos.marks[1 - side], unsigned(board), unsigned(slot)
+    before, after, theirs = own[here], own[here] | 1 << slot, other[here]
+    wins_board = HAS_LINE[unsigned(after)]
+    if wins_board & HAS_LINE[unsigned(pos.won[side] | 1 << board)]:
+        return WINNING
+    left = select(wins_board, 0, pos.free[here] ^ 1 << slot)
+    is_open = select(slot == board, left, pos.free[there])
+    if can_win(pos, 1 - side, select(is_open, 1 << slot, -1), board, left):
+        return LOSING
+    gain = chance[code_of(after, theirs)] - chance[code_of(theirs, after)]
+    gain -= chance[code_of(before, theirs)] - chance[code_of(theirs, before)]
+    feature = slot * BOARDS + as_int(code_of(other[there], own[there]))
+    worth = weights[unsigned(TARGET + feature)] - weights[unsigned(feature)]
+    priority = MIDDLE + 2 * gain - (select(is_open, worth, FREE_CHOICE) >> 1)
+    return as_int(min(max(priority, LOSING + 1), FORCED - 1))
 
 
 @cache
