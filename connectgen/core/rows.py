@@ -5,10 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from connectgen.core.batch import Array
+from connectgen.core.batch import Array, offsets_of
 
 Rows = dict[str, Array]
 PADDING = -1  # fills short rows of `tokens`, and stands for a missing `next_move`
+
+
+def rows_of_plies(first: Array, counts: Array) -> tuple[Array, Array]:
+    """Each row's game and ply, where each game has so many rows, from its `first` ply on."""
+    games = np.repeat(np.arange(len(counts)), counts)
+    return games, np.arange(len(games)) + (first - offsets_of(counts)[:-1]).take(games)
 
 
 def count_rows(rows: Rows) -> int:

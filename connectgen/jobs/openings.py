@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from connectgen.core.batch import Batch, concatenate, offsets_of
-from connectgen.core.errors import DataError, UsageError, reporting
+from connectgen.core.errors import DataError, UsageError
+from connectgen.core.text_files import read_text
 from connectgen.engine.lines import Lines
 from connectgen.engine.replay import replay
 from connectgen.games.spec import Rules
@@ -50,7 +51,8 @@ def load_openings(source: Any, rules: Rules, plies: int) -> Openings | None:
 def _from_file(name: str, rules: Rules, plies: int) -> Batch:
     if _is_dataset(name):
         return _from_datasets(name, [name], rules, plies)
-    return _from_lines(name, _read_lines(name), rules, plies)
+    lines = read_text(Path(name), "the openings", MAX_BYTES, DataError).splitlines()
+    return _from_lines(name, lines, rules, plies)
 
 
 def _from_list(items: list[Any], rules: Rules, plies: int) -> Batch:
@@ -81,17 +83,6 @@ def _is_dataset(name: str) -> bool:
         is_many = is_folder_name(name) or bool(archive_suffix(name))
         return is_many or encoding_of(name, writing=False).suffix != "txt"
     return False
-
-
-def _read_lines(name: str) -> list[str]:
-    with reporting(DataError, f"read {name}"), Path(name).open("rb") as file:
-        content = file.read(MAX_BYTES + 1)
-    if len(content) > MAX_BYTES:
-        raise DataError(f"{name} is over the limit of {MAX_BYTES >> 20} MB for openings")
-    try:
-        return content.decode("utf-8-sig").splitlines()
-    except UnicodeError:
-        raise DataError(f"{name} is not UTF-8 text: save it as that") from None
 
 
 def _from_lines(name: str, lines: Sequence[str], rules: Rules, plies: int) -> Batch:

@@ -8,8 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from connectgen.core.batch import Array, Batch, offsets_of
+from connectgen.core.batch import Array, Batch
 from connectgen.core.errors import DataError, UsageError
+from connectgen.core.rows import rows_of_plies
 from connectgen.engine.cells import cell_table
 from connectgen.engine.replay import replay
 from connectgen.games.spec import Rules
@@ -79,8 +80,7 @@ class Judge:
         first = np.maximum(batch.opening_plies, self.min_ply, dtype=np.int64)
         last = batch.plies if self.max_ply is None else np.minimum(batch.plies, self.max_ply + 1)
         counts = np.where(first < last, last - first + 1, 0)  # of positions: one more than moves
-        games = np.repeat(np.arange(len(batch)), counts)
-        plies = np.arange(len(games)) + (first - offsets_of(counts)[:-1])[games]
+        games, plies = rows_of_plies(first, counts)
 
         ended, results = _board_outcomes(rules, batch)
         is_over = (plies == batch.plies[games]) & ended[games]

@@ -7,8 +7,9 @@ from typing import NamedTuple
 import numpy as np
 
 from connectgen.analysis.fingerprints import game_fingerprints, position_fingerprints
-from connectgen.core.batch import NO_RESULT, Array, Batch, offsets_of
+from connectgen.core.batch import NO_RESULT, Array, Batch
 from connectgen.core.endings import RESIGNED, UNSAID
+from connectgen.core.rows import rows_of_plies
 from connectgen.engine.replay import replay, view_plies
 from connectgen.games.spec import Rules
 from connectgen.jit import rng
@@ -81,12 +82,10 @@ def _choose_plies(recipe: Recipe, batch: Batch) -> tuple[Array, Array]:
         low = batch.opening_plies.astype(np.int64)
     high = plies if recipe.max_ply is None else np.minimum(plies, recipe.max_ply + 1)
     wanted = np.clip(high - low, 0, recipe.sample)
-    games = np.repeat(np.arange(len(batch)), wanted)
-    if not recipe.sample:
-        return games, np.arange(len(games)) + (low - offsets_of(wanted)[:-1]).take(games)
-    chosen = np.empty(len(games), np.int64)
-    streams = rng.streams_for(recipe.seed, rng.SAMPLING, batch.game_id)
-    _sample_plies(low, high, wanted, streams, chosen)
+    games, chosen = rows_of_plies(low, wanted)
+    if recipe.sample:
+        streams = rng.streams_for(recipe.seed, rng.SAMPLING, batch.game_id)
+        _sample_plies(low, high, wanted, streams, chosen)
     return games, chosen
 
 

@@ -9,10 +9,9 @@ import re
 from collections.abc import Iterator
 from string import ascii_lowercase
 
-from sgfmill import sgf_grammar
-
 from connectgen.core.batch import NO_RESULT
 from connectgen.core.endings import FORFEIT, RESIGNED, TIME, UNFINISHED, UNSAID
+from connectgen.games.sgf import main_line, opening_plies, player_names, text_of
 from connectgen.games.transcripts import Claims, NoGame, Transcripts
 
 SWAPS = ("swap", "swap-pieces", "swap-sides")
@@ -21,22 +20,14 @@ SEATS_CHANGED = "the players change seats, so the later moves are read as mirror
 
 
 def read_sgf(content: bytes, charset: str | None) -> Iterator[Transcripts]:
-    try:
-        nodes = list(sgf_grammar.main_sequence_iter(sgf_grammar.parse_sgf_game(content)))
-    except ValueError as error:
-        raise NoGame(f"its syntax is bad: {error}") from None
-
-    def text(name: str, node: dict[str, list[bytes]] = nodes[0]) -> str:
-        return str(
-            sgf_grammar.simpletext_value(node.get(name, [b""])[0]).decode(errors="replace")
-        ).strip()
-
-    if text("GM") != "11":
-        raise NoGame(f"it is a record of another game, GM[{text('GM')[:9] or 1}]")
+    nodes = main_line(content)
+    root, comment = nodes[0], text_of(nodes[0], "GC")
+    if (game := text_of(root, "GM")) != "11":
+        raise NoGame(f"it is a record of another game, GM[{game[:9] or 1}]")
     if any(node.keys() & {"AB", "AW", "AE"} for node in nodes):
         raise NoGame("it has set-up stones")
-    turns = [(side, text(side, node).lower()) for node in nodes for side in "BW" if side in node]
-    winner, end = _result(text("RE"))
+    turns = [(side, text_of(node, side).lower()) for node in nodes for side in "BW" if side in node]
+    winner, end = _result(text_of(root, "RE"))
     if turns and turns[-1][1] in ("resign", "forfeit"):
         loser, how = turns.pop()
         winner, end = (-1 if loser == "B" else 1), ENDS[how[0]]
@@ -46,16 +37,13 @@ def read_sgf(content: bytes, charset: str | None) -> Iterator[Transcripts]:
         turns[2:] = [("B" if side == "W" else "W", _mirrored(name)) for side, name in turns[2:]]
         winner = -winner if abs(winner) == 1 else winner
     moves = _in_turn(turns)
-    opening = re.search(r"^hex .*; (\d{1,3}) opening plies$", text("GC"))
-    names = [name if name != "?" else None for name in (text("PB"), text("PW"))]
+    opening = opening_plies(comment) if comment.startswith("hex ") else None
     yield Transcripts(
         " ".join(moves).encode(),
-        Claims.of_one(
-            names, winner, end, opening=min(int(opening[1]) if opening else 0, len(moves))
-        ),
+        Claims.of_one(player_names(root), winner, end, opening=min(opening or 0, len(moves))),
         options={
-            "board": text("SZ").replace(":", "x") or "11",
-            "swap": has_swap or bool(re.match(r"hex \w+, swap", text("GC"))),
+            "board": text_of(root, "SZ").replace(":", "x") or "11",
+            "swap": has_swap or bool(re.match(r"hex \w+, swap", comment)),
         },
         remark=SEATS_CHANGED * changed,
     )

@@ -10,8 +10,7 @@ from functools import lru_cache
 from itertools import islice, product
 from typing import NamedTuple
 
-from sgfmill import sgf_grammar
-
+from connectgen.games.sgf import Node, main_line, opening_plies, player_names, text_of
 from connectgen.games.spec import PASS_HASH, Rules
 from connectgen.games.transcripts import NoGame
 from connectgen.storage.formats.records.sgf_results import NONE_GIVEN, read_komi, read_result
@@ -19,7 +18,6 @@ from connectgen.storage.formats.records.sgf_writing import COUNTED_AS_IT_STANDS
 
 MAX_SETUP_POINTS = 10_000
 _SETUP = {"AB": 1, "AW": -1, "AE": 0}
-Node = dict[str, list[bytes]]
 
 
 class GameRecord(NamedTuple):
@@ -36,31 +34,25 @@ class GameRecord(NamedTuple):
 
 
 def parse_record(content: bytes, rules: Rules, default_komi: float) -> GameRecord:
-    try:
-        nodes = list(sgf_grammar.main_sequence_iter(sgf_grammar.parse_sgf_game(content)))
-    except ValueError as error:
-        raise NoGame(f"its syntax is bad: {error}") from None
+    nodes = main_line(content)
     root = {**nodes[1], **nodes[0]} if nodes[1:] else nodes[0]  # some put the header second
-    if _text(root, "GM") not in ("", "1"):
-        raise NoGame(f"it is a record of another game, GM[{_text(root, 'GM')[:9]}]")
-    moves, setup = _main_line(nodes, rules)
-    comment = _text(root, "GC")
+    if text_of(root, "GM") not in ("", "1"):
+        raise NoGame(f"it is a record of another game, GM[{text_of(root, 'GM')[:9]}]")
+    moves, setup = _plies(nodes, rules)
+    comment = text_of(root, "GC")
     ours = comment.startswith(f"{rules.game} {rules.columns}x{rules.rows}, komi ")
-    opening = re.search(r"; (\d{1,4}) opening plies$", comment) if ours else None
-    x, o = (
-        name if name not in ("", "?") else None for name in (_text(root, "PB"), _text(root, "PW"))
-    )
+    opening = opening_plies(comment) if ours else None
     header = {
-        name: " ".join(_text({name: [v]}, name) for v in root.get(name, [])[:9])
+        name: " ".join(text_of({name: [v]}, name) for v in root.get(name, [])[:9])
         for name in ("AP", "RU")
     }
-    komi = read_komi(header | {"KM": _text(root, "KM")}, default_komi, ours)
-    written = next(filter(None, (_text(node, "RE") for node in nodes if "RE" in node)), "")
+    komi = read_komi(header | {"KM": text_of(root, "KM")}, default_komi, ours)
+    written = next(filter(None, (text_of(node, "RE") for node in nodes if "RE" in node)), "")
     result, remarks = read_result(written, komi), []
     if not result:
         remarks.append("RE cannot be understood, so the game has no result")
     if setup == 1 and moves[0] == PASS_HASH and not ours:
-        if re.fullmatch(r"0*([2-9]|[1-9]\d)", handicap := _text(root, "HA")):
+        if re.fullmatch(r"0*([2-9]|[1-9]\d)", handicap := text_of(root, "HA")):
             raise NoGame(
                 f"it has a handicap, HA[{handicap}], but does not say where the stones are"
             )
@@ -68,18 +60,13 @@ def parse_record(content: bytes, rules: Rules, default_komi: float) -> GameRecor
     return GameRecord(
         moves,
         setup,
-        min(int(opening[1]), len(moves)) if opening else setup,
+        setup if opening is None else min(opening, len(moves)),
         *(result or NONE_GIVEN),
         komi.points,
-        (x, o),
+        player_names(root),
         ours and COUNTED_AS_IT_STANDS in comment,
         remarks,
     )
-
-
-def _text(node: Node, name: str) -> str:
-    value = sgf_grammar.simpletext_value(node[name][0]) if name in node else b""
-    return value.decode(errors="replace").strip()
 
 
 @lru_cache(maxsize=16)
@@ -90,7 +77,7 @@ def _hashes(rules: Rules) -> dict[bytes, int]:
     return points | {b"": PASS_HASH, b"tt": PASS_HASH}
 
 
-def _main_line(nodes: list[Node], rules: Rules) -> tuple[list[int], int]:
+def _plies(nodes: list[Node], rules: Rules) -> tuple[list[int], int]:
     """The hashes of all the plies, and how many of them are set-up."""
     hash_of, stones = _hashes(rules), dict[int, int]()
     moves: list[int] = []

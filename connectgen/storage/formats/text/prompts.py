@@ -10,32 +10,22 @@ from pathlib import Path
 import numpy as np
 
 from connectgen.core.batch import Array
-from connectgen.core.errors import UsageError, reporting
+from connectgen.core.errors import UsageError
 from connectgen.core.rows import Rows
+from connectgen.core.text_files import read_text
 from connectgen.engine.cells import name_table
 from connectgen.games.spec import MAX_SIDE, Rules
 from connectgen.storage.formats.text.spelling import NO_WORD, Phrase, Text
 
 FIELDS = ("rules", "board", "moves", "last", "side", "legal")
 _FIELD = re.compile(rf"\{{({'|'.join(FIELDS)})\}}")
-
-
 MAX_TEMPLATE_BYTES = 64 << 10
 
 log = logging.getLogger(__name__)
 
 
 def read_template(path: Path) -> str:
-    with reporting(UsageError, f"read the template {path}"), path.open("rb") as file:
-        content = file.read(MAX_TEMPLATE_BYTES + 1)
-    if len(content) > MAX_TEMPLATE_BYTES:
-        raise UsageError(
-            f"{path} is over the limit of {MAX_TEMPLATE_BYTES >> 10} kB for a template"
-        )
-    try:
-        template = re.sub("\r\n?", "\n", content.decode("utf-8-sig"))
-    except UnicodeError:
-        raise UsageError(f"{path} is not UTF-8 text: save it as that") from None
+    template = read_text(path, "the template", MAX_TEMPLATE_BYTES, UsageError)
     if not {"board", "moves"} & {*_FIELD.findall(template)}:
         raise UsageError(f"{path} has neither {{board}} nor {{moves}}, so it shows no position")
     for other in re.findall(r"(?<![\w\\])\{\w+\}", _FIELD.sub("", template))[:1]:
