@@ -64,10 +64,11 @@ def fill_planes(game: Game, pos: Position, planes: Planes, row: int) -> None:
                 bits = bit_in_word(last, start)
             else:
                 bits = -as_int(side == 0 if plane == X_TO_MOVE else last == game.cells)
-            store_flags(planes.flat, at + start, bits)
+            store_flags(planes.flat, at + start, bits, game.cells - start)
         at += game.cells
     for plane in range(len(own)):
         no_unroll()
         for start in range(0, game.cells, BLOCK):
-            store_flags(planes.flat, at + start, own[plane, unsigned(start >> 6)])
+            bits = own[plane, unsigned(start >> 6)]
+            store_flags(planes.flat, at + start, bits, game.cells - start)
         at += game.cells

@@ -89,7 +89,7 @@ def look(game: Game, pos: Position, spare: Planes, view: View, row: int) -> None
     for start in range(0, game.cells, BLOCK):
         mine, theirs = block_equal(pos.board, start, own), block_equal(pos.board, start, -own)
         store_signs(board, start, mine, theirs)
-        store_flags(legal, start, spare.legal[unsigned(start >> 6)])
+        store_flags(legal, start, spare.legal[unsigned(start >> 6)], BLOCK)
     legal[game.cells] = not pos.end and game.is_legal(pos, game.cells)
     if len(view.lines):
         for whose in range(2):

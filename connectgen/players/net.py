@@ -1,12 +1,13 @@
 """`net`: a search guided by the user's network, which is given full batches of positions."""
 
+import math
 from collections.abc import Callable
 
 import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.core.stop import Stop
-from connectgen.engine.planes import Planes
+from connectgen.engine.planes import Planes, plane_shape
 from connectgen.engine.positions import Positions
 from connectgen.games.interface import build_game
 from connectgen.games.spec import Rules
@@ -72,7 +73,8 @@ class Network(Player):
         counts = np.array([0, 0, self.rows])
         work = gumbel.Work(lanes[~searched[lanes]], counts, np.empty_like(lanes), verdicts)
         state = self.game, self.pins, positions.records, streams, self.forest, work
-        answers = _NO_ANSWERS
+        answers, shape = _NO_ANSWERS, plane_shape(self.rules)
+        size = math.prod(shape)
         self.advance = self.advance or fixed_for(gumbel.advance, *state, *answers, self.planes)
         while self.advance(*state, *answers, self.planes):
             self.stop.check()
@@ -80,7 +82,7 @@ class Network(Player):
             if self.rows < self.batch and done >= wanted:
                 found = Verdicts(*(column[:done] for column in verdicts))
                 return work.finished[:done], self._finish(found, streams, work.finished[:done])
-            answers = self.evaluate(self.planes.shaped(self.rules)[: self.rows])
+            answers = self.evaluate(self.planes.flat[: self.rows * size].reshape(-1, *shape))
             self.rows = counts[gumbel.ROWS] = 0
             # The next batch goes to new memory, since the evaluator may have kept this one.
             self.planes = Planes(np.empty_like(self.planes.flat), *self.planes[1:])

@@ -1,8 +1,7 @@
 """Finding and calling a function of the user's, with its failures as one clear error."""
 
 import pkgutil
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from typing import Any
 
 from connectgen.core.errors import RunError, UsageError
@@ -20,12 +19,8 @@ def users_function(spec: PlayerSpec) -> Callable[..., Any]:
     return function
 
 
-@contextmanager
-def blaming(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (Exception, SystemExit) as error:
-        raise RunError(f"{name} failed: {_describe(error)}") from error
+def failure(name: str, error: BaseException) -> RunError:
+    return RunError(f"{name} failed: {_describe(error)}")
 
 
 def _describe(error: BaseException) -> str:

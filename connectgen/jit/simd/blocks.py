@@ -85,13 +85,18 @@ def _emit_unpack(builder: Any, scores: Any, words: Any, start: Any, half: Any, d
 
 def _flags(builder: Any, bits: Any, kind: Any) -> Any:
     widen = builder.uitofp if isinstance(kind, ir.FloatType) else builder.zext
-    flags = builder.bitcast(bits, ir.VectorType(ir.IntType(1), BLOCK))
-    return widen(flags, ir.VectorType(kind, BLOCK))
+    flags = builder.bitcast(bits, ir.VectorType(ir.IntType(1), bits.type.width))
+    return widen(flags, ir.VectorType(kind, bits.type.width))
 
 
-def _emit_store_flags(builder: Any, target: Any, start: Any, bits: Any) -> None:
-    block = _flags(builder, bits, target.type.pointee)
-    builder.store(block, pointer_at(builder, target, start, block.type), align=1)
+def _emit_store_flags(builder: Any, target: Any, start: Any, bits: Any, count: Any) -> None:
+    kind = target.type.pointee
+    step = 8 if isinstance(kind, ir.FloatType) else 32  # to a vector register
+    for first in range(0, BLOCK, step):
+        with builder.if_then(builder.icmp_signed(">", count, I64(first))):
+            some = builder.trunc(builder.lshr(bits, I64(first)), ir.IntType(step))
+            flags, at = _flags(builder, some, kind), builder.add(start, I64(first))
+            builder.store(flags, pointer_at(builder, target, at, flags.type), align=1)
 
 
 def _emit_store_signs(builder: Any, board: Any, start: Any, plus: Any, minus: Any) -> None:
@@ -152,8 +157,8 @@ def block_equal(board: Any, start: int, value: int) -> int:
 
 
 @operation(types.void, _emit_store_flags)
-def store_flags(target: Any, start: int, bits: int) -> None:
-    """Spell 64 bits out as zeros and ones, in an array of bytes or of float32."""
+def store_flags(target: Any, start: int, bits: int, count: int) -> None:
+    """Spell bits out as zeros and ones, in bytes or float32: all 64, or at least `count`."""
 
 
 @operation(types.void, _emit_store_signs)
