@@ -22,6 +22,7 @@ SECTIONS = {
     "search": "search:searches",
     "solver": "labels:solver",
     "sgf": "labels:reading_sgf",
+    "rows": "quality:training_rows",
     "go": "quality:finished_go",
     "skills": "strength:skills",
     "master": "teachers:against_our_others",

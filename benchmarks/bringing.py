@@ -156,7 +156,6 @@ def tasks_at_scale() -> Iterator[Row]:
         with tasks.open("rb") as file:
             count = sum(1 for _ in file)
     seconds = (made.seconds + run.seconds) * 1e6 / count
-    cost = f"{count:,} tasks, peak {run.megabytes:.0f} MB"
-    yield Row(
-        "a million distinct, decisive Connect Four tasks from ply 24", [seconds], " s", ours=cost
-    )
+    work = "a million distinct, decisive Connect Four tasks from ply 24"
+    yield Row(work, [seconds], " s", ours=f"{count:,} tasks")
+    yield Row("the peak memory of that export", [run.megabytes], " MB", 400, 250, lower=True)

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import connectgen
-from benchmarks.measure import Row, gnu_go, pons_cases, positions_of
+from benchmarks.measure import Row, command, gnu_go, pons_cases, positions_of
 from connectgen.core.stop import Stop
 from connectgen.games.registry import make_rules
 from connectgen.jit import rng
@@ -24,6 +24,34 @@ from connectgen.players.spec import parse_player
 
 GO_GAMES, GO_SEED = 1000, 20_261_226
 PONS_TARGETS = {"begin-hard": (10, 7.5), "begin-medium": (3.5, 2.1), "Test_L2_R2": (7, 2.8)}
+
+
+def training_rows() -> Iterator[Row]:
+    """Whether a split leaks, and whether a search's recorded value sees a win in one move."""
+    with tempfile.TemporaryDirectory() as folder:
+        command(*"generate connect4 -p 3 -n 50k --seed 1 -q -o g.parquet".split(), cwd=folder)
+        command(*"export g.parquet --split 90,10 --split-by both -q -o r.npz".split(), cwd=folder)
+        parts = [dict(np.load(f"{folder}/r.{name}.npz")) for name in ("train", "test")]
+    games = [set(part["game_id"].tolist()) for part in parts]
+    boards = [
+        {image.tobytes() for board in part["board"] for image in (board, board[:, ::-1])}
+        for part in parts
+    ]
+    shared = len(games[0] & games[1]) + len(boards[0] & boards[1])
+    held_out = f"{len(parts[1]['board']):,} test rows"
+    yield Row(
+        "games or boards in both parts of `--split-by both`", [shared], "", 0, 0, True, held_out
+    )
+
+    def knowing_nothing(planes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        return np.zeros((len(planes), 43)), np.zeros(len(planes))
+
+    player = connectgen.Net(knowing_nothing, sims=32, noise=1)
+    table = connectgen.generate("connect4", 2000, player=player, targets=True, seed=1)
+    (rows,) = connectgen.positions(table, label="recorded", extra=["planes"], batch_size=10**9)
+    legal, completing = rows["planes"][:, 2], rows["planes"][:, 6]
+    value = rows["value"][(legal & completing).any(axis=(1, 2))].mean()
+    yield Row("`net`'s recorded value where the mover wins at once", [float(value)], "", 0.95, 0.99)
 
 
 def finished_go() -> Iterator[Row]:
