@@ -29,8 +29,11 @@ PONS_TARGETS = {"begin-hard": (10, 7.5), "begin-medium": (3.5, 2.1), "Test_L2_R2
 def training_rows() -> Iterator[Row]:
     """Whether a split leaks, and whether a search's recorded value sees a win in one move."""
     with tempfile.TemporaryDirectory() as folder:
-        command(*"generate connect4 -p 3 -n 50k --seed 1 -q -o g.parquet".split(), cwd=folder)
-        command(*"export g.parquet --split 90,10 --split-by both -q -o r.npz".split(), cwd=folder)
+        for line in (
+            "generate connect4 -p 3 -n 50k --seed 1 -o g.parquet",
+            "export g.parquet --split 90,10 --split-by both -o r.npz",
+        ):
+            command(*line.split(), "-q", cwd=folder)
         parts = [dict(np.load(f"{folder}/r.{name}.npz")) for name in ("train", "test")]
     games = [set(part["game_id"].tolist()) for part in parts]
     boards = [
