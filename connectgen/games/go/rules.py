@@ -158,6 +158,13 @@ def empty_sides(pos: Position, point: int) -> int:
 
 
 @inlined
+def enclosing_colour(pos: Position, point: int) -> int:
+    """The stone that is on every side of the point, +1 or -1, or else 0."""
+    around = surroundings(pos, point)
+    return as_int((around & 0xF == 0xF) - (around & 0xF00 == 0xF00))
+
+
+@inlined
 def is_eye(pos: Position, point: int, side: int) -> bool:
     """All sides are one's own, with at most one enemy diagonal, and none at an edge."""
     around = surroundings(pos, point)
@@ -386,18 +393,12 @@ def area_lead(game: Go, pos: Position) -> int:
     """X's area less O's."""
     lead, done = as_int(pos.lead), 0
     while done < pos.empty_count:
-        reached, owner = done + 1, _owner_of_eye(pos, pos.empty[done])
+        # A game that is played out leaves mostly single points, which need no flood fill.
+        reached, owner = done + 1, enclosing_colour(pos, pos.empty[done])
         if not owner:
             reached, owner = next_region(game, pos, done)
         lead, done = lead + (reached - done) * owner, reached
     return lead
-
-
-@inlined
-def _owner_of_eye(pos: Position, point: int) -> int:
-    """The colour on all four sides, or 0. A game that is played out leaves few other points."""
-    around = surroundings(pos, point)
-    return as_int((around & 0xF == 0xF) - (around & 0xF00 == 0xF00))
 
 
 @jitted

@@ -11,6 +11,7 @@ from connectgen.games.go.rules import (
     MAX_CELLS,
     at_most_one,
     empty_sides,
+    enclosing_colour,
     head_beside,
     is_eye,
     may_fill,
@@ -130,8 +131,7 @@ def evaluate(game: Go, pos: Position) -> int:
     """Stones, plus single empty points that one colour surrounds."""
     lead = as_int(pos.lead)
     for slot in range(pos.empty_count):
-        around = surroundings(pos, pos.empty[slot])
-        lead += (around & 0xF == 0xF) - (around & 0xF00 == 0xF00)
+        lead += enclosing_colour(pos, pos.empty[slot])
     return as_int(lead * stone_of(pos.ply & 1))
 
 
