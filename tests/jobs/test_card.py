@@ -51,3 +51,10 @@ def test_a_card_says_what_each_column_means_and_which_are_exact():
         assert columns["value"][1] == trust and "mover sees" in columns["board"][0]
         assert "as played" in columns["move"][1] and "as played" in columns["outcome"][1]
         assert not any("option" in meaning for meaning, _ in columns.values())
+
+
+def test_rows_get_their_card_and_a_warning_that_they_cannot_be_plotted():
+    cli(f"{OLD} -o g.parquet")
+    cli("export g.parquet -o rows/")
+    assert "p.png is not drawn" in cli("stats rows --card c.md --plot p.png").err
+    assert Path("c.md").exists() and not Path("p.png").exists()
