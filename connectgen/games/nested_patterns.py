@@ -21,7 +21,7 @@ from connectgen.games.patterns import (
     state_layout,
 )
 from connectgen.games.scores import least_worth_searching
-from connectgen.jit.decorators import inlined
+from connectgen.jit.decorators import inlined, jitted
 from connectgen.jit.records import Record
 from connectgen.jit.scalar import as_int, no_unroll, unsigned
 
@@ -82,23 +82,26 @@ class NestedPatterns(Patterns, NestedFields):
     def key(self, state: State) -> int:
         return as_int(self.game.key(state.levels[unsigned(state.level)]))
 
+    @jitted
+    def list_moves(self, state: State, out: Array) -> int:
+        count, best = self.game.legal_moves(state.levels[unsigned(state.level)], out), 0
+        for slot in range(count):
+            no_unroll()
+            priority = self.priority(state, out[slot])
+            out[slot], best = priority << MOVE_BITS | out[slot], max(best, priority)
+        least, kept, state.complete = least_worth_searching(best) << MOVE_BITS, 0, True
+        for slot in range(count):
+            no_unroll()
+            out[unsigned(kept)] = out[slot]
+            kept += out[slot] >= least
+        return kept
+
     @inlined
     def evaluate(self, state: State) -> int:
         indices, total = state.listed[0], 0
         for nth in range(self.features(state, Features(indices, state.listed[1]))):
             total += self.tables.weights[unsigned(indices[nth])]
         return bounded(total)
-
-
-@inlined
-def keep_worthwhile(state: State, listed: Array, count: int, best: int) -> int:
-    """End `list_moves`, whose priorities mean what a scorer's do, by dropping the sure losses."""
-    least, kept, state.complete = least_worth_searching(best) << MOVE_BITS, 0, True
-    for slot in range(count):
-        no_unroll()
-        listed[unsigned(kept)] = listed[slot]
-        kept += listed[slot] >= least
-    return kept
 
 
 @inlined

@@ -137,6 +137,11 @@ class Patterns:
         """List them, and return their number."""
 
     @inlined
+    def priority(self, state: State, move: int) -> int:
+        """For games that share one `list_moves`: a move's score, as a scorer would mean it."""
+        return 1
+
+    @inlined
     def is_forced(self, state: State) -> bool:
         """Whether just one move is worth trying. The search then never stops to evaluate."""
         return False

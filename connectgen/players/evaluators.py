@@ -13,7 +13,7 @@ from connectgen.engine.planes import plane_shape
 from connectgen.games.spec import Rules
 from connectgen.players.model_file import read_model
 from connectgen.players.spec import PlayerSpec
-from connectgen.players.users_code import failure, users_function
+from connectgen.players.users_code import blaming, users_function
 
 _INPUT_TYPES = {"tensor(float)": "f4", "tensor(float16)": "f2", "tensor(double)": "f8"}
 
@@ -25,12 +25,10 @@ class Evaluator:
 
     def __call__(self, planes: Array) -> tuple[Array, Array]:
         """Both answers come flat. The search checks their numbers, which is quicker there."""
-        try:
+        with blaming(self.name):
             answer = self.function(planes)
             is_pair = isinstance(answer, tuple | list) and len(answer) == 2
             arrays = [_as_array(each) for each in answer] if is_pair else []
-        except (Exception, SystemExit) as error:
-            raise failure(self.name, error) from error
         if not arrays:
             raise RunError(f"{self.name} must return (logits, value), not {type(answer).__name__}")
         (logits, values), count = arrays, len(planes)

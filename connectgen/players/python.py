@@ -11,7 +11,7 @@ from connectgen.games.spec import Rules
 from connectgen.jit.rng import STREAM, sample
 from connectgen.players.interface import POLICY, Player, Verdicts
 from connectgen.players.spec import PlayerSpec
-from connectgen.players.users_code import failure, users_function
+from connectgen.players.users_code import blaming, users_function
 
 
 class PythonPolicy(Player):
@@ -42,15 +42,13 @@ class PythonPolicy(Player):
 
     def _call(self, board: Array, legal: Array) -> tuple[Array, Array | float]:
         """The weights, and the values if it gives them."""
-        try:
+        with blaming(self.name):
             answer = self.function(
                 board.reshape(-1, self.rules.rows, self.rules.columns), legal.copy()
             )
             if not (isinstance(answer, tuple) and len(answer) == 2 and np.ndim(answer[0]) == 2):
                 return np.asarray(answer, np.float64), np.nan
             weights, values = (np.asarray(each, np.float64) for each in answer)
-        except (Exception, SystemExit) as error:
-            raise failure(self.name, error) from error
         if values.shape not in ((len(legal),), (len(legal), 1)) or not (abs(values) <= 1).all():
             raise RunError(f"{self.name} must return a value from -1 to 1 for each position")
         return weights, values.ravel()

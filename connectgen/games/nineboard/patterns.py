@@ -6,23 +6,28 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from connectgen.core.batch import Array
 from connectgen.games.interface import build_game
-from connectgen.games.nested import ALL_SLOTS, CELL_OF, can_finish, code_of, taken, target_boards
+from connectgen.games.nested import (
+    ALL_SLOTS,
+    BOARD_OF,
+    SLOT_OF,
+    can_finish,
+    code_of,
+    taken,
+    target_boards,
+)
 from connectgen.games.nested_patterns import (
     BOARDS,
     NestedPatterns,
     board_ties,
     decided,
     joined_ties,
-    keep_worthwhile,
     mask_ties,
     nested_state,
 )
 from connectgen.games.nineboard.rules import POSITION
 from connectgen.games.nineboard.scorer import score_move
 from connectgen.games.patterns import (
-    MOVE_BITS,
     Course,
     Expertise,
     Features,
@@ -30,9 +35,9 @@ from connectgen.games.patterns import (
     Style,
     put_feature,
 )
-from connectgen.jit.decorators import inlined, jitted
+from connectgen.jit.decorators import inlined
 from connectgen.jit.records import layout, new_record
-from connectgen.jit.scalar import count_bits, trailing_zeros, unsigned
+from connectgen.jit.scalar import count_bits, unsigned
 
 if TYPE_CHECKING:
     from connectgen.games.nineboard.spec import NineboardRules
@@ -55,17 +60,10 @@ class NineboardPatterns(NestedPatterns):
             can_win |= can_finish(pos.marks[side, board], pos.marks[1 - side, board])
         return decided(state, can_win)
 
-    @jitted
-    def list_moves(self, state: State, out: Array) -> int:
-        pos, count, best = state.levels[unsigned(state.level)], 0, 0
-        for board in target_boards(pos):
-            free = ALL_SLOTS ^ taken(pos, board)
-            while free:
-                slot, free = unsigned(trailing_zeros(free)), free & free - 1
-                priority = score_move(self.game, pos, board, slot)
-                out[unsigned(count)] = priority << MOVE_BITS | CELL_OF[unsigned(board), slot]
-                count, best = count + 1, max(best, priority)
-        return keep_worthwhile(state, out, count, best)
+    @inlined
+    def priority(self, state: State, move: int) -> int:
+        pos, cell = state.levels[unsigned(state.level)], unsigned(move)
+        return score_move(self.game, pos, BOARD_OF[cell], SLOT_OF[cell])
 
     @inlined
     def features(self, state: State, out: Features) -> int:

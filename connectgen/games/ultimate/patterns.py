@@ -11,12 +11,12 @@ from connectgen.core.batch import Array
 from connectgen.games.interface import FORCED, LOSING, WINNING, Position, build_game
 from connectgen.games.nested import (
     BITS,
-    CELL_OF,
+    BOARD_OF,
     FINISHING,
     HAS_LINE,
     POWERS,
+    SLOT_OF,
     code_of,
-    target_boards,
 )
 from connectgen.games.nested_patterns import (
     BOARDS,
@@ -24,13 +24,11 @@ from connectgen.games.nested_patterns import (
     board_ties,
     decided,
     joined_ties,
-    keep_worthwhile,
     mask_ties,
     nested_state,
 )
 from connectgen.games.nested_spec import ANYWHERE
 from connectgen.games.patterns import (
-    MOVE_BITS,
     Course,
     Expertise,
     Features,
@@ -41,9 +39,9 @@ from connectgen.games.patterns import (
 from connectgen.games.ultimate import scorer
 from connectgen.games.ultimate.rules import POSITION
 from connectgen.games.ultimate.scorer import CERTAIN, MIDDLE, TRIPLES, can_win
-from connectgen.jit.decorators import inlined, jitted
+from connectgen.jit.decorators import inlined
 from connectgen.jit.records import layout, new_record, on_stack
-from connectgen.jit.scalar import as_int, select, trailing_zeros, unsigned
+from connectgen.jit.scalar import as_int, select, unsigned
 
 if TYPE_CHECKING:
     from connectgen.games.ultimate.spec import UltimateRules
@@ -65,17 +63,10 @@ class UltimatePatterns(NestedPatterns):
         boards = -1 if pos.target == ANYWHERE else 1 << pos.target
         return decided(state, can_win(pos, state.ply & 1, boards, -1, 0))
 
-    @jitted
-    def list_moves(self, state: State, out: Array) -> int:
-        pos, count, best = state.levels[unsigned(state.level)], 0, 0
-        for board in target_boards(pos):
-            free = as_int(pos.free[unsigned(board)])
-            while free:
-                slot, free = unsigned(trailing_zeros(free)), free & free - 1
-                priority = _priority(self, pos, board, slot)
-                out[unsigned(count)] = priority << MOVE_BITS | CELL_OF[unsigned(board), slot]
-                count, best = count + 1, max(best, priority)
-        return keep_worthwhile(state, out, count, best)
+    @inlined
+    def priority(self, state: State, move: int) -> int:
+        pos, cell = state.levels[unsigned(state.level)], unsigned(move)
+        return _priority(self, pos, BOARD_OF[cell], SLOT_OF[cell])
 
     @inlined
     def features(self, state: State, out: Features) -> int:
