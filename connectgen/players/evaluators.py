@@ -13,7 +13,7 @@ from connectgen.engine.planes import plane_shape
 from connectgen.games.spec import Rules
 from connectgen.players.model_file import read_model
 from connectgen.players.spec import PlayerSpec
-from connectgen.players.users_code import blaming, users_function
+from connectgen.players.users_code import Blaming, users_function
 
 _INPUT_TYPES = {"tensor(float)": "f4", "tensor(float16)": "f2", "tensor(double)": "f8"}
 
@@ -25,7 +25,7 @@ class Evaluator:
 
     def __call__(self, planes: Array) -> tuple[Array, Array]:
         """Both answers come flat. The search checks their numbers, which is quicker there."""
-        with blaming(self.name):
+        with Blaming(self.name):
             answer = self.function(planes)
             is_pair = isinstance(answer, tuple | list) and len(answer) == 2
             arrays = [_as_array(each) for each in answer] if is_pair else []

@@ -11,7 +11,7 @@ from connectgen.games.spec import Rules
 from connectgen.jit.rng import STREAM, sample
 from connectgen.players.interface import POLICY, Player, Verdicts
 from connectgen.players.spec import PlayerSpec
-from connectgen.players.users_code import blaming, users_function
+from connectgen.players.users_code import Blaming, users_function
 
 
 class PythonPolicy(Player):
@@ -42,7 +42,7 @@ class PythonPolicy(Player):
 
     def _call(self, board: Array, legal: Array) -> tuple[Array, Array | float]:
         """The weights, and the values if it gives them."""
-        with blaming(self.name):
+        with Blaming(self.name):
             answer = self.function(
                 board.reshape(-1, self.rules.rows, self.rules.columns), legal.copy()
             )

@@ -19,8 +19,20 @@ def users_function(spec: PlayerSpec) -> Callable[..., Any]:
     return function
 
 
-def failure(name: str, error: BaseException) -> RunError:
-    return RunError(f"{name} failed: {_describe(error)}")
+class Blaming:
+    """A context that names the function in any failure. It is entered for every batch of a search,
+    where a class costs less than a generator would.
+    """
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+
+    def __enter__(self) -> None:
+        pass
+
+    def __exit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
+        if kind and isinstance(error, Exception | SystemExit):
+            raise RunError(f"{self.name} failed: {_describe(error)}") from error
 
 
 def _describe(error: BaseException) -> str:
