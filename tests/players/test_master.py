@@ -57,6 +57,7 @@ def test_the_best_leads_of_fforum_40_to_44(data):
 
 
 @pytest.mark.slow
+@pytest.mark.bounds
 @pytest.mark.parametrize(("board", "ply"), [(8, 51), (4, 0)])
 def test_leads_have_the_plain_solvers_signs(board, ply):
     ask = {"game": "othello", "board": board, "games": 40, "player": 1, "seed": 1, "min_ply": ply}
@@ -86,8 +87,9 @@ def test_it_beats_the_expert_with_the_same_games_on_any_workers(game):
 
 
 @pytest.mark.slow
-def test_a_seed_gives_the_same_games_on_a_plain_processor():
-    line = "generate gomoku -p master:nodes=2000,temperature=1 -n 30 --seed 1 -o - --format txt"
+@pytest.mark.parametrize("game", ["othello", "gomoku"])
+def test_a_seed_gives_the_same_games_on_a_plain_processor(game):
+    line = f"generate {game} -p master:nodes=2000,temperature=1 -n 30 --seed 1 -o - --format txt"
     games = cli(line).out
     assert games == cli(line, env={"NUMBA_CPU_NAME": "generic"}).out
     assert len(set(games.splitlines())) > 25
