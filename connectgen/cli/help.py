@@ -2,7 +2,9 @@
 
 from typing import Any
 
-from connectgen.cli.parsing import Command, Group
+from typer.core import TyperGroup
+
+from connectgen.cli.parsing import Command
 from connectgen.games.registry import OPTIONS
 
 # Each has a module in commands/, and all but train a function of its name.
@@ -42,7 +44,7 @@ class GroupedHelp(Command):
                     formatter.write_dl(records)
 
 
-class GroupedCommands(Group):
+class GroupedCommands(TyperGroup):
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         for heading, names in COMMANDS.items():
             records = [(f"{name:<8}", self.commands[name].get_short_help_str(80)) for name in names]

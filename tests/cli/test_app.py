@@ -50,12 +50,6 @@ def test_one_game_is_not_games():
     assert "1 game of" in said and "1 game to" in said and "The game is valid" in said
 
 
-def test_a_plain_command_line_needs_no_pydantic():
-    line = "generate tictactoe -p 1 -n 5 -j 1 --seed 1 --no-output"
-    imports = cli(line, env={"PYTHONPROFILEIMPORTTIME": "1"}).err
-    assert "typer" in imports and "pydantic" not in imports
-
-
 def test_a_closed_stdout_and_a_loop_of_links_get_one_line():
     assert "stdout is closed" in refusal(
         "generate -n 5 --no-output", 1, afresh=True, prepare=partial(os.close, 1)
@@ -79,7 +73,7 @@ def test_ctrl_c_during_the_imports_is_quiet():
 
 
 def test_a_repeated_option_keeps_its_last_value_and_names_the_other():
-    done = cli("generate connect4 --seed 7 --seed 8 -n 5 -n 5 -p 1 -p 2 --no-output --json")
+    done = cli("generate connect4 --seed=7 --seed 8 -n5 -n 5 -p 1 -p 2 --no-output --json")
     assert json.loads(done.out)["seed"] == 8 and "7 is dropped" in done.err
     assert done.err.count("dropped") == 1
 

@@ -107,8 +107,6 @@ def test_every_help_has_an_example_and_every_documented_command_parses_as_in_typ
         while hasattr(command, "commands"):
             command = command.commands[words.pop(0)]
         ours = command.make_context("connectgen", words.copy())
-        for parameter in command.params:
-            del parameter.process_value
         typers = typer.Context(command)
         typer.core.TyperCommand.parse_args(command, typers, words)
         assert repr(ours.params) == repr(typers.params)

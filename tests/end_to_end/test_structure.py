@@ -35,3 +35,10 @@ def test_no_code_outside_a_games_folder_asks_which_game_it_has():
         path for path in (ROOT / "connectgen").rglob("*.py") if path.parent.parent.name != "games"
     ]
     assert len(files) > 100 and not [path for path in files if asking.search(path.read_text())]
+
+
+def test_only_jit_uses_a_librarys_private_names():
+    private = re.compile(r"(?<!self)(?<!\bos)\._(?!replace|make|fields|asdict)[a-z]\w*")
+    own = {"._add_records", "._by_game"}  # our own methods, on another object of their class
+    files = [path for path in (ROOT / "connectgen").rglob("*.py") if "jit" not in path.parts]
+    assert {name for path in files for name in private.findall(path.read_text())} <= own
