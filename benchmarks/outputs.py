@@ -22,6 +22,29 @@ def shares_and_scaling() -> Iterator[Row]:
         yield from _export_memory(folder)
 
 
+def splitting() -> Iterator[Row]:
+    """The default split of 200,000 default games, against a split by game alone."""
+    with tempfile.TemporaryDirectory() as folder:
+        run = partial(command, cwd=folder)
+        for name, games in (("few", "20k"), ("many", "200k")):
+            run("generate", "-n", games, "--seed", 1, "-q", "-o", f"{name}.parquet")
+        line = "--split", "90,10", "--force", "-q", "-o", "rows.parquet"
+        few = run("export", "few.parquet", *line)
+        both, by_game = in_turn(
+            lambda: run("export", "many.parquet", *line),
+            lambda: run("export", "many.parquet", *line, "--split-by", "game"),
+            repeats=3,
+        )
+    times = [[each.seconds for each in runs] for runs in (both, by_game)]
+    seconds = [typical(each, "s") for each in times]
+    yield Row("`--split` over `--split-by game`", ratios(*times), "x", 2, 1.3, True, *seconds)
+    peaks = [each.megabytes for each in both]
+    yield Row("its peak memory", peaks, " MB", 300, 200, True)
+    yield Row(
+        "the same, over that for a tenth", ratios(peaks, [few.megabytes] * 3), "x", 1.15, 1.05, True
+    )
+
+
 def _extra(line: Sequence[object], output: Path, games: int) -> tuple[float, float]:
     """The parent's share of what more games cost, and that cost in nanoseconds a move."""
     runs = []

@@ -1,11 +1,11 @@
 """Whether the data is right, by outside judges."""
 
+import json
 import os
 import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from pathlib import Path
 
@@ -13,8 +13,9 @@ import numpy as np
 
 import connectgen
 from benchmarks.measure import Row, command, gnu_go, pons_cases, positions_of
+from connectgen.analysis.opening import varied_opening
 from connectgen.core.stop import Stop
-from connectgen.games.registry import make_rules
+from connectgen.games.registry import PRESETS, make_rules
 from connectgen.jit import rng
 from connectgen.players.interface import MOVE
 from connectgen.players.outside.gtp import exchange
@@ -22,8 +23,25 @@ from connectgen.players.outside.process import EngineProcess
 from connectgen.players.registry import make_player
 from connectgen.players.spec import parse_player
 
+QUICK_TO_SEARCH = ("connect4", "othello", "nineboard", "ultimate")
 GO_GAMES, GO_SEED = 1000, 20_261_226
 PONS_TARGETS = {"begin-hard": (10, 7.5), "begin-medium": (3.5, 2.1), "Test_L2_R2": (7, 2.8)}
+
+
+def default_variety() -> Iterator[Row]:
+    """The worst of the quick players in each game, over 10,000 games with no options."""
+    for game, rules in PRESETS.items():
+        if not varied_opening(rules):
+            continue  # too small
+        players = [1, 2, 3, 4, 5, "shuffle"] if rules.has_scorer else [1]
+        players += ["alphabeta:depth=2", "mcts:sims=30"] * (game in QUICK_TO_SEARCH)
+        players += ["master:nodes=100"] * bool(rules.expertise())
+        line = "generate", game, "-n", "10k", "--seed", 1, "--no-output", "--json", "-p"
+        reports = {player: json.loads(command(*line, player).output) for player in players}
+        for key, scale, *targets in (("variety", 100, 50), ("distinct", 0.01, 85, 99)):
+            worst = min(players, key=lambda player: reports[player][key])
+            who = f"`{worst}`, opening {reports[worst]['opening']}"
+            yield Row(f"`{game}`: {key}", [scale * reports[worst][key]], "%", *targets, ours=who)
 
 
 def training_rows() -> Iterator[Row]:
@@ -31,7 +49,7 @@ def training_rows() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         for line in (
             "generate connect4 -p 3 -n 50k --seed 1 -o g.parquet",
-            "export g.parquet --split 90,10 --split-by both -o r.npz",
+            "export g.parquet --split 90,10 -o r.npz",
         ):
             command(*line.split(), "-q", cwd=folder)
         parts = [dict(np.load(f"{folder}/r.{name}.npz")) for name in ("train", "test")]
@@ -42,9 +60,7 @@ def training_rows() -> Iterator[Row]:
     ]
     shared = len(games[0] & games[1]) + len(boards[0] & boards[1])
     held_out = f"{len(parts[1]['board']):,} test rows"
-    yield Row(
-        "games or boards in both parts of `--split-by both`", [shared], "", 0, 0, True, held_out
-    )
+    yield Row("games or boards in both parts of a split", [shared], "", 0, 0, True, held_out)
 
     def knowing_nothing(planes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         return np.zeros((len(planes), 43)), np.zeros(len(planes))
@@ -58,16 +74,13 @@ def training_rows() -> Iterator[Row]:
 
 
 def finished_go() -> Iterator[Row]:
-    """GNU Go's own count of skill 5's games on 9x9, with and without the clean-up."""
+    """GNU Go's own count of skill 5's games on 9x9."""
     if not gnu_go():
         yield Row("needs gnugo", [], "")
         return
-    with ThreadPoolExecutor() as pool:
-        ours, old = pool.map(_judged, ("5", "5:cleanup=false"))
     works = "games whose winner GNU Go reverses", "games that end with dead stones"
-    for work, now, before, targets in zip(works, ours, old, ((2, 0.5), (10, 2)), strict=True):
-        peer = f"{before:.1f}% with `cleanup=false`"
-        yield Row(f"Go skill 5: {work}", [now], "%", *targets, lower=True, peer=peer)
+    for work, share, targets in zip(works, _judged("5"), ((2, 0.5), (10, 2)), strict=True):
+        yield Row(f"Go skill 5: {work}", [share], "%", *targets, lower=True)
 
 
 def _judged(player: str) -> tuple[float, float]:

@@ -23,9 +23,9 @@ GNU_GO = "--mode gtp --level 10 --chinese-rules --capture-all-dead --positional-
 
 
 def _match(game: str, first: object, second: object, games: int, opening: int = 0) -> Standings:
-    standings = new_standings([parse_player(str(spec)) for spec in (first, second)], seed=1)
     common = make_settings(make_rules(game), opening=opening, seed=1)
-    play_match(standings, common, games, Destination(), usable_cpus())
+    standings = new_standings([parse_player(str(spec)) for spec in (first, second)], common)
+    play_match(standings, games, Destination(), usable_cpus())
     return standings
 
 

@@ -1,6 +1,6 @@
 """A Connect Four bot for `program:cmd=`. It reads the moves so far, and prints a move and a value.
 
-connectgen match connect4 -p 'program:cmd=python connect4_bot.py' -p 1 --opening 4
+connectgen match connect4 -p 'program:cmd=python connect4_bot.py' -p 1
 """
 
 import sys

@@ -12,7 +12,7 @@ class SelfPlay(IterableDataset):
         worker = get_worker_info()
         shard = (worker.id + 1, worker.num_workers) if worker else (1, 1)
         return connectgen.positions(
-            game="go", player=4, opening=4, sample=8, batch_size=256, seed=1, shard=shard, workers=1
+            game="go", player=4, sample=8, batch_size=256, seed=1, shard=shard, workers=1
         )
 
 

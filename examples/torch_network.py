@@ -1,9 +1,9 @@
 """A small policy-and-value network for Connect Four, which then plays a match. Needs torch.
 
-connectgen generate connect4 -p 4 -p 5 --opening 4 -n 20k --seed 1 -o games.parquet
-connectgen export games.parquet --as positions --split 90,10 --split-by both -o rows.npz
+connectgen generate connect4 -p 4 -p 5 -n 20k --seed 1 -o games.parquet
+connectgen export games.parquet --as positions --split 90,10 -o rows.npz
 python torch_network.py rows.train.npz rows.test.npz
-connectgen match connect4 -p python:fn=torch_network.policy -p 1 -p 3 -n 1000 --opening 2
+connectgen match connect4 -p python:fn=torch_network.policy -p 1 -p 3 -n 1000
 """
 
 import sys

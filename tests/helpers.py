@@ -132,8 +132,9 @@ def start(line, **options):
 
 
 def versus(rules, first, second, games, opening=0):
-    standings = new_standings([parse_player(first), parse_player(second)], seed=1)
-    play_match(standings, make_settings(rules, opening=opening, seed=1), games, Destination(), 1)
+    common = make_settings(rules, opening=opening, seed=1)
+    standings = new_standings([parse_player(first), parse_player(second)], common)
+    play_match(standings, games, Destination(), 1)
     return standings.pairs[0]
 
 

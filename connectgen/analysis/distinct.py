@@ -26,6 +26,11 @@ class Seen:
         self.count += _insert(self.table, fingerprints, new)
         return new
 
+    @property
+    def members(self) -> Array:
+        members: Array = self.table[self.table != 0]
+        return members
+
     def has(self, fingerprints: Array) -> Array:
         found = np.empty(len(fingerprints), np.bool_)
         _find(self.table, fingerprints, found)

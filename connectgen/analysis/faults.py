@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from connectgen.core.batch import NO_HASH, NO_RESULT, Array, Batch
-from connectgen.core.endings import END_NAMES, UNSAID
+from connectgen.core.batch import NO_HASH, NO_RESULT, UNSAID, Array, Batch
+from connectgen.core.endings import END_NAMES
 from connectgen.core.errors import UsageError
 from connectgen.engine.playthrough import Playthrough
 from connectgen.engine.replay import first_bad_target, replay

@@ -14,9 +14,9 @@ from connectgen.analysis.ratings import elo_ratings
 from connectgen.analysis.sprt import Sprt
 from connectgen.analysis.statistics import interval
 from connectgen.analysis.variety import TOO_LITTLE, match_cure
-from connectgen.core.batch import Array, Batch
-from connectgen.core.endings import FORFEIT
+from connectgen.core.batch import FORFEIT, Array, Batch
 from connectgen.players.spec import PlayerSpec
+from connectgen.selfplay.settings import Settings
 
 log = logging.getLogger(__name__)
 
@@ -75,7 +75,7 @@ class Pair:
 @dataclass
 class Standings:
     players: Sequence[PlayerSpec]
-    seed: int
+    common: Settings  # all but the players
     pairs: list[Pair]
     sprt: Sprt | None = None
     thinking: Counter[str] = field(default_factory=Counter)
@@ -113,9 +113,9 @@ class Standings:
             for some in seats
         ]
 
-    def warn_of_repeats(self, opening: int) -> None:
+    def warn_of_repeats(self) -> None:
         pair = min(self.played, key=lambda pair: pair.distinct / pair.games)
-        advice = match_cure([player.name for player in self.players], opening)
+        advice = match_cure([player.name for player in self.players], self.common.opening)
         if self.sprt and self.sprt.ran_dry and not self.sprt.verdict:
             log.warning(
                 "the sequential test stopped with no verdict, because the players only repeat "
@@ -151,7 +151,8 @@ class Standings:
             "pairs": pairs,
             "ratings": dict(zip(names, self.ratings, strict=True)),
             "ms_per_move": dict(zip(names, self.ms_per_move, strict=True)),
-            "seed": self.seed,
+            "seed": self.common.seed,
+            "opening": self.common.opening,
             "forfeits": sum(pair.forfeits for pair in self.pairs),
             **({"sprt": self.sprt.to_json()} if self.sprt else {}),
         }

@@ -11,10 +11,9 @@ from typing import Any, ParamSpec, TypeVar, cast
 import pyarrow as pa
 
 from connectgen.core.errors import ConnectgenError, RunError, UsageError
-from connectgen.core.numbers import whole_number
 from connectgen.games.registry import OPTIONS, make_rules
 from connectgen.games.spec import Rules
-from connectgen.jobs.openings import load_openings
+from connectgen.jobs.playing import opened
 from connectgen.selfplay.settings import Settings, make_settings
 from connectgen.storage.formats.text.clipboard import is_clipboard_string
 from connectgen.storage.reading.stated import Stated
@@ -42,10 +41,8 @@ PLAYER_OPTIONS = {"player", "player_x", "player_o", "opening", "openings", "targ
 def settings_from(game: str, seed: int | None, options: Mapping[str, Any]) -> Settings:
     players = {name: options[name] for name in options.keys() & PLAYER_OPTIONS}
     rules = rules_from(game, {name: options[name] for name in options.keys() - PLAYER_OPTIONS})
-    if (openings := players.get("openings")) is not None:
-        plies = whole_number("opening", players.get("opening", 0))
-        players["openings"] = load_openings(openings, rules, plies)
-    return make_settings(rules, seed=seed, **players)
+    opening = players.pop("opening", None), players.pop("openings", None)
+    return opened(make_settings(rules, seed=seed, **players), *opening)
 
 
 def rules_from(game: str, options: Mapping[str, Any]) -> Rules:

@@ -133,7 +133,7 @@ def match(
     players: Iterable[OnePlayer],
     games: int | str = 100,
     *,
-    opening: int = 0,
+    opening: int | None = None,
     openings: Openings = None,
     sprt: tuple[float, float] | None = None,
     seed: int | None = None,
@@ -142,13 +142,12 @@ def match(
 ) -> dict[str, Any]:
     """Play a round robin, and return what `match --json` prints. It also takes `forfeit=True`."""
     entrants, forfeit = parse_players(players), bool(options.pop("forfeit", False))
-    common = settings_from(game, seed, {**options, "opening": opening, "openings": openings})
-    common = replace(common, forfeit=forfeit)
-    standings = new_standings(entrants, common.seed, sprt)
-    threads = thread_count(replace(common, players_x=entrants), worker_count(workers))
-    count = whole_number("games", games, least=1)
-    play_match(standings, common, count, Destination(), threads)
-    standings.warn_of_repeats(common.opening)
+    opening_options = {"opening": opening, "openings": openings}
+    common = settings_from(game, seed, {**options, **opening_options, "player": entrants})
+    standings = new_standings(entrants, replace(common, forfeit=forfeit), sprt)
+    threads = thread_count(common, worker_count(workers))
+    play_match(standings, whole_number("games", games, least=1), Destination(), threads)
+    standings.warn_of_repeats()
     return standings.to_json()
 
 

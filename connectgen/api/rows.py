@@ -1,6 +1,7 @@
 """Training rows as numpy arrays, from datasets, tables or self-play."""
 
 import operator
+import sys
 from collections.abc import Iterable, Iterator, Mapping
 from itertools import islice
 from typing import Any, NamedTuple
@@ -14,7 +15,7 @@ from connectgen.api.arguments import (
     stated_from,
 )
 from connectgen.core.errors import UsageError
-from connectgen.core.numbers import LARGEST_NUMBER, game_range, whole_number
+from connectgen.core.numbers import LARGEST_NUMBER, choose_seed, game_range, whole_number
 from connectgen.core.rows import Rows, count_rows, in_batches
 from connectgen.games.registry import DEFAULT_GAME
 from connectgen.jobs.export import open_stream_of_rows
@@ -45,7 +46,7 @@ def positions(
     sample: int | None = None,
     augment: bool = False,
     seed: int | None = None,
-    shard: tuple[int, int] = (1, 1),
+    shard: tuple[int, int] | None = None,
     workers: int | None = None,
     extra: Iterable[str] = (),
     shuffle: int = 0,
@@ -65,13 +66,12 @@ def positions(
     games, so that the workers of a DataLoader see different ones. `extra` adds the columns of
     `--with`, and `shuffle=N` mixes the rows N at a time.
 
-    From a dataset, every call gives the same rows in the same order, even with `sample` and
-    `shuffle`. In a loop over epochs, pass `seed=epoch`.
+    Without a `seed`, each call draws afresh.
     """
     recipe = Recipe.parse(
         label, extra, min_ply=min_ply, max_ply=max_ply, sample=sample, augment=bool(augment),
-        seed=seed or 0, unique=unique, symmetry=bool(symmetry), skip_unsolved=bool(skip_unsolved),
-        decisive=bool(decisive), only_move=bool(only_move), win_in=win_in,
+        seed=choose_seed(seed), unique=unique, symmetry=bool(symmetry), decisive=bool(decisive),
+        skip_unsolved=bool(skip_unsolved), only_move=bool(only_move), win_in=win_in,
     )  # fmt: skip
     source = _Source(path, game, games, seed, shard, worker_count(workers), skip_invalid, options)
     return _rows(recipe, source, batch_size, shuffle)
@@ -89,14 +89,14 @@ def tokens(
     augment: bool = False,
     shuffle: int = 0,
     seed: int | None = None,
-    shard: tuple[int, int] = (1, 1),
+    shard: tuple[int, int] | None = None,
     workers: int | None = None,
     skip_invalid: bool = False,
     **options: Any,
 ) -> Iterator[Rows]:
     """Like `positions`, for `export --as tokens`. Rows are padded to the longest possible game."""
     recipe = Recipe.parse(
-        None, extra, kind="tokens", vocab=vocab, augment=bool(augment), seed=seed or 0
+        None, extra, kind="tokens", vocab=vocab, augment=bool(augment), seed=choose_seed(seed)
     )
     source = _Source(path, game, games, seed, shard, worker_count(workers), skip_invalid, options)
     return _rows(recipe, source, batch_size, shuffle)
@@ -107,7 +107,7 @@ class _Source(NamedTuple):
     game: str | None
     games: int | str | None
     seed: int | None
-    shard: tuple[int, int]
+    shard: tuple[int, int] | None
     workers: int
     skip_invalid: bool
     options: Mapping[str, Any]
@@ -117,15 +117,45 @@ def _rows(recipe: Recipe, source: _Source, batch_size: int, shuffle: int) -> Ite
     size, mixed = whole_number("batch_size", batch_size, least=1), whole_number("shuffle", shuffle)
     if shuffle is True:
         raise UsageError("shuffle is the number of rows to mix at a time, such as 100_000")
-    if not _is_shard(source.shard):
+    if source.shard is not None and not _is_shard(source.shard):
         raise UsageError(f"shard is (k, n) with k from 1 to n, not {source.shard!r}")
+    if recipe.unique and source.shard and source.shard[1] > 1:
+        _require_common_rows(recipe, source)
     if source.path is None:
         pieces = _from_self_play(recipe, source)
     elif source.games is not None or source.options.keys() & PLAYER_OPTIONS:
         raise UsageError("games, opening and players are for self-play, not for a dataset")
     else:
         pieces = _from_datasets(recipe, source, inputs_of(source.path, source.game))
+    pieces = _once_in_a_loader(pieces, source)
     return in_batches(buffered_shuffle(pieces, mixed, recipe.seed) if mixed else pieces, size)
+
+
+def _require_common_rows(recipe: Recipe, source: _Source) -> None:
+    """To know which rows are repeats, every shard must go through the same rows."""
+    if source.path is None and source.games is None:
+        raise UsageError("unique cannot go with shard in endless self-play: give games and a seed")
+    if source.seed is None and (source.path is None or recipe.sample):
+        raise UsageError("unique with shard needs a seed here, the same in every shard")
+
+
+def _once_in_a_loader(pieces: Iterator[Rows], source: _Source) -> Iterator[Rows]:
+    """Checked at the first row, since an iterator may be made before the loader's workers are."""
+    loading = sys.modules.get("torch.utils.data")
+    worker = loading and loading.get_worker_info()
+    is_same = source.path is not None or source.seed is not None
+    if worker and worker.num_workers > 1 and is_same and source.shard is None:
+        raise UsageError(
+            "every worker of this DataLoader would give the same rows. Write: "
+            "info = torch.utils.data.get_worker_info(); shard=(info.id + 1, info.num_workers)"
+        )
+    yield from pieces
+
+
+def _shards(recipe: Recipe, source: _Source) -> tuple[tuple[int, int], tuple[int, int]]:
+    """The shard of the games, and that of the rows. `unique` needs to see all the games."""
+    shard, whole = source.shard or (1, 1), (1, 1)
+    return (whole, shard) if recipe.unique else (shard, whole)
 
 
 def _is_shard(shard: Any) -> bool:
@@ -144,9 +174,9 @@ def _from_self_play(recipe: Recipe, source: _Source) -> Iterator[Rows]:
 
     def pieces() -> Iterator[Rows]:
         last_fruitful = 0
-        for (rows,) in stream.stream(
-            play_as_dataset(settings, numbers, source.shard, source.workers)
-        ):
+        of_games, of_rows = _shards(recipe, source)
+        batches = play_as_dataset(settings, numbers, of_games, source.workers)
+        for (rows,) in stream.stream(batches, shard=of_rows):
             last_fruitful = stream.games if count_rows(rows) else last_fruitful
             if source.games is None and stream.games - last_fruitful >= FRUITLESS_GAMES:
                 raise UsageError(
@@ -160,7 +190,7 @@ def _from_self_play(recipe: Recipe, source: _Source) -> Iterator[Rows]:
 
 
 def _from_datasets(recipe: Recipe, source: _Source, inputs: list[Any]) -> Iterator[Rows]:
-    (nth, shards) = source.shard
+    (nth, shards), of_rows = _shards(recipe, source)
     stated = stated_from(source.game, source.options, source.skip_invalid)
     with open_datasets(inputs, stated) as datasets:
         stream = open_stream_of_rows(datasets, recipe, source.workers)
@@ -169,5 +199,5 @@ def _from_datasets(recipe: Recipe, source: _Source, inputs: list[Any]) -> Iterat
             run = min(max((total_games(datasets) or LARGEST_NUMBER) // shards, 1), SHARD_GAMES)
             runs = (some for stored in batches for some in stored.sections(run))
             batches = islice(runs, nth - 1, None, shards)
-        yield from (rows for (rows,) in stream.stream(batches))
+        yield from (rows for (rows,) in stream.stream(batches, shard=of_rows))
         stream.report()

@@ -53,11 +53,11 @@ def replay(
         flat = np.r_[OFF_BOARD, vocabulary(rules, vocab), OFF_BOARD].take(flat, mode="clip")
     played, taken, _ = play_sequences(rules, flat, offsets, passes_implied=bool(vocab))
     if all_hashes and (flat > rules.cells).any():
-        log.warning(
-            "these rows look like hashes, and replay takes cells: give it the table of games, "
+        raise UsageError(
+            "these rows hold hashes, and replay takes cells: give it the table of games, "
             "or the rows of connectgen.tokens"
         )
-    elif plies.any() and not taken.any():
+    if plies.any() and not taken.any():
         log.warning(
             "every row fails at its first move, as cells of %s: check game= and its options, "
             "vocab=, and that the rows hold cells and not hashes",
@@ -92,10 +92,9 @@ def _rules_for(tokens: Any, game: str | None, options: Mapping[str, Any]) -> Rul
     if isinstance(tokens, pa.Table | pa.RecordBatch):
         with open_datasets([tokens], stated_from(game, options)) as (dataset,):
             return dataset.known_rules()
-    rules = rules_from(game or DEFAULT_GAME, options)
     if not game and all(value is None for value in options.values()):
-        log.warning("replay was given no game=, so it judges the rows as %s", rules)
-    return rules
+        raise UsageError('these rows do not name their game: give it, as in game="othello"')
+    return rules_from(game or DEFAULT_GAME, options)
 
 
 class _Flat(NamedTuple):

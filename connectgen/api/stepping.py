@@ -126,7 +126,10 @@ class Env:
 
     @naming_arguments
     def choose(self, player: OnePlayer, mask: Any = None) -> Array:
-        """Any player's cell for each game. One that is over, resigned or unmasked gets the pass."""
+        """Any player's cell for each game. One that is over or unmasked gets the pass.
+
+        An engine that resigns loses that game at once.
+        """
         spec, live = parse_player(player), np.flatnonzero(~self.done & self._mask(mask))
         # Only the latest few are kept, since a training loop makes a new `Net` every round.
         chooser = self._players.pop(spec, None) or make_player(spec, self._rules, Stop())
@@ -139,7 +142,21 @@ class Env:
         self._players[spec] = chooser
         if len(self._players) > PLAYERS_KEPT:
             self._players.pop(next(iter(self._players))).close()
-        return np.where(cells == RESIGN, self._rules.cells, cells)
+        if len(resigned := np.flatnonzero(cells == RESIGN)):
+            self._positions.play(resigned, cells[resigned])
+            cells[resigned] = self._rules.cells
+        return cells
+
+    def planes_for(self, sides: Array) -> Array:
+        """`planes`, but finished games are shown as these sides see them."""
+        records = self._positions.records
+        if not len(turned := np.flatnonzero(self.done & (self.side != sides) & (self.ply > 0))):
+            return self.planes
+        with self._positions.unchanged(turned):
+            plies = records["ply"][turned].astype(np.int64)
+            records["moves"][turned, np.maximum(plies - 2, 0)] = records["moves"][turned, plies - 1]
+            records["ply"][turned] = plies - 1  # the other side's turn, after the same last move
+            return self.planes
 
     def close(self) -> None:
         """End any outside engine that `choose` has started."""

@@ -37,7 +37,7 @@ def connectgen(
 
     \b
     Example:
-      connectgen generate --board 10x10 --opening 4 -n 1M -o games.parquet
+      connectgen generate connect4 -n 1M -o games.parquet
     """
 
 

@@ -88,7 +88,7 @@ def _stated(
         bool, flag("--skip-invalid", "Leave out invalid games, and count them.")
     ] = False,
     encoding: Annotated[
-        str | None, value("CHARSET", "Of records that do not name theirs, such as utf-8 or gbk.")
+        str | None, value("CHARSET", "Of records that do not name theirs (utf-8).")
     ] = None,
 ) -> "Stated":
     from connectgen.storage.reading.stated import Stated
@@ -136,7 +136,9 @@ Workers = Annotated[int, From(_workers)]
 Inputs = Annotated[
     list[str], typer.Argument(metavar="INPUT...", help="Files, folders, archives, or - for stdin.")
 ]
-Opening = Annotated[int, number("Play the first N plies at skill 1.")]
+Opening = Annotated[
+    int | None, number("Play the first N plies at random. Default: enough to vary the games.")
+]
 OpeningsFile = Annotated[
     str | None,
     value("FILE", "Openings to take in turn: one a line, or a dataset with --opening N."),

@@ -9,7 +9,6 @@ from connectgen.cli.replay import AUTOPLAY_SECONDS
 from connectgen.cli.screens import Scroll, conversation
 from connectgen.cli.views.board import draw_game
 from connectgen.core.errors import UsageError
-from connectgen.engine.positions import RESIGN
 from connectgen.jobs.play import Series
 from connectgen.storage.formats.text.clipboard import clipboard_string
 
@@ -61,9 +60,7 @@ def _play_game(screen: Scroll, series: Series, hints: bool) -> None:
         if series.human_to_move:
             _take_turn(screen, series, hints)
         else:
-            side, move = "XO"[series.game.side], series.let_computer_move()
-            if move != RESIGN:
-                screen.say(f"{side} plays {series.rules.move_name(move)}.")
+            series.let_computer_move()
     _conclude(screen, series)
 
 

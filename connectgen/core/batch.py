@@ -8,11 +8,18 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-# Games that were written for version 0.2 import their endings from here.
-from connectgen.core.endings import BLOCKED, CAP, FORFEIT, FULL, LINE, PASSES, RESIGNED, UNSAID  # noqa: F401
+from connectgen.core.endings import END_NAMES
 from connectgen.core.numbers import SKILLS
 
 Array = NDArray[Any]
+
+UNSAID = 0  # as a position's end, the game goes on; as a batch's, the source did not say
+LINE, FULL, PASSES, CAP, BLOCKED = map(
+    END_NAMES.index, ("line", "full", "passes", "cap", "blocked")
+)
+RESIGNED, COUNTED, TIME, FORFEIT, UNFINISHED = map(
+    END_NAMES.index, ("resign", "counted", "time", "forfeit", "unfinished")
+)
 
 NO_RESULT = 2  # of an imported game whose record gives none
 # Readers put this where a file has a move that does not fit in 16 bits. It is off every board, so

@@ -2,15 +2,14 @@
 
 from connectgen.core.errors import DataError
 
-VERSION = "0.3.0"
+VERSION = "0.4.0"
 KEY = "connectgen"  # the manifest's name inside JSON reports, Parquet metadata and `.npz` files
 
 # Raise when some seed gives other games than it did. The checksum tests notice.
-ENGINE_VERSION = 2
-FIRST_WITH_CLEANUP = 2  # in earlier engines, skills passed with dead stones on the board
+ENGINE_VERSION = 3
+OLDEST_ENGINE = 2  # whose games this one still plays, apart from those of a corrected scorer
 
-# The newest format that can be read. A file states the oldest one whose readers get it right.
-FORMAT_VERSION = 2
+FORMAT_VERSION = 2  # which is written. Every older one can be read.
 
 
 def check_format_version(version: int, place: str) -> None:

@@ -11,9 +11,9 @@ from connectgen.games.interface import NO_MOVE, Game
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import kernel
 
-_BOARD = re.compile(r'[\s"]*+[-.XO][-.XO\s/]{3,}+"?(?:[;#].*)?', re.IGNORECASE | re.DOTALL)
+_BOARD = re.compile(r'[\s"]*+[-.XO*][-.XO*\s/]{3,}+"?(?:[;#].*)?', re.IGNORECASE | re.DOTALL)
 _STONE_OF = np.zeros(256, np.int8)
-_STONE_OF[list(b"Xx")], _STONE_OF[list(b"Oo")] = 1, -1
+_STONE_OF[list(b"Xx*")], _STONE_OF[list(b"Oo")] = 1, -1
 
 
 def is_board(line: str) -> bool:
@@ -26,7 +26,7 @@ def read_board(rules: Rules, line: str) -> Array:
         raise UsageError(f"in {rules.game}, a board does not say all that matters: give the moves")
     *rows, side = re.sub('[/"]', " ", re.split("[;#]", line)[0]).split()
     cells = "".join(rows)
-    if len(cells) != rules.cells or side not in tuple("XOxo"):
+    if len(cells) != rules.cells or side not in tuple("XOxo*"):
         raise UsageError(
             f"a board of {rules} is {rules.cells} cells, a space, and the side to move, X or O; "
             f"this has {len(cells + side)} marks in all"

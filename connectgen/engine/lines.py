@@ -56,6 +56,7 @@ def _notation(rules: Rules) -> Notation:
     for prefix in prefixes[1:]:
         trie[node_of[prefix[:-1]], [prefix[-1], prefix.upper()[-1]]] = node_of[prefix]
     role[list(string.ascii_letters.encode())] = BEGINS_NAME
+    role[[name[0] for name in names if not name[:1].isdigit()]] = BEGINS_NAME
     if len({len(name) for name in names if name[:1].isdigit()}) == 1 and not rules.names_are_pairs:
         role[list(string.digits.encode())] = BEGINS_DIGITS  # all as long, so runs can be cut
     role[list(b' \t\r,;"')], role[list(b"#\n")] = SEPARATES, ENDS_MOVES
@@ -115,7 +116,7 @@ class Lines:
 
     def _take_boards(self, positions: Positions) -> None:
         boards = {}
-        for row in np.flatnonzero(~self.valid & (self.words == 0)).tolist():
+        for row in np.flatnonzero(~self.valid & (self.taken == 0)).tolist():
             if is_board(line := self[row]):
                 try:
                     boards[row] = read_board(self.rules, line)
@@ -123,7 +124,7 @@ class Lines:
                     self._board_faults[row] = str(error)
         if boards:
             set_boards(positions, np.array(list(boards)), np.array(list(boards.values())))
-            self.valid[list(boards)] = True
+            self.valid[list(boards)], self.words[list(boards)] = True, 0
 
     @cached_property
     def games(self) -> Batch:
@@ -134,6 +135,8 @@ class Lines:
     def fault(self, row: int) -> LineFault:
         """Why this line is not valid."""
         rules, taken, stop = self.rules, int(self.taken[row]), self._stops[row]
+        if is_board(self[row]):
+            return LineFault(self._board_faults.get(row, "it is a board, and only moves do here"))
         if taken < self.words[row]:
             cell = int(self._named[self._offsets[row] + taken])
             first, end = self.games.offsets[row : row + 2]
@@ -146,8 +149,6 @@ class Lines:
                 f"{self[row].strip()[:60]!r} has run-together moves and more text: "
                 "give the moves alone, or put a space after each"
             )
-        if is_board(self[row]):
-            return LineFault(self._board_faults.get(row, "it is a board, and only moves do here"))
         word = self._text[stop : stop + 40].decode(errors="replace").split("\n")[0].split(" ")[0]
         return LineFault(f"{word.strip()!r} is not a move here: write {rules.how_to_write()}")
 

@@ -1,12 +1,12 @@
 """One game followed from Python, move by move, with every move checked."""
 
+import math
 from collections.abc import Iterable
 from typing import Self
 
 import numpy as np
 
-from connectgen.core.batch import Array
-from connectgen.core.endings import BLOCKED, LINE, RESIGNED, outcome
+from connectgen.core.batch import BLOCKED, FORFEIT, LINE, RESIGNED, TIME, Array
 from connectgen.core.errors import UsageError
 from connectgen.engine.positions import RESIGN, Positions
 from connectgen.games.spec import Rules
@@ -99,3 +99,12 @@ class Playthrough:
         if cell < rules.cells and self.board[cell]:
             return "the cell is occupied"
         return rules.why_illegal(self, cell)
+
+
+def outcome(result: int, end: int, margin: float) -> str:
+    """As a sentence."""
+    if abs(result) != 1:
+        return "The record gives no result." if result else "A draw."
+    ways = {RESIGNED: " by resignation", TIME: " on time", FORFEIT: " by forfeit"}
+    how = ways.get(end, "" if math.isnan(margin) else f" by {abs(margin):g}")
+    return f"{'X' if result > 0 else 'O'} wins{how}."

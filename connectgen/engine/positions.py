@@ -6,8 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from connectgen.core.batch import Array
-from connectgen.core.endings import FORFEIT, RESIGNED
+from connectgen.core.batch import FORFEIT, RESIGNED, Array
 from connectgen.engine.planes import Planes
 from connectgen.games.interface import NO_MOVE, Game, Position, build_game, stone_of
 from connectgen.games.spec import Rules

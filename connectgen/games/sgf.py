@@ -19,7 +19,7 @@ def main_line(record: bytes) -> list[Node]:
 def text_of(node: Node, name: str) -> str:
     """A property's first value, or nothing if the node lacks it."""
     value = sgf_grammar.simpletext_value(node[name][0]) if name in node else b""
-    return value.decode(errors="replace").strip()
+    return value.decode(errors="backslashreplace").strip()
 
 
 def player_names(root: Node) -> tuple[str | None, str | None]:

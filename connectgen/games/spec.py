@@ -84,6 +84,7 @@ class Rules(ABC):
     has_pass: ClassVar[bool] = False
     forced_pass: ClassVar[bool] = False  # a side passes only if it has no move, so records omit it
     has_scorer: ClassVar[bool] = False  # for skills 2 to 5
+    scorer_since: ClassVar[int] = 0  # the ENGINE_VERSION that last corrected the scorer
     sides_alike: ClassVar[bool] = False  # swapping the colours and the turn changes nothing
     has_cleanup: ClassVar[bool] = False  # skills would pass with dead stones on the board
     has_contact: ClassVar[bool] = False  # for `alphabeta:contact=true`
@@ -120,6 +121,10 @@ class Rules(ABC):
         reader: RecordReader = pkgutil.resolve_name(f"{folder}.{self.record_readers[suffix]}")
         return reader
 
+    def sgf_signs(self) -> bytes:
+        """A pattern that tells its records from Go's where they have no GM, which means Go."""
+        return rb"(?!)"
+
     def shortcut(self, skill: int) -> "Shortcut | None":
         """A faster loop that plays the engine's own games, when both sides have this skill."""
         return None
@@ -152,6 +157,11 @@ class Rules(ABC):
     def branching(self) -> int:
         """About how many moves a position has."""
         return self.cells
+
+    @property
+    def varied_skills(self) -> int:
+        """The skills up to this one vary their games enough without a random opening."""
+        return 4 if self.cells >= 64 else 3
 
     @property
     def costs(self) -> Costs:
@@ -265,6 +275,10 @@ class Rules(ABC):
         """The GTP commands that start a game, if GTP engines play by these rules."""
         return []
 
+    def gtp_moves(self, moves: Sequence[int]) -> list[tuple[int, str]]:
+        """The side and the name of each move that an engine must be told, to reach a position."""
+        return [(ply & 1, self.move_name(move)) for ply, move in enumerate(moves)]
+
     @property
     def gomocup_rule(self) -> int | None:
         """The number for these rules in Gomocup's protocol, if it has one."""
@@ -274,7 +288,7 @@ class Rules(ABC):
 
     def summary(self) -> str:
         """The rules in a few sentences, for a language model's prompt."""
-        return f"The game is {self}. X and O take turns, and X begins."
+        return ""
 
     def axes(self) -> tuple[Sequence[str], Sequence[str]] | None:
         """The headings of the columns and the rows, or None if cells show their own names."""

@@ -8,14 +8,22 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
-from connectgen.core.batch import NO_RESULT, Array
-from connectgen.core.endings import UNFINISHED
+from connectgen.core.batch import NO_RESULT, UNFINISHED, Array
 
 MAX_RECORD_BYTES = 1 << 20
 
 
 class NoGame(Exception):
-    """Why a record is no playable game, or why the rest of its file cannot be read."""
+    """Why a record is no playable game."""
+
+
+class Unreadable(NoGame):
+    """Why the rest of a file cannot be read, however many games it has."""
+
+
+def remark_on(fault: object) -> str:
+    lost = "the file cannot be read on from there, so its later games are missing, and not counted"
+    return f"{lost}: {fault}" if isinstance(fault, Unreadable) else ""
 
 
 class Claims(NamedTuple):
@@ -59,7 +67,7 @@ class Transcripts(NamedTuple):
 
     @classmethod
     def faulty(cls, fault: object, unit: str = "", number: int = 0) -> Self:
-        return cls(b"", Claims.none(1), unit, [number], fault=str(fault))
+        return cls(b"", Claims.none(1), unit, [number], fault=str(fault), remark=remark_on(fault))
 
 
 # It takes a file as a stream of bytes, or one record of SGF, and any character set that was given.

@@ -8,7 +8,6 @@ import hashlib
 import os
 import re
 import secrets
-import shutil
 import sys
 import sysconfig
 import tempfile
@@ -35,7 +34,7 @@ UNUSED_SECONDS = 30 * 86_400  # after which an entry is removed
 _IMPORT = re.compile(r"^(?:from ([\w.]+) )?import (\([^)]*\)|.*)", re.MULTILINE)
 _LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 _CONSTANTS = (int, float, np.generic, np.ndarray, np.dtype, tuple)  # what numba freezes into code
-_ENTRY = re.compile(r"[0-9a-f]{32}\.kernel\w*|[0-9a-f]{16}")  # version 0.1 made folders
+_ENTRY = re.compile(r"[0-9a-f]{32}\.kernel\w*")
 
 
 @cache
@@ -161,7 +160,4 @@ def _frozen_bytes(value: object) -> bytes:
 def _prune(folder: Path) -> None:
     for path in folder.iterdir():
         if _ENTRY.fullmatch(path.name) and time.time() - path.stat().st_mtime > UNUSED_SECONDS:
-            if path.is_file():
-                path.unlink()
-            elif any(path.glob("*/*.nbi")):
-                shutil.rmtree(path)
+            path.unlink()

@@ -1,6 +1,7 @@
 """Turning numba's pages of errors into a few lines that name the file, the method and the cause."""
 
 import inspect
+import linecache
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -11,10 +12,12 @@ from numba.core.errors import ForceLiteralArg
 from connectgen.core.errors import ConnectgenError, RunError
 
 _NOISE = re.compile(r"Failed in |During: |File \"|Pass |$")
+_NO_ARRAYS = "jitted code cannot make lists or arrays: use a tuple, a position's field or on_stack"
+_MAKES_ARRAY = re.compile(r"\b(?:np|numpy)\.(zeros|ones|empty|full|array|arange)(_like)?\(")
 _HINTS = {
     "cannot be determined": "numba cannot compile := in a condition",
     "Untyped global name": "give a helper function @inlined, and make a table a numpy array",
-    r"NRT|\blist\b": "jitted code cannot make lists or arrays: use a tuple, or a position's field",
+    r"NRT|\blist\b": _NO_ARRAYS,
     "Field '|Unknown attribute": "check its spelling against the position's layout or the game",
 }
 
@@ -35,9 +38,9 @@ def explained(function: Any, arguments: Sequence[Any]) -> Iterator[None]:
         ):
             if hasattr(game, "is_legal") and inspect.getfile(game) != code.co_filename:
                 place += f", for the game in {inspect.getfile(game)}"
-        raise RunError(
-            f"cannot compile {function.__qualname__} ({place}): {_cause(text)}"
-        ) from error
+        line = linecache.getline(code.co_filename, int(lines[0])) if lines else ""
+        cause = _NO_ARRAYS if _MAKES_ARRAY.search(line) else _cause(text)
+        raise RunError(f"cannot compile {function.__qualname__} ({place}): {cause}") from error
 
 
 def _cause(text: str) -> str:

@@ -235,7 +235,3 @@ def load_word(text: Any, at: int) -> int:
 @operation(types.void, _emit_store)
 def store_word(text: Any, at: int, word: int) -> None:
     """The inverse of `load_word`."""
-
-
-# The names by which games that were written for version 0.2 know these.
-either, index, rolled, seldom = select, unsigned, no_unroll, unlikely

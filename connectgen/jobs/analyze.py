@@ -1,9 +1,8 @@
 """Asking one player about single positions."""
 
-import logging
 import re
 from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager, suppress
+from contextlib import closing, contextmanager
 from typing import Any, NamedTuple, Self
 
 import numpy as np
@@ -21,7 +20,7 @@ from connectgen.players.interface import MOVE, POLICY, SCORES
 from connectgen.players.registry import make_player, player_class
 from connectgen.players.spec import PlayerSpec
 
-log = logging.getLogger(__name__)
+_HASHES = r"\s*(\d{1,5}\b[\s,;]*)+"
 
 
 def set_up(rules: Rules, moves: str, notation: bool) -> Playthrough:
@@ -30,19 +29,10 @@ def set_up(rules: Rules, moves: str, notation: bool) -> Playthrough:
         game = Playthrough(rules)
         if not (line := Lines.of(rules, [moves], game.positions)).valid[0]:
             cause, move, ply = line.fault(0)
-            raise _illegal(move, ply, cause) if move else UsageError(cause)
+            hint = "; for hashes, add --hashes" * bool(re.fullmatch(_HASHES, moves))
+            raise _illegal(move, ply, cause) if move else UsageError(cause + hint)
         return game
-    try:
-        game = _after_hashes(rules, re.sub("[,;]", " ", moves).split())
-    except UsageError as error:
-        raise UsageError(f"{error} ({_AS_HASHES})") from None
-    with suppress(UsageError):
-        if moves and set_up(rules, moves, notation=True).moves != game.moves:
-            log.warning(_AS_HASHES)
-    return game
-
-
-_AS_HASHES = "the moves were read as hashes: for the game's own notation, add --notation"
+    return _after_hashes(rules, re.sub("[,;]", " ", moves).split())
 
 
 def _illegal(move: str, ply: int, cause: object) -> UsageError:

@@ -10,7 +10,7 @@ from pathlib import Path, PurePosixPath
 from typing import Any
 
 from connectgen.core.errors import DataError
-from connectgen.core.version import FIRST_WITH_CLEANUP, VERSION
+from connectgen.core.version import VERSION
 from connectgen.games.spec import Rules
 from connectgen.jobs.card_columns import (
     CELLS,
@@ -19,7 +19,7 @@ from connectgen.jobs.card_columns import (
     OWN_OPTION,
     describe_row_column,
 )
-from connectgen.players.spec import KEYS
+from connectgen.selfplay.settings import oldest_engine
 from connectgen.storage.folder import folder_manifest, hub_advice, is_part, visible_names
 from connectgen.storage.manifest import Manifest, Run
 from connectgen.storage.paths import real_path
@@ -146,6 +146,12 @@ def _commands(manifest: Manifest, later: list[list[str]]) -> str:
         ]
         lines += [["convert", *names, "-o", "games/"], *later] if runs[1:] else later
         note = "A seed gives the same games on any number of workers."
+        for run in runs:
+            if run.engine_version < oldest_engine(rules, (*run.players_x, *run.players_o)):
+                note += (
+                    f" These need connectgen {_code(run.version)}, whose engine has since changed."
+                )
+                break
     code = "".join(f"\n    {shlex.join(['connectgen', *map(_one_line, line)])}" for line in lines)
     return f"{note}\n{code}".rstrip()
 
@@ -164,16 +170,10 @@ def _generate(rules: Rules, run: Run) -> list[str]:
     words = ["generate", *rules_words(rules)]
     for flag, players in (("--player-x", run.players_x), ("--player-o", run.players_o)):
         for player in players:
-            if (
-                rules.has_cleanup
-                and run.engine_version < FIRST_WITH_CLEANUP
-                and "cleanup" in KEYS.get(player.partition(":")[0], {})
-            ):
-                player += ",cleanup=false" if ":" in player else ":cleanup=false"
             words += [flag, _runnable(player)]
     if run.openings:
         words += ["--openings", f"FILE-{run.openings[:8]}"]
-    elif run.opening:
+    else:
         words += ["--opening", str(run.opening)]
     words += ["--targets"] if run.targets else []
     return [*words, "--seed", str(run.seed), "--start", str(run.start), "-n", str(run.count)]

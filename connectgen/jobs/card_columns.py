@@ -87,8 +87,8 @@ def describe_row_column(name: str, options: dict[str, Any]) -> tuple[str, str]:
     if trust:
         return meaning, trust
     label, _, keys = str(options.get("label")).partition(":")
-    if label in ("mlp", "python") and name == "value":
-        return meaning, "0 where the label has no opinion"
+    if label in ("python", "program") and name == "value":
+        return meaning, "the label's estimate, where it gave one"
     if label == "master" and name in ("value", "scores", "values"):
         return meaning, "proven where it is 1 or -1, and elsewhere the label's estimate"
     is_exact = label == "perfect" and not (name == "policy" and "epsilon" in keys)

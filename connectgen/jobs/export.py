@@ -12,7 +12,7 @@ from typing import Any
 from connectgen.core.errors import DataError, RunError, UsageError, reporting
 from connectgen.core.progress import Progress, silent
 from connectgen.core.rows import Rows, count_rows, join_rows, row_bytes
-from connectgen.jobs.row_stream import RowStream
+from connectgen.jobs.row_stream import SEEN_EARLIER, RowStream
 from connectgen.parallel.interrupts import uninterrupted
 from connectgen.parallel.limits import memory_limit
 from connectgen.parallel.threads import map_on_threads
@@ -73,12 +73,15 @@ def export(
     paths = [tagged(output, name) for name in names] if names[1:] else [output]
     for path in paths:
         require_apart(path, [dataset.name for dataset in datasets])
+    stale = _earlier_parts(output, names) if names[1:] else []
+    for path in () if force else stale:
+        raise UsageError(f"{path} is from an earlier split, and would leak: --force removes it")
     total = total_games(datasets, roughly=True)
     with ExitStack() as claimed:
         beside = suffix in ("csv", "jsonl")
         staged = [StagedFile(path, beside, force, "refuse", claimed) for path in paths]
         rows, scratch = open_stream_of_rows(datasets, recipe, workers), staged[0].data.target.parent
-        rows.survey(merged_batches(datasets, workers, progress))
+        rows.survey(partial(merged_batches, datasets, workers, progress, decoders=1))
         files = [
             ROW_FILES[suffix](str(each.data.path), each.data.file, rows.like, rows.form, scratch)
             for each in staged
@@ -92,7 +95,7 @@ def export(
             counts[part] += count
             if suffix == "npz":
                 _check_fits(rows, sum(counts), total)
-        require_rows(rows, sum(counts))
+        require_rows(rows, counts)
         for name, count, file, each in zip(names, counts, files, staged, strict=True):
             split = {"split": name} if names[1:] else {}
             manifest = replace(
@@ -100,7 +103,7 @@ def export(
             )
             file.finish(manifest)
             each.prepare(manifest)
-        _replace_parts(staged, _earlier_parts(output, names), force)
+        _replace_parts(staged, stale, force)
     rows.report()
     return dict(zip(map(str, paths), counts, strict=True))
 
@@ -125,13 +128,10 @@ def _replace_parts(staged: list[StagedFile], stale: list[Path], force: bool) -> 
             for each in staged:
                 each.remove_old()
         for path in stale:
-            if force and staged[1:]:
-                with reporting(RunError, f"remove {path}"):
-                    path.unlink()
-                    sidecar_of(path).unlink(missing_ok=True)
-                log.info("Removed %s, which an earlier split wrote.", path)
-            else:
-                log.warning("%s is from an earlier export, and may share rows with this one", path)
+            with reporting(RunError, f"remove {path}"):
+                path.unlink()
+                sidecar_of(path).unlink(missing_ok=True)
+            log.info("Removed %s, which an earlier split wrote.", path)
         for each in reversed(staged):
             each.commit()
 
@@ -198,8 +198,12 @@ def in_groups(pieces: Iterable[tuple[int, Rows]], bytes_a_row: int) -> Iterator[
     yield from ((part, join_rows(rest)) for part, rest in waiting.items())
 
 
-def require_rows(rows: RowStream, count: int) -> None:
-    if not count and rows.left_out:
+def require_rows(rows: RowStream, counts: Sequence[int]) -> None:
+    """`counts` are by share of the split."""
+    for share, count in enumerate(counts):
+        if any(counts) and not count and rows.recipe.shares[share]:
+            raise rows.empty_share(share, bool(share and rows.left_out[SEEN_EARLIER]))
+    if not any(counts) and rows.left_out:
         causes = " and ".join(f"{n:,} {what}" for what, n in rows.left_out.items())
         raise DataError(f"no rows are left to export, after leaving out {causes}")
 

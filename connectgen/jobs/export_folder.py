@@ -10,6 +10,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -33,6 +34,7 @@ from connectgen.jobs.export import (
 from connectgen.jobs.row_stream import Made, RowStream, Task
 from connectgen.parallel.threads import map_on_threads
 from connectgen.players.interface import Player
+from connectgen.players.users_code import code_digest
 from connectgen.storage.folder import MANIFEST, folder_manifest, part_name
 from connectgen.storage.formats.parquet import files as parquet
 from connectgen.storage.formats.row_files import ParquetRows
@@ -41,7 +43,12 @@ from connectgen.storage.paths import require_apart
 from connectgen.storage.reading.batches import FileBatch, merged_batches
 from connectgen.storage.reading.datasets import Dataset
 from connectgen.storage.reading.merging import total_games
-from connectgen.storage.writing.folder_writer import FolderWriter, require_same
+from connectgen.storage.writing.folder_writer import (
+    LEAST_PART_PLIES,
+    FolderWriter,
+    require_same,
+    require_same_code,
+)
 from connectgen.storage.writing.parts import PartLoop
 from connectgen.storage.writing.staging import Staged, write_whole
 from connectgen.training.picks import Picks
@@ -64,6 +71,7 @@ def export_folder(
     path: Path,
     force: bool,
     resume: bool,
+    part_size: int | None,
     workers: int,
     progress: Progress = silent,
 ) -> dict[str, int]:
@@ -72,14 +80,17 @@ def export_folder(
         raise UsageError("--force starts a folder anew, so it cannot go with --resume")
     require_apart(path, [dataset.name for dataset in datasets])
     rows = open_stream_of_rows(datasets, recipe, workers)
-    size = round_size(min(PART_BYTES / rows.game_bytes, PART_SECONDS / rows.game_seconds))
-    plan = replace(export_manifest(datasets, recipe), part_size=size)
+    by_time = max(PART_SECONDS / rows.game_seconds, LEAST_PART_PLIES / rows.rows_a_game)
+    size = part_size or round_size(min(PART_BYTES / rows.game_bytes, by_time))
+    code = code_digest(filter(None, [recipe.label]))
+    plan = replace(export_manifest(datasets, recipe), part_size=size, code=code)
     with FolderWriter(path, force, resume) as writer:
         if resume and (begun := folder_manifest(path)):
+            plan = replace(plan, part_size=part_size or begun.part_size)
             require_same(path, _terms(begun), _terms(plan))
-            plan = replace(plan, part_size=begun.part_size)
+            require_same_code(path, begun, plan)
         job = _FolderJob(rows, plan)
-        rows.survey(merged_batches(datasets, workers, progress))
+        rows.survey(partial(merged_batches, datasets, workers, progress, decoders=1))
         total = total_games(datasets, roughly=True)
         counts = job.run(writer, merged_batches(datasets, workers), progress, total)
     rows.report()
@@ -91,6 +102,7 @@ def _terms(manifest: Manifest) -> dict[str, Any]:
         return {"content": "games"}
     runs = [(run.seed, run.start, run.count) for run in manifest.runs]
     options = {"options": manifest.export.get("options"), "rules": manifest.rules}
+    options["--part-size"] = manifest.part_size
     return {"content": "training rows", **options, "the runs (seed, start, games)": runs}
 
 
@@ -138,7 +150,7 @@ class _FolderJob:
             place = writer.start_next()
         with self.rows.pool(self._job, total) as pool:
             PartLoop(writer, pool, count, place, self.plan).run(self._parts(batches))
-        require_rows(self.rows, sum(counts.values()))
+        require_rows(self.rows, list(counts.values()))
         export = {**(self.plan.export or {}), "rows": counts}
         finished = replace(self.plan, count=self.rows.games, export=export)
         if shuffle:
@@ -191,10 +203,6 @@ class _FolderJob:
     ) -> tuple[Path, int]:
         """A file is kept if its digest shows that it was made from these very plies and options."""
         digest = hashlib.sha256(json.dumps([self.recipe.to_json(), str(self.plan.rules)]).encode())
-        if self.recipe.label and self.recipe.label.name == "net":
-            digest.update(b"the best move's value")  # and not the mean that older parts hold
-        for name in self.rows.like.keys() & {"next_legal", "opening"}:  # which older parts lack
-            digest.update(name.encode())
         for picks in picked:
             for column in _sources_of_rows(self.recipe, picks):
                 digest.update(np.ascontiguousarray(column).data)
@@ -209,7 +217,8 @@ class _FolderJob:
             return self._provide_unshuffled(path.with_suffix(f".{source}.rows"), pieces())
         with suppress(DataError), parquet.opened(path, str(path)) as file:
             manifest = parquet.manifest_in(file.metadata, str(path))
-            if manifest and manifest.export and manifest.export.get("source") == source:
+            same_source = manifest and manifest.export and manifest.export.get("source") == source
+            if same_source and file.schema_arrow.names == self.rows.form.columns(self.rows.like):
                 return path, file.metadata.num_rows
         if path.exists():  # the folder is about to hold old parts and new, so it is not complete
             write_whole(path.parent / MANIFEST, self.plan.to_bytes())
@@ -233,7 +242,7 @@ class _FolderJob:
                 count += count_rows(rows)
             if count:
                 export = {**(self.plan.export or {}), "rows": count, **facts}
-                file.finish(replace(self.plan, part_size=None, export=export))
+                file.finish(replace(self.plan, part_size=None, code="", export=export))
                 staged.commit()
         return count
 

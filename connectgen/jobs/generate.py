@@ -52,6 +52,7 @@ class Generated:
         return self.statistics.to_json() | {
             "rules": self.settings.rules.to_json(),
             "seed": self.settings.seed,
+            "opening": self.settings.opening,
             "seconds": self.seconds,
             "ms_per_game": self.ms_per_game,
             "games_per_second": self.played / self.seconds,
@@ -71,6 +72,7 @@ def generate(
 ) -> Generated:
     manifest, playing = Manifest.of(settings, games), 0.0
     with Outputs(destination, manifest, settings.columns) as outputs:
+        outputs.require_room_for_targets(settings)
         encoder = outputs.encoder(row_groups=makes_row_groups(settings))
         warm_up([settings], encoder)
         began, tally = time.perf_counter(), outputs.statistics.tally

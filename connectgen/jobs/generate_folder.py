@@ -20,8 +20,9 @@ from connectgen.jobs.generate import Generated
 from connectgen.jobs.playing import chunk_size, local_pool
 from connectgen.jobs.warming import warm_up
 from connectgen.parallel.pool import Pool
+from connectgen.players.users_code import code_digest
 from connectgen.selfplay.driver import SelfPlay, game_seconds, games_at_once
-from connectgen.selfplay.settings import Settings
+from connectgen.selfplay.settings import Settings, oldest_engine
 from connectgen.storage.folder import (
     HUB_FILES,
     MANIFEST,
@@ -37,9 +38,11 @@ from connectgen.storage.formats.interface import Damage
 from connectgen.storage.manifest import Manifest
 from connectgen.storage.writing.encoding import BatchEncoder
 from connectgen.storage.writing.folder_writer import (
+    LEAST_PART_PLIES,
     FolderWriter,
     largest_part,
     require_same,
+    require_same_code,
     write_part,
 )
 from connectgen.storage.writing.parts import PartLoop
@@ -81,7 +84,9 @@ class FolderPlan:
 
 
 def default_part_size(settings: Settings) -> int:
-    by_time = max(round_size(PART_SECONDS / game_seconds(settings)), games_at_once(settings)[1])
+    fewest = LEAST_PART_PLIES / settings.rules.max_plies
+    by_time = round_size(max(PART_SECONDS / game_seconds(settings), fewest))
+    by_time = max(by_time, games_at_once(settings)[1])
     return min(by_time, largest_part(settings.rules.max_plies))
 
 
@@ -90,8 +95,7 @@ def generate_folder(
 ) -> Generated:
     writer = FolderWriter(plan.path, plan.force, plan.joins)
     writer.check()
-    if (begun := plan.begun()) and begun.runs and 0 < begun.runs[0].engine_version < ENGINE_VERSION:
-        settings = settings.for_engine(begun.runs[0].engine_version)
+    begun = plan.begun()
     _agreed_manifest(settings, games, plan)  # refuse before compiling, and again under the lock
     warm_up([settings], BatchEncoder(settings.rules, (PARQUET,)))
     run = Generated(settings, Statistics(settings.rules), {f"{plan.path}/": 0}, 0, 0, 0, 0, 0)
@@ -142,25 +146,32 @@ def _pool(job: "PartJob", plan: FolderPlan, games: int, workers: int) -> Pool:
 
 
 def _agreed_manifest(settings: Settings, games: range, plan: FolderPlan) -> Manifest:
-    wanted, begun = Manifest.of(settings, games), plan.begun()
+    wanted = replace(Manifest.of(settings, games), code=code_digest(settings.players))
+    begun = plan.begun()
     if begun is None:
         return replace(wanted, part_size=plan.part_size or default_part_size(settings))
     if len(begun.runs) != 1 or not begun.intact:
         raise UsageError(f"cannot continue {plan.path}: its games are not those of one run")
     wanted = replace(wanted, part_size=plan.part_size or begun.part_size)
     require_same(plan.path, _terms(begun), _terms(wanted))
+    require_same_code(plan.path, begun, wanted)
+    run, oldest = begun.runs[0], oldest_engine(settings.rules, map(str, settings.players))
+    if not oldest <= run.engine_version <= ENGINE_VERSION:
+        raise UsageError(
+            f"cannot continue {plan.path}: its engine version, {run.engine_version}, plays other "
+            f"games. Finish it with connectgen {run.version}, or start again with --force"
+        )
     if wanted.count < (least := Folder(plan.path, begun).least_count()):
         raise UsageError(
             f"cannot continue {plan.path} with -n {wanted.count}: that would lose finished parts, "
             f"so -n must be at least {least}"
         )
-    return replace(wanted, runs=(replace(begun.runs[0], count=wanted.count),))
+    return replace(wanted, runs=(replace(run, count=wanted.count),))
 
 
 def _terms(manifest: Manifest) -> dict[str, Any]:
     run = manifest.runs[0]
     return {
-        "engine version": run.engine_version,
         "rules": manifest.rules,
         "seed": run.seed,
         "--start": run.start,

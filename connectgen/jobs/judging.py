@@ -10,7 +10,7 @@ from connectgen.core.errors import UsageError
 from connectgen.core.rows import Rows, join_rows
 from connectgen.core.stop import Stop
 from connectgen.engine.lines import Lines
-from connectgen.engine.positions import Positions
+from connectgen.engine.positions import RESIGN, Positions
 from connectgen.games.spec import Rules
 from connectgen.jit import rng
 from connectgen.parallel.threads import Threads
@@ -97,7 +97,7 @@ def _judge(player: Player, texts: Sequence[str], seed: int) -> Rows:
     live, streams = np.flatnonzero(valid & ~done), np.zeros(count, np.int64)
     detail = SCORES if player.has_scores else POLICY
     verdicts = player.think(positions, live, rng.streams_for(seed, rng.JUDGING, streams), detail)
-    rows["move"][live] = np.where(verdicts.policy.any(axis=1), verdicts.move, -1)
+    rows["move"][live] = np.where(verdicts.policy.any(axis=1), verdicts.move, RESIGN)
     rows["value"][live], rows["scores"][live] = verdicts.value, verdicts.scores
     if len(verdicts.plies_by_move):
         rows["plies_left"][live] = verdicts.plies_by_move

@@ -21,29 +21,25 @@ from connectgen.storage.writing.outputs import Destination, Outputs
 
 
 def new_standings(
-    players: Sequence[PlayerSpec], seed: int, elos: Sequence[float] | None = None
+    players: Sequence[PlayerSpec], common: Settings, elos: Sequence[float] | None = None
 ) -> Standings:
     if len(players) < 2:
         raise UsageError("a match needs two players or more")
     if elos is not None and (len(players), len(elos)) != (2, 2):
         raise UsageError("--sprt takes two Elo differences, such as 0,10, and exactly two players")
     pairs = [Pair(*places) for places in combinations(range(len(players)), 2)]
-    return Standings(players, seed, pairs, None if elos is None else Sprt(*elos))
+    return Standings(players, common, pairs, None if elos is None else Sprt(*elos))
 
 
 def play_match(
     standings: Standings,
-    common: Settings,
     games: int,
     destination: Destination,
     workers: int,
     progress: Progress = silent,
 ) -> None:
-    """Fills the standings as it goes, so that they hold something if it is cut short.
-
-    `common` has all the settings but the players.
-    """
-    players, sprt = standings.players, standings.sprt
+    """Fills the standings as it goes, so that they hold something if it is cut short."""
+    players, common, sprt = standings.players, standings.common, standings.sprt
     runs = [
         replace(common, players_x=(players[x],), players_o=(players[o],), paired=True)
         for x, o in ((pair.first, pair.second) for pair in standings.pairs)
@@ -52,6 +48,7 @@ def play_match(
     manifest = Manifest(games * len(runs), common.rules, recorded)
     require_search(common, players)
     with Outputs(destination, manifest, common.columns) as outputs:
+        outputs.require_room_for_targets(common)
         encoder = outputs.encoder(row_groups=False, keeps_batch=True)
         tally = outputs.statistics.tally
         warm_up(runs, encoder)

@@ -30,10 +30,8 @@ MAX_OPENINGS = 1_000_000
 log = logging.getLogger(__name__)
 
 
-def load_openings(source: Any, rules: Rules, plies: int) -> Openings | None:
+def load_openings(source: Any, rules: Rules, plies: int) -> Openings:
     """From a file's name, a table, a list of either, or a list of lines or of lists of cells."""
-    if source is None:
-        return None
     name = "openings"
     if isinstance(source, str | os.PathLike):
         games = _from_file(name := os.fspath(source), rules, plies)

@@ -4,16 +4,18 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
 
+from connectgen.analysis.opening import default_opening
 from connectgen.analysis.variety import SAMPLE_GAMES, cure, variety, warn_if_low
 from connectgen.core.batch import Batch, concatenate
-from connectgen.core.numbers import round_size
+from connectgen.core.numbers import round_size, whole_number
 from connectgen.core.stop import Stop
 from connectgen.parallel.choice import open_pool
 from connectgen.parallel.pool import Job, Pool
 from connectgen.players.registry import require_memory
+from connectgen.players.spec import PlayerSpec
 from connectgen.selfplay.driver import SelfPlay, game_seconds, games_at_once
 from connectgen.selfplay.settings import Settings
 
@@ -35,6 +37,25 @@ class Effort(NamedTuple):
     seconds: float  # of playing alone
     thinking: Counter[str]  # nanoseconds, by player
     turns: Counter[str]  # moves, by player
+
+
+def opened(
+    settings: Settings,
+    plies: int | None,
+    source: Any = None,
+    players: Iterable[PlayerSpec] | None = None,
+) -> Settings:
+    """With the opening that the user gave, or else the default for these players or its own."""
+    if plies is None and source is None:
+        return replace(
+            settings, opening=default_opening(settings.rules, players or settings.players)
+        )
+    settings = replace(settings, opening=whole_number("--opening", plies or 0))
+    if source is None:
+        return settings
+    from connectgen.jobs.openings import load_openings  # with all the readers
+
+    return replace(settings, openings=load_openings(source, settings.rules, settings.opening))
 
 
 def chunk_size(settings: Settings, share: int = CHUNK_GAMES, scale: float = 1) -> int:

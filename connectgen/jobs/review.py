@@ -95,7 +95,10 @@ class Judge:
         at, policy = live[rows], verdicts.policy[rows]
         played = cell_table(rules)[batch.moves[batch.offsets[games[at]] + plies[at]]]
         agreed = policy[np.arange(len(rows)), played] == policy.max(axis=1)
-        after = np.where(agreed, values[at], 0 - values[at + 1])
+        after = 0 - values[at + 1]
+        # A move that the judge agrees with loses nothing. Counting it where the next position has
+        # no value would leave out only the other moves, and flatter the player.
+        after = np.where(agreed & (player.is_exact | ~np.isnan(after)), values[at], after)
         columns = games[at], plies[at], played, verdicts.move[rows], agreed, values[at], after
         kept = ~np.isnan(values[at] + after) if player.is_exact else np.ones(len(at), np.bool_)
         judged: Any = (column[kept] for column in columns)
@@ -131,6 +134,7 @@ class Review:
         players = {
             name: {
                 "moves": int(moves),
+                "unvalued": int(moves - valued),
                 "best": best / moves,
                 "blunders": blunders / valued if valued else None,
                 "mean_loss": loss / valued if valued else None,

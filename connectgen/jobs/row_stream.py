@@ -4,11 +4,15 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import closing, contextmanager
-from functools import partial
+from dataclasses import replace
+from functools import cached_property, partial
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from connectgen.analysis.distinct import Seen
 from connectgen.core.batch import Array, Batch
+from connectgen.core.errors import DataError
 from connectgen.core.rows import Rows, row_bytes
 from connectgen.core.stop import Stop
 from connectgen.games.spec import Rules
@@ -22,9 +26,10 @@ from connectgen.storage.formats.text.prompts import usual_template
 from connectgen.storage.formats.text.tasks import TaskLayout
 from connectgen.storage.reading.batches import FileBatch
 from connectgen.training.answers import FILTERED
+from connectgen.training.labels import RESIGNED_ROWS, UNVALUED
 from connectgen.training.overlap import Overlap
 from connectgen.training.picks import Picks, pick
-from connectgen.training.recipe import WHOLE, Recipe
+from connectgen.training.recipe import SPLIT_NAMES, WHOLE, Recipe
 from connectgen.training.rows import make_rows
 
 TASK_BYTES = 8 << 20  # if every game had the greatest length
@@ -52,19 +57,26 @@ class RowStream:
         self.recipe, self.rules = recipe, rules
         self.workers = 1 if recipe.label and recipe.label.runs_users_code else workers
         self.games, self.left_out, self.overlap = 0, Counter[str](), Overlap()
-        self.earlier: list[Seen] = []  # the positions of each part but the last: see `survey`
+        self.earlier: list[Seen] = []  # by share, those of its positions that a later one has too
         require_memory(filter(None, [recipe.label]), rules, self.workers)
-        with self.labeller(Stop()) as labeller:
-            none = Batch.of([]).with_columns({*columns} & {"opening"}, {})
-            self.like = make_rows(recipe, rules, pick(recipe, rules, none), labeller)
+        self._none = pick(recipe, rules, Batch.of([]).with_columns({*columns} & {"opening"}, {}))
+        self._valued: bool | None = None  # whether the label gives a `value` column
+        with self.labeller(Stop()) as labeller:  # which refuses one that cannot play
+            widest = make_rows(recipe, rules, self._none, labeller, not recipe.is_text)
         template = recipe.template or usual_template(rules, recipe.question)
         tasks = TaskLayout(rules, template, recipe.kind == "chat") if recipe.is_text else None
         self.form = RowForm(recipe.padding, tasks)
-        self.row_bytes = row_bytes(self.like) + (tasks.row_bytes if tasks else 0)
+        self.row_bytes = row_bytes(widest) + (tasks.row_bytes if tasks else 0)
+
+    @cached_property
+    def like(self) -> Rows:
+        """The columns, with no rows."""
+        with self.labeller(Stop()) as labeller:
+            return self.rows(self._none, 0, labeller)
 
     @property
     def game_bytes(self) -> int:
-        return self._rows_a_game * self._pick_bytes
+        return self.rows_a_game * self._pick_bytes
 
     @property
     def _pick_bytes(self) -> int:
@@ -73,10 +85,10 @@ class RowStream:
     @property
     def game_seconds(self) -> float:
         label = self.recipe.label
-        return self._rows_a_game * (move_seconds(label, self.rules) if label else 1e-9)
+        return self.rows_a_game * (move_seconds(label, self.rules) if label else 1e-9)
 
     @property
-    def _rows_a_game(self) -> int:
+    def rows_a_game(self) -> int:
         most = self.rules.max_plies
         return 1 if self.recipe.kind == "tokens" else min(most, self.recipe.sample or most)
 
@@ -88,7 +100,7 @@ class RowStream:
         if label and player_class(label).is_exact and not self.recipe.skip_unsolved:
             size *= 1.5 ** min(max((self.recipe.min_ply or 0) - 10, 0), 12)
         if label:  # a network needs its batches filled
-            size = max(size, player_class(label).games_at_once(label)[1] / self._rows_a_game)
+            size = max(size, player_class(label).games_at_once(label)[1] / self.rows_a_game)
         room = (
             TASK_BYTES // 3 if self.recipe.sample else TASK_BYTES
         )  # most games are a third of the longest
@@ -106,30 +118,70 @@ class RowStream:
         size = scale * self.task_size
         return (some for each in batches for some in each.sections(size))
 
-    def survey(self, batches: Iterable[FileBatch]) -> None:
-        """For `--split-by both`: a first pass, to find the positions that later parts must lack."""
-        if self.recipe.split_by == "both":
-            self.earlier = [Seen() for _ in self.recipe.shares[1:]]
-            for picks in map_on_threads(self.picks, self.sections(batches), self.workers):
-                for part, seen in enumerate(self.earlier):
-                    seen.add(picks.boards[picks.split == part])
+    def survey(self, read: Callable[[], Iterable[FileBatch]]) -> None:
+        """For `--split-by both`, find the positions that the held-out shares must give up.
 
-    def tasks(self, sections: Iterable[FileBatch]) -> Iterator[tuple[int, Task]]:
-        """One for each section, with its number of games."""
-        if not (self.recipe.unique or self.earlier or self.game_bytes > TASK_BYTES):
+        One pass gathers the held-out positions, and a second looks for them in the earlier shares.
+        So memory grows with the held-out rows alone.
+        """
+        if self.recipe.split_by != "both":
+            return
+        recipe = replace(self.recipe, unique=False)
+
+        def every_pick(boards_from: int) -> Iterator[Picks]:
+            def picks(stored: FileBatch) -> Picks:
+                if boards_from:  # the first pass
+                    stored.require_valid()
+                return pick(recipe, self.rules, stored.batch, boards_from)
+
+            size = max(TASK_BYTES // (self.rules.max_plies * (self.rules.cells + 32)), 1)
+            sections = (some for stored in read() for some in stored.sections(size))
+            return map_on_threads(picks, sections, self.workers)
+
+        held_out, earlier = ([Seen() for _ in recipe.shares[1:]] for _ in range(2))
+        for picks in every_pick(boards_from=1):
+            for share, seen in enumerate(held_out, 1):
+                seen.add(picks.boards[picks.split == share])
+        for picks in every_pick(boards_from=0):
+            for share, seen in enumerate(earlier):
+                boards = picks.boards[picks.split == share]
+                for later in held_out[share:]:
+                    seen.add(boards[later.has(boards)])
+        self.earlier = earlier
+        for share, own in enumerate(held_out, 1):
+            if own.count and self._leaks(own.members, share).all():
+                raise self.empty_share(share, leaked=True)
+
+    def _leaks(self, boards: Array, shares: Array | int) -> Array:
+        leaks = np.zeros(len(boards), np.bool_)
+        for share, seen in enumerate(self.earlier):
+            leaks |= (shares > share) & seen.has(boards)
+        return leaks
+
+    def empty_share(self, share: int, leaked: bool) -> DataError:
+        name = SPLIT_NAMES[len(self.recipe.shares)][share]
+        if leaked:
+            return DataError(
+                f"the {name} set would be empty, because the training games pass through all of "
+                "its positions. For targets that follow from the position, such as a --label, use "
+                "--split-by position; for outcomes, --split-by game"
+            )
+        return DataError(f"the {name} set would be empty: give more games, or it a larger share")
+
+    def tasks(
+        self, sections: Iterable[FileBatch], shard: tuple[int, int] = (1, 1)
+    ) -> Iterator[tuple[int, Task]]:
+        """One for each section, with its number of games. A `shard` is of the unique rows."""
+        if not (self.recipe.unique or self.game_bytes > TASK_BYTES):
             yield from ((len(each.batch), each) for each in sections)
             return
         seen = Seen()
         picked = map_on_threads(lambda s: (len(s.batch), self.picks(s)), sections, self.workers)
         for games, picks in picked:
-            for part, positions in enumerate(self.earlier):
-                leaks = (picks.split > part) & positions.has(picks.boards)
-                picks.left_out[SEEN_EARLIER] += int(leaks.sum())
-                picks = picks.where(~leaks)
             if self.recipe.unique:
                 new = seen.add(picks.identities)
                 picks.left_out[REPEATED] += int((~new).sum())
-                picks = picks.where(new)
+                picks = picks.where(new & (picks.identities // 2 % shard[1] == shard[0] - 1))
             yield games, picks
 
     def slices(self, picks: Picks) -> list[Picks]:
@@ -148,16 +200,23 @@ class RowStream:
     def picks(self, task: Task) -> Picks:
         if isinstance(task, Picks):
             return task
-        task.require_valid()
-        return pick(self.recipe, self.rules, task.batch)
+        if not self.earlier:
+            task.require_valid()
+            return pick(self.recipe, self.rules, task.batch)
+        picks = pick(self.recipe, self.rules, task.batch, boards_from=1)  # `survey` checked them
+        leaks = self._leaks(picks.boards, picks.split)
+        picks.left_out[SEEN_EARLIER] += int(leaks.sum())
+        return picks.where(~leaks)
 
     def rows(self, picks: Picks, part: int, labeller: Player | None) -> Rows:
         some = picks.where(picks.split == part) if self.recipe.shares != WHOLE else picks
-        return make_rows(self.recipe, self.rules, some, labeller)
+        if self._valued is None:
+            self._valued = bool(labeller and not self.recipe.is_text and labeller.has_opinion())
+        return make_rows(self.recipe, self.rules, some, labeller, self._valued)
 
     def made(self, games: int, picks: Picks) -> Made:
-        boards, parts = picks.boards, picks.split[: len(picks.boards)]
-        last = len(self.recipe.shares) - 1
+        boards = picks.boards if self.recipe.split_by == "game" else picks.boards[:0]
+        parts, last = picks.split[: len(boards)], len(self.recipe.shares) - 1
         return Made(games, picks.left_out, boards[parts == 0], boards[parts == last])
 
     def count(self, made: Made) -> None:
@@ -176,6 +235,7 @@ class RowStream:
         batches: Iterable[FileBatch],
         finish: Callable[[Rows], Any] = dict,
         games: int | None = 0,
+        shard: tuple[int, int] = (1, 1),
     ) -> Iterator[list[Any]]:
         """For each task, what `finish` makes of the rows of each share of the split.
 
@@ -185,7 +245,8 @@ class RowStream:
         is_large = games == 0 or self.game_bytes > TASK_BYTES
         scale = 1 if is_large else 2
         with self.pool(partial(self._job, finish), games) as pool:
-            for finished, made in pool.map(self._sliced(self.tasks(self.sections(batches, scale)))):
+            tasks = self.tasks(self.sections(batches, scale), shard)
+            for finished, made in pool.map(self._sliced(tasks)):
                 self.count(made)
                 yield finished
 
@@ -202,7 +263,8 @@ class RowStream:
     def report(self) -> None:
         for what, count in self.left_out.items():
             level = logging.INFO if what in (REPEATED, SEEN_EARLIER, FILTERED) else logging.WARNING
-            log.log(level, "Left out %s %s.", f"{count:,}", what)
+            words = "%s %s." if what in (UNVALUED, RESIGNED_ROWS) else "Left out %s %s."
+            log.log(level, words, f"{count:,}", what)
         if (share := self.overlap.share()) is not None and share:
             log.info(
                 "%s of the test positions are in the training set too, or their mirror images are. "

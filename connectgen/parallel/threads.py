@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from functools import partial
 from typing import Any, TypeVar
 
@@ -28,7 +28,7 @@ class Threads(Pool):
         future = self._threads.submit(self._run, task)
         self._unfinished.add(future)
         future.add_done_callback(self._unfinished.discard)
-        return future.result
+        return partial(_result, future)
 
     def _run(self, task: Any) -> Any:
         if not hasattr(self._own, "work"):
@@ -41,6 +41,15 @@ class Threads(Pool):
         if not wait(self._unfinished.copy(), GRACE_SECONDS).not_done:
             self._threads.shutdown()
         self._opened.close()
+
+
+def _result(future: Future[T]) -> T:
+    """Wakes now and then, or the main thread would miss a signal that lands on another."""
+    while True:
+        with suppress(TimeoutError):
+            future.exception(timeout=0.2)
+            break
+    return future.result()
 
 
 class Inline(Pool):

@@ -8,14 +8,17 @@ import numpy as np
 from connectgen.core.batch import Array
 from connectgen.core.errors import RunError
 from connectgen.core.stop import Stop
+from connectgen.engine.playthrough import LANE
 from connectgen.engine.positions import Positions
 from connectgen.games.interface import build_game
 from connectgen.games.spec import Rules
+from connectgen.jit.rng import STREAM
 from connectgen.players.spec import PlayerSpec
 
 # How much a player is asked for, in rising order of cost. TARGETS adds the value and the policy,
 # and must not change the game: the move and the random numbers used stay the same as for MOVE.
 MOVE, TARGETS, POLICY, SCORES = range(4)
+TRIAL_GAMES, TRIALS_A_GAME = 6, 50
 
 
 class Verdicts(NamedTuple):
@@ -69,6 +72,7 @@ class Player(ABC):
     searches = False  # so `--targets` records what it thinks
     has_scores = True
     is_exact = False
+    forfeits = False
 
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         self.spec, self.rules, self.stop = spec, rules, stop
@@ -122,9 +126,22 @@ class Player(ABC):
         """Whether it gives values. To find out, it may start an engine or call a function."""
         return True
 
+    def gives_any_value(self) -> bool:
+        """For a player that may give values in some positions only: try it in some random games."""
+        positions, random = Positions(self.rules), np.random.default_rng(0)
+        for _ in range(TRIAL_GAMES):
+            positions.reset(LANE)
+            while not positions.records["end"][0]:
+                if not np.isnan(self.judge(positions, LANE, np.zeros(1, STREAM), POLICY).value[0]):
+                    return True
+                for _ in range(1 + self.rules.max_plies // TRIALS_A_GAME):
+                    if (legal := np.flatnonzero(positions.view(LANE).legal)).size:
+                        positions.play(LANE, random.choice(legal, 1))
+        return False
+
     def forfeit_failures(self) -> None:
-        """From now on, an outside engine that fails loses its game, and is started again."""
-        return
+        """From now on, a player of the user's that fails loses that game, and plays on."""
+        self.forfeits = True
 
     def set_rules(self, rules: Rules) -> None:
         """For a game that has its own value for an option, such as komi."""

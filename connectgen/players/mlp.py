@@ -55,6 +55,9 @@ class Mlp(Learned):
         chances: Array = odds / np.nansum(odds, axis=1, keepdims=True)
         return chances
 
+    def has_opinion(self) -> bool:
+        return False
+
     def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
         verdicts = super().think(positions, lanes, streams, detail)
         verdicts.value[:] = np.nan  # it imitates moves, and has no opinion on who is winning

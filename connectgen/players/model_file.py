@@ -13,7 +13,7 @@ import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.core.errors import DataError, UsageError, reporting
-from connectgen.core.version import KEY, check_format_version
+from connectgen.core.version import FORMAT_VERSION, KEY, check_format_version
 from connectgen.games.registry import UnknownGame, rules_from_json
 from connectgen.games.spec import Rules
 
@@ -40,7 +40,11 @@ class Model:
         return np.ascontiguousarray(found)
 
     def to_bytes(self) -> bytes:
-        header = {"format_version": 1, "kind": self.kind, "rules": self.rules.to_json()}
+        header = {
+            "format_version": FORMAT_VERSION,
+            "kind": self.kind,
+            "rules": self.rules.to_json(),
+        }
         header |= {"command": self.command} if self.command else {}
         archive = io.BytesIO()
         members = {KEY: np.array(json.dumps(header)), **self.arrays}

@@ -1,17 +1,20 @@
 """`python`: the user's own function, given many positions at once."""
 
+import logging
+
 import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.core.errors import RunError
 from connectgen.core.stop import Stop
-from connectgen.engine.playthrough import LANE, Playthrough
-from connectgen.engine.positions import Positions
+from connectgen.engine.positions import FORFEIT_MOVE, Positions
 from connectgen.games.spec import Rules
-from connectgen.jit.rng import STREAM, sample
+from connectgen.jit.rng import sample
 from connectgen.players.interface import POLICY, Player, Verdicts
 from connectgen.players.spec import PlayerSpec
 from connectgen.players.users_code import Blaming, users_function
+
+log = logging.getLogger(__name__)
 
 
 class PythonPolicy(Player):
@@ -26,18 +29,31 @@ class PythonPolicy(Player):
         return 256, 1000
 
     def has_opinion(self) -> bool:
-        verdicts = self.think(Playthrough(self.rules).positions, LANE, np.zeros(1, STREAM), POLICY)
-        return not np.isnan(verdicts.value[0])
+        return self.gives_any_value()
 
     def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
         verdicts = Verdicts.blank(self.rules, len(lanes), POLICY)
         board, legal, _ = positions.view(lanes)
-        if len(lanes):
-            weights, verdicts.value[:] = self._call(board, legal)
-            weights = self._checked(weights, legal)
-            verdicts.policy[:] = weights
-            verdicts.scores[legal] = (weights / weights.sum(axis=1, keepdims=True))[legal]
-            verdicts.move[:] = sample(weights, streams, lanes)
+
+        def fill(rows: slice) -> None:
+            weights, verdicts.value[rows] = self._call(board[rows], legal[rows])
+            verdicts.policy[rows] = weights = self._checked(weights, legal[rows])
+            shares = weights / weights.sum(axis=1, keepdims=True)
+            verdicts.scores[rows] = np.where(legal[rows], shares, np.nan)
+            verdicts.move[rows] = sample(weights, streams, lanes[rows])
+
+        try:
+            if len(lanes):
+                fill(slice(None))
+        except RunError:
+            if not self.forfeits:
+                raise
+            for row in range(len(lanes)):  # one at a time, to find the games that it fails in
+                try:
+                    fill(slice(row, row + 1))
+                except RunError as error:
+                    log.warning("a forfeit: %s", error)
+                    verdicts.move[row] = FORFEIT_MOVE
         return verdicts
 
     def _call(self, board: Array, legal: Array) -> tuple[Array, Array | float]:
@@ -49,7 +65,7 @@ class PythonPolicy(Player):
             if not (isinstance(answer, tuple) and len(answer) == 2 and np.ndim(answer[0]) == 2):
                 return np.asarray(answer, np.float64), np.nan
             weights, values = (np.asarray(each, np.float64) for each in answer)
-        if values.shape not in ((len(legal),), (len(legal), 1)) or not (abs(values) <= 1).all():
+        if values.shape not in ((len(legal),), (len(legal), 1)) or (abs(values) > 1).any():
             raise RunError(f"{self.name} must return a value from -1 to 1 for each position")
         return weights, values.ravel()
 

@@ -17,11 +17,9 @@ RANDOM = parse_player(1)
 
 
 @inlined
-def least_accepted(game: Game, pos: Position, level: int, cleanup: bool, scores: Array) -> int:
+def least_accepted(game: Game, pos: Position, level: int, scores: Array) -> int:
     """Score the moves. Each level below 5 reaches another quarter of the way to the worst."""
-    best = game.score_moves(pos, scores)
-    if cleanup:
-        best = game.clean_up(pos, scores, best)
+    best = game.clean_up(pos, scores, game.score_moves(pos, scores))
     return best if level == 5 else best - ((5 - level) * (best - worst_score(game, scores)) >> 2)
 
 
@@ -39,7 +37,7 @@ class Skill(Player):
         if self.spec.name not in SKILLS:
             raise UsageError("shuffle is drawn anew for each game: name one skill here, 1 to 5")
         require_scorer(self.spec, self.rules)
-        skill = int(self.spec.name), self.spec["cleanup"] == "true", new_scores(self.game)
+        skill = int(self.spec.name), new_scores(self.game)
         asked = self.request(positions, lanes, streams, detail)
         if self.spec.name == "1":
             _choose_at_random(self.game, asked)
@@ -57,18 +55,18 @@ def _choose_at_random(game: Game, asked: Request) -> None:
 
 
 @kernel
-def _choose(game: Game, asked: Request, level: int, cleanup: bool, scores: Array) -> None:
+def _choose(game: Game, asked: Request, level: int, scores: Array) -> None:
     for row, lane in enumerate(asked.lanes):
-        least = least_accepted(game, asked.records[lane], level, cleanup, scores)
+        least = least_accepted(game, asked.records[lane], level, scores)
         asked.verdicts.move[row] = pick_at_least(game, scores, least, asked.streams[lane])
 
 
 @kernel
-def _explain(game: Game, asked: Request, level: int, cleanup: bool, scores: Array) -> None:
+def _explain(game: Game, asked: Request, level: int, scores: Array) -> None:
     records, lanes, verdicts = asked.records, asked.lanes, asked.verdicts
     for row in range(len(lanes)):
         pos = records[lanes[row]]
-        least, best, accepted = least_accepted(game, pos, level, cleanup, scores), 0, 0
+        least, best, accepted = least_accepted(game, pos, level, scores), 0, 0
         for move in range(game.cells + 1):
             if scores[move] >= 0:
                 best = max(best, scores[move])

@@ -47,12 +47,15 @@ def _text(expected: str, pattern: str = r".*\S.*") -> Key:
 
 _COMMON = {"epsilon": _number(float, 0, 1, 0), "name": _text("some text")._replace(default="")}
 _SEARCH = {"depth": _number(int, 1, 64, 4, always=True), "contact": _choice("false", "true")}
+_CLEANUP = _choice("true")._replace(
+    expected="true, since without it one Go game in ten has the wrong winner (0.3 plays those)"
+)
 _FUNCTION = _text("MODULE.NAME", r"\w+(\.\w+)+")
 _MODEL = {"path": _text("a model file from train"), "mode": _choice("best", "worst")}
 
 _ENGINE = {"cmd": _text("a command"), "timeout": _number(float, 0.01, 10**6, 60)}
 KEYS: dict[str, dict[str, Key]] = {
-    **{skill: {"cleanup": _choice("true", "false")} for skill in (*SKILLS, "shuffle")},
+    **{skill: {"cleanup": _CLEANUP} for skill in (*SKILLS, "shuffle")},
     "alphabeta": _SEARCH,
     "minimax": _SEARCH,
     "mcts": {
@@ -170,7 +173,7 @@ def make_spec(name: str, given: dict[str, str]) -> PlayerSpec:
     settings = {key: _value(name, key, keys[key], given.get(key)) for key in keys}
     if keys.keys() >= {"fn", "path"} and bool(settings["fn"]) == bool(settings["path"]):
         raise UsageError(f"player {name} needs either fn=MODULE.NAME or path=FILE.onnx")
-    digest = _digest(Path(settings["path"]).expanduser()) if settings.get("path") else ""
+    digest = file_digest(Path(settings["path"]).expanduser()) if settings.get("path") else ""
     if digest:  # workers may start in another folder
         settings["path"] = str(Path(settings["path"]).expanduser().absolute())
     return PlayerSpec(name, tuple(settings.items()), digest)
@@ -209,7 +212,7 @@ def _spell(value: object) -> str:
     return '"' + text.replace('"', '""') + '"' if "," in text or text[0] == '"' else text
 
 
-def _digest(path: Path) -> str:
+def file_digest(path: Path) -> str:
     import hashlib  # here, to keep --help quick
 
     with reporting(UsageError, f"read the model {path}"), path.open("rb") as file:

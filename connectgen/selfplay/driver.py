@@ -74,7 +74,7 @@ class SelfPlay:
         if self.stepwise:
             opens_at_random = settings.opening and not settings.openings
             for seat in dict.fromkeys([RANDOM] * bool(opens_at_random) + self.seats):
-                self.players[seat] = make_player(settings.as_played(seat), settings.rules, stop)
+                self.players[seat] = make_player(seat, settings.rules, stop)
                 self._exits.callback(self.players[seat].close)
                 if settings.forfeit:
                     self.players[seat].forfeit_failures()
@@ -116,8 +116,9 @@ class SelfPlay:
             except PositionError as error:
                 raise error.in_game(games[error.lane]) from None
         else:
-            skills = [settings.as_played(seat) for seat in self.seats]
-            moves, outcomes = play_skills(self.positions, skills, seats, settings.opening, streams)
+            moves, outcomes = play_skills(
+                self.positions, self.seats, seats, settings.opening, streams
+            )
             opening = np.minimum(outcomes.plies, min(settings.opening, settings.rules.max_plies))
         digits = np.array([seat.digit for seat in self.seats], np.uint8)
         skill_x, skill_o = digits.take(seats) if len(digits) > 1 else np.full(seats.shape, *digits)

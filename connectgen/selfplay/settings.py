@@ -1,11 +1,11 @@
 """Everything that decides which games are played, and nothing that does not."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from connectgen.core.numbers import choose_seed, whole_number
-from connectgen.core.version import ENGINE_VERSION, FIRST_WITH_CLEANUP
+from connectgen.core.numbers import SKILLS, choose_seed, whole_number
+from connectgen.core.version import OLDEST_ENGINE
 from connectgen.games.spec import Rules
 from connectgen.players.spec import HasPlayerSpec, PlayerSpec, parse_player
 
@@ -31,7 +31,6 @@ class Settings:
     openings: "Openings | None" = None
     targets: bool = False
     forfeit: bool = False  # an outside engine that fails loses that game
-    engine_version: int = ENGINE_VERSION  # an older one, to finish a folder that it began
 
     @property
     def players(self) -> tuple[PlayerSpec, ...]:
@@ -39,23 +38,16 @@ class Settings:
 
     @property
     def columns(self) -> frozenset[str]:
-        """The optional columns of its games. The first engine wrote none."""
-        opening = (self.opening or self.openings) and self.engine_version > 1
-        wanted = {"opening": opening, "targets": self.targets}
+        """The optional columns of its games."""
+        wanted = {"opening": self.opening or self.openings, "targets": self.targets}
         return frozenset(name for name in wanted if wanted[name])
 
-    def for_engine(self, version: int) -> "Settings":
-        """For resuming an older engine's folder, whose manifest names skills without `cleanup`."""
-        if version >= FIRST_WITH_CLEANUP:
-            return self
-        x, o = (
-            tuple(spec.with_keys(cleanup="true") for spec in side)
-            for side in (self.players_x, self.players_o)
-        )
-        return replace(self, players_x=x, players_o=o, engine_version=version)
 
-    def as_played(self, spec: PlayerSpec) -> PlayerSpec:
-        return spec.with_keys(cleanup="false") if self.engine_version < FIRST_WITH_CLEANUP else spec
+def oldest_engine(rules: Rules, players: Iterable[str]) -> int:
+    """The first ENGINE_VERSION that gave today's games. Players are spelled as in a manifest."""
+    scored = {*SKILLS[1:], "shuffle", "alphabeta", "minimax", "mcts"}
+    uses_scorer = any(player.partition(":")[0] in scored for player in players)
+    return max(OLDEST_ENGINE, rules.scorer_since * uses_scorer)
 
 
 def default_player(rules: Rules) -> PlayerSpec:

@@ -20,7 +20,7 @@ from connectgen.players.spec import PlayerSpec
 
 INTERLEAVED = 4
 _OVER = 0  # in place of a level, once a lane's game has ended
-_SEAT = np.dtype([("level", np.int64), ("epsilon", np.float64), ("cleanup", np.int64)])
+_SEAT = np.dtype([("level", np.int64), ("epsilon", np.float64)])
 
 
 def play_skills(
@@ -37,7 +37,7 @@ def play_skills(
     else:
         for skill in skills:
             require_scorer(skill, rules)
-        each = [(int(skill.name), skill["epsilon"], skill["cleanup"] == "true") for skill in skills]
+        each = [(int(skill.name), skill["epsilon"]) for skill in skills]
         scores = (np.int16, score_count(game.cells))
         turns = allocate(layout(level=int, least=int, move=int, scores=scores), INTERLEAVED)
         seated = np.array(each, _SEAT).take(seats)
@@ -86,7 +86,7 @@ def _play_side_by_side(
                     row = unsigned(first + lane)
                     seat = seats[ply & 1, row]
                     level = 1 if ply < opening else _level_now(seat, streams[row])
-                    _score(game, records[lane], turns[lane], level, seat.cleanup != 0)
+                    _score(game, records[lane], turns[lane], level)
             for lane in range(count):
                 no_unroll()
                 turn, stream = turns[lane], streams[unsigned(first + lane)]
@@ -120,7 +120,7 @@ def _level_now(seat: Record, stream: Stream) -> int:
 
 
 @inlined
-def _score(game: Game, pos: Position, turn: Record, level: int, cleanup: bool) -> None:
+def _score(game: Game, pos: Position, turn: Record, level: int) -> None:
     turn.level = level
     if level > 1:
-        turn.least = least_accepted(game, pos, level, cleanup, turn.scores)
+        turn.least = least_accepted(game, pos, level, turn.scores)

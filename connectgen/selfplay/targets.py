@@ -23,7 +23,8 @@ class TargetLog:
             self.hash_of[cells],
             verdicts.policy[rows, cells] / totals[rows],
         )
-        self.turns.append((lanes, plies, thought))
+        played = np.flatnonzero(verdicts.move >= 0)  # a resignation is no ply
+        self.turns.append((lanes[played], plies[played], thought.take(played)))
 
     def for_games(self, offsets: Array) -> Targets:
         entry_of, first = np.zeros(offsets[-1], np.int64), 1  # entry 0 stands for no search

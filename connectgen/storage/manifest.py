@@ -9,7 +9,7 @@ import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.core.errors import DataError, UsageError, reporting
-from connectgen.core.version import VERSION, check_format_version
+from connectgen.core.version import ENGINE_VERSION, FORMAT_VERSION, VERSION, check_format_version
 from connectgen.games.registry import UnknownGame, rules_from_json
 from connectgen.games.spec import Rules
 from connectgen.selfplay.settings import Settings
@@ -49,13 +49,14 @@ class Manifest:
     reordered: bool = False  # a game's place says nothing about its run
     ai_sides: str = ""  # "x", "o" or both, where the original's report flagged a side as its AI
     export: dict[str, Any] | None = None  # for training rows, how they were made
+    code: str = ""  # at the top of a folder, a digest of the files that its players ran
 
     @classmethod
     def of(cls, settings: Settings, games: range) -> "Manifest":
         x, o = (tuple(map(str, side)) for side in (settings.players_x, settings.players_o))
         openings = settings.openings
         run = Run(
-            VERSION, settings.engine_version, settings.seed, games.start, len(games), x, o,
+            VERSION, ENGINE_VERSION, settings.seed, games.start, len(games), x, o,
             openings.longest if openings else settings.opening, settings.paired,
             openings.digest if openings else "", settings.targets,
         )  # fmt: skip
@@ -92,16 +93,15 @@ class Manifest:
                 runs.append(replace(run, start=run.start + low, count=high - low))
             offset += run.count
         kept = tuple(runs) if self.intact else self.runs
-        return replace(self, count=count, runs=kept, part_size=None)
+        return replace(self, count=count, runs=kept, part_size=None, code="")
 
     def to_json(self) -> dict[str, Any]:
         optional = (
             *("resignations", "part_size", "imported", "mixed", "reordered", "ai_sides", "export"),
+            "code",
         )
-        unusual = self.imported or self.mixed or self.reordered
-        beyond_first = unusual or any(run.openings for run in self.runs)
         return {
-            "format_version": 2 if beyond_first else 1,
+            "format_version": FORMAT_VERSION,
             "count": self.count,
             "rules": self.rules.to_json() if self.rules else None,
             "runs": [run.to_json() for run in self.runs],
@@ -142,6 +142,7 @@ def manifest_from_json(stored: Any, place: str) -> Manifest:
             _field(stored, "reordered", bool, False),
             _field(stored, "ai_sides", str, ""),
             _field(stored, "export", dict, {}) or None,
+            _field(stored, "code", str, ""),
         )
     except UnknownGame as error:
         raise DataError(f"{place} holds an {error}") from None

@@ -30,7 +30,6 @@ class Report(NamedTuple):
     held_out_rows: int
     accuracy: float | None  # None with nothing held out
     baseline: float | None  # what a uniformly random legal move would get
-    familiar: float = 0.0  # the share of held-out positions that training had too
 
 
 def fit(
@@ -64,14 +63,14 @@ def fit(
     network = Network(first, first_bias, second, second_bias, habits(examples, training))
     model = Model("mlp", rules, network._asdict())
 
+    boards = position_fingerprints(rules, examples.view.board, symmetric=False)
+    testing = testing[~np.isin(boards[testing], boards[training])]  # or it would test its memory
     if not len(testing):
         return model, Report(len(training), 0, None, None)
     view = examples.rows(testing)
     right = np.nanargmax(log_odds(network, view), axis=1) == examples.move[testing]
     chance = 1 / view.legal.sum(axis=1)
-    boards = position_fingerprints(rules, examples.view.board, symmetric=False)
-    shares = right, chance, np.isin(boards[testing], boards[training])
-    return model, Report(len(training), len(testing), *(float(each.mean()) for each in shares))
+    return model, Report(len(training), len(testing), float(right.mean()), float(chance.mean()))
 
 
 def habits(examples: Examples, rows: Array) -> Array:

@@ -1,24 +1,26 @@
 """The value and the policy of a row: from a player, or from the search that was recorded."""
 
-import logging
 from collections.abc import Iterator
 
 import numpy as np
 
 from connectgen.core.batch import Array, Batch, Targets
+from connectgen.core.errors import RunError
 from connectgen.core.rows import Rows
 from connectgen.engine.cells import cell_table
-from connectgen.engine.positions import Positions
+from connectgen.engine.positions import RESIGN, Positions
 from connectgen.engine.replay import restore_plies
 from connectgen.games.spec import Rules
 from connectgen.jit import rng
 from connectgen.players.interface import POLICY, SCORES, Player, PositionError, Verdicts
+from connectgen.training.picks import Picks
 from connectgen.training.recipe import Recipe
 
 ROWS_AT_ONCE = 1024
 _PLY_BITS = 11
 
-log = logging.getLogger(__name__)
+UNVALUED = "rows have the value NaN, since the label gave none there"
+RESIGNED_ROWS = "rows have an even policy, since the label resigned there"
 
 
 def recorded_labels(rules: Rules, batch: Batch, games: Array, plies: Array) -> Rows:
@@ -30,22 +32,28 @@ def recorded_labels(rules: Rules, batch: Batch, games: Array, plies: Array) -> R
     return {"value": targets.value, "policy": policy}
 
 
-def judged_labels(
-    recipe: Recipe, rules: Rules, player: Player, batch: Batch, games: Array, plies: Array
-) -> Rows:
-    """A row that the player could not judge has a policy of zeros."""
+def judged_labels(recipe: Recipe, rules: Rules, player: Player, picks: Picks, valued: bool) -> Rows:
+    """A row that the player could not judge has a policy of zeros.
+
+    `valued` says whether the rows have a `value` column, which was settled before the first.
+    """
+    batch, games, plies = picks.batch, picks.games, picks.plies
     asked = "scores" in recipe.extras or (recipe.needs_answers and player.has_scores)
     detail = SCORES if asked else POLICY
     if recipe.skip_unsolved and len(games):
         player.skip_unsolved()
     found = judge_plies(rules, player, batch, games, plies, recipe.seed, detail)
-    unknown = np.isnan(found.value) & found.policy.any(axis=1)
-    # Users' programs expect a column of zeros from these.
-    if player.has_scores and unknown.any() and not recipe.is_text:
-        found.value[unknown] = 0
-        log.warning("%s has no opinion on who is winning, so `value` is 0", player.spec.name)
-    labels = {"value": found.value} if player.has_scores or player.has_opinion() else {}
-    labels |= {"policy": found.policy, "choice": found.move}
+    resigned, has_value = found.move == RESIGN, ~np.isnan(found.value)
+    picks.left_out[RESIGNED_ROWS] += int(resigned.sum())
+    if valued:
+        picks.left_out[UNVALUED] += int((~has_value & found.policy.any(axis=1)).sum())
+    elif not recipe.is_text and (has_value & ~resigned).any():
+        raise RunError(
+            f"{player.spec.label} gave no value when it was first tried, so there is no column "
+            "for the one that it gives now: have it give a value for the empty board too"
+        )
+    labels = {"value": found.value} if valued else {}
+    labels |= {"policy": found.policy, "choice": np.where(resigned, 0, found.move)}
     if detail == SCORES:
         labels["scores"] = found.scores
         if player.spec.counts_plies:

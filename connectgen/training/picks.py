@@ -7,8 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from connectgen.analysis.fingerprints import game_fingerprints, position_fingerprints
-from connectgen.core.batch import NO_RESULT, Array, Batch
-from connectgen.core.endings import RESIGNED, UNSAID
+from connectgen.core.batch import NO_RESULT, RESIGNED, UNSAID, Array, Batch
 from connectgen.core.rows import rows_of_plies
 from connectgen.engine.replay import replay, view_plies
 from connectgen.games.spec import Rules
@@ -33,7 +32,8 @@ class Picks(NamedTuple):
         return Picks(self.batch, *columns, self.left_out)  # type: ignore[call-arg, arg-type]
 
 
-def pick(recipe: Recipe, rules: Rules, batch: Batch) -> Picks:
+def pick(recipe: Recipe, rules: Rules, batch: Batch, boards_from: int = 0) -> Picks:
+    """Only the rows of share `boards_from` and later ones get fingerprints of their boards."""
     left_out: Counter[str] = Counter()
     batch = _usable(recipe, rules, batch, left_out)
     if recipe.kind == "tokens":
@@ -44,13 +44,23 @@ def pick(recipe: Recipe, rules: Rules, batch: Batch) -> Picks:
         searched = np.diff(batch.targets.offsets)[batch.offsets[games] + plies] > 0
         left_out["rows whose move was made without a search"] += int((~searched).sum())
         games, plies = games[searched], plies[searched]
-    identities, boards = _fingerprints(recipe, rules, batch, games, plies)
     parts = np.zeros(len(games), np.int64)
-    if recipe.shares != WHOLE:
-        by = boards if recipe.split_by == "position" else game_fingerprints(batch, rules)[games]
-        places = (by.view(np.uint64) >> np.uint64(11)) * 2.0**-53
-        parts = np.searchsorted(np.cumsum(recipe.shares)[:-1] / sum(recipe.shares), places, "right")
+    if recipe.shares != WHOLE and recipe.split_by != "position":
+        parts = _dealt(recipe, game_fingerprints(batch, rules))[games]
+    if boards_from and not recipe.unique:
+        identities, boards, rows = parts[:0], np.zeros_like(parts), parts >= boards_from
+        boards[rows] = _fingerprints(recipe, rules, batch, games[rows], plies[rows])[1]
+    else:
+        identities, boards = _fingerprints(recipe, rules, batch, games, plies)
+    if recipe.split_by == "position":
+        parts = _dealt(recipe, boards)
     return Picks(batch, games, plies, parts, identities, boards, left_out)
+
+
+def _dealt(recipe: Recipe, fingerprints: Array) -> Array:
+    """The share of the split that each falls into."""
+    places = (fingerprints.view(np.uint64) >> np.uint64(11)) * 2.0**-53
+    return np.searchsorted(np.cumsum(recipe.shares)[:-1] / sum(recipe.shares), places, "right")
 
 
 def _usable(recipe: Recipe, rules: Rules, batch: Batch, left_out: Counter[str]) -> Batch:

@@ -66,6 +66,8 @@ class Recipe:
         ):
             if more.get(name) is not None:
                 more[name] = whole_number("--" + name.replace("_", "-"), more[name], least)
+        is_split = more.get("shares", WHOLE) != WHOLE and more.get("kind") != "tokens"
+        more["split_by"] = (more.get("split_by") or ("both" if is_split else "game")).lower()
         more["unique"] = bool(more.get("unique") or more.get("symmetry"))
         player = None if label is None or recorded else parse_player(label)
         return cls(label=player, recorded=recorded, extras=tuple(dict.fromkeys(words)), **more)
@@ -95,6 +97,11 @@ class Recipe:
         if self.skip_unsolved and not (self.label and player_class(self.label).is_exact):
             raise UsageError("--skip-unsolved goes with --label perfect")
         self._check_filters()
+        if self.is_text and "{rules}" in (self.template or "{rules}") and not rules.summary():
+            raise UsageError(
+                f"a prompt needs the rules of {rules.game}: define summary in its spec.py, or "
+                "write them into a --template"
+            )
         if self.split_by not in ("game", "position", "both"):
             raise UsageError(f"--split-by takes game, position or both, not {self.split_by!r}")
         if self.split_by != "game" and self.shares == WHOLE:

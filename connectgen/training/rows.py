@@ -2,8 +2,7 @@
 
 import numpy as np
 
-from connectgen.core.batch import Array, Batch
-from connectgen.core.endings import LINE
+from connectgen.core.batch import LINE, Array, Batch
 from connectgen.core.rows import PADDING, Rows, take_rows
 from connectgen.engine.cells import cell_table, symmetries
 from connectgen.engine.replay import final_owners, planes_at_plies, replay, view_plies
@@ -24,7 +23,9 @@ _BY_CELL = (
 _CELLS = ("move", "tokens", "history", "next_move")
 
 
-def make_rows(recipe: Recipe, rules: Rules, picks: Picks, labeller: Player | None) -> Rows:
+def make_rows(
+    recipe: Recipe, rules: Rules, picks: Picks, labeller: Player | None, valued: bool
+) -> Rows:
     """Rows that the labeller could not label are left out."""
     batch, games, plies = picks.batch, picks.games, picks.plies
     if recipe.kind == "tokens":
@@ -36,7 +37,7 @@ def make_rows(recipe: Recipe, rules: Rules, picks: Picks, labeller: Player | Non
         if recipe.recorded:
             rows = _labelled(recipe, rows, recorded_labels(rules, batch, games, plies), picks)
         elif labeller:
-            labels = judged_labels(recipe, rules, labeller, batch, games, plies)
+            labels = judged_labels(recipe, rules, labeller, picks, valued)
             rows = _labelled(recipe, rows, labels, picks)
     if recipe.augment:
         rows = _augmented(rules, rows, recipe.unique)

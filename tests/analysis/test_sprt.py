@@ -51,7 +51,9 @@ def test_a_sequential_match_stops_at_one_game_for_any_workers():
 
 def test_the_sequential_test_counts_distinct_pairs_and_stops_when_they_run_out(caplog):
     for seed in range(4):
-        report = connectgen.match("connect4", map(fixed_net, (seed, 9)), 1000, sprt=(0, 20))
+        report = connectgen.match(
+            "connect4", map(fixed_net, (seed, 9)), 1000, opening=0, sprt=(0, 20)
+        )
         (pair,), said = report["pairs"], warnings_in(caplog)
         assert report["sprt"]["verdict"] is None and sum(report["sprt"]["pairs"]) == 1
         assert pair["wins"] + pair["draws"] + pair["losses"] == 202

@@ -12,7 +12,7 @@ from connectgen.analysis.statistics import interval
 
 
 def test_a_match_counts_a_repeated_game_once():
-    done = cli("match connect4 -p 5 -p alphabeta:depth=4 -n 200 --seed 1 -o m.parquet --json")
+    done = cli("match connect4 -p 5 -p alphabeta -n 200 --opening 0 --seed 1 -o m.parquet --json")
     (pair,), games = json.loads(done.out)["pairs"], connectgen.read("m.parquet").to_pylist()
     points = {
         (tuple(game["moves"]), game["player_x"]): (1 + game["result"] * (-1) ** game["game_id"]) / 2

@@ -29,7 +29,7 @@ def test_variety_is_the_share_of_distinct_positions_halfway(game):
 
 
 def test_little_variety_is_named_with_a_cure_that_works():
-    done = cli("generate go --seed 1 -n 2000 -o g.parquet --json")
+    done = cli("generate go --seed 1 -n 2000 --opening 0 -o g.parquet --json")
     report = json.loads(done.out)
     assert report["distinct"] > 1800 and report["variety"] < 0.5 and "--opening 4" in done.err
     assert "--opening 4" in cli("stats g.parquet").err
@@ -44,11 +44,11 @@ def test_variety_looks_at_the_first_ten_thousand_games_wherever_they_are_written
 
 def test_the_variety_warning_reaches_the_logger(caplog):
     net = fixed_net(0)
-    connectgen.generate("connect4", 50, player=net)
+    connectgen.generate("connect4", 50, player=net, opening=0)
     assert "noise=1" in warnings_in(caplog)
-    list(connectgen.positions(game="connect4", games=50, player=net))
+    list(connectgen.positions(game="connect4", games=50, player=net, opening=0))
     assert "noise=1" in warnings_in(caplog)
-    connectgen.match("connect4", [net, fixed_net(1)], 50)
+    connectgen.match("connect4", [net, fixed_net(1)], 50, opening=0)
     assert "2 of the 50" in warnings_in(caplog)
     connectgen.generate("connect4", 50, player=1, seed=1)
     assert not warnings_in(caplog)

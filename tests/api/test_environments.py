@@ -80,3 +80,44 @@ def test_bad_settings_are_refused_at_once():
         with pytest.raises(connectgen.UsageError, match=cause):
             gymnasium.make(CONNECT4, **options)
     assert gymnasium.make(CONNECT4, board="9x5", opponent=1).action_space.n == 9
+
+
+def test_the_default_opponent_gives_a_fixed_agent_varied_episodes():
+    def distinct(**options):
+        env, finals = gymnasium.make("connectgen.gym:connect4-v0", **options), set()
+        env.reset(seed=1)
+        for _ in range(200):
+            planes, ended = env.reset()[0], False
+            while not ended:
+                planes, _, ended, _, _ = env.step(env.action_masks().argmax())
+            finals.add(planes.tobytes())
+        return len(finals)
+
+    assert distinct() > 190 and distinct(opening=0) < 50
+
+
+@pytest.mark.parametrize("side", [0, 1, "x", "O"])
+def test_every_observation_is_the_agents_and_no_mask_is_empty(side):
+    games = gymnasium.make_vec("connectgen.gym:tictactoe-v0", 50, opponent=1, side=side)
+    planes, info = games.reset(seed=list(range(50)))
+    wins = 0
+    for _ in range(12):
+        assert (planes[:, 3] == (side in (0, "x"))).all() and info["action_mask"].any(axis=1).all()
+        planes, rewards, _, _, info = games.step(info["action_mask"].argmax(axis=1))
+        won = planes[rewards > 0]
+        assert ((won[:, 0] & won[:, 4]).sum(axis=(1, 2)) == 1).all()  # its own last move
+        wins += len(won)
+    assert wins
+
+
+def test_arguments_are_taken_as_gymnasium_documents_them():
+    games = gymnasium.make_vec("connectgen.gym:tictactoe-v0", 2, side="X", render_mode="ansi")
+    games.reset(seed=[1, None])
+    games.step(np.array([4, 4]))
+    planes, _ = games.reset(options={"reset_mask": [True, False]})
+    assert planes[:, 0].sum(axis=(1, 2)).tolist() == [0, 1]
+    assert ["X" in text for text in games.render()] == [False, True]
+    with pytest.raises(connectgen.UsageError, match="at least one"):
+        gymnasium.make("connectgen.gym:tictactoe-v0", opponent=[])
+    with pytest.raises(gymnasium.error.ResetNeeded):
+        gymnasium.make("connectgen.gym:tictactoe-v0").step(0)

@@ -120,7 +120,7 @@ def test_it_raises_its_own_exceptions(call, kind):
 
 @pytest.mark.parametrize("games", [3, 1000, 10_000])
 def test_shards_of_self_play_are_even(games):
-    options = {"game": "connect4", "games": games, "max_ply": 0, "seed": 1}
+    options = {"game": "connect4", "games": games, "max_ply": 0, "opening": 0, "seed": 1}
     shares = [
         [int(n) for rows in connectgen.positions(**options, shard=(k, 4)) for n in rows["game_id"]]
         for k in (1, 2, 3, 4)

@@ -19,7 +19,7 @@ def test_replay_counts_the_legal_moves_of_ragged_and_padded_rows():
             "result": [0, 1, 0, 1, 0, 0],
         }
     with pytest.raises(connectgen.UsageError, match="rows of whole numbers"):
-        connectgen.replay([1, 2, 3])
+        connectgen.replay([1, 2, 3], game="connect")
 
 
 @pytest.mark.parametrize("game", ["connect4", "connect", "othello"])
@@ -29,15 +29,13 @@ def test_replay_takes_a_tables_moves_for_hashes(game, caplog):
         checked = connectgen.replay(moves, game=game)
         assert checked["legal_plies"].tolist() == table["plies"].to_pylist()
     assert connectgen.replay(table)["done"].all() and not warnings_in(caplog)
-    connectgen.replay(table["moves"].to_pylist(), game=game)
-    assert "hashes" in warnings_in(caplog)
+    with pytest.raises(connectgen.UsageError, match="hashes"):
+        connectgen.replay(table["moves"].to_pylist(), game=game)
 
 
 def test_replay_takes_an_iterator_and_names_what_is_likely_wrong(caplog):
     rows = [[19, 18, 17], [19, 19]]
     assert connectgen.replay(iter(rows), game="othello")["legal_plies"].tolist() == [3, 1]
     assert not warnings_in(caplog)
-    assert connectgen.replay(rows)["legal_plies"].tolist() == [3, 1]
-    assert "no game=" in warnings_in(caplog)
     connectgen.replay([[3, 3], [4]], game="connect4")
     assert "every row fails" in warnings_in(caplog)

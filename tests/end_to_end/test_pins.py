@@ -9,12 +9,10 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
-from helpers import cli, cli_json, slow
+from helpers import cli, cli_json, contents, refusal, slow
 from pins import SKILLS, STORED, cases, checksum
 
-import connectgen
 from connectgen.core.environment import CACHE_DIR
-from connectgen.core.version import ENGINE_VERSION
 
 RELEASED = json.loads((STORED / "checksums.json").read_text())  # taken from commit fcc6c3c
 
@@ -22,6 +20,8 @@ RELEASED = json.loads((STORED / "checksums.json").read_text())  # taken from com
 ADDED = json.loads((STORED.parent / "format-2" / "checksums.json").read_text())
 
 
+PINNED = RELEASED | ADDED  # the second engine corrected Go's skills
+THIRD = STORED.parent / "format-2" / "0.3"
 CASES = dict(cases())
 
 
@@ -32,36 +32,52 @@ def marked(names):
     return [name if is_quick(*name.split()) else slow(name) for name in names if "mcts" not in name]
 
 
-@pytest.mark.parametrize("name", marked(RELEASED))
+@pytest.mark.parametrize("name", marked(PINNED))
 def test_a_seed_gives_the_released_games(name):
-    arguments, player = CASES[name], CASES[name]["player"]
-    if name.startswith("go") and player in SKILLS:
-        arguments = arguments | {"player": f"{player}{',' if ':' in player else ':'}cleanup=false"}
-    assert checksum(arguments) == RELEASED[name]
-
-
-@pytest.mark.parametrize("name", marked(ADDED))
-def test_a_seed_gives_the_games_of_the_second_engine(name):
-    assert (ENGINE_VERSION, checksum(CASES[name])) == (2, ADDED[name])
+    assert checksum(CASES[name]) == PINNED[name]
 
 
 @pytest.mark.slow
 def test_a_seed_gives_the_same_searches_by_mcts():
-    wanted = {name: pin for name, pin in (RELEASED | ADDED).items() if "mcts" in name}
+    wanted = {name: pin for name, pin in PINNED.items() if "mcts" in name}
     line = [sys.executable, "-m", "pins", *wanted]
     own_cache = {CACHE_DIR: str(Path("c").absolute())}
     assert json.loads(subprocess.check_output(line, env=os.environ | own_cache)) == wanted
 
 
 def test_every_case_is_pinned():
-    assert RELEASED.keys() | ADDED.keys() == CASES.keys()
+    assert PINNED.keys() == CASES.keys()
 
 
-def test_a_go_folder_begun_by_the_release_resumes_to_its_games_and_columns():
+def test_a_folder_of_the_first_engine_is_not_resumed_and_its_parts_stay_readable():
     shutil.copytree(STORED / "half-written-go", "d")
-    cli("generate go --board 5 -p 4 -p 5 --opening 2 -o d/ --resume")
-    released = pq.read_table(STORED / "whole-go.parquet")
-    assert pq.read_table("d").to_pydict() == released.to_pydict()
-    assert all("opening" not in pq.read_schema(part).names for part in Path("d").glob("part-*"))
-    today = connectgen.generate("go", 40, board=5, player=[4, 5], opening=2, seed=3)
-    assert today["moves"] != released["moves"] and cli_json("verify d")["games"] == 40
+    before = contents("d")
+    assert "connectgen 0.1" in refusal("generate go --board 5 -p 4 -p 5 -o d/ --resume")
+    assert contents("d") == before and cli_json("verify d/part-00002.parquet")["invalid"] == 0
+
+
+@pytest.mark.parametrize(
+    ("name", "line"),
+    [
+        ("games", "generate connect4"),
+        ("rows", f"export {THIRD}/games.parquet --label 4 --split 80,20"),
+    ],
+)
+def test_a_folder_that_version_3_left_half_written_resumes_with_the_same_command(name, line):
+    shutil.copytree(THIRD / f"half-written-{name}", "d")
+    before = contents("d")
+    cli(f"{line} -o d/ --resume")
+    assert all(contents("d")[part] == before[part] for part in before if part[0] != "_")
+    parts = sorted(Path("d").glob("part-*" if name == "games" else "train-*"))
+    whole = pq.read_table(THIRD / ("games.parquet" if name == "games" else "rows.train.parquet"))
+    assert pq.read_table(parts).to_pydict() == whole.to_pydict()
+
+
+def test_a_folder_is_not_resumed_with_a_corrected_scorer():
+    for player, status in ((1, 0), (5, 2)):
+        cli(f"generate hex --board 5 --swap -p {player} -n 4 --part-size 2 -o d/ --force")
+        manifest = Path("d/_manifest.json")
+        for path in Path("d").glob("part-*"):
+            path.unlink()
+        manifest.write_text(manifest.read_text().replace('e_version": 3', 'e_version": 2'))
+        cli(f"generate hex --board 5 --swap -p {player} -o d/ --resume", status)

@@ -40,6 +40,7 @@ def test_the_manuals_game_passes():
         ("pos.ply == 9", "pos.parnet == 9", r"Misere.play .*rules.py, line \d+.*parnet"),
         (PLAY, "    def play(", r"Misere.play .*rules.py.*@inlined"),
         ("in LINES:", "in [line for line in LINES]:", r"Misere.play .*rules.py.*lists"),
+        ("in LINES:", "in np.zeros((8, 3), np.int64):", r"Misere.play .*rules.py.*on_stack"),
     ],
 )
 def test_a_slip_in_jitted_code_gets_a_line_with_its_file_and_method(old, new, cause):

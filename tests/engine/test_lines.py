@@ -192,3 +192,9 @@ def test_the_example_that_flips_a_disc_agrees_with_a_referee():
         answers.append((board, legal))
     (before, old), (after, new) = answers
     assert sum(map(str.__ne__, before, after)) == 1 and old != new
+
+
+def test_a_star_is_black():
+    boards = ["-" * 27 + f"O{x}------{x}O" + "-" * 27 + f" {x}" for x in "*X"]
+    legal = connectgen.analyze(boards, game="othello", player=1)["legal"]
+    assert legal[0].sum() == 4 and (legal[0] == legal[1]).all()

@@ -5,11 +5,11 @@ import subprocess
 
 import numpy as np
 import pytest
-from helpers import moves_in, play
+from helpers import refusal
 
 import connectgen
 from connectgen.games.registry import make_rules
-from connectgen.games.spec import PASS_HASH
+from connectgen.players.spec import parse_player
 
 
 def gnu_go_verdicts(gnugo, table):
@@ -33,17 +33,8 @@ def gnu_go_verdicts(gnugo, table):
 def test_go_skills_capture_dead_groups_before_the_count(gnugo):
     reversed_, dead = gnu_go_verdicts(gnugo, connectgen.generate("go", 60, seed=1))
     assert len(dead) == 60 and not reversed_.any() and sum(dead) <= 3
-    reversed_, dead = gnu_go_verdicts(
-        gnugo, connectgen.generate("go", 20, seed=1, player="5:cleanup=false")
-    )
-    assert reversed_[3] and sum(dead) > 3
 
 
-@pytest.mark.parametrize("skill", [2, 3, 4, 5])
-def test_cleaned_up_games_equal_the_old_ones_up_to_the_first_pass(skill):
-    new, old = (
-        moves_in(play(make_rules("go"), 200, f"{skill}:cleanup={on}")) for on in ("true", "false")
-    )
-    assert new != old
-    for ours, theirs in zip(new, old, strict=True):
-        assert ours[: theirs.index(PASS_HASH)] == theirs[: theirs.index(PASS_HASH)]
+def test_playing_without_the_clean_up_is_refused():
+    assert "wrong winner" in refusal("generate go -p 5:cleanup=false")
+    assert str(parse_player("5:cleanup=true")) == "5"

@@ -33,3 +33,9 @@ def test_the_swap_is_named_and_the_board_is_a_rhombus():
     shown = cli("play hex --board 3 --swap -p human", stdin="b1\nswap\nswap\n").out
     assert re.search(r"\n  2 +O .*\n    3 ", shown) and "Last move: O swap" in shown
     assert "only O's first move" in shown and "square" in refusal("generate hex --board 3x4 --swap")
+
+
+@pytest.mark.slow
+def test_the_expert_defends():
+    plies = connectgen.generate("hex", 300, opening=0, seed=1)["plies"].to_numpy()
+    assert (plies == 21).mean() < 0.1

@@ -8,8 +8,7 @@ import pytest
 from helpers import batch_of, play
 from sgfmill import sgf
 
-from connectgen.core.batch import Batch, offsets_of
-from connectgen.core.endings import LINE
+from connectgen.core.batch import LINE, Batch, offsets_of
 from connectgen.core.errors import UsageError
 from connectgen.engine.cells import hash_table, symmetries
 from connectgen.engine.playthrough import Playthrough

@@ -82,9 +82,6 @@ def test_a_file_of_an_unknown_game_is_not_called_damaged():
 
 
 @pytest.mark.slow
-def test_an_outside_game_hides_a_built_in_one_and_may_import_by_older_names():
-    older = (
-        "from connectgen.jit.machine import either, index\nfrom connectgen.jit.wide import plus\n"
-    )
-    env = outside_game("rules.py", "GRID = ", f"{older}GRID = ", folder="hex")
+def test_an_outside_game_hides_a_built_in_one():
+    env = outside_game("rules.py", "GRID = ", "GRID = ", folder="hex")
     assert cli_json("generate hex -n 9 --no-output", env=env)["max_plies"] <= 9

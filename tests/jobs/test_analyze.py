@@ -48,23 +48,16 @@ def test_analyze_draws_values_and_a_heat_map_without_colour():
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        ("--moves 1028,1028", "ply 1 (from 0): the cell is occupied"),
-        ("--moves 9999", "off the 9x9 board"),
-        ("connect4 --moves 0", "gravity"),
-        ("go --moves D4", "--notation"),
+        ("--hashes --moves 1028,1028", "ply 1 (from 0): the cell is occupied"),
+        ("--hashes --moves 9999", "off the 9x9 board"),
+        ("connect4 --hashes --moves 0", "gravity"),
+        ("go --hashes --moves D4", "not a position hash"),
         ("go --notation --moves 'A2 J9 B1 A1'", "ply 3 (from 0): it would be suicide"),
         ("nineboard --notation --moves '51 52'", "must be in board 1"),
     ],
 )
 def test_analyze_names_an_illegal_move(arguments, cause):
     assert cause in refusal(f"analyze {arguments}")
-
-
-def test_hashes_that_could_be_notation_name_the_option():
-    done = cli("analyze connect4 --moves 5,4,3")
-    assert "--notation" in done.err and "skill 5 plays" in done.out
-    assert "--notation" in refusal("analyze connect4 --moves 4453")
-    assert "--notation" not in cli("analyze connect4 --moves 773,772").err
 
 
 def test_a_player_with_no_opinion_has_no_value():

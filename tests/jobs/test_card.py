@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pyarrow.parquet as pq
 import pytest
-from helpers import OLD, cli, cli_json, contents
+from helpers import OLD, cli, cli_json, contents, refusal
 
 
 @pytest.mark.slow
@@ -53,8 +53,9 @@ def test_a_card_says_what_each_column_means_and_which_are_exact():
         assert not any("option" in meaning for meaning, _ in columns.values())
 
 
-def test_rows_get_their_card_and_a_warning_that_they_cannot_be_plotted():
+def test_rows_get_their_card_and_cannot_be_plotted():
     cli(f"{OLD} -o g.parquet")
     cli("export g.parquet -o rows/")
-    assert "p.png is not drawn" in cli("stats rows --card c.md --plot p.png").err
+    assert "needs games" in refusal("stats rows --card c.md --plot p.png")
+    cli("stats rows --card c.md")
     assert Path("c.md").exists() and not Path("p.png").exists()

@@ -57,16 +57,17 @@ def test_plain_python_reads_every_format_back(game):
 
 
 def test_the_manifest_and_the_schema():
-    cli("generate --board 10 --player-o 1 --player-o mcts:sims=4 -n 10 --seed 7 -o g.parquet")
+    line = "generate --board 10 --player-o 1 --player-o mcts:sims=4 -n 10 --seed 7 --opening 0"
+    cli(f"{line} -o g.parquet")
     table = pq.read_table("g.parquet")
     assert json.loads(table.schema.metadata[b"connectgen"]) == {
-        "format_version": 1,
+        "format_version": 2,
         "count": 10,
         "rules": {"game": "connect", "columns": 10, "rows": 10, "connect": 5,
                   "gravity": False, "exact": False},
         "runs": [
             {
-                "version": connectgen.__version__, "engine_version": 2, "seed": 7, "start": 0,
+                "version": connectgen.__version__, "engine_version": 3, "seed": 7, "start": 0,
                 "count": 10, "players_x": ["5"], "players_o": ["1", "mcts:sims=4"], "opening": 0,
             }
         ],

@@ -107,9 +107,9 @@ def test_other_settings_are_refused_by_name(whole, arguments, named):
 
 def test_another_engine_version_is_refused(whole):
     Path("d/_manifest.json").write_bytes(
-        whole["_manifest.json"].replace(b'_version": 2, "seed', b'_version": 9, "seed')
+        whole["_manifest.json"].replace(b'_version": 3, "seed', b'_version": 9, "seed')
     )
-    assert "engine version 9, not 2" in refusal(f"{RUN} -o d/ --resume")
+    assert "engine version, 9" in refusal(f"{RUN} -o d/ --resume")
 
 
 def test_force_removes_only_our_files(whole):

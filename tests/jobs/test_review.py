@@ -13,7 +13,7 @@ def test_each_player_gets_its_own_moves_and_blunders():
     Path("g.txt").write_text("1 2 5 9 4 7 6\n5 1 9\n")  # in the first game, O's 2 loses
     line = "review g.txt --game tictactoe -p perfect"
     players = cli_json(line)["players"]
-    assert players["X"] == {"moves": 6, "best": 1, "blunders": 0, "mean_loss": 0}
+    assert players["X"] == {"moves": 6, "unvalued": 0, "best": 1, "blunders": 0, "mean_loss": 0}
     assert (players["O"]["moves"], players["O"]["blunders"], players["O"]["mean_loss"]) == (
         4,
         0.25,

@@ -65,7 +65,7 @@ def test_an_onnx_file_plays_as_its_function_does_wherever_a_player_can():
     assert len(cli_json(f"analyze connect4 -p {spec} --scores")["scores"]) == 7
     match = cli_json("match connect4 -p net:path=net.onnx -p 1 -n 400 --opening 2 --seed 1")
     assert match["pairs"][0]["score"] > 0.7
-    assert "O plays" in cli(f"play connect4 -p {spec}", stdin="4\n").out
+    assert "Last move: O" in cli(f"play connect4 -p {spec}", stdin="4\n").out
     cli(f"export d --label {spec} --sample 1 -o r.npz")
     assert load_rows("r.npz")["policy"].sum(axis=1) == pytest.approx(1, abs=1e-5)
 

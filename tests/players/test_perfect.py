@@ -41,7 +41,10 @@ def test_the_empty_board():
     assert (
         found.scores[0, 35:42].tolist() == [-1, -1, 0, 1, 0, -1, -1] and found.plies_left[0] == 41
     )
-    assert connectgen.generate("connect4", 2, player="perfect")["plies"].to_pylist() == [41, 41]
+    assert connectgen.generate("connect4", 2, player="perfect", opening=0)["plies"].to_pylist() == [
+        41,
+        41,
+    ]
 
 
 def test_without_the_book_the_error_names_its_extra(monkeypatch):

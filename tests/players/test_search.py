@@ -8,7 +8,7 @@ from helpers import VARIANTS, cells_in, cli, play, refusal, versus
 from referee import referee_for
 
 from connectgen.engine.playthrough import Playthrough
-from connectgen.games.nineboard.rules import BOARD_OF
+from connectgen.games.nested import BOARD_OF
 from connectgen.games.registry import make_rules
 from connectgen.jobs.analyze import PlayerThread, set_up
 from connectgen.players import mcts

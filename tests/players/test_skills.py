@@ -10,6 +10,7 @@ from helpers import EVERY_VARIANT, VARIANTS, cells_in, cli, moves_in, play, slow
 from referee import point_of, referee_for
 from walks import can_lose
 
+import connectgen
 from connectgen.core.batch import concatenate
 from connectgen.games.registry import make_rules
 from connectgen.jit.scalar import HAS_AVX2
@@ -203,3 +204,14 @@ def test_random_moves_are_uniform():
     batch = play(make_rules("go", board=3), 90_000, 1)
     counts = np.unique(batch.moves[batch.offsets[:-1]], return_counts=True)[1]
     assert counts == pytest.approx([10_000] * 9, rel=0.04)
+
+
+@pytest.mark.slow
+def test_where_longer_lines_do_not_win_a_score_counts_only_the_windows_that_can():
+    line = "c8 a1 d8 c1 e8 o15 g8 m15 h8 a15"
+    found = connectgen.analyze([line], game="gomoku", exact=True, player=5)
+    assert connectgen.move_names("gomoku")[found["move"][0]] != "5,7" and found["value"][0] < 0.5
+    mirrored = "m8 o1 l8 m1 k8 a15 i8 c15 h8 o15", "h8 a15 g8 m15 e8 o15 d8 c1 c8 a1"
+    scores = connectgen.analyze(mirrored, game="gomoku", exact=True, player=5)["scores"][:, :-1]
+    own = found["scores"][0, :-1].reshape(15, 15)
+    np.testing.assert_array_equal(scores.reshape(2, 15, 15), [own[:, ::-1], own])

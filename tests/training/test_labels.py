@@ -1,19 +1,9 @@
 """Labels."""
 
-from pathlib import Path
-
 import numpy as np
-from helpers import cli, joined
+from helpers import joined
 
 import connectgen
-
-
-def test_a_label_with_no_value_says_so():
-    cli("generate tictactoe -n 3 -o g.csv")
-    Path("mine.py").write_text("def p(board, legal): return legal")
-    assert (
-        "`value` is 0" in cli("export g.csv --as positions --label python:fn=mine.p -o r.npz").err
-    )
 
 
 def test_scores_mark_every_winning_move():

@@ -156,7 +156,7 @@ def test_each_go_prompt_has_its_own_games_komi():
         ("a1", -1),
         ("", -1),
         ("c4 d3", -1),
-        ("The move is d3", -1),
+        ("The move is d3", 1),
         ("<answer>c4</answer> or rather <answer> d3 </answer>.", 1),
         ("<answer>d3</answer> \\boxed{c4}", 0),
         ("<answer>\\boxed{d3}</answer>", 1),

@@ -6,7 +6,7 @@ import typer
 
 from connectgen.cli import options, terminal
 from connectgen.cli.options import flag, number, value
-from connectgen.core.errors import DataError, UsageError
+from connectgen.core.errors import UsageError
 from connectgen.core.numbers import whole_number
 from connectgen.games.spec import Rules
 from connectgen.players.spec import parse_player
@@ -21,9 +21,11 @@ MAX_LINE = 1 << 16
 def analyze(
     *,
     moves: Annotated[
-        str, value("LIST", "Hashes, moves, a board, or - for a position a line on stdin.")
+        str, value("LIST", "Moves, a board, or - for a position a line on stdin.")
     ] = "",
-    notation: Annotated[bool, flag("--notation", "Moves are written as in play.")] = False,
+    notation: Annotated[
+        bool, flag("--notation/--hashes", "Moves are written as in play, or as in files.")
+    ] = True,
     player: Annotated[
         str | None, options.player_option("-p", "--player", "--skill", help="Who judges.")
     ] = None,
@@ -38,9 +40,9 @@ def analyze(
 
     \b
     Examples:
-      connectgen analyze --moves 1028,1029,1284
-      connectgen analyze tictactoe -p perfect --notation --moves 159 --json
-      connectgen analyze othello -p master --notation --moves f5d6c3 -o scores.svg
+      connectgen analyze tictactoe -p perfect --moves 159 --json
+      connectgen analyze othello -p master --moves f5d6c3 -o scores.svg
+      connectgen analyze --hashes --moves 1028,1029,1284
     """
     from connectgen.cli import pictures
     from connectgen.jobs.analyze import PlayerThread
@@ -83,10 +85,12 @@ def _positions(rules: Rules, moves: str, notation: bool) -> Iterator["Playthroug
     if moves != "-":
         yield set_up(rules, moves, notation)
         return
-    for row, line in enumerate(iter(lambda: sys.stdin.readline(MAX_LINE), ""), 1):
-        if len(line) == MAX_LINE:
-            raise DataError(f"stdin, line {row}: over the limit of {MAX_LINE:,} characters")
+    pieces = iter(lambda: sys.stdin.readline(MAX_LINE), "")
+    for row, line in enumerate(pieces, 1):
         try:
+            if len(line) == MAX_LINE and not line.endswith("\n"):
+                next((rest for rest in pieces if rest.endswith("\n")), None)
+                raise UsageError(f"over the limit of {MAX_LINE:,} characters")
             yield set_up(rules, line.removeprefix("\ufeff"), notation)
         except UsageError as error:
             yield f"stdin, line {row}: {error}"

@@ -10,7 +10,7 @@ def bench(
     *,
     rules: options.PlayedRules,
     players: options.Players,
-    opening: options.Opening = 0,
+    opening: options.Opening = None,
     games: Annotated[
         str | None,
         option("-n", "--games", help="Games for each row. Default: a second's worth.", metavar="N"),
@@ -26,8 +26,9 @@ def bench(
       connectgen bench go --skill 1
     """
     from connectgen.jobs import bench as job
+    from connectgen.jobs.playing import opened
 
-    settings = make_settings(rules, **players, opening=opening, seed=seed)
+    settings = opened(make_settings(rules, **players, seed=seed), opening)
     count = optional_number("-n/--games", games, least=1)
     compiling = job.compile_seconds(settings)
     with terminal.progress("rows") as progress:
@@ -49,8 +50,9 @@ def bench(
         )
         for row in timings
     )
-    console.print(terminal.table(headings + ["parent", "feeds"] * has_shares, cells))
+    console.print(terminal.table(headings + ["main process", "most workers"] * has_shares, cells))
     if has_shares:
         console.print(
-            "\nparent: its share of the CPU time. feeds: how many workers it could keep busy."
+            "\nThe main process collects the workers' games. Its share of all the CPU time limits "
+            "how many workers an output can keep busy."
         )

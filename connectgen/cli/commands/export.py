@@ -4,6 +4,7 @@ from typing import Annotated
 from connectgen.cli import options, terminal
 from connectgen.cli.options import flag, number, option, value
 from connectgen.core.errors import UsageError
+from connectgen.core.numbers import optional_number
 
 
 def export(
@@ -62,43 +63,48 @@ def export(
         str | None, value("80,10,10", "Percentages for train, valid and test.")
     ] = None,
     split_by: Annotated[
-        str, value("WHAT", "game, position, or both, which leaks neither.")
-    ] = "game",
+        str | None, value("WHAT", "both (default), game (the default for tokens), or position.")
+    ] = None,
     shuffle: Annotated[bool, flag("--shuffle", "Put the rows in random order.")] = False,
     stated: options.StatedInputs,
     workers: options.Workers,
     force: options.Force = False,
     resume: options.Resume = False,
+    part_size: options.PartSize = None,
 ) -> None:
     """Turn games into training data.
 
     \b
     Examples:
-      connectgen export games.parquet --augment --split 80,10,10 --split-by both -o rows.npz
+      connectgen export games.parquet --augment --split 80,10,10 -o rows.npz
       connectgen export games.parquet --label perfect --with scores --unique -o exact/ --resume
       connectgen export games.parquet --as chat --label perfect --decisive --unique -o tasks.jsonl
     """
     from connectgen.jobs.export import export as export_files
+    from connectgen.storage.folder import folder_manifest
     from connectgen.storage.formats.text.prompts import read_template
     from connectgen.storage.paths import is_folder_name
     from connectgen.storage.reading.datasets import open_datasets
     from connectgen.training.recipe import Recipe, parse_shares
 
+    size = optional_number("--part-size", part_size, least=1)
+    if (resume or size) and not is_folder_name(output):
+        raise UsageError("--resume and --part-size need a folder: -o NAME/")
+    if resume and split and not split_by and (begun := folder_manifest(Path(output))):
+        split_by = (begun.export or {}).get("options", {}).get("split-by")
     recipe = Recipe.parse(
         label, extras or (), kind=kind.lower(), vocab=vocab and vocab.lower(), min_ply=min_ply,
         max_ply=max_ply, sample=sample, augment=augment, seed=seed, unique=unique,
-        symmetry=symmetry, shares=parse_shares(split), split_by=split_by.lower(), shuffle=shuffle,
+        symmetry=symmetry, shares=parse_shares(split), split_by=split_by, shuffle=shuffle,
         skip_unsolved=skip_unsolved, decisive=decisive, only_move=only_move, win_in=win_in,
         template=read_template(template) if template else None,
     )  # fmt: skip
-    if resume and not is_folder_name(output):
-        raise UsageError("--resume needs a folder: -o NAME/")
     with open_datasets(inputs, stated) as datasets, terminal.progress() as progress:
         if is_folder_name(output):
             from connectgen.jobs.export_folder import export_folder
 
             written = export_folder(
-                datasets, recipe, Path(output), force, resume, workers, progress
+                datasets, recipe, Path(output), force, resume, size, workers, progress
             )
         else:
             written = export_files(datasets, recipe, Path(output), force, workers, progress)

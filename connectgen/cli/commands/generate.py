@@ -1,5 +1,4 @@
 import re
-from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -27,7 +26,7 @@ def generate(
     output: Annotated[list[str] | None, options.OUTPUT] = None,
     rules: options.PlayedRules,
     players: options.Players,
-    opening: options.Opening = 0,
+    opening: options.Opening = None,
     openings: options.OpeningsFile = None,
     targets: options.KeepTargets = False,
     seed: options.Seed = None,
@@ -48,12 +47,13 @@ def generate(
 
     \b
     Examples:
-      connectgen generate --board 10x10 --opening 4 -n 1M -o games.csv -o games.parquet
+      connectgen generate --board 10x10 -n 1M -o games.csv -o games.parquet
       connectgen generate go --skill 3 -n 100k --no-output
       connectgen generate connect4 -p shuffle -n 100M --seed 7 -o big/ --resume
     """
     from connectgen.jobs import generate as job
     from connectgen.jobs.generate_folder import FolderPlan, generate_folder
+    from connectgen.jobs.playing import opened
     from connectgen.storage.paths import is_folder_name
     from connectgen.storage.writing.outputs import Destination
 
@@ -74,11 +74,9 @@ def generate(
     if plan and (begun := plan.begun()) and begun.runs:
         seed = begun.runs[0].seed if seed is None else seed
         count, first = games or begun.count, start or begun.runs[0].start
-    settings = make_settings(rules, **players, opening=opening, seed=seed, targets=targets)
-    if openings is not None:
-        from connectgen.jobs.openings import load_openings  # with all the readers
-
-        settings = replace(settings, openings=load_openings(openings, rules, settings.opening))
+        opening = begun.runs[0].opening if opening is None and openings is None else opening
+    settings = make_settings(rules, **players, seed=seed, targets=targets)
+    settings = opened(settings, opening, openings)
     numbers = game_range(count, first)
     if not names and not no_output:
         names = [job.default_name(settings, numbers, output_format or "parquet")]
@@ -109,17 +107,17 @@ def _report(run: "Generated", as_json: bool, to_stderr: bool) -> None:
     if as_json:
         terminal.print_json(report)
     else:
-        from connectgen.cli.views.statistics import print_summary
+        from connectgen.cli.views.statistics import describe_opening, print_summary
 
         speed = f"{terminal.figure(run.ms_per_game)} ms a game"
         rate = f"{terminal.figure(report['games_per_second'])} games a second"
         more = {
+            "Opening": describe_opening(settings),
             "Seed": str(settings.seed),
             "Speed": f"{speed}; {rate} over {run.seconds:.2f} s"
             if run.played
             else "nothing to play",
-            "Written": terminal.files(run.written) or "0 bytes",
-        }
+        } | ({"Written": terminal.files(run.written)} if run.written else {})
         print_summary(terminal.console(to_stderr), report, settings.rules, more)
     warn_of_repeats(report, settings.rules, map(str, settings.players), settings.opening)
     if run.held_back_by:

@@ -12,7 +12,9 @@ def play(
     *,
     player: Annotated[
         str | None,
-        options.player_option("-p", "--player", "--skill", help="The opponent; may be human."),
+        options.player_option(
+            "-p", "--player", "--skill", help="The opponent (default 5), or human."
+        ),
     ] = None,
     side: Annotated[str | None, value("X|O", "Your side: X, who begins (default), or O.")] = None,
     player_x: Annotated[str | None, options.player_option(help="Who plays X.")] = None,

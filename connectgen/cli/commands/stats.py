@@ -54,10 +54,10 @@ def stats(
         if card:
             page = held.enter_context(Staged(card, force))
             if not inputs[1:] and (export := cards.exported_rows(Path(inputs[0]))):
+                if plot:
+                    raise UsageError(f"--plot needs games, and {inputs[0]} holds training rows")
                 page.write(cards.rows_card(export, Path(inputs[0]), {}).encode(errors="replace"))
                 page.commit()
-                if plot:
-                    terminal.log.warning("%s is not drawn: --plot needs games, not rows", plot)
                 return
         datasets = held.enter_context(open_datasets(inputs, stated))
         rules = common_rules(datasets)

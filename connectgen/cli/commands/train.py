@@ -142,12 +142,11 @@ def mlp(
         train.save_model(staged, model)
     _report(f"{rules}, seed {seed}: learned from {report.training_rows:,} positions.")
     if report.accuracy is None:
-        _report("There are too few games to hold any out, so the accuracy is unknown.")
+        _report("No held-out game has a position that training lacks, so the accuracy is unknown.")
     else:
         _report(
-            f"Accuracy on {report.held_out_rows:,} positions of held-out games: "
-            f"{report.accuracy:.1%}. Random baseline: {report.baseline:.1%}.\n"
-            f"{report.familiar:.1%} of those positions occur in the training games too."
+            f"Accuracy on {report.held_out_rows:,} held-out positions that training lacks: "
+            f"{report.accuracy:.1%}. Random baseline: {report.baseline:.1%}."
         )
     terminal.log.info("Wrote %s. It plays as mlp:path=%s", output, output)
 

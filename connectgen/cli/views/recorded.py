@@ -7,10 +7,9 @@ from rich.console import Console
 
 from connectgen.cli.terminal import short
 from connectgen.cli.views.board import draw_game
-from connectgen.core.batch import NO_RESULT, Batch
-from connectgen.core.endings import RESIGNED, outcome
+from connectgen.core.batch import NO_RESULT, RESIGNED, Batch
 from connectgen.engine.cells import cell_table
-from connectgen.engine.playthrough import LANE, Playthrough
+from connectgen.engine.playthrough import LANE, Playthrough, outcome
 from connectgen.engine.replay import restore_plies
 from connectgen.games.spec import Rules
 from connectgen.storage.formats.text.clipboard import clipboard_string

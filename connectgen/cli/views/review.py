@@ -22,6 +22,11 @@ def print_review(console: Console, report: dict[str, Any]) -> None:
         for name, own in sorted(players[:MOST_PLAYERS])
     )
     console.print(table(("Player", "moves", "best", "blunders", "mean loss"), rows))
+    if unvalued := sum(own["unvalued"] for _, own in players):
+        console.print(
+            f"The judge gave no value before or after {amount(unvalued, 'move')}, so blunders and "
+            "mean loss leave those out."
+        )
     if others := len(players[MOST_PLAYERS:]):
         console.print(f"--json lists {amount(others, 'more player')}, with fewer moves.")
     console.print("\nA lost position has no blunder left to make, so weak players' rates run low.")

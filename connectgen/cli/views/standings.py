@@ -5,10 +5,11 @@ from rich.console import Console
 from connectgen.analysis.sprt import BOUND, Sprt
 from connectgen.analysis.standings import Standings
 from connectgen.cli.terminal import figure, short, table
-from connectgen.games.spec import Rules
+from connectgen.cli.views.statistics import describe_opening
 
 
-def print_standings(console: Console, standings: Standings, rules: Rules) -> None:
+def print_standings(console: Console, standings: Standings) -> None:
+    common, rules = standings.common, standings.common.rules
     names, report = [short(name) for name in standings.names], standings.to_json()
     places = range(len(names))
     cross = [["-"] * len(names) for _ in names]
@@ -17,7 +18,8 @@ def print_standings(console: Console, standings: Standings, rules: Rules) -> Non
         cross[pair.first][pair.second] = f"{100 * score:.0f}"
         cross[pair.second][pair.first] = f"{100 - 100 * score:.0f}"
     games = standings.pairs[0].games
-    console.print(f"{rules}. {games:,} games a pair, seed {standings.seed}.\n", style="bold")
+    console.print(f"{rules}. {games:,} games a pair, seed {common.seed}.", style="bold")
+    console.print(f"Opening: {describe_opening(common)}.\n")
 
     letters = [chr(ord("a") + place) if len(names) <= 26 else str(place + 1) for place in places]
     columns = zip(letters, names, standings.ratings, standings.ms_per_move, cross, strict=True)

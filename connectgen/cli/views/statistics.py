@@ -13,6 +13,7 @@ from connectgen.cli import terminal
 from connectgen.cli.terminal import short, table
 from connectgen.cli.views.board import axes, grid
 from connectgen.games.spec import Rules
+from connectgen.selfplay.settings import Settings
 
 RESULTS = {"x_wins": "X wins", "o_wins": "O wins", "draws": "Draws"}
 MOST_PAIRINGS = 100  # with more, as among real players, only `--json` lists them
@@ -30,6 +31,15 @@ def print_summary(
     lines = _print_results(console, report) if games else {}
     for name, line in (lines | more).items():
         console.print(f"{name:<10}{line}")
+
+
+def describe_opening(settings: Settings) -> str:
+    if settings.openings:
+        return "taken in turn from --openings"
+    if not settings.opening:
+        return "none: the players choose every move"
+    plies = "ply is" if settings.opening == 1 else f"{settings.opening} plies are"
+    return f"the first {plies} random (--opening 0 for none)"
 
 
 def _print_results(console: Console, report: dict[str, Any]) -> dict[str, str]:

@@ -3,7 +3,7 @@
 Piskvorky 15x15, 11:11, 0     the board
 8,8,0                         a move: column and row from 1, and its milliseconds
 EMBRYO20.zip                  after the moves, the two players
-2,Renju                       last, a digit that often names the wrong winner, and the rule
+2,Renju                       last, a digit that often names the wrong winner, and the league
 """
 
 import re
@@ -16,7 +16,10 @@ import numpy as np
 from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.transcripts import MAX_RECORD_BYTES, Claims, NoGame, Transcripts
 
-_HEADER = re.compile(r"^\W*Piskvorky\s+(\d\d?)\s*x\s*(\d\d?)\b.*", re.IGNORECASE | re.MULTILINE)
+_HEADER = re.compile(
+    r"^[^\w\n]*+Piskvorky\s+(\d\d?)\s*x\s*(\d\d?)\b.*", re.IGNORECASE | re.MULTILINE
+)
+_LEAGUE = re.compile(r"[-\d\s,;]*+(standard|freestyle|fastgame|renju|caro)", re.IGNORECASE)
 _MOVE = re.compile(r"(\d{1,4})\s*[,;\t]\s*(\d{1,4})\s*[,;\t]\s*-?\d+")
 
 
@@ -24,7 +27,9 @@ def read_psq(stream: BinaryIO, charset: str | None) -> Iterator[Transcripts]:
     content = stream.read(MAX_RECORD_BYTES + 1)
     if len(content) > MAX_RECORD_BYTES:
         raise NoGame(f"it is over the limit of {MAX_RECORD_BYTES >> 20} MB")
-    text = "\n".join(content.decode(charset or "utf-8", "replace").replace('"', "").splitlines())
+    text = "\n".join(
+        content.decode(charset or "utf-8", "backslashreplace").replace('"', "").splitlines()
+    )
     if not (header := _HEADER.search(text)):
         raise NoGame("it does not begin as a .psq file does, with such words as Piskvorky 15x15")
     lines = [*filter(None, (line.strip(" \t,;") for line in text[header.end() :].split("\n")))]
@@ -37,13 +42,19 @@ def read_psq(stream: BinaryIO, charset: str | None) -> Iterator[Transcripts]:
     names = [
         re.sub(r"(?i)\.(zip|exe)$", "", line) for line in footer if not re.match(r"-?\d", line)
     ]
-    board, rule = (int(header[1]), int(header[2])), "".join(footer[-1:]).lower()
-    if rule.endswith("renju") and _is_long_line_by_x(board, points):
+    board, league = (int(header[1]), int(header[2])), _LEAGUE.match("".join(footer[-1:]))
+    rule = league[1].lower() if league else ""
+    if rule == "caro":
+        raise NoGame("it is a game of Caro, whose rule connectgen lacks")
+    if rule == "renju" and _is_long_line_by_x(board, points):
         raise NoGame("X ends it with six in a row, which loses in renju, but wins by our rules")
     yield Transcripts(
         " ".join(f"{a},{b}" for a, b in points).encode(),
         Claims.of_one(names if len(names) == 2 else (None, None)),
-        options={"board": board, "exact": rule.endswith("standard")},
+        options={
+            "board": board,
+        }
+        | ({"exact": rule == "standard"} if rule else {}),
     )
 
 

@@ -18,8 +18,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from connectgen.core.batch import Array
-from connectgen.core.endings import FULL, LINE
+from connectgen.core.batch import FULL, LINE, Array
 from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.interface import Position, copy_common, log_move, stone_of
 from connectgen.games.spec import MAX_SIDE

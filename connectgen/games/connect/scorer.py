@@ -20,7 +20,7 @@ from connectgen.core.batch import Array
 from connectgen.games.connect import rules as connect
 from connectgen.games.connect.rules import DIRECTIONS, MAX_CELLS, completes_line
 from connectgen.games.connect.spec import ConnectRules
-from connectgen.games.interface import FORCED, LOSING, WINNING, Position, set_ply
+from connectgen.games.interface import FORCED, LOSING, WINNING, Position, set_ply, stone_of
 from connectgen.games.scores import clear_scores, score_count
 from connectgen.games.spec import MAX_SIDE
 from connectgen.jit.decorators import inlined, jitted
@@ -55,6 +55,7 @@ BASE = 1 << GRAIN_BITS  # keeps a cell with no live window above LOSING
 SAFE_COLUMN = 32  # under gravity, sets the moves that lose at once well apart from the rest
 
 
+OFF_BOARD = 2  # in place of a stone
 TAKEN = 0x8000_8000
 THREAT_BIT = 40  # set in a window's change if it leaves the window one stone short
 LEEWAY = 0x4000_4000  # updates still add to a taken cell, and must not carry into its TAKEN bits
@@ -221,6 +222,43 @@ def _land(game: Connect, pos: Position, cell: int, side: int) -> None:
         pos.threats[unsigned(cell >> 6), owner] &= ~(1 << (cell & 63))
     if matters:
         _update_windows(game.tables, pos, cell, side, game.connect, game.columns)
+    if unlikely(game.exact):
+        _spoil_overlines(game, pos, cell, side)
+
+
+@inlined
+def _stone_along(game: Connect, pos: Position, cell: int, direction: int, steps: int) -> int:
+    """What stands so many steps from a cell, or OFF_BOARD."""
+    a = cell % game.columns + steps * DIRECTIONS[direction][0]
+    at = cell + steps * step_of(direction, game.columns)
+    return pos.board[at] if 0 <= a < game.columns and 0 <= at < game.cells else OFF_BOARD
+
+
+@jitted
+def _spoil_overlines(game: Connect, pos: Position, cell: int, side: int) -> None:
+    """Where longer lines do not win, a window is dead once its owner has a stone just beyond it.
+
+    Such a window, over this stone or next to it, is counted as if the other side had played in it.
+    """
+    length, stone, base = game.connect, stone_of(side), game.connect + 2
+    for direction in range(4):
+        for last in range(-1, length + 1):  # the steps from the stone to the window's last cell
+            first = last - length + 1
+            if (
+                _stone_along(game, pos, cell, direction, first - 1) != stone
+                and _stone_along(game, pos, cell, direction, last + 1) != stone
+            ) or OFF_BOARD in (
+                _stone_along(game, pos, cell, direction, first),
+                _stone_along(game, pos, cell, direction, last),
+            ):
+                continue
+            slot = game.tables.first_slot[cell, direction] + last
+            state = as_int(pos.windows[slot])
+            if state and (state % base if side else state // base) == 0:
+                pos.windows[slot] += 1 if side else base
+                for steps in range(first, last + 1):
+                    at = _margin(pos) + cell + steps * step_of(direction, game.columns)
+                    pos.sums[at] += game.tables.change[1 - side, state]
 
 
 @inlined

@@ -71,8 +71,7 @@ class ConnectRules(Rules):
 
         if self == PRESETS["connect4"]:
             return four.EXPERTISE
-        is_five = self.connect == 5 and not self.gravity and min(self.columns, self.rows) >= 9
-        return five.expertise(self) if is_five else None
+        return five.expertise(self) if self._is_wide_five else None
 
     def shortcut(self, skill: int) -> "Shortcut | None":
         from connectgen.games.connect.fast import dealt_games, expert_games, falling_games
@@ -90,6 +89,19 @@ class ConnectRules(Rules):
         longest_shift = self.connect * (self.rows + 2)
         fits = (self.rows + 1) * self.columns <= 64 and longest_shift < 64
         return self.gravity and not self.exact and fits
+
+    @property
+    def varied_skills(self) -> int:
+        """Five in a row on a wide board leaves even the expert many equal moves."""
+        return 5 if self._is_wide_five else 3
+
+    @property
+    def _is_wide_five(self) -> bool:
+        return self.connect == 5 and not self.gravity and min(self.columns, self.rows) >= 9
+
+    @property
+    def scorer_since(self) -> int:  # type: ignore[override]
+        return 3 if self.exact else super().scorer_since
 
     @property
     def costs(self) -> Costs:

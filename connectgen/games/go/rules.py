@@ -17,8 +17,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from connectgen.core.batch import Array
-from connectgen.core.endings import CAP, PASSES
+from connectgen.core.batch import CAP, PASSES, Array
 from connectgen.games.go.spec import LETTERS, GoRules
 from connectgen.games.interface import Position, copy_common, fetch_common, log_move, stone_of
 from connectgen.jit.decorators import inlined, jitted

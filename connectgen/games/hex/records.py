@@ -3,14 +3,15 @@
 A swap is written in two ways. After `swap-pieces` proper, Black moves next, as in our rules. In a
 change of seats, the stone stays and White moves again. That is the same game mirrored in the long
 diagonal with the colours exchanged, and it is read as such.
+
+The Little Golem server gives no GM, writes a point as two letters, and marks Black's moves with W.
 """
 
 import re
 from collections.abc import Iterator
 from string import ascii_lowercase
 
-from connectgen.core.batch import NO_RESULT
-from connectgen.core.endings import FORFEIT, RESIGNED, TIME, UNFINISHED, UNSAID
+from connectgen.core.batch import FORFEIT, NO_RESULT, RESIGNED, TIME, UNFINISHED, UNSAID
 from connectgen.games.sgf import main_line, opening_plies, player_names, text_of
 from connectgen.games.transcripts import Claims, NoGame, Transcripts
 
@@ -22,11 +23,13 @@ SEATS_CHANGED = "the players change seats, so the later moves are read as mirror
 def read_sgf(content: bytes, charset: str | None) -> Iterator[Transcripts]:
     nodes = main_line(content)
     root, comment = nodes[0], text_of(nodes[0], "GC")
-    if (game := text_of(root, "GM")) != "11":
-        raise NoGame(f"it is a record of another game, GM[{game[:9] or 1}]")
+    if (game := text_of(root, "GM")) not in ("", "11"):
+        raise NoGame(f"it is a record of another game, GM[{game[:9]}]")
     if any(node.keys() & {"AB", "AW", "AE"} for node in nodes):
         raise NoGame("it has set-up stones")
     turns = [(side, text_of(node, side).lower()) for node in nodes for side in "BW" if side in node]
+    if text_of(root, "EV").startswith("hex.") and turns and turns[0][0] == "W":
+        turns = [("B" if side == "W" else "W", _numbered(name)) for side, name in turns]
     winner, end = _result(text_of(root, "RE"))
     if turns and turns[-1][1] in ("resign", "forfeit"):
         loser, how = turns.pop()
@@ -43,8 +46,8 @@ def read_sgf(content: bytes, charset: str | None) -> Iterator[Transcripts]:
         Claims.of_one(player_names(root), winner, end, opening=min(opening or 0, len(moves))),
         options={
             "board": text_of(root, "SZ").replace(":", "x") or "11",
-            "swap": has_swap or bool(re.match(r"hex \w+, swap", comment)),
-        },
+        }
+        | ({"swap": True} if has_swap or re.match(r"hex \w+, swap", comment) else {}),
         remark=SEATS_CHANGED * changed,
     )
 
@@ -53,6 +56,11 @@ def _result(written: str) -> tuple[int, int]:
     if not (found := re.match(r"([bw])\w*(?:\+|$) *([rft]?)", written.lower())):
         return NO_RESULT, UNFINISHED
     return (1 if found[1] == "b" else -1), ENDS.get(found[2], UNSAID)
+
+
+def _numbered(name: str) -> str:
+    is_point = re.fullmatch("[a-z]{2}", name)
+    return f"{name[0]}{ascii_lowercase.index(name[1]) + 1}" if is_point else name
 
 
 def _mirrored(name: str) -> str:

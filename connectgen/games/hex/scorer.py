@@ -3,7 +3,8 @@
 An empty cell's two-distance from an edge is one more than its second-nearest neighbour's, since the
 opponent can always take the nearest. Cells that touch the same chain of one's own count as
 neighbours. A cell's *potential* is the sum of its distances from a side's two edges: the lower it
-is, the more that cell helps to join them. The best moves have a low potential for both sides.
+is, the more that cell helps to join them. The best moves lie on the opponent's best paths, where
+those are narrowest, and if possible on one's own too.
 """
 
 from __future__ import annotations
@@ -36,7 +37,9 @@ if TYPE_CHECKING:
 FAR = 200  # the distance of a cell that cannot be reached
 CRAMPED = 20  # added to the potentials of a side that has only paths with no alternatives
 MOST_SLACK = 8  # a cell whose potential is further than this above the best is merely useless
-SLACK_WORTH, POTENTIAL_WORTH = 100, 100
+# Tuned by matches. Blocking counts for more than advancing, or both sides just race to their edges.
+OWN_SLACK_WORTH, SLACK_WORTH, BOTTLENECK_WORTH = 25, 100, 500
+POTENTIAL_WORTH = 100
 
 _BY_CELL = (np.int16, MAX_CELLS + 1)
 _scratch = on_stack(
@@ -47,6 +50,7 @@ _scratch = on_stack(
         voter=_BY_CELL,  # the last of them, so that none counts twice
         queue=_BY_CELL,
         stones=_BY_CELL,  # those of a chain that are still to be visited
+        width=_BY_CELL,  # by distance from an edge, the cells that lie on the best paths
     )
 )
 
@@ -116,11 +120,17 @@ def score_moves(game: Hex, pos: Position, scores: Array) -> int:
     clear_scores(game, scores)
     work, side, best, forced = _scratch(), pos.ply & 1, 0, False
     own, other = _potentials(game, pos, work, side), _potentials(game, pos, work, 1 - side)
+    for distance in range(game.cells + 1):  # which are still the opponent's
+        work.width[distance] = 0
+    for cell in range(game.cells):
+        work.width[min(work.distance[cell], game.cells)] += work.potential[1 - side, cell] == other
     for slot in range(pos.empty_count):
         cell = as_int(pos.empty[slot])
         mine, theirs = work.potential[side, cell], work.potential[1 - side, cell]
-        slack = min(mine - own, MOST_SLACK) + min(theirs - other, MOST_SLACK)
-        score = 1 + SLACK_WORTH * (2 * MOST_SLACK - slack)
+        score = 1 + OWN_SLACK_WORTH * max(MOST_SLACK + own - mine, 0)
+        score += SLACK_WORTH * max(MOST_SLACK + other - theirs, 0)
+        if theirs == other:
+            score += BOTTLENECK_WORTH // work.width[min(work.distance[cell], game.cells)]
         if mine == 2 and completes_line(game, pos, cell, side):
             score = WINNING
         elif theirs == 2 and completes_line(game, pos, cell, 1 - side):

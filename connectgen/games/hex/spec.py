@@ -34,6 +34,7 @@ class HexRules(Rules):
     game = "hex"
     options = (BOARD, Option("swap", bool, "hex: O may answer the first move by taking it over."))
     has_scorer = slanted = takes_boards = True
+    scorer_since = 3
     sgf_game = 11
     record_readers: ClassVar = {"sgf": "records:read_sgf"}
 
@@ -89,11 +90,23 @@ class HexRules(Rules):
         size = self.rows if self.columns == self.rows else f"{self.columns} {self.rows}"
         return [f"boardsize {size}", "clear_board"]
 
+    def gtp_moves(self, moves: Sequence[int]) -> list[tuple[int, str]]:
+        """Engines differ on where a swap leaves the stone, so they are told only the result."""
+        plain = super().gtp_moves(moves)
+        if self.cells not in moves[1:2]:
+            return plain
+        b, a = divmod(moves[0], self.columns)
+        return [(1, self.cell_name(a * self.columns + b)), *plain[2:]]
+
     def cell_name(self, cell: int) -> str:
         return f"{ascii_lowercase[cell % self.columns]}{cell // self.columns + 1}"
 
     def move_name(self, cell: int) -> str:
         return "swap" if cell == self.cells else self.cell_name(cell)
+
+    def sgf_signs(self) -> bytes:
+        """Little Golem's name for the event, or a point with a digit in it."""
+        return rb"EV\[hex\.|;\s*+[BW]\[[a-zA-Z]\d\d?\]"
 
     def sgf_point(self, cell: int) -> str:
         return "swap-pieces" if cell == self.cells else self.cell_name(cell)

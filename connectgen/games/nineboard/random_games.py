@@ -15,8 +15,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from connectgen.core.batch import Array
-from connectgen.core.endings import FULL, LINE
+from connectgen.core.batch import FULL, LINE, Array
 from connectgen.games import relay
 from connectgen.games.interface import Position, stone_of
 from connectgen.games.nested import BOARD_OF, CELL_OF, CELLS, SLOT_OF

@@ -10,8 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from connectgen.core.batch import Array
-from connectgen.core.endings import FULL, LINE
+from connectgen.core.batch import FULL, LINE, Array
 from connectgen.games.interface import Position, log_move, position_layout, stone_of
 from connectgen.games.nested import (
     ALL_SLOTS,

@@ -26,6 +26,10 @@ class NineboardRules(NestedRules):
         super().__post_init__()
         check_choice("--when-full", self.when_full, "anywhere", "draw")
 
+    @property
+    def varied_skills(self) -> int:
+        return 5
+
     def build(self) -> "Game":
         from connectgen.games.nineboard.engine import build
 

@@ -11,9 +11,8 @@ from typing import Any, BinaryIO
 
 import numpy as np
 
-from connectgen.core.batch import NO_RESULT, Array
-from connectgen.core.endings import COUNTED, UNFINISHED, UNSAID
-from connectgen.games.transcripts import MAX_RECORD_BYTES, Claims, NoGame, Transcripts
+from connectgen.core.batch import COUNTED, NO_RESULT, UNFINISHED, UNSAID, Array
+from connectgen.games.transcripts import MAX_RECORD_BYTES, Claims, NoGame, Transcripts, Unreadable
 
 HEADER = np.dtype(
     [("date", "u1", 4), ("games", "<u4"), ("names", "<u2"), ("year", "<u2"), ("board", "u1"),
@@ -26,7 +25,7 @@ GAMES_AT_ONCE = 20_000
 
 _TAG = re.compile(r'\[(\w+)\s+"(.*?)"\s*\]')
 _NOT_MOVES = re.compile(
-    r"\{[^}]*+\}|;.*|\$\d+|\b\d++\s*+\.++|(?:\b[\d/]++[-:][\d/]++|\*)\s*+\Z|[!?]"
+    r"\{[^{}]*+\}|;.*|\$\d+|\b\d++\s*+\.++|(?:(?<![\w/])[\d/]++[-:][\d/]++|\*)\s*+\Z|[!?]"
 )
 _WINNERS = {"1-0": 1, "0-1": -1, "1/2-1/2": 0}
 
@@ -45,9 +44,9 @@ def read_wthor(stream: BinaryIO, charset: str | None) -> Iterator[Transcripts]:
             yield Transcripts(_lines(games["moves"]), _claims(games), "game", numbers)
         count += len(games)
         if len(block) % GAME.itemsize:
-            raise NoGame(f"it ends inside game {count}")
+            raise Unreadable(f"it is cut short: it ends inside game {count}")
     if count != header["games"]:
-        raise NoGame(f"it holds {count:,} games, but its header says {header['games']:,}")
+        raise Unreadable(f"it holds {count:,} games, but its header says {header['games']:,}")
 
 
 def _lines(moves: Array) -> bytes:
@@ -74,15 +73,15 @@ def _claims(games: Array) -> Claims:
 
 def read_pgn(stream: Any, charset: str | None) -> Iterator[Transcripts]:
     """A game is its tags, in square brackets, and then its moves."""
-    file = io.TextIOWrapper(stream, charset or "utf-8-sig", errors="replace")
+    file = io.TextIOWrapper(stream, charset or "utf-8-sig", errors="backslashreplace")
     tags, moves, first, size = dict[str, str](), list[str](), 0, 0
     for number, line in enumerate(iter(partial(file.readline, MAX_RECORD_BYTES), ""), 1):
         found = {name.lower(): text for name, text in _TAG.findall(line[:2000])}
-        if found and (moves or found.keys() & tags):
+        if found and (moves or next(iter(tags), None) in found):  # Edax repeats its Date
             yield _pgn_game(tags, moves, first)
             tags, moves, first, size = {}, [], 0, 0
         if (size := size + len(line)) >= MAX_RECORD_BYTES:
-            raise NoGame(f"line {number} is in a game of over {MAX_RECORD_BYTES >> 20} MB")
+            raise Unreadable(f"line {number} is in a game of over {MAX_RECORD_BYTES >> 20} MB")
         if found:
             tags, first, line = tags | found, first or number, line[line.rindex("]") + 1 :]
         if first and line.strip():

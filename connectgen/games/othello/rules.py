@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from connectgen.core.batch import Array
-from connectgen.core.endings import BLOCKED, FULL
+from connectgen.core.batch import BLOCKED, FULL, Array
 from connectgen.games.interface import Position, log_move, position_layout, set_ply, stone_of
 from connectgen.games.scores import nth_bit
 from connectgen.jit.decorators import inlined

@@ -80,6 +80,10 @@ class OthelloRules(Rules):
     def cell_name(self, cell: int) -> str:
         return f"{LETTERS[cell % self.columns]}{cell // self.columns + 1}"
 
+    def other_names(self) -> dict[str, int]:
+        """A pass, as Edax and the servers write it."""
+        return dict.fromkeys(("pa", "ps", "--"), self.cells)
+
     def how_to_write(self) -> str:
         return f"a cell from a1 to {self.cell_name(self.cells - 1)}, or pass"
 

@@ -68,16 +68,17 @@ def _think(
 ) -> None:
     records, lanes, streams, detail, _, verdicts = asked
     for row, lane in enumerate(lanes):
-        pos, every = records[lane], detail == SCORES
-        move, value, solved = choose(
-            game, patterns, state, work, pos, streams[lane], nodes, noise, every
-        )
+        pos, stream = records[lane], streams[lane]
+        move, value, solved = choose(game, patterns, state, work, pos, stream, nodes, noise, False)
         verdicts.move[row], verdicts.value[row] = move, _as_unit(work, value, solved)
         verdicts.plies_left[row] = _plies_left(value, pos.ply)
         if detail != MOVE:
             verdicts.policy[row, move] = 1
-        for cell in range(game.cells + 1 if every else 0):
+        if detail != SCORES:
+            continue
+        # The scores take a search of their own, so that asking for them changes nothing above.
+        solved = choose(game, patterns, state, work, pos, stream, nodes, noise, True).solved
+        for cell in range(game.cells + 1):
             if game.is_legal(pos, cell):
                 verdicts.scores[row, cell] = _as_unit(work, work.values[cell], solved)
-                verdicts.policy[row, cell] = work.values[cell] == work.values[move]
                 verdicts.plies_by_move[row, cell] = _plies_left(work.values[cell], pos.ply)

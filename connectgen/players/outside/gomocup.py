@@ -23,7 +23,7 @@ REST_SECONDS = 0.005
 
 
 class Gomocup(OutsidePlayer):
-    farewell = "END"
+    farewell, line_end = "END", LINE_END
     rested_at = 0.0
 
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
@@ -42,6 +42,9 @@ class Gomocup(OutsidePlayer):
     def has_opinion(self) -> bool:
         return False
 
+    def is_answer(self, line: str) -> bool:
+        return bool(_MOVE.fullmatch(line))
+
     def ask(self, moves: list[int], legal: Array, opinion: bool) -> Answer:
         time.sleep(max(self.rested_at - time.monotonic(), 0))
         points = [self.rules.cell_name(cell) for cell in moves]
@@ -56,7 +59,7 @@ class Gomocup(OutsidePlayer):
             if line.upper().startswith("ERROR") and lines[0].startswith("TURN"):
                 self.known = [-1]
                 return self.ask(moves, legal, opinion)
-            if line.upper().startswith("ERROR"):
+            if line.upper().startswith(("ERROR", "UNKNOWN")):
                 raise self.process.failure(f"answered {lines[0]!r} with {line[:80]!r}")
             if found := _MOVE.fullmatch(line):
                 break

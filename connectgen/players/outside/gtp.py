@@ -1,32 +1,43 @@
 """`gtp`: an engine of Go, Othello or Hex that speaks the Go Text Protocol, version 2."""
 
-import logging
 import re
+
+import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError
 from connectgen.core.stop import Stop
+from connectgen.engine.cells import name_table
+from connectgen.engine.playthrough import LANE, Playthrough
+from connectgen.engine.positions import Positions
 from connectgen.games.spec import Rules
+from connectgen.jit.rng import PLAYING, streams_for
 from connectgen.players.outside import katago
 from connectgen.players.outside.player import Answer, OutsidePlayer
 from connectgen.players.outside.process import EngineProcess
-from connectgen.players.spec import PlayerSpec
+from connectgen.players.skill import Skill
+from connectgen.players.spec import PlayerSpec, parse_player
 
 COLOURS = ("black", "white")
 CLEANUP, STATUS = "kgs-genmove_cleanup", "final_status_list"
 
-log = logging.getLogger(__name__)
+MAX_ANSWER = 1 << 20
+EXPERT = parse_player(5)
+PLAYOUTS, DEAD_SHARE = 32, 0.9  # a stone is taken for dead if it is lost in so many of them
+_RESPONSE = re.compile(r"[=?](?![=?])")
 
 
 def exchange(process: EngineProcess, command: str, may_refuse: bool = False) -> str | None:
     """The answer's lines, or None for a refusal. Banners and progress before it are skipped."""
     process.send(command)
-    answer: list[str] = []
+    answer, size = list[str](), 0
     for line in process.replies(command):
         if answer and not line:
             break
-        if answer or re.match(r"[=?](?![=?])", line):
+        if answer or _RESPONSE.match(line):
             answer.append(line)
+            if (size := size + len(line)) > MAX_ANSWER:
+                raise process.failure(f"answered {command!r} with over {MAX_ANSWER >> 20} MB")
     if answer[0][0] == "?" and not may_refuse:
         raise process.failure(f"answered {command!r} with {answer[0][:80]!r}")
     return "\n".join(answer)[1:].strip() if answer[0][0] == "=" else None
@@ -46,10 +57,13 @@ class Gtp(OutsidePlayer):
         self.illegal_hint = ": check its ko and suicide settings" * rules.has_cleanup
         self.commands: dict[str, bool] = {}
         self.signs: list[int] = []  # by side, what turns KataGo's values into the mover's
-        self.warned = False
+        self.analyses_in: EngineProcess | None = None  # the process that has been set up for it
 
     def has_opinion(self) -> bool:
         return self.rules.has_cleanup and self._knows(katago.SEARCH)
+
+    def is_answer(self, line: str) -> bool:
+        return bool(_RESPONSE.match(line))
 
     def ask(self, moves: list[int], legal: Array, opinion: bool) -> Answer:
         if self.rules.forced_pass and legal[-1]:
@@ -78,25 +92,30 @@ class Gtp(OutsidePlayer):
         return self._say(f"{verb} {COLOURS[len(moves) & 1]}{more}")
 
     def _set_board(self, moves: list[int]) -> None:
-        known = self.known
-        if known is None or known != moves[: len(known)]:
-            known = []
+        plays, told = self._plays(moves), None if self.known is None else self._plays(self.known)
+        if told is None or told != plays[: len(told)]:
+            told = []
             for command in self.rules.gtp_setup():
                 self._say(command)
-        for ply in range(len(known), len(moves)):
-            name = self.rules.move_name(moves[ply]).replace("swap", "swap-pieces")
+        for play in plays[len(told) :]:
             # An engine that makes forced passes by itself may refuse to be told of one.
-            self._say(f"play {COLOURS[ply & 1]} {name}", name == "pass" and self.rules.forced_pass)
+            self._say(play, play.endswith("pass") and self.rules.forced_pass)
         self.known = moves
 
+    def _plays(self, moves: list[int]) -> list[str]:
+        return [f"play {COLOURS[side]} {name}" for side, name in self.rules.gtp_moves(moves)]
+
     def _note(self, moves: list[int], name: str) -> None:
+        """After its own swap, nobody knows where an engine has put the stone."""
         try:
-            self.known = [*moves, self.rules.parse_move(name)]
+            self.known = None if name == "swap" else [*moves, self.rules.parse_move(name)]
         except UsageError:
             self.known = None
 
     def _analysed(self, moves: list[int]) -> Answer:
-        self.signs = self.signs or self._points_of_view()
+        if self.analyses_in is not self.process:
+            self._say(katago.NO_HANDICAP, may_refuse=True)
+            self.analyses_in, self.signs = self.process, self._points_of_view()
         side = len(moves) & 1
         found = katago.read_search(self.rules, self._generate(katago.SEARCH, moves, katago.AT_END))
         if found.policy:
@@ -131,11 +150,28 @@ class Gtp(OutsidePlayer):
         if self._knows(CLEANUP):
             self.known = None
             return self._generate(CLEANUP, moves)
-        if not self.warned and (not self._knows(STATUS) or self._say(f"{STATUS} dead")):
-            self.warned = True
-            log.warning(
-                "%s does not know %s, so it may pass with dead stones on the board, and lose games "
-                "that it has won: set it up to capture them before it passes",
-                *(self.name, CLEANUP),
+        game, expert = Playthrough(self.rules, moves), Skill(EXPERT, self.rules, self.stop)
+        theirs = game.board == (1 if game.side else -1)
+        if not (theirs & self._dead_stones(game, expert)).any():
+            return "pass"
+        # The expert captures them. The engine is still asked at every turn, and so can defend.
+        move = expert.choose(game.positions, LANE, streams_for(0, PLAYING, np.array([len(moves)])))
+        if move[0] == self.rules.cells:
+            raise self.process.failure(
+                f"passed with dead stones on the board, and does not know {CLEANUP}: set it up to "
+                "capture them before it passes"
             )
-        return "pass"
+        self._set_board([*moves, int(move[0])])
+        return self.rules.move_name(move[0])
+
+    def _dead_stones(self, game: Playthrough, expert: Skill) -> Array:
+        """By cell: those that the engine lists or, if it cannot, those lost in playouts."""
+        if self._knows(STATUS):
+            names = self._say(f"{STATUS} dead").upper().split()
+            return np.isin(name_table(self.rules)[:-1], names)
+        positions, lanes = Positions(self.rules, PLAYOUTS), np.arange(PLAYOUTS)
+        positions.as_bytes[:], streams = game.positions.as_bytes, streams_for(0, PLAYING, lanes)
+        while len(live := np.flatnonzero(positions.records["end"] == 0)):
+            positions.play(live, expert.choose(positions, live, streams))
+        kept = positions.records["board"][:, : self.rules.cells] == game.board
+        return np.asarray(kept.mean(axis=0) <= 1 - DEAD_SHARE)

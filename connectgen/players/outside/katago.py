@@ -10,6 +10,8 @@ from connectgen.games.spec import Rules
 from connectgen.players.outside.player import Answer
 
 SEARCH, NETWORK = "kata-genmove_analyze", "kata-raw-nn 0"
+# Or it adapts its search to a komi that looks like a handicap, which pulls its values toward level.
+NO_HANDICAP = "kata-set-param playoutDoublingAdvantage 0"
 AT_END = " 100000"  # the hundredths of a second between reports, so that only the last is made
 
 

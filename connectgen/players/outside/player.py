@@ -3,22 +3,25 @@
 import logging
 import math
 import shutil
+import time
 from abc import abstractmethod
 from collections.abc import Mapping
 from contextlib import suppress
+from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.core.errors import RunError, UsageError
-from connectgen.core.stop import Stop
+from connectgen.core.stop import Stop, Stopped
 from connectgen.engine.positions import FORFEIT_MOVE, RESIGN, Positions
 from connectgen.games.spec import Rules
 from connectgen.players.interface import MOVE, POLICY, Player, PositionError, Verdicts
 from connectgen.players.outside.process import EngineFailure, EngineProcess, split_command
 from connectgen.players.spec import PlayerSpec
 
+LONGEST_PATIENCE = 5.0
 log = logging.getLogger(__name__)
 
 
@@ -31,17 +34,19 @@ class Answer(NamedTuple):
 class OutsidePlayer(Player):
     has_scores = False
     farewell = ""  # the command that asks the engine to quit
+    line_end = "\n"
     illegal_hint = ""
 
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         super().__init__(spec, rules, stop)
         self.command = split_command(spec["cmd"])
         self.name = f"the {spec.name} engine {self.command[0]!r}"
-        if not shutil.which(self.command[0]):
+        if not (program := shutil.which(self.command[0])):
             raise RunError(f"{self.name} was not found: give its full path")
+        self.command[0] = str(Path(program).absolute())  # engines look for their files beside it
         self._process: EngineProcess | None = None
         self.known: list[int] | None = None  # the moves on the engine's board
-        self.forfeits = False
+        self.asking = self.slowest = 0.0  # seconds, for `_require_in_step`
 
     @staticmethod
     def move_seconds(spec: PlayerSpec, rules: Rules) -> float:
@@ -57,6 +62,27 @@ class OutsidePlayer(Player):
     def ask(self, moves: list[int], legal: Array, opinion: bool) -> Answer:
         """The engine's move after these. With `opinion`, also any value and policy that it has."""
 
+    @abstractmethod
+    def is_answer(self, line: str) -> bool:
+        """Whether `ask` would take this line for one."""
+
+    def _require_in_step(self, detail: int) -> None:
+        """An answer too many would shift all the later ones to the wrong positions.
+
+        An engine that is one behind always has an answer on its way, and only waiting shows that.
+        So a label waits after every batch, and a player whenever it costs little of its time.
+        """
+        patience = min(2 * self.slowest + 0.002, LONGEST_PATIENCE)
+        if detail >= POLICY or self.asking > 30 * patience:
+            self._require_silence(patience)
+            self.asking = self.slowest = 0
+
+    def _require_silence(self, patience: float) -> None:
+        for line in filter(
+            self.is_answer, self._process.unasked(patience) if self._process else ()
+        ):
+            raise self.process.failure(f"gave the answer {line[:40]!r}, which nobody asked for")
+
     def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
         if positions.records["from_board"][lanes].any():
             raise UsageError(f"{self.name} is told the moves, so it cannot start from a board")
@@ -64,14 +90,26 @@ class OutsidePlayer(Player):
         verdicts.value[:] = np.nan
         for row, legal in enumerate(positions.view(lanes).legal):
             moves = positions.moves_in(lanes[row])
+            began, was_running = time.monotonic(), bool(self._process)
             try:
+                self._require_silence(0)
                 answer = self.ask(moves, legal, detail != MOVE)
                 verdicts.move[row] = move = self._legal_move(answer.move, moves, legal)
+                took = (time.monotonic() - began) * was_running  # starting up is no answer's time
+                self.asking, self.slowest = self.asking + took, max(self.slowest, took)
+                if row == len(lanes) - 1:
+                    self._require_in_step(detail)
+            except Stopped:  # it is still thinking, so there is no point in asking it to quit
+                self.close(patience=0)
+                raise
             except EngineFailure as failure:
                 verdicts.move[row] = self._after_failure(failure, int(lanes[row]), moves)
                 continue
+            if move == RESIGN:  # so it takes every move for a loss
+                verdicts.value[row], verdicts.policy[row] = -1, legal
+                continue
             verdicts.value[row] = answer.value
-            for cell, weight in (answer.policy or {move: move != RESIGN}).items():
+            for cell, weight in (answer.policy or {move: 1}).items():
                 verdicts.policy[row, cell] = weight * legal[cell]
         return verdicts
 
@@ -94,9 +132,6 @@ class OutsidePlayer(Player):
         log.warning("a forfeit: %s", error)
         return FORFEIT_MOVE
 
-    def forfeit_failures(self) -> None:
-        self.forfeits = True
-
     def set_rules(self, rules: Rules) -> None:
         super().set_rules(rules)
         self.known = None
@@ -105,5 +140,5 @@ class OutsidePlayer(Player):
         process, self._process, self.known = self._process, None, None
         if process:
             if self.farewell:
-                process.send(self.farewell)
+                process.send(self.farewell, self.line_end)
             process.close(patience)

@@ -1,15 +1,19 @@
 """An outside engine's process: lines in and out, with a time limit, and never through a shell."""
 
+import io
+import os
 import queue
 import re
 import shlex
+import signal
 import subprocess
 import sys
 import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterator
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from subprocess import DEVNULL, PIPE
 from typing import Any
 
 from connectgen.core.errors import RunError, UsageError, reporting
@@ -17,6 +21,9 @@ from connectgen.core.stop import Stop
 
 MAX_LINE = 1 << 16
 QUIT_SECONDS = 1.0
+# Leads the engine's process group, and kills all of it once its input closes. The system closes
+# that however connectgen ends, so neither an engine nor its children can outlive the run.
+_WARDEN = ["/bin/sh", "-c", "read _; kill -KILL 0"]
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")  # dropped, as GTP 2, 3.1 says
 
 
@@ -37,19 +44,22 @@ def split_command(text: str) -> list[str]:
 
 
 class EngineProcess:
-    """Threads read its output, so that waiting for an answer can time out."""
+    """Threads read its output and write its input, so that any wait for it can time out."""
 
     def __init__(self, name: str, command: list[str], timeout: float, stop: Stop) -> None:
         self.name, self.timeout, self.stop = name, timeout, stop
-        with reporting(RunError, f"start {name}"):
+        with reporting(RunError, f"start {name}"), ExitStack() as started:
+            self.warden = None
+            if sys.platform != "win32":
+                self.warden = subprocess.Popen(_WARDEN, stdin=PIPE, stdout=DEVNULL, process_group=0)
+                started.enter_context(self.warden)
+            group = self.warden.pid if self.warden else None
             self.process = subprocess.Popen(
-                command,
-                stdin=subprocess.PIPE,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                encoding="utf-8",
-                errors="replace",
+                command, stdin=PIPE, stdout=PIPE, stderr=PIPE, process_group=group
             )
+            started.pop_all()
+        self.outbox: queue.SimpleQueue[bytes] = queue.SimpleQueue()
+        threading.Thread(target=_write, args=(self.outbox, self.process.stdin), daemon=True).start()
         self.lines: queue.Queue[str] = queue.Queue(maxsize=1000)
         self.complaints: deque[str] = deque(maxlen=3)
         _listen(self.process.stdout, self.lines.put)
@@ -60,8 +70,16 @@ class EngineProcess:
             self.complaints.append(line.strip()[:300])
 
     def send(self, text: str, end: str = "\n") -> None:
-        with suppress(OSError):  # a dead engine shows when its answer is awaited
-            print(text.replace("\n", end), end=end, file=self.process.stdin, flush=True)
+        self.outbox.put(f"{text}\n".replace("\n", end).encode())
+
+    def unasked(self, patience: float = 0) -> Iterator[str]:
+        """The lines that it has printed since its last answer, or prints within so many seconds."""
+        deadline = time.monotonic() + patience
+        with suppress(queue.Empty):
+            for _ in range(self.lines.maxsize):
+                if not (line := self.lines.get(timeout=max(deadline - time.monotonic(), 0))):
+                    return self.lines.put(line)  # its death shows when an answer is awaited
+                yield _plain(line)
 
     def replies(self, question: str, reminder: Callable[[], None] | None = None) -> Iterator[str]:
         """Its next lines, stripped. Raises EngineFailure if it dies or the time runs out first.
@@ -79,7 +97,7 @@ class EngineProcess:
             if not line:
                 self.stderr_listener.join(QUIT_SECONDS)
                 raise self.failure(f"died before it answered {question!r}")
-            yield (line := _CONTROL_CHARACTERS.sub("", line).strip())
+            yield (line := _plain(line))
             said = f", and printed {line[:80]!r} last" if line else said
         raise self.failure(
             f"did not answer {question!r} in {self.timeout:g} s{said}: if it is only slow, "
@@ -91,9 +109,12 @@ class EngineProcess:
         return EngineFailure(f"{self.name} {what}{words}")
 
     def close(self, patience: float = QUIT_SECONDS) -> None:
-        with suppress(OSError, subprocess.TimeoutExpired):
-            self.process.stdin.close()  # type: ignore[union-attr]
+        self.outbox.put(b"")
+        with suppress(subprocess.TimeoutExpired):
             self.process.wait(patience)
+        if self.warden:
+            with self.warden, suppress(OSError):
+                os.killpg(self.warden.pid, signal.SIGKILL)
         self.process.kill()
         self.process.wait()
         self.lines.maxsize = 0  # so that the thread that fills it can finish
@@ -101,12 +122,24 @@ class EngineProcess:
             self.lines.get_nowait()
 
 
+def _plain(line: str) -> str:
+    return _CONTROL_CHARACTERS.sub("", line).strip()
+
+
+def _write(outbox: queue.SimpleQueue[bytes], pipe: Any) -> None:
+    """Until an empty message. A dead engine shows when its answer is awaited."""
+    with suppress(OSError), pipe:
+        while message := outbox.get():
+            pipe.write(message)
+            pipe.flush()
+
+
 def _listen(output: Any, hear: Callable[[str], None]) -> threading.Thread:
     """Pass on each line, and then an empty one."""
 
     def listen() -> None:
-        with output:
-            while line := output.readline(MAX_LINE):
+        with io.TextIOWrapper(output, "utf-8", "replace") as text:
+            while line := text.readline(MAX_LINE):
                 hear(line)
         hear("")
 

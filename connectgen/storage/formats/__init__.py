@@ -13,7 +13,7 @@ from typing import NamedTuple
 from connectgen.core.errors import UsageError
 from connectgen.games.registry import PRESETS
 
-CODECS = {"gz": "gzip", "zst": "zstd"}
+CODECS = {"gz": "gzip", "zst": "zstd", "bz2": "bz2"}
 
 
 class Format(NamedTuple):
@@ -34,7 +34,8 @@ FORMATS = {
 }
 # Other people's records, which `reading.records` opens. KataGo's `.sgfs` has an SGF record a line.
 _GAMES_OWN = (suffix for rules in PRESETS.values() for suffix in rules.record_readers)
-RECORD_SUFFIXES = (*dict.fromkeys(("sgf", "sgfs", *_GAMES_OWN)), "txt", "csv")
+SGF = ("sgf", "sgfs", "hsgf")
+RECORD_SUFFIXES = (*dict.fromkeys((*SGF, *_GAMES_OWN)), "txt", "csv")
 ARCHIVES = ("zip", "tar", "tar.gz", "tgz", "tar.bz2", "tar.xz")
 
 
@@ -74,6 +75,8 @@ def encoding_of(name: str, *, writing: bool, stated: str | None = None) -> Encod
             f"{', '.join(usable)} (text ones also with .gz or .zst), "
             f"{'' if writing else 'zip, tar, '}or a folder, NAME/"
         )
+    if writing and compression == "bz2":
+        raise UsageError(f"cannot write {name}: compress with .gz or .zst")
     if compression and words[-1] == PARQUET.suffix:
         raise UsageError(f"{name}: Parquet is compressed already, so drop the .{compression}")
     return Encoding(words[-1], compression)

@@ -39,6 +39,10 @@ class RowForm(NamedTuple):
     padding: int = PADDING  # fills the short rows of `tokens`
     tasks: TaskLayout | None = None  # for rows that become text
 
+    def columns(self, rows: Rows) -> list[str]:
+        """Their names in a file."""
+        return list(self.tasks.table(rows).column_names if self.tasks else rows)
+
 
 def _by_token(rows: Rows) -> set[str]:
     return rows.keys() & _BY_TOKEN if "tokens" in rows else set()

@@ -157,6 +157,8 @@ class _Reader:
                 source: Any = self.sources.popleft()
                 try:
                     if decoded is None and not failed:
+                        if self.skipped and not first:
+                            raise DataError(f"{source.name} holds no games: {self.skipped[0]}")
                         _check_count(source, first)
                     elif not failed:
                         stored = self.locate(decoded, source, first)

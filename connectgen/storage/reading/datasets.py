@@ -18,9 +18,14 @@ from typing import Any
 from connectgen.core.errors import DataError, UsageError, reporting
 from connectgen.games.spec import Rules
 from connectgen.storage.folder import Folder, folder_manifest
-from connectgen.storage.formats import FORMATS, Encoding, encoding_of
+from connectgen.storage.formats import ARCHIVES, FORMATS, Encoding, encoding_of
 from connectgen.storage.formats.interface import Input, Source
-from connectgen.storage.formats.records.archives import Collection, archive_suffix, files_under
+from connectgen.storage.formats.records.archives import (
+    Collection,
+    archive_suffix,
+    files_under,
+    holds_records,
+)
 from connectgen.storage.formats.records.move_lists import has_moves_column
 from connectgen.storage.formats.text import clipboard
 from connectgen.storage.formats.text.common import open_stream
@@ -162,8 +167,8 @@ def _open(name: str, stated: Stated, spooled: ExitStack) -> Dataset | Collection
         return _dataset(clipboard.read_string(name, stated.rules))
     with reporting(DataError, f"read {name}"):
         if name != STDIN and path.is_dir():
-            if folder_manifest(path) is None and (files := files_under(path)):
-                return Collection(name, files)
+            if folder_manifest(path) is None and holds_records(files := files_under(path)):
+                return Collection(name, files, is_mixed=True)
             folder = Folder.open(path)
             return Dataset(name, folder.manifest, folder.manifest.rules, folder=folder)
         manifest = None
@@ -173,10 +178,15 @@ def _open(name: str, stated: Stated, spooled: ExitStack) -> Dataset | Collection
         elif suffix := not stated.format and archive_suffix(name):
             encoding = Encoding(suffix)
         else:
+            if path.suffix.lower() == ".npz":
+                raise UsageError(
+                    f"{name} holds training rows or a model, and not games: open it with "
+                    "numpy.load, or give the games that it was made from"
+                )
             encoding = encoding_of(name, writing=False, stated=stated.format)
             manifest = read_sidecar(path) if encoding.suffix in SIDECARS else None
         if encoding.suffix not in FORMATS or encoding.suffix == "sgf":
-            return Collection(name, [Input(name, path, encoding)])
+            return Collection(name, [Input(name, path, encoding)], encoding.suffix in ARCHIVES)
         if _holds_lines(path, encoding, manifest):
             from connectgen.storage.reading.records import open_lines
 

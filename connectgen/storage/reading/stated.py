@@ -17,11 +17,12 @@ class Stated:
     charset: str | None = None  # of records that do not name theirs
 
     @classmethod
-    def of(cls, rules: Rules | None) -> "Stated":
+    def of(cls, rules: Rules | None, charset: str | None = None) -> "Stated":
         if rules is None:
             return cls()
         values = rules.to_json() | {"board": (rules.columns, rules.rows)}
-        return cls(rules.game, {option.name: values[option.name] for option in rules.options})
+        options = {option.name: values[option.name] for option in rules.options}
+        return cls(rules.game, options, charset=charset)
 
     @property
     def rules(self) -> Rules | None:

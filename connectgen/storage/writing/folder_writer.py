@@ -31,6 +31,7 @@ from connectgen.storage.writing.staging import Staged, write_whole
 
 MAX_PART_GAMES = 200_000
 MAX_PART_MOVES = 20_000_000
+LEAST_PART_PLIES = 5000  # however slow the players, or a folder would be mostly Parquet's footers
 _JOINING, _REPLACING = "joining", "replacing"  # the hidden files that a live run holds
 
 
@@ -174,6 +175,14 @@ def require_same(path: Path, begun: dict[str, Any], wanted: dict[str, Any]) -> N
         if begun.get(key) != wanted[key]
     ]:
         raise UsageError(f"cannot continue {path}: it has {'; '.join(differences)}")
+
+
+def require_same_code(path: Path, begun: Manifest, wanted: Manifest) -> None:
+    if begun.code and begun.code != wanted.code:
+        raise UsageError(
+            f"cannot continue {path}: a file that the player's cmd or fn names has changed since "
+            "it was begun. Put that file back, or start again with --force"
+        )
 
 
 class Written(NamedTuple):

@@ -17,6 +17,7 @@ from connectgen.core.errors import ConnectgenError, RunError, UsageError
 from connectgen.games.registry import VARYING
 from connectgen.parallel.interrupts import uninterrupted
 from connectgen.parallel.pool import Pool
+from connectgen.selfplay.settings import Settings
 from connectgen.storage.formats import Encoding, Format, encoding_of
 from connectgen.storage.manifest import Manifest
 from connectgen.storage.paths import is_folder_name, real_path
@@ -111,6 +112,12 @@ class Outputs:
             self.warn_of_loss("the search targets", lambda kind: kind.text)
         if any(run.openings for run in self.plan.runs):
             self.warn_of_loss("the opening column")
+
+    def require_room_for_targets(self, settings: Settings) -> None:
+        """For games that are yet to be played, whose searches would be lost for good."""
+        sinks = (*self.files, *self.streams)
+        if settings.targets and not self.folders and all(s.encoding.format.text for s in sinks):
+            raise UsageError("--targets needs an output that keeps them: -o NAME.parquet or NAME/")
 
     def warn_of_loss(
         self, what: str, loses: Callable[[Format], bool] = lambda kind: not kind.holds_records

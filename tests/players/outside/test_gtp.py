@@ -116,9 +116,32 @@ def test_an_engine_that_passes_is_asked_to_capture_dead_stones(gnugo):
     assert json.loads(done.out)["pairs"][0]["losses"] == 10 and "Warning" not in done.err
 
 
-def test_an_engine_that_cannot_clean_up_draws_one_warning():
-    done = cli(f"generate go --board 3 -p {engine('pass')} -n 4 -j 2 --no-output")
-    assert done.err.count("kgs-genmove_cleanup") == 1
+PASSER = """
+import sys
+for line in sys.stdin:
+    word, *rest = line.split()
+    open("heard", "a").write(line)
+    known = "true" if rest == sys.argv[2:3] else "false"
+    answers = {"genmove": sys.argv[1], "known_command": known, "final_status_list": "A1"}
+    print("=", answers.get(word, ""), end="\\n\\n", flush=True)
+"""
+
+
+@pytest.mark.parametrize("knows", ["final_status_list", "nothing"])
+def test_an_engine_that_cannot_clean_up_does_not_pass_with_dead_stones_left(knows):
+    Path("passer.py").write_text(PASSER)
+    player = f"gtp:cmd={sys.executable} passer.py pass {knows}"
+    wall = "C1 A1 C2 pass C3 pass C4 pass C5 pass"
+    for moves, passes in ((wall, False), (wall.replace("A1", "pass"), True)):
+        (move,) = connectgen.analyze([moves], game="go", board=5, player=player)["move"]
+        assert (move == 25) == passes
+
+
+def test_after_a_swap_an_engine_is_told_the_mirrored_stone():
+    Path("passer.py").write_text(PASSER)
+    player = f"gtp:cmd={sys.executable} passer.py e5"
+    connectgen.analyze(["b1 swap c3"], game="hex", board=5, swap=True, player=player)
+    assert "clear_board\nplay white a2\nplay black c3\ngenmove white" in Path("heard").read_text()
 
 
 def test_banners_progress_and_control_characters_are_skipped_and_the_engine_is_asked_to_quit():
@@ -169,10 +192,13 @@ def test_whole_matches_with_grhino_include_passes(grhino):
 # White is ahead just if the komi is positive. Its argument says whose win rate it reports.
 KATAGO = """
 import sys
+plain, white = False, 0.5
 for line in sys.stdin:
     word, *rest = line.split()
     answer = "true" if word == "known_command" and "kata" in rest[0] else ""
-    if word == "komi":
+    if word == "kata-set-param":
+        plain = rest == ["playoutDoublingAdvantage", "0"]
+    if word == "komi" and plain:
         white = 0.9 if float(rest[0]) > 0 else 0.1
     if word == "kata-genmove_analyze":
         rate = white if {"mover": rest[0]}.get(sys.argv[1], sys.argv[1]) == "white" else 1 - white

@@ -60,10 +60,13 @@ GAMES = {"gtp": "hex --board 5", "gomocup": "connect --board 5", "program": "con
 every_protocol = pytest.mark.parametrize("protocol", GAMES)
 
 
+OUTPUTS = "--opening 0 --seed 1 -o g.parquet -o g.csv"
+
+
 def match(protocol, habit, keys=""):
     Path("engine.py").write_text(ENGINE)
     player = f"'{protocol}:cmd={sys.executable} -S engine.py {protocol} {habit}{keys}'"
-    return f"match {GAMES[protocol]} -p {player} -p 1 -n 2 -j 1 --seed 1 -o g.parquet -o g.csv"
+    return f"match {GAMES[protocol]} -p {player} -p 1 -n 2 -j 1 {OUTPUTS}"
 
 
 @every_protocol
@@ -113,12 +116,6 @@ def test_gomocup_is_told_the_rule_the_limits_and_whose_stones_they_are():
     assert "five in a row" in refusal("generate connect4 -p gomocup:cmd=true")
 
 
-def test_a_hex_engine_is_told_of_a_swap():
-    Path("o.txt").write_text("b1 swap")
-    cli(match("gtp", "behaves") + " --swap --openings o.txt --forfeit")
-    assert "play white swap-pieces" in Path("heard").read_text()
-
-
 def test_the_example_bot_plays_passes_a_test_and_labels():
     bot = f"'program:cmd={sys.executable} -S {ROOT}/examples/connect4_bot.py'"
     report = cli_json(
@@ -141,7 +138,11 @@ def test_a_programs_bad_answer_is_named(answer, cause):
 
 
 def test_an_engine_without_values_records_no_targets():
-    assert "gives values" in refusal("generate connect4 -p 'program:cmd=yes 4' --targets")
+    Path("first.py").write_text(
+        "import sys\nfor line in sys.stdin: print(min('1234567', key=line.count), flush=True)"
+    )
+    never = f"'program:cmd={sys.executable} first.py'"
+    assert "gives values" in refusal(f"generate connect4 -p {never} --targets")
 
 
 def test_an_engine_that_drops_the_command_after_its_move_is_asked_again():

@@ -151,9 +151,9 @@ def test_row_groups_know_their_ranges():
 
 
 @pytest.mark.slow
-def test_the_first_release_reads_todays_files(tmp_path):
+def test_the_first_release_of_this_format_reads_todays_files(tmp_path):
     archive = subprocess.run(
-        ["git", "archive", "fcc6c3c", "connectgen"], cwd=ROOT, capture_output=True
+        ["git", "archive", "b16bb58", "connectgen"], cwd=ROOT, capture_output=True
     )
     if archive.returncode:
         pytest.skip("this checkout lacks the history of the first release")
@@ -165,7 +165,7 @@ def test_the_first_release_reads_todays_files(tmp_path):
     sources = [
         str(tmp_path / name) for name in ("a.parquet", "b", "c.json.zst", "d.parquet", "e.parquet")
     ]
-    script = "import connectgen, sys; assert connectgen.__version__ == '0.1.0'\n"
+    script = "import connectgen, sys; assert connectgen.__version__ == '0.2.0'\n"
     script += "for name in sys.argv[1:]:\n"
     script += "    print(connectgen.read(name).select(['moves', 'result']).to_pydict())"
     theirs = subprocess.check_output(

@@ -284,8 +284,8 @@ def test_a_record_that_is_no_game_is_named_with_its_cause(text, cause):
             GAME.replace("Ann]", "\u80fd]CA[Shift_JIS]").encode("shift_jis"),
             "\u80fd",
         ),  # its second byte is \
-        (GAME.replace("Ann]", "\xe9]").encode("latin-1"), "\xe9"),
-        (GAME.replace("Ann]", "\xe9]CA[none such]").encode("latin-1"), "\ufffd"),
+        (GAME.replace("Ann]", "\xe9]").encode("latin-1"), r"\xe9"),
+        (GAME.replace("Ann]", "\xe9]CA[none such]").encode("latin-1"), r"\xe9"),
         (
             (
                 "\ufeffFrom: a (friend)\r\n" + GAME.replace(";", "\r\n; ").replace("SZ", "SiZe")
@@ -402,8 +402,7 @@ def test_records_are_decoded_before_they_are_parsed(name, codec, label, caplog):
             == [{"player_x": name, "result": -1}] * 3
         )
     assert not warnings_in(caplog) and name in cli(f"show g.sgf --encoding {codec}").out
-    read(record.encode())
-    assert "--encoding" in warnings_in(caplog)
+    assert read(record.encode())["player_x"][0].as_py() == name
     assert "--encoding" in refusal("stats g.sgf --encoding zlib")
 
 

@@ -25,7 +25,7 @@ from connectgen.storage.reading.datasets import open_datasets
 from connectgen.storage.reading.stated import Stated
 from connectgen.storage.writing.outputs import Destination, Outputs
 
-GOOD = sorted(path.name for path in SAMPLES.iterdir() if not path.name.startswith("bad-"))
+GOOD = sorted(path.name for path in SAMPLES.glob("*.*") if not path.name.startswith("bad-"))
 
 
 CSV, REPORT = (SAMPLES / "clean.csv").read_text(), (SAMPLES / "original.json").read_text()

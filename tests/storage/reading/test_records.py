@@ -1,5 +1,6 @@
 """Other people's records, apart from Go's, and archives of any."""
 
+import bz2
 import gzip
 import io
 import json
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
-from helpers import EVERY_VARIANT, ROOT, cli, cli_json, refusal, warnings_in
+from helpers import EVERY_VARIANT, ROOT, SAMPLES, cli, cli_json, manifest_of, refusal, warnings_in
 
 import connectgen
 from connectgen import DataError
@@ -227,3 +228,121 @@ def test_stored_files_of_the_later_kinds_still_open():
     cli(f"stats {stored}/tasks --card c.md")
     assert "the right answers" in Path("c.md").read_text()
     assert cli_json(f"analyze othello -p master:nodes=9,path={stored}/patterns.npz")["move"]
+
+
+RECORDS = SAMPLES / "records"
+
+
+def plies_in(path, **options):
+    return connectgen.read(path, **options)["plies"].to_pylist()
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "rules", "results", "plies"),
+    [
+        ("league", {}, {"game": "connect", "exact": False}, [1], [9]),
+        ("hex-folder", {}, {"game": "hex"}, [1, -1, 1], [5, 6, 5]),
+        ("standard-league.psq", {}, {"exact": True}, [-1], [12]),
+        ("little-golem.hsgf", {}, {"game": "hex"}, [1], [5]),
+        ("othello-passes.txt", {"game": "othello"}, {}, [None] * 3, [10] * 3),
+        ("two-dates.pgn", {}, {"game": "othello"}, [1], [9]),
+    ],
+)
+def test_records_as_other_programs_write_them(name, options, rules, results, plies):
+    table = connectgen.read(RECORDS / name, **options)
+    assert (table["result"].to_pylist(), table["plies"].to_pylist()) == (results, plies)
+    assert rules.items() <= manifest_of(table)["rules"].items()
+
+
+def test_little_golem_is_hex_whatever_its_suffix_and_swaps():
+    Path("g.sgf").write_text("(;FF[4]EV[hex.ch]SZ[3]RE[B];W[ba];B[swap];W[cc];B[resign])")
+    table = connectgen.read("g.sgf")
+    assert (table["moves"].to_pylist(), table["result"].to_pylist()) == ([[256, 65535, 514]], [1])
+
+
+def test_leagues_of_other_rules_are_named():
+    standard = (RECORDS / "standard-league.psq").read_text()
+    Path("caro.psq").write_text(standard.replace("Standard1", "Caro"))
+    assert "Caro" in refusal("stats caro.psq", 1)
+    mixed = f"{RECORDS}/standard-league.psq {RECORDS}/league/0_0_1_1.psq"
+    assert "1 with --exact, 1 with --no-exact" in refusal(f"stats {mixed}")
+    done = cli(f"stats {mixed} --no-exact --json")
+    assert json.loads(done.out)["x_wins"] == 1 and "left out 1 records with --exact" in done.err
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("g.csv", "moves\nf5d6c3\nf5f6e6\nmoves\nc4e3f6\n"),
+        ("g.csv", "\ufeffid,moves\n1,f5d6c3\n2,f5f6e6\n\ufeffmoves,id\nc4e3f6,3\n"),
+        ("g.csv", "game moves,note\nf5d6c3,won in four moves\nf5f6e6,\nc4e3f6,\n"),
+        ("g.csv", "My best moves\nmoves\nf5d6c3\nf5f6e6\nc4e3f6\n"),
+        ("g.txt", "\ufefff5d6c3\nf5f6e6\n\ufeffc4e3f6\n"),
+    ],
+)
+def test_joined_files_lose_no_game(name, text):
+    Path(name).write_text(text)
+    assert plies_in(name, game="othello") == [3, 3, 3]
+
+
+@pytest.mark.parametrize("name", ["clean.csv", "blank-lines.jsonl", "clipboard.txt"])
+def test_our_own_formats_may_be_joined_with_byte_order_marks(name):
+    Path(name).write_bytes(2 * (b"\xef\xbb\xbf" + (SAMPLES / name).read_bytes() + b"\n"))
+    assert len(plies_in(name, game="tictactoe")) == 8
+
+
+def test_every_record_of_the_game_in_a_folder_is_read_and_the_rest_is_counted():
+    Path("d").mkdir(), Path("elsewhere").mkdir()
+    Path("d/new.txt").write_text("f5d6\n")
+    Path("d/README.txt").write_text("Games look like this:\nf5d6c3\n")
+    Path("d/notes.txt").write_text("Collected in\n2021\n")
+    Path("d/go.sgf").write_text("(;SZ[9];B[aa])")
+    Path("elsewhere/a.pgn.bz2").write_bytes(bz2.compress((RECORDS / "two-dates.pgn").read_bytes()))
+    Path("d/link").symlink_to("../elsewhere"), Path("elsewhere/loop").symlink_to("../d")
+    with zipfile.ZipFile("d/old.zip", "w") as archive:
+        archive.writestr("old.txt", "f5d6c3\n")
+        archive.writestr("inner.zip", "")
+    done = cli("verify d --game othello")
+    assert "All 3 games" in done.out and "1 .sgf, 2 .txt, 1 .zip" in done.err
+    assert sorted(plies_in("d", game="othello")) == [2, 3, 9]
+    assert "othello and go" in refusal("verify d")
+    Path("d/go.sgf").unlink()
+    assert plies_in("d") == [9] and "4 .txt, 1 .zip; lines need --game" in cli("verify d").err
+
+
+def test_what_is_left_out_is_counted_truly():
+    Path("g.txt").write_text("game f5d6c3\ngame f5f6e6\nf5d6\n")
+    assert cli_json("verify g.txt --game othello", 1)["invalid"] == 2
+    games = "".join(f'[Event "{n}"]\n1. f5 d6\n' for n in range(40_000))
+    for name, text in (
+        ("g.pgn.gz", games),
+        ("g.sgf.gz", games.replace('[Event "', "(;SZ[9];B[aa]C[").replace('"]\n1. f5 d6', "])")),
+    ):
+        whole = gzip.compress(text.encode())
+        Path(name).write_bytes(whole[: len(whole) // 2])
+        said = cli(f"stats {name} --skip-invalid", None).err
+        assert "cut short" in said and "later games are missing" in said
+
+
+def test_sgf_is_utf_8_unless_it_says_otherwise_and_keeps_other_bytes():
+    def name(written, **options):
+        Path("g.sgf").write_bytes(b"(;SZ[9]" + written + b";B[aa])")
+        return connectgen.read("g.sgf", **options)["player_x"][0].as_py()
+
+    assert name("PB[Zoë]".encode()) == name(b"CA[latin-1]PB[Zo\xeb]") == "Zoë"
+    assert (name(b"PB[Zo\xeb]"), name(b"PB[Zo\xeb]", encoding="latin-1")) == ("Zo\\xeb", "Zoë")
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("g.psq", "\n" * 900_000, "does not begin"),
+        ("g.pgn", '[Event "x"]\n' + "{ " * 400_000, "not a move"),
+        ("g.pgn", '[Event "x"]\n' + "1/" * 400_000, "not a move"),
+        ("g.sgf", "(;SZ[9]C[" + "x" * (17 << 20) + "];B[aa])", "limit of 16 MB"),
+    ],
+    ids=range(4),
+)
+def test_files_that_would_take_quadratic_time_or_pass_a_limit_are_refused(name, text, cause):
+    Path(name).write_text(text)
+    assert cause in refusal(f"stats {name}", 1)

@@ -15,8 +15,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from connectgen.core.batch import Array
-from connectgen.core.endings import FULL, LINE
+from connectgen.core.batch import FULL, LINE, Array
 from connectgen.games.connect.scorer import step_of, windows
 from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.interface import Position, stone_of

@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from connectgen.core.batch import Array
-from connectgen.core.endings import FULL, LINE
+from connectgen.core.batch import FULL, LINE, Array
 from connectgen.games import relay
 from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.interface import Position, stone_of

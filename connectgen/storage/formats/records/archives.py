@@ -5,7 +5,7 @@ import re
 import tarfile
 import zipfile
 import zlib
-from collections.abc import Callable, Container, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
 from lzma import LZMAError
@@ -13,16 +13,17 @@ from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
 from connectgen.core.errors import DataError
-from connectgen.games.transcripts import NoGame
-from connectgen.storage.formats import ARCHIVES, RECORD_SUFFIXES, Encoding
+from connectgen.games.transcripts import Unreadable
+from connectgen.storage.formats import ARCHIVES, CODECS, RECORD_SUFFIXES, Encoding
 from connectgen.storage.formats.interface import Input
 from connectgen.storage.formats.text.common import decompressing, open_stream
+from connectgen.storage.paths import real_path
 
 MAX_MEMBERS = 500_000
 MAX_MEMBER_BYTES = 256 << 20
 MAX_UNPACKED_BYTES = 4 << 30
 
-_NAME = re.compile(rf"[^.].*\.({'|'.join(RECORD_SUFFIXES)})(?:\.(gz|zst))?")
+_NAME = re.compile(rf".+\.({'|'.join(RECORD_SUFFIXES)})(?:\.({'|'.join(CODECS)}))?")
 _DAMAGE = (OSError, EOFError, tarfile.TarError, zipfile.BadZipFile, zlib.error, LZMAError)
 
 
@@ -31,6 +32,7 @@ class Collection(NamedTuple):
 
     name: str
     files: list[Input]
+    is_mixed: bool = False  # a folder or an archive, which may hold notes and other games too
 
 
 class RecordFile(NamedTuple):
@@ -47,43 +49,58 @@ class RecordFile(NamedTuple):
             with self.opener() as stream:
                 yield stream
         except (*_DAMAGE, RuntimeError) as error:  # zipfile's, for a password or an odd compression
-            raise NoGame(f"cannot read it: {getattr(error, 'strerror', None) or error}") from None
+            cause = str(getattr(error, "strerror", None) or error)
+            is_cut = isinstance(error, EOFError) or "truncated" in cause.lower()
+            raise Unreadable("it is cut short" if is_cut else f"cannot read it: {cause}") from None
 
 
 def archive_suffix(name: str) -> str | None:
     return next((suffix for suffix in ARCHIVES if name.lower().endswith(f".{suffix}")), None)
 
 
-def _encoding(name: str) -> Encoding | None:
+def _encoding(name: str) -> Encoding:
+    """For a file that holds no records, just its suffix, so that it can be counted."""
     found = _NAME.fullmatch(name.lower())
-    return Encoding(found[1], found[2] or "") if found else None
+    other = archive_suffix(name) or PurePosixPath(name).suffix.lower()[1:]
+    return Encoding(found[1], found[2] or "") if found else Encoding(other)
 
 
 def files_under(folder: Path) -> list[Input]:
-    """Its files of records, to any depth, or if it has none, its archives."""
-    loose, archives = [], []
-    for parent, folders, names in os.walk(folder):
-        folders[:] = sorted(name for name in folders if not name.startswith("."))
-        for path in (Path(parent, name) for name in sorted(names) if not name.startswith(".")):
-            if encoding := _encoding(path.name):
-                loose.append(Input(str(path), path, encoding))
-            elif suffix := archive_suffix(path.name):
-                archives.append(Input(str(path), path, Encoding(suffix)))
-    return (
-        loose
-        if any(each.encoding.suffix not in ("txt", "csv") for each in loose)
-        else archives or loose
-    )
+    """All but the hidden ones, to any depth. Links are followed, and lead to each file once."""
+    files, visited = [], set[Path]()
+
+    def is_new(path: Path) -> bool:
+        if path.name.startswith(".") or path.name == "__MACOSX" or real_path(path) in visited:
+            return False
+        visited.add(real_path(path))
+        return True
+
+    def refuse(error: OSError) -> None:
+        raise DataError(f"cannot read {error.filename}: {error.strerror}")
+
+    visited.add(real_path(folder))
+    for parent, folders, names in os.walk(folder, onerror=refuse, followlinks=True):
+        folders[:] = [name for name in sorted(folders) if is_new(Path(parent, name))]
+        paths = filter(is_new, (Path(parent, name) for name in sorted(names)))
+        files += [Input(str(path), path, _encoding(path.name)) for path in paths]
+    return files
 
 
-def record_files(inputs: Iterable[Input], suffixes: Container[str]) -> Iterator[RecordFile]:
+def holds_records(files: Iterable[Input]) -> bool:
+    return any(each.encoding.suffix in (*RECORD_SUFFIXES, *ARCHIVES) for each in files)
+
+
+def record_files(
+    inputs: Iterable[Input], wanted: Callable[[RecordFile], bool]
+) -> Iterator[RecordFile]:
     for each in inputs:
         suffix, compression = each.encoding
         if suffix in ARCHIVES:
-            yield from (member for member in _members(each) if member.suffix in suffixes)
-        elif suffix in suffixes:
+            yield from filter(wanted, _members(each))
+        else:
             size = each.path.stat().st_size if each.path.exists() else 0
-            yield RecordFile(each.name, suffix, size, partial(open_stream, each.path, compression))
+            opener = partial(open_stream, each.path, compression)
+            yield from filter(wanted, [RecordFile(each.name, suffix, size, opener)])
 
 
 def _members(archive: Input) -> Iterator[RecordFile]:
@@ -93,7 +110,8 @@ def _members(archive: Input) -> Iterator[RecordFile]:
             _require_within_limits(archive, count, size, total := total + size)
             path = PurePosixPath(name)
             is_hidden = any(part.startswith((".", "__MACOSX")) for part in path.parts)
-            if opener and not is_hidden and (encoding := _encoding(path.name)):
+            if opener and not is_hidden:
+                encoding = _encoding(path.name)
                 opened = partial(_opened, opener, encoding.compression)
                 yield RecordFile(f"{archive.name}: {name}", encoding.suffix, size, opened)
     except (*_DAMAGE, ValueError, NotImplementedError) as error:

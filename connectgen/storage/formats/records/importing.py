@@ -1,7 +1,7 @@
 """From the transcripts of any format to checked games: the rules they share, and their results."""
 
 import logging
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
@@ -41,25 +41,39 @@ def choose_board(name: str, boards: Counter[Board], wanted: Board | None) -> Boa
     return wanted or next(iter(boards), None)
 
 
+def _choose_flag(name: str, flag: str, records: Counter[bool], wanted: bool | None) -> bool:
+    spelled = {True: f"--{flag}", False: f"--no-{flag}"}
+    found = ", ".join(f"{count:,} with {spelled[on]}" for on, count in records.most_common())
+    if wanted is None and len(records) > 1:
+        raise UsageError(f"{name} holds games by several rules ({found}): give one of the two")
+    if wanted is not None and (others := records[not wanted]):
+        log.warning("%s: left out %s records with %s", name, f"{others:,}", spelled[not wanted])
+    return next(iter(records)) if wanted is None else wanted
+
+
 def surveyed(
     name: str, read: Callable[[], Iterable[Named]], game: str, given: Mapping[str, Any]
 ) -> Source:
-    """For records that state their own rules. A flag holds for all if it does for one."""
-    boards, flags, has_openings = Counter[Board](), dict[str, bool](), False
+    """For records that state their own rules. One that is silent on a flag follows the others."""
+    boards, has_openings = Counter[Board](), False
+    flags: dict[str, Counter[bool]] = defaultdict(Counter)
     wanted = _board_of(game, given) if "board" in given else None
     for _, some in read():
         with suppress(UsageError):
             boards.update([own := _board_of(game, some.options)] * (not some.fault))
             if wanted in (None, own):
-                flags |= {key: True for key, value in some.options.items() if value is True}
+                for flag in some.options.keys() - {"board"}:
+                    flags[flag][some.options[flag]] += 1
                 has_openings |= bool(some.claims.opening.any())
     board = choose_board(name, boards, wanted)
-    rules = make_rules(game, **flags | dict(given) | {"board": board})
+    chosen = {flag: _choose_flag(name, flag, flags[flag], given.get(flag)) for flag in flags}
+    rules = make_rules(game, **dict(given) | chosen | {"board": board})
 
     def on_that_board() -> Iterator[Named]:
         for file, some in read():
             try:
-                if some.fault or _board_of(game, some.options) == board:
+                agrees = all(some.options.get(flag, on) == on for flag, on in chosen.items())
+                if some.fault or (agrees and _board_of(game, some.options) == board):
                     yield file, some
             except UsageError as error:
                 yield file, Transcripts.faulty(error, some.unit, some.numbers[0])

@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import chain, islice
-from typing import Any, BinaryIO
+from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
 
@@ -16,7 +16,7 @@ from connectgen.engine.boards import is_board
 from connectgen.engine.cells import cell_table, name_table
 from connectgen.engine.lines import joined
 from connectgen.games.spec import Rules
-from connectgen.games.transcripts import MAX_RECORD_BYTES, Claims, NoGame, Transcripts
+from connectgen.games.transcripts import MAX_RECORD_BYTES, Claims, NoGame, Transcripts, Unreadable
 from connectgen.storage.formats.interface import Block
 from connectgen.storage.formats.text.common import BLOCK_BYTES, MAX_TITLE_LINES, no_ending
 
@@ -26,6 +26,8 @@ TITLE_SKIPPED = "a line of words above the games was skipped"
 _COMPACT = re.compile(
     rb'^[\s",;]*[0-5]{2}\s*[:!]\s*\d+"?\s*[,;\t]\s*"?\d+"?\s*[,;\t]', re.MULTILINE
 )
+_RUN_OF_MOVES = re.compile(rb"(?i)\b(?:[a-z]\d\d?+[ ,]?+){3}|\b(?:\d\d?+[ ,]){3}\d|\b\d{7}")
+_ONLY_MOVES = re.compile(r"(?i)\s*+(?:(?:[a-z]?\d++|pass|swap|pa|ps|--)[\s,;]*+)++")
 _NAMES_MOVES = re.compile("moves|transcript", re.IGNORECASE)
 _NAMES_NUMBER = re.compile(r"(?<![a-z])(n|no|nb|id)(?![a-z])|num|count|total|len|^n|#")
 
@@ -42,30 +44,39 @@ def encode(batch: Batch, rules: Rules, first: bool) -> Block:
 def read_txt(stream: BinaryIO, charset: str | None) -> Iterator[Transcripts]:
     rest, number = b"", 1
     for block in chain(iter(partial(stream.read, BLOCK_BYTES), b""), [b"\n"]):
-        text = rest + block
+        text = (rest + block).replace(codecs.BOM_UTF8, b"")  # `cat` leaves them between files
         if b"\r" in text:  # a last one may be half of a pair, so it waits
             text = text[:-1].replace(b"\r\n", b"\n").replace(b"\r", b"\n") + text[-1:]
         text, has_line, rest = text.rpartition(b"\n")
         if len(rest) > MAX_RECORD_BYTES:
-            raise NoGame(f"a line is over the limit of {MAX_RECORD_BYTES >> 20} MB")
+            raise Unreadable(f"a line is over the limit of {MAX_RECORD_BYTES >> 20} MB")
         if has_line:
-            text, remark = _without_title(text) if number == 1 else (text, "")
+            if number == 1:
+                titles, text = _without_title(text)
+                for title in titles:
+                    yield of_lines([""], "line", [title])._replace(remark=TITLE_SKIPPED)
             numbers = range(number, number := number + text.count(b"\n") + 1)
-            yield Transcripts(text, Claims.none(len(numbers)), "line", numbers, remark=remark)
+            yield Transcripts(text, Claims.none(len(numbers)), "line", numbers)
 
 
-def _without_title(text: bytes) -> tuple[bytes, str]:
-    """A title's first word has no digit, where a move's name has one."""
+def _without_title(text: bytes) -> tuple[list[int], bytes]:
+    """The numbers of the title's lines, and the text with those left blank.
+
+    A title's first word has no digit, where a move's name has one, and it holds no run of moves.
+    """
     if text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in text[:100]:
-        raise NoGame("it is not UTF-8 text: save it as that")
-    lines, remark = text.removeprefix(codecs.BOM_UTF8).split(b"\n", MAX_TITLE_LINES), ""
+        raise Unreadable("it is not UTF-8 text: save it as that")
+    lines, titles = text.split(b"\n", MAX_TITLE_LINES), []
     for place, line in enumerate(lines[:-1]):
-        if not (words := re.findall(rb'[^\s",;]+', line.partition(b"#")[0])):
+        said = line.partition(b"#")[0]
+        if not (words := re.findall(rb'[^\s",;]+', said)):
             continue
-        if re.search(rb"(?i)\d|^pass$", words[0]) or is_board(line.decode(errors="replace")):
+        is_game = re.search(rb"(?i)\d|^pass$", words[0]) or _RUN_OF_MOVES.search(said)
+        if is_game or is_board(line.decode(errors="replace")):
             break
-        lines[place], remark = b"", TITLE_SKIPPED
-    return b"\n".join(lines), remark
+        lines[place] = b""
+        titles.append(place + 1)
+    return titles, b"\n".join(lines)
 
 
 def has_moves_column(head: bytes) -> bool:
@@ -85,39 +96,62 @@ def moves_column(names: Sequence[str]) -> int | None:
 
 
 def read_csv(stream: Any, charset: str | None) -> Iterator[Transcripts]:
-    file = io.TextIOWrapper(stream, charset or "utf-8-sig", errors="replace", newline="")
-    lines = iter(partial(file.readline, MAX_RECORD_BYTES), "")
+    file = io.TextIOWrapper(stream, charset or "utf-8", errors="replace", newline="")
+    lines = (line.lstrip("\ufeff") for line in iter(partial(file.readline, MAX_RECORD_BYTES), ""))
     top = list(islice(lines, MAX_TITLE_LINES + 2))
-    place, separator, column, width = _header(top)
+    place, separator, names, column = _header(top)
     rows, number = csv.reader(chain(top[place + 1 :], lines), delimiter=separator), place + 2
+    heading, width = names[column], len(names)
     try:
         while some := list(islice(rows, ROWS_AT_ONCE)):
             numbers = range(number, number := number + len(some))
-            if width == 1:  # so no separator was meant as one
-                yield of_lines([" ".join(row) for row in some], "row", numbers)
-            elif {*map(len, some)} <= {0, width}:
+            if {*map(len, some)} <= {0, width} and heading not in chain.from_iterable(some):
                 yield of_lines([row[column] if row else "" for row in some], "row", numbers)
-            else:
-                yield from map(partial(_odd_row, column, width), some, numbers)
+                continue
+            for row, at in zip(some, numbers, strict=True):
+                if sorted(row) == sorted(names):  # the header of another file, joined to this one
+                    column = row.index(heading)
+                else:  # with one column, no separator was meant as one
+                    yield _odd_row(column, width, row if width > 1 else [" ".join(row)], at)
     except csv.Error as error:
-        raise NoGame(f"line {rows.line_num + place + 1} is not CSV: {error}") from None
+        raise Unreadable(f"line {rows.line_num + place + 1} is not CSV: {error}") from None
 
 
-def _header(top: list[str]) -> tuple[int, str, int, int]:
-    """Its line, the separator, the column of the moves and the number of columns.
+class _Header(NamedTuple):
+    place: int
+    separator: str
+    names: list[str]
+    column: int  # of the moves
 
-    A title may speak of moves too, so the header is the last line that does.
-    """
-    for place, line in reversed(list(enumerate(top))):
+
+def _header(top: list[str]) -> _Header:
+    """A title may speak of moves too, so the header is the last line above the games that does."""
+    header = None
+    for place, line in enumerate(top):
         separator = max("\t;,", key=line.count)
-        names = next(csv.reader([line[:10_000].replace("\0", "")], delimiter=separator), [])
-        if not any(map(_looks_like_data, names)) and (column := moves_column(names)) is not None:
-            return place, separator, column, len(names)
-    raise NoGame("it has no header with a column whose name holds moves or transcript")
+        cells = next(csv.reader([line[:10_000].replace("\0", "")], delimiter=separator), [])
+        if header and _is_row_under(header, cells):
+            break
+        if not any(map(_ONLY_MOVES.fullmatch, filter(_has_several_moves, cells))):
+            column = moves_column(cells)
+            header = header if column is None else _Header(place, separator, cells, column)
+    if not header:
+        raise NoGame("it has no header with a column whose name holds moves or transcript")
+    return header
 
 
-def _looks_like_data(cell: str) -> bool:
-    return bool(re.fullmatch(r"\s*(?:[a-zA-Z]?\d++[ ,]?+){4,}\s*", cell))
+def _has_several_moves(cell: str) -> bool:
+    return bool(_RUN_OF_MOVES.search(cell.encode(errors="replace")))
+
+
+def _is_row_under(header: _Header, cells: list[str]) -> bool:
+    """Whether the games have begun. Under a column that is called just `moves`, any row is one."""
+    names, column = header.names, header.column
+    if len(cells) != len(names):
+        return any(_has_several_moves(cell) and _ONLY_MOVES.fullmatch(cell) for cell in cells)
+    return bool(
+        _ONLY_MOVES.fullmatch(cells[column]) or _NAMES_MOVES.fullmatch(names[column].strip())
+    )
 
 
 def _odd_row(column: int, width: int, row: list[str], number: int) -> Transcripts:

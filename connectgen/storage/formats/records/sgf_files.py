@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache, partial
@@ -11,20 +11,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from connectgen.analysis.faults import describe_faults
-from connectgen.core.batch import Array, Batch
-from connectgen.core.endings import COUNTED
+from connectgen.core.batch import COUNTED, Array, Batch
 from connectgen.core.errors import UsageError
 from connectgen.core.numbers import SKILLS
 from connectgen.engine.replay import boards_after, replay
 from connectgen.games.registry import make_rules
 from connectgen.games.spec import PASS_HASH, Rules
-from connectgen.games.transcripts import NoGame, RecordReader, Transcripts
+from connectgen.games.transcripts import NoGame, RecordReader, Transcripts, remark_on
 from connectgen.storage.formats.interface import Piece, Sifted, Source
 from connectgen.storage.formats.records.archives import RecordFile
 from connectgen.storage.formats.records.importing import Named, choose_board
 from connectgen.storage.formats.records.sgf_records import GameRecord, parse_record
 from connectgen.storage.formats.records.sgf_results import read_komi
 from connectgen.storage.formats.records.sgf_splitting import (
+    HEAD_BYTES,
     VALUE,
     split_records,
 )
@@ -32,10 +32,6 @@ from connectgen.storage.formats.records.sgf_splitting import (
 PIECE_BYTES = 256 << 10
 DEFAULT_SIZE = "19"
 
-UNLABELLED = (
-    "the text is not ASCII and no CA says what it is, so it was read as Latin-1: if names look "
-    "wrong, give --encoding, such as utf-8 or gbk"
-)
 _ROOT = re.compile(rb"\(\s*;(?:[^;()\[]++|" + VALUE + rb")*+", re.DOTALL)
 _PROPERTY = re.compile(rb"([A-Za-z]++)\s*+(" + VALUE + rb")?|" + VALUE, re.DOTALL)
 
@@ -45,17 +41,20 @@ class Raw(NamedTuple):
 
     place: str
     content: bytes
-    fault: str = ""
-    unlabelled: bool = False
+    fault: NoGame | None = None
 
 
 Files = Callable[[], Iterator[RecordFile]]
 
 
-def game_numbers(files: Files, charset: str | None) -> Iterator[int]:
+def games_in(files: Files, games: Sequence[Rules], charset: str | None) -> Iterator[Rules]:
+    """The game of each record, where it is one of these."""
     for raw in _records(files, charset):
-        with suppress(ValueError):
-            yield 0 if raw.fault else int(_root(raw.content).get(b"GM", b"1"))
+        if number := _root(raw.content).get(b"GM", b"").strip():
+            yield from (game for game in games if number == b"%d" % game.sgf_game)
+        elif not raw.fault:
+            head = raw.content[:HEAD_BYTES]
+            yield next((game for game in games if re.search(game.sgf_signs(), head)), games[0])
 
 
 def transcripts(files: Files, read: RecordReader, charset: str | None) -> Iterator[Named]:
@@ -63,7 +62,7 @@ def transcripts(files: Files, read: RecordReader, charset: str | None) -> Iterat
     for raw in _records(files, charset):
         try:
             if raw.fault:
-                raise NoGame(raw.fault)
+                raise raw.fault
             yield from ((raw.place, some) for some in read(raw.content, charset))
         except NoGame as fault:
             yield raw.place, Transcripts.faulty(fault)
@@ -117,14 +116,13 @@ def _records(files: Files, charset: str | None) -> Iterator[Raw]:
         count = 0
         try:
             with file.stream() as stream:
-                for content, unlabelled in split_records(stream, charset):
-                    place = f"{file.name}, record {count}" if count else file.name
-                    yield Raw(place, content, "", unlabelled)
+                for content in split_records(stream, charset):
+                    yield Raw(f"{file.name}, record {count}" if count else file.name, content)
                     count += 1
-            if not count and (file.suffix == "sgf" or file.size > 64):
+            if not count and (file.suffix != "sgfs" or file.size > 64):
                 raise NoGame("it holds no SGF")  # but KataGo does leave empty .sgfs files
         except NoGame as fault:
-            yield Raw(f"{file.name}, record {count}" if count else file.name, b"", str(fault))
+            yield Raw(f"{file.name}, record {count}" if count else file.name, b"", fault)
 
 
 def _root(content: bytes) -> dict[bytes, bytes]:
@@ -158,14 +156,13 @@ def _decode(raws: list[Raw], rules: Rules) -> Sifted:
             root = _root(raw.content)
             if raw.fault or (not _size(root) and root.get(b"GM", b"1") == b"1"):
                 size = root[b"SZ"][:20].decode(errors="replace")
-                raise NoGame(raw.fault or f"its board, SZ[{size}], is not from 2x2 to 19x19")
+                raise raw.fault or NoGame(f"its board, SZ[{size}], is not from 2x2 to 19x19")
             records.append(parse_record(raw.content, rules, rules.varying["komi"]))
             places.append(raw.place)
-            remarks += [
-                (each, raw.place) for each in records[-1].remarks + [UNLABELLED] * raw.unlabelled
-            ]
+            remarks += [(each, raw.place) for each in records[-1].remarks]
         except NoGame as fault:
             faults.append(f"{raw.place}: {fault}")
+            remarks += [(each, raw.place) for each in filter(None, [remark_on(fault)])]
     batch = _batch(records, rules)
     causes = dict(_illegal(rules, batch, np.array([record.setup for record in records], np.int32)))
     faults += [f"{places[row]}: {cause}" for row, cause in causes.items()]

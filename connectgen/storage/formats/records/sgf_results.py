@@ -5,8 +5,7 @@ import re
 from contextlib import suppress
 from typing import NamedTuple
 
-from connectgen.core.batch import NO_RESULT
-from connectgen.core.endings import COUNTED, FORFEIT, RESIGNED, TIME, UNFINISHED, UNSAID
+from connectgen.core.batch import COUNTED, FORFEIT, NO_RESULT, RESIGNED, TIME, UNFINISHED, UNSAID
 from connectgen.games.transcripts import NoGame
 
 ABSURD_KOMI = 100

@@ -9,10 +9,10 @@ import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 
 from connectgen.core.errors import UsageError
-from connectgen.games.transcripts import NoGame
+from connectgen.games.transcripts import NoGame, Unreadable
 
 MAX_RECORD_BYTES = 16 << 20
 MAX_NESTING = 10_000  # some servers open a variation for every move
@@ -38,11 +38,6 @@ _LEAD_BYTES = {
 }
 
 
-class RecordText(NamedTuple):
-    content: bytes
-    unlabelled: bool = False  # it is not ASCII, and nothing says what it is
-
-
 @lru_cache(maxsize=64)
 def codec_named(name: str) -> str | None:
     """None unless it is a character set in which SGF's own punctuation is ASCII."""
@@ -53,7 +48,7 @@ def codec_named(name: str) -> str | None:
     return None
 
 
-def split_records(stream: BinaryIO, charset: str | None) -> Iterator[RecordText]:
+def split_records(stream: BinaryIO, charset: str | None) -> Iterator[bytes]:
     """Each `(; ... )`, found by its parentheses alone. Raises NoGame where the rest is lost.
 
     `charset` serves the records that name none.
@@ -70,20 +65,19 @@ def split_records(stream: BinaryIO, charset: str | None) -> Iterator[RecordText]
     while True:
         start = _START.search(text, at)
         if _MOVE.search(text, at, start.start() if start else len(text)):
-            raise NoGame("its syntax is bad: there are moves outside any ( and )")
+            raise Unreadable("its syntax is bad: there are moves outside any ( and )")
         if start:
-            named = _named_charset(text, start.start()) or charset
-            codec = codec_named(named or "latin-1") or "utf-8"
+            codec = codec_named(_named_charset(text, start.start()) or charset or "") or "utf-8"
             if end := _record_end(text, start.start(), codec):
-                yield _decoded(text[start.start() : end], codec, bool(named))
+                yield _decoded(text[start.start() : end], codec)
                 at = end
                 continue
         rest = text[start.start() :] if start else text[max(at, len(text) - 64) :]
         if len(rest) > MAX_RECORD_BYTES:
-            raise NoGame(f"the record is over the limit of {MAX_RECORD_BYTES >> 20} MB")
-        more = stream.read(max(READ_BYTES, len(rest)))
+            raise Unreadable(f"the record is over the limit of {MAX_RECORD_BYTES >> 20} MB")
+        more = stream.read(min(max(READ_BYTES, len(rest)), MAX_RECORD_BYTES + 1 - len(rest)))
         if not more and start:
-            raise NoGame("its syntax is bad: the file ends inside it")
+            raise Unreadable("it is cut short, or its syntax is bad: the file ends inside it")
         if not more:
             return
         text, at = rest + more, 0
@@ -116,22 +110,25 @@ def _record_end(text: bytes, at: int, codec: str) -> int | None:
             return None
         at, depth = found.end(), depth + (1 if found[1] == b"(" else -1)
         if depth > MAX_NESTING:
-            raise NoGame(f"its variations nest deeper than the limit of {MAX_NESTING:,}")
+            raise Unreadable(f"its variations nest deeper than the limit of {MAX_NESTING:,}")
         if not depth:
             return at
     raise _too_much_markup()
 
 
-def _decoded(content: bytes, codec: str, labelled: bool) -> RecordText:
-    record = RecordText(content)
-    if not content.isascii():
-        record = RecordText(content.decode(codec, "replace").encode(errors="replace"), not labelled)
+def _decoded(content: bytes, codec: str) -> bytes:
+    """Bytes that are no UTF-8 stay as they are, and become escapes once a value is read."""
+    record = (
+        content if codec == "utf-8" else content.decode(codec, "replace").encode(errors="replace")
+    )
     if len(content) > MAX_MARKUP:
-        markup = re.sub(VALUE, b"[", record.content, count=MAX_MARKUP, flags=re.DOTALL)
+        markup = re.sub(VALUE, b"[", record, count=MAX_MARKUP, flags=re.DOTALL)
         if len(markup.translate(None, b" \t\r\n")) > MAX_MARKUP:
             raise _too_much_markup()
     return record
 
 
 def _too_much_markup() -> NoGame:
-    return NoGame(f"the record is over the limit of {MAX_MARKUP:,} characters outside its values")
+    return Unreadable(
+        f"the record is over the limit of {MAX_MARKUP:,} characters outside its values"
+    )

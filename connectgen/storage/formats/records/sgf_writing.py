@@ -6,8 +6,7 @@ from dataclasses import replace
 import numpy as np
 from sgfmill import sgf_grammar
 
-from connectgen.core.batch import NO_RESULT, Batch
-from connectgen.core.endings import FORFEIT, RESIGNED, TIME, UNSAID
+from connectgen.core.batch import FORFEIT, NO_RESULT, RESIGNED, TIME, UNSAID, Batch
 from connectgen.engine.cells import cell_table
 from connectgen.engine.replay import boards_after, replay
 from connectgen.games.spec import Rules

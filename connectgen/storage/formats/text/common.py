@@ -108,7 +108,7 @@ def blocks(source: Input, data_begins: re.Pattern[bytes]) -> Iterator[tuple[int,
         offset = _skip_title(source, first, data_begins)
         block = first[offset:]
         while block:
-            yield offset, block
+            yield offset, block.replace(codecs.BOM_UTF8, b"   ")  # as `cat` leaves between files
             offset, block = offset + len(block), stream.read(BLOCK_BYTES)
 
 

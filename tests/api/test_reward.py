@@ -1,0 +1,88 @@
+import pytest
+
+import connectgen
+
+COLUMNS = [*"1234567"]
+
+
+def paid(completion, legal=COLUMNS, best="4"):
+    return connectgen.reward([completion], legal=[legal], best=[[best]])[0]
+
+
+def says(content, role="assistant"):
+    return {"role": role, "content": content}
+
+
+@pytest.mark.parametrize(
+    "completion",
+    [
+        "4",
+        "**4**",
+        "4.",
+        "`4`",
+        "Column 4.",
+        "Answer: 4",
+        "The next move is to move X to the 4th column.",
+        "The fourth column.",
+        "4\n\nIt stops O from playing 3 or 5.",
+        "**Answer:**\n\n4",
+        "<think>3 or 5?</think>4",
+        "3 is tempting</think>\n\n4",
+        "<answer>4.</answer>",
+        r"\boxed{\text{4}}",
+        r"<answer>$\boxed{4}$</answer>",
+        "I play column 4, which makes 4 in a row.",
+        "The best move is 4, because 3 would not block.",
+        "Column 3 loses, and so does 5. Final answer: 4",
+        "Of the columns from 1 to 7, X should take 4.",
+        [says("4")],
+        [says([{"type": "thinking", "text": "3"}, {"type": "text", "text": "4"}])],
+        [says("4"), says("3", "tool")],
+    ],
+)
+def test_one_move_in_ordinary_dress_is_an_answer(completion):
+    assert paid(completion) == 1 and paid(completion, best="2") == 0
+
+
+@pytest.mark.parametrize(
+    "completion",
+    [
+        "3 or 4",
+        "4 or 8",
+        "1 2 3 4 5 6 7",
+        "Not 4.",
+        "Don't play 4",
+        "Anything but 4",
+        "Maybe 4?",
+        "The answer is 4. No, wait.",
+        "4\n5",
+        "Row 4",
+        "We have to move 4 rows.",
+        "The answer is 4 or 3.",
+        "The answer is not 4.",
+        "The best move is 3. The best move is 4.",
+        "<answer>4, 3</answer>",
+        "44",
+        "4.5",
+        "-4",
+        "4 in a row wins.",
+        r"<think>\boxed{4}, and then",
+        [says("4", "tool")],
+        [says(None)],
+        [],
+        None,
+        "",
+    ],
+)
+def test_a_hedge_a_denial_and_unfinished_thinking_earn_nothing(completion):
+    assert paid(completion) == -1
+
+
+def test_only_what_follows_the_thinking_counts():
+    assert paid(r"<think>\boxed{4}, no</think>3") == 0
+
+
+def test_every_games_names_are_read():
+    assert paid("d3.", ["d3", "c4"], "d3") == paid("I play D3!", ["d3", "c4"], "d3") == 1
+    assert paid("(4, 4)", ["4,4", "4,5"], "4,4") == paid("Pass.", ["A1", "pass"], "pass") == 1
+    assert paid("d3 or h8", ["d3", "c4"], "d3") == paid("4,4 4,5", ["4,4", "4,5"], "4,4") == -1
