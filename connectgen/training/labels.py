@@ -45,9 +45,9 @@ def judged_labels(recipe: Recipe, rules: Rules, player: Player, picks: Picks, va
     found = judge_plies(rules, player, batch, games, plies, recipe.seed, detail)
     resigned, has_value = found.move == RESIGN, ~np.isnan(found.value)
     picks.left_out[RESIGNED_ROWS] += int(resigned.sum())
-    if valued:
+    if valued and not recipe.is_text:
         picks.left_out[UNVALUED] += int((~has_value & found.policy.any(axis=1)).sum())
-    elif not recipe.is_text and (has_value & ~resigned).any():
+    elif not valued and (has_value & ~resigned).any():
         raise RunError(
             f"{player.spec.label} gave no value when it was first tried, so there is no column "
             "for the one that it gives now: have it give a value for the empty board too"

@@ -37,7 +37,7 @@ def make_rows(
         if recipe.recorded:
             rows = _labelled(recipe, rows, recorded_labels(rules, batch, games, plies), picks)
         elif labeller:
-            labels = judged_labels(recipe, rules, labeller, picks, valued)
+            labels = judged_labels(recipe, rules, labeller, picks, valued or recipe.is_text)
             rows = _labelled(recipe, rows, labels, picks)
     if recipe.augment:
         rows = _augmented(rules, rows, recipe.unique)

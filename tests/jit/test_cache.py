@@ -13,11 +13,11 @@ from helpers import ROOT, cli, cli_json
 @pytest.mark.slow
 def test_a_damaged_cache_is_compiled_again_and_an_unused_one_is_pruned(tmp_path):
     cache, line = tmp_path / "cache", "generate misere -p 1 -n 50 --seed 1 -o - --format csv"
-    old, mine = cache / "0123456789abcdef" / "engine", cache / "fedcba9876543210" / "mine"
-    for folder, name in ((old, "a.nbi"), (mine, "a.txt")):
-        folder.mkdir(parents=True)
-        (folder / name).touch()
-        os.utime(folder.parent, (0, 0))
+    old, mine = cache / f"{'0123456789abcdef' * 2}.kernel", cache / "mine"
+    cache.mkdir()
+    for path in (old, mine):
+        path.touch()
+        os.utime(path, (0, 0))
     env = {"CONNECTGEN_CACHE_DIR": str(cache)}
     games = cli(line, env=env).out
     assert not old.exists() and mine.exists()

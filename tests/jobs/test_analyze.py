@@ -40,7 +40,7 @@ def test_analyze_reads_a_position_a_line():
 
 @pytest.mark.slow
 def test_analyze_draws_values_and_a_heat_map_without_colour():
-    out = cli("analyze --moves 1028,1029,1284").out
+    out = cli("analyze --hashes --moves 1028,1029,1284").out
     axes = re.findall(r"^ +0 +1 +2 +3 +4 +5 +6 +7 +8 *$", out, re.MULTILINE)
     assert len(axes) == 2 and "X9" in out and "\x1b" not in out
 

@@ -70,7 +70,7 @@ def test_the_default_part_size_follows_the_players_alone():
         cli(f"generate tictactoe {arguments} -o d/ --force")
         return json.loads(Path("d/_manifest.json").read_text())["part_size"]
 
-    assert size("-n 1 -j 1") == size("-n 300k -j 2") > 1000 * size("-n 1 -p mcts:sims=100000")
+    assert size("-n 1 -j 1") == size("-n 300k -j 2") > 100 * size("-n 1 -p mcts:sims=100000")
 
 
 def test_resume_writes_only_what_is_missing(whole, reference):

@@ -261,7 +261,7 @@ def test_targets_travel_through_other_commands_and_tools():
     np.testing.assert_equal(recorded, {name: column[own] for name, column in solved.items()})
     assert "drops the search targets" in cli("convert m.parquet -o m.csv").err
     assert "--targets" in refusal("export m.csv --label recorded -o r.npz")
-    assert "searches" in refusal("generate --targets --no-output")
+    assert "searches" in refusal("generate --targets -o none.parquet")
 
 
 @pytest.mark.parametrize("keys", [{"sims": 2}, {"sims": 32}, {"sims": 200, "noise": 1}])

@@ -27,7 +27,8 @@ def tasks(arguments, kind="text"):
 def test_every_position_reads_back_to_the_board_in_its_prompt(rules):
     cli(f"generate {' '.join(rules_words(rules))} -p 1 -n 12 --seed 1 -o g.parquet")
     Path("t.txt").write_text("{board}@{side}@{legal}@{moves}")
-    rows, usual = tasks("--augment --template t.txt"), tasks("--augment")
+    rows = tasks("--augment --template t.txt")
+    usual = tasks("--augment") if rules.summary() else rows
     env = connectgen.Env(rules.game, len(rows), **Stated.of(rules).options)
     env.load([row["position"] for row in rows])
     names = np.array(connectgen.move_names(rules.game, **Stated.of(rules).options))
@@ -43,7 +44,8 @@ def test_every_position_reads_back_to_the_board_in_its_prompt(rules):
         assert sorted(names[legal]) == sorted(row["legal"]) and moves.split() == row["legal"]
         assert row["completion"] in row["legal"] and line == row["position"]
         assert board in full["prompt"] and rules.summary() in full["prompt"]
-        assert (f"moves are: {moves}\n" in full["prompt"]) != rules.takes_boards
+        lists_moves = bool(rules.summary()) and not rules.takes_boards
+        assert (f"moves are: {moves}\n" in full["prompt"]) == lists_moves
 
 
 @pytest.mark.parametrize("kind", ["text", "chat"])

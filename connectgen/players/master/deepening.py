@@ -137,7 +137,8 @@ def _iterate(
             value = _value_after(patterns, state, work, depth, floor, beta, 0 if every else nth)
             take_back(patterns, state, move)
         if state.nodes_left < 0:
-            return UNKNOWN if every else best
+            # The moves that were not reached may be better, so a loss is not proven.
+            return UNKNOWN if every else best + UNSURE * (UNKNOWN < best < -PROVEN)
         found[move] = value
         if not nth or value > (best if every else floor):
             plain = depth == SOLVING or abs(value) > LARGEST_EVALUATION

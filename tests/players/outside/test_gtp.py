@@ -91,7 +91,7 @@ def test_an_engine_that_resigns_loses():
 )
 def test_a_broken_engine_ends_the_run_and_is_gone(answer, cause):
     line = f"generate go --player-x {engine(answer, ',timeout=3')} --player-o 1 --seed 1 -n 4 -j 2"
-    assert cause in refusal(f"{line} -o g.csv", 1)
+    assert cause in refusal(f"{line} --opening 0 -o g.csv", 1)
     wait_until(all_gone, 5)
     assert not [name for name in names() if "g.csv" in name]
 
