@@ -31,6 +31,17 @@ SECTIONS = {
     "engines": "teachers:against_engines",
     "endgames": "teachers:endgames",
 }
+PEERS = {
+    "bitbully",
+    "bitbully_databases",
+    "gymnasium",
+    "jax",
+    "mctx",
+    "pgx",
+    "pyspiel",
+    "torch",
+    "CONNECTGEN_TEST_DATA",
+}
 LONG_SECTIONS = {
     "openspiel": "strength:against_openspiel",
     "gnugo": "strength:against_gnu_go",
@@ -64,6 +75,8 @@ def main() -> int:
                 print(row, flush=True)
                 missed |= row.reached == "MISSED"
         except ModuleNotFoundError as lack:
+            if lack.name not in PEERS:  # or a module that was moved would drop its benchmarks
+                raise
             print(Row(f"needs {lack.name}", [], ""))
     return missed
 

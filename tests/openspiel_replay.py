@@ -31,7 +31,7 @@ def assert_hex_agrees(side, swap, games):
             state.apply_action(move)
             swaps += move == side * side
         assert state.is_terminal() and state.returns()[0] == result
-    return swaps or not swap
+    return swaps
 
 
 def assert_ultimate_agrees(games):

@@ -21,6 +21,14 @@ GAMES = {
     "go-oblong": {"game": "go", "board": "4x3", "ko": "simple", "komi": 0},
     "othello": {"game": "othello"},
     "othello-small": {"game": "othello", "board": 4},
+    "hex": {"game": "hex", "board": 5, "swap": True},
+    "ultimate": {"game": "ultimate"},
+}
+MASTERED = ("connect", "connect4", "nineboard", "othello", "ultimate")
+LABELS = {
+    "skill": {"game": "go", "board": 5, "label": 5, "extra": ["scores", "ownership"]},
+    "master": {"game": "connect4", "label": "master:nodes=200", "extra": ["scores"]},
+    "perfect": {"game": "tictactoe", "label": "perfect", "extra": ["scores"], "decisive": True},
 }
 SKILLS = ("1", "2", "3", "4", "5", "shuffle:epsilon=0.1")
 SEARCHES = ("alphabeta:depth=3", "minimax:depth=2", "mcts:sims=30", "mcts:sims=9,temperature=1")
@@ -50,9 +58,21 @@ def cases():
         for opening in openings:
             playing = {"player": "perfect", "opening": opening, "games": 6}
             yield f"{name} perfect {opening}", rules | playing
+    for name in MASTERED:
+        playing = {"player": "master:nodes=200", "opening": 3, "games": 6}
+        yield f"{name} master 3", GAMES[name] | playing
+    for name, labelling in LABELS.items():
+        yield f"rows {name} 0", labelling | {"player": 2, "games": 20, "sample": 5, "augment": True}
 
 
 def checksum(arguments):
+    if "label" in arguments:
+        (rows,) = connectgen.positions(**arguments, seed=7, workers=1)
+        columns = {
+            name: column.round(4).tolist() if column.dtype.kind == "f" else column.tolist()
+            for name, column in rows.items()
+        }
+        return hashlib.sha256(str(columns).encode()).hexdigest()[:8]
     moves = connectgen.generate(**arguments, seed=7, workers=1)["moves"].to_pylist()
     return hashlib.sha256(str(moves).encode()).hexdigest()[:8]
 

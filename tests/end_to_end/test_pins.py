@@ -17,10 +17,9 @@ from connectgen.core.environment import CACHE_DIR
 RELEASED = json.loads((STORED / "checksums.json").read_text())  # taken from commit fcc6c3c
 
 
-ADDED = json.loads((STORED.parent / "format-2" / "checksums.json").read_text())
-
-
-PINNED = RELEASED | ADDED  # the second engine corrected Go's skills
+LATER = [STORED.parent / "format-2" / f"checksums{tag}.json" for tag in ("", "-0.4")]
+# The second engine corrected Go's skills, and the third Hex's.
+PINNED = RELEASED | json.loads(LATER[0].read_text()) | json.loads(LATER[1].read_text())
 THIRD = STORED.parent / "format-2" / "0.3"
 CASES = dict(cases())
 

@@ -1,5 +1,7 @@
 """The package's own rules."""
 
+import ast
+import pkgutil
 import re
 import sys
 import tomllib
@@ -42,3 +44,11 @@ def test_only_jit_uses_a_librarys_private_names():
     own = {"._add_records", "._by_game"}  # our own methods, on another object of their class
     files = [path for path in (ROOT / "connectgen").rglob("*.py") if "jit" not in path.parts]
     assert {name for path in files for name in private.findall(path.read_text())} <= own
+
+
+def test_every_module_of_the_package_that_a_benchmark_imports_exists():
+    for path in (ROOT / "benchmarks").glob("*.py"):
+        for node in ast.walk(ast.parse(path.read_text())):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("connectgen"):
+                for alias in node.names:
+                    pkgutil.resolve_name(f"{node.module}.{alias.name}")

@@ -1,5 +1,6 @@
 """`bench`."""
 
+import pytest
 from helpers import cli, cli_json, names
 
 
@@ -13,10 +14,12 @@ def test_bench():
     assert 0 < alone < whole and {row["games"] for row in report["rows"]} == {2000}
     longer = cli_json("bench tictactoe -p 1 -n 600k -j 1")["rows"]
     assert [row["parent_share"] is None for row in longer] == [True] * 2 + [False] * 4
-    assert all(0 < row["parent_share"] < 1 and row["workers_fed"] >= 0 for row in longer[2:])
+    for row in longer[2:]:  # the parent is busy all the time once it serves this many workers
+        assert 0 < row["parent_share"] < 1
+        assert row["workers_fed"] == pytest.approx(1 / row["parent_share"] - 1.5, abs=0.51)
     out = cli("bench tictactoe -n 100").out
     assert "ms a game" in out and "Compiling" in out and "numba" in out and not names()
 
 
 def test_bench_leaves_out_the_columns_that_it_could_not_fill():
-    assert "feeds" not in cli("bench tictactoe -j 1 -n 10").out
+    assert "most workers" not in cli("bench tictactoe -j 1 -n 10").out
