@@ -13,7 +13,7 @@ import numpy as np
 
 import connectgen
 from benchmarks.measure import Row, command, gnu_go, pons_cases, positions_of
-from connectgen.analysis.opening import varied_opening
+from connectgen.analysis.variety import varied_opening
 from connectgen.core.stop import Stop
 from connectgen.games.registry import PRESETS, make_rules
 from connectgen.jit import rng

@@ -2,15 +2,19 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import closing
 from functools import partial
 
 import pyspiel
 
 import connectgen
 from benchmarks.measure import Row, in_turn, ratios, typical
+from connectgen.core.stop import Stop
 from connectgen.games.registry import make_rules
 from connectgen.games.spec import Rules
-from connectgen.jobs.analyze import PlayerThread, set_up
+from connectgen.jobs.analyze import set_up
+from connectgen.players.interface import POLICY
+from connectgen.players.judge import Judge
 from connectgen.players.spec import parse_player
 from connectgen.storage.reading.stated import Stated
 
@@ -34,8 +38,8 @@ def openspiel_bot(
 def searches() -> Iterator[Row]:
     for game, peer, floor, goal in MCTS:
         rules = make_rules(game)
-        with PlayerThread(parse_player(f"mcts:sims={SIMULATIONS}"), rules) as thinker:
-            think = partial(thinker.judge, set_up(rules, "", False), 0, False)
+        with closing(Judge(parse_player(f"mcts:sims={SIMULATIONS}"), rules, Stop())) as judge:
+            think = partial(judge.positions, set_up(rules, "", False).positions, POLICY)
             think()
             their_game = pyspiel.load_game(peer)
             step = partial(

@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterator
+from contextlib import closing
 
 import numpy as np
 import pyspiel
@@ -9,12 +10,14 @@ import pyspiel
 from benchmarks.measure import Row, gnu_go
 from benchmarks.search import openspiel_bot
 from connectgen.analysis.standings import Standings
-from connectgen.engine.playthrough import Playthrough
+from connectgen.core.stop import Stop
+from connectgen.engine.playthrough import LANE, Playthrough
 from connectgen.games.registry import make_rules
 from connectgen.jit import rng
-from connectgen.jobs.analyze import PlayerThread
 from connectgen.jobs.match import new_standings, play_match
 from connectgen.parallel.limits import usable_cpus
+from connectgen.players.interface import MOVE
+from connectgen.players.judge import Judge
 from connectgen.players.spec import parse_player
 from connectgen.selfplay.settings import make_settings
 from connectgen.storage.writing.outputs import Destination
@@ -54,8 +57,8 @@ def against_openspiel() -> Iterator[Row]:
     for name, peer in peers.items():
         rules, their_game = make_rules(name), pyspiel.load_game(peer)
         points, games, seconds = 0.0, 200 if name.startswith("connect") else 40, ([], [])
-        with PlayerThread(parse_player("mcts:sims=20000"), rules) as thinker:
-            thinker.judge(Playthrough(rules), 0, False)
+        with closing(Judge(parse_player("mcts:sims=20000"), rules, Stop())) as judge:
+            judge.positions(Playthrough(rules).positions, MOVE)
             for number in range(games):
                 game, state = Playthrough(rules), their_game.new_initial_state()
                 streams = rng.streams_for(1, rng.PLAYING, np.array([number]))
@@ -64,7 +67,7 @@ def against_openspiel() -> Iterator[Row]:
                     if theirs:
                         cell = _their_move(name, game, state, number, np.mean(seconds[0]))
                     else:
-                        cell = thinker.choose(game, streams)
+                        cell = int(judge.player.choose(game.positions, LANE, streams)[0])
                     seconds[theirs].append(time.perf_counter() - began)
                     for action in _actions(name, state, cell):
                         state.apply_action(action)

@@ -8,12 +8,18 @@ from connectgen.core.errors import ConnectgenError, DataError, RunError, UsageEr
 from connectgen.core.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from connectgen.api.analysis import analyze, draw, move_names
-    from connectgen.api.games import generate, generate_batches, match, read, read_batches, write
-    from connectgen.api.net import Net
+    from connectgen.api.analysis import analyze, draw, move_names, replay
+    from connectgen.api.games import (
+        Net,
+        generate,
+        generate_batches,
+        match,
+        read,
+        read_batches,
+        write,
+    )
     from connectgen.api.reward import reward
     from connectgen.api.rows import positions, tokens
-    from connectgen.api.sequences import replay
     from connectgen.api.stepping import Env
 
 __all__ = [
@@ -21,16 +27,11 @@ __all__ = [
     "analyze", "draw", "generate", "generate_batches", "match", "move_names", "positions", "read",
     "read_batches", "replay", "reward", "tokens", "write",
 ]  # fmt: skip
-_MODULES = {
+_MODULES = {  # the rest are in `games`
     "Env": "stepping",
-    "Net": "net",
-    "analyze": "analysis",
-    "draw": "analysis",
-    "move_names": "analysis",
-    "positions": "rows",
-    "replay": "sequences",
     "reward": "reward",
-    "tokens": "rows",
+    **dict.fromkeys(("analyze", "draw", "move_names", "replay"), "analysis"),
+    **dict.fromkeys(("positions", "tokens"), "rows"),
 }
 
 logging.getLogger(__name__).addHandler(logging.NullHandler())

@@ -13,7 +13,7 @@ import subprocess
 import sys
 import termios
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -26,7 +26,9 @@ from connectgen.core.batch import Batch
 from connectgen.core.stop import Stop
 from connectgen.engine.planes import plane_shape
 from connectgen.games.registry import make_rules
+from connectgen.jobs.analyze import Opinion
 from connectgen.jobs.match import new_standings, play_match
+from connectgen.players.judge import Judge
 from connectgen.players.spec import parse_player
 from connectgen.selfplay.driver import SelfPlay
 from connectgen.selfplay.settings import make_settings
@@ -304,3 +306,15 @@ def outside_game(file, old, new, folder="misere"):
         text = path.read_text().replace(old, new) if path.name == file else path.read_text()
         path.write_text(text.replace("misere", folder))
     return {"CONNECTGEN_GAMES_PATH": str(copy.parent.absolute())}
+
+
+@contextmanager
+def judging(spec, rules):
+    """Gives a function of a game, a seed and whether to score, which returns an `Opinion`."""
+    with closing(Judge(parse_player(spec), rules, Stop())) as judge:
+
+        def opinion(game, seed=0, scores=False):
+            judge.seed = seed
+            return Opinion.of(judge, game, scores)
+
+        yield opinion

@@ -47,40 +47,6 @@ def without_locks():
     portalocker.portalocker.LOCKER = flock
 
 
-def on_an_smb_mount():
-    """There, a file that is locked takes no writes through any other descriptor."""
-    import fcntl
-
-    usual = Path.open
-
-    def refuse(path, mode="r", *arguments, **options):
-        if "+" in mode and path.exists():
-            with usual(path) as probe:
-                try:
-                    fcntl.flock(probe, fcntl.LOCK_SH | fcntl.LOCK_NB)
-                except BlockingIOError:
-                    raise OSError(errno.EACCES, "Permission denied") from None
-        return usual(path, mode, *arguments, **options)
-
-    Path.open = refuse
-
-
-def die_halfway_through_a_write(marker):
-    """One worker does, once, and leaves rubbish in the rest of its slot."""
-    from connectgen.storage.writing.blocks import Slot
-
-    parent, fill = os.getpid(), Slot.fill
-
-    def torn(slot, data):
-        if os.getpid() != parent and slot.offset and not Path(marker).exists():
-            Path(marker).touch()
-            fill(slot, bytes(data[: len(data) // 2]) + b"torn")
-            os.kill(os.getpid(), signal.SIGKILL)
-        fill(slot, data)
-
-    Slot.fill = torn
-
-
 def fail_one_write(nth):
     """Each worker's `nth` write finds the disk full, and there is room again at once."""
     from connectgen.storage.writing import blocks
@@ -107,15 +73,6 @@ def fail_first_sync():
     os.fsync = refuse
 
 
-def slow_disk():
-    import time
-
-    from connectgen.storage.writing.blocks import Slot
-
-    fill = Slot.fill
-    Slot.fill = lambda slot, data: (time.sleep(0.5), fill(slot, data))
-
-
 def note_threads_at_forks(marker):
     """Python 3.14 warns of these. Threads of C++ libraries count too."""
 
@@ -124,3 +81,11 @@ def note_threads_at_forks(marker):
             print(len(os.listdir("/proc/self/task")), "pyarrow" in sys.modules, file=file)  # noqa: PTH208
 
     os.register_at_fork(before=note)
+
+
+def slow_disk():
+    import time
+
+    from connectgen.storage.writing import blocks
+
+    blocks._start_flushing = lambda *_: time.sleep(0.3)

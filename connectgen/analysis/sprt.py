@@ -77,5 +77,8 @@ class Sprt:
         self.counts, self.llr, self._repeats = running[last], float(ratios[last]), repeats[last]
         return 2 * (last + 1) - waiting if self.is_over else len(results)
 
+    def __str__(self) -> str:
+        return f"LLR {self.llr:+.2f} of \u00b1{BOUND:.2f}"
+
     def to_json(self) -> dict[str, Any]:
         return {"llr": self.llr, "pairs": self.counts.tolist(), "verdict": self.verdict}

@@ -1,6 +1,5 @@
 """The results of a round robin."""
 
-import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -10,15 +9,13 @@ import numpy as np
 
 from connectgen.analysis.distinct import Seen
 from connectgen.analysis.fingerprints import game_fingerprints
-from connectgen.analysis.ratings import elo_ratings
 from connectgen.analysis.sprt import Sprt
 from connectgen.analysis.statistics import interval
 from connectgen.analysis.variety import TOO_LITTLE, match_cure
 from connectgen.core.batch import FORFEIT, Array, Batch
+from connectgen.core.errors import log
 from connectgen.players.spec import PlayerSpec
 from connectgen.selfplay.settings import Settings
-
-log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -156,3 +153,22 @@ class Standings:
             "forfeits": sum(pair.forfeits for pair in self.pairs),
             **({"sprt": self.sprt.to_json()} if self.sprt else {}),
         }
+
+
+def elo_ratings(points: Array) -> Array:
+    """Bradley-Terry ratings with mean 0, where `points[i, j]` is what i scored against j.
+
+    Each pair is credited with one extra draw, which keeps a clean sweep finite.
+    """
+    points = points + 0.5 * (1 - np.eye(len(points)))
+    games, strength = points + points.T, np.zeros(len(points))
+    for _ in range(500):  # Newton's method on the log-likelihood, in steps of at most 1
+        expected = 1 / (1 + np.exp(strength - strength[:, None]))
+        weights = games * expected * (1 - expected)
+        curvature = np.diag(weights.sum(axis=1)) - weights + 1  # the 1 pins the mean
+        step = np.linalg.solve(curvature, (points - games * expected).sum(axis=1))
+        strength += step / max(abs(step).max(), 1)
+        if abs(step).max() < 1e-9:
+            break
+    ratings: Array = (strength - strength.mean()) * 400 / np.log(10)
+    return ratings

@@ -13,7 +13,8 @@ import pyarrow as pa
 from connectgen.core.errors import ConnectgenError, RunError, UsageError
 from connectgen.games.registry import OPTIONS, make_rules
 from connectgen.games.spec import Rules
-from connectgen.jobs.playing import opened
+from connectgen.rows import recipe
+from connectgen.runs.openings import opened
 from connectgen.selfplay.settings import Settings, make_settings
 from connectgen.storage.formats.text.clipboard import is_clipboard_string
 from connectgen.storage.reading.stated import Stated
@@ -29,10 +30,9 @@ _FLAGS = re.compile(r"(?<![\w/=-])(?:-[nj]/)?--([a-z][a-z-]*)")
 _INHERITED: list[Any] = []  # iterators from before a fork: closing them would harm the parent's run
 _RENAMED = {"with": "extra", "as": "kind"}
 _ARGUMENTS = {
-    *OPTIONS, "game", "games", "workers", "seed", "start", "opening", "openings", "targets",
-    "label", "min_ply", "max_ply", "sample", "vocab", "force", "sprt", "skip_invalid",
-    "skip_unsolved", "extra", "encoding", "decisive", "only_move", "win_in",
-}  # fmt: skip
+    *OPTIONS, *recipe.OPTIONS, "game", "games", "workers", "start", "opening", "openings",
+    "targets", "force", "sprt", "skip_invalid", "extra", "encoding",
+} - {"split_by", "template", "kind"}  # fmt: skip
 
 
 PLAYER_OPTIONS = {"player", "player_x", "player_o", "opening", "openings", "targets"}

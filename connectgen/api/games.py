@@ -1,9 +1,9 @@
 """Whole games: playing, reading and writing them."""
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+import re
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 import pyarrow as pa
@@ -18,21 +18,20 @@ from connectgen.api.arguments import (
     stated_from,
 )
 from connectgen.core.batch import Batch
-from connectgen.core.errors import DataError
+from connectgen.core.errors import DataError, UsageError
 from connectgen.core.numbers import game_range, whole_number
 from connectgen.core.version import KEY
 from connectgen.games.registry import DEFAULT_GAME
 from connectgen.jobs.convert import convert
 from connectgen.jobs.match import new_standings, play_match
-from connectgen.jobs.playing import chunks, play_batches, thread_count
 from connectgen.parallel.limits import worker_count
+from connectgen.players.spec import PlayerSpec, make_spec
+from connectgen.runs.chunks import play_batches, thread_count
 from connectgen.selfplay.settings import DEFAULT_GAMES, OnePlayer, parse_players
 from connectgen.storage.formats import arrow
 from connectgen.storage.manifest import Manifest
-from connectgen.storage.paths import require_apart
-from connectgen.storage.reading.batches import merged_batches
+from connectgen.storage.reading.batches import merged_batches, merged_manifest
 from connectgen.storage.reading.datasets import open_datasets
-from connectgen.storage.reading.merging import merged_manifest
 from connectgen.storage.writing.outputs import Destination
 
 
@@ -66,9 +65,8 @@ def generate_batches(
 ) -> Iterator[pa.RecordBatch]:
     """Like `generate`, a few thousand games at a time, in flat memory."""
     settings, numbers = settings_from(game, seed, options), game_range(games, start)
-    threads = thread_count(settings, worker_count(workers))
     manifest = Manifest.of(settings, numbers)
-    batches = play_batches(settings, chunks(settings, numbers, threads), len(numbers), threads)
+    batches = play_batches(settings, numbers, worker_count(workers))
     return (_record_batch(batch, manifest) for batch in batches)
 
 
@@ -121,10 +119,8 @@ def write(
     **options: Any,
 ) -> None:
     """Write a table of games, or a list of tables, to a file or a folder, as `-o` does."""
-    inputs, name = inputs_of(games, game), os.fspath(path)
-    require_apart(Path(name), [each for each in inputs if isinstance(each, str)])
-    with open_datasets(inputs, stated_from(game, options)) as datasets:
-        convert(datasets, Destination([name], force=force), worker_count(workers))
+    with open_datasets(inputs_of(games, game), stated_from(game, options)) as datasets:
+        convert(datasets, Destination([os.fspath(path)], force=force), worker_count(workers))
 
 
 @naming_arguments
@@ -154,3 +150,35 @@ def match(
 def _record_batch(batch: Batch, manifest: Manifest) -> pa.RecordBatch:
     metadata = {KEY: manifest.to_bytes().strip()} if manifest.count >= 0 else None
     return arrow.to_arrow(batch).replace_schema_metadata(metadata)
+
+
+class Net:
+    """A Gumbel search that is guided by `evaluate`, usable wherever the API takes a player.
+
+    `evaluate` is a function or the path of an ONNX model. It takes planes as float32 N x C x B x A,
+    and returns `(logits, value)`: N x (A * B + 1), and N numbers from -1 to 1 for the side to move.
+    The keys are those of the `net` player: `sims`, `noise`, `temperature`, `batch`, `device`,
+    `epsilon` and `name`.
+    """
+
+    def __init__(self, evaluate: Callable[..., Any] | PathLike, **keys: Any) -> None:
+        given = {key: str(value) for key, value in keys.items()}
+        if isinstance(evaluate, str | os.PathLike):
+            self._spec = make_spec("net", given | {"path": os.fspath(evaluate)})
+        elif callable(evaluate):
+            named = evaluate if hasattr(evaluate, "__name__") else type(evaluate)
+            name = re.sub(r"[^\w.]", "", f"{getattr(named, '__module__', None)}.{named.__name__}")
+            self._spec = replace(make_spec("net", given | {"fn": name}), function=evaluate)
+        else:
+            raise UsageError(
+                f"evaluate must be a function or a path, not {type(evaluate).__name__}"
+            )
+
+    def __player_spec__(self) -> PlayerSpec:
+        return self._spec
+
+    def __str__(self) -> str:
+        return self._spec.label
+
+    def __repr__(self) -> str:
+        return f"<Net {self._spec}>"

@@ -18,16 +18,22 @@ from connectgen.core.errors import UsageError
 from connectgen.core.numbers import LARGEST_NUMBER, choose_seed, game_range, whole_number
 from connectgen.core.rows import Rows, count_rows, in_batches
 from connectgen.games.registry import DEFAULT_GAME
-from connectgen.jobs.export import open_stream_of_rows
-from connectgen.jobs.live_dataset import play_as_dataset
-from connectgen.jobs.row_stream import RowStream
 from connectgen.parallel.limits import worker_count
+from connectgen.rows.recipe import OPTIONS, Recipe
+from connectgen.rows.shuffling import buffered_shuffle
+from connectgen.rows.stream import RowStream
+from connectgen.runs.chunks import play_batches
 from connectgen.selfplay.settings import OnePlayer
+from connectgen.storage.formats.interface import Source
+from connectgen.storage.manifest import Manifest
 from connectgen.storage.reading import batches as reading
-from connectgen.storage.reading.datasets import open_datasets
-from connectgen.storage.reading.merging import total_games
-from connectgen.training.recipe import Recipe
-from connectgen.training.shuffling import buffered_shuffle
+from connectgen.storage.reading.batches import (
+    FileBatch,
+    merged_columns,
+    required_rules,
+    total_games,
+)
+from connectgen.storage.reading.datasets import Dataset, open_datasets
 
 SHARD_GAMES = 100  # a dataset is dealt to shards in runs of this many
 FRUITLESS_GAMES = 10_000  # in a row, after which endless self-play gives up
@@ -68,13 +74,7 @@ def positions(
 
     Without a `seed`, each call draws afresh.
     """
-    recipe = Recipe.parse(
-        label, extra, min_ply=min_ply, max_ply=max_ply, sample=sample, augment=bool(augment),
-        seed=choose_seed(seed), unique=unique, symmetry=bool(symmetry), decisive=bool(decisive),
-        skip_unsolved=bool(skip_unsolved), only_move=bool(only_move), win_in=win_in,
-    )  # fmt: skip
-    source = _Source(path, game, games, seed, shard, worker_count(workers), skip_invalid, options)
-    return _rows(recipe, source, batch_size, shuffle)
+    return _rows(locals())
 
 
 @naming_arguments
@@ -95,11 +95,7 @@ def tokens(
     **options: Any,
 ) -> Iterator[Rows]:
     """Like `positions`, for `export --as tokens`. Rows are padded to the longest possible game."""
-    recipe = Recipe.parse(
-        None, extra, kind="tokens", vocab=vocab, augment=bool(augment), seed=choose_seed(seed)
-    )
-    source = _Source(path, game, games, seed, shard, worker_count(workers), skip_invalid, options)
-    return _rows(recipe, source, batch_size, shuffle)
+    return _rows(locals() | {"kind": "tokens"})
 
 
 class _Source(NamedTuple):
@@ -113,8 +109,14 @@ class _Source(NamedTuple):
     options: Mapping[str, Any]
 
 
-def _rows(recipe: Recipe, source: _Source, batch_size: int, shuffle: int) -> Iterator[Rows]:
-    size, mixed = whole_number("batch_size", batch_size, least=1), whole_number("shuffle", shuffle)
+def _rows(given: dict[str, Any]) -> Iterator[Rows]:
+    """From the arguments of `positions` or `tokens`. Their `shuffle` is not the recipe's."""
+    shuffle, given["workers"] = given.pop("shuffle"), worker_count(given["workers"])
+    source = _Source(*map(given.__getitem__, _Source._fields))
+    given |= {"extras": given["extra"], "seed": choose_seed(source.seed)}
+    recipe = Recipe.parse(**{name: given[name] for name in given.keys() & OPTIONS})
+    size = whole_number("batch_size", given["batch_size"], least=1)
+    mixed = whole_number("shuffle", shuffle)
     if shuffle is True:
         raise UsageError("shuffle is the number of rows to mix at a time, such as 100_000")
     if source.shard is not None and not _is_shard(source.shard):
@@ -171,11 +173,14 @@ def _from_self_play(recipe: Recipe, source: _Source) -> Iterator[Rows]:
     settings = settings_from(source.game or DEFAULT_GAME, source.seed, options)
     numbers = game_range(LARGEST_NUMBER if source.games is None else source.games)
     stream = RowStream(recipe, settings.rules, settings.columns, source.workers)
+    origin = Source("self-play", Manifest.of(settings, numbers), settings.rules, lambda: iter(()))
+    dataset = Dataset(origin.name, origin.manifest, settings.rules, origin)
 
     def pieces() -> Iterator[Rows]:
         last_fruitful = 0
         of_games, of_rows = _shards(recipe, source)
-        batches = play_as_dataset(settings, numbers, of_games, source.workers)
+        played = play_batches(settings, numbers, source.workers, of_games)
+        batches = (FileBatch(each, dataset, origin, int(each.game_id[0])) for each in played)
         for (rows,) in stream.stream(batches, shard=of_rows):
             last_fruitful = stream.games if count_rows(rows) else last_fruitful
             if source.games is None and stream.games - last_fruitful >= FRUITLESS_GAMES:
@@ -193,7 +198,9 @@ def _from_datasets(recipe: Recipe, source: _Source, inputs: list[Any]) -> Iterat
     (nth, shards), of_rows = _shards(recipe, source)
     stated = stated_from(source.game, source.options, source.skip_invalid)
     with open_datasets(inputs, stated) as datasets:
-        stream = open_stream_of_rows(datasets, recipe, source.workers)
+        stream = RowStream(
+            recipe, required_rules(datasets), merged_columns(datasets), source.workers
+        )
         batches = reading.merged_batches(datasets, source.workers)
         if shards > 1:
             run = min(max((total_games(datasets) or LARGEST_NUMBER) // shards, 1), SHARD_GAMES)

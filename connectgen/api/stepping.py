@@ -17,8 +17,7 @@ from connectgen.games.interface import build_game
 from connectgen.games.registry import DEFAULT_GAME
 from connectgen.jit import rng
 from connectgen.parallel.limits import memory_limit
-from connectgen.players.interface import Player
-from connectgen.players.registry import make_player
+from connectgen.players.judge import Judge
 from connectgen.players.spec import PlayerSpec, parse_player
 from connectgen.selfplay.settings import OnePlayer
 
@@ -40,7 +39,7 @@ class Env:
             raise UsageError(f"{count:,} games at once would take over half of the memory")
         self._positions, self._lanes = Positions(self._rules, count), np.arange(count)
         self._streams = rng.streams_for(choose_seed(seed), rng.PLAYING, self._lanes)
-        self._all, self._players = np.ones(count, np.bool_), dict[PlayerSpec, Player]()
+        self._all, self._players = np.ones(count, np.bool_), dict[PlayerSpec, Judge]()
         self.reset()
 
     def __len__(self) -> int:
@@ -132,10 +131,10 @@ class Env:
         """
         spec, live = parse_player(player), np.flatnonzero(~self.done & self._mask(mask))
         # Only the latest few are kept, since a training loop makes a new `Net` every round.
-        chooser = self._players.pop(spec, None) or make_player(spec, self._rules, Stop())
+        chooser = self._players.pop(spec, None) or Judge(spec, self._rules, Stop())
         cells = np.full(len(self), self._rules.cells)
         try:
-            cells[live] = chooser.choose(self._positions, live, self._streams)
+            cells[live] = chooser.player.choose(self._positions, live, self._streams)
         except BaseException:
             chooser.close()
             raise

@@ -16,8 +16,7 @@ import typer
 from connectgen.cli import terminal
 from connectgen.core.errors import ConnectgenError, UsageError
 from connectgen.games.registry import OPTIONS, PRESETS
-from connectgen.parallel.choice import allow_processes
-from connectgen.parallel.interrupts import TERMINATING
+from connectgen.parallel.limits import TERMINATING
 
 Quiet = Annotated[bool, typer.Option("-q", "--quiet", help="Print no progress and no messages.")]
 
@@ -43,6 +42,8 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
 
     @functools.wraps(function)
     def run(quiet: bool, **given: Any) -> None:
+        from connectgen.parallel.pool import allow_processes
+
         terminal.set_up(quiet)
         with suppress(OSError):  # so that fn=MODULE.NAME finds a module in this folder
             sys.path.append(str(Path.cwd()))

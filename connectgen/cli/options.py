@@ -1,6 +1,7 @@
 """The options that several commands share. Counts arrive as text, so that `1M` works."""
 
 import inspect
+import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from pathlib import Path
@@ -10,9 +11,10 @@ import typer
 
 from connectgen.cli.command import GAMES_OWN, From
 from connectgen.core.errors import UsageError
+from connectgen.core.numbers import optional_number
 from connectgen.games.registry import DEFAULT_GAME, OPTIONS, PRESETS, make_rules
 from connectgen.games.spec import Rules
-from connectgen.players.spec import KEYS
+from connectgen.players.spec import PLAYERS
 
 if TYPE_CHECKING:
     from connectgen.storage.reading.stated import Stated
@@ -42,31 +44,33 @@ def completing(words: Iterable[str]) -> Callable[[str], list[str]]:
 
 
 def player_option(*names: str, help: str) -> Any:
-    return option(*names, help=help, metavar="SPEC", autocompletion=completing(KEYS))
+    return option(*names, help=help, metavar="SPEC", autocompletion=completing(PLAYERS))
 
 
 GAMES = ", ".join(PRESETS)
 GAME = typer.Argument(metavar="GAME", help=f"{GAMES}.", autocompletion=completing(PRESETS))
 
 
-def _game_options(**given: Any) -> dict[str, Any]:
-    return given
+def gathered(annotations: dict[str, Any]) -> From:
+    """For options that are declared as data. A command gets them as one dict, by name."""
+
+    def gather(**given: Any) -> dict[str, Any]:
+        return given
+
+    gather.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
+        [
+            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=each)
+            for name, each in annotations.items()
+        ]
+    )
+    return From(gather)
 
 
-_game_options.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
-    [
-        inspect.Parameter(
-            name,
-            inspect.Parameter.KEYWORD_ONLY,
-            default=None,
-            annotation=Annotated[kind | None, option(help=text, metavar=metavar), GAMES_OWN],
-        )
-        for name, kind, text, metavar, *_ in OPTIONS.values()
-    ]
-)
-
-
-GameOptions = Annotated[dict[str, Any], From(_game_options)]
+_OF_GAMES = {
+    name: Annotated[kind | None, option(help=text, metavar=metavar), GAMES_OWN]
+    for name, kind, text, metavar, *_ in OPTIONS.values()
+}
+GameOptions = Annotated[dict[str, Any], gathered(_OF_GAMES)]
 
 
 def _played_rules(options: GameOptions, game: Annotated[str, GAME] = DEFAULT_GAME) -> Rules:
@@ -107,10 +111,7 @@ def _players(
             "-p",
             "--player",
             "--skill",
-            help="Both sides: 1 to 5 (default 5), shuffle, alphabeta:depth=D, mcts:sims=N, "
-            "master:nodes=N, perfect, net:path=F.onnx, qtable:path=F, mlp:path=F, python:fn=M.F, "
-            "gtp:cmd=C, gomocup:cmd=C, program:cmd=C. "
-            "Repeat it to mix.",
+            help=f"Both sides (5), as NAME:KEY=VALUE: {', '.join(PLAYERS)}. Repeat it to mix.",
         ),
     ] = None,
     player_x: Annotated[list[str] | None, player_option(help="X alone, who moves first.")] = None,
@@ -144,7 +145,6 @@ OpeningsFile = Annotated[
     value("FILE", "Openings to take in turn: one a line, or a dataset with --opening N."),
 ]
 KeepTargets = Annotated[bool, flag("--targets", "Keep each search's policy and value, in Parquet.")]
-Resume = Annotated[bool, flag("--resume", "Write what a folder lacks.")]
 Seed = Annotated[int | None, number("Default: a fresh one, which is printed.")]
 Force = Annotated[bool, flag("--force", "Replace an existing output.")]
 Picture = Annotated[
@@ -174,6 +174,24 @@ OUTPUT = option(
     "or - for stdout. May be repeated.",
     metavar="PATH",
 )
+
+
+def _folders(
+    resume: Annotated[bool, flag("--resume", "Write what a folder lacks.")] = False,
+    part_size: PartSize = None,
+    shard: Annotated[str | None, value("K/N", "Write the Kth of N shares of a folder.")] = None,
+    cluster: Annotated[
+        str | None, value("ADDRESS", "Write a folder on this Dask scheduler.")
+    ] = None,
+) -> dict[str, Any]:
+    found = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", "1/1" if shard is None else shard)
+    if not found or not 1 <= int(found[1]) <= int(found[2]):
+        raise UsageError(f"--shard takes K/N, with K from 1 to N, such as 3/8, not {shard!r}")
+    size, share = optional_number("--part-size", part_size, least=1), (int(found[1]), int(found[2]))
+    return {"resume": resume, "part_size": size, "shard": shard and share, "cluster": cluster}
+
+
+Folders = Annotated[dict[str, Any], From(_folders)]  # as `Destination` takes them
 
 
 def check_stdout(

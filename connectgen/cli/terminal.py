@@ -9,14 +9,13 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, Any
 
-from connectgen.core.progress import Progress
+from connectgen.core.errors import Progress, log
 
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.table import Table
 
 quiet = False
-log = logging.getLogger("connectgen")
 
 
 def set_up(be_quiet: bool) -> None:

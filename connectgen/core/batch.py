@@ -241,28 +241,29 @@ def _recoded(batch: Batch, players: tuple[str | None, ...]) -> Batch:
 
 
 class Regrouper:
-    """Turns batches of any sizes into batches of one size."""
+    """Turns batches of any sizes into batches of one size. With other functions, anything else."""
 
-    def __init__(self, size: int) -> None:
-        self.size = size
-        self.waiting: list[Batch] = []
-        self.count = 0
+    def __init__(
+        self, size: int, measure: Any = len, cut: Any = Batch.section, join: Any = concatenate
+    ) -> None:
+        self.size, self.measure, self.cut, self.join = size, measure, cut, join
+        self.waiting, self.count = list[Any](), 0
 
-    def add(self, batch: Batch) -> Iterator[Batch]:
+    def add(self, batch: Any) -> Iterator[Any]:
         start = 0
-        while start < len(batch):
-            self.waiting.append(batch.section(start, start + self.size - self.count))
-            start, self.count = start + len(self.waiting[-1]), self.count + len(self.waiting[-1])
+        while taken := min(self.size - self.count, self.measure(batch) - start):
+            self.waiting.append(self.cut(batch, start, start + taken))
+            start, self.count = start + taken, self.count + taken
             if self.count == self.size:
                 yield from self.drain()
 
-    def drain(self) -> Iterator[Batch]:
+    def drain(self) -> Iterator[Any]:
         """The last, shorter batch, if there is one."""
         waiting, self.waiting, self.count = self.waiting, [], 0
         if waiting:
-            yield concatenate(waiting)
+            yield self.join(waiting)
 
-    def regroup(self, batches: Iterable[Batch]) -> Iterator[Batch]:
+    def regroup(self, batches: Iterable[Any]) -> Iterator[Any]:
         for batch in batches:
             yield from self.add(batch)
         yield from self.drain()

@@ -1,8 +1,11 @@
-"""The package's exceptions. Each message names the cause and, where there is one, the cure."""
+"""How the package reports: its log, its progress, and errors that name the cause and the cure."""
 
 import importlib
-from collections.abc import Iterator
+import logging
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+
+log = logging.getLogger("connectgen")  # for all that is worth saying, and is no error
 
 
 class ConnectgenError(Exception):
@@ -42,3 +45,10 @@ def require_extra(module: str, extra: str, purpose: str) -> None:
         importlib.import_module(module)
     except ImportError as error:
         raise UsageError(f"{purpose} needs {module}: {install_hint(extra)}") from error
+
+
+Progress = Callable[[int, int | None], None]  # how much is done, and of how much if that is known
+
+
+def silent(done: int, total: int | None) -> None:
+    """The `Progress` that shows nothing."""

@@ -53,3 +53,11 @@ def round_size(games: float) -> int:
     """The largest of 1, 2, 5, 10, 20, 50, ... that is no more than `games`, or else 1."""
     power: int = 10 ** (len(str(max(int(games), 1))) - 1)
     return power * next(step for step in (5, 2, 1) if step == 1 or step * power <= games)
+
+
+def numbers_in(text: str) -> list[float] | None:
+    """From a list with commas or spaces, or None if something else is in it."""
+    try:
+        return [float(word) for word in text.replace(",", " ").split()]
+    except ValueError:
+        return None

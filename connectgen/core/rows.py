@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
 
-from connectgen.core.batch import Array, offsets_of
+from connectgen.core.batch import Array, Regrouper, offsets_of
 
 Rows = dict[str, Array]
 PADDING = -1  # fills short rows of `tokens`, and stands for a missing `next_move`
@@ -39,16 +39,5 @@ def row_bytes(rows: Rows) -> int:
 
 def in_batches(pieces: Iterable[Rows], size: int) -> Iterator[Rows]:
     """The same rows, `size` at a time."""
-    waiting: list[Rows] = []
-    count = 0
-    for piece in pieces:
-        start, rows = 0, count_rows(piece)
-        while start < rows:
-            stop = min(start + size - count, rows)
-            waiting.append(take_rows(piece, slice(start, stop)))
-            count, start = count + stop - start, stop
-            if count == size:
-                yield join_rows(waiting)
-                waiting, count = [], 0
-    if waiting:
-        yield join_rows(waiting)
+    cutter = Regrouper(size, count_rows, lambda rows, *at: take_rows(rows, slice(*at)), join_rows)
+    return cutter.regroup(pieces)

@@ -14,11 +14,11 @@ import numpy as np
 
 from connectgen.core.batch import Array, Batch, offsets_of
 from connectgen.core.errors import UsageError
-from connectgen.engine.boards import is_board, read_board, set_boards
 from connectgen.engine.cells import hash_table
 from connectgen.engine.playthrough import Playthrough
 from connectgen.engine.positions import Positions
 from connectgen.engine.stepping import play_sequences
+from connectgen.games.interface import NO_MOVE, Game
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import kernel
 from connectgen.jit.scalar import unsigned
@@ -40,10 +40,11 @@ class Notation(NamedTuple):
 class LineFault(NamedTuple):
     cause: str
     move: str = ""  # the name of an illegal move
-    nth: int = 0  # its place in the line, from 0
+    nth: int = 0  # its place in the line, from 0, and negative among set-up stones
 
     def __str__(self) -> str:
-        illegal = f"move {self.nth + 1}, {self.move}, is illegal: "
+        which = "a set-up stone" if self.nth < 0 else f"move {self.nth + 1}"
+        illegal = f"{which}, {self.move}, is illegal: "
         return illegal * bool(self.move) + self.cause
 
 
@@ -132,7 +133,7 @@ class Lines:
         moves = hash_table(self.rules).take(self._moves)
         return Batch.of_moves(moves, offsets_of(self.outcomes.plies))
 
-    def fault(self, row: int) -> LineFault:
+    def fault(self, row: int, setup: int = 0) -> LineFault:
         """Why this line is not valid."""
         rules, taken, stop = self.rules, int(self.taken[row]), self._stops[row]
         if is_board(self[row]):
@@ -143,7 +144,7 @@ class Lines:
             game, name = Playthrough(rules, self._moves[first:end].tolist()), rules.move_name(cell)
             is_column = len(rules.cells_by_name[name.lower()]) > 1 and not game.end
             cause = f"column {name} is full" if is_column else game.why_not(cell)
-            return LineFault(cause, name, taken)
+            return LineFault(cause, name, taken - setup)
         if stop == MIXED_RUNS:
             return LineFault(
                 f"{self[row].strip()[:60]!r} has run-together moves and more text: "
@@ -187,3 +188,47 @@ def _cut(
             at += 1
         at += 1
         offsets[row + 1], starts[row + 1], stops[row] = count, at, stop
+
+
+_BOARD = re.compile(r'[\s"]*+[-.XO*][-.XO*\s/]{3,}+"?(?:[;#].*)?', re.IGNORECASE | re.DOTALL)
+_STONE_OF = np.zeros(256, np.int8)
+_STONE_OF[list(b"Xx*")], _STONE_OF[list(b"Oo")] = 1, -1
+
+
+def is_board(line: str) -> bool:
+    return _BOARD.fullmatch(line) is not None
+
+
+def read_board(rules: Rules, line: str) -> Array:
+    """Each cell's stone, +1 for X, and then the stone of the side to move."""
+    if not rules.takes_boards:
+        raise UsageError(f"in {rules.game}, a board does not say all that matters: give the moves")
+    *rows, side = re.sub('[/"]', " ", re.split("[;#]", line)[0]).split()
+    cells = "".join(rows)
+    if len(cells) != rules.cells or side not in tuple("XOxo*"):
+        raise UsageError(
+            f"a board of {rules} is {rules.cells} cells, a space, and the side to move, X or O; "
+            f"this has {len(cells + side)} marks in all"
+        )
+    stones = _STONE_OF[np.frombuffer((cells + side).encode(), np.uint8)]
+    if stones[-1] < 0 and not stones[:-1].any():
+        raise UsageError("on an empty board, X is to move")
+    if cause := rules.why_no_position(stones[:-1], int(stones[-1] < 0)):
+        raise UsageError(cause)
+    return stones
+
+
+def set_boards(positions: Positions, lanes: Array, boards: Array) -> None:
+    """From rows that `read_board` has given."""
+    _set_boards(positions.game, positions.records, lanes, boards)
+
+
+@kernel
+def _set_boards(game: Game, records: Array, lanes: Array, boards: Array) -> None:
+    for row, lane in enumerate(lanes):
+        pos = records[lane]
+        game.copy(pos, game.start)
+        game.set_board(pos, boards[row], boards[row, game.cells] < 0)
+        pos.from_board = True
+        for ply in range(pos.ply):
+            pos.moves[ply] = NO_MOVE

@@ -13,7 +13,7 @@ from connectgen.games.interface import Game, Position
 from connectgen.games.outcomes import Outcomes, note_outcome
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import fixed_for, inlined, kernel
-from connectgen.jit.pinning import Pins, pinned, pins_of
+from connectgen.jit.methods import Pins, pinned, pins_of
 from connectgen.jit.scalar import as_int, unaliased, unsigned
 
 NO_FAULT = -1

@@ -31,7 +31,7 @@ FORCED = 2000  # every move that scores less lets the opponent win at once
 WINNING = 2600  # wins at once; every such move scores this
 
 UNKNOWN = -(1 << 30)  # lower than any evaluation
-NO_MOVE = 0xFFFF  # in `pos.moves`, for the unknown past of a position that came from a board
+NO_MOVE = 0xFFFF  # such as in `pos.moves`, for the unknown past of a position from a board
 
 
 def position_layout(cells: int, plies: int, **own_fields: Any) -> np.dtype[Any]:

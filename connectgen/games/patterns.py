@@ -31,8 +31,6 @@ UNSURE = 4000  # taken off a win or a loss that rests on moves which were not al
 LEVELS = 96  # the deepest that a search goes
 NEVER = 1 << 60  # as a number of nodes
 MOST_FEATURES = 2304
-MOVE_BITS = 11  # a listed move is `priority << MOVE_BITS | cell`
-MOVE_MASK = (1 << MOVE_BITS) - 1
 
 
 def state_layout(**own_fields: Any) -> np.dtype[Any]:
@@ -193,3 +191,15 @@ def put_feature(out: Features, count: int, index: int, amount: int) -> int:
 @inlined
 def bounded(evaluation: int) -> int:
     return max(-LARGEST_EVALUATION, min(evaluation, LARGEST_EVALUATION))
+
+
+@inlined
+def make(patterns: Patterns, state: State, move: int) -> None:
+    patterns.push(state, move)
+    state.level, state.ply, state.nodes_left = state.level + 1, state.ply + 1, state.nodes_left - 1
+
+
+@inlined
+def take_back(patterns: Patterns, state: State, move: int) -> None:
+    state.level, state.ply = state.level - 1, state.ply - 1
+    patterns.pop(state, move)

@@ -1,4 +1,4 @@
-"""Finds the games: every folder here has a `spec.py`, whose `PRESETS` give them their names."""
+"""Finds the games: every folder but `kit` has a `spec.py`, whose `PRESETS` name them."""
 
 import pkgutil
 import re
@@ -10,7 +10,7 @@ from typing import Any
 import connectgen.games
 from connectgen.core.environment import GAMES_PATH
 from connectgen.core.errors import UsageError
-from connectgen.games.finder import OUTSIDE
+from connectgen.games import OUTSIDE
 from connectgen.games.spec import Rules
 
 
@@ -22,6 +22,7 @@ def _load() -> tuple[dict[str, Rules], dict[str, str]]:
     """The games by name, the outside ones last so that they win, and the folders that failed."""
     presets, broken = dict[str, Rules](), dict[str, str]()
     folders = [each.name for each in pkgutil.iter_modules(connectgen.games.__path__) if each.ispkg]
+    folders.remove("kit")
     for folder in sorted(folders, key=lambda name: bool(OUTSIDE and Path(OUTSIDE, name).is_dir())):
         try:
             presets |= import_module(f"connectgen.games.{folder}.spec").PRESETS

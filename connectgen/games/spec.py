@@ -6,12 +6,11 @@ data use its *cell*, `b * columns + a`, where `columns * rows` is a pass.
 
 import pkgutil
 import re
-from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from enum import IntEnum
-from functools import lru_cache
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from connectgen.core.errors import UsageError
@@ -20,10 +19,9 @@ if TYPE_CHECKING:
     from connectgen.core.batch import Array, Batch
     from connectgen.engine.playthrough import Playthrough
     from connectgen.games.interface import Game
-    from connectgen.games.outcomes import QuickReplay, Shortcut
+    from connectgen.games.outcomes import QuickReplay, Shortcut, Solver
     from connectgen.games.patterns import Expertise
-    from connectgen.games.solving import Solver
-    from connectgen.games.transcripts import RecordReader
+    from connectgen.games.transcripts import RecordReader, Transcripts
 
 PASS_HASH = 65535
 MAX_SIDE = 32
@@ -36,9 +34,7 @@ class Option(NamedTuple):
     kind: type
     help: str
     metavar: str | None = None
-    varies: bool = (
-        False  # a number that changes only the final count, so each game may have its own
-    )
+    varies: bool = False  # it changes only the final count, so each game may have its own
 
 
 BOARD = Option("board", str, "Columns x rows: 10x10, or 10.", "AxB")
@@ -73,7 +69,7 @@ WOOD, BLACK_AND_WHITE = "#e9c989", ("#1b1b1b", "#ffffff")
 
 
 @dataclass(frozen=True)
-class Rules(ABC):
+class Rules:
     """Which game is played, and on what board. An object is valid once it exists.
 
     A game needs only `game` and `build`. Everything else has a safe default.
@@ -86,7 +82,8 @@ class Rules(ABC):
     has_scorer: ClassVar[bool] = False  # for skills 2 to 5
     scorer_since: ClassVar[int] = 0  # the ENGINE_VERSION that last corrected the scorer
     sides_alike: ClassVar[bool] = False  # swapping the colours and the turn changes nothing
-    has_cleanup: ClassVar[bool] = False  # skills would pass with dead stones on the board
+    has_dead_stones: ClassVar[bool] = False  # which engines leave on the board when they pass
+    gtp_advice: ClassVar[str] = ""  # for the user of an engine that plays an illegal move
     has_contact: ClassVar[bool] = False  # for `alphabeta:contact=true`
     has_margin: ClassVar[bool] = False  # games end with a count of the cells that each side owns
     takes_boards: ClassVar[bool] = False  # the stones and the side to move say all that matters
@@ -100,9 +97,14 @@ class Rules(ABC):
     columns: int = 9
     rows: int = 9
 
-    @abstractmethod
     def build(self) -> "Game":
-        """The engine. Import it inside this method, so that `--help` stays quick."""
+        """The engine, by default from `build(rules)` in the `engine.py` of the game's folder."""
+        game: Game = self.own("engine:build")(self)
+        return game
+
+    def own(self, name: str) -> Any:
+        """MODULE:NAME from the game's folder, imported only now, so that `--help` stays quick."""
+        return pkgutil.resolve_name(f"{type(self).__module__.rpartition('.')[0]}.{name}")
 
     def solver(self) -> "Solver | None":
         """A faster way to exact values than the search that serves every game."""
@@ -117,9 +119,16 @@ class Rules(ABC):
         return None
 
     def record_reader(self, suffix: str) -> "RecordReader":
-        folder = type(self).__module__.rpartition(".")[0]
-        reader: RecordReader = pkgutil.resolve_name(f"{folder}.{self.record_readers[suffix]}")
+        reader: RecordReader = self.own(self.record_readers[suffix])
         return reader
+
+    def glance_at_sgf(self, record: bytes) -> "Transcripts":
+        """At least a record's `options`. A game can find them without reading it all."""
+        return next(self.record_reader("sgf")(record, None))
+
+    def sgf_properties(self, is_counted_here: bool) -> dict[str, str]:
+        """Those of a record's first node that only this game has."""
+        return {}
 
     def sgf_signs(self) -> bytes:
         """A pattern that tells its records from Go's where they have no GM, which means Go."""
@@ -244,7 +253,7 @@ class Rules(ABC):
     def parse_move(self, text: str, earlier: Sequence[int] = ()) -> int:
         """The cell that a name stands for. Under gravity, that depends on the `earlier` moves."""
         name = re.sub(r"[\s,]+", "," if self.names_are_pairs else "", text.strip()).lower()
-        named = _cells_by_name(self).get(name)
+        named = self.cells_by_name.get(name)
         if not named:
             raise UsageError(f"{text[:40]!r} is not a move here: write {self.how_to_write()}")
         free = [cell for cell in named if cell not in earlier]
@@ -264,10 +273,13 @@ class Rules(ABC):
     def names_are_pairs(self) -> bool:
         return "," in self.cell_name(0)
 
-    @property
+    @cached_property
     def cells_by_name(self) -> dict[str, list[int]]:
         """In lower case. Under gravity, all the cells of a column have its name."""
-        return _cells_by_name(self)
+        cells = defaultdict(list)
+        for cell in range(self.cells + self.has_pass):
+            cells[self.move_name(cell).lower()].append(cell)
+        return {name: [cell] for name, cell in self.other_names().items()} | cells
 
     # Outside engines.
 
@@ -334,14 +346,6 @@ class Rules(ABC):
     def check_sides(self, low: int, high: int) -> None:
         for side in (self.columns, self.rows):
             check_range(f"each side of a {self.game} --board", side, low, high)
-
-
-@lru_cache(maxsize=16)
-def _cells_by_name(rules: Rules) -> dict[str, list[int]]:
-    cells = defaultdict(list)
-    for cell in range(rules.cells + rules.has_pass):
-        cells[rules.move_name(cell).lower()].append(cell)
-    return {name: [cell] for name, cell in rules.other_names().items()} | cells
 
 
 def check_range(name: str, value: object, low: int, high: int) -> None:

@@ -27,7 +27,7 @@ def remark_on(fault: object) -> str:
 
 
 class Claims(NamedTuple):
-    """A record's word on each game. Where the moves finish one, they outrank it."""
+    """A record's word on each game. Where the moves finish one, they usually outrank it."""
 
     result: Array
     end: Array
@@ -64,6 +64,8 @@ class Transcripts(NamedTuple):
     options: Mapping[str, Any] = {}  # of the rules, as far as the record states them
     fault: str = ""  # of a single record, which then has no moves
     remark: str = ""  # what the user should know of how it was read
+    setup: int = 0  # of a single record, the leading plies that stand for its set-up stones
+    stands: bool = False  # its claims outrank the board, as where players agree on dead stones
 
     @classmethod
     def faulty(cls, fault: object, unit: str = "", number: int = 0) -> Self:

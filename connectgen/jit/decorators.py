@@ -4,7 +4,6 @@ Jitted code allocates nothing and counts no references: Python hands it every bu
 no bounds either, so whatever comes from a user is validated before it reaches a kernel.
 """
 
-import logging
 from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar, cast
@@ -13,6 +12,7 @@ import numba
 from numba.core import event
 
 from connectgen.core.environment import CACHE_DIR
+from connectgen.core.errors import log
 from connectgen.jit import internals
 from connectgen.jit.cache import KernelCache, cache_folder
 
@@ -79,7 +79,7 @@ def announce_compiling() -> None:
     """Say, once, why the first use of a game or player is slow."""
     cure = f"set {CACHE_DIR} to a writable folder to keep the result"
     outlook = "later runs start at once" if cache_folder() else cure
-    logging.getLogger(__name__).info("Compiling for first use; %s.", outlook)
+    log.info("Compiling for first use; %s.", outlook)
 
 
 class _Announcer(event.Listener):  # type: ignore[misc]

@@ -1,19 +1,20 @@
-"""NamedTuples whose methods jitted code can call, resolved when it is compiled.
+"""NamedTuples whose methods jitted code can call, and whose numbers a kernel can be compiled for.
 
 They get a numba type of their own, so that the user's NamedTuples stay as they are.
 """
 
 import inspect
+import json
 from functools import cache
 from typing import Any, TypeVar
 
 from numba import types
 from numba.core.typing.typeof import typeof_impl
-from numba.extending import is_jitted, models, overload_method, register_model, unbox
+from numba.extending import intrinsic, is_jitted, models, overload_method, register_model, unbox
 
 from connectgen.core.errors import RunError
 from connectgen.jit.decorators import HELPER_OPTIONS
-from connectgen.jit.internals import QuickUnboxing
+from connectgen.jit.internals import TYPE_ATTRIBUTE, QuickUnboxing
 
 
 class _TupleWithMethods(types.NamedTuple):  # type: ignore[misc]
@@ -63,3 +64,37 @@ def _expose(name: str) -> None:
 
     options = HELPER_OPTIONS | {"forceinline": True}
     overload_method(_TupleWithMethods, name, jit_options=options)(resolve)
+
+
+class Pins:
+    """Carries numbers in its numba type, so a kernel that takes it is compiled for them."""
+
+    def __init__(self, values: tuple[int | None, ...]) -> None:
+        setattr(self, TYPE_ATTRIBUTE, types.TypeRef(types.Opaque(json.dumps(values))))
+
+
+def pins_of(fields: Any) -> Pins:
+    """A game's whole numbers and flags, as a numba type: each value gets code of its own."""
+    return _pins(tuple(each if isinstance(each, int) else None for each in fields))
+
+
+_pins = cache(Pins)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def pinned(_: Any, game: Any, pins: Any) -> Any:
+    """The game with its pinned fields as constants, which LLVM then folds into the kernel.
+
+    Its type stays the same, so numba need not compile the game's methods again.
+    """
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        fields = values[0]
+        for place, value in enumerate(json.loads(pins.instance_type.name)):
+            if value is not None:
+                fields = builder.insert_value(
+                    fields, context.get_constant(game[place], value), place
+                )
+        return fields
+
+    return game(game, pins), lower

@@ -1,23 +1,20 @@
-"""Asking one player about single positions."""
+"""Asking one player about positions that are given as text: one at a time, or many on all cores."""
 
 import re
-from collections.abc import Callable, Iterator
-from contextlib import closing, contextmanager
+from collections.abc import Sequence
+from functools import partial
 from typing import Any, NamedTuple, Self
 
 import numpy as np
 
 from connectgen.core.errors import UsageError
-from connectgen.core.stop import Stop
-from connectgen.engine.boards import is_board
-from connectgen.engine.lines import Lines
-from connectgen.engine.playthrough import LANE, Playthrough
-from connectgen.engine.positions import RESIGN
+from connectgen.core.rows import Rows, join_rows
+from connectgen.engine.lines import Lines, is_board
+from connectgen.engine.playthrough import Playthrough
+from connectgen.engine.positions import RESIGN, Positions
 from connectgen.games.spec import Rules
-from connectgen.jit import rng
-from connectgen.parallel.threads import Threads
 from connectgen.players.interface import MOVE, POLICY, SCORES
-from connectgen.players.registry import make_player, player_class
+from connectgen.players.judge import MOST_POSITIONS, Judge, judges, positions_a_task
 from connectgen.players.spec import PlayerSpec
 
 _HASHES = r"\s*(\d{1,5}\b[\s,;]*)+"
@@ -61,6 +58,19 @@ class Opinion(NamedTuple):
     plies_left: int | None
     scores: dict[int, float]  # by cell
 
+    @classmethod
+    def of(cls, judge: Judge, game: Playthrough, scores: bool) -> Self:
+        # The solver knows the value as soon as it has a move.
+        detail = SCORES if scores else MOVE if judge.player.is_exact else POLICY
+        found = judge.positions(game.positions, detail)
+        judged = np.flatnonzero(~np.isnan(found.scores[0])).tolist() if scores else []
+        return cls(
+            None if game.end else int(found.move[0]),
+            None if np.isnan(found.value[0]) else _tidy(found.value[0]),
+            0 if game.result else int(found.plies_left[0]) or None,
+            {cell: _tidy(found.scores[0, cell]) for cell in judged},
+        )
+
     @property
     def written_scores(self) -> dict[int, str]:
         return {c: f"{s:.2f}" if isinstance(s, float) else str(s) for c, s in self.scores.items()}
@@ -83,49 +93,44 @@ class Opinion(NamedTuple):
         )
 
 
-class PlayerThread:
-    """A player on a thread of its own, so that Ctrl-C can end a long search."""
-
-    def __init__(self, spec: PlayerSpec, rules: Rules) -> None:
-        self.spec, self.rules = spec.with_keys(batch=1), rules
-        self._pool = Threads(self._open, 1)
-
-    def __enter__(self) -> Self:
-        try:
-            self._pool.submit(lambda player: None)()  # refuses a player that cannot play
-        except BaseException:
-            self._pool.close()
-            raise
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._pool.close()
-
-    @contextmanager
-    def _open(self, stop: Stop) -> Iterator[Callable[[Any], Any]]:
-        with closing(make_player(self.spec, self.rules, stop)) as player:
-            yield lambda question: question(player)
-
-    def choose(self, game: Playthrough, streams: Any) -> int:
-        return int(self._pool.submit(lambda p: p.choose(game.positions, LANE, streams))()[0])
-
-    def judge(self, game: Playthrough, seed: int, scores: bool) -> Opinion:
-        if game.end:
-            return Opinion(None, game.result * (1 - 2 * game.side), 0 if game.result else None, {})
-        streams = rng.streams_for(seed, rng.JUDGING, LANE)
-        kind = player_class(self.spec)
-        # The solver knows the value as soon as it has a move.
-        detail = SCORES if scores else MOVE if kind.is_exact else POLICY
-        verdict = self._pool.submit(lambda p: p.judge(game.positions, LANE, streams, detail))()
-        judged = np.flatnonzero(~np.isnan(verdict.scores[0])).tolist() if scores else []
-        return Opinion(
-            int(verdict.move[0]),
-            None if np.isnan(verdict.value[0]) else _tidy(verdict.value[0]),
-            int(verdict.plies_left[0]) or None,
-            {cell: _tidy(verdict.scores[0, cell]) for cell in judged},
-        )
-
-
 def _tidy(number: float) -> float:
     rounded = round(float(number), 6)
     return int(rounded) if rounded.is_integer() else rounded
+
+
+def judge_lines(
+    rules: Rules, spec: PlayerSpec, texts: Sequence[str], seed: int, workers: int,
+    skip_invalid: bool, skip_unsolved: bool,
+) -> Rows:  # fmt: skip
+    if not skip_invalid:
+        _require_valid(rules, texts)
+    size = positions_a_task(spec, rules)
+    starts = range(0, max(len(texts), 1), size)
+    with judges(spec, rules, min(workers, len(starts)), seed, skip_unsolved) as pool:
+        return join_rows(list(pool.map(partial(_rows, texts[at : at + size]) for at in starts)))
+
+
+def _require_valid(rules: Rules, texts: Sequence[str]) -> None:
+    """Before any search, so that a late slip wastes none."""
+    scratch = Positions(rules, min(len(texts), MOST_POSITIONS))
+    for start in range(0, len(texts), MOST_POSITIONS):
+        lines = Lines.of(rules, texts[start : start + MOST_POSITIONS], scratch)
+        for row in np.flatnonzero(~lines.valid)[:1]:
+            raise UsageError(
+                f"line {start + row} (from 0): {lines.fault(row)} (--skip-invalid goes on past it)"
+            )
+
+
+def _rows(texts: Sequence[str], judge: Judge) -> Rows:
+    positions, count = Positions(judge.rules, len(texts)), len(texts)
+    valid = Lines.of(judge.rules, texts, positions).valid if count else np.empty(0, np.bool_)
+    found = judge.positions(positions, SCORES, valid)
+    return {
+        "valid": valid,
+        "done": valid & (positions.records["end"] > 0),
+        "legal": positions.view(np.arange(count)).legal & valid[:, None],
+        "move": np.where(found.policy.any(axis=1), found.move, RESIGN).astype(np.int16),
+        "value": found.value,
+        "scores": found.scores,
+        "plies_left": found.plies_by_move,
+    }

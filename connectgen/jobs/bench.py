@@ -11,15 +11,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from connectgen.core.progress import Progress
+from connectgen.core.errors import Progress
 from connectgen.jit.decorators import NUMBA_VERSION
 from connectgen.jobs.generate import Generated, generate
-from connectgen.jobs.playing import chunk_size
-from connectgen.jobs.warming import warm_up
 from connectgen.parallel.limits import usable_cpus
+from connectgen.runs.chunks import chunk_size
+from connectgen.runs.warming import warm_up
 from connectgen.selfplay.settings import Settings
 from connectgen.storage.formats import Encoding
-from connectgen.storage.writing.encoding import BatchEncoder
+from connectgen.storage.writing.blocks import BatchEncoder
 from connectgen.storage.writing.outputs import Destination
 
 SECONDS_A_ROW = 1.0

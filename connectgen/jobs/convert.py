@@ -1,6 +1,6 @@
 """Copying games between formats, merging datasets, and adding a played game to one."""
 
-from collections import deque
+import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -11,20 +11,25 @@ import numpy as np
 from connectgen.analysis.distinct import Seen
 from connectgen.analysis.fingerprints import game_fingerprints
 from connectgen.core.batch import Array, Batch, Regrouper
-from connectgen.core.errors import DataError, UsageError
-from connectgen.core.progress import Progress, silent
+from connectgen.core.errors import DataError, Progress, UsageError, silent
 from connectgen.games.spec import Rules
 from connectgen.parallel.pool import Apply
 from connectgen.parallel.threads import Threads, map_on_threads
 from connectgen.storage.formats import encoding_of
-from connectgen.storage.formats.parquet.games import group_size
+from connectgen.storage.formats.parquet.files import group_size
 from connectgen.storage.manifest import Manifest
-from connectgen.storage.reading.batches import FileBatch, merged_batches, read_batches
+from connectgen.storage.paths import require_apart
+from connectgen.storage.reading.batches import (
+    FileBatch,
+    merged_batches,
+    merged_columns,
+    merged_manifest,
+    read_batches,
+    required_rules,
+)
 from connectgen.storage.reading.datasets import Dataset, open_datasets
-from connectgen.storage.reading.merging import merged_columns, merged_manifest, required_rules
 from connectgen.storage.reading.stated import Stated
-from connectgen.storage.writing.encoding import EncodingJob, PlacedTask
-from connectgen.storage.writing.outputs import Destination, Outputs
+from connectgen.storage.writing.outputs import STDOUT, Destination, Outputs
 
 
 class Converted(NamedTuple):
@@ -41,6 +46,8 @@ def convert(
     symmetry: bool = False,
     progress: Progress = silent,
 ) -> Converted:
+    for name in set(destination.names) - {STDOUT}:
+        require_apart(Path(name), [dataset.name for dataset in datasets])
     manifest = merged_manifest(datasets)
     symmetric_under = required_rules(datasets) if symmetry else None
     seen, read = Seen() if unique or symmetry else None, 0
@@ -69,13 +76,10 @@ def convert(
 
     with Outputs(destination, plan, merged_columns(datasets)) as outputs:
         encoder, size = outputs.encoder(), group_size(manifest.rules)
-        job = EncodingJob(Apply(lambda batch: (batch, None)), encoder, outputs.takes_deliveries)
-        groups = enumerate(Regrouper(size).regroup(kept()))
-        with Threads(job, workers) as pool:
-            deque(
-                outputs.write_placed(pool, (PlacedTask(n * size, each) for n, each in groups)),
-                maxlen=0,
-            )
+        groups = zip(Regrouper(size).regroup(kept()), itertools.count(0, size), strict=False)
+        with Threads(Apply(lambda group: encoder(*group)), workers) as pool:
+            for encoded in pool.map(groups):
+                outputs.add(encoded)
         games = outputs.statistics.tally.games
         if not games:
             raise DataError("none of the games is left to write")

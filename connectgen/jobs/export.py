@@ -1,35 +1,32 @@
-"""Training rows from datasets into files, with an optional split and shuffle."""
+"""Training rows from datasets into files or a folder, with an optional split and shuffle."""
 
-import logging
-from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
-from connectgen.core.errors import DataError, RunError, UsageError, reporting
-from connectgen.core.progress import Progress, silent
-from connectgen.core.rows import Rows, count_rows, join_rows, row_bytes
-from connectgen.jobs.row_stream import SEEN_EARLIER, RowStream
-from connectgen.parallel.interrupts import uninterrupted
+from connectgen.core.errors import Progress, RunError, UsageError, log, reporting, silent
+from connectgen.core.rows import Rows, count_rows, row_bytes
+from connectgen.datasets.row_parts import RowParts
 from connectgen.parallel.limits import memory_limit
 from connectgen.parallel.threads import map_on_threads
+from connectgen.rows.recipe import SPLIT_NAMES, Recipe
+from connectgen.rows.shuffling import shuffled
+from connectgen.rows.stream import RowStream, export_manifest, in_groups
 from connectgen.storage.formats.row_files import ROW_FILES, RowFile, RowForm, stored_manifest
-from connectgen.storage.manifest import Manifest
 from connectgen.storage.paths import require_apart, tagged
-from connectgen.storage.reading.batches import merged_batches
-from connectgen.storage.reading.datasets import Dataset
-from connectgen.storage.reading.merging import (
+from connectgen.storage.reading.batches import (
+    merged_batches,
     merged_columns,
-    merged_manifest,
     required_rules,
     total_games,
 )
+from connectgen.storage.reading.datasets import Dataset
 from connectgen.storage.sidecars import StagedFile, sidecar_of
-from connectgen.training.recipe import SPLIT_NAMES, Recipe
-from connectgen.training.shuffling import Shuffler
+from connectgen.storage.writing.outputs import Destination
+from connectgen.storage.writing.staging import uninterrupted
 
 SUFFIXES = {
     "positions": ("npz", "parquet"),
@@ -38,37 +35,44 @@ SUFFIXES = {
     "text": ("jsonl", "parquet"),
     "chat": ("jsonl", "parquet"),
 }
-GROUP_BYTES = 8 << 20
-
-log = logging.getLogger(__name__)
 
 
-def open_stream_of_rows(datasets: Sequence[Dataset], recipe: Recipe, workers: int) -> RowStream:
-    return RowStream(recipe, required_rules(datasets), merged_columns(datasets), workers)
-
-
-def export_manifest(datasets: Sequence[Dataset], recipe: Recipe, **more: Any) -> Manifest:
-    options = recipe.to_json() | ({"skip-invalid": True} if datasets[0].skip_invalid else {})
-    manifest = merged_manifest(datasets)
-    return replace(manifest, count=max(manifest.count, 0), export={"options": options, **more})
+def plan(to: Destination, **options: Any) -> Recipe:
+    """A folder that is continued keeps its way to split, unless another is given."""
+    if options["shares"] and (begun := to.begun()) and begun.export:
+        options["split_by"] = options["split_by"] or begun.export.get("options", {}).get("split-by")
+    return Recipe.parse(**options)
 
 
 def export(
     datasets: Sequence[Dataset],
     recipe: Recipe,
-    output: Path,
-    force: bool,
+    to: Destination,
     workers: int,
     progress: Progress = silent,
 ) -> dict[str, int]:
-    """Returns the number of rows, by file."""
-    recipe.check(required_rules(datasets), merged_columns(datasets))
-    suffix = output.suffix.lower()[1:]
-    if suffix not in SUFFIXES[recipe.kind]:
+    """Returns the number of rows, by file, or by the pattern of a folder's files."""
+    output, rules, columns = Path(to.names[0]), required_rules(datasets), merged_columns(datasets)
+    recipe.check(rules, columns)
+    if not to.folder and output.suffix.lower()[1:] not in SUFFIXES[recipe.kind]:
         allowed = " or .".join(SUFFIXES[recipe.kind])
         raise UsageError(
             f"cannot write {output}: {recipe.kind} go to .{allowed}, or a folder, NAME/"
         )
+    rows = RowStream(recipe, rules, columns, workers)
+    if to.folder:
+        require_apart(to.folder, [dataset.name for dataset in datasets])
+        written = RowParts(rows, datasets, to).write(datasets, progress)
+    else:
+        written = _to_files(rows, datasets, output, to.force, progress)
+    rows.report()
+    return written
+
+
+def _to_files(
+    rows: RowStream, datasets: Sequence[Dataset], output: Path, force: bool, progress: Progress
+) -> dict[str, int]:
+    recipe, suffix = rows.recipe, output.suffix.lower()[1:]
     names = SPLIT_NAMES[len(recipe.shares)]
     paths = [tagged(output, name) for name in names] if names[1:] else [output]
     for path in paths:
@@ -80,8 +84,8 @@ def export(
     with ExitStack() as claimed:
         beside = suffix in ("csv", "jsonl")
         staged = [StagedFile(path, beside, force, "refuse", claimed) for path in paths]
-        rows, scratch = open_stream_of_rows(datasets, recipe, workers), staged[0].data.target.parent
-        rows.survey(partial(merged_batches, datasets, workers, progress, decoders=1))
+        scratch = staged[0].data.target.parent
+        rows.survey(datasets, progress)
         files = [
             ROW_FILES[suffix](str(each.data.path), each.data.file, rows.like, rows.form, scratch)
             for each in staged
@@ -91,11 +95,10 @@ def export(
             rows, datasets, ROW_FILES[suffix], scratch, progress, total
         ):
             files[part].write(encoded)
-            staged[part].data.sync_ahead(files[part].blocks.size)
             counts[part] += count
             if suffix == "npz":
                 _check_fits(rows, sum(counts), total)
-        require_rows(rows, counts)
+        rows.require_some(counts)
         for name, count, file, each in zip(names, counts, files, staged, strict=True):
             split = {"split": name} if names[1:] else {}
             manifest = replace(
@@ -104,7 +107,6 @@ def export(
             file.finish(manifest)
             each.prepare(manifest)
         _replace_parts(staged, stale, force)
-    rows.report()
     return dict(zip(map(str, paths), counts, strict=True))
 
 
@@ -172,40 +174,6 @@ def _encoded(
 
 def _counted(kind: type[RowFile], form: RowForm, rows: Rows) -> tuple[int, Any]:
     return count_rows(rows), kind.encode(rows, form) if count_rows(rows) else None
-
-
-def shuffled(
-    pieces: Iterable[tuple[int, Rows]], recipe: Recipe, scratch: Path
-) -> Iterator[tuple[int, Rows]]:
-    shufflers = [Shuffler(recipe.seed, scratch) for _ in recipe.shares]
-    for part, rows in pieces:
-        shufflers[part].add(rows)
-    for part, shuffler in enumerate(shufflers):
-        yield from ((part, rows) for rows in shuffler.drain())
-
-
-def in_groups(pieces: Iterable[tuple[int, Rows]], bytes_a_row: int) -> Iterator[tuple[int, Rows]]:
-    """Each share's rows, gathered until they are worth a row group."""
-    waiting: dict[int, list[Rows]] = defaultdict(list)
-    sizes: Counter[int] = Counter()
-    for part, rows in pieces:
-        if count_rows(rows):
-            waiting[part].append(rows)
-            sizes[part] += count_rows(rows) * bytes_a_row
-        if sizes[part] >= GROUP_BYTES // 2:
-            del sizes[part]
-            yield part, join_rows(waiting.pop(part))
-    yield from ((part, join_rows(rest)) for part, rest in waiting.items())
-
-
-def require_rows(rows: RowStream, counts: Sequence[int]) -> None:
-    """`counts` are by share of the split."""
-    for share, count in enumerate(counts):
-        if any(counts) and not count and rows.recipe.shares[share]:
-            raise rows.empty_share(share, bool(share and rows.left_out[SEEN_EARLIER]))
-    if not any(counts) and rows.left_out:
-        causes = " and ".join(f"{n:,} {what}" for what, n in rows.left_out.items())
-        raise DataError(f"no rows are left to export, after leaving out {causes}")
 
 
 def _check_fits(rows: RowStream, count: int, total: int | None) -> None:

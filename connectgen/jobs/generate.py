@@ -1,4 +1,4 @@
-"""Self-play to single files, to stdout or to nowhere."""
+"""Self-play to files, a folder, stdout or nowhere."""
 
 import time
 from dataclasses import dataclass
@@ -6,19 +6,19 @@ from functools import partial
 from typing import Any
 
 from connectgen.analysis.statistics import Statistics
-from connectgen.core.numbers import SKILLS
-from connectgen.core.progress import Progress, silent
-from connectgen.jobs.playing import (
-    PlayJob,
-    chunk_scale,
-    chunks,
-    local_pool,
-    makes_row_groups,
-)
-from connectgen.jobs.warming import warm_up
-from connectgen.selfplay.settings import Settings
+from connectgen.core.errors import Progress, UsageError, log, silent
+from connectgen.core.numbers import game_range
+from connectgen.datasets.driver import FolderDriver
+from connectgen.datasets.game_parts import PartJob, WrittenPart, folder_plan
+from connectgen.games.spec import Rules
+from connectgen.runs.chunks import chunk_scale, local_pool, makes_row_groups, playing_into
+from connectgen.runs.openings import opened
+from connectgen.runs.warming import warm_up
+from connectgen.selfplay.settings import DEFAULT_GAMES, Settings, make_settings
+from connectgen.storage.folder import HUB_FILES, Folder, hub_advice
+from connectgen.storage.formats import PARQUET
 from connectgen.storage.manifest import Manifest
-from connectgen.storage.writing.encoding import EncodingJob, PlacedTask
+from connectgen.storage.writing.blocks import BatchEncoder
 from connectgen.storage.writing.outputs import Destination, Outputs
 
 TELLING_SECONDS = 2.0
@@ -29,11 +29,11 @@ class Generated:
     settings: Settings
     statistics: Statistics
     written: dict[str, int]  # bytes by output
-    seconds: float  # on the clock, without compiling
-    playing_seconds: float  # summed over the workers
-    played: int  # fewer than the games, after a resume
-    output_seconds: float  # that the parent spent on the outputs
-    disk_seconds: float  # that the workers spent writing, summed
+    seconds: float = 0  # on the clock, without compiling
+    playing_seconds: float = 0  # summed over the workers
+    played: int = 0  # fewer than the games, after a resume
+    output_seconds: float = 0  # that the parent spent on the outputs
+    disk_seconds: float = 0  # that the workers spent writing a folder's parts, summed
 
     @property
     def ms_per_game(self) -> float:
@@ -62,6 +62,22 @@ class Generated:
         }
 
 
+def plan(
+    rules: Rules, destination: Destination, games: str | None, start: str | None,
+    opening: int | None, openings: str | None, seed: int | None, **players: Any,
+) -> tuple[Settings, range]:  # fmt: skip
+    """What is not given comes from the folder that is continued, or else from the defaults."""
+    if destination.shard and seed is None:
+        raise UsageError("--shard needs --seed, so that all shards play the same dataset")
+    count, first = games or DEFAULT_GAMES, start or 0
+    if (begun := destination.begun()) and begun.runs:
+        seed = begun.runs[0].seed if seed is None else seed
+        count, first = games or begun.count, start or begun.runs[0].start
+        opening = begun.runs[0].opening if opening is None and openings is None else opening
+    settings = opened(make_settings(rules, seed=seed, **players), opening, openings)
+    return settings, game_range(count, first)
+
+
 def generate(
     settings: Settings,
     games: range,
@@ -70,30 +86,57 @@ def generate(
     progress: Progress = silent,
     isolated: bool = False,
 ) -> Generated:
-    manifest, playing = Manifest.of(settings, games), 0.0
+    if destination.folder:
+        return _to_folder(settings, games, destination, workers, progress)
+    manifest, scale = Manifest.of(settings, games), chunk_scale(settings, games)
     with Outputs(destination, manifest, settings.columns) as outputs:
-        outputs.require_room_for_targets(settings)
+        run = Generated(settings, outputs.statistics, {}, played=len(games))
         encoder = outputs.encoder(row_groups=makes_row_groups(settings))
-        warm_up([settings], encoder)
-        began, tally = time.perf_counter(), outputs.statistics.tally
-        # Workers write their own blocks only if a dead one's can be made again, byte for byte.
-        repeats = all(spec.name in (*SKILLS, "shuffle") for spec in settings.players)
-        holds = repeats and makes_row_groups(settings) and outputs.takes_deliveries
-        job = EncodingJob(PlayJob([settings]), encoder, holds)
-        spread = 1 if any(each.compression for each in encoder.encodings) else workers
-        tasks = chunks(settings, games, spread, scale=chunk_scale(settings, games))
-        placed_tasks = (PlacedTask(chunk.games.start - games.start, chunk) for chunk in tasks)
         with (
             outputs.keeping_partial(partial(_how_to_go_on, settings, games)),
-            local_pool(job, [settings], len(games), workers, isolated) as pool,
+            playing_into(outputs, encoder, [settings], games, workers, scale, isolated) as chunks,
         ):
+            began = time.perf_counter()
             progress(0, len(games))
-            for effort in outputs.write_placed(pool, placed_tasks):
-                playing += effort.seconds
-                progress(tally.games, len(games))
-        written = outputs.finish(manifest)
-    times = time.perf_counter() - began, playing, len(games), outputs.waited, outputs.delivering
-    return Generated(settings, outputs.statistics, written, *times)
+            for chunk in chunks:
+                outputs.add(chunk.games)
+                run.playing_seconds += chunk.seconds
+                progress(run.statistics.tally.games, len(games))
+        run.written = outputs.finish(manifest)
+    run.seconds, run.output_seconds = time.perf_counter() - began, outputs.waited
+    return run
+
+
+def _to_folder(
+    settings: Settings, games: range, destination: Destination, workers: int, progress: Progress
+) -> Generated:
+    driver = FolderDriver(destination, folder_plan(settings, games))
+    warm_up([settings], BatchEncoder(settings.rules, (PARQUET,)))
+    name, began = f"{driver.path}/", time.perf_counter()
+    run = Generated(settings, Statistics(settings.rules), {name: 0})
+
+    def count(part: WrittenPart) -> None:
+        run.statistics.add(part.summary)
+        run.written[name] += part.size
+        run.played += part.summary.tally.games * bool(part.playing)
+        run.playing_seconds += part.playing
+        run.disk_seconds += part.waiting
+        progress(run.statistics.tally.games, total)
+
+    with driver.claimed(announces=True):
+        folder = Folder(driver.path.absolute(), driver.plan)
+        if len(folder.parts) + 2 >= HUB_FILES and not driver.begun:
+            log.info("%s", hub_advice(len(games), len(folder.parts)))
+        parts = folder.parts[driver.share]
+        total = len(parts) * folder.part_size
+        total -= (-len(games) % folder.part_size) * (folder.parts[-1] in parts)
+        progress(0, total)
+        pool = partial(
+            local_pool, runs=[settings], games=total, workers=min(workers, len(parts) or 1)
+        )
+        driver.fill(PartJob(settings, folder, parts), parts, pool, count)
+    run.seconds = time.perf_counter() - began
+    return run
 
 
 def _how_to_go_on(settings: Settings, games: range, done: int) -> str:

@@ -7,17 +7,14 @@ from itertools import combinations
 from connectgen.analysis.fingerprints import game_fingerprints
 from connectgen.analysis.sprt import Sprt
 from connectgen.analysis.standings import Pair, Standings
-from connectgen.core.errors import UsageError
-from connectgen.core.progress import Progress, silent
-from connectgen.jobs.playing import PlayJob, chunks, local_pool
-from connectgen.jobs.warming import warm_up
-from connectgen.parallel.interrupts import uninterrupted
+from connectgen.core.errors import Progress, UsageError, silent
 from connectgen.players.spec import PlayerSpec
+from connectgen.runs.chunks import playing_into
 from connectgen.selfplay.driver import require_search
 from connectgen.selfplay.settings import Settings
 from connectgen.storage.manifest import Manifest
-from connectgen.storage.writing.encoding import EncodingJob, PlacedTask
 from connectgen.storage.writing.outputs import Destination, Outputs
+from connectgen.storage.writing.staging import uninterrupted
 
 
 def new_standings(
@@ -48,32 +45,23 @@ def play_match(
     manifest = Manifest(games * len(runs), common.rules, recorded)
     require_search(common, players)
     with Outputs(destination, manifest, common.columns) as outputs:
-        outputs.require_room_for_targets(common)
         encoder = outputs.encoder(row_groups=False, keeps_batch=True)
         tally = outputs.statistics.tally
-        warm_up(runs, encoder)
-        spread = 1 if any(each.compression for each in encoder.encodings) else workers
-        placed_tasks = (
-            PlacedTask(chunk.first_id, chunk)
-            for run, settings in enumerate(runs)
-            for chunk in chunks(settings, range(games), spread, run)
-        )
         with (
             outputs.keeping_partial(),
-            local_pool(EncodingJob(PlayJob(runs), encoder), runs, games, workers) as pool,
+            playing_into(outputs, encoder, runs, range(games), workers) as chunks,
         ):
             progress(0, manifest.count)
-            for done in pool.map(placed_tasks):
-                pair, encoded = standings.pairs[tally.games // games], done.encoded
-                batch = encoded.batch
+            for encoded, _, thinking, turns in chunks:
+                pair, batch = standings.pairs[tally.games // games], encoded.batch
                 if sprt:
                     results = batch.result * pair.signs(len(batch))
                     if (taken := sprt.add(results, game_fingerprints(batch))) < len(batch):
                         encoded = encoder(batch := batch.section(0, taken), tally.games)
                 with uninterrupted():
                     pair.add(batch)
-                    standings.thinking += done.report.thinking
-                    standings.turns += done.report.turns
+                    standings.thinking += thinking
+                    standings.turns += turns
                 outputs.add(encoded)
                 progress(tally.games, manifest.count)
                 if sprt and sprt.is_over:

@@ -8,14 +8,14 @@ import numpy as np
 
 from connectgen.core.batch import Batch
 from connectgen.core.errors import UsageError
-from connectgen.engine.playthrough import Playthrough
+from connectgen.engine.playthrough import LANE, Playthrough
 from connectgen.engine.positions import RESIGN
 from connectgen.games.spec import Rules
 from connectgen.jit import rng
-from connectgen.jobs.analyze import PlayerThread
 from connectgen.jobs.convert import append
-from connectgen.parallel.interrupts import uninterrupted
+from connectgen.players.judge import judges
 from connectgen.players.spec import PlayerSpec, parse_player
+from connectgen.storage.writing.staging import uninterrupted
 
 HUMAN = parse_player("human")
 
@@ -33,7 +33,8 @@ class Series:
         seats = {seat for entrant in self.entrants for seat in entrant.seats()} - {HUMAN}
         with ExitStack() as seated:
             self._computers = {
-                seat: seated.enter_context(PlayerThread(seat, self.rules)) for seat in seats
+                seat: seated.enter_context(judges(seat.with_keys(batch=1), self.rules))
+                for seat in seats
             }
             self._seated = seated.pop_all()
         return self
@@ -53,7 +54,9 @@ class Series:
         return self.players[self.game.side] == HUMAN
 
     def let_computer_move(self) -> int:
-        move = self._computers[self.players[self.game.side]].choose(self.game, self._streams)
+        pool = self._computers[self.players[self.game.side]]
+        asked = (self.game.positions, LANE, self._streams)
+        move = int(pool.submit(lambda judge: judge.player.choose(*asked))()[0])
         self.game.resign() if move == RESIGN else self.game.play(move)
         return move
 

@@ -1,30 +1,25 @@
 """Judging the moves of recorded games. A move's loss is the value before it, less that after it."""
 
-import logging
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from connectgen.core.batch import Array, Batch
-from connectgen.core.errors import DataError, UsageError
+from connectgen.core.errors import DataError, UsageError, log
 from connectgen.core.rows import rows_of_plies
 from connectgen.engine.cells import cell_table
-from connectgen.engine.replay import replay
 from connectgen.games.spec import Rules
-from connectgen.jobs.judging import judges, positions_a_task
-from connectgen.players.interface import POLICY, Player
-from connectgen.players.registry import player_class
+from connectgen.players.interface import POLICY
+from connectgen.players.judge import Judge, judges, positions_a_task
 from connectgen.players.spec import PlayerSpec
 from connectgen.storage.reading.batches import FileBatch
-from connectgen.training.labels import judge_plies
 
 BLUNDER = 0.5  # a larger loss is one. An exact value falls by 1 or 2, if at all.
 WORST_LISTED = 10
-
-log = logging.getLogger(__name__)
 
 
 class Judged(NamedTuple):
@@ -54,7 +49,7 @@ class Judged(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Judge:
+class Reviewer:
     spec: PlayerSpec
     rules: Rules
     seed: int = 0
@@ -63,53 +58,38 @@ class Judge:
     skip_unsolved: bool = False
 
     def __post_init__(self) -> None:
-        if self.skip_unsolved and not player_class(self.spec).is_exact:
+        if self.skip_unsolved and not self.spec.kind.is_exact:
             raise UsageError("--skip-unsolved goes with -p perfect")
         if self.max_ply is not None and self.max_ply < self.min_ply:
             raise UsageError(f"--max-ply {self.max_ply} is below --min-ply {self.min_ply}")
 
     def moves_of(self, batches: Iterable[FileBatch], workers: int) -> Iterator[Judged]:
         size = max(positions_a_task(self.spec, self.rules) // self.rules.max_plies, 1)
-        with judges(self.spec, self.rules, workers, self._judge) as pool:
-            yield from pool.map(some for stored in batches for some in stored.sections(size))
+        sections = (some for stored in batches for some in stored.sections(size))
+        with judges(self.spec, self.rules, workers, self.seed, self.skip_unsolved) as pool:
+            yield from pool.map(partial(self._judged, some) for some in sections)
 
-    def _judge(self, player: Player, stored: FileBatch) -> Judged:
+    def _judged(self, stored: FileBatch, judge: Judge) -> Judged:
         """Nobody chose an opening's moves, so they are left out."""
         stored.require_valid()
-        batch, rules = stored.batch, self.rules
+        batch, rules, player = stored.batch, self.rules, judge.player
         first = np.maximum(batch.opening_plies, self.min_ply, dtype=np.int64)
         last = batch.plies if self.max_ply is None else np.minimum(batch.plies, self.max_ply + 1)
         counts = np.where(first < last, last - first + 1, 0)  # of positions: one more than moves
         games, plies = rows_of_plies(first, counts)
 
-        ended, results = _board_outcomes(rules, batch)
-        is_over = (plies == batch.plies[games]) & ended[games]
-        values = (results[games] * (1 - 2 * (plies & 1))).astype(np.float32)
-        if self.skip_unsolved:
-            player.skip_unsolved()
-        live = np.flatnonzero(~is_over)
-        verdicts = judge_plies(rules, player, batch, games[live], plies[live], self.seed, POLICY)
-        values[live] = verdicts.value
-
-        rows = np.flatnonzero(plies[live] < last[games[live]])
-        at, policy = live[rows], verdicts.policy[rows]
+        verdicts, at = judge.plies(batch, games, plies, POLICY), np.flatnonzero(plies < last[games])
+        values, policy = verdicts.value, verdicts.policy[at]
         played = cell_table(rules)[batch.moves[batch.offsets[games[at]] + plies[at]]]
-        agreed = policy[np.arange(len(rows)), played] == policy.max(axis=1)
+        agreed = policy[np.arange(len(at)), played] == policy.max(axis=1)
         after = 0 - values[at + 1]
         # A move that the judge agrees with loses nothing. Counting it where the next position has
         # no value would leave out only the other moves, and flatter the player.
         after = np.where(agreed & (player.is_exact | ~np.isnan(after)), values[at], after)
-        columns = games[at], plies[at], played, verdicts.move[rows], agreed, values[at], after
+        columns = games[at], plies[at], played, verdicts.move[at], agreed, values[at], after
         kept = ~np.isnan(values[at] + after) if player.is_exact else np.ones(len(at), np.bool_)
         judged: Any = (column[kept] for column in columns)
         return Judged._make((batch, *judged, int((~kept).sum())))
-
-
-def _board_outcomes(rules: Rules, batch: Batch) -> tuple[Array, Array]:
-    """Whether each game is over on the board, and its result there, whatever a record says."""
-    played = replay(rules, batch)
-    margin = rules.recount(played.margin, batch)
-    return played.end > 0, np.where(np.isnan(margin), played.result, np.sign(margin))
 
 
 @dataclass

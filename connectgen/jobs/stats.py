@@ -1,21 +1,78 @@
 """Counting the games of datasets."""
 
-import logging
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
 
-from connectgen.analysis.explorer import Explorer
-from connectgen.analysis.statistics import Statistics, summarise
-from connectgen.core.batch import Batch
-from connectgen.core.errors import DataError
-from connectgen.core.progress import Progress, silent
+import numpy as np
+
+from connectgen.analysis.statistics import (
+    DRAWN,
+    O_WON,
+    X_WON,
+    Statistics,
+    count_codes,
+    interval,
+    summarise,
+)
+from connectgen.core.batch import NO_RESULT, Array, Batch
+from connectgen.core.errors import DataError, Progress, UsageError, log, silent
+from connectgen.engine.lines import Lines
 from connectgen.games.spec import Rules
 from connectgen.parallel.threads import map_on_threads
-from connectgen.storage.reading.batches import read_batches
+from connectgen.storage.reading.batches import merged_manifest, read_batches, shared_rules
 from connectgen.storage.reading.datasets import Dataset
-from connectgen.storage.reading.merging import merged_manifest, shared_rules
 
-log = logging.getLogger(__name__)
+
+@dataclass
+class Explorer:
+    """`stats --after`: the games that begin with some moves, and how each next move fared."""
+
+    rules: Rules
+    start: Array  # hashes
+    counts: Counter[tuple[int, int]] = field(default_factory=Counter)  # by next hash and result
+
+    @classmethod
+    def after(cls, rules: Rules, line: str) -> "Explorer":
+        if not (read := Lines.of(rules, [line])).valid[0]:
+            raise UsageError(f"--after: {read.fault(0)}")
+        return cls(rules, read.games.moves)
+
+    def matching(self, batch: Batch) -> Batch:
+        rows = np.flatnonzero(batch.plies >= len(self.start))
+        for ply, move in enumerate(self.start):
+            rows = rows[batch.moves.take(batch.offsets.take(rows) + ply) == move]
+        return batch.take(rows)
+
+    def add(self, matching: Batch) -> None:
+        rows = np.flatnonzero(matching.plies > len(self.start))
+        moves = matching.moves.take(matching.offsets.take(rows) + len(self.start)).astype(int)
+        for code, count in count_codes(4 * moves + matching.result.take(rows) + 1):
+            self.counts[code // 4, code % 4 - 1] += count
+
+    def next_moves(self) -> list[dict[str, Any]]:
+        """The most played first. A score is the mover's, over the games that have a result."""
+        found = []
+        for move in sorted({move for move, _ in self.counts}):
+            x, o, drawn, other = (
+                self.counts[move, each] for each in (X_WON, O_WON, DRAWN, NO_RESULT)
+            )
+            points, decided = (o if len(self.start) & 1 else x) + drawn / 2, x + o + drawn
+            cell = self.rules.cell_of(move)
+            found.append(
+                {
+                    "move": str(move) if cell is None else self.rules.move_name(cell),
+                    "games": decided + other,
+                    "x_wins": x,
+                    "o_wins": o,
+                    "draws": drawn,
+                    "score": points / decided if decided else None,
+                    "interval": interval(points, decided),
+                }
+            )
+        return sorted(found, key=lambda each: -each["games"])
 
 
 def common_rules(datasets: Sequence[Dataset]) -> Rules | None:

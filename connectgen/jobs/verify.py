@@ -5,8 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from connectgen.analysis.faults import Fault, original_hint
-from connectgen.core.errors import DataError
-from connectgen.core.progress import Progress, silent
+from connectgen.core.errors import DataError, Progress, silent
 from connectgen.parallel.threads import map_on_threads
 from connectgen.storage.reading.batches import InvalidRecord, read_batches
 from connectgen.storage.reading.datasets import Dataset

@@ -2,6 +2,7 @@
 
 import math
 import os
+import signal
 from collections.abc import Iterator
 from contextlib import suppress
 from numbers import Integral
@@ -57,3 +58,6 @@ def _limits(root: Path, controller: str, *files: str) -> Iterator[list[int]]:
             numbers = [int(word) for name in files for word in (folder / name).read_text().split()]
             if numbers and min(numbers) > 0:
                 yield numbers
+
+
+TERMINATING = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]

@@ -1,5 +1,6 @@
-"""What every pool offers. It knows nothing of games."""
+"""What every pool offers, and the choice between threads and processes."""
 
+import os
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
@@ -30,10 +31,6 @@ class Pool(ABC):
     def submit(self, task: Any) -> Callable[[], Any]:
         """Start a task. Returns the function that waits for its result."""
 
-    def submit_to(self, process: int, task: Any) -> Callable[[], Any]:
-        """Like `submit`, but ahead of other tasks, and to the worker with this id if it lives."""
-        return self.submit(task)
-
     @abstractmethod
     def close(self) -> None:
         """Abandon whatever is still running."""
@@ -53,3 +50,33 @@ class Pool(ABC):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+
+_command_process: int | None = None
+
+
+def allow_processes() -> None:
+    """For the command line. The Python API keeps to threads, which need no `__main__` guard."""
+    global _command_process
+    _command_process = os.getpid()
+
+
+def has_processes() -> bool:
+    return _command_process == os.getpid()
+
+
+def open_pool(
+    job: Job,
+    workers: int,
+    wants_processes: bool,
+    on_threads: int | None = None,
+    may_fork: bool = True,
+) -> Pool:
+    """Processes if they are wanted and allowed, or else threads: `on_threads` of them, if given."""
+    if wants_processes and has_processes():
+        from connectgen.parallel.processes import Processes
+
+        return Processes(job, workers, may_fork)
+    from connectgen.parallel.threads import Threads
+
+    return Threads(job, on_threads or workers)

@@ -12,8 +12,8 @@ from connectgen.core.errors import DataError, RunError, UsageError, require_extr
 from connectgen.engine.planes import plane_shape
 from connectgen.games.spec import Rules
 from connectgen.players.model_file import read_model
+from connectgen.players.python import Blaming, users_function
 from connectgen.players.spec import PlayerSpec
-from connectgen.players.users_code import Blaming, users_function
 
 _INPUT_TYPES = {"tensor(float)": "f4", "tensor(float16)": "f2", "tensor(double)": "f8"}
 

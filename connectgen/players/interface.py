@@ -43,6 +43,12 @@ class Verdicts(NamedTuple):
             np.zeros((rows if detail == SCORES else 0, rules.cells + 1), np.int16),
         )
 
+    def put(self, rows: Array, others: "Verdicts") -> None:
+        """Copy the others into these rows, in the columns that both have."""
+        for column, other in zip(self, others, strict=True):
+            if len(column) and len(other):
+                column[rows] = other
+
 
 class PositionError(RunError):
     """A player failed in one lane. Whoever knows the game that is in it should name that."""
@@ -72,7 +78,7 @@ class Player(ABC):
     searches = False  # so `--targets` records what it thinks
     has_scores = True
     is_exact = False
-    forfeits = False
+    forfeits = False  # if set, a player of the user's that fails loses that game, and plays on
 
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         self.spec, self.rules, self.stop = spec, rules, stop
@@ -138,10 +144,6 @@ class Player(ABC):
                     if (legal := np.flatnonzero(positions.view(LANE).legal)).size:
                         positions.play(LANE, random.choice(legal, 1))
         return False
-
-    def forfeit_failures(self) -> None:
-        """From now on, a player of the user's that fails loses that game, and plays on."""
-        self.forfeits = True
 
     def set_rules(self, rules: Rules) -> None:
         """For a game that has its own value for an option, such as komi."""

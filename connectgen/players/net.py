@@ -12,11 +12,11 @@ from connectgen.engine.positions import Positions
 from connectgen.games.interface import build_game
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import fixed_for
-from connectgen.jit.pinning import pins_of
+from connectgen.jit.methods import pins_of
 from connectgen.jit.rng import sample
-from connectgen.players import gumbel
 from connectgen.players.evaluators import Evaluator
 from connectgen.players.interface import MOVE, Player, Verdicts, tempered
+from connectgen.players.search import gumbel
 from connectgen.players.spec import PlayerSpec
 
 GAMES_A_TREE = 20  # in flight, so that the last games of a chunk leave few trees idle

@@ -1,47 +1,29 @@
-"""Builds players. A new one is a module, a row here, and its keys in `players.spec`."""
+"""Building a player from its spec, with any `epsilon` of random moves around it."""
 
-import pkgutil
 from collections.abc import Iterable
 
+from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError
-from connectgen.core.numbers import SKILLS
 from connectgen.core.stop import Stop
+from connectgen.engine.positions import Positions
 from connectgen.games.spec import Rules
+from connectgen.jit.rng import uniforms
 from connectgen.parallel.limits import memory_limit
-from connectgen.players.epsilon import EpsilonPlayer
-from connectgen.players.interface import Player
+from connectgen.players.interface import MOVE, POLICY, Player, Verdicts
+from connectgen.players.skill import RANDOM, Skill
 from connectgen.players.spec import PlayerSpec
 
-_CLASSES = {
-    **dict.fromkeys((*SKILLS, "shuffle"), "skill:Skill"),
-    "alphabeta": "alphabeta:AlphaBeta",
-    "minimax": "alphabeta:AlphaBeta",
-    "mcts": "mcts:Mcts",
-    "master": "master.player:Master",
-    "perfect": "perfect:Perfect",
-    "net": "net:Network",
-    "qtable": "qtable:QTable",
-    "mlp": "mlp:Mlp",
-    "gtp": "outside.gtp:Gtp",
-    "gomocup": "outside.gomocup:Gomocup",
-    "program": "outside.program:Program",
-    "python": "python:PythonPolicy",
-}
 
-
-def make_player(spec: PlayerSpec, rules: Rules, stop: Stop) -> Player:
+def make_player(spec: PlayerSpec, rules: Rules, stop: Stop, forfeits: bool = False) -> Player:
     """Raises UsageError if this player cannot play by these rules."""
     require_memory([spec], rules, workers=1)
-    player = player_class(spec)(spec, rules, stop)
+    player = spec.kind(spec, rules, stop)
+    player.forfeits = forfeits
     return EpsilonPlayer(player) if spec["epsilon"] else player
 
 
-def move_seconds(spec: PlayerSpec, rules: Rules) -> float:
-    return player_class(spec).move_seconds(spec, rules)
-
-
 def require_memory(specs: Iterable[PlayerSpec], rules: Rules, workers: int) -> None:
-    needed = workers * sum(player_class(spec).memory(spec, rules) for spec in set(specs))
+    needed = workers * sum(spec.kind.memory(spec, rules) for spec in set(specs))
     if needed and needed > (limit := memory_limit()) // 2:
         raise UsageError(
             f"the search trees would take {needed / 2**30:,.1f} GB, over half of the "
@@ -49,8 +31,44 @@ def require_memory(specs: Iterable[PlayerSpec], rules: Rules, workers: int) -> N
         )
 
 
-def player_class(spec: PlayerSpec) -> type[Player]:
-    if spec.name == "human":
-        raise UsageError("a human can only be a player in: connectgen play")
-    found: type[Player] = pkgutil.resolve_name(f"{__package__}.{_CLASSES[spec.name]}")
-    return found
+class EpsilonPlayer(Player):
+    def __init__(self, steady: Player) -> None:
+        super().__init__(steady.spec, steady.rules, steady.stop)
+        self.steady, self.random = steady, Skill(RANDOM, steady.rules, steady.stop)
+        self.searches, self.is_exact = steady.searches, steady.is_exact
+        self.has_scores = steady.has_scores
+
+    def take_turns(
+        self, positions: Positions, lanes: Array, streams: Array, detail: int
+    ) -> tuple[Array, Verdicts]:
+        strays = uniforms(streams, lanes) < self.spec["epsilon"]
+        verdicts = Verdicts.blank(self.rules, len(lanes), detail)
+        verdicts.move[strays] = self.random.choose(positions, lanes[strays], streams)
+        steady = self.steady.think(positions, lanes[~strays], streams, detail)
+        verdicts.put(~strays, steady)
+        return lanes, verdicts
+
+    def choose(self, positions: Positions, lanes: Array, streams: Array) -> Array:
+        return self.take_turns(positions, lanes, streams, MOVE)[1].move
+
+    def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
+        detail = max(detail, POLICY)
+        steady = self.steady.judge(positions, lanes, streams, detail)
+        random = self.random.judge(positions, lanes, streams, detail)
+        strays = uniforms(streams, lanes) < self.spec["epsilon"]
+        steady.move[strays] = random.move[strays]
+        steady.policy[:] += self.spec["epsilon"] * (random.policy - steady.policy)
+        return steady
+
+    def has_opinion(self) -> bool:
+        return self.steady.has_opinion()
+
+    def set_rules(self, rules: Rules) -> None:
+        self.steady.set_rules(rules)
+        self.random.set_rules(rules)
+
+    def skip_unsolved(self) -> None:
+        self.steady.skip_unsolved()
+
+    def close(self) -> None:
+        self.steady.close()

@@ -1,13 +1,17 @@
-"""Player specs, `name:key=value,...`: their grammar, their keys and their canonical spelling."""
+"""The table of players, and their specs, `name:key=value,...`: the grammar and the one spelling."""
 
+import pkgutil
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, NamedTuple, Protocol, runtime_checkable
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 from connectgen.core.errors import UsageError, reporting
 from connectgen.core.numbers import SKILLS
+
+if TYPE_CHECKING:
+    from connectgen.players.interface import Player
 
 MASTER_EDITION = "2"  # raise it with any change to master's search or weights
 ALIASES = {"random": "1", "expert": "5"}
@@ -54,37 +58,54 @@ _FUNCTION = _text("MODULE.NAME", r"\w+(\.\w+)+")
 _MODEL = {"path": _text("a model file from train"), "mode": _choice("best", "worst")}
 
 _ENGINE = {"cmd": _text("a command"), "timeout": _number(float, 0.01, 10**6, 60)}
-KEYS: dict[str, dict[str, Key]] = {
-    **{skill: {"cleanup": _CLEANUP} for skill in (*SKILLS, "shuffle")},
-    "alphabeta": _SEARCH,
-    "minimax": _SEARCH,
-    "mcts": {
-        "sims": _number(int, 1, 10**7, 1000, always=True),
-        "temperature": _number(float, 0, 100, 0),
+_TEMPERATURE = {"temperature": _number(float, 0, 100, 0)}
+_MCTS = {"sims": _number(int, 1, 10**7, 1000, always=True), **_TEMPERATURE}
+_MASTER = {
+    "edition": _choice(MASTER_EDITION)._replace(always_spelled=True),
+    "nodes": _number(int, 1, 10**12, 20_000, always=True),
+    **_TEMPERATURE,
+    "path": _text("a file from train patterns")._replace(default=""),
+}
+_PERFECT = {"nodes": _number(int, 1, 10**15, 10**8), "margin": _choice("false", "true")}
+_NET = {
+    "fn": _FUNCTION._replace(default=""),
+    "path": _text("an ONNX file")._replace(default=""),
+    "sims": _number(int, 0, 10**7, 32, always=True),
+    "noise": _number(float, 0, 100, 0),
+    **_TEMPERATURE,
+    "batch": _number(int, 1, 1 << 16, 256)._replace(never_spelled=True),
+    "device": _choice("cpu", "cuda")._replace(never_spelled=True),
+}
+_GOMOCUP = _ENGINE | {"nodes": _number(int, 0, 10**15, 0), "ms": _number(int, 0, 10**9, 0)}
+
+
+class Entry(NamedTuple):
+    """A kind of player. Its class refuses the games that it cannot play, and says what it gives."""
+
+    home: str  # its `Player`, as MODULE:CLASS in this package; imported only when it is needed
+    keys: dict[str, Key]
+    uses_scorer: bool = False  # so a corrected scorer changes its games
+    varied_by: tuple[str, ...] = ()  # the keys which, at 1 or more, vary its games enough
+
+
+PLAYERS = {
+    **{
+        skill: Entry("skill:Skill", {"cleanup": _CLEANUP}, uses_scorer=skill != "1")
+        for skill in (*SKILLS, "shuffle")
     },
-    "master": {
-        "edition": _choice(MASTER_EDITION)._replace(always_spelled=True),
-        "nodes": _number(int, 1, 10**12, 20_000, always=True),
-        "temperature": _number(float, 0, 100, 0),
-        "path": _text("a file from train patterns")._replace(default=""),
-    },
-    "perfect": {"nodes": _number(int, 1, 10**15, 10**8), "margin": _choice("false", "true")},
-    "net": {
-        "fn": _FUNCTION._replace(default=""),
-        "path": _text("an ONNX file")._replace(default=""),
-        "sims": _number(int, 0, 10**7, 32, always=True),
-        "noise": _number(float, 0, 100, 0),
-        "temperature": _number(float, 0, 100, 0),
-        "batch": _number(int, 1, 1 << 16, 256)._replace(never_spelled=True),
-        "device": _choice("cpu", "cuda")._replace(never_spelled=True),
-    },
-    "qtable": _MODEL | {"path": _MODEL["path"]._replace(default="")},
-    "mlp": _MODEL,
-    "gtp": _ENGINE,
-    "gomocup": _ENGINE | {"nodes": _number(int, 0, 10**15, 0), "ms": _number(int, 0, 10**9, 0)},
-    "program": _ENGINE,
-    "python": {"fn": _FUNCTION},
-    "human": {},
+    "alphabeta": Entry("search.alphabeta:AlphaBeta", _SEARCH, uses_scorer=True),
+    "minimax": Entry("search.alphabeta:AlphaBeta", _SEARCH, uses_scorer=True),
+    "mcts": Entry("search.mcts:Mcts", _MCTS, uses_scorer=True, varied_by=("temperature",)),
+    "master": Entry("master.player:Master", _MASTER),
+    "perfect": Entry("search.perfect:Perfect", _PERFECT),
+    "net": Entry("net:Network", _NET, varied_by=("noise", "temperature")),
+    "qtable": Entry("classic:QTable", _MODEL | {"path": _MODEL["path"]._replace(default="")}),
+    "mlp": Entry("classic:Mlp", _MODEL),
+    "gtp": Entry("outside.gtp:Gtp", _ENGINE),
+    "gomocup": Entry("outside.gomocup:Gomocup", _GOMOCUP),
+    "program": Entry("outside.program:Program", _ENGINE),
+    "python": Entry("python:PythonPolicy", {"fn": _FUNCTION}),
+    "human": Entry("", {}),
 }
 
 _PAIR = re.compile(r'\s*(\w+)\s*=\s*(?:"((?:[^"]|"")*)"\s*|([^,]*))(?:,|$)')
@@ -101,6 +122,18 @@ class PlayerSpec:
 
     def __getitem__(self, key: str) -> Any:
         return dict(self.settings)[key]
+
+    @property
+    def kind(self) -> "type[Player]":
+        if not (home := PLAYERS[self.name].home):
+            raise UsageError("a human can only be a player in: connectgen play")
+        kind: type[Player] = pkgutil.resolve_name(f"{__package__}.{home}")
+        return kind
+
+    @property
+    def is_built_in(self) -> bool:
+        """It needs no file, function or program of the user's."""
+        return not any(value for key, value in self.settings if key in ("cmd", "fn", "path"))
 
     @property
     def digit(self) -> int:
@@ -138,7 +171,7 @@ class PlayerSpec:
         return [replace(self, name=skill) if self.name == "shuffle" else self for skill in SKILLS]
 
     def __str__(self) -> str:
-        keys = KEYS[self.name] | _COMMON
+        keys = PLAYERS[self.name].keys | _COMMON
         pairs = [
             f"sha256={self.digest}" if key == "path" else f"{key}={_spell(value)}"
             for key, value in self.settings
@@ -159,13 +192,15 @@ def parse_player(spec: str | int | HasPlayerSpec) -> PlayerSpec:
     written, _, pairs = str(spec).partition(":")
     name = written.strip().lower()
     name = ALIASES.get(name, name)
-    if name not in KEYS:
-        raise UsageError(f"unknown player {written!r}: choose from {', '.join([*KEYS, *ALIASES])}")
+    if name not in PLAYERS:
+        raise UsageError(
+            f"unknown player {written!r}: choose from {', '.join([*PLAYERS, *ALIASES])}"
+        )
     return make_spec(name, _split_pairs(name, pairs))
 
 
 def make_spec(name: str, given: dict[str, str]) -> PlayerSpec:
-    keys = KEYS[name] | _COMMON
+    keys = PLAYERS[name].keys | _COMMON
     for key in given:
         if key not in keys:
             cure = "; put a cmd that holds a comma in double quotes" if "cmd" in given else ""

@@ -5,47 +5,76 @@ play whole games inside one jitted loop, in `skill_games`. Every other player is
 in many games at once, which lets it live in Python and be compiled on its own.
 """
 
+import hashlib
 import time
 from collections import Counter
 from collections.abc import Iterable
 from contextlib import ExitStack
+from dataclasses import dataclass, field
 from typing import Self
 
 import numpy as np
 
-from connectgen.core.batch import Array, Batch, concatenate, offsets_of
+from connectgen.core.batch import Array, Batch, Targets, concatenate, offsets_of
 from connectgen.core.errors import UsageError
 from connectgen.core.numbers import SKILLS
 from connectgen.core.stop import Stop
-from connectgen.engine.cells import hash_table
+from connectgen.engine.cells import cell_table, hash_table
 from connectgen.engine.positions import Positions
 from connectgen.games.outcomes import Outcomes
+from connectgen.games.spec import Rules
 from connectgen.jit import rng
 from connectgen.jit.simd.wide import WIDTH
-from connectgen.players.interface import MOVE, TARGETS, Player, PositionError
-from connectgen.players.registry import make_player, move_seconds, player_class
+from connectgen.players.interface import MOVE, TARGETS, Player, PositionError, Verdicts
+from connectgen.players.registry import make_player
 from connectgen.players.skill import RANDOM
 from connectgen.players.spec import PlayerSpec
 from connectgen.selfplay.settings import Settings
 from connectgen.selfplay.skill_games import play_skills
-from connectgen.selfplay.targets import TargetLog
 
 MAX_IN_FLIGHT = 1000  # unless a player asks for more
+
+
+@dataclass(frozen=True)
+class Openings:
+    """Legal, unfinished openings, which games take in turn."""
+
+    digest: str  # of the moves, so that a file saved another way has the same
+    cells: Array = field(compare=False)
+    offsets: Array = field(compare=False)
+
+    @classmethod
+    def of(cls, rules: Rules, games: Batch) -> "Openings":
+        content = games.offsets.astype("<i4").tobytes() + games.moves.astype("<u2").tobytes()
+        cells = cell_table(rules)[games.moves].astype(np.int64)
+        return cls(hashlib.sha256(content).hexdigest(), cells, games.offsets)
+
+    @property
+    def longest(self) -> int:
+        return int(np.diff(self.offsets).max())
+
+    def play(self, positions: Positions, numbers: Array) -> None:
+        """Play opening `numbers[lane]`, counted cyclically, in each of the first lanes."""
+        rows = numbers % (len(self.offsets) - 1)
+        first, lengths = self.offsets[rows], self.offsets[rows + 1] - self.offsets[rows]
+        for ply in range(lengths.max(initial=0)):
+            lanes = np.flatnonzero(lengths > ply)
+            positions.play(lanes, self.cells[first[lanes] + ply])
 
 
 def game_seconds(settings: Settings) -> float:
     """A rough cost of one game, from the settings alone: sizes must never follow a clock."""
     rules = settings.rules
-    return rules.max_plies * max(move_seconds(spec, rules) for spec in settings.players)
+    return rules.max_plies * max(spec.kind.move_seconds(spec, rules) for spec in settings.players)
 
 
 def games_at_once(settings: Settings) -> tuple[int, int]:
     """The fewest and the most games that its players want in flight."""
-    return max(player_class(spec).games_at_once(spec) for spec in settings.players)
+    return max(spec.kind.games_at_once(spec) for spec in settings.players)
 
 
 def require_search(settings: Settings, players: Iterable[PlayerSpec]) -> None:
-    if settings.targets and not any(player_class(spec).searches for spec in players):
+    if settings.targets and not any(spec.kind.searches for spec in players):
         raise UsageError(
             "--targets records searches: add a player such as mcts or net, or one of your own "
             "that gives values"
@@ -69,22 +98,19 @@ class SelfPlay:
         self.positions = Positions(settings.rules, self.lanes)
         self.thinking: Counter[str] = Counter()  # nanoseconds and moves by player, when stepwise
         self.turns: Counter[str] = Counter()
-        self._exits = ExitStack()
         self.players: dict[PlayerSpec, Player] = {}
-        if self.stepwise:
-            opens_at_random = settings.opening and not settings.openings
-            for seat in dict.fromkeys([RANDOM] * bool(opens_at_random) + self.seats):
-                self.players[seat] = make_player(seat, settings.rules, stop)
-                self._exits.callback(self.players[seat].close)
-                if settings.forfeit:
-                    self.players[seat].forfeit_failures()
-        with self._exits:
+        opens_at_random = bool(settings.opening and not settings.openings)
+        with ExitStack() as seated:
+            for seat in (
+                dict.fromkeys([RANDOM] * opens_at_random + self.seats) if self.stepwise else ()
+            ):
+                self.players[seat] = make_player(seat, settings.rules, stop, settings.forfeit)
+                seated.callback(self.players[seat].close)
             if not settings.paired:  # in a match, one pair may do without
                 players = self.players.items()
                 require_search(settings, (s for s, p in players if p.searches and p.has_opinion()))
             self._warm_up()
-            exits = self._exits.pop_all()
-        self._exits = exits
+            self._exits = seated.pop_all()
 
     def __enter__(self) -> Self:
         return self
@@ -166,7 +192,7 @@ class SelfPlay:
         return records["ply"].copy()
 
     def _play_stepwise(
-        self, seats: Array, streams: Array, log: TargetLog | None
+        self, seats: Array, streams: Array, log: "TargetLog | None"
     ) -> tuple[Array, Outcomes]:
         records = self.positions.records[: len(streams)]
         ends, plies = records["end"], records["ply"]
@@ -181,7 +207,7 @@ class SelfPlay:
         return hash_table(self.settings.rules)[cells], outcomes
 
     def _take_turns(
-        self, seat: PlayerSpec, lanes: Array, streams: Array, log: TargetLog | None
+        self, seat: PlayerSpec, lanes: Array, streams: Array, log: "TargetLog | None"
     ) -> None:
         player, began = self.players[seat], time.perf_counter_ns()
         detail = TARGETS if log and player.searches else MOVE
@@ -191,3 +217,31 @@ class SelfPlay:
         if log and detail == TARGETS:
             log.add(lanes, self.positions.records["ply"][lanes], verdicts)
         self.positions.play(lanes, verdicts.move)
+
+
+class TargetLog:
+    """Keeps what the searches thought, turn by turn, and sorts it by game and ply at the end."""
+
+    def __init__(self, rules: Rules) -> None:
+        self.hash_of = hash_table(rules)
+        self.turns: list[tuple[Array, Array, Targets]] = []
+
+    def add(self, lanes: Array, plies: Array, verdicts: Verdicts) -> None:
+        verdicts.policy[np.isnan(verdicts.value)] = 0  # a move without a value was no search
+        totals = verdicts.policy.sum(axis=1)
+        rows, cells = np.nonzero(verdicts.policy)
+        thought = Targets(
+            np.where(totals > 0, verdicts.value, np.float32(np.nan)),
+            offsets_of(np.bincount(rows, minlength=len(lanes))),
+            self.hash_of[cells],
+            verdicts.policy[rows, cells] / totals[rows],
+        )
+        played = np.flatnonzero(verdicts.move >= 0)  # a resignation is no ply
+        self.turns.append((lanes[played], plies[played], thought.take(played)))
+
+    def for_games(self, offsets: Array) -> Targets:
+        entry_of, first = np.zeros(offsets[-1], np.int64), 1  # entry 0 stands for no search
+        for lanes, plies, _ in self.turns:
+            entry_of[offsets[lanes] + plies] = first + np.arange(len(lanes))
+            first += len(lanes)
+        return Targets.joined([Targets.none(1), *(turn[2] for turn in self.turns)]).take(entry_of)

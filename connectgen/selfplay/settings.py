@@ -4,13 +4,13 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from connectgen.core.numbers import SKILLS, choose_seed, whole_number
+from connectgen.core.numbers import choose_seed, whole_number
 from connectgen.core.version import OLDEST_ENGINE
 from connectgen.games.spec import Rules
-from connectgen.players.spec import HasPlayerSpec, PlayerSpec, parse_player
+from connectgen.players.spec import PLAYERS, HasPlayerSpec, PlayerSpec, parse_player
 
 if TYPE_CHECKING:
-    from connectgen.selfplay.openings import Openings
+    from connectgen.selfplay.driver import Openings
 
 DEFAULT_GAMES = 100_000
 
@@ -45,7 +45,7 @@ class Settings:
 
 def oldest_engine(rules: Rules, players: Iterable[str]) -> int:
     """The first ENGINE_VERSION that gave today's games. Players are spelled as in a manifest."""
-    scored = {*SKILLS[1:], "shuffle", "alphabeta", "minimax", "mcts"}
+    scored = {name for name, entry in PLAYERS.items() if entry.uses_scorer}
     uses_scorer = any(player.partition(":")[0] in scored for player in players)
     return max(OLDEST_ENGINE, rules.scorer_since * uses_scorer)
 

@@ -8,10 +8,10 @@ from connectgen.core.batch import Array
 from connectgen.engine.cells import hash_table
 from connectgen.engine.positions import Positions
 from connectgen.games.interface import Game, Position
+from connectgen.games.kit.scores import pick_at_least, score_count
 from connectgen.games.outcomes import Outcomes, WholeGames, note_outcome
-from connectgen.games.scores import pick_at_least, score_count
 from connectgen.jit.decorators import inlined, kernel
-from connectgen.jit.pinning import Pins, pinned, pins_of
+from connectgen.jit.methods import Pins, pinned, pins_of
 from connectgen.jit.records import Record, allocate, layout
 from connectgen.jit.rng import Stream, uniform
 from connectgen.jit.scalar import no_unroll, unaliased, unlikely, unsigned

@@ -96,13 +96,13 @@ class Folder:
     def open_part(self, part: int) -> Source:
         """Raises DataError unless the file is the very part that the manifest describes."""
         source, expected = self.read_part(part), self.manifest_of(part)
-        # A part may be written before the total, or the order of the games, is known.
-        own = source.manifest and _origin(source.manifest)
-        vague = not self.manifest.intact or not (source.manifest and source.manifest.intact)
-        planned = replace(self.manifest, reordered=False).section(
-            part * self.part_size, expected.count
-        )
-        if not own or own not in (_origin(planned), vague and _origin(self.manifest)):
+        # A part's manifest names the rules, and the seeds and players of just its own games.
+        in_order = replace(self.manifest, reordered=False)
+        fitting = [_origin(in_order.section(part * self.part_size, expected.count))]
+        # If games were filtered or moved, nobody knows which are whose, so it names all the runs.
+        if not (self.manifest.intact and source.manifest and source.manifest.intact):
+            fitting.append(_origin(self.manifest))
+        if not source.manifest or _origin(source.manifest) not in fitting:
             raise ForeignPart(f"{source.name} is foreign: it is not this part of this dataset")
         if source.games != expected.count:
             raise DataError(

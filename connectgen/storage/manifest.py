@@ -1,7 +1,7 @@
 """What a dataset is and where it came from. Players are only text here: nothing is run."""
 
 import json
-from dataclasses import asdict, dataclass, replace
+from dataclasses import MISSING, asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +9,13 @@ import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.core.errors import DataError, UsageError, reporting
-from connectgen.core.version import ENGINE_VERSION, FORMAT_VERSION, VERSION, check_format_version
+from connectgen.core.version import (
+    ENGINE_VERSION,
+    FORMAT_VERSION,
+    KEY,
+    VERSION,
+    check_format_version,
+)
 from connectgen.games.registry import UnknownGame, rules_from_json
 from connectgen.games.spec import Rules
 from connectgen.selfplay.settings import Settings
@@ -26,7 +32,7 @@ class Run:
     count: int
     players_x: tuple[str, ...]
     players_o: tuple[str, ...]
-    opening: int  # with `openings`, the longest of them
+    opening: int = 0  # with `openings`, the longest of them
     paired: bool = False
     openings: str = ""  # the digest of an openings file
     targets: bool = False
@@ -96,20 +102,24 @@ class Manifest:
         return replace(self, count=count, runs=kept, part_size=None, code="")
 
     def to_json(self) -> dict[str, Any]:
-        optional = (
-            *("resignations", "part_size", "imported", "mixed", "reordered", "ai_sides", "export"),
-            "code",
-        )
         return {
             "format_version": FORMAT_VERSION,
             "count": self.count,
             "rules": self.rules.to_json() if self.rules else None,
             "runs": [run.to_json() for run in self.runs],
-            **{key: getattr(self, key) for key in optional if getattr(self, key)},
+            **{key: getattr(self, key) for key in _OPTIONAL if getattr(self, key)},
         }
 
     def to_bytes(self) -> bytes:
         return json.dumps(self.to_json()).encode() + b"\n"
+
+
+_OPTIONAL = [each.name for each in fields(Manifest)[3:]]
+_KINDS: dict[Any, type] = {
+    tuple[str, ...]: list,
+    int | None: int,
+    dict[str, Any] | None: dict,
+}  # as JSON has them
 
 
 def read_manifest(path: Path) -> Manifest:
@@ -130,44 +140,33 @@ def parse_manifest(text: bytes, place: str) -> Manifest:
 def manifest_from_json(stored: Any, place: str) -> Manifest:
     try:
         check_format_version(_field(stored, "format_version", int), place)
-        rules = stored.get("rules")
-        return Manifest(
-            _field(stored, "count", int),
-            None if rules is None else rules_from_json(rules),
-            tuple(_run_from_json(run) for run in _field(stored, "runs", list, [])),
-            _field(stored, "resignations", bool, False),
-            _field(stored, "part_size", int, 0) or None,
-            _field(stored, "imported", bool, False),
-            _field(stored, "mixed", bool, False),
-            _field(stored, "reordered", bool, False),
-            _field(stored, "ai_sides", str, ""),
-            _field(stored, "export", dict, {}) or None,
-            _field(stored, "code", str, ""),
-        )
+        rules = None if stored.get("rules") is None else rules_from_json(stored["rules"])
+        runs = tuple(Run(**_checked(run, Run)) for run in _field(stored, "runs", list, []))
+        return Manifest(rules=rules, runs=runs, **_checked(stored, Manifest))
     except UnknownGame as error:
         raise DataError(f"{place} holds an {error}") from None
     except UsageError as error:
         raise DataError(f"{place}: the manifest is damaged: {error}") from None
 
 
-def _run_from_json(stored: Any) -> Run:
-    return Run(
-        _field(stored, "version", str),
-        _field(stored, "engine_version", int),
-        _field(stored, "seed", int),
-        _field(stored, "start", int),
-        _field(stored, "count", int),
-        tuple(map(str, _field(stored, "players_x", list))),
-        tuple(map(str, _field(stored, "players_o", list))),
-        _field(stored, "opening", int, 0),
-        _field(stored, "paired", bool, False),
-        _field(stored, "openings", str, ""),
-        _field(stored, "targets", bool, False),
-    )
+def _checked(stored: Any, record: type) -> dict[str, Any]:
+    """The plain fields of a dataclass. One that has a default may be missing."""
+    found = {}
+    for each in fields(record):
+        is_given = each.default is MISSING or each.name in stored
+        if is_given and each.name not in ("rules", "runs"):
+            value = _field(stored, each.name, _KINDS.get(each.type, each.type))
+            found[each.name] = tuple(map(str, value)) if isinstance(value, list) else value
+    return found
 
 
-def _field(stored: Any, key: str, kind: type, default: Any = None) -> Any:
+def _field(stored: Any, key: str, kind: Any, default: Any = None) -> Any:
     value: Any = stored.get(key, default) if isinstance(stored, dict) else None
     if type(value) is not kind or (isinstance(value, int) and not 0 <= value < 2**62):
         raise UsageError(f"{key!r} is missing or invalid")
     return value
+
+
+def manifest_in(metadata: Any, name: str) -> Manifest | None:
+    stored = (metadata.metadata or {}).get(KEY.encode())
+    return None if stored is None else parse_manifest(stored, name)

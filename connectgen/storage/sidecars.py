@@ -9,8 +9,7 @@ from pathlib import Path
 
 from connectgen.storage.manifest import Manifest, read_manifest
 from connectgen.storage.paths import real_path, require_free
-from connectgen.storage.writing.locks import close_on_windows, lock
-from connectgen.storage.writing.staging import Rivals, Staged, hidden_name
+from connectgen.storage.writing.staging import Rivals, Staged, close_on_windows, hidden_name, lock
 
 
 def sidecar_of(path: Path) -> Path:

@@ -7,7 +7,7 @@ import pytest
 from helpers import VARIANTS, cli, cli_json, manifest_of, slow
 
 import connectgen
-from connectgen.analysis.opening import default_opening, varied_opening
+from connectgen.analysis.variety import default_opening, varied_opening
 from connectgen.games.registry import make_rules
 from connectgen.players.spec import parse_player
 

@@ -7,7 +7,7 @@ import pytest
 from helpers import cli, cli_json
 
 import connectgen
-from connectgen.analysis.ratings import elo_ratings
+from connectgen.analysis.standings import elo_ratings
 from connectgen.analysis.statistics import interval
 
 

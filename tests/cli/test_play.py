@@ -11,7 +11,7 @@ import pytest
 from helpers import cli, cli_json, on_a_terminal, refusal, slow, start, wait_until
 
 import connectgen
-from connectgen.players.qtable import SHIPPED
+from connectgen.players.classic import SHIPPED
 
 X_WINS = "1\n4\n2\n5\n3\n"
 

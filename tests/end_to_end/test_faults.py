@@ -196,18 +196,11 @@ def test_a_killed_runs_leftover_is_reused(launch):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["g.parquet", "g.json", "g.csv.zst"])
-def test_a_worker_killed_in_the_middle_of_its_write_costs_a_retry(name):
-    line = "generate -p 1 -n 500k --seed 1 -j 2 -q -o"
-    cli(f"{line} {name}", prepare=partial(sabotage.die_halfway_through_a_write, "died"))
-    cli(f"{line} whole-{name}")
-    assert "died" in names() and Path(name).read_bytes() == Path(f"whole-{name}").read_bytes()
-
-
-@pytest.mark.slow
 def test_a_run_says_when_its_disk_holds_it_back():
     line = "generate -p 1 -n 400k --seed 1 -j 2 -o g.parquet --force"
-    assert "held back by the disk" in cli(line, prepare=sabotage.slow_disk).err
+    assert "held back by its output" in cli(line, prepare=sabotage.slow_disk).err
+    to_folder = line.replace("g.parquet", "d/")
+    assert "held back by the disk" in cli(to_folder, prepare=sabotage.slow_disk).err
     assert "held back" not in cli(line.replace("400k", "1000")).err
 
 

@@ -8,8 +8,8 @@ import pytest
 from helpers import cli, cli_json, refusal
 
 from connectgen.games.registry import make_rules
-from connectgen.jobs.analyze import PlayerThread, set_up
-from connectgen.players.spec import parse_player
+from connectgen.jobs.analyze import set_up
+from tests.helpers import judging
 
 
 def test_a_line_of_pons_sets_is_refused_and_the_batch_goes_on():
@@ -23,9 +23,9 @@ def test_a_line_of_pons_sets_is_refused_and_the_batch_goes_on():
 @pytest.mark.parametrize("player", ["1", "3:epsilon=0.9"])
 def test_one_position_and_seed_give_one_answer(player):
     game = set_up(make_rules("go"), "D4 E5", True)
-    with PlayerThread(parse_player(player), game.rules) as thinker:
+    with judging(player, game.rules) as thinker:
         for seed in range(5):
-            assert len({thinker.judge(game, seed, False).move for _ in range(5)}) == 1
+            assert len({thinker(game, seed, False).move for _ in range(5)}) == 1
 
 
 def test_analyze_reads_a_position_a_line():

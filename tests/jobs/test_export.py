@@ -30,13 +30,15 @@ from hypothesis import strategies as st
 
 import connectgen
 from connectgen.core.rows import take_rows
+from connectgen.datasets import row_parts
 from connectgen.engine.cells import symmetries
-from connectgen.jobs import export_folder
 from connectgen.jobs.export import export
+from connectgen.rows import shuffling
+from connectgen.rows.recipe import Recipe
+from connectgen.rows.stream import RowStream
 from connectgen.storage.reading.datasets import open_datasets
 from connectgen.storage.reading.stated import Stated
-from connectgen.training import shuffling
-from connectgen.training.recipe import Recipe
+from connectgen.storage.writing.outputs import Destination
 
 
 def forms(rules, boards, symmetric=True):
@@ -97,11 +99,8 @@ def test_unique_keeps_each_position_once_and_labels_no_repeat(options, count, mo
 
 def export_in_process(output, resume=False, **recipe):
     with open_datasets(["g.parquet"]) as datasets:
-        if output.endswith("/"):
-            return export_folder.export_folder(
-                datasets, Recipe.parse(**recipe), Path(output), False, resume, None, 2
-            )
-        return export(datasets, Recipe.parse(**recipe), Path(output), True, 2)
+        to = Destination([output], force=not output.endswith("/"), resume=resume)
+        return export(datasets, Recipe.parse(**recipe), to, 2)
 
 
 def test_shuffling_through_the_disk_gives_the_order_that_memory_does(monkeypatch):
@@ -128,7 +127,7 @@ def test_shuffling_through_the_disk_gives_the_order_that_memory_does(monkeypatch
 
 
 @pytest.mark.parametrize(
-    "more", [{}, {"unique": True, "shares": (80, 20)}, {"shuffle": True}], ids=str
+    "more", [{}, {"unique": True, "shares": "80,20"}, {"shuffle": True}], ids=str
 )
 def test_a_folder_resumes_without_labelling_anything_twice(more, monkeypatch):
     def labeller(board, legal):
@@ -138,7 +137,7 @@ def test_a_folder_resumes_without_labelling_anything_twice(more, monkeypatch):
         return legal
 
     monkeypatch.setattr(np, "labeller", labeller, raising=False)
-    monkeypatch.setattr(export_folder, "PART_BYTES", 1 << 20)
+    monkeypatch.setattr(row_parts, "PART_BYTES", 1 << 20)
     cli("generate connect4 -p 1 -n 600 --seed 1 -o g.parquet")
     recipe, asked, limit = {"label": "python:fn=numpy.labeller", **more}, [], None
     export_in_process("whole/", **recipe)
@@ -304,14 +303,15 @@ def test_resuming_an_export_notices_any_change_to_what_its_rows_come_from():
 
 @pytest.mark.slow
 def test_a_long_games_rows_are_made_a_few_megabytes_at_a_time():
-    from connectgen.jobs.export import open_stream_of_rows
+    from connectgen.rows.recipe import Recipe
     from connectgen.storage.reading.batches import merged_batches
     from connectgen.storage.reading.datasets import open_datasets
-    from connectgen.training.recipe import Recipe
 
     table = connectgen.generate("go", 2, board=19, player=1, seed=1)
     with open_datasets([table]) as datasets:
-        stream = open_stream_of_rows(datasets, Recipe(extras=("planes", "next"), augment=True), 1)
+        stream = RowStream(
+            Recipe(extras=("planes", "next"), augment=True), datasets[0].rules, (), 1
+        )
         pieces = [rows for (rows,) in stream.stream(merged_batches(datasets, 1))]
     assert max(sum(column.nbytes for column in rows.values()) for rows in pieces) <= 8 << 20
     plies = [ply for length in table["plies"].to_pylist() for ply in range(length)]

@@ -9,7 +9,7 @@ from helpers import VARIANTS, cli, joined, manifest_of, refusal, versus
 
 import connectgen
 from connectgen.games.registry import PRESETS, make_rules
-from connectgen.players.master.weights import SHIPPED, expertise_for
+from connectgen.players.master.player import SHIPPED, expertise_for
 from connectgen.players.spec import MASTER_EDITION
 
 GAMES = [

@@ -14,9 +14,9 @@ import connectgen
 from connectgen.core.batch import concatenate
 from connectgen.games.registry import make_rules
 from connectgen.jit.scalar import HAS_AVX2
-from connectgen.jobs.analyze import PlayerThread, set_up
-from connectgen.players.spec import parse_player
+from connectgen.jobs.analyze import set_up
 from connectgen.selfplay import skill_games
+from tests.helpers import judging
 
 every_game = pytest.mark.parametrize("rules", EVERY_VARIANT)
 
@@ -166,10 +166,10 @@ def test_the_expert_cannot_lose_at_tictactoe_but_a_beginner_can(side):
 @pytest.mark.parametrize("skill", [2, 3, 4])
 def test_middle_skills_keep_within_their_share_of_the_best(skill):
     rules = make_rules()
-    with PlayerThread(parse_player(skill), rules) as thinker:
+    with judging(skill, rules) as thinker:
         game = set_up(rules, "4,4 4,5 5,4 3,3", True)
-        scores = thinker.judge(game, 0, scores=True).scores
-        chosen = {thinker.judge(game, seed, scores=False).move for seed in range(600)}
+        scores = thinker(game, 0, scores=True).scores
+        chosen = {thinker(game, seed, scores=False).move for seed in range(600)}
     best, worst = max(scores.values()), min(scores.values())
     assert chosen == {c for c in scores if scores[c] >= best - (5 - skill) / 4 * (best - worst)}
 
@@ -181,8 +181,8 @@ def test_middle_skills_keep_within_their_share_of_the_best(skill):
 )
 def test_the_go_expert(moves, answer):
     rules = make_rules("go")
-    with PlayerThread(parse_player(5), rules) as thinker:
-        move = thinker.judge(set_up(rules, moves, True), 0, scores=False).move
+    with judging(5, rules) as thinker:
+        move = thinker(set_up(rules, moves, True), 0, scores=False).move
     assert move == set_up(rules, answer, True).moves[0]
 
 

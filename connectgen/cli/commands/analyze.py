@@ -1,5 +1,6 @@
 import sys
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -45,15 +46,16 @@ def analyze(
       connectgen analyze --hashes --moves 1028,1029,1284
     """
     from connectgen.cli import pictures
-    from connectgen.jobs.analyze import PlayerThread
+    from connectgen.jobs.analyze import Opinion
+    from connectgen.players.judge import judges
 
     if output and moves == "-":
         raise UsageError("-o draws one position, so it cannot go with --moves -")
     spec = parse_player(player) if player else default_player(rules)
     seed, failed = whole_number("--seed", seed), False
     with (
-        pictures.claimed(output, force, "svg", "png") as file,
-        PlayerThread(spec, rules) as thinker,
+        pictures.claimed(output, force, "-o", "svg", "png") as file,
+        judges(spec.with_keys(batch=1), rules, seed=seed) as pool,
     ):
         for game in _positions(rules, moves, notation):
             if isinstance(game, str):
@@ -62,16 +64,17 @@ def analyze(
                 if as_json:
                     terminal.print_json({"error": game})
                 continue
-            opinion = thinker.judge(game, seed, scores or bool(file) or not as_json)
+            opinion = pool.submit(
+                partial(Opinion.of, game=game, scores=scores or bool(file) or not as_json)
+            )()
             if file:
                 from connectgen.analysis.picture import save
 
-                with file.writing():
-                    save(opinion.picture(game), file.file, pictures.kind_of(file.path))
+                save(opinion.picture(game), *file)
             if as_json:
                 terminal.print_json(opinion.to_json(rules))
             else:
-                from connectgen.cli.views.analysis import print_opinion
+                from connectgen.cli.views.positions import print_opinion
 
                 print_opinion(terminal.console(), game, spec, opinion)
     if failed:

@@ -26,7 +26,7 @@ def bench(
       connectgen bench go --skill 1
     """
     from connectgen.jobs import bench as job
-    from connectgen.jobs.playing import opened
+    from connectgen.runs.openings import opened
 
     settings = opened(make_settings(rules, **players, seed=seed), opening)
     count = optional_number("-n/--games", games, least=1)

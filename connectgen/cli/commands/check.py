@@ -23,8 +23,8 @@ def check(
     """
     count, seed = whole_number("-n/--games", games, least=1), whole_number("--seed", seed)
     os.environ["NUMBA_BOUNDSCHECK"] = "1"  # before anything is compiled or loaded
-    from connectgen.engine.checks import Flaw
     from connectgen.jobs import check as job
+    from connectgen.jobs.check import Flaw
     from connectgen.parallel.pool import Apply
     from connectgen.parallel.threads import Threads
 

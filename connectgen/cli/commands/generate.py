@@ -1,12 +1,9 @@
-import re
-from pathlib import Path
+from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
 from connectgen.cli import options, terminal
 from connectgen.cli.options import flag, option, value
-from connectgen.core.errors import UsageError
-from connectgen.core.numbers import game_range, optional_number
-from connectgen.selfplay.settings import DEFAULT_GAMES, make_settings
+from connectgen.core.errors import UsageError, log
 
 if TYPE_CHECKING:
     from connectgen.jobs.generate import Generated
@@ -14,7 +11,7 @@ if TYPE_CHECKING:
 
 HELD_BACK = {
     "disk": "the disk: Parquet and .zst files are the smallest",
-    "output": "its output: workers write plain files themselves, and a folder if it is the only -o",
+    "output": "its output: Parquet is the smallest, and workers write a folder themselves",
 }
 
 
@@ -35,12 +32,7 @@ def generate(
     no_output: Annotated[bool, flag("--no-output", "Only count the games.")] = False,
     output_format: options.Format = None,
     force: options.Force = False,
-    resume: options.Resume = False,
-    part_size: options.PartSize = None,
-    shard: Annotated[str | None, value("K/N", "Write the Kth of N shares of a folder.")] = None,
-    cluster: Annotated[
-        str | None, value("ADDRESS", "Write a folder on this Dask scheduler.")
-    ] = None,
+    folders: options.Folders,
     as_json: options.Json = False,
 ) -> None:
     """Play games, write them, and print their statistics.
@@ -52,52 +44,23 @@ def generate(
       connectgen generate connect4 -p shuffle -n 100M --seed 7 -o big/ --resume
     """
     from connectgen.jobs import generate as job
-    from connectgen.jobs.generate_folder import FolderPlan, generate_folder
-    from connectgen.jobs.playing import opened
-    from connectgen.storage.paths import is_folder_name
     from connectgen.storage.writing.outputs import Destination
 
-    names, size = output or [], optional_number("--part-size", part_size, least=1)
-    folders = [name for name in names if is_folder_name(name)]
+    names = output or []
     if no_output and names:
         raise UsageError("--no-output cannot go with -o")
-    if (size and not folders) or ((resume or shard or cluster) and (names[1:] or not folders)):
-        raise UsageError("--resume, --part-size, --shard and --cluster need one folder: -o NAME/")
-    if shard and seed is None:
-        raise UsageError("--shard needs --seed, so that all shards play the same dataset")
     options.check_stdout(names, output_format, as_json, may_name_default=not no_output)
-
-    plan = None
-    if folders and not names[1:]:
-        plan = FolderPlan(Path(names[0]), size, force, resume, _parse_shard(shard), cluster)
-    count, first = games or DEFAULT_GAMES, start or 0
-    if plan and (begun := plan.begun()) and begun.runs:
-        seed = begun.runs[0].seed if seed is None else seed
-        count, first = games or begun.count, start or begun.runs[0].start
-        opening = begun.runs[0].opening if opening is None and openings is None else opening
-    settings = make_settings(rules, **players, seed=seed, targets=targets)
-    settings = opened(settings, opening, openings)
-    numbers = game_range(count, first)
+    destination = Destination(names, output_format, force, **folders)
+    settings, numbers = job.plan(
+        rules, destination, games, start, opening, openings, seed, targets=targets, **players
+    )
     if not names and not no_output:
-        names = [job.default_name(settings, numbers, output_format or "parquet")]
-
+        name = job.default_name(settings, numbers, output_format or "parquet")
+        destination = replace(destination, names=[name])
     with terminal.progress() as progress:
-        if plan:
-            run = generate_folder(settings, numbers, plan, workers, progress)
-        else:
-            destination = Destination(names, output_format, force, size)
-            run = job.generate(settings, numbers, destination, workers, progress)
+        run = job.generate(settings, numbers, destination, workers, progress)
     if as_json or not terminal.quiet:
         _report(run, as_json, to_stderr="-" in names)
-
-
-def _parse_shard(text: str | None) -> tuple[int, int] | None:
-    if text is None:
-        return None
-    found = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", text)
-    if not found or not 1 <= int(found[1]) <= int(found[2]):
-        raise UsageError(f"--shard takes K/N, with K from 1 to N, such as 3/8, not {text!r}")
-    return int(found[1]), int(found[2])
 
 
 def _report(run: "Generated", as_json: bool, to_stderr: bool) -> None:
@@ -121,4 +84,4 @@ def _report(run: "Generated", as_json: bool, to_stderr: bool) -> None:
         print_summary(terminal.console(to_stderr), report, settings.rules, more)
     warn_of_repeats(report, settings.rules, map(str, settings.players), settings.opening)
     if run.held_back_by:
-        terminal.log.info("The run was held back by %s.", HELD_BACK[run.held_back_by])
+        log.info("The run was held back by %s.", HELD_BACK[run.held_back_by])

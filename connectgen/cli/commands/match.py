@@ -3,8 +3,9 @@ from typing import TYPE_CHECKING, Annotated
 
 from connectgen.cli import options, terminal
 from connectgen.cli.options import flag, option, value
-from connectgen.core.errors import RunError, UsageError
-from connectgen.core.numbers import whole_number
+from connectgen.cli.terminal import figure, short, table
+from connectgen.core.errors import RunError, log
+from connectgen.core.numbers import numbers_in, whole_number
 from connectgen.selfplay.settings import make_settings, parse_players
 
 if TYPE_CHECKING:
@@ -51,9 +52,8 @@ def match(
       connectgen match connect4 -p 3 -p 5 -p mcts:sims=500 -n 200
       connectgen match othello -p mcts:sims=400 -p 5 --sprt 0,20
     """
-    from connectgen.cli.views.standings import sprt_state
     from connectgen.jobs.match import new_standings, play_match
-    from connectgen.jobs.playing import opened
+    from connectgen.runs.openings import opened
     from connectgen.storage.writing.outputs import Destination
 
     names = output or []
@@ -62,34 +62,80 @@ def match(
     common = replace(make_settings(rules, seed=seed, targets=targets), forfeit=forfeit)
     entrants = parse_players(player)
     standings = new_standings(
-        entrants, opened(common, opening, openings, entrants), _parse_elos(sprt)
+        entrants,
+        opened(common, opening, openings, entrants),
+        None if sprt is None else numbers_in(sprt) or [],
     )
     test, destination = standings.sprt, Destination(names, output_format, force)
     try:
-        with terminal.progress(note=lambda: sprt_state(test) if test else "") as progress:
+        with terminal.progress(note=lambda: str(test or "")) as progress:
             play_match(standings, count, destination, workers, progress)
     except (KeyboardInterrupt, RunError):
         if standings.played:
-            terminal.log.info("The match was cut short. The standings so far:")
+            log.info("The match was cut short. The standings so far:")
             _report(standings, as_json, "-" in names)
         raise
     _report(standings, as_json, "-" in names)
     if standings.written:
-        terminal.log.info("Wrote %s.", terminal.files(standings.written))
-
-
-def _parse_elos(text: str | None) -> list[float] | None:
-    try:
-        return None if text is None else [float(word) for word in text.split(",")]
-    except ValueError:
-        raise UsageError(f"--sprt takes two Elo differences, such as 0,10, not {text!r}") from None
+        log.info("Wrote %s.", terminal.files(standings.written))
 
 
 def _report(standings: "Standings", as_json: bool, to_stderr: bool) -> None:
-    from connectgen.cli.views.standings import print_standings
 
     if as_json:
         terminal.print_json(standings.to_json())
     else:
-        print_standings(terminal.console(to_stderr), standings)
+        print_standings(standings, to_stderr)
     standings.warn_of_repeats()
+
+
+def print_standings(standings: "Standings", to_stderr: bool) -> None:
+    from connectgen.cli.views.statistics import describe_opening
+
+    console = terminal.console(to_stderr)
+    common, rules = standings.common, standings.common.rules
+    names, report = [short(name) for name in standings.names], standings.to_json()
+    places = range(len(names))
+    cross = [["-"] * len(names) for _ in names]
+    for pair in standings.played:
+        score = pair.score
+        cross[pair.first][pair.second] = f"{100 * score:.0f}"
+        cross[pair.second][pair.first] = f"{100 - 100 * score:.0f}"
+    games = standings.pairs[0].games
+    console.print(f"{rules}. {games:,} games a pair, seed {common.seed}.", style="bold")
+    console.print(f"Opening: {describe_opening(common)}.\n")
+
+    letters = [chr(ord("a") + place) if len(names) <= 26 else str(place + 1) for place in places]
+    columns = zip(letters, names, standings.ratings, standings.ms_per_move, cross, strict=True)
+    rows = (
+        (letter, name, f"{elo:+.0f}", figure(ms), *row) for letter, name, elo, ms, row in columns
+    )
+    console.print(table(("", "Player", "Elo", "ms a move", *letters), rows, words=2))
+    console.print("\nEach row's score in percent against each column; a draw counts half.\n")
+
+    counts = "wins", "draws", "losses", "distinct"
+    headings = ["Pair", *counts, "score", "95% interval", "mean margin"]
+    pairs = [
+        [
+            f"{letters[pair.first]} v {letters[pair.second]}",
+            *(f"{result[key]:,}" for key in counts),
+            f"{result['score']:.1%}",
+            "{:.1%} to {:.1%}".format(*result["interval"]),
+            "" if pair.mean_margin is None else f"{pair.mean_margin:+.1f}",
+        ]
+        for pair, result in zip(standings.played, report["pairs"], strict=True)
+    ]
+    shown = slice(None if rules.has_margin else -1)
+    console.print(table(headings[shown], (row[shown] for row in pairs)))
+
+    if report["forfeits"]:
+        console.print(f"\nForfeits: {report['forfeits']:,} of these games, each counted as a loss.")
+    if sprt := standings.sprt:
+        low, high = sprt.elos
+        verdicts = {
+            "H1": f"H1: a's lead over b is more than {low:g} Elo",
+            "H0": f"H0: a's lead over b, if it has one, is less than {high:g} Elo",
+            None: "No verdict: the games repeat" if sprt.ran_dry else "No verdict yet: raise -n",
+        }
+        seen = f"distinct pairs {sprt.counts.tolist()}"
+        console.print(f"\nSPRT: {sprt}, {seen}. {verdicts[sprt.verdict]}.")

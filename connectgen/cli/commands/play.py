@@ -33,7 +33,7 @@ def play(
       connectgen play go -p mcts:sims=20000 --side O
       connectgen play othello --player-x master --player-o 5 --delay 0.2
     """
-    from connectgen.cli.prompts import play_games, watch_game
+    from connectgen.cli.interactive.prompts import play_games, watch_game
     from connectgen.jobs.play import HUMAN, Series
 
     if side and (side.upper() not in ("X", "O") or player_x or player_o):

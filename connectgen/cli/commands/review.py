@@ -1,7 +1,8 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 from connectgen.cli import options, terminal
 from connectgen.cli.options import flag, number
+from connectgen.cli.terminal import amount, short, table
 from connectgen.core.errors import UsageError
 from connectgen.core.numbers import optional_number, whole_number
 from connectgen.players.spec import parse_player
@@ -31,10 +32,14 @@ def review(
       connectgen review games.parquet -p perfect --min-ply 12
       connectgen review WTH_2021.pgn -p master --index 7
     """
-    from connectgen.jobs.review import Judge, Review, worst_moves
-    from connectgen.storage.reading.batches import merged_batches, read_game
+    from connectgen.jobs.review import Review, Reviewer, worst_moves
+    from connectgen.storage.reading.batches import (
+        merged_batches,
+        read_game,
+        required_rules,
+        total_games,
+    )
     from connectgen.storage.reading.datasets import open_datasets
-    from connectgen.storage.reading.merging import required_rules, total_games
 
     spec, game, tally = parse_player(player), optional_number("--index", index), Review()
     plies = whole_number("--min-ply", min_ply), optional_number("--max-ply", max_ply)
@@ -42,7 +47,7 @@ def review(
         if game is not None and datasets[1:]:
             raise UsageError("--index takes one dataset")
         rules, worst = required_rules(datasets), {}
-        judge = Judge(spec, rules, whole_number("--seed", seed), *plies, skip_unsolved)
+        judge = Reviewer(spec, rules, whole_number("--seed", seed), *plies, skip_unsolved)
         batches = merged_batches(datasets, 1) if game is None else [read_game(datasets[0], game)]
         for judged in judge.moves_of(batches, workers):
             tally.add(judged)
@@ -52,6 +57,45 @@ def review(
     if as_json:
         terminal.print_json(report)
     else:
-        from connectgen.cli.views.review import print_review
+        print_review(report)
 
-        print_review(terminal.console(), report)
+
+MOST_PLAYERS = 30  # with more, only `--json` lists them all
+
+
+def print_review(report: dict[str, Any]) -> None:
+    console = terminal.console()
+    console.print(f"{amount(report['games'], 'game')}, judged by {short(report['judge'])}.\n")
+    players = sorted(report["players"].items(), key=lambda each: -each[1]["moves"])
+    rows = (
+        (
+            short(name),
+            f"{own['moves']:,}",
+            f"{own['best']:.1%}",
+            *(("", "") if own["blunders"] is None else _losses(own)),
+        )
+        for name, own in sorted(players[:MOST_PLAYERS])
+    )
+    console.print(table(("Player", "moves", "best", "blunders", "mean loss"), rows))
+    if unvalued := sum(own["unvalued"] for _, own in players):
+        console.print(
+            f"The judge gave no value before or after {amount(unvalued, 'move')}, so blunders and "
+            "mean loss leave those out."
+        )
+    if others := len(players[MOST_PLAYERS:]):
+        console.print(f"--json lists {amount(others, 'more player')}, with fewer moves.")
+    console.print("\nA lost position has no blunder left to make, so weak players' rates run low.")
+    if report.get("worst"):
+        moves = (
+            [str(move[key]) for key in ("ply", "side", "move", "better")]
+            + [f"{move[key]:.2f}" for key in ("before", "after")]
+            for move in report["worst"]
+        )
+        headings = "Ply", "side", "played", "better", "value before", "after"
+        console.print("", table(headings, moves, words=4))
+    elif "worst" in report:
+        console.print("The judge finds no move that loses any value.")
+
+
+def _losses(own: dict[str, float]) -> tuple[str, str]:
+    return f"{own['blunders']:.2%}", f"{own['mean_loss']:.3f}"

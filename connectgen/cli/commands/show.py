@@ -8,7 +8,7 @@ from connectgen.core.errors import UsageError
 from connectgen.core.numbers import whole_number
 
 if TYPE_CHECKING:
-    from connectgen.cli.views.recorded import RecordedGame
+    from connectgen.cli.views.positions import RecordedGame
     from connectgen.storage.reading.stated import Stated
 
 
@@ -34,11 +34,11 @@ def show(
       connectgen show 'X0303035O;512,257,513,514,258,0' --replay
     """
     from connectgen.cli import pictures
-    from connectgen.cli.replay import AUTOPLAY_SECONDS, step_through
+    from connectgen.cli.interactive.keyboard import AUTOPLAY_SECONDS, step_through
 
     if output and replay:
         raise UsageError("--replay is for the terminal: for every move in a picture, use NAME.gif")
-    with pictures.claimed(output, force, "svg", "png", "gif") as file:
+    with pictures.claimed(output, force, "-o", "svg", "png", "gif") as file:
         game = _read(source, stated, whole_number("--index", index))
         last = len(game.cells)
         if ply is not None and not 0 <= ply <= last:
@@ -46,13 +46,10 @@ def show(
         if file:
             from connectgen.analysis.picture import save, save_frames
 
-            with file.writing():
-                if (kind := pictures.kind_of(file.path)) == "gif":
-                    plies, pace = range(ply or 0, last + 1), delay or AUTOPLAY_SECONDS
-                    save_frames(map(game.picture, plies), len(plies), file.file, pace)
-                else:
-                    save(game.picture(last if ply is None else ply), file.file, kind)
-            return
+            if file[1] != "gif":
+                return save(game.picture(last if ply is None else ply), *file)
+            plies, pace = range(ply or 0, last + 1), delay or AUTOPLAY_SECONDS
+            return save_frames(map(game.picture, plies), len(plies), file[0], pace)
     if replay or delay is not None:
         step_through(game.print_board, game.console.clear, ply or 0, last, delay)
     else:
@@ -61,7 +58,7 @@ def show(
 
 
 def _read(source: str, stated: "Stated", index: int) -> "RecordedGame":
-    from connectgen.cli.views.recorded import RecordedGame
+    from connectgen.cli.views.positions import RecordedGame
     from connectgen.storage.reading.batches import read_game
     from connectgen.storage.reading.datasets import open_datasets
 

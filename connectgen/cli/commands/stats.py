@@ -2,14 +2,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
-from connectgen.cli import options, terminal
+from connectgen.cli import options, pictures, terminal
 from connectgen.cli.options import value
-from connectgen.core.errors import DataError, UsageError, require_extra
+from connectgen.core.errors import DataError, UsageError
 from connectgen.games.spec import Rules
 
 if TYPE_CHECKING:
-    from connectgen.analysis.explorer import Explorer
     from connectgen.analysis.statistics import Statistics
+    from connectgen.jobs.stats import Explorer
     from connectgen.storage.manifest import Run
 
 
@@ -34,31 +34,26 @@ def stats(
       connectgen stats othello.parquet --after f5d6
       connectgen stats games/ --card games/README.md
     """
-    from connectgen.analysis.explorer import Explorer
-    from connectgen.jobs import card as cards
-    from connectgen.jobs.stats import common_rules, count
+    from connectgen.datasets import card as cards
+    from connectgen.jobs.stats import Explorer, common_rules, count
+    from connectgen.storage.reading.batches import required_rules
     from connectgen.storage.reading.datasets import open_datasets
-    from connectgen.storage.reading.merging import required_rules
     from connectgen.storage.writing.staging import Staged
 
     if card and after is not None:
         raise UsageError("a card describes the whole dataset, so --card cannot go with --after")
-    if plot and plot.suffix.lower() not in (".png", ".svg"):
-        raise UsageError(f"cannot draw {plot}: --plot takes NAME.png or NAME.svg")
     if card and card.suffix.lower() != ".md":
         raise UsageError(f"cannot write {card}: --card takes NAME.md, such as README.md")
     with ExitStack() as held:
-        if plot:
-            require_extra("matplotlib", "plot", "--plot")
-            picture = held.enter_context(Staged(plot, force))
+        picture = held.enter_context(pictures.claimed(plot, force, "--plot", "png", "svg"))
         if card:
             page = held.enter_context(Staged(card, force))
             if not inputs[1:] and (export := cards.exported_rows(Path(inputs[0]))):
                 if plot:
                     raise UsageError(f"--plot needs games, and {inputs[0]} holds training rows")
-                page.write(cards.rows_card(export, Path(inputs[0]), {}).encode(errors="replace"))
-                page.commit()
-                return
+                return page.save(
+                    cards.rows_card(export, Path(inputs[0]), {}).encode(errors="replace")
+                )
         datasets = held.enter_context(open_datasets(inputs, stated))
         rules = common_rules(datasets)
         explorer = None if after is None else Explorer.after(required_rules(datasets), after)
@@ -66,17 +61,14 @@ def stats(
             statistics = count(datasets, rules, workers, progress, explorer)
         if plot and not statistics.tally.games:
             raise DataError("no game begins with those moves, so there is nothing to plot")
-        if plot:
+        if picture:
             from connectgen.analysis.plot import draw
 
-            with picture.writing():
-                draw(statistics.tally, rules, picture.file, plot.suffix.lower()[1:])
-            picture.commit()
+            draw(statistics.tally, rules, *picture)
         if card:
-            page.write(
+            page.save(
                 cards.games_card(datasets, statistics.to_json(), card).encode(errors="replace")
             )
-            page.commit()
     runs = [run for dataset in datasets if dataset.manifest for run in dataset.manifest.runs]
     _report(statistics, rules, runs, explorer, as_json)
 

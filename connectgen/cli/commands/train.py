@@ -1,11 +1,10 @@
-from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
 from connectgen.cli import options, terminal
 from connectgen.cli.options import number, option, value
-from connectgen.core.errors import UsageError, require_extra
-from connectgen.core.numbers import choose_seed, optional_number, whole_number
+from connectgen.core.errors import UsageError, log, require_extra
+from connectgen.core.numbers import choose_seed, numbers_in, optional_number, whole_number
 from connectgen.games.registry import make_rules
 
 Output = Annotated[Path, option("-o", "--output", help="The model.", metavar="FILE.npz")]
@@ -39,8 +38,8 @@ def patterns(
         optional_number("--nodes", nodes, least=1),
     )
     with train.claim_model(output, force) as staged, terminal.progress() as progress:
-        train.save_model(staged, train.patterns(rules, *sizes, seed, workers, progress))
-    terminal.log.info("Wrote %s, from seed %s. It plays as master:path=%s", output, seed, output)
+        staged.save(train.patterns(rules, *sizes, seed, workers, progress).to_bytes())
+    log.info("Wrote %s, from seed %s. It plays as master:path=%s", output, seed, output)
 
 
 def qtable(
@@ -75,11 +74,11 @@ def qtable(
       connectgen train qtable tictactoe -o ttt.npz
     """
     from connectgen.jobs import train
+    from connectgen.learning.classic.qlearning import Method, QLearner
     from connectgen.players.model_file import load_model
+    from connectgen.storage.reading.batches import required_rules
     from connectgen.storage.reading.datasets import open_datasets
-    from connectgen.storage.reading.merging import required_rules
     from connectgen.storage.reading.stated import Stated
-    from connectgen.training.qlearning import Method, QLearner
 
     method = Method(alpha, gamma, rule.lower(), mode_x.lower(), mode_o.lower())
     stages = _parse_epsilons(("" if recorded else EPSILONS) if epsilons is None else epsilons)
@@ -98,15 +97,13 @@ def qtable(
         for games, epsilon, *counts in train.lessons(learner, datasets, schedule, seed):
             shares = "".join(f"{count / sum(counts):9.1%}" for count in counts)
             _report(f"{games:9,}{'recorded' if epsilon is None else epsilon:>10}{shares}")
-        train.save_model(staged, learner.model())
-    terminal.log.info("Wrote %s. It plays as qtable:path=%s", output, output)
+        staged.save(learner.model().to_bytes())
+    log.info("Wrote %s. It plays as qtable:path=%s", output, output)
 
 
 def _parse_epsilons(text: str) -> list[float]:
-    with suppress(ValueError):
-        values = [float(word) for word in text.replace(",", " ").split()]
-        if all(0 <= each <= 1 for each in values):
-            return values
+    if (values := numbers_in(text)) is not None and all(0 <= each <= 1 for each in values):
+        return values
     raise UsageError(f"--epsilons takes numbers from 0 to 1, such as 0.5,0.2, not {text!r}")
 
 
@@ -132,14 +129,14 @@ def mlp(
     """
     require_extra("sklearn", "learn", "train mlp")
     from connectgen.jobs import train
-    from connectgen.training import imitation
+    from connectgen.learning.classic import imitation
 
     seed, most = choose_seed(seed), whole_number("--max-rows", max_rows, least=1)
     with train.claim_model(output, force) as staged:
-        rules, examples = train.gather_examples(inputs, stated, most, seed, workers)
+        rules, examples = imitation.gather_examples(inputs, stated, most, seed, workers)
         with terminal.progress("epochs") as progress:
             model, report = imitation.fit(rules, examples, hidden, epochs, seed, progress)
-        train.save_model(staged, model)
+        staged.save(model.to_bytes())
     _report(f"{rules}, seed {seed}: learned from {report.training_rows:,} positions.")
     if report.accuracy is None:
         _report("No held-out game has a position that training lacks, so the accuracy is unknown.")
@@ -148,7 +145,7 @@ def mlp(
             f"Accuracy on {report.held_out_rows:,} held-out positions that training lacks: "
             f"{report.accuracy:.1%}. Random baseline: {report.baseline:.1%}."
         )
-    terminal.log.info("Wrote %s. It plays as mlp:path=%s", output, output)
+    log.info("Wrote %s. It plays as mlp:path=%s", output, output)
 
 
 def _report(line: str) -> None:

@@ -1,35 +1,20 @@
 """Connect-N as a `Game`."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from connectgen.games.connect import features, rules, scorer, tiny
+from connectgen.games.connect.rules import Connect
 from connectgen.games.connect.spec import ConnectRules
-from connectgen.games.interface import Game, Position, Traits, new_position, position_layout
-from connectgen.games.scores import score_count
-from connectgen.jit.records import Record, layout, new_record
+from connectgen.games.interface import Traits, new_position, position_layout
+from connectgen.games.kit.scores import score_count
+from connectgen.jit.records import layout, new_record
 
 TABLES = layout(**rules.TABLES, **scorer.TABLES, **tiny.TABLES, **features.TABLES)
 
 
-class ConnectFields(NamedTuple):
-    cells: int
-    max_plies: int
-    start: Position
-    traits: Traits
-    tables: Record
-    columns: int
-    connect: int
-    gravity: bool
-    exact: bool
-    counters_suffice: bool
-    most_open: int
-    line_count: int
-    score_count: int
-
-
-class Connect(Game, ConnectFields):
+class ConnectEngine(Connect):
     copy = scorer.copy
     is_legal = rules.is_legal
     legal_moves = rules.legal_moves
@@ -47,7 +32,7 @@ class Connect(Game, ConnectFields):
     cell_worth = scorer.cell_worth
 
 
-class TinyConnect(Connect):
+class TinyConnect(ConnectEngine):
     score_moves = tiny.score_moves
 
 
@@ -70,7 +55,7 @@ def build(spec: ConnectRules) -> Connect:
         rave_bias=0.1 if spec.gravity else 0.01,
         expand_after=4 if spec.gravity else 8,
     )
-    return (TinyConnect if spec.cells == tiny.CELLS else Connect)(
+    return (TinyConnect if spec.cells == tiny.CELLS else ConnectEngine)(
         cells=spec.cells,
         max_plies=spec.max_plies,
         start=new_position(_position_layout(spec), **rules.empty_board(spec)),

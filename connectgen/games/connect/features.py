@@ -1,22 +1,17 @@
 """What a network is told about a connect position: where each side may play and make a line."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.games.connect import scorer
-from connectgen.games.connect.rules import completes_line
+from connectgen.games.connect.rules import Connect, completes_line
 from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.interface import Position, mark_listed, stone_of
 from connectgen.jit.decorators import inlined
 from connectgen.jit.scalar import as_int, no_unroll, select, shift_down, unsigned
 from connectgen.jit.simd.blocks import BLOCK, block_equal
-
-if TYPE_CHECKING:
-    from connectgen.games.connect.engine import Connect
 
 TABLES = {"window_starts": (np.int64, 4)}  # by direction, on a board that fits one word
 

@@ -51,10 +51,7 @@ def read_psq(stream: BinaryIO, charset: str | None) -> Iterator[Transcripts]:
     yield Transcripts(
         " ".join(f"{a},{b}" for a, b in points).encode(),
         Claims.of_one(names if len(names) == 2 else (None, None)),
-        options={
-            "board": board,
-        }
-        | ({"exact": rule == "standard"} if rule else {}),
+        options={"board": board} | ({"exact": rule == "standard"} if rule else {}),
     )
 
 

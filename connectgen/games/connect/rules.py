@@ -11,24 +11,20 @@ sixteen windows in a line, or `exact`), a top bit only means "look at the board"
 The playable cells are kept in a list, so a random move costs one draw.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from connectgen.core.batch import FULL, LINE, Array
 from connectgen.games.connect.spec import ConnectRules
-from connectgen.games.interface import Position, copy_common, log_move, stone_of
+from connectgen.games.interface import Game, Position, Traits, copy_common, log_move, stone_of
 from connectgen.games.spec import MAX_SIDE
 from connectgen.jit.decorators import inlined, jitted
+from connectgen.jit.records import Record
 from connectgen.jit.rng import Stream, below
 from connectgen.jit.scalar import as_int, no_unroll, out_of_line, plus, unlikely, unsigned
 from connectgen.jit.simd.blocks import copy_blocks
-
-if TYPE_CHECKING:
-    from connectgen.games.connect.engine import Connect
 
 MAX_CELLS = MAX_SIDE * MAX_SIDE
 
@@ -41,6 +37,26 @@ TABLES = {
     "lines": (np.uint8, (MAX_CELLS, 4)),  # by direction
     "increment": (np.int64, (MAX_CELLS, 4)),  # a one in the counter of each window over the cell
 }
+
+
+class ConnectFields(NamedTuple):
+    cells: int
+    max_plies: int
+    start: Position
+    traits: Traits
+    tables: Record
+    columns: int
+    connect: int
+    gravity: bool
+    exact: bool
+    counters_suffice: bool
+    most_open: int
+    line_count: int
+    score_count: int
+
+
+class Connect(Game, ConnectFields):
+    """`engine.py` makes the functions below, and the scorer's, its methods."""
 
 
 def position_fields(cells: int) -> dict[str, Any]:

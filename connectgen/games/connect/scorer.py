@@ -10,18 +10,16 @@ Both sides' sums share one word, so that one addition updates both:
     taken    O's score    taken    X's score      either half, read as int16, is a score
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.games.connect import rules as connect
-from connectgen.games.connect.rules import DIRECTIONS, MAX_CELLS, completes_line
+from connectgen.games.connect.rules import DIRECTIONS, MAX_CELLS, Connect, completes_line
 from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.interface import FORCED, LOSING, WINNING, Position, set_ply, stone_of
-from connectgen.games.scores import clear_scores, score_count
+from connectgen.games.kit.scores import clear_scores, score_count
 from connectgen.games.spec import MAX_SIDE
 from connectgen.jit.decorators import inlined, jitted
 from connectgen.jit.records import Record
@@ -39,9 +37,6 @@ from connectgen.jit.scalar import (
     unsigned,
 )
 from connectgen.jit.simd.blocks import BLOCK, block_max, block_unpack, copy_blocks
-
-if TYPE_CHECKING:
-    from connectgen.games.connect.engine import Connect
 
 # What a window adds to its cells, by the stones that it lacks (0, 1, 2, ...), for its owner and
 # for the side that could spoil it. Tuned by matches; the last entry serves all longer windows.
@@ -287,10 +282,8 @@ def _update_lines(
     """
     changes, at, change = 0, _margin(pos) + cell, tables.change[unsigned(side)]
     for direction in range(4):
-        first, step = (
-            as_int(tables.first_slot[unsigned(cell), direction]),
-            step_of(direction, columns),
-        )
+        first = as_int(tables.first_slot[unsigned(cell), direction])
+        step = step_of(direction, columns)
         before = after = 0
         for nth in range(length - 1):
             before += change[pos.windows[unsigned(first + nth)]]

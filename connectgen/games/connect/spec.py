@@ -6,6 +6,7 @@ from functools import partial
 from string import ascii_lowercase
 from typing import TYPE_CHECKING, ClassVar
 
+from connectgen.games.kit.winning_lines import lines_through
 from connectgen.games.spec import (
     BLACK_AND_WHITE,
     BOARD,
@@ -19,15 +20,12 @@ from connectgen.games.spec import (
     check_choice,
     check_range,
 )
-from connectgen.games.winning_lines import lines_through
 
 if TYPE_CHECKING:
     from connectgen.core.batch import Array
     from connectgen.engine.playthrough import Playthrough
-    from connectgen.games.interface import Game
-    from connectgen.games.outcomes import QuickReplay, Shortcut
+    from connectgen.games.outcomes import QuickReplay, Shortcut, Solver
     from connectgen.games.patterns import Expertise
-    from connectgen.games.solving import Solver
 
 
 @dataclass(frozen=True)
@@ -53,11 +51,6 @@ class ConnectRules(Rules):
         check_range(name, self.connect, 3, max(self.columns, self.rows))
         check_choice("gravity", self.gravity, True, False)
         check_choice("exact", self.exact, True, False)
-
-    def build(self) -> "Game":
-        from connectgen.games.connect.engine import build
-
-        return build(self)
 
     def solver(self) -> "Solver | None":
         if not self._fits_bitboards:

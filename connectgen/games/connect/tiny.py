@@ -1,21 +1,16 @@
 """Exact scores for 3x3 boards, where counting windows falls for the opposite-corner fork."""
 
-from __future__ import annotations
-
 from itertools import product
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.games.connect import scorer
+from connectgen.games.connect.rules import Connect
 from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.interface import FORCED, LOSING, Position
 from connectgen.jit.decorators import inlined
 from connectgen.jit.simd.blocks import block_max
-
-if TYPE_CHECKING:
-    from connectgen.games.connect.engine import Connect
 
 CELLS = 9
 POWERS = 3 ** np.arange(CELLS)

@@ -1,27 +1,15 @@
 """Go as a `Game`."""
 
-from typing import NamedTuple
-
-from connectgen.games.go import cleanup, features, playout, rules, scorer
+from connectgen.games.go import features, playout, rules, scorer
+from connectgen.games.go.rules import Go
 from connectgen.games.go.spec import GoRules
-from connectgen.games.interface import Game, Position, Traits, new_position, position_layout
-from connectgen.jit.records import Record, layout, new_record
+from connectgen.games.interface import Traits, new_position, position_layout
+from connectgen.jit.records import layout, new_record
 
 TABLES = layout(**rules.TABLES, **scorer.TABLES)
 
 
-class GoFields(NamedTuple):
-    cells: int
-    max_plies: int
-    start: Position
-    traits: Traits
-    tables: Record
-    columns: int
-    komi: float
-    superko: bool
-
-
-class Go(Game, GoFields):
+class GoEngine(Go):
     copy = rules.copy
     fetch = rules.fetch
     is_legal = rules.is_legal
@@ -32,7 +20,7 @@ class Go(Game, GoFields):
     in_contact = scorer.in_contact
     play_quickly = playout.play_quickly
     score_moves = scorer.score_moves
-    clean_up = cleanup.clean_up
+    clean_up = scorer.clean_up
     evaluate = scorer.evaluate
     cell_worth = scorer.cell_worth
     mark_legal = features.mark_legal
@@ -51,7 +39,7 @@ def build(spec: GoRules) -> Go:
     )
     cells = 127 if spec.cells <= 127 else rules.MAX_CELLS  # boards that share a layout share code
     position = position_layout(cells, 3 * cells, **rules.position_fields(cells))
-    return Go(
+    return GoEngine(
         cells=spec.cells,
         max_plies=spec.max_plies,
         start=new_position(position, **rules.empty_board(spec)),

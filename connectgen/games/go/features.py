@@ -1,18 +1,11 @@
 """What a network is told about a Go position: liberties, and who owns each point in the end."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from connectgen.core.batch import Array
-from connectgen.games.go.rules import empty_sides, head_beside, may_fill, next_region
+from connectgen.games.go.rules import Go, empty_sides, head_beside, may_fill, next_region
 from connectgen.games.interface import Position
 from connectgen.jit.decorators import inlined, jitted
 from connectgen.jit.scalar import as_int, select, unsigned
 from connectgen.jit.simd.blocks import BLOCK, block_at_least, block_equal, block_fill
-
-if TYPE_CHECKING:
-    from connectgen.games.go.engine import Go
 
 
 @inlined

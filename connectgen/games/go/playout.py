@@ -1,12 +1,9 @@
 """Playouts that answer the last move as a player would, which is what makes MCTS strong at Go."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from connectgen.games.go.rules import (
+    Go,
     at_most_one,
     draw_empty,
     empty_sides,
@@ -18,16 +15,12 @@ from connectgen.games.go.rules import (
     surroundings,
 )
 from connectgen.games.go.scorer import consequences
-from connectgen.games.interface import Position, stone_of
-from connectgen.games.scores import nth_bit
+from connectgen.games.interface import NO_MOVE, Position, stone_of
+from connectgen.games.kit.scores import nth_bit
 from connectgen.jit.decorators import inlined, jitted
 from connectgen.jit.rng import Stream, below
 from connectgen.jit.scalar import as_int, count_bits, trailing_zeros, unsigned
 
-if TYPE_CHECKING:
-    from connectgen.games.go.engine import Go
-
-NO_MOVE = -1
 LARGEST_SACRIFICE = 4  # killing a group can take a self-atari of a few stones inside it
 
 

@@ -11,16 +11,23 @@ the same point, that is, whether the chain is in atari:
 Every neighbour off the board is the extra point `cells`, which holds an EDGE.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from connectgen.core.batch import CAP, PASSES, Array
 from connectgen.games.go.spec import LETTERS, GoRules
-from connectgen.games.interface import Position, copy_common, fetch_common, log_move, stone_of
+from connectgen.games.interface import (
+    Game,
+    Position,
+    Traits,
+    copy_common,
+    fetch_common,
+    log_move,
+    stone_of,
+)
 from connectgen.jit.decorators import inlined, jitted
+from connectgen.jit.records import Record
 from connectgen.jit.rng import Stream, below, constant_keys
 from connectgen.jit.scalar import (
     as_int,
@@ -32,9 +39,6 @@ from connectgen.jit.scalar import (
     unsigned,
 )
 from connectgen.jit.simd.blocks import copy_blocks, fetch_blocks
-
-if TYPE_CHECKING:
-    from connectgen.games.go.engine import Go
 
 MAX_CELLS = len(LETTERS) ** 2
 EDGE = 2  # in `pos.board`
@@ -58,6 +62,21 @@ TABLES = {
     "keys": (np.int64, (MAX_CELLS, 2)),
     "sightings": (np.int64, (MAX_CELLS, 4)),
 }
+
+
+class GoFields(NamedTuple):
+    cells: int
+    max_plies: int
+    start: Position
+    traits: Traits
+    tables: Record
+    columns: int
+    komi: float
+    superko: bool
+
+
+class Go(Game, GoFields):
+    """`engine.py` makes the functions below, and the scorer's, its methods."""
 
 
 def position_fields(cells: int) -> dict[str, Any]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from connectgen.core.errors import UsageError
 from connectgen.games.spec import (
@@ -20,7 +20,6 @@ from connectgen.games.spec import (
 if TYPE_CHECKING:
     from connectgen.core.batch import Array, Batch
     from connectgen.engine.playthrough import Playthrough
-    from connectgen.games.interface import Game
 
 LETTERS = "ABCDEFGHJKLMNOPQRST"
 MAX_KOMI = 1000
@@ -34,8 +33,10 @@ class GoRules(Rules):
         Option("komi", float, "go: O's extra points (7.5).", "N", varies=True),
         Option("ko", str, "go: superko (default) or simple.", "RULE"),
     )
-    has_pass = has_scorer = has_cleanup = has_contact = has_margin = True
+    has_pass = has_scorer = has_dead_stones = has_contact = has_margin = True
     sgf_game = 1
+    record_readers: ClassVar = {"sgf": "records:read_sgf"}
+    gtp_advice = ": check its ko and suicide settings"
     own_planes = ("one liberty", "two liberties", "more liberties")
 
     komi: float = 7.5
@@ -47,11 +48,6 @@ class GoRules(Rules):
             raise UsageError(f"--komi must be from -{MAX_KOMI} to {MAX_KOMI}, not {self.komi!r}")
         object.__setattr__(self, "komi", self.komi + 0.0)  # one spelling for 7 and 7.0
         check_choice("--ko", self.ko, "superko", "simple")
-
-    def build(self) -> "Game":
-        from connectgen.games.go.engine import build
-
-        return build(self)
 
     def __str__(self) -> str:
         ko = "simple ko" if self.ko == "simple" else self.ko
@@ -80,6 +76,13 @@ class GoRules(Rules):
     @property
     def symmetries(self) -> Sequence[Symmetry]:
         return self.board_symmetries
+
+    def glance_at_sgf(self, record: bytes) -> Any:
+        return self.own("records:glance")(record)
+
+    def sgf_properties(self, is_counted_here: bool) -> dict[str, str]:
+        """The standard has no name for area scoring, but programs know this one."""
+        return {"KM": f"{self.komi:g}", "RU": "Chinese" * is_counted_here}
 
     def gtp_setup(self) -> list[str]:
         commands = [f"boardsize {self.rows}", "clear_board", f"komi {self.komi:g}"]

@@ -1,13 +1,12 @@
 """Hex as a `Game`."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from connectgen.games.hex import rules, scorer
+from connectgen.games.hex.rules import Hex
 from connectgen.games.hex.spec import HexRules
-from connectgen.games.interface import Game, Position, Traits, new_position, position_layout
-from connectgen.jit.records import Record, layout, new_record
+from connectgen.games.interface import Traits, new_position, position_layout
+from connectgen.jit.records import layout, new_record
 
 TRAITS = Traits(
     tactical=True,
@@ -19,17 +18,7 @@ TRAITS = Traits(
 )
 
 
-class HexFields(NamedTuple):
-    cells: int
-    max_plies: int
-    start: Position
-    traits: Traits
-    tables: Record
-    columns: int
-    swap: bool
-
-
-class Hex(Game, HexFields):
+class HexEngine(Hex):
     is_legal = rules.is_legal
     legal_moves = rules.legal_moves
     play = rules.play
@@ -45,10 +34,8 @@ class Hex(Game, HexFields):
 
 def build(spec: HexRules) -> Hex:
     room = 127 if spec.cells <= 127 else rules.MAX_CELLS  # boards that share a layout share code
-    position, every = (
-        position_layout(room, room + 1, **rules.position_fields(room)),
-        np.arange(spec.cells),
-    )
+    position = position_layout(room, room + 1, **rules.position_fields(room))
+    every = np.arange(spec.cells)
     start = new_position(position, empty=every, slot=every, empty_count=spec.cells)
     tables = new_record(layout(**rules.TABLES), **rules.tables(spec))
-    return Hex(spec.cells, spec.max_plies, start, TRAITS, tables, spec.columns, spec.swap)
+    return HexEngine(spec.cells, spec.max_plies, start, TRAITS, tables, spec.columns, spec.swap)

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from string import ascii_lowercase
 
 from connectgen.core.batch import FORFEIT, NO_RESULT, RESIGNED, TIME, UNFINISHED, UNSAID
-from connectgen.games.sgf import main_line, opening_plies, player_names, text_of
+from connectgen.games.kit.sgf import main_line, opening_plies, player_names, text_of
 from connectgen.games.transcripts import Claims, NoGame, Transcripts
 
 SWAPS = ("swap", "swap-pieces", "swap-sides")
@@ -44,9 +44,7 @@ def read_sgf(content: bytes, charset: str | None) -> Iterator[Transcripts]:
     yield Transcripts(
         " ".join(moves).encode(),
         Claims.of_one(player_names(root), winner, end, opening=min(opening or 0, len(moves))),
-        options={
-            "board": text_of(root, "SZ").replace(":", "x") or "11",
-        }
+        options={"board": text_of(root, "SZ").replace(":", "x") or "11"}
         | ({"swap": True} if has_swap or re.match(r"hex \w+, swap", comment) else {}),
         remark=SEATS_CHANGED * changed,
     )

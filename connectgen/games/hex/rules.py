@@ -7,21 +7,17 @@ the extra cell `cells`, which stays empty.
 With the swap, O may answer the first move by taking that stone, mirrored in the long diagonal.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING, Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.games.hex.spec import CONNECTED, LONGEST_SIDE, HexRules
-from connectgen.games.interface import Position, log_move, set_ply, stone_of
+from connectgen.games.interface import Game, Position, Traits, log_move, set_ply, stone_of
 from connectgen.jit.decorators import inlined
+from connectgen.jit.records import Record
 from connectgen.jit.rng import Stream, below, constant_keys
 from connectgen.jit.scalar import as_int, trailing_zeros, unlikely, unsigned
-
-if TYPE_CHECKING:
-    from connectgen.games.hex.engine import Hex
 
 MAX_CELLS = LONGEST_SIDE**2
 NEAR_EDGE, FAR_EDGE, BOTH_EDGES = 1, 2, 3
@@ -31,6 +27,20 @@ TABLES = {
     "edges": (np.uint8, (2, MAX_CELLS)),  # by side, those of its edges that a cell lies on
     "keys": (np.int64, (MAX_CELLS, 2)),
 }
+
+
+class HexFields(NamedTuple):
+    cells: int
+    max_plies: int
+    start: Position
+    traits: Traits
+    tables: Record
+    columns: int
+    swap: bool
+
+
+class Hex(Game, HexFields):
+    """`engine.py` makes the functions below, and the scorer's, its methods."""
 
 
 def position_fields(cells: int) -> dict[str, Any]:

@@ -7,10 +7,6 @@ is, the more that cell helps to join them. The best moves lie on the opponent's 
 those are narrowest, and if possible on one's own too.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from connectgen.core.batch import Array
@@ -18,6 +14,7 @@ from connectgen.games.hex.rules import (
     FAR_EDGE,
     MAX_CELLS,
     NEAR_EDGE,
+    Hex,
     completes_line,
     only_stone,
     play,
@@ -25,14 +22,11 @@ from connectgen.games.hex.rules import (
     root_of,
 )
 from connectgen.games.interface import FORCED, WINNING, Position, stone_of
-from connectgen.games.scores import clear_scores
+from connectgen.games.kit.scores import clear_scores
 from connectgen.jit.decorators import inlined, jitted
 from connectgen.jit.records import Record, layout, on_stack
 from connectgen.jit.rng import Stream, mix
 from connectgen.jit.scalar import as_int, plus, unsigned
-
-if TYPE_CHECKING:
-    from connectgen.games.hex.engine import Hex
 
 FAR = 200  # the distance of a cell that cannot be reached
 CRAMPED = 20  # added to the potentials of a side that has only paths with no alternatives
@@ -179,11 +173,9 @@ def play_quickly(game: Hex, pos: Position, stream: Stream) -> None:
     if last < game.cells:
         ring = game.tables.neighbours[unsigned(last)]
         for direction in range(6):
-            before, gap, after = (
-                ring[direction],
-                ring[(direction + 1) % 6],
-                ring[(direction + 2) % 6],
-            )
+            before = ring[direction]
+            gap = ring[(direction + 1) % 6]
+            after = ring[(direction + 2) % 6]
             if (pos.board[before] == own) & (pos.board[after] == own) & (pos.board[gap] == 0):
                 play(game, pos, gap)
                 return

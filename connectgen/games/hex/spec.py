@@ -22,7 +22,6 @@ from connectgen.games.spec import (
 if TYPE_CHECKING:
     from connectgen.core.batch import Array
     from connectgen.engine.playthrough import Playthrough
-    from connectgen.games.interface import Game
 
 LONGEST_SIDE = 19
 CONNECTED = new_ending("connected")
@@ -47,11 +46,6 @@ class HexRules(Rules):
         check_choice("swap", self.swap, True, False)
         if self.swap and self.columns != self.rows:
             raise UsageError(f"--swap needs a square board, not {self.columns}x{self.rows}")
-
-    def build(self) -> "Game":
-        from connectgen.games.hex.engine import build
-
-        return build(self)
 
     def __str__(self) -> str:
         return super().__str__() + ", swap" * self.swap

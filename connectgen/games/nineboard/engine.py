@@ -1,12 +1,11 @@
 """Nine-board tic-tac-toe as a `Game`."""
 
-from typing import NamedTuple
-
-from connectgen.games.interface import Game, Position, Traits, new_position
-from connectgen.games.nested_spec import ANYWHERE
+from connectgen.games.interface import Traits, new_position
+from connectgen.games.kit.nested_spec import ANYWHERE
 from connectgen.games.nineboard import rules, scorer
+from connectgen.games.nineboard.rules import Nineboard
 from connectgen.games.nineboard.spec import NineboardRules
-from connectgen.jit.records import Record, new_record
+from connectgen.jit.records import new_record
 
 TRAITS = Traits(
     tactical=True,
@@ -19,16 +18,7 @@ TRAITS = Traits(
 )
 
 
-class NineboardFields(NamedTuple):
-    cells: int
-    max_plies: int
-    start: Position
-    traits: Traits
-    tables: Record
-    draw_when_full: bool
-
-
-class Nineboard(Game, NineboardFields):
+class NineboardEngine(Nineboard):
     is_legal = rules.is_legal
     legal_moves = rules.legal_moves
     play = rules.play
@@ -46,7 +36,7 @@ class Nineboard(Game, NineboardFields):
 
 
 def build(spec: NineboardRules) -> Nineboard:
-    return Nineboard(
+    return NineboardEngine(
         cells=spec.cells,
         max_plies=spec.max_plies,
         start=new_position(rules.POSITION, target=ANYWHERE),

@@ -1,13 +1,9 @@
 """Nine-board's features for `master`: each small board, and where each side dare not be sent."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from connectgen.games.interface import build_game
-from connectgen.games.nested import (
+from connectgen.games.kit.nested import (
     ALL_SLOTS,
     BOARD_OF,
     SLOT_OF,
@@ -16,7 +12,7 @@ from connectgen.games.nested import (
     taken,
     target_boards,
 )
-from connectgen.games.nested_patterns import (
+from connectgen.games.kit.nested_patterns import (
     BOARDS,
     NestedPatterns,
     board_ties,
@@ -27,28 +23,17 @@ from connectgen.games.nested_patterns import (
 )
 from connectgen.games.nineboard.rules import POSITION
 from connectgen.games.nineboard.scorer import score_move
-from connectgen.games.patterns import (
-    Course,
-    Expertise,
-    Features,
-    State,
-    Style,
-    put_feature,
-)
+from connectgen.games.nineboard.spec import NineboardRules
+from connectgen.games.patterns import Course, Expertise, Features, State, Style, put_feature
 from connectgen.jit.decorators import inlined
 from connectgen.jit.records import layout, new_record
 from connectgen.jit.scalar import count_bits, unsigned
 
-if TYPE_CHECKING:
-    from connectgen.games.nineboard.spec import NineboardRules
-
 # Where each group of weights begins.
-TARGET, OWN_PAIRS, THEIR_PAIRS, WAYS_OUT = (
-    9 * BOARDS,
-    18 * BOARDS,
-    18 * BOARDS + 5120,
-    18 * BOARDS + 10240,
-)
+TARGET = 9 * BOARDS
+OWN_PAIRS = 18 * BOARDS
+THEIR_PAIRS = 18 * BOARDS + 5120
+WAYS_OUT = 18 * BOARDS + 10240
 TABLES = layout(weights=(np.int16, WAYS_OUT + 300))
 
 

@@ -9,25 +9,19 @@ vector.
 A game that ends is replaced in its lane by the next, as `games/relay.py` describes.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from connectgen.core.batch import FULL, LINE, Array
 from connectgen.games import relay
 from connectgen.games.interface import Position, stone_of
-from connectgen.games.nested import BOARD_OF, CELL_OF, CELLS, SLOT_OF
+from connectgen.games.kit.nested import BOARD_OF, CELL_OF, CELLS, SLOT_OF
+from connectgen.games.nineboard.rules import Nineboard
 from connectgen.games.outcomes import WholeGames
 from connectgen.jit.decorators import inlined, kernel
 from connectgen.jit.records import Record, layout, new_record
 from connectgen.jit.rng import below
 from connectgen.jit.scalar import as_int, no_unroll, select, trailing_zeros, unaliased, unsigned
 from connectgen.jit.simd.lanes import LANES, lanes_where, load_bytes, store_bytes, store_where
-
-if TYPE_CHECKING:
-    from connectgen.games.nineboard.engine import Nineboard
 
 EITHER_SIDE = 0x11
 BOARDS = layout(

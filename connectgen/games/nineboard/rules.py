@@ -4,15 +4,13 @@ The slot just marked names the board for the next move. If that board is full, t
 may play anywhere, or by the other rule the game is drawn.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 
 from connectgen.core.batch import FULL, LINE, Array
-from connectgen.games.interface import Position, log_move, position_layout, stone_of
-from connectgen.games.nested import (
+from connectgen.games.interface import Game, Position, Traits, log_move, position_layout, stone_of
+from connectgen.games.kit.nested import (
     ALL_SLOTS,
     BOARD_OF,
     CELL_OF,
@@ -23,13 +21,11 @@ from connectgen.games.nested import (
     taken,
     target_boards,
 )
-from connectgen.games.nested_spec import ANYWHERE
+from connectgen.games.kit.nested_spec import ANYWHERE
 from connectgen.jit.decorators import inlined
+from connectgen.jit.records import Record
 from connectgen.jit.rng import Stream, below
 from connectgen.jit.scalar import as_int, trailing_zeros, unlikely, unsigned
-
-if TYPE_CHECKING:
-    from connectgen.games.nineboard.engine import Nineboard
 
 POSITION = position_layout(
     CELLS,
@@ -37,6 +33,19 @@ POSITION = position_layout(
     target=np.uint32,  # the board to play in, or ANYWHERE
     marks=(np.uint16, (2, 16)),  # by side and board
 )
+
+
+class NineboardFields(NamedTuple):
+    cells: int
+    max_plies: int
+    start: Position
+    traits: Traits
+    tables: Record
+    draw_when_full: bool
+
+
+class Nineboard(Game, NineboardFields):
+    """`engine.py` makes the functions below, and the scorer's, its methods."""
 
 
 @inlined

@@ -1,14 +1,10 @@
 """Judging nine-board from tables over all 3^9 small boards, seen from one side."""
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.games.interface import FORCED, LOSING, UNKNOWN, WINNING, Position, mark_cell
-from connectgen.games.nested import (
+from connectgen.games.kit.nested import (
     ALL_SLOTS,
     BITS,
     BOARD_OF,
@@ -25,16 +21,13 @@ from connectgen.games.nested import (
     taken,
     target_boards,
 )
-from connectgen.games.nested_spec import ANYWHERE
-from connectgen.games.nineboard.rules import mark, play_at_random
-from connectgen.games.scores import clear_scores
+from connectgen.games.kit.nested_spec import ANYWHERE
+from connectgen.games.kit.scores import clear_scores
+from connectgen.games.nineboard.rules import Nineboard, mark, play_at_random
 from connectgen.jit.decorators import inlined, jitted
 from connectgen.jit.records import layout
 from connectgen.jit.rng import Stream
 from connectgen.jit.scalar import as_int, no_unroll, select, trailing_zeros, unsigned
-
-if TYPE_CHECKING:
-    from connectgen.games.nineboard.engine import Nineboard
 
 # The evaluation's weights, tuned by matches. A blocked pair counts for the side that blocked it.
 OPEN_PAIR, BLOCKED_PAIR, CENTRE, CORNER = 3000, 1000, 300, 50

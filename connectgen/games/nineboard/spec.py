@@ -3,15 +3,13 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from connectgen.games.nested_spec import NestedRules
+from connectgen.games.kit.nested_spec import NestedRules
+from connectgen.games.kit.winning_lines import lines_through
 from connectgen.games.spec import Option, check_choice
-from connectgen.games.winning_lines import lines_through
 
 if TYPE_CHECKING:
     from connectgen.core.batch import Array
-    from connectgen.games.interface import Game
     from connectgen.games.outcomes import Shortcut
-    from connectgen.games.patterns import Expertise
 
 
 @dataclass(frozen=True)
@@ -29,16 +27,6 @@ class NineboardRules(NestedRules):
     @property
     def varied_skills(self) -> int:
         return 5
-
-    def build(self) -> "Game":
-        from connectgen.games.nineboard.engine import build
-
-        return build(self)
-
-    def expertise(self) -> "Expertise":
-        from connectgen.games.nineboard.patterns import expertise
-
-        return expertise(self)
 
     def shortcut(self, skill: int) -> "Shortcut | None":
         from connectgen.games.nineboard import random_games

@@ -1,33 +1,17 @@
 """Othello as a `Game`."""
 
-from typing import NamedTuple
-
 import numpy as np
 
 from connectgen.core.batch import Array
-from connectgen.games.interface import Game, Position, Traits, new_position
+from connectgen.games.interface import Traits, new_position
 from connectgen.games.othello import rules, scorer
+from connectgen.games.othello.rules import Othello
 from connectgen.games.othello.spec import OthelloRules
 
 TRAITS = Traits(transposes=True, decisive_lead=300.0, exploration=0.4, rave_bias=10.0)
 
 
-class OthelloFields(NamedTuple):
-    cells: int
-    max_plies: int
-    start: Position
-    traits: Traits
-    columns: int
-    # Bitboards.
-    all_cells: int
-    inner_columns: int
-    left_edge: int
-    right_edge: int
-    end_rows: int
-    corners: int
-
-
-class Othello(Game, OthelloFields):
+class OthelloEngine(Othello):
     is_legal = rules.is_legal
     legal_moves = rules.legal_moves
     mark_legal = rules.mark_legal
@@ -55,7 +39,7 @@ def build(spec: OthelloRules) -> Othello:
         choices=_bits(np.isin(np.arange(spec.cells), first_moves)),
     )
     masks = (row >= 0, ~at_side, column == 0, column == side - 1, at_end, at_end & at_side)
-    return Othello(spec.cells, spec.max_plies, start, TRAITS, side, *map(_bits, masks))
+    return OthelloEngine(spec.cells, spec.max_plies, start, TRAITS, side, *map(_bits, masks))
 
 
 def _bits(flags: Array) -> int:

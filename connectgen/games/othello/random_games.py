@@ -5,25 +5,18 @@ and flipping the discs is shared. Only drawing a move is done game by game. The 
 and stay in step: a game that has ended passes until all have, and those passes are then cut off.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.games.interface import Position
-from connectgen.games.othello.rules import enclosed, ends, finish, random_choice
+from connectgen.games.othello.rules import Othello, enclosed, ends, finish, random_choice
 from connectgen.games.outcomes import WholeGames, keep_draft
 from connectgen.games.spec import PASS_HASH
 from connectgen.jit.decorators import inlined, kernel
-from connectgen.jit.pinning import Pins, pinned, pins_of
+from connectgen.jit.methods import Pins, pinned, pins_of
 from connectgen.jit.records import allocate
 from connectgen.jit.scalar import unaliased, unsigned
 from connectgen.jit.simd.wide import WIDTH, load_wide, store_wide
-
-if TYPE_CHECKING:
-    from connectgen.games.othello.engine import Othello
 
 
 def play(game: Othello, records: Array, games: WholeGames) -> int:

@@ -64,10 +64,8 @@ def _claims(games: Array) -> Claims:
     x, o = codes.reshape(-1, 2).T
     names = [f"wthor:{number}" for number in numbers.tolist()]
     counted = lead <= 64
-    result, end = (
-        np.where(counted, np.sign(lead), NO_RESULT),
-        np.where(counted, COUNTED, UNFINISHED),
-    )
+    result = np.where(counted, np.sign(lead), NO_RESULT)
+    end = np.where(counted, COUNTED, UNFINISHED)
     return Claims(result, end, np.where(counted, lead, np.nan), 0 * x, x, o, names)
 
 

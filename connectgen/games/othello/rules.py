@@ -7,15 +7,21 @@ Runs lie down, across or along two diagonals. Each of those directions has a lan
 vector.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 
 from connectgen.core.batch import BLOCKED, FULL, Array
-from connectgen.games.interface import Position, log_move, position_layout, set_ply, stone_of
-from connectgen.games.scores import nth_bit
+from connectgen.games.interface import (
+    Game,
+    Position,
+    Traits,
+    log_move,
+    position_layout,
+    set_ply,
+    stone_of,
+)
+from connectgen.games.kit.scores import nth_bit
 from connectgen.jit.decorators import inlined
 from connectgen.jit.rng import Stream, below, mix
 from connectgen.jit.scalar import (
@@ -31,9 +37,6 @@ from connectgen.jit.scalar import (
 from connectgen.jit.simd.blocks import store_signs
 from connectgen.jit.simd.wide import four, provided, union_of_four
 
-if TYPE_CHECKING:
-    from connectgen.games.othello.engine import Othello
-
 POSITION = position_layout(
     64,
     128,
@@ -41,6 +44,25 @@ POSITION = position_layout(
     other=np.int64,
     choices=np.int64,  # the cells that it may play
 )
+
+
+class OthelloFields(NamedTuple):
+    cells: int
+    max_plies: int
+    start: Position
+    traits: Traits
+    columns: int
+    # Bitboards.
+    all_cells: int
+    inner_columns: int
+    left_edge: int
+    right_edge: int
+    end_rows: int
+    corners: int
+
+
+class Othello(Game, OthelloFields):
+    """`engine.py` makes the functions below, and the scorer's, its methods."""
 
 
 @inlined

@@ -3,20 +3,13 @@
 The number of discs counts only near the end. Before that, more of them mean fewer moves.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 from connectgen.core.batch import Array
 from connectgen.games.interface import FORCED, ILLEGAL, LOSING, Position
-from connectgen.games.othello.rules import after, moves_of, play, random_choice
-from connectgen.games.scores import clear_scores
+from connectgen.games.kit.scores import clear_scores
+from connectgen.games.othello.rules import Othello, after, moves_of, play, random_choice
 from connectgen.jit.decorators import inlined, jitted
 from connectgen.jit.rng import Stream
 from connectgen.jit.scalar import count_bits, minus, select, shift_down, trailing_zeros, unsigned
-
-if TYPE_CHECKING:
-    from connectgen.games.othello.engine import Othello
 
 MOVE_WORTH, FRONTIER_WORTH, CORNER_WORTH, STABLE_WORTH = 12, 6, 90, 16
 DIAGONAL_RISK, EDGE_RISK = 60, 22  # of a disc beside an empty corner

@@ -8,7 +8,6 @@ from connectgen.games.spec import BLACK_AND_WHITE, BOARD, Costs, Look, Rules, Sy
 
 if TYPE_CHECKING:
     from connectgen.engine.playthrough import Playthrough
-    from connectgen.games.interface import Game
     from connectgen.games.outcomes import Shortcut
     from connectgen.games.patterns import Expertise
 
@@ -28,11 +27,6 @@ class OthelloRules(Rules):
     def __post_init__(self) -> None:
         board = f"{self.columns!r}x{self.rows!r}"
         check_choice("an othello --board", board, "4x4", "6x6", "8x8")
-
-    def build(self) -> "Game":
-        from connectgen.games.othello.engine import build
-
-        return build(self)
 
     def shortcut(self, skill: int) -> "Shortcut | None":
         from connectgen.games.othello import random_games

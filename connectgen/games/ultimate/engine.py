@@ -1,26 +1,17 @@
 """Ultimate tic-tac-toe as a `Game`."""
 
-from typing import NamedTuple
-
-from connectgen.games.interface import Game, Position, Traits, new_position
-from connectgen.games.nested import ALL_SLOTS
-from connectgen.games.nested_spec import ANYWHERE
+from connectgen.games.interface import Traits, new_position
+from connectgen.games.kit.nested import ALL_SLOTS
+from connectgen.games.kit.nested_spec import ANYWHERE
 from connectgen.games.ultimate import rules, scorer
+from connectgen.games.ultimate.rules import Ultimate
 from connectgen.games.ultimate.spec import UltimateRules
-from connectgen.jit.records import Record, new_record
+from connectgen.jit.records import new_record
 
 TRAITS = Traits(tactical=True, transposes=True, decisive_lead=700.0, exploration=0.4, rave_bias=1.0)
 
 
-class UltimateFields(NamedTuple):
-    cells: int
-    max_plies: int
-    start: Position
-    traits: Traits
-    tables: Record
-
-
-class Ultimate(Game, UltimateFields):
+class UltimateEngine(Ultimate):
     is_legal = rules.is_legal
     legal_moves = rules.legal_moves
     play = rules.play
@@ -37,4 +28,4 @@ class Ultimate(Game, UltimateFields):
 def build(spec: UltimateRules) -> Ultimate:
     start = new_position(rules.POSITION, target=ANYWHERE, free=ALL_SLOTS, free_count=spec.cells)
     tables = new_record(scorer.TABLES, **scorer.tables())
-    return Ultimate(spec.cells, spec.max_plies, start, TRAITS, tables)
+    return UltimateEngine(spec.cells, spec.max_plies, start, TRAITS, tables)

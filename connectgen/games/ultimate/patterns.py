@@ -1,15 +1,12 @@
 """Ultimate's features for `master`: each small board, and each line of three boards."""
 
-from __future__ import annotations
-
 from functools import cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.games.interface import FORCED, LOSING, WINNING, Position, build_game
-from connectgen.games.nested import (
+from connectgen.games.kit.nested import (
     BITS,
     BOARD_OF,
     FINISHING,
@@ -18,7 +15,7 @@ from connectgen.games.nested import (
     SLOT_OF,
     code_of,
 )
-from connectgen.games.nested_patterns import (
+from connectgen.games.kit.nested_patterns import (
     BOARDS,
     NestedPatterns,
     board_ties,
@@ -27,24 +24,15 @@ from connectgen.games.nested_patterns import (
     mask_ties,
     nested_state,
 )
-from connectgen.games.nested_spec import ANYWHERE
-from connectgen.games.patterns import (
-    Course,
-    Expertise,
-    Features,
-    State,
-    Style,
-    put_feature,
-)
+from connectgen.games.kit.nested_spec import ANYWHERE
+from connectgen.games.patterns import Course, Expertise, Features, State, Style, put_feature
 from connectgen.games.ultimate import scorer
 from connectgen.games.ultimate.rules import POSITION
 from connectgen.games.ultimate.scorer import CERTAIN, MIDDLE, TRIPLES, can_win
+from connectgen.games.ultimate.spec import UltimateRules
 from connectgen.jit.decorators import inlined
 from connectgen.jit.records import layout, new_record, on_stack
 from connectgen.jit.scalar import as_int, select, unsigned
-
-if TYPE_CHECKING:
-    from connectgen.games.ultimate.spec import UltimateRules
 
 GRADES = 27  # of a small board: won by either side, or one of five chances for each
 LINE_KIND = np.array([0, 1, 0, 0, 1, 0, 2, 2])  # along an edge, through the middle, or diagonal

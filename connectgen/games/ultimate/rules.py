@@ -4,15 +4,13 @@ The slot just marked names the board for the next move. A board that is won or f
 side that is sent there may play in any open one. With all closed and no line, the game is drawn.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 import numpy as np
 
 from connectgen.core.batch import FULL, LINE, Array
-from connectgen.games.interface import Position, log_move, position_layout, stone_of
-from connectgen.games.nested import (
+from connectgen.games.interface import Game, Position, Traits, log_move, position_layout, stone_of
+from connectgen.games.kit.nested import (
     ALL_SLOTS,
     BOARD_OF,
     CELL_OF,
@@ -23,13 +21,11 @@ from connectgen.games.nested import (
     random_slot,
     target_boards,
 )
-from connectgen.games.nested_spec import ANYWHERE
+from connectgen.games.kit.nested_spec import ANYWHERE
 from connectgen.jit.decorators import inlined
+from connectgen.jit.records import Record
 from connectgen.jit.rng import Stream, below
 from connectgen.jit.scalar import as_int, count_bits, select, trailing_zeros, unsigned
-
-if TYPE_CHECKING:
-    from connectgen.games.ultimate.engine import Ultimate
 
 POSITION = position_layout(
     CELLS,
@@ -41,6 +37,18 @@ POSITION = position_layout(
     marks=(np.uint16, (2, 16)),  # by side and board
     free=(np.uint16, 16),  # by board, the slots that may be played: none once it is closed
 )
+
+
+class UltimateFields(NamedTuple):
+    cells: int
+    max_plies: int
+    start: Position
+    traits: Traits
+    tables: Record
+
+
+class Ultimate(Game, UltimateFields):
+    """`engine.py` makes the functions below, and the scorer's, its methods."""
 
 
 @inlined

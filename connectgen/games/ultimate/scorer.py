@@ -4,15 +4,11 @@ That chance comes from a table: it is how often a side would get the first line,
 went to either side at random. A line of boards is worth the product of its three chances.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.games.interface import FORCED, LOSING, WINNING, Position, mark_cell
-from connectgen.games.nested import (
+from connectgen.games.kit.nested import (
     BITS,
     BOARD_OF,
     CELL_OF,
@@ -26,16 +22,13 @@ from connectgen.games.nested import (
     code_of,
     target_boards,
 )
-from connectgen.games.nested_spec import ANYWHERE
-from connectgen.games.scores import clear_scores
-from connectgen.games.ultimate.rules import completes_line, play, random_move
+from connectgen.games.kit.nested_spec import ANYWHERE
+from connectgen.games.kit.scores import clear_scores
+from connectgen.games.ultimate.rules import Ultimate, completes_line, play, random_move
 from connectgen.jit.decorators import inlined, jitted
 from connectgen.jit.records import Record, layout, on_stack
 from connectgen.jit.rng import Stream
 from connectgen.jit.scalar import as_int, trailing_zeros
-
-if TYPE_CHECKING:
-    from connectgen.games.ultimate.engine import Ultimate
 
 CERTAIN = 128  # a chance of one
 SCALE = 11  # bits to drop from a product of three chances, so that a won line is 1,024

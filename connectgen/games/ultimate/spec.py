@@ -3,14 +3,12 @@
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from connectgen.games.nested_spec import NestedRules
+from connectgen.games.kit.nested_spec import NestedRules
 from connectgen.games.spec import Costs
 
 if TYPE_CHECKING:
     from connectgen.core.batch import Array
     from connectgen.engine.playthrough import Playthrough
-    from connectgen.games.interface import Game
-    from connectgen.games.patterns import Expertise
 
 _TRIPLES = [(0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6)]
 
@@ -19,16 +17,6 @@ _TRIPLES = [(0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0
 class UltimateRules(NestedRules):
     game = "ultimate"
     own_planes = ("own boards", "the opponent's boards")
-
-    def build(self) -> "Game":
-        from connectgen.games.ultimate.engine import build
-
-        return build(self)
-
-    def expertise(self) -> "Expertise":
-        from connectgen.games.ultimate.patterns import expertise
-
-        return expertise(self)
 
     def __str__(self) -> str:
         return self.game

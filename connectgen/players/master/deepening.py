@@ -4,25 +4,29 @@ from typing import NamedTuple
 
 import numpy as np
 
-from connectgen.games.interface import UNKNOWN, Game, Position
+from connectgen.games.interface import NO_MOVE, UNKNOWN, Game, Position
+from connectgen.games.kit.scores import MOVE_MASK
 from connectgen.games.patterns import (
     LARGEST_EVALUATION,
     LEVELS,
-    MOVE_MASK,
     NEVER,
     PROVEN,
     UNSURE,
     WIN,
     Patterns,
     State,
+    make,
+    take_back,
 )
 from connectgen.jit.decorators import inlined, jitted
 from connectgen.jit.rng import Stream, below, mix, shuffle
 from connectgen.jit.scalar import as_int, peek, plus
-from connectgen.players.master.search import INFINITY, NO_MOVE, PLY, Work, make, search, take_back
-from connectgen.players.negamax import take_best
+from connectgen.players.master.search import INFINITY, PLY, Work, search
+from connectgen.players.search.negamax import take_best
 
 SOLVING = -1  # in place of a depth
+MOST_BUDGETS = 8  # valuing every move takes the nodes once for each, but at most so many times
+LATE_MOVE = 4  # from this place in the root's order, a move is first searched less deeply
 # Gumbel noise times 256, which makes the best of the noisy values a draw from their softmax.
 GUMBEL = np.round(-256 * np.log(-np.log((np.arange(256) + 0.5) / 256))).astype(np.int64)
 
@@ -49,12 +53,8 @@ def choose(
     """With `every`, all legal moves get values of their own, in `work.values`."""
     start(patterns, state, pos, NEVER)
     count = _list_root(game, patterns, state, work, pos, stream, noise, every)
-    complete, cost, root = (
-        state.complete or every,
-        patterns.solving_cost(state),
-        work.listed[LEVELS],
-    )
-    nodes *= min(count, 8) if every else 1
+    complete, cost = state.complete or every, patterns.solving_cost(state)
+    nodes *= min(count, MOST_BUDGETS) if every else 1
     value = _iterate(game, patterns, state, work, pos, count, 0, every, -INFINITY, INFINITY)
     # A single move is searched only for its value. Before solving, the search only orders the
     # moves.
@@ -69,22 +69,20 @@ def choose(
         value = value if found == UNKNOWN else found
     solved = False
     if cost <= nodes and not peek(state.stop_at):
-        state.nodes_left = (
-            2 * nodes
-        )  # the cost is a guess, and a search that is cut short is wasted
+        # First only who wins, with twice the nodes: the cost is a guess, and a cut wastes it all.
+        state.nodes_left = 2 * nodes
         sign = _iterate(game, patterns, state, work, pos, count, SOLVING, every, -1, 1)
         if sign != UNKNOWN and (sign > 0 or state.nodes_left >= 0):
-            solved, value = (
-                True,
-                (max(value, sign) if sign > 0 else min(value, sign) if sign else 0),
-            )
+            solved = True  # since one move proves a win, and only all of them a draw or a loss
+            value = max(value, sign) if sign > 0 else min(value, sign) if sign else 0
+            # Then by how much, if the nodes allow.
             low, high = (0, INFINITY) if sign > 0 else (-INFINITY, 0)
             if sign and not every and 3 * cost <= nodes:
                 found = _iterate(game, patterns, state, work, pos, count, SOLVING, False, low, high)
                 value = value if found == UNKNOWN else found
     if value < -PROVEN and not complete:
         value += UNSURE
-    return Choice(as_int(root[0]), value, solved)
+    return Choice(as_int(work.listed[LEVELS, 0]), value, solved)
 
 
 @jitted
@@ -160,7 +158,7 @@ def _value_after(
     if depth == SOLVING:
         return -patterns.solve(state, -beta, -floor)
     value = floor + 1
-    if nth >= 4 and depth >= 2 * PLY and floor > -LARGEST_EVALUATION:
+    if nth >= LATE_MOVE and depth >= 2 * PLY and floor > -LARGEST_EVALUATION:
         value = -search(
             patterns, state, work, depth - work.reduction * PLY // 8, -floor - 1, -floor
         )

@@ -1,24 +1,64 @@
-"""`master` as a player: its search's whole numbers, as values from -1 to 1."""
+"""`master` as a player: its weights, and its search's whole numbers as values from -1 to 1."""
 
 import math
+from functools import lru_cache
+from pathlib import Path
 
 import numpy as np
 
 from connectgen.core.batch import Array
+from connectgen.core.errors import UsageError
 from connectgen.core.stop import Stop
 from connectgen.engine.positions import Positions
-from connectgen.games.interface import Game
+from connectgen.games.interface import Game, Position
+from connectgen.games.outcomes import EVERY_VALUE, FIRST_BEST, Question
 from connectgen.games.patterns import PROVEN, WIN, Expertise, Patterns, State
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import inlined, kernel
 from connectgen.jit.records import new_record
 from connectgen.players.interface import MOVE, SCORES, Player, Request, Verdicts
-from connectgen.players.master.deepening import choose
-from connectgen.players.master.search import Work, new_work
-from connectgen.players.master.weights import expertise_for, load_patterns
+from connectgen.players.master.deepening import choose, start
+from connectgen.players.master.search import INFINITY, Work, new_work
+from connectgen.players.model_file import Model, load_model
 from connectgen.players.spec import PlayerSpec
 
 NOISE = 8  # at a temperature of 1, the noise is a decisive lead divided by this
+
+
+KIND = "patterns"
+SHIPPED = Path(__file__).parent / "shipped"
+
+
+def expertise_for(rules: Rules) -> Expertise:
+    if expertise := rules.expertise():
+        return expertise
+    instead = "perfect" if rules.max_plies <= 32 and rules.cells <= 20 else "mcts:sims=20000"
+    raise UsageError(
+        "master plays 8x8 Othello, five in a row from 9x9, Connect Four, nineboard and ultimate, "
+        f"not {rules}: the strongest player here is {instead}"
+    )
+
+
+def as_model(rules: Rules, weights: Array, ties: Array, command: str) -> Model:
+    """Weights that only repeat another are stored as zeros, which compress to nothing."""
+    stored = np.where(ties[0] == np.arange(len(weights)), weights, np.int16(0))
+    return Model(KIND, rules, {"weights": stored}, command=command)
+
+
+@lru_cache(maxsize=4)
+def load_patterns(rules: Rules, path: str = "", digest: str = "") -> Patterns:
+    """With the shipped weights, unless there is a `path`. Searches only read, so may share."""
+    expertise = expertise_for(rules)
+    file = Path(path) if path else SHIPPED / f"{expertise.name}.npz"
+
+    def suits(theirs: Rules) -> bool:
+        return (other := theirs.expertise()) is not None and other.name == expertise.name
+
+    patterns = expertise.build()
+    weights = patterns.tables["weights"]
+    stored = load_model(file, KIND, rules, digest, suits).array("weights", weights.shape, np.int16)
+    weights[:] = stored[expertise.ties()[0]]
+    return patterns
 
 
 def new_state(expertise: Expertise, stop: Stop) -> State:
@@ -82,3 +122,52 @@ def _think(
             if game.is_legal(pos, cell):
                 verdicts.scores[row, cell] = _as_unit(work, work.values[cell], solved)
                 verdicts.plies_by_move[row, cell] = _plies_left(work.values[cell], pos.ply)
+
+
+class LeadSolver:
+    """The solver behind `perfect:margin=true`, whose values are final leads, not games' lengths."""
+
+    advice = "use later positions"
+
+    def __init__(self, rules: Rules, stop: Stop) -> None:
+        if not (expertise := rules.lead_solver()):
+            raise UsageError(f"player perfect: margin=true is for othello, not {rules}")
+        # The weights only order the moves, so a board that has none is merely slower to solve.
+        self.patterns = load_patterns(rules) if rules.expertise() else expertise.build()
+        self.state, self.point = new_state(expertise, stop), expertise.point
+        self.scratch = Positions(rules)
+
+    def value_moves(self, question: Question, stop: Array, values: Array) -> int:
+        game, child = self.scratch.game, self.scratch.records[0]
+        return _value_moves(game, self.patterns, self.state, child, question, self.point, values)
+
+    def forget(self) -> None:
+        pass
+
+
+@kernel
+def _value_moves(
+    game: Game,
+    patterns: Patterns,
+    state: State,
+    child: Position,
+    question: Question,
+    point: int,
+    values: Array,
+) -> int:
+    for row, lane in enumerate(question.lanes):
+        pos, slot = question.records[lane], 0
+        start(patterns, state, pos, question.budget)
+        best = patterns.solve(state, -INFINITY, INFINITY)
+        while question.order[row, slot] >= 0:
+            game.copy(child, pos)
+            game.play(child, question.order[row, slot])
+            patterns.begin(state, child)  # the table stays, since the salt does
+            worst = -INFINITY if question.wanted == EVERY_VALUE else best - point
+            lead = -patterns.solve(state, -best, -worst)
+            values[row, slot], slot = min(lead, best) // point, slot + 1
+            if lead >= best and question.wanted == FIRST_BEST:
+                break
+        if state.nodes_left < 0:
+            return row
+    return len(question.lanes)

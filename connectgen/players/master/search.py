@@ -10,24 +10,26 @@ tried.
 
 import numpy as np
 
-from connectgen.games.interface import UNKNOWN
+from connectgen.games.interface import NO_MOVE, UNKNOWN
+from connectgen.games.kit.scores import MOVE_BITS, MOVE_MASK
 from connectgen.games.patterns import (
     LARGEST_EVALUATION,
     LEVELS,
-    MOVE_BITS,
-    MOVE_MASK,
     PROVEN,
     UNSURE,
+    WIN,
     Patterns,
     State,
     Style,
+    make,
     spend,
+    take_back,
 )
 from connectgen.games.spec import MAX_SIDE
 from connectgen.jit.decorators import inlined, jitted
 from connectgen.jit.records import Record, layout, new_record, padded
 from connectgen.jit.scalar import as_int, no_unroll, prefetch, unsigned
-from connectgen.players.negamax import take_best
+from connectgen.players.search.negamax import take_best
 
 Work = Record
 
@@ -36,9 +38,15 @@ INFINITY = (1 << 15) - 1
 FEW_MOVES = 6
 MOST_MOVES = padded(MAX_SIDE**2 + 1)
 TABLE_BITS = 21  # at most, with 16 bytes an entry
-NO_MOVE = MOVE_MASK
+# An entry of the transposition table, from its top bits down: the value, the depth that it was
+# searched to, the best move, and a bit for each bound that the value is.
+_VALUE_AT, _DEPTH_AT, _MOVE_AT, _DEPTH_MASK = 32, 16, 2, 0xFFFF
 AT_LEAST, AT_MOST = 1, 2
-_FIRST, _KILLER, _MOST_HISTORY = 1 << 18, 150, 200  # priorities
+assert MOST_MOVES <= MOVE_MASK < 1 << _DEPTH_AT - _MOVE_AT and PLY * LEVELS <= _DEPTH_MASK
+assert LARGEST_EVALUATION < PROVEN - UNSURE < WIN - UNSURE < PROVEN < WIN < INFINITY
+
+# What a move's priority gains as the table's move, as the killer, and at most from its history.
+_FIRST, _KILLER, _MOST_HISTORY = 1 << 18, 150, 200
 # Four times the binary logarithm, in whole numbers: that of the fourth power.
 _LOG = np.array([max((count**4).bit_length() - 1, 0) for count in range(MOST_MOVES)])
 
@@ -61,18 +69,6 @@ def new_work(style: Style, nodes: int) -> Work:
 
 
 @inlined
-def make(patterns: Patterns, state: State, move: int) -> None:
-    patterns.push(state, move)
-    state.level, state.ply, state.nodes_left = state.level + 1, state.ply + 1, state.nodes_left - 1
-
-
-@inlined
-def take_back(patterns: Patterns, state: State, move: int) -> None:
-    state.level, state.ply = state.level - 1, state.ply - 1
-    patterns.pop(state, move)
-
-
-@inlined
 def cost_of_move(work: Work, count: int) -> int:
     """In depth, for a position with this many moves worth trying."""
     return 0 if count == 1 else as_int(work.forced_cost) if count <= FEW_MOVES else PLY
@@ -92,7 +88,8 @@ def search(patterns: Patterns, state: State, work: Work, depth: int, alpha: int,
     if not spend(state, 0):
         return 0
 
-    # 2. Futility: near the horizon, an evaluation far outside a null window is trusted.
+    # 2. Futility: near the horizon, an evaluation far outside a null window is trusted. A null
+    # window only asks whether a move is better, and one that is gets searched again in full.
     key, plies = patterns.key(state), max(depth + PLY - 1, PLY) // PLY
     at = unsigned(2 * (key & work.table_mask))
     prefetch(work.table, at)
@@ -109,15 +106,15 @@ def search(patterns: Patterns, state: State, work: Work, depth: int, alpha: int,
     first = NO_MOVE
     if work.table[at] == key ^ state.salt:
         entry = work.table[at + 1]
-        value, first = as_int(entry >> 32), entry >> 2 & MOVE_MASK
-        deep_enough = entry >> 16 & 0xFFFF >= depth
+        value, first = as_int(entry >> _VALUE_AT), entry >> _MOVE_AT & MOVE_MASK
+        deep_enough = entry >> _DEPTH_AT & _DEPTH_MASK >= depth  # but a proof holds at any depth
         if entry & AT_LEAST and value >= beta and (deep_enough or value > PROVEN):
             return value
         if entry & AT_MOST and value <= alpha and (deep_enough or value < -PROVEN):
             return value
 
     # 4. ProbCut (Buro, 1995): a shallow search that is far outside the window stands for a deep
-    # one.
+    # one. It returns only the window's own bound, which is never a proof.
     if may_prune and work.probcut and plies >= 3:
         shallow = PLY * (plies - 2 - plies // 5 * 2)
         high, low = beta + work.probcut, alpha - work.probcut
@@ -136,12 +133,14 @@ def search(patterns: Patterns, state: State, work: Work, depth: int, alpha: int,
     best, best_move, width = -INFINITY, NO_MOVE, work.width + work.width_step * (plies - 1)
     for nth in range(count):
         # 6. Late move pruning: past a number of quiet moves, the rest are taken to be no better.
+        # Step 8 keeps that from passing for a proof.
         if nth >= width and not complete and (best > -LARGEST_EVALUATION or nth >= 3 * width):
             break
         move, floor = take_best(listed, nth, count), max(alpha, best)
         make(patterns, state, move)
 
         # 7. After the first move, only ask whether one is better: late ones with less depth first.
+        # A move that looks better is searched again in full, so a reduction can only overlook one.
         value = floor + 1
         if nth:
             less = work.reduction * _LOG[unsigned(nth)] * _LOG[unsigned(plies)] >> 7
@@ -165,9 +164,9 @@ def search(patterns: Patterns, state: State, work: Work, depth: int, alpha: int,
     if best < -PROVEN and not complete:
         best += UNSURE
     bounds = AT_LEAST * (best > alpha) | AT_MOST * (best < beta)
-    kept = best_move if best > alpha else first
+    kept = (best_move if best > alpha else first) & MOVE_MASK
     work.table[at] = key ^ state.salt
-    work.table[at + 1] = best << 32 | max(depth, 0) << 16 | kept << 2 | bounds
+    work.table[at + 1] = best << _VALUE_AT | max(depth, 0) << _DEPTH_AT | kept << _MOVE_AT | bounds
     return best
 
 

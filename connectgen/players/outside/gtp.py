@@ -1,6 +1,9 @@
 """`gtp`: an engine of Go, Othello or Hex that speaks the Go Text Protocol, version 2."""
 
+import math
 import re
+from collections import Counter
+from contextlib import suppress
 
 import numpy as np
 
@@ -12,7 +15,6 @@ from connectgen.engine.playthrough import LANE, Playthrough
 from connectgen.engine.positions import Positions
 from connectgen.games.spec import Rules
 from connectgen.jit.rng import PLAYING, streams_for
-from connectgen.players.outside import katago
 from connectgen.players.outside.player import Answer, OutsidePlayer
 from connectgen.players.outside.process import EngineProcess
 from connectgen.players.skill import Skill
@@ -54,13 +56,13 @@ class Gtp(OutsidePlayer):
                 "program:cmd= serves any game"
             )
         super().__init__(spec, rules, stop)
-        self.illegal_hint = ": check its ko and suicide settings" * rules.has_cleanup
         self.commands: dict[str, bool] = {}
         self.signs: list[int] = []  # by side, what turns KataGo's values into the mover's
         self.analyses_in: EngineProcess | None = None  # the process that has been set up for it
 
     def has_opinion(self) -> bool:
-        return self.rules.has_cleanup and self._knows(katago.SEARCH)
+        """`_points_of_view` needs a game in which a bonus can make a side's case hopeless."""
+        return bool(self.rules.varying) and self._knows(SEARCH)
 
     def is_answer(self, line: str) -> bool:
         return bool(_RESPONSE.match(line))
@@ -72,7 +74,7 @@ class Gtp(OutsidePlayer):
             answer = self._analysed(moves)
         else:
             answer = Answer(self._generate("genmove", moves).partition("\n")[0])
-        if self.rules.has_cleanup and answer.move.lower() == "pass":
+        if self.rules.has_dead_stones and answer.move.lower() == "pass":
             answer = answer._replace(move=self._instead_of_passing(moves))
         name = "swap" if answer.move.lower() == "swap-pieces" else answer.move
         self._note(moves, name)
@@ -114,16 +116,16 @@ class Gtp(OutsidePlayer):
 
     def _analysed(self, moves: list[int]) -> Answer:
         if self.analyses_in is not self.process:
-            self._say(katago.NO_HANDICAP, may_refuse=True)
+            self._say(NO_HANDICAP, may_refuse=True)
             self.analyses_in, self.signs = self.process, self._points_of_view()
         side = len(moves) & 1
-        found = katago.read_search(self.rules, self._generate(katago.SEARCH, moves, katago.AT_END))
+        found = read_search(self.rules, self._generate(SEARCH, moves, AT_END))
         if found.policy:
             return found._replace(value=found.value * self.signs[side])
         # A search of one visit reports nothing, and its opinion is the network's own.
         self.known = moves if found.move != "resign" and self._say("undo") == "" else None
         self._set_board(moves)
-        network = katago.read_network(self.rules, self._say(katago.NETWORK), side)
+        network = read_network(self.rules, self._say(NETWORK), side)
         if found.move != "resign":
             self._say(f"play {COLOURS[side]} {found.move}")
         return network._replace(move=found.move)
@@ -138,9 +140,7 @@ class Gtp(OutsidePlayer):
             self.known = None
             self._set_board([self.rules.cells // 2][:side])
             self._say(f"komi {-hopeless if side else hopeless}")
-            found = katago.read_search(
-                self.rules, self._say(f"{katago.SEARCH} {colour}{katago.AT_END}")
-            )
+            found = read_search(self.rules, self._say(f"{SEARCH} {colour}{AT_END}"))
             signs.append(-1 if found.value > 0 else 1)
         self.known = None
         return signs
@@ -175,3 +175,49 @@ class Gtp(OutsidePlayer):
             positions.play(live, expert.choose(positions, live, streams))
         kept = positions.records["board"][:, : self.rules.cells] == game.board
         return np.asarray(kept.mean(axis=0) <= 1 - DEAD_SHARE)
+
+
+# KataGo's extensions, which give a value and a policy.
+SEARCH, NETWORK = "kata-genmove_analyze", "kata-raw-nn 0"
+# Or it adapts its search to a komi that looks like a handicap, which pulls its values toward level.
+NO_HANDICAP = "kata-set-param playoutDoublingAdvantage 0"
+AT_END = " 100000"  # the hundredths of a second between reports, so that only the last is made
+
+
+def read_search(rules: Rules, text: str) -> Answer:
+    """The move, the best move's value as the engine is set to report it, and the visits."""
+    reports = [line for line in text.splitlines() if line.startswith("info ")]
+    played = re.findall(r"^play (\S+)", text, re.MULTILINE)
+    move, entries = played[-1] if played else text, []
+    with suppress(UsageError, ValueError, KeyError, IndexError):
+        for entry in reports[-1].partition(" rootInfo ")[0].split("info ")[1:]:
+            entries.append(
+                dict(re.findall(r"(move|visits|winrate|order|isSymmetryOf) (\S+)", entry))
+            )
+        # It searches one of several symmetric moves, and reports those visits for each.
+        twins = Counter(each.get("isSymmetryOf", each["move"]) for each in entries)
+        policy = {
+            rules.parse_move(each["move"]): int(each["visits"])
+            / twins[each.get("isSymmetryOf", each["move"])]
+            for each in entries
+        }
+        best = min(entries, key=lambda each: int(each.get("order", 0)))
+        if any(policy.values()):
+            return Answer(move, 2 * float(best["winrate"]) - 1, policy)
+    return Answer(move)
+
+
+def read_network(rules: Rules, text: str, side: int) -> Answer:
+    """The network's own value and policy. Its win rate is always White's."""
+    words = text.split()
+
+    def after(key: str, count: int = 1) -> list[float]:
+        first = words.index(key) + 1
+        return [float(word) for word in words[first : first + count]]
+
+    with suppress(ValueError, IndexError):
+        for_white = after("whiteWin")[0] - after("whiteLoss")[0]
+        priors = [*after("policy", rules.cells), *after("policyPass")]
+        policy = {cell: prior for cell, prior in enumerate(priors) if not math.isnan(prior)}
+        return Answer("", for_white if side else -for_white, policy)
+    return Answer("")

@@ -1,6 +1,5 @@
 """What the protocols share: starting the engine, checking its moves, and handling its failures."""
 
-import logging
 import math
 import shutil
 import time
@@ -13,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from connectgen.core.batch import Array
-from connectgen.core.errors import RunError, UsageError
+from connectgen.core.errors import RunError, UsageError, log
 from connectgen.core.stop import Stop, Stopped
 from connectgen.engine.positions import FORFEIT_MOVE, RESIGN, Positions
 from connectgen.games.spec import Rules
@@ -22,7 +21,6 @@ from connectgen.players.outside.process import EngineFailure, EngineProcess, spl
 from connectgen.players.spec import PlayerSpec
 
 LONGEST_PATIENCE = 5.0
-log = logging.getLogger(__name__)
 
 
 class Answer(NamedTuple):
@@ -35,7 +33,6 @@ class OutsidePlayer(Player):
     has_scores = False
     farewell = ""  # the command that asks the engine to quit
     line_end = "\n"
-    illegal_hint = ""
 
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         super().__init__(spec, rules, stop)
@@ -120,7 +117,7 @@ class OutsidePlayer(Player):
             if legal[move := self.rules.parse_move(name, moves)]:
                 return move
         raise self.process.failure(
-            f"played the illegal move {name[:40]!r} at ply {len(moves)}{self.illegal_hint}"
+            f"played the illegal move {name[:40]!r} at ply {len(moves)}{self.rules.gtp_advice}"
         )
 
     def _after_failure(self, failure: EngineFailure, lane: int, moves: list[int]) -> int:

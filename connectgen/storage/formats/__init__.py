@@ -27,7 +27,7 @@ class Format(NamedTuple):
 FORMATS = {
     "csv": Format("text.compact_csv", sidecar=True),
     "json": Format("text.report"),
-    "jsonl": Format("text.json_lines", sidecar=True),
+    "jsonl": Format("text.json_games", sidecar=True),
     "parquet": Format("parquet.files", text=False, holds_records=True),
     "sgf": Format("records.sgf_writing", holds_records=True, names_moves=True),
     "txt": Format("records.move_lists", sidecar=True, names_moves=True),

@@ -11,10 +11,9 @@ import pyarrow as pa
 from connectgen.core.batch import NO_HASH, NO_RESULT, Array, Batch, Targets, offsets_of
 from connectgen.core.endings import END_NAMES
 from connectgen.core.errors import DataError
-from connectgen.core.version import KEY
 from connectgen.games.registry import VARYING
 from connectgen.storage.formats.interface import MAX_PLIES, Damage, Piece, Source
-from connectgen.storage.manifest import Manifest, parse_manifest
+from connectgen.storage.manifest import Manifest, manifest_in
 
 TYPES = {
     "game_id": pa.int64(),
@@ -96,22 +95,6 @@ def to_table(batches: Iterable[Batch]) -> Any:
     return pa.Table.from_batches(list(map(to_arrow, batches)))
 
 
-def optional_columns(names: Iterable[str]) -> frozenset[str]:
-    """Which of a batch's optional columns a table with these columns holds."""
-    has = set(names)
-    return frozenset(
-        has & {"opening", *VARYING} | ({"targets"} if has >= {*TARGET_COLUMNS} else set())
-    )
-
-
-def is_imported(manifest: Manifest | None, names: Iterable[str]) -> bool:
-    """Where the manifest is lost, games with options of their own are taken to be records."""
-    has_options = not set(VARYING).isdisjoint(names)
-    if manifest is None:
-        return has_options
-    return manifest.imported or (has_options and not manifest.mixed)
-
-
 # The other way, nothing is trusted: other tools may have written or edited the table.
 
 
@@ -156,20 +139,36 @@ def from_arrow(table: Any, imported: bool = False) -> Batch:
 def read_table(table: Any, name: str) -> Source:
     """Games that are in memory, such as those that the API has returned."""
     names = table.column_names
-    for needed in ("moves", "result"):
-        if needed not in names:
-            raise DataError(f"{name} is not a dataset of games: it has no {needed} column")
-    stored = (table.schema.metadata or {}).get(KEY.encode())
-    manifest = None if stored is None else parse_manifest(stored, name)
-    imported = is_imported(manifest, names)
+    manifest = manifest_in(table.schema, name)
 
     def pieces() -> Iterator[Piece]:
         for part in table.to_batches(TABLE_PIECE):
-            yield Piece(partial(from_arrow, part, imported), part.num_rows)
+            yield Piece(partial(from_arrow, part, source.imported), part.num_rows)
 
-    rules, columns = manifest.rules if manifest else None, optional_columns(names)
+    source = source_of(name, manifest, names, len(table), pieces)
+    return source
+
+
+def source_of(
+    name: str, manifest: Manifest | None, columns: list[str], games: int, pieces: Any
+) -> Source:
+    for needed in ("moves", "result"):
+        if columns.count(needed) != 1:
+            raise DataError(f"{name} is not a dataset of games: it has no {needed} column")
+    has, rules = set(columns), manifest.rules if manifest else None
+    optional = has & {"opening", *VARYING} | ({"targets"} if has >= {*TARGET_COLUMNS} else set())
+    imported = not has.isdisjoint(VARYING)  # where the manifest is lost, only that shows records
+    if manifest:
+        imported = manifest.imported or (imported and not manifest.mixed)
     return Source(
-        name, manifest, rules, pieces, "game_id" in names, columns, len(table), imported=imported
+        name,
+        manifest,
+        rules,
+        pieces,
+        "game_id" in has,
+        frozenset(optional),
+        games,
+        imported=imported,
     )
 
 

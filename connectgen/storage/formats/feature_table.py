@@ -17,7 +17,7 @@ from connectgen.storage.formats import arrow
 from connectgen.storage.formats.interface import Damage
 from connectgen.storage.formats.parquet import files as parquet
 from connectgen.storage.formats.text.common import MAX_TITLE_LINES
-from connectgen.storage.manifest import Manifest
+from connectgen.storage.manifest import Manifest, manifest_in
 from connectgen.storage.sidecars import read_sidecar
 
 _HEADER = re.compile(rb'(?i)(?:^|(?<=[\r\n]))[^\r\n]*?\b1_played"? *([,;\t])[^\r\n]*')
@@ -48,7 +48,7 @@ def read_feature_table(path: Path, most: int) -> FeatureTable:
     """Its first `most` rows."""
     if path.suffix.lower() == ".parquet":
         with parquet.opened(path, str(path)) as file:
-            manifest = parquet.manifest_in(file.metadata, str(path))
+            manifest = manifest_in(file.metadata, str(path))
             some = islice(file.iter_batches(min(most, _ROWS_A_READ)), -(-most // _ROWS_A_READ))
             table = pa.Table.from_batches(some, file.schema_arrow).slice(0, most)
     else:

@@ -26,7 +26,7 @@ from connectgen.storage.formats.parquet import pages
 from connectgen.storage.formats.parquet.blocks import MAGIC, footer, through_pyarrow
 from connectgen.storage.formats.parquet.columns import IN_LIST, KIND_OF, Column, flat, row_groups
 from connectgen.storage.formats.text.tasks import TaskLayout
-from connectgen.storage.manifest import Manifest, parse_manifest
+from connectgen.storage.manifest import Manifest, manifest_in, parse_manifest
 from connectgen.storage.sidecars import read_sidecar
 from connectgen.storage.writing.blocks import BlockFile
 
@@ -64,8 +64,8 @@ class RowFile(ABC):
     def write(self, encoded: Any) -> None:
         self.blocks.append(encoded)
 
-    @abstractmethod
-    def finish(self, manifest: Manifest) -> None: ...
+    def finish(self, manifest: Manifest) -> None:
+        return
 
 
 class ParquetRows(RowFile):
@@ -89,7 +89,7 @@ class ParquetRows(RowFile):
         metadata = {KEY: manifest.to_bytes().strip()}
         schema = _to_arrow(self.like, self.form).schema.with_metadata(metadata)
         metadata["ARROW:schema"] = base64.b64encode(schema.serialize())
-        self.blocks.end(footer(self.blocks.indexes, metadata))
+        self.blocks.append(Block(footer(self.blocks.indexes, metadata)))
 
 
 class CsvRows(RowFile):
@@ -104,18 +104,12 @@ class CsvRows(RowFile):
         csv.write_csv(_to_arrow(rows, form), sink, options)
         return Block(sink.getvalue())
 
-    def finish(self, manifest: Manifest) -> None:
-        pass
-
 
 class JsonRows(RowFile):
     @staticmethod
     def encode(rows: Rows, form: RowForm) -> Block:
         assert form.tasks
         return Block(form.tasks.json_lines(rows))
-
-    def finish(self, manifest: Manifest) -> None:
-        pass
 
 
 class NpzRows(RowFile):
@@ -179,7 +173,7 @@ def stored_manifest(path: Path) -> Manifest | None:
                 return parse_manifest(str(np.lib.format.read_array(member)).encode(), str(path))
         if path.suffix.lower() == ".parquet":
             with parquet.opened(path, str(path)) as file:
-                return parquet.manifest_in(file.metadata, str(path))
+                return manifest_in(file.metadata, str(path))
         return read_sidecar(path) if path.is_file() else None
     return None
 

@@ -1,7 +1,6 @@
 """Opening what the user named: files, folders, stdin, a clipboard string or an Arrow table."""
 
 import glob
-import logging
 import os
 import re
 import shutil
@@ -15,7 +14,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from connectgen.core.errors import DataError, UsageError, reporting
+from connectgen.core.errors import DataError, UsageError, log, reporting
 from connectgen.games.spec import Rules
 from connectgen.storage.folder import Folder, folder_manifest
 from connectgen.storage.formats import ARCHIVES, FORMATS, Encoding, encoding_of
@@ -36,8 +35,6 @@ from connectgen.storage.sidecars import read_sidecar
 STDIN = "-"
 HEAD_BYTES = 1 << 16  # from which a file's kind is told
 SIDECARS = [suffix for suffix, kind in FORMATS.items() if kind.sidecar]
-
-log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)

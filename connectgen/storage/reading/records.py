@@ -1,7 +1,6 @@
 """Making datasets of records: one for each kind of them among all the inputs."""
 
 import io
-import logging
 import re
 from collections import Counter
 from collections.abc import Callable, Container, Iterator, Sequence
@@ -10,7 +9,7 @@ from functools import partial
 from itertools import islice
 from typing import Any
 
-from connectgen.core.errors import DataError, UsageError
+from connectgen.core.errors import DataError, UsageError, log
 from connectgen.engine.lines import Lines
 from connectgen.games.registry import PRESETS, make_rules
 from connectgen.games.spec import Rules
@@ -20,7 +19,7 @@ from connectgen.storage.formats.interface import Input, Source
 from connectgen.storage.formats.records import move_lists, sgf_files
 from connectgen.storage.formats.records.archives import Collection, RecordFile, record_files
 from connectgen.storage.formats.records.importing import Named, source_of, surveyed
-from connectgen.storage.formats.records.sgf_splitting import require_charset
+from connectgen.storage.formats.records.sgf_files import require_charset
 from connectgen.storage.reading.stated import Stated
 
 LISTS = ("txt", "csv")
@@ -28,8 +27,6 @@ DOUBTFUL = (*LISTS, "pgn")  # notes, indexes and tables of results have these su
 HEAD_BYTES, SGF_VOTES = 1 << 16, 100
 _NOTES = re.compile(r"(?i)(?:^|[\\/ ])(?:read_?me|licen[cs]e)[^\\/]*$")
 _LIST_READERS: dict[str, RecordReader] = {"txt": move_lists.read_txt, "csv": move_lists.read_csv}
-
-log = logging.getLogger(__name__)
 
 
 def open_records(collections: Sequence[Collection], stated: Stated) -> list[tuple[int, Source]]:
@@ -139,10 +136,10 @@ def _open_kind(
         given["board"] = stated.preferred.columns, stated.preferred.rows
     if suffixes == SGF:
         game = _sgf_game(files, stated)
-        if "sgf" not in game.record_readers:
-            return sgf_files.read_files(name, files, given, stated.charset)
-        read = partial(sgf_files.transcripts, files, game.record_reader("sgf"), stated.charset)
-        return surveyed(name, read, game.game, given)
+        read = partial(sgf_files.glances, files, game, stated.charset)
+        return surveyed(
+            name, read, game.game, given, partial(sgf_files.parsed, game.record_reader("sgf"))
+        )
     game = next(rules for rules in PRESETS.values() if suffixes[0] in rules.record_readers)
     if stated.game and suffixes[0] not in make_rules(stated.game).record_readers:
         raise UsageError(f".{suffixes[0]} holds {game.game}, not {stated.game}: leave out --game")

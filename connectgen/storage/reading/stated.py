@@ -34,3 +34,13 @@ class Stated:
             return make_rules(self.game, **self.options)
         given = {name: value for name, value in self.options.items() if value is not None}
         return make_rules(own.game, **Stated.of(own).options | given)
+
+
+def rules_words(rules: Rules) -> list[str]:
+    """The game and its options, as on the command line."""
+    words = [rules.game]
+    for name, value in Stated.of(rules).options.items():
+        flag = "--" + name.replace("_", "-")
+        text = "x".join(map(str, value)) if name == "board" else str(value)
+        words += [] if value is False else [flag] if value is True else [f"{flag}={text}"]
+    return words

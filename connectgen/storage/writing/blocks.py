@@ -1,12 +1,16 @@
-"""A file as blocks laid end to end, which whoever encoded them may write at their offsets."""
+"""A file as blocks laid end to end. Workers count and encode them, and the parent writes."""
 
 import os
 from contextlib import suppress
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any, BinaryIO, NamedTuple
 
+import numpy as np
+
+from connectgen.analysis.distinct import DistinctCount
+from connectgen.analysis.statistics import Summary, summarise
 from connectgen.core.batch import Batch
-from connectgen.core.errors import RunError, reporting
+from connectgen.core.errors import RunError, UsageError, reporting
 from connectgen.games.spec import Rules
 from connectgen.storage.formats import Encoding
 from connectgen.storage.formats.interface import Block
@@ -21,51 +25,61 @@ def encode_block(encoding: Encoding, batch: Batch, rules: Rules | None, first: b
 class BlockFile:
     def __init__(self, name: str, file: BinaryIO) -> None:
         self.name, self.file = name, file
-        self.size = 0  # of the blocks that are known to be written
+        self.size = 0
         self.indexes: list[tuple[int, Any]] = []
 
     def append(self, block: Block) -> None:
         with reporting(RunError, f"write {self.name}"):
             self.file.write(block.data)
             _start_flushing(self.file, self.size, len(block.data))
-        self.note(len(block.data), block.index)
-
-    def note(self, size: int, index: Any) -> None:
-        """Count the next block, which has been written."""
-        if index is not None:
-            self.indexes.append((self.size, index))
-        self.size += size
-
-    def cut_back(self) -> None:
-        """Drop whatever workers wrote past the blocks that were counted."""
-        with reporting(RunError, f"write {self.name}"):
-            self.file.truncate(self.file.seek(self.size))
-
-    def end(self, ending: bytes) -> None:
-        self.append(Block(ending))
-
-
-class SlotError(RunError):
-    """A worker could not write its block. It gives this error for its later tasks too."""
-
-
-class Slot(NamedTuple):
-    """Where a block belongs."""
-
-    name: str
-    path: Path
-    offset: int
-
-    def fill(self, data: Any) -> None:
-        with reporting(SlotError, f"write {self.name}"), self.path.open("r+b") as file:
-            file.seek(self.offset)
-            file.write(data)
-            _start_flushing(file, self.offset, len(data))
+        if block.index is not None:
+            self.indexes.append((self.size, block.index))
+        self.size += len(block.data)
 
 
 def _start_flushing(file: BinaryIO, offset: int, size: int) -> None:
-    """Send it to the disk now, from the writer's own core, so that an fsync finds little to do."""
+    """Send it to the disk now, so that an fsync finds little to do."""
     file.flush()
     if size and hasattr(os, "posix_fadvise"):
         with suppress(OSError):  # a pipe
             os.posix_fadvise(file.fileno(), offset, size, os.POSIX_FADV_DONTNEED)
+
+
+class EncodedBatch(NamedTuple):
+    summary: Summary
+    blocks: dict[Encoding, Block]
+    batch: Batch | None
+
+
+@dataclass(frozen=True)
+class BatchEncoder:
+    rules: Rules | None
+    encodings: tuple[Encoding, ...] = ()
+    keeps_batch: bool = False
+
+    def __call__(self, batch: Batch, place: int) -> EncodedBatch:
+        """`place` is the number of games before this batch."""
+        encodings = self.encodings if len(batch) else ()
+        for each in encodings if batch.imported else ():
+            _require_room(each, batch)
+        blocks = {each: encode_block(each, batch, self.rules, not place) for each in encodings}
+        return EncodedBatch(summarise(batch, place), blocks, batch if self.keeps_batch else None)
+
+    def warm_up(self, batch: Batch) -> None:
+        """Load or compile every kernel, with a stand-in for the games that are not played yet."""
+        stand_in = Batch.of([([0, 1], 0, 0, 0), ([0], 1, 0, 0)])
+        summarise(batch, 0)
+        DistinctCount().add(np.zeros(1, np.int64))
+        for encoding in self.encodings:
+            encoding.module.encode(
+                batch if encoding.format.names_moves else stand_in, self.rules, True
+            )
+
+
+def _require_room(encoding: Encoding, batch: Batch) -> None:
+    """In CSV and JSON a result must follow from the moves. A line of moves claims none."""
+    if not (encoding.format.holds_records or encoding.format.names_moves) and batch.on_record.any():
+        raise UsageError(
+            f".{encoding} cannot hold game {batch.game_id[batch.on_record][0]}, whose moves stop "
+            "before its end: write Parquet (.parquet)"
+        )

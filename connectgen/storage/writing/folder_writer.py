@@ -6,36 +6,33 @@ files and moves the new ones up. If the run is killed there, the next writer fin
 """
 
 import json
-import logging
 import os
 import shutil
 import time
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from connectgen.core.batch import Batch, Regrouper
-from connectgen.core.errors import RunError, UsageError, reporting
+from connectgen.core.errors import RunError, UsageError, log, reporting
 from connectgen.core.numbers import round_size
-from connectgen.parallel.interrupts import uninterrupted
+from connectgen.parallel.pool import Pool
 from connectgen.storage.folder import CARD, MANIFEST, NEXT, is_part, places_of, visible_names
 from connectgen.storage.formats import PARQUET
+from connectgen.storage.formats.interface import Block
 from connectgen.storage.formats.parquet.blocks import read_footer
-from connectgen.storage.formats.parquet.games import group_size
+from connectgen.storage.formats.parquet.files import group_size
 from connectgen.storage.manifest import Manifest
 from connectgen.storage.paths import require_folder
 from connectgen.storage.writing.blocks import BlockFile, encode_block
-from connectgen.storage.writing.locks import clear_leftovers
-from connectgen.storage.writing.staging import Staged, write_whole
+from connectgen.storage.writing.staging import Staged, clear_leftovers, uninterrupted, write_whole
 
 MAX_PART_GAMES = 200_000
 MAX_PART_MOVES = 20_000_000
 LEAST_PART_PLIES = 5000  # however slow the players, or a folder would be mostly Parquet's footers
 _JOINING, _REPLACING = "joining", "replacing"  # the hidden files that a live run holds
-
-
-log = logging.getLogger(__name__)
 
 
 def largest_part(longest_game: int) -> int:
@@ -167,24 +164,6 @@ class FolderWriter:
                 self.path.rmdir()
 
 
-def require_same(path: Path, begun: dict[str, Any], wanted: dict[str, Any]) -> None:
-    """Refuse to continue a folder with other settings, and name them."""
-    if differences := [
-        f"{key} {begun.get(key)}, not {wanted[key]}"
-        for key in wanted
-        if begun.get(key) != wanted[key]
-    ]:
-        raise UsageError(f"cannot continue {path}: it has {'; '.join(differences)}")
-
-
-def require_same_code(path: Path, begun: Manifest, wanted: Manifest) -> None:
-    if begun.code and begun.code != wanted.code:
-        raise UsageError(
-            f"cannot continue {path}: a file that the player's cmd or fn names has changed since "
-            "it was begun. Put that file back, or start again with --force"
-        )
-
-
 class Written(NamedTuple):
     size: int
     flushing: float  # seconds
@@ -196,6 +175,53 @@ def write_part(path: Path, batches: Iterable[Batch], manifest: Manifest) -> Writ
         file = BlockFile(str(path), staged.file)
         for group in Regrouper(group_size(manifest.rules)).regroup(batches):
             file.append(encode_block(PARQUET, group, manifest.rules, first=not file.size))
-        file.end(PARQUET.module.ending(manifest, None, file.indexes))
+        file.append(Block(PARQUET.module.ending(manifest, None, file.indexes)))
         began = time.perf_counter()
         return Written(staged.commit(), time.perf_counter() - began)
+
+
+class PartLoop:
+    """Gives the pool `(task, place)` for each part, and passes the results to `done` in order.
+
+    The pool's job writes the part into `place`, or keeps a sound one that is there. If `place` is
+    the writer's hidden folder and there is a `plan`, the old dataset is given up as soon as the
+    first part is whole. The rest then go straight into the folder, so that a run can be resumed.
+    """
+
+    def __init__(
+        self,
+        writer: FolderWriter,
+        pool: Pool,
+        done: Callable[[Any], object],
+        place: Path,
+        plan: Manifest | None = None,
+    ) -> None:
+        self.writer, self.pool, self.done, self.place, self.plan = writer, pool, done, place, plan
+        self.waiting: deque[Callable[[], Any]] = deque()
+
+    def add(self, task: Any) -> None:
+        self.waiting.append(self.pool.submit((task, self.place.absolute())))
+        if self.plan and self.place.name == NEXT:
+            self.wait()
+            self.writer.switch(self.plan)
+            self.place = self.writer.path
+        self.wait(self.pool.window - 1)
+
+    def wait(self, in_flight: int = 0) -> None:
+        while len(self.waiting) > in_flight:
+            self.done(self.waiting.popleft()())
+
+    def run(self, tasks: Iterable[Any]) -> None:
+        """All the parts. If that is cut short, a note on the error says what the folder holds."""
+        try:
+            for task in tasks:
+                self.add(task)
+            self.wait()
+        except (KeyboardInterrupt, RunError) as error:
+            path = self.writer.path
+            if self.place.name == NEXT:
+                if self.writer.holds_dataset:
+                    error.add_note(f"What it held is unchanged in {path}.")
+            elif any(is_part(name) or name.endswith(".rows") for name in visible_names(self.place)):
+                error.add_note(f"The finished parts stay in {path}: run again with --resume.")
+            raise

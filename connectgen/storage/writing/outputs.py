@@ -1,42 +1,127 @@
-"""Where games go. Workers count, encode and write them; the parent only orders and adds up."""
+"""Where games go. Workers count and encode them; the parent only orders, writes and adds up."""
 
-import logging
 import os
+import shutil
 import sys
 import time
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, replace
-from functools import cached_property
+from itertools import count
 from pathlib import Path
-from typing import Any, Self
+from typing import BinaryIO, Self
 
 from connectgen.analysis.statistics import Statistics
-from connectgen.core.errors import ConnectgenError, RunError, UsageError
-from connectgen.games.registry import VARYING
-from connectgen.parallel.interrupts import uninterrupted
-from connectgen.parallel.pool import Pool
-from connectgen.selfplay.settings import Settings
-from connectgen.storage.formats import Encoding, Format, encoding_of
-from connectgen.storage.manifest import Manifest
-from connectgen.storage.paths import is_folder_name, real_path
-from connectgen.storage.sidecars import StagedFile
-from connectgen.storage.writing.blocks import SlotError
-from connectgen.storage.writing.encoding import (
-    BatchEncoder,
-    Delivery,
-    Done,
-    EncodedBatch,
-    PlacedTask,
+from connectgen.core.batch import Batch, Regrouper
+from connectgen.core.errors import (
+    ConnectgenError,
+    RunError,
+    UsageError,
+    log,
+    reporting,
+    require_extra,
 )
-from connectgen.storage.writing.folder_writer import FolderWriter
-from connectgen.storage.writing.sinks import FileSink, FolderSink, StreamSink
-from connectgen.storage.writing.staging import Rivals
+from connectgen.games.registry import VARYING
+from connectgen.games.spec import Rules
+from connectgen.parallel.pool import Apply
+from connectgen.parallel.threads import Threads
+from connectgen.selfplay.settings import Settings
+from connectgen.storage.folder import MANIFEST, folder_manifest, part_name
+from connectgen.storage.formats import Encoding, Format, encoding_of
+from connectgen.storage.formats.interface import Block, Totals
+from connectgen.storage.formats.parquet.files import group_size
+from connectgen.storage.formats.text.common import compressed
+from connectgen.storage.manifest import Manifest
+from connectgen.storage.paths import free_name, is_folder_name, real_path
+from connectgen.storage.sidecars import StagedFile
+from connectgen.storage.writing.blocks import BatchEncoder, BlockFile, EncodedBatch, encode_block
+from connectgen.storage.writing.folder_writer import (
+    FolderWriter,
+    PartLoop,
+    largest_part,
+    write_part,
+)
+from connectgen.storage.writing.staging import Rivals, uninterrupted, write_whole
 
 STDOUT = "-"
+MAX_PART_SIZE = 10_000_000
 
-log = logging.getLogger(__name__)
+
+PART_WRITERS = 2
+
+
+class StreamSink:
+    """Takes encoded blocks or, for Parquet from slow players, batches to gather into row groups."""
+
+    def __init__(self, name: str, file: BinaryIO, encoding: Encoding, rules: Rules | None) -> None:
+        self.name, self.encoding, self.rules = name, encoding, rules
+        self.blocks, self.groups = BlockFile(name, file), Regrouper(group_size(rules))
+
+    def write(self, blocks: dict[Encoding, Block], batch: Batch | None) -> None:
+        if self.encoding in blocks:
+            self.blocks.append(blocks[self.encoding])
+        elif batch:
+            self._write_groups(self.groups.add(batch))
+
+    def _write_groups(self, groups: Iterable[Batch]) -> None:
+        for group in groups:
+            self.blocks.append(encode_block(self.encoding, group, self.rules, not self.blocks.size))
+
+    def finish(self, manifest: Manifest, totals: Totals) -> None:
+        self._write_groups(self.groups.drain())
+        ending = self.encoding.module.ending(manifest, totals, self.blocks.indexes)
+        self.blocks.append(Block(compressed(self.encoding, ending)))
+
+
+class FileSink(StreamSink):
+    def __init__(self, staged: StagedFile, encoding: Encoding, rules: Rules | None) -> None:
+        super().__init__(str(staged.data.path), staged.data.file, encoding, rules)
+        self.staged = staged
+
+    def finish(self, manifest: Manifest, totals: Totals) -> None:
+        super().finish(manifest, totals)
+        self.staged.prepare(manifest)
+
+    def commit(self, partial: bool) -> tuple[str, int]:
+        instead = free_name(self.staged.data.path, "partial") if partial else None
+        return str(instead or self.name), self.staged.commit(instead)
+
+
+class FolderSink:
+    """Gathers batches into parts, which threads write. None is in place until all are."""
+
+    def __init__(
+        self, folder: FolderWriter, plan: Manifest, size: int | None, claimed: ExitStack
+    ) -> None:
+        self.folder, self.plan, self.numbers, self.sizes = folder, plan, count(), list[int]()
+        self.groups = Regrouper(size or largest_part(plan.rules.max_plies if plan.rules else 100))
+        pool = claimed.enter_context(Threads(Apply(lambda t: self._write(*t)), PART_WRITERS))
+        pool.window = PART_WRITERS + 1  # a part waits in memory until it is written
+        self.loop = PartLoop(folder, pool, self.sizes.append, folder.start_next())
+
+    def write(self, blocks: dict[Encoding, Block], batch: Batch | None) -> None:
+        for games in self.groups.add(batch) if batch else ():
+            self.loop.add((next(self.numbers), games))
+
+    def _write(self, task: tuple[int, Batch], place: Path) -> int:
+        part, games = task
+        manifest = self.plan.section(part * self.groups.size, len(games))
+        return write_part(place / part_name(part), [games], manifest).size
+
+    def finish(self, manifest: Manifest, totals: Totals) -> None:
+        self.loop.run((next(self.numbers), games) for games in self.groups.drain())
+        self.manifest = replace(manifest, part_size=self.groups.size)
+
+    def commit(self, partial: bool) -> tuple[str, int]:
+        path = self.folder.path
+        if partial:
+            path = free_name(real_path(path), "partial")
+            with reporting(RunError, f"write {path}"):
+                shutil.move(self.folder.next, path)
+            write_whole(path / MANIFEST, self.manifest.to_bytes())
+        else:
+            self.folder.switch(self.manifest)
+        return f"{path}/", sum(self.sizes)
 
 
 @dataclass(frozen=True)
@@ -47,7 +132,38 @@ class Destination:
     format: str | None = None
     force: bool = False
     part_size: int | None = None
+    resume: bool = False
+    shard: tuple[int, int] | None = None  # K from 1, and N
+    cluster: str | None = None
     rivals: Rivals = "refuse"
+
+    def __post_init__(self) -> None:
+        if (self.joins or self.cluster) and not self.folder:
+            raise UsageError("--resume, --shard and --cluster need one folder: -o NAME/")
+        if self.part_size and not any(map(is_folder_name, self.names)):
+            raise UsageError("--part-size needs a folder: -o NAME/")
+        if (self.part_size or 0) > MAX_PART_SIZE:
+            raise UsageError(f"--part-size must be at most {MAX_PART_SIZE:,}")
+        if self.force and self.joins:
+            raise UsageError(
+                "--force starts a folder anew, so it cannot go with --resume or --shard"
+            )
+        if self.cluster:
+            require_extra("distributed", "cluster", "--cluster")
+
+    @property
+    def folder(self) -> Path | None:
+        """If that is the only output, so that workers can write its parts themselves."""
+        is_alone = len(self.names) == 1 and is_folder_name(self.names[0])
+        return Path(self.names[0]) if is_alone else None
+
+    @property
+    def joins(self) -> bool:
+        return bool(self.resume or self.shard)
+
+    def begun(self) -> Manifest | None:
+        """The manifest of the folder that this run continues, if there is one."""
+        return folder_manifest(self.folder) if self.folder and self.joins else None
 
 
 class Outputs:
@@ -62,7 +178,6 @@ class Outputs:
         self.plan, self.statistics = plan, Statistics(plan.rules)
         self.sound = True  # false from a write's start to its success
         self.waited = 0.0  # seconds that the parent spent on the outputs
-        self.delivering = 0.0  # those that the workers spent writing, summed
         self.files: list[FileSink] = []
         self.folders: list[FolderSink] = []
         self.streams: list[StreamSink] = []
@@ -74,6 +189,7 @@ class Outputs:
                 self._claim(name, destination, claimed)
             self._check_fit(set(columns))
             self._claimed = claimed.pop_all()
+        self.on_disk: list[FileSink | FolderSink] = [*self.files, *self.folders]
 
     def _claim(self, name: str, to: Destination, claimed: ExitStack) -> None:
         if name == STDOUT:
@@ -139,46 +255,13 @@ class Outputs:
         gathers = bool(self.folders) or len(encodings) < len(every)
         return BatchEncoder(self.plan.rules, encodings, keeps_batch or gathers)
 
-    @cached_property
-    def takes_deliveries(self) -> bool:
-        """Whether workers can write their blocks into the files. A pipe has no offsets."""
-        return not self.streams and all(
-            file.staged.data.takes_other_writers() for file in self.files
-        )
-
-    def write_placed(self, pool: Pool, placed_tasks: Iterable[PlacedTask]) -> Iterator[Any]:
-        """Run them on a pool with an `EncodingJob`. Yields each one's report once it is written."""
-        waiting: deque[tuple[Done, Callable[[], Any]]] = deque()
-        for done in pool.map(placed_tasks):
-            if done.placed:
-                slots = [(f.encoding, f.reserve(done.sizes[f.encoding])) for f in self.files]
-                waiting.append((done, pool.submit_to(done.process, Delivery(done.placed, slots))))
-            else:
-                waiting.append((done, lambda: 0.0))
-            while len(waiting) > (pool.window if done.placed else 0):
-                yield self._count(*waiting.popleft())
-        while waiting:
-            yield self._count(*waiting.popleft())
-
-    def _count(self, done: Done, delivery: Callable[[], Any]) -> Any:
-        self.delivering += delivery()
-        self.add(done.encoded, done.sizes)
-        return done.report
-
-    def add(self, encoded: EncodedBatch, delivered: dict[Encoding, int] | None = None) -> None:
-        """The next batch. `delivered` has the sizes of the blocks that a worker has written."""
+    def add(self, encoded: EncodedBatch) -> None:
         began = time.perf_counter()
         with uninterrupted():
             self.sound = False
             self.statistics.add(encoded.summary)
-            for file in self.files:
-                if delivered:
-                    file.blocks.note(delivered[file.encoding], encoded.blocks[file.encoding].index)
-                else:
-                    file.write(encoded.blocks, encoded.batch)
-                file.staged.data.sync_ahead(file.blocks.size)
-            for folder in self.folders:
-                folder.write(encoded.blocks, encoded.batch)
+            for sink in self.on_disk:
+                sink.write(encoded.blocks, encoded.batch)
             self.sound = True
         for stream in self.streams:  # a pipe may block for ever, so Ctrl-C must get through
             stream.write(encoded.blocks, encoded.batch)
@@ -189,14 +272,8 @@ class Outputs:
         """If the run is cut short, keep the games so far, and say so in a note on the error."""
         try:
             yield
-        except SlotError:  # like any failed write, it leaves no file to fill the disk
-            raise
         except (KeyboardInterrupt, RunError) as error:
-            if (
-                (done := self.statistics.tally.games)
-                and (self.files or self.folders)
-                and self.sound
-            ):
+            if (done := self.statistics.tally.games) and self.on_disk and self.sound:
                 with suppress(ConnectgenError):
                     kept = ", ".join(self.finish(self.plan.section(0, done), partial=True))
                     error.add_note(f"Kept {done:,} games in {kept}. {advice(done)}".strip())
@@ -206,11 +283,10 @@ class Outputs:
         """Returns the bytes written, by name. With `partial`, the names are NAME.partial.EXT."""
         tally, self.sound, began = self.statistics.tally, False, time.perf_counter()
         manifest = replace(manifest, resignations=manifest.resignations or tally.resignations)
-        sinks: list[FileSink | FolderSink] = [*self.files, *self.folders]
         with uninterrupted():
-            for sink in sinks:
+            for sink in self.on_disk:
                 sink.finish(manifest, tally)
-            written = dict(sink.commit(partial) for sink in sinks)
+            written = dict(sink.commit(partial) for sink in self.on_disk)
         for stream in () if partial else self.streams:
             stream.finish(manifest, tally)
             written[STDOUT] = stream.blocks.size

@@ -1,25 +1,30 @@
 """Files that appear under their names only when whole.
 
 Each is written under a hidden name beside its target, and locked while it is. One rename then
-replaces what was there, so a kill at any moment leaves the old file or the new.
+replaces what was there, so a kill at any moment leaves the old file or the new. The lock tells the
+work of a live run from the leftovers of a dead one.
 """
 
 import os
 import secrets
 import shutil
+import signal
 import stat
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import AbstractContextManager, suppress
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, Literal, Self
 
+import portalocker
+
 from connectgen.core.errors import RunError, UsageError, reporting
+from connectgen.parallel.limits import TERMINATING
 from connectgen.storage.paths import free_name, real_path, require_folder, require_free
-from connectgen.storage.writing.locks import SUFFIX, close_on_windows, lock
 
 # What to do about another run that is writing the same target.
 Rivals = Literal["refuse", "wait", "ignore"]
-SYNC_BYTES = 8 << 20
 
 
 def hidden_name(target: Path, tag: str = "") -> Path:
@@ -31,8 +36,6 @@ class Staged:
 
     def __init__(self, path: Path, force: bool, rivals: Rivals = "refuse") -> None:
         self.path, self.force, self.committed = path, force, False
-        self._syncer, self._synced = ThreadPoolExecutor(1), 0
-        self._syncing: Future[None] | None = None
         with reporting(UsageError, f"write {path}"):
             self.target = real_path(path)
             require_folder(path)
@@ -62,20 +65,6 @@ class Staged:
                     return file
             file.close()
 
-    def takes_other_writers(self) -> bool:
-        """False where a lock shuts out other descriptors, as on Windows and on SMB mounts.
-
-        It tries one out, so the file must still be empty.
-        """
-        try:
-            with self.temporary.open("r+b", buffering=0) as other:
-                other.write(b"\0")
-        except OSError:
-            return False
-        with self.writing():
-            self.file.truncate(0)
-        return True
-
     def writing(self) -> AbstractContextManager[None]:
         return reporting(RunError, f"write {self.path}")
 
@@ -83,21 +72,12 @@ class Staged:
         with self.writing():
             self.file.write(data)
 
-    def sync_ahead(self, size: int) -> None:
-        """Start an fsync in the background now and then, so that the last one has little to do."""
-        idle = self._syncing is None or self._syncing.done()
-        if idle and size >= self._synced + SYNC_BYTES:
-            self._await_sync()
-            self._synced, self._syncing = size, self._syncer.submit(os.fsync, self.file.fileno())
-
-    def _await_sync(self) -> None:
-        if self._syncing:
-            with self.writing():  # no later fsync would report the same failure
-                self._syncing.result()
+    def save(self, content: bytes) -> None:
+        self.write(content)
+        self.commit()
 
     def flush(self) -> int:
         """Put it on the disk, and return its size."""
-        self._await_sync()
         with self.writing():
             self.file.flush()
             os.fsync(self.file.fileno())
@@ -119,7 +99,6 @@ class Staged:
         return size
 
     def discard(self) -> None:
-        self._syncer.shutdown()
         if not self.committed:
             with suppress(OSError):
                 close_on_windows(self.file)
@@ -137,5 +116,61 @@ class Staged:
 def write_whole(path: Path, content: bytes) -> None:
     """Any number of runs may do this at once."""
     with Staged(path, force=True, rivals="ignore") as staged:
-        staged.write(content)
-        staged.commit()
+        staged.save(content)
+
+
+SUFFIX = ".connectgen-tmp"
+STALE_SECONDS = 86_400  # without locks, a file that is untouched this long counts as left over
+
+
+def lock(file: BinaryIO, wait: bool = False) -> bool | None:
+    """Lock a file until it is closed. False if another has it; None if it cannot be locked."""
+    try:
+        portalocker.lock(file, portalocker.LOCK_EX | (0 if wait else portalocker.LOCK_NB))
+    except portalocker.AlreadyLocked:
+        return False
+    except portalocker.LockException:
+        return None
+    return True
+
+
+def clear_leftovers(folder: Path) -> list[Path]:
+    """Remove the hidden files of dead runs. Returns those that a live run is known to hold."""
+    held = []
+    # A staged manifest goes before its data, or it would pass for that of the file in place.
+    for path in sorted(folder.glob(f".*{SUFFIX}"), reverse=True):
+        with suppress(OSError), path.open("r+b") as file:
+            locked, status = lock(file), os.fstat(file.fileno())
+            if locked is False:
+                held.append(path)
+            elif os.path.samestat(status, path.stat()) and (
+                locked or time.time() - status.st_mtime > STALE_SECONDS
+            ):
+                close_on_windows(file)
+                path.unlink()
+    return held
+
+
+def close_on_windows(file: BinaryIO) -> None:
+    """It renames and removes no open file. Elsewhere the lock is kept until that is done."""
+    if os.name == "nt":
+        file.close()
+
+
+@contextmanager
+def uninterrupted() -> Iterator[None]:
+    if threading.current_thread() is not threading.main_thread():
+        yield
+        return
+    heard: list[int] = []
+    usual = {
+        number: signal.signal(number, lambda number, _: heard.append(number))
+        for number in (signal.SIGINT, *TERMINATING)
+    }
+    try:
+        yield
+    finally:
+        for number, handler in usual.items():
+            signal.signal(number, handler)
+        if heard:
+            signal.raise_signal(heard[0])

@@ -181,10 +181,3 @@ def test_a_refused_run_changes_nothing_that_a_killed_one_left():
         refusal(f"{NEW} -o {folder}/o.csv -o {folder}/o.json/no.csv --force")
         assert games_in(f"{folder}/o.csv") == games
     assert step > 4
-
-
-def test_one_file_can_be_written_where_locks_are_mandatory():
-    line = "generate -p 1 -n 300k --seed 1 -j 2 -q -o"
-    cli(f"{line} smb.parquet", prepare=sabotage.on_an_smb_mount)
-    cli(f"{line} local.parquet")
-    assert Path("smb.parquet").read_bytes() == Path("local.parquet").read_bytes()

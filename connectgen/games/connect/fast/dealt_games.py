@@ -8,28 +8,23 @@ the earliest such window. SIMD maxima and minima find that for 64 windows at onc
 Recorded games are checked in the same way.
 """
 
-from __future__ import annotations
-
 from functools import lru_cache
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from connectgen.core.batch import FULL, LINE, Array
+from connectgen.games.connect.rules import Connect
 from connectgen.games.connect.scorer import step_of, windows
 from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.interface import Position, stone_of
 from connectgen.games.outcomes import Outcomes, Recording, WholeGames, note_outcome
 from connectgen.jit.decorators import inlined, kernel
-from connectgen.jit.pinning import Pins, pinned, pins_of
+from connectgen.jit.methods import Pins, pinned, pins_of
 from connectgen.jit.records import Record, layout, new_record
 from connectgen.jit.rng import Stream, below
 from connectgen.jit.scalar import as_int, select, unaliased, unsigned
 from connectgen.jit.simd.blocks import BLOCK, copy_record
 from connectgen.jit.simd.wide import byte_max, byte_min, least_byte, load_wide
-
-if TYPE_CHECKING:
-    from connectgen.games.connect.engine import Connect
 
 NEVER = 255  # the ply of a cell that a side has not filled; real plies must be below it
 USUAL_LINES = 4  # deal until this many lines are expected: nine games in ten have ended by then
@@ -126,10 +121,8 @@ def _replay(
 
 @inlined
 def _cut_off(game: Connect, pos: Position, dealt: int, last: int) -> None:
-    pos.ply, pos.end = (
-        min(last + 1, dealt),
-        select(last == NEVER, FULL * (dealt == game.cells), LINE),
-    )
+    pos.ply = min(last + 1, dealt)
+    pos.end = select(last == NEVER, FULL * (dealt == game.cells), LINE)
     pos.result = select(last == NEVER, 0, stone_of(last & 1))
 
 

@@ -10,10 +10,6 @@ Every cell of the board is a vector, with a byte for each game. One turn moves i
 A game that ends is replaced in its lane by the next, as `games/relay.py` describes.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from connectgen.core.batch import FULL, LINE, Array
@@ -28,12 +24,13 @@ from connectgen.games.connect.fast.vector_scorer import (
     exact_score,
     tables,
 )
+from connectgen.games.connect.rules import Connect
 from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.interface import Position, stone_of
+from connectgen.games.kit.scores import nth_bit
 from connectgen.games.outcomes import WholeGames
-from connectgen.games.scores import nth_bit
 from connectgen.jit.decorators import inlined, kernel
-from connectgen.jit.pinning import Pins, pinned, pins_of
+from connectgen.jit.methods import Pins, pinned, pins_of
 from connectgen.jit.records import Record, layout, new_record
 from connectgen.jit.rng import below, below_again
 from connectgen.jit.scalar import (
@@ -46,9 +43,6 @@ from connectgen.jit.scalar import (
     unsigned,
 )
 from connectgen.jit.simd.lanes import LANES, lanes_where, larger, load_bytes, store_bytes
-
-if TYPE_CHECKING:
-    from connectgen.games.connect.engine import Connect
 
 LONGEST_TAIL = 32  # the most empty cells that `_finish` can fill, once nobody can win
 

@@ -7,25 +7,19 @@ change only the games that drew that column. Lines are found by shifting and and
 A game that ends is replaced in its lane by the next, as `games/relay.py` describes.
 """
 
-from __future__ import annotations
-
-from typing import TYPE_CHECKING
-
 import numpy as np
 
 from connectgen.core.batch import FULL, LINE, Array
 from connectgen.games import relay
+from connectgen.games.connect.rules import Connect
 from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.interface import Position, stone_of
 from connectgen.games.outcomes import WholeGames
 from connectgen.jit.decorators import inlined, kernel
-from connectgen.jit.pinning import Pins, pinned, pins_of
+from connectgen.jit.methods import Pins, pinned, pins_of
 from connectgen.jit.records import Record, layout, new_record
 from connectgen.jit.scalar import no_unroll, select, trailing_zeros, unaliased
 from connectgen.jit.simd.lanes import LANES, lanes_where, load_bytes, store_bytes, store_where
-
-if TYPE_CHECKING:
-    from connectgen.games.connect.engine import Connect
 
 MAX_COLUMNS, MAX_ROWS = 16, 8
 
@@ -68,10 +62,8 @@ def _play(game: Connect, pins: Pins, boards: Record, pos: Position, games: Whole
         ended = lanes_where(over)
         while ended:
             lane, ended = trailing_zeros(ended), ended & ended - 1
-            pos.ply, line = (
-                relay.plies_before(game, boards, lane, turn),
-                lanes_where(won) >> lane & 1,
-            )
+            pos.ply = relay.plies_before(game, boards, lane, turn)
+            line = lanes_where(won) >> lane & 1
             pos.end, pos.result = select(line, LINE, FULL), line * -stone_of(pos.ply & 1)
             relay.note_end(boards, lane, pos, games)
             relay.seat_next(game, boards, lane, turn, games)
@@ -94,10 +86,8 @@ def _drop(game: Connect, boards: Record, side: int) -> None:
     drawn = load_bytes(boards.drawn, 0)
     cell = drawn & 0
     for column in range(game.columns):
-        here, landing = (
-            load_bytes(boards.slot[column], 0) == drawn,
-            load_bytes(boards.landing[column], 0),
-        )
+        here = load_bytes(boards.slot[column], 0) == drawn
+        landing = load_bytes(boards.landing[column], 0)
         own = load_bytes(boards.stones[side, column], 0)
         above = (own | load_bytes(boards.stones[1 - side, column], 0)) + 1
         store_bytes(boards.stones[side, column], 0, own | above & here)

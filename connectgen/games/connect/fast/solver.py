@@ -16,9 +16,9 @@ from connectgen.core.errors import install_hint
 from connectgen.games.connect.fast import book
 from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.interface import stone_of
-from connectgen.games.solving import EVERY_VALUE, FIRST_BEST, Question, next_guess
+from connectgen.games.outcomes import EVERY_VALUE, FIRST_BEST, Question, next_guess
 from connectgen.jit.decorators import inlined, jitted, kernel
-from connectgen.jit.pinning import Pins, pinned, pins_of
+from connectgen.jit.methods import Pins, pinned, pins_of
 from connectgen.jit.records import Record, layout, new_record
 from connectgen.jit.scalar import count_bits, no_unroll, plus, prefetch, shift_down, times, unsigned
 

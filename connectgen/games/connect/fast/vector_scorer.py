@@ -49,10 +49,8 @@ def tables(rules: ConnectRules) -> Record:
     exact = np.where(counts.max(axis=0) == 4, BLOCKS, scorer.window_worth(5, x, o) // 2)
     exact[counts == 4], keys = WINS, x * EVEN_STONE + o * ODD_STONE
     worth, exact_worth = np.zeros((2, 16)), np.zeros((2, keys.max() + 1))
-    worth[:, np.maximum(keys, EMPTY) % 16], exact_worth[:, keys] = (
-        np.minimum(exact, SATURATED),
-        exact,
-    )
+    worth[:, np.maximum(keys, EMPTY) % 16] = np.minimum(exact, SATURATED)
+    exact_worth[:, keys] = exact
 
     windows = scorer.windows(rules)[1]
     crossing = np.bincount(windows.ravel(), minlength=rules.cells)
@@ -143,11 +141,9 @@ def exact_score(tables: Record, boards: Record, lane: int, turn: int, cell: int)
         tables.first_window[unsigned(cell)], tables.first_window[unsigned(cell + 1)]
     ):
         no_unroll()
-        at, step, key = (
-            tables.windows[unsigned(window), 0] + lane,
-            tables.windows[unsigned(window), 1],
-            0,
-        )
+        at = tables.windows[unsigned(window), 0] + lane
+        step = tables.windows[unsigned(window), 1]
+        key = 0
         for place in range(5):
             key += boards.stones[unsigned(at + place * step)]
         total += tables.exact_worth[turn & 1, unsigned(key)]

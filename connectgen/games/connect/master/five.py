@@ -28,9 +28,9 @@ from connectgen.games.connect.master.threats import (
 )
 from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.interface import UNKNOWN, Game, Position
+from connectgen.games.kit.scores import MOVE_BITS
 from connectgen.games.patterns import (
     LEVELS,
-    MOVE_BITS,
     UNIT,
     WIN,
     Course,
@@ -40,7 +40,9 @@ from connectgen.games.patterns import (
     State,
     Style,
     bounded,
+    make,
     put_feature,
+    take_back,
 )
 from connectgen.jit.decorators import inlined, jitted
 from connectgen.jit.records import Record, layout, new_record, on_stack
@@ -53,6 +55,7 @@ STYLE = Style(
 )
 COURSE = Course(games=300_000, nodes=250, longest_opening=8, rate=0.06, noise=50)
 SPREAD = 3 * UNIT  # a quiet move whose priority is further below the best is not listed
+URGE_A_PRIORITY = 8  # which brings urges to the scale of the search's own priorities
 LONGEST_VCF = 12  # fours in a row
 
 _slots = on_stack(layout(of=(np.int16, THREAT_WEIGHTS)))
@@ -102,12 +105,12 @@ def _are_in_line(tables: Record, first: int, second: int) -> bool:
 
 
 @jitted
-def _win_by_fours(tables: Record, state: State, last: int, room: int) -> int:
+def _win_by_fours(patterns: Patterns, state: State, last: int, room: int) -> int:
     """The value of a win in which every move but the last is a four, or 0 if none is found.
 
     The opponent has no five to make. After the first, only fours that build on the last are tried.
     """
-    level, side = state.levels[unsigned(state.level)], state.ply & 1
+    tables, level, side = patterns.tables, state.levels[unsigned(state.level)], state.ply & 1
     if not room or state.level + 2 >= LEVELS:
         return 0
     for start in range(0, len(level.shapes), BLOCK):
@@ -117,29 +120,17 @@ def _win_by_fours(tables: Record, state: State, last: int, room: int) -> int:
             builds = last < 0 or level.threat[side, unsigned(four)] >= FOUR_THREE
             if not (builds or _are_in_line(tables, four, last)):
                 continue
-            _make(tables, state, four)
+            make(patterns, state, four)
             block = _first_with(state.levels[unsigned(state.level)], side, WINS)
-            _make(tables, state, block)
+            make(patterns, state, block)
             value = _proven(tables, state)
             if value == UNKNOWN and state.levels[unsigned(state.level)].strongest[1 - side] < WINS:
-                value = _win_by_fours(tables, state, four, room - 1)
-            _take_back(tables, state, block)
-            _take_back(tables, state, four)
+                value = _win_by_fours(patterns, state, four, room - 1)
+            take_back(patterns, state, block)
+            take_back(patterns, state, four)
             if value > 0:
                 return value
     return 0
-
-
-@inlined
-def _make(tables: Record, state: State, move: int) -> None:
-    board.place(tables, state, move)
-    state.level, state.ply, state.nodes_left = state.level + 1, state.ply + 1, state.nodes_left - 1
-
-
-@inlined
-def _take_back(tables: Record, state: State, move: int) -> None:
-    state.level, state.ply = state.level - 1, state.ply - 1
-    board.toggle(tables, state, move, state.ply & 1)
 
 
 @inlined
@@ -186,27 +177,28 @@ class FivePatterns(Patterns, FiveFields):
         level, side, count = state.levels[unsigned(state.level)], state.ply & 1, 0
         own, other, floor = level.strongest[side], level.strongest[1 - side], TAKEN + 1
         state.complete = other >= TWO_FIVES
+        # One move may be forced: making five, else blocking a five, else making an open four.
         if own == WINS or other == WINS or own == TWO_FIVES:
-            out[0] = _first_with(
-                level, side if own >= other or other < WINS else 1 - side, max(own, other)
-            )
+            blocks = other == WINS and own != WINS
+            out[0] = _first_with(level, 1 - side if blocks else side, max(own, other))
             return 1
-        if not level.stones:
+        if not level.stones:  # the centre
             columns = self.tables.columns
             out[0] = self.tables.cells // columns // 2 * columns + columns // 2
             return 1
         for start in range(0, len(level.shapes), BLOCK):
             floor = max(floor, block_max(level.urge[side], start) - SPREAD)
         for start in range(0, len(level.shapes), BLOCK):
-            if state.complete:
+            if state.complete:  # any move but a four of either side loses to the open four
                 cells = block_at_least(level.threat[0], start, FOUR)
                 cells |= block_at_least(level.threat[1], start, FOUR)
-            else:
+            else:  # the most urgent cells, and every double threat
                 cells = block_at_least(level.urge[side], start, floor)
                 cells |= block_at_least(level.threat[side], start, THREE_THREE)
             while cells:
                 cell, cells = start + trailing_zeros(cells), cells & minus(cells, 1)
-                out[unsigned(count)] = level.urge[side, unsigned(cell)] >> 3 << MOVE_BITS | cell
+                priority = level.urge[side, unsigned(cell)] // URGE_A_PRIORITY
+                out[unsigned(count)] = priority << MOVE_BITS | cell
                 count += 1
         return count
 
@@ -225,10 +217,11 @@ class FivePatterns(Patterns, FiveFields):
             or state.levels[unsigned(state.level)].strongest[state.ply & 1] < FOUR_AND_MORE
         ):
             return value
-        return _win_by_fours(self.tables, state, -1, LONGEST_VCF) or value
+        return _win_by_fours(self, state, -1, LONGEST_VCF) or value
 
     @jitted
     def features(self, state: State, out: Features) -> int:
+        """Each side's shapes at every empty cell. One that recurs is listed once, counted."""
         level, side, slot_of = state.levels[state.level], state.ply & 1, _slots().of
         count = put_feature(out, 0, _threat_feature(level, side), 1)
         for index in range(THREAT_WEIGHTS):

@@ -72,10 +72,8 @@ def state_for(room: int) -> np.dtype[Any]:
 
 def tables(rules: ConnectRules) -> dict[str, Any]:
     b, a = np.divmod(np.arange(rules.cells), rules.columns)
-    line, place = (
-        np.array([b, 32 + a, 95 + a - b, 128 + a + b]).T,
-        MARGIN + np.array([a, b, b, b]).T,
-    )
+    line = np.array([b, 32 + a, 95 + a - b, 128 + a + b]).T
+    place = MARGIN + np.array([a, b, b, b]).T
     walls = np.full(LINES, -1)
     np.bitwise_xor.at(walls, line, 1 << place)
     radius = 4 + rules.exact
@@ -119,10 +117,8 @@ def _set_cell(tables: Record, level: Record, cell: int, x_shapes: int, o_shapes:
     x, o = as_int(tables.code[unsigned(x_shapes)]), as_int(tables.code[unsigned(o_shapes)])
     weights, at = tables.weights, unsigned(cell)
     level.shapes[at, 0], level.shapes[at, 1] = x_shapes, o_shapes
-    level.threat[0, at], level.threat[1, at] = (
-        tables.threat[unsigned(x)],
-        tables.threat[unsigned(o)],
-    )
+    level.threat[0, at] = tables.threat[unsigned(x)]
+    level.threat[1, at] = tables.threat[unsigned(o)]
     level.urge[0, at] = weights[unsigned(4 * x + OWN_URGE)] + weights[unsigned(4 * o + THEIR_URGE)]
     level.urge[1, at] = weights[unsigned(4 * o + OWN_URGE)] + weights[unsigned(4 * x + THEIR_URGE)]
 
@@ -165,10 +161,8 @@ def set_board(tables: Record, state: State, pos: Position) -> None:
         if not pos.board[cell]:
             x_shapes = o_shapes = 0
             for direction in range(4):
-                line, place = (
-                    state.lines[tables.line[cell, direction]],
-                    tables.place[cell, direction],
-                )
+                line = state.lines[tables.line[cell, direction]]
+                place = tables.place[cell, direction]
                 both = _shapes_at(tables, line[0], line[1], place, tables.radius)
                 x_shapes |= (both & 15) << 4 * direction
                 o_shapes |= both >> 4 << 4 * direction
@@ -195,22 +189,16 @@ def place(tables: Record, state: State, move: int) -> None:
     for_x, for_o = level.worth[0] - lost_x, level.worth[1] - lost_o
     for direction in range(4):
         no_unroll()
-        line, middle = (
-            tables.line[unsigned(move), direction],
-            as_int(tables.place[unsigned(move), direction]),
-        )
+        line = tables.line[unsigned(move), direction]
+        middle = as_int(tables.place[unsigned(move), direction])
         x, o, shift = state.lines[line, 0], state.lines[line, 1], 4 * direction
         near = ~(x | o) & (2 << 2 * radius) - 1 << middle - radius
         while near:
             bit, near = trailing_zeros(near), near & near - 1
-            cell, both = (
-                move + (bit - middle) * tables.steps[direction],
-                _shapes_at(tables, x, o, bit, radius),
-            )
-            old_x, old_o = (
-                as_int(level.shapes[unsigned(cell), 0]),
-                as_int(level.shapes[unsigned(cell), 1]),
-            )
+            cell = move + (bit - middle) * tables.steps[direction]
+            both = _shapes_at(tables, x, o, bit, radius)
+            old_x = as_int(level.shapes[unsigned(cell), 0])
+            old_o = as_int(level.shapes[unsigned(cell), 1])
             new_x = old_x & ~(15 << shift) | (both & 15) << shift
             new_o = old_o & ~(15 << shift) | both >> 4 << shift
             old, new = _worth(tables, old_x, old_o), _worth(tables, new_x, new_o)

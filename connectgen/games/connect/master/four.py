@@ -10,12 +10,12 @@ from typing import NamedTuple
 import numpy as np
 
 from connectgen.core.batch import Array
-from connectgen.games import tuples
 from connectgen.games.connect.fast.solver import Board, threats_of
 from connectgen.games.interface import UNKNOWN, Position, stone_of
+from connectgen.games.kit import tuples
+from connectgen.games.kit.scores import MOVE_BITS
 from connectgen.games.patterns import (
     LEVELS,
-    MOVE_BITS,
     WIN,
     Course,
     Expertise,
@@ -106,10 +106,8 @@ class FourPatterns(Patterns, FourFields):
             own |= (pos.board[cell] == stone_of(pos.ply & 1)) << BIT_OF[cell]
             taken |= (pos.board[cell] != 0) << BIT_OF[cell]
         level.own, level.taken = own, taken
-        level.chances, level.dangers = (
-            threats_of(BOARD, own, taken),
-            threats_of(BOARD, own ^ taken, taken),
-        )
+        level.chances = threats_of(BOARD, own, taken)
+        level.dangers = threats_of(BOARD, own ^ taken, taken)
         tuples.start_sums(self.tables, level.sums, own, own ^ taken)
 
     @inlined

@@ -10,12 +10,7 @@ It tries first the moves that leave the opponent the fewest, and uses the learne
 
 import numpy as np
 
-from connectgen.games.othello.master.evaluation import (
-    EIGHT,
-    advance,
-    evaluate,
-    set_discs,
-)
+from connectgen.games.othello.master.evaluation import EIGHT, advance, evaluate, set_discs
 from connectgen.games.othello.rules import after, moves_of
 from connectgen.games.patterns import LEVELS, State, spend
 from connectgen.jit.decorators import inlined, jitted
@@ -188,10 +183,8 @@ def _search(tables: Record, state: State, own: int, other: int, alpha: int) -> i
     low, high, known = _recall(state, key, at)
     if low > alpha or high <= alpha:
         return low if low > alpha else high
-    spent, state.solver_nodes = (
-        state.solver_nodes // NODES_A_NODE + 1,
-        state.solver_nodes % NODES_A_NODE,
-    )
+    spent = state.solver_nodes // NODES_A_NODE + 1
+    state.solver_nodes = state.solver_nodes % NODES_A_NODE
     if not spend(state, spent):
         return 0
 
@@ -216,11 +209,9 @@ def _search(tables: Record, state: State, own: int, other: int, alpha: int) -> i
         priority += (
             48 * (_CORNERS >> cell & 1) - 32 * (_X_CELLS >> cell & 1) + 24 * (odd >> cell & 1)
         )
-        listed[0, count], listed[1, count], listed[2, count] = (
-            priority << 12 | count << 6 | cell,
-            theirs,
-            ours,
-        )
+        listed[0, count] = priority << 12 | count << 6 | cell
+        listed[1, count] = theirs
+        listed[2, count] = ours
         count += 1
     state.solver_nodes += count
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from connectgen.games import tuples
+from connectgen.games.kit import tuples
 from connectgen.games.othello.rules import after, moves_of
 from connectgen.games.patterns import LEVELS, Features, put_feature, state_layout
 from connectgen.jit.decorators import inlined

@@ -1,27 +1,24 @@
 """Othello for `master`. A game that is over is worth its lead, so there are no wins by a ply."""
 
-from __future__ import annotations
-
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from connectgen.core.batch import Array
-from connectgen.games import tuples
 from connectgen.games.interface import UNKNOWN, Position, stone_of
+from connectgen.games.kit import tuples
+from connectgen.games.kit.scores import MOVE_BITS
 from connectgen.games.othello.master import evaluation
 from connectgen.games.othello.master.endgame import final_lead, lead_at_end
 from connectgen.games.othello.master.evaluation import DISC, EIGHT, SOLVER_BITS, STAGE_SIZE, STAGES
 from connectgen.games.othello.rules import moves_of
-from connectgen.games.patterns import MOVE_BITS, Course, Expertise, Features, Patterns, State, Style
+from connectgen.games.othello.spec import OthelloRules
+from connectgen.games.patterns import Course, Expertise, Features, Patterns, State, Style
 from connectgen.jit.decorators import inlined, jitted
 from connectgen.jit.records import Record, new_record
 from connectgen.jit.rng import mix
 from connectgen.jit.scalar import count_bits, minus, trailing_zeros, unsigned
-
-if TYPE_CHECKING:
-    from connectgen.games.othello.spec import OthelloRules
 
 PASS = 64
 STYLE = Style(

@@ -14,7 +14,12 @@ import numpy as np
 from connectgen.core.version import VERSION
 from connectgen.storage.formats.interface import Block, Indexes
 from connectgen.storage.formats.parquet import thrift
-from connectgen.storage.formats.parquet.fields import (
+from connectgen.storage.formats.parquet.thrift import (
+    BINARY,
+    I32,
+    I64,
+    LIST,
+    STRUCT,
     TYPE_DEFINED_ORDER,
     ColumnChunk,
     ColumnMetaData,
@@ -22,8 +27,8 @@ from connectgen.storage.formats.parquet.fields import (
     KeyValue,
     RowGroup,
     SchemaElement,
+    value_of,
 )
-from connectgen.storage.formats.parquet.thrift import BINARY, I32, I64, LIST, STRUCT, value_of
 
 MAGIC = b"PAR1"
 _CREATOR = re.compile(rb"connectgen version \S+ \(build ([0-9a-f]{8})\)")

@@ -8,7 +8,12 @@ from connectgen.core.batch import Array
 from connectgen.storage.formats.interface import Block
 from connectgen.storage.formats.parquet import pages, thrift
 from connectgen.storage.formats.parquet.blocks import MAGIC, RowGroups
-from connectgen.storage.formats.parquet.fields import (
+from connectgen.storage.formats.parquet.thrift import (
+    BINARY,
+    I32,
+    I64,
+    LIST,
+    STRUCT,
     ColumnChunk,
     ColumnMetaData,
     IntType,
@@ -17,7 +22,6 @@ from connectgen.storage.formats.parquet.fields import (
     SchemaElement,
     Statistics,
 )
-from connectgen.storage.formats.parquet.thrift import BINARY, I32, I64, LIST, STRUCT
 
 
 class Kind(NamedTuple):

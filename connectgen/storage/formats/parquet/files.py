@@ -3,23 +3,39 @@
 Games are written without pyarrow, which is slow to import, and read with it.
 """
 
-import logging
-from collections.abc import Iterator
-from contextlib import contextmanager
-from functools import partial
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from functools import lru_cache, partial
+from math import ceil
 from pathlib import Path
 from typing import Any
 
-from connectgen.core.batch import Batch
+import numpy as np
+
+from connectgen.core.batch import NO_RESULT, Array, Batch
+from connectgen.core.endings import END_NAMES
 from connectgen.core.errors import DataError
+from connectgen.core.numbers import round_size
 from connectgen.core.version import KEY
+from connectgen.engine.cells import hash_table
 from connectgen.games.spec import Rules
 from connectgen.storage.formats.interface import Block, Indexes, Input, Piece, Source, Totals
+from connectgen.storage.formats.parquet import pages
 from connectgen.storage.formats.parquet.blocks import footer, footer_is_damaged, through_pyarrow
-from connectgen.storage.formats.parquet.games import GROUP_GAMES, encode_games, group_size
-from connectgen.storage.manifest import Manifest, parse_manifest
-
-log = logging.getLogger(__name__)
+from connectgen.storage.formats.parquet.columns import (
+    FLOAT,
+    IN_LIST,
+    INT8,
+    INT16,
+    INT64,
+    STRING,
+    UINT8,
+    UINT16,
+    Column,
+    flat,
+    row_groups,
+)
+from connectgen.storage.manifest import Manifest, manifest_in
 
 
 def encode(batch: Batch, rules: Rules | None, first: bool) -> Block:
@@ -41,29 +57,13 @@ def read(source: Input) -> Source:
         names, metadata = file.schema_arrow.names, file.metadata
         manifest = manifest_in(metadata, source.name)
         sizes = [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
-    for name in ("moves", "result"):
-        if names.count(name) != 1:
-            raise DataError(f"{source.name} is not a dataset of games: it has no {name} column")
     if sum(sizes) != metadata.num_rows or min(sizes, default=0) < 0:
         raise DataError(f"{source.name} is damaged: its row groups do not add up")
     columns = [name for name in arrow.TYPES if names.count(name) == 1]
     source.foreign |= {f"the column {name!r}" for name in names if name not in columns}
-    rules, imported = manifest.rules if manifest else None, arrow.is_imported(manifest, columns)
-    return Source(
-        source.name,
-        manifest,
-        rules,
-        partial(_pieces, source, metadata, columns, rules, imported),
-        imported=imported,
-        numbered="game_id" in columns,
-        columns=arrow.optional_columns(columns),
-        games=metadata.num_rows,
-    )
-
-
-def manifest_in(metadata: Any, name: str) -> Manifest | None:
-    stored = (metadata.metadata or {}).get(KEY.encode())
-    return None if stored is None else parse_manifest(stored, name)
+    found = arrow.source_of(source.name, manifest, columns, metadata.num_rows, None)
+    pieces = partial(_pieces, source, metadata, columns, found.rules, found.imported)
+    return found._replace(pieces=pieces)
 
 
 @contextmanager
@@ -105,3 +105,74 @@ def _pieces(
                     yield Piece(partial(arrow.from_arrow, part, imported), part.num_rows)
         elif rows:
             yield Piece(partial(decode, group), rows)
+
+
+GROUP_MOVES = 1_000_000  # if every game had the greatest length
+GROUP_GAMES = 50_000
+LEEWAY = 2.5  # a batch of up to so many groups' size is written as one
+
+
+def group_size(rules: Rules | None) -> int:
+    """Row groups break at fixed game counts, however the batches arrive."""
+    return round_size(min(GROUP_MOVES / (rules.max_plies if rules else 1000), GROUP_GAMES))
+
+
+def encode_games(batch: Batch, rules: Rules | None, first: bool) -> Block:
+    """A large batch makes several equal groups, since a reader holds a whole one in memory."""
+    sections = batch.sections(ceil(len(batch) / ceil(len(batch) / (LEEWAY * group_size(rules)))))
+    return row_groups([(list(_columns(some, rules)), len(some)) for some in sections], first)
+
+
+def _columns(batch: Batch, rules: Rules | None) -> Iterator[Column]:
+    ids, plies = batch.game_id, batch.plies
+    in_order = (np.diff(ids) == 1).all()
+    yield flat("game_id", INT64, ids, ranged=True, consecutive=bool(in_order))
+    levels, count = pages.list_levels(batch.offsets)
+    yield Column(("moves", *IN_LIST), UINT16, levels, _moves(batch.moves, rules), count)
+    yield flat("plies", INT16, plies, ranged=True)
+    yield flat("result", INT8, batch.result, batch.result != NO_RESULT, ranged=True)
+    yield _words("end", batch.end, END_NAMES)
+    yield flat("margin", FLOAT, batch.margin, ~np.isnan(batch.margin))
+    yield flat("skill_x", UINT8, batch.skill_x)
+    yield flat("skill_o", UINT8, batch.skill_o)
+    yield _words("player_x", batch.player_x, batch.players)
+    yield _words("player_o", batch.player_o, batch.players)
+    if batch.opening is not None:
+        yield flat("opening", INT16, batch.opening)
+    for name, column in batch.options.items():
+        yield flat(name, FLOAT, column, ~np.isnan(column))
+
+
+def _words(name: str, codes: Array, names: Sequence[str | None]) -> Column:
+    count = len(codes)
+    if codes.min() == codes.max():  # as the players mostly are
+        valid = names[codes[0]] is not None
+        values = pages.strings(codes[: int(valid)], names)
+        same = [b"\1" + pages.run(0, count)] if valid else []
+        return Column(
+            (name,), STRING, [pages.run(valid, count)], values._replace(parts=same), count
+        )
+    known = np.array([each is not None for each in names]).take(codes)
+    values = pages.strings(codes if known.all() else codes[known], names)
+    return Column((name,), STRING, [pages.presence(known)], values, count)
+
+
+def _moves(moves: Array, rules: Rules | None) -> pages.Values:
+    """The dictionary is the board's hashes or, if there are others, those that occur."""
+    if not len(moves):
+        return pages.Values(pages.PLAIN, [])
+    if rules:
+        with suppress(KeyError):
+            return pages.coded(moves, *_board_dictionary(rules))
+    return pages.coded(moves, *_dictionary(np.flatnonzero(np.bincount(moves))))
+
+
+@lru_cache(maxsize=16)
+def _board_dictionary(rules: Rules) -> tuple[Array, bytes, int]:
+    return _dictionary(hash_table(rules)[: rules.cells + rules.has_pass])
+
+
+def _dictionary(hashes: Array) -> tuple[Array, bytes, int]:
+    code_of = np.full(1 << 16, -1, np.int32)
+    code_of[hashes] = np.arange(len(hashes))
+    return code_of, hashes.astype(UINT16.stored).tobytes(), len(hashes)

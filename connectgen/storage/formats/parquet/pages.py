@@ -15,7 +15,7 @@ from connectgen.core.batch import Array, frozen
 from connectgen.jit.decorators import inlined, kernel
 from connectgen.jit.scalar import as_int, select, shift_down, store_word, unsigned
 from connectgen.storage.formats.parquet import thrift
-from connectgen.storage.formats.parquet.fields import PageDetails, PageHeader
+from connectgen.storage.formats.parquet.thrift import PageDetails, PageHeader
 
 PLAIN, RUNS, DELTAS, DICTIONARY = 0, 3, 5, 8  # encodings
 _DATA_PAGE, _DICTIONARY_PAGE = 0, 2

@@ -12,9 +12,8 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 
 from connectgen.core.batch import Batch
-from connectgen.engine.boards import is_board
 from connectgen.engine.cells import cell_table, name_table
-from connectgen.engine.lines import joined
+from connectgen.engine.lines import is_board, joined
 from connectgen.games.spec import Rules
 from connectgen.games.transcripts import MAX_RECORD_BYTES, Claims, NoGame, Transcripts, Unreadable
 from connectgen.storage.formats.interface import Block

@@ -9,11 +9,11 @@ from sgfmill import sgf_grammar
 from connectgen.core.batch import FORFEIT, NO_RESULT, RESIGNED, TIME, UNSAID, Batch
 from connectgen.engine.cells import cell_table
 from connectgen.engine.replay import boards_after, replay
+from connectgen.games.kit.sgf import COUNTED_AS_IT_STANDS
 from connectgen.games.spec import Rules
 from connectgen.storage.formats.interface import Block
 from connectgen.storage.formats.text.common import no_ending
 
-COUNTED_AS_IT_STANDS = "no stones are removed as dead"  # in the comment of a game that we counted
 _HOW = {RESIGNED: "R", TIME: "T", FORFEIT: "F"}
 
 ending = no_ending
@@ -55,8 +55,7 @@ def _root(rules: Rules, game: Batch, setup: int) -> dict[str, list[bytes]]:
         "GM": str(rules.sgf_game),
         "SZ": str(rules.rows) if rules.columns == rules.rows else f"{rules.columns}:{rules.rows}",
         "GN": str(game.game_id[0]),
-        "KM": f"{rules.varying['komi']:g}" if "komi" in rules.varying else None,
-        "RU": "Chinese" if counted_here else None,  # not in the standard, but programs know it
+        **rules.sgf_properties(counted_here),
         "GC": "; ".join(comment),
         "PB": x or (None if game.imported else "?"),
         "PW": o or (None if game.imported else "?"),

@@ -2,7 +2,6 @@
 
 import codecs
 import gzip
-import logging
 import re
 from collections.abc import Iterator
 from functools import cache
@@ -12,7 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from connectgen.core.batch import Array, Batch, frozen
-from connectgen.core.errors import DataError, reporting
+from connectgen.core.errors import DataError, log, reporting
 from connectgen.jit.decorators import inlined
 from connectgen.jit.scalar import store_word, unsigned
 from connectgen.storage.formats import CODECS, Encoding
@@ -21,8 +20,6 @@ from connectgen.storage.manifest import Manifest
 
 BLOCK_BYTES = 2 << 20
 MAX_TITLE_LINES = 20
-
-log = logging.getLogger(__name__)
 
 
 # Writing.

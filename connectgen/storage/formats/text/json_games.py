@@ -1,4 +1,4 @@
-"""Game entries, `{"h": [...], "o": 5, "x": 3, "w": false}`, as both JSON formats hold them.
+"""Game entries, `{"h": [...], "o": 5, "x": 3, "w": false}`, and JSON Lines, which has one a line.
 
 pyarrow parses JSON quickly, but only as one object a line. So a scanner, which follows brackets
 and strings and nothing else, first sorts a file's bytes into entries and everything around them.
@@ -13,13 +13,23 @@ import numpy as np
 
 from connectgen.core.batch import Array, Batch
 from connectgen.core.errors import DataError
+from connectgen.games.spec import Rules
 from connectgen.jit.decorators import kernel
 from connectgen.jit.scalar import unsigned
-from connectgen.storage.formats.interface import MAX_NESTING, MAX_RECORD_BYTES, Damage, Input, Piece
+from connectgen.storage.formats.interface import (
+    MAX_NESTING,
+    MAX_RECORD_BYTES,
+    Block,
+    Damage,
+    Input,
+    Piece,
+    Source,
+)
 from connectgen.storage.formats.text.common import (
     Columns,
     blocks,
     hash_words,
+    no_ending,
     put_moves,
     put_word,
     room_for,
@@ -193,3 +203,17 @@ def _parse(lines: bytes, first: int = 0) -> Any:
         for game, line in enumerate(each if len(each) > 1 else ()):
             _parse(line, game)
         raise Damage(first, re.sub(r" in row \d+", "", str(error))) from None
+
+
+ending = no_ending
+
+
+def encode(batch: Batch, rules: Rules | None, first: bool) -> Block:
+    return Block(encode_entries(batch, b"", after_each=b"\n"))
+
+
+def read(source: Input) -> Source:
+    rules = source.manifest.rules if source.manifest else None
+    return Source(
+        source.name, source.manifest, rules, lambda: Scanner(source, bare_entries=True).pieces()
+    )

@@ -1,6 +1,5 @@
 """The words of a prompt: a template, and what takes the place of each name in it."""
 
-import logging
 import re
 from collections.abc import Iterator
 from dataclasses import replace
@@ -10,7 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from connectgen.core.batch import Array
-from connectgen.core.errors import UsageError
+from connectgen.core.errors import UsageError, log
 from connectgen.core.rows import Rows
 from connectgen.core.text_files import read_text
 from connectgen.engine.cells import name_table
@@ -20,8 +19,6 @@ from connectgen.storage.formats.text.spelling import NO_WORD, Phrase, Text
 FIELDS = ("rules", "board", "moves", "last", "side", "legal")
 _FIELD = re.compile(rf"\{{({'|'.join(FIELDS)})\}}")
 MAX_TEMPLATE_BYTES = 64 << 10
-
-log = logging.getLogger(__name__)
 
 
 def read_template(path: Path) -> str:

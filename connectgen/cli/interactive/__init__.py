@@ -1,0 +1,1 @@
+"""What waits for a person: keys, clicks, `play`'s prompts and `show --replay`."""

@@ -1,0 +1,1 @@
+"""Folders of parts, of games or of rows, with one driver for both; and their cards."""

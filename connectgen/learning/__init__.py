@@ -1,0 +1,1 @@
+"""What trains: `master`'s patterns, networks, and the classic Q-table and MLP."""

@@ -1,0 +1,1 @@
+"""The original's two learners: a Q-table, and a perceptron that imitates moves."""

@@ -1,0 +1,149 @@
+"""`qtable` and `mlp`: each plays the legal move that its model file likes best."""
+
+from abc import abstractmethod
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+
+from connectgen.core.batch import Array
+from connectgen.core.errors import UsageError
+from connectgen.core.stop import Stop
+from connectgen.engine.positions import Positions, View
+from connectgen.games.registry import PRESETS
+from connectgen.games.spec import Rules
+from connectgen.jit.decorators import kernel
+from connectgen.jit.rng import sample
+from connectgen.players.interface import POLICY, Player, Verdicts, best_moves
+from connectgen.players.model_file import load_model
+from connectgen.players.spec import PlayerSpec
+
+
+class Learned(Player):
+    def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
+        super().__init__(spec, rules, stop)
+        self.model = load_model(self.file(), spec.name, rules, spec.digest)
+
+    def file(self) -> Path:
+        return Path(self.spec["path"])
+
+    @abstractmethod
+    def favour(self, positions: Positions, lanes: Array) -> Array:
+        """How much the model likes each move: a row for each lane, NaN where illegal."""
+
+    def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
+        verdicts = Verdicts.blank(self.rules, len(lanes), POLICY)
+        scores = verdicts.scores
+        scores[:] = self.favour(positions, lanes)
+        verdicts.policy[:] = best_moves(-scores if self.spec["mode"] == "worst" else scores)
+        verdicts.move[:] = sample(verdicts.policy, streams, lanes)
+        verdicts.value[:] = np.clip(scores[np.arange(len(lanes)), verdicts.move], -1, 1)
+        return verdicts
+
+
+MAX_CELLS = 12
+SHIPPED = Path(__file__).with_name("tictactoe.npz")  # from `train qtable --seed 1`
+
+
+def table_shape(rules: Rules) -> tuple[int, int, int]:
+    """By side, board and cell. A board is a number in base 3, where 1 is X and 2 is O.
+
+    Both tables hold values for X: X looks for the largest, O for the smallest.
+    """
+    if not rules.line_length or rules.cells > MAX_CELLS:
+        raise UsageError(
+            f"a Q-table for {rules} cannot fit: it takes connect boards of up to {MAX_CELLS} "
+            "cells, such as tictactoe or 4x3; for other games, train an mlp"
+        )
+    return 2, 3**rules.cells, rules.cells
+
+
+class QTable(Learned):
+    def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
+        super().__init__(spec, rules, stop)
+        self.tables = self.model.array("tables", table_shape(rules))
+
+    def file(self) -> Path:
+        if not self.spec["path"] and self.rules != PRESETS["tictactoe"]:
+            raise UsageError(
+                f"the table that comes with connectgen is for tictactoe, not {self.rules}: "
+                "give qtable:path=FILE, from train qtable"
+            )
+        return Path(self.spec["path"] or SHIPPED)
+
+    def favour(self, positions: Positions, lanes: Array) -> Array:
+        cells = self.rules.cells
+        boards = positions.records["board"][lanes, :cells] % 3 @ 3 ** np.arange(cells)
+        sides = positions.records["ply"][lanes] & 1
+        values = self.tables[sides, boards] * np.where(sides, -1, 1)[:, None]
+        return np.where(positions.view(lanes).legal, np.pad(values, ((0, 0), (0, 1))), np.nan)
+
+
+class Network(NamedTuple):
+    hidden_weights: Array  # by input and hidden unit
+    hidden_bias: Array
+    output_weights: Array  # by hidden unit and move
+    output_bias: Array
+    habits: Array  # added to the output of a move that wins, and of one that blocks a win
+
+
+def network_inputs(view: View) -> Array:
+    """Five planes of flags: own stones, the opponent's, legal moves, wins, and threats."""
+    planes = [
+        view.board > 0,
+        view.board < 0,
+        view.legal[:, :-1],
+        view.lines[:, 0],
+        view.lines[:, 1],
+    ]
+    return np.concatenate(planes, axis=1)
+
+
+def log_odds(network: Network, view: View) -> Array:
+    """The network's output for each move, NaN where it is illegal."""
+    output = np.empty(view.legal.shape, np.float32)
+    _forward(network, network_inputs(view), np.empty_like(network.hidden_bias), output)
+    output[:, :-1] += (view.lines * network.habits[:, None]).sum(axis=1)
+    return np.where(view.legal, np.nan_to_num(output), np.nan)
+
+
+class Mlp(Learned):
+    """A network with one hidden layer, which gives each move a probability."""
+
+    def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
+        super().__init__(spec, rules, stop)
+        units, moves = self.model.array("hidden_bias").size, rules.cells + 1
+        shapes = ((5 * rules.cells, units), (units,), (units, moves), (moves,), (2,))
+        self.network = Network(*map(self.model.array, Network._fields, shapes))
+
+    def favour(self, positions: Positions, lanes: Array) -> Array:
+        output = log_odds(self.network, positions.view(lanes, lines=True)).astype(float)
+        odds = np.exp(output - np.nanmax(output, axis=1, keepdims=True, initial=-np.inf))
+        chances: Array = odds / np.nansum(odds, axis=1, keepdims=True)
+        return chances
+
+    def has_opinion(self) -> bool:
+        return False
+
+    def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
+        verdicts = super().think(positions, lanes, streams, detail)
+        verdicts.value[:] = np.nan  # it imitates moves, and has no opinion on who is winning
+        return verdicts
+
+
+@kernel
+def _forward(network: Network, inputs: Array, hidden: Array, output: Array) -> None:
+    """Row by row and in a fixed order: with BLAS, a result could depend on the batch's size."""
+    for row in range(len(inputs)):
+        for unit in range(len(hidden)):
+            hidden[unit] = network.hidden_bias[unit]
+        for flag in range(inputs.shape[1]):
+            if inputs[row, flag]:
+                for unit in range(len(hidden)):
+                    hidden[unit] += network.hidden_weights[flag, unit]
+        for move in range(output.shape[1]):
+            output[row, move] = network.output_bias[move]
+        for unit in range(len(hidden)):
+            if hidden[unit] > 0:
+                for move in range(output.shape[1]):
+                    output[row, move] += hidden[unit] * network.output_weights[unit, move]

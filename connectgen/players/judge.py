@@ -1,0 +1,114 @@
+"""The one way to ask a player about positions: in `analyze`, `review`, labels, `play`, `Env`."""
+
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, closing, contextmanager
+from typing import Any
+
+import numpy as np
+
+from connectgen.core.batch import Array, Batch
+from connectgen.core.stop import Stop
+from connectgen.engine.positions import RESIGN, Positions
+from connectgen.engine.replay import restore_plies
+from connectgen.games.spec import Rules
+from connectgen.jit import rng
+from connectgen.parallel.threads import Threads
+from connectgen.players.interface import PositionError, Verdicts
+from connectgen.players.registry import make_player, require_memory
+from connectgen.players.spec import PlayerSpec
+
+TASK_SECONDS, MOST_POSITIONS = 0.1, 1024
+_PLY_BITS = 11  # a recorded position's random numbers follow from its game's number and its ply
+
+
+class Judge:
+    """With `skips_unsolved`, a position that is too hard gets the value NaN, and not an error."""
+
+    def __init__(
+        self,
+        spec: PlayerSpec,
+        rules: Rules,
+        stop: Stop,
+        seed: int = 0,
+        skips_unsolved: bool = False,
+    ) -> None:
+        self.rules, self.seed, self.skips_unsolved = rules, seed, skips_unsolved
+        self.player = make_player(spec, rules, stop)
+
+    def close(self) -> None:
+        self.player.close()
+
+    def positions(self, positions: Positions, detail: int, asked: Array | bool = True) -> Verdicts:
+        """A row for each lane. All draw the same random numbers, so their order does not matter."""
+        if self.skips_unsolved:
+            self.player.skip_unsolved()
+        return self._verdicts(positions, np.zeros(len(positions.records), np.int64), detail, asked)
+
+    def plies(self, batch: Batch, games: Array, plies: Array, detail: int) -> Verdicts:
+        """A row for the position of each of these valid games after so many plies."""
+        if self.skips_unsolved and len(games):
+            self.player.skip_unsolved()
+        found = Verdicts.blank(self.rules, len(games), detail)
+        for rows in self._in_groups(batch, games):
+            positions = Positions(self.player.rules, len(rows))
+            restore_plies(positions, batch, games[rows], plies[rows])
+            numbers = batch.game_id[games[rows]] << _PLY_BITS | plies[rows]
+            try:
+                found.put(rows, self._verdicts(positions, numbers, detail, True))
+            except PositionError as error:
+                raise error.in_game(batch.game_id[games[rows[error.lane]]]) from None
+        return found
+
+    def _in_groups(self, batch: Batch, games: Array) -> Iterator[Array]:
+        """The rows, a few at a time, with the player set to the options of their games."""
+        kinds = np.zeros(len(games), np.int64)
+        if batch.options:
+            own = [
+                batch.option(name, default)[games] for name, default in self.rules.varying.items()
+            ]
+            kinds = np.unique(own, axis=1, return_inverse=True)[1].ravel()
+        for kind in np.unique(kinds):
+            rows = np.flatnonzero(kinds == kind)
+            if batch.options:
+                self.player.set_rules(self.rules.for_game(batch, games[rows[0]]))
+            yield from np.split(rows, range(MOST_POSITIONS, len(rows), MOST_POSITIONS))
+
+    def _verdicts(
+        self, positions: Positions, numbers: Array, detail: int, asked: Array | bool
+    ) -> Verdicts:
+        """A finished game has its result for a value. Neither it nor an unasked lane has a move."""
+        records, found = positions.records, Verdicts.blank(self.rules, len(numbers), detail)
+        for_mover = np.where(records["ply"] & 1, -records["result"], records["result"])
+        found.move[:] = RESIGN
+        found.value[:] = np.where(asked & (records["end"] > 0), for_mover, np.nan)
+        live = np.flatnonzero(asked & (records["end"] == 0))
+        streams = rng.streams_for(self.seed, rng.JUDGING, numbers)
+        found.put(live, self.player.judge(positions, live, streams, detail))
+        return found
+
+
+def judges(
+    spec: PlayerSpec, rules: Rules, workers: int = 1, seed: int = 0, skips_unsolved: bool = False
+) -> Threads:
+    """A pool whose tasks are questions: functions that take a `Judge`. Each thread has its own.
+
+    Even one is worth a thread, which leaves the main one free to hear Ctrl-C.
+    """
+
+    @contextmanager
+    def job(stop: Stop) -> Iterator[Callable[[Callable[[Judge], Any]], Any]]:
+        with closing(Judge(spec, rules, stop, seed, skips_unsolved)) as judge:
+            yield lambda question: question(judge)
+
+    threads = 1 if spec.runs_users_code else workers
+    require_memory([spec], rules, threads)
+    with ExitStack() as opening:
+        pool = opening.enter_context(Threads(job, threads))
+        pool.submit(lambda judge: None)()  # refuses a player that cannot play
+        opening.pop_all()
+    return pool
+
+
+def positions_a_task(spec: PlayerSpec, rules: Rules) -> int:
+    in_time = min(int(TASK_SECONDS / spec.kind.move_seconds(spec, rules)), MOST_POSITIONS)
+    return max(in_time, spec.kind.games_at_once(spec)[1])

@@ -1,0 +1,93 @@
+"""`alphabeta` and `minimax`: search to a fixed depth, then trust the game's evaluation."""
+
+import math
+
+from connectgen.core.batch import Array
+from connectgen.core.errors import UsageError
+from connectgen.core.stop import Stop
+from connectgen.engine.positions import Positions
+from connectgen.games.interface import Game
+from connectgen.games.spec import Rules
+from connectgen.jit.decorators import inlined, kernel
+from connectgen.players.interface import MOVE, SCORES, TARGETS, Player, Request, Verdicts
+from connectgen.players.search.negamax import (
+    INFINITY,
+    LARGEST_EVALUATION,
+    Workspace,
+    descend,
+    minimax,
+    new_workspace,
+    restart,
+    search,
+    shuffle_root,
+)
+from connectgen.players.spec import PlayerSpec
+
+WIN = 500_000
+NO_BUDGET = 1 << 62
+
+
+class AlphaBeta(Player):
+    searches = True
+
+    def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
+        super().__init__(spec, rules, stop)
+        contact = spec["contact"] == "true"
+        if contact and not rules.has_contact:
+            raise UsageError(f"player {spec.name}: contact does not apply to {rules.game}")
+        # A table no larger than the search stays in the processor's cache.
+        table_bits = 4 + int(math.log2(_nodes(spec, rules)))
+        self.work = new_workspace(self.game, WIN, table_bits, contact)
+
+    @staticmethod
+    def move_seconds(spec: PlayerSpec, rules: Rules) -> float:
+        return 4e-8 * _nodes(spec, rules)
+
+    def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
+        asked = self.request(positions, lanes, streams, detail)
+        _think(self.game, asked, self.work, self.spec["depth"], self.spec.name == "alphabeta")
+        self.stop.check()
+        return asked.verdicts
+
+
+def _nodes(spec: PlayerSpec, rules: Rules) -> float:
+    plies = spec["depth"] if spec.name == "minimax" else spec["depth"] / 2 + 0.5
+    return math.pow(rules.branching, plies)
+
+
+@inlined
+def _as_unit(game: Game, value: int) -> float:
+    if abs(value) > LARGEST_EVALUATION:
+        return 1.0 if value > 0 else -1.0
+    return 0.999 * math.tanh(value / game.traits.decisive_lead)  # so that only proof gives 1
+
+
+@kernel
+def _think(game: Game, asked: Request, work: Workspace, depth: int, prunes: bool) -> None:
+    records, lanes, streams, detail, stop, verdicts = asked
+    for row in range(len(lanes)):
+        pos, stream = records[lanes[row]], streams[lanes[row]]
+        if pos.ply == 0 and game.traits.random_first_move and detail <= TARGETS:
+            verdicts.move[row] = game.random_move(pos, stream)
+            continue
+        best = -INFINITY
+        restart(game, work, pos, NO_BUDGET)
+        for slot in range(shuffle_root(game, work, stream)):
+            move = work.listed[0, slot]
+            descend(game, work, 0, move)
+            # To find ties, a move must be shown to be worse, and not merely no better.
+            alpha = -INFINITY if detail == SCORES else max(best - (detail != MOVE), -INFINITY)
+            if prunes:
+                value = -search(game, work, 1, depth - 1, -INFINITY, -alpha, stop)
+            else:
+                value = -minimax(game, work, 1, depth - 1, stop)
+            if value > best:
+                best, verdicts.move[row] = value, move
+            if detail != MOVE:
+                verdicts.scores[row, move] = _as_unit(game, value)
+                verdicts.policy[row, move] = value + INFINITY
+        verdicts.value[row] = _as_unit(game, best)
+        verdicts.plies_left[row] = (WIN - abs(best) - pos.ply) * (abs(best) > LARGEST_EVALUATION)
+        if detail != MOVE:
+            for move in range(game.cells + 1):
+                verdicts.policy[row, move] = verdicts.policy[row, move] == best + INFINITY

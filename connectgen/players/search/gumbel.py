@@ -1,0 +1,376 @@
+# mypy: disable-error-code="arg-type, assignment, no-any-return, operator, return-value"
+"""Gumbel AlphaZero's search (Danihelka, Guez, Schrittwieser and Silver, 2022), in many trees.
+
+`advance` walks each tree to a leaf and draws that leaf's planes. A network evaluates them all at
+once, and the next call backs its answers up. A tree whose search ends takes a waiting position.
+
+The root splits its simulations by sequential halving. Below it, the move is the one whose share
+of the visits lags most behind the improved policy.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from connectgen.core.batch import Array
+from connectgen.engine.planes import Planes, fill_planes
+from connectgen.engine.positions import Positions
+from connectgen.games.interface import Game, Position, mark_listed, stone_of
+from connectgen.games.spec import Rules
+from connectgen.jit.decorators import inlined, jitted, kernel
+from connectgen.jit.methods import Pins, pinned
+from connectgen.jit.records import Record
+from connectgen.jit.rng import Stream, uniform
+from connectgen.jit.scalar import as_int, no_unroll, prefetch, select, unaliased, unsigned
+from connectgen.jit.simd.blocks import BLOCK
+from connectgen.players.interface import Verdicts
+
+CONSIDERED = 16  # the most moves that a root tries
+VISITS_BEFORE, VALUE_SCALE = 50.0, 0.1  # c_visit and c_scale, at the defaults of DeepMind's mctx
+LARGEST_VALUE = 1.001  # that a network may give, which allows for its rounding
+IDLE = -1  # in place of a tree's lane
+NONE = -1  # in place of a node or a row
+
+TREE = np.dtype([(name, np.int64) for name in ("lane", "row", "leaf", "sims", "nodes", "edges")])
+NODE = np.dtype(
+    [
+        *[(name, np.int32) for name in ("first", "count", "visits", "parent", "edge")],
+        *[(name, np.float32) for name in ("guess", "value")],  # the network's, and the mean
+        ("has_priors", np.int32),
+    ]
+)
+EDGE = np.dtype(
+    [
+        *[(name, np.float32) for name in ("logit", "prior", "value")],  # for the side that moves
+        *[(name, np.int32) for name in ("visits", "child", "move")],
+    ]
+)
+
+
+class Forest(NamedTuple):
+    trees: Array
+    nodes: Array  # by tree; the root is the first
+    edges: Array  # by tree; a node's lie side by side
+    noise: Array  # by tree and edge of the root
+    sims: int
+    noise_scale: float
+    # Scratch.
+    positions: Array  # of one, since an array is quicker to pass than a record
+    listed: Array
+    boosts: Array  # by edge of one node
+
+    @classmethod
+    def planted(cls, rules: Rules, trees: int, sims: int, noise: float) -> "Forest":
+        moves = rules.cells + 1
+        return cls(
+            np.array([(IDLE, NONE, 0, 0, 0, 0)] * trees, TREE),
+            np.empty((trees, sims + 1), NODE),
+            np.empty((trees, (sims + 1) * moves), EDGE),
+            np.zeros((trees, moves), np.float32),
+            sims,
+            noise,
+            Positions(rules).records,
+            np.empty(moves + 1, np.int16),
+            np.empty(moves, np.float32),
+        )
+
+
+class Work(NamedTuple):
+    """The positions that wait for a tree, and what the finished searches found."""
+
+    waiting: Array  # lanes
+    counts: Array  # by TAKEN, FINISHED and ROWS
+    finished: Array  # lanes
+    verdicts: Verdicts  # with the visits as `scores`
+
+
+TAKEN, FINISHED, ROWS = range(3)
+
+
+@kernel
+def advance(
+    game: Game,
+    pins: Pins,
+    records: Array,
+    streams: Array,
+    forest: Forest,
+    work: Work,
+    logits: Array,
+    values: Array,
+    planes: Planes,
+) -> bool:
+    """Take in the answers to the last batch, if any, and give every tree that can a new leaf.
+
+    Each tree does both at once, while it is in the processor's cache. Returns False, and does
+    nothing, if an answer is NaN or out of range.
+    """
+    unaliased()
+    if not _are_sound(logits, values):
+        return False
+    game, pos = pinned(game, pins), forest.positions[0]
+    for slot in range(len(forest.trees)):
+        tree = forest.trees[slot]
+        _fetch_ahead(game, records, forest, min(slot + 2, len(forest.trees) - 1))
+        if len(values) and tree.row != NONE:
+            _absorb(forest, slot, logits[tree.row * (game.cells + 1) :], values[unsigned(tree.row)])
+        while tree.row == NONE:
+            if tree.lane == IDLE:
+                if work.counts[TAKEN] == len(work.waiting):
+                    break
+                tree.lane = work.waiting[work.counts[TAKEN]]
+                tree.sims = tree.nodes = tree.edges = 0
+                work.counts[TAKEN] += 1
+                if game.cells > BLOCK:  # score it once, and not again in every copy
+                    game.catch_up(records[tree.lane])
+            elif tree.sims == forest.sims:
+                _conclude(game, records[unsigned(tree.lane)], forest, slot, work)
+                continue
+            game.copy(pos, records[unsigned(tree.lane)])
+            if _descend(game, pos, forest, slot, streams[unsigned(tree.lane)]):
+                tree.row = work.counts[ROWS]
+                work.counts[ROWS] += 1
+                count = forest.nodes[slot, unsigned(tree.leaf)].count
+                mark_listed(game, forest.listed, count, planes.legal)
+                fill_planes(game, pos, planes, tree.row)
+    return True
+
+
+@inlined
+def _fetch_ahead(game: Game, records: Array, forest: Forest, slot: int) -> None:
+    """Prefetch a tree's position, root and newest nodes: together the trees outgrow the cache."""
+    tree, nodes, edges = forest.trees[unsigned(slot)], forest.nodes[slot], forest.edges[slot]
+    for nth in range(0, 16, 2):
+        prefetch(nodes, nth)
+        prefetch(edges, nth)
+        prefetch(edges, tree.edges - 7 + nth)
+    prefetch(nodes, tree.leaf)
+    game.fetch(records[unsigned(max(tree.lane, 0))])
+
+
+@jitted
+def _are_sound(logits: Array, values: Array) -> bool:
+    sound = True
+    for at in range(len(logits)):
+        sound &= logits[at] < np.float32(np.inf)
+    for at in range(len(values)):
+        sound &= abs(values[at]) <= np.float32(LARGEST_VALUE)
+    return sound
+
+
+@inlined
+def _absorb(forest: Forest, slot: int, logits: Array, value: float) -> None:
+    tree, nodes, edges = forest.trees[slot], forest.nodes[slot], forest.edges[slot]
+    leaf = nodes[unsigned(tree.leaf)]
+    for at in range(leaf.first, leaf.first + leaf.count):
+        no_unroll()
+        edge = edges[unsigned(at)]
+        edge.logit = max(logits[unsigned(edge.move)], np.float32(-1e9))
+    leaf.guess = leaf.value = min(max(value, np.float32(-1)), np.float32(1))
+    _back_up(nodes, edges, leaf.parent, leaf.edge, leaf.value, leaf.value)
+    tree.row = NONE
+
+
+@inlined
+def _descend(game: Game, pos: Position, forest: Forest, slot: int, stream: Stream) -> bool:
+    """One simulation, or the root's own evaluation. False if it ran into the end of the game."""
+    tree, nodes, edges = forest.trees[slot], forest.nodes[slot], forest.edges[slot]
+    parent, at, node = NONE, NONE, 0 if tree.nodes else NONE
+    while node != NONE:
+        parent = node
+        at = _pick_below(forest, slot, node) if node else _pick_at_root(forest, slot)
+        game.play(pos, edges[unsigned(at)].move)
+        node = as_int(edges[unsigned(at)].child)
+    tree.sims += parent != NONE
+    if pos.end:
+        value = np.float32(pos.result * stone_of(pos.ply & 1))
+        _back_up(nodes, edges, parent, at, value, value)
+        return False
+
+    leaf, count = nodes[tree.nodes], game.legal_moves(pos, forest.listed)
+    leaf.first, leaf.count, leaf.parent, leaf.edge = tree.edges, count, parent, at
+    leaf.visits, leaf.has_priors = 1, False
+    for nth in range(count):
+        no_unroll()
+        edge = edges[unsigned(tree.edges + nth)]
+        edge.move, edge.visits, edge.child = forest.listed[nth], 0, NONE
+    if parent != NONE:
+        edges[unsigned(at)].child = tree.nodes
+    elif forest.noise_scale:
+        for nth in range(count):
+            gumbel = -math.log(-math.log(max(uniform(stream), 1e-300)))
+            forest.noise[slot, nth] = forest.noise_scale * gumbel
+    tree.leaf, tree.nodes, tree.edges = tree.nodes, tree.nodes + 1, tree.edges + count
+    return True
+
+
+@inlined
+def _back_up(nodes: Array, edges: Array, parent: int, at: int, mean: float, value: float) -> None:
+    """`value` is the leaf's, and `mean` that of the node below edge `at`, for their own sides."""
+    while parent != NONE:
+        node, edge, value = nodes[unsigned(parent)], edges[unsigned(at)], -value
+        edge.value, edge.visits = -mean, edge.visits + 1
+        node.visits += 1
+        node.value += (value - node.value) / np.float32(node.visits)
+        parent, at, mean = node.parent, node.edge, node.value
+
+
+@inlined
+def _set_priors(node: Record, edges: Array) -> None:
+    """Turn the logits into priors, on first need. Most leaves are never visited again."""
+    if not node.has_priors:
+        node.has_priors, largest = True, np.float32(-np.inf)
+        for nth in range(len(edges)):
+            no_unroll()
+            largest = max(largest, edges[nth].logit)
+        for nth in range(len(edges)):
+            no_unroll()
+            edges[nth].logit -= largest
+            edges[nth].prior = math.exp(max(edges[nth].logit, np.float32(-60)))
+
+
+@inlined
+def _boost(node: Record, edges: Array, boosts: Array) -> int:
+    """What each move's value adds to its logit. Returns the most visits that a move has.
+
+    A move that was never tried gets a blend of the network's value and those of the tried moves.
+    """
+    _set_priors(node, edges)
+    weight = total = np.float32(0)
+    low, high, most, tried = np.float32(2), np.float32(-2), 0, 0
+    for nth in range(len(edges)):
+        no_unroll()
+        edge = edges[nth]
+        if edge.visits:
+            weight, total = weight + edge.prior, total + edge.prior * edge.value
+            low, high = min(low, edge.value), max(high, edge.value)
+            most, tried = max(most, edge.visits), tried + 1
+    visits = np.float32(node.visits)
+    untried = (node.guess + (visits - 1) * total / max(weight, np.float32(1e-30))) / visits
+    if tried < len(edges):
+        low, high = min(low, untried), max(high, untried)
+    scale = np.float32((VISITS_BEFORE + most) * VALUE_SCALE) / max(high - low, np.float32(1e-8))
+    for nth in range(len(edges)):
+        no_unroll()
+        boosts[nth] = scale * ((edges[nth].value if edges[nth].visits else untried) - high)
+    return most
+
+
+@inlined
+def _pick_at_root(forest: Forest, slot: int) -> int:
+    """The next move of this round of sequential halving.
+
+    If the round has a simulation for each of its moves, any order will do. Otherwise the best go
+    first.
+    """
+    root, sim = forest.nodes[slot, 0], forest.trees[slot].sims
+    edges, waiting, last = forest.edges[slot][: root.count], 0, 0
+    due, turns = _visits_due(min(len(edges), CONSIDERED), forest.sims, sim)
+    for nth in range(len(edges)):
+        no_unroll()
+        is_due = edges[nth].visits == due
+        waiting, last = waiting + is_due, select(is_due, nth, last)
+    if waiting <= turns:
+        return last
+    _boost(root, edges, forest.boosts)
+    return _best_with(forest, slot, edges, due)
+
+
+@inlined
+def _best_with(forest: Forest, slot: int, edges: Array, visits: int) -> int:
+    """The best by noise, logit and value, among the root's moves that have this many visits."""
+    best, chosen = np.float32(-np.inf), 0
+    for nth in range(len(edges)):
+        no_unroll()
+        score = forest.noise[slot, nth] + edges[nth].logit + forest.boosts[nth]
+        if edges[nth].visits == visits and score > best:
+            best, chosen = score, nth
+    return chosen
+
+
+@inlined
+def _visits_due(moves: int, sims: int, sim: int) -> tuple[int, int]:
+    """Sequential halving, at simulation number `sim`.
+
+    Gives the visits that its move has had before, and the turns that are left in its round.
+    """
+    phases, visits, left = 0, 0, sims - sim
+    while 1 << phases < moves:
+        phases += 1
+    while moves > 1:
+        rounds = max(1, as_int(np.uint32(sims) // np.uint32(phases * moves)))
+        if sim < rounds * moves:
+            break
+        sim, visits, moves = sim - rounds * moves, visits + rounds, max(2, moves >> 1)
+    done = as_int(np.uint32(sim) // np.uint32(moves))
+    return visits + done, min((done + 1) * moves - sim, left)
+
+
+@inlined
+def _pick_below(forest: Forest, slot: int, node: int) -> int:
+    own = forest.nodes[slot, unsigned(node)]
+    edges = forest.edges[slot][own.first : own.first + own.count]
+    best, chosen = np.float32(-np.inf), 0
+    if own.visits == 1:  # nothing has been tried, so the policy is still the network's
+        for nth in range(len(edges)):
+            no_unroll()
+            best, chosen = max(edges[nth].logit, best), select(edges[nth].logit > best, nth, chosen)
+        return as_int(own.first + chosen)
+    share, each_visit = _improve(own, edges, forest.boosts), np.float32(1) / np.float32(own.visits)
+    for nth in range(len(edges)):
+        no_unroll()
+        lag = share * forest.boosts[nth] - np.float32(edges[nth].visits) * each_visit
+        best, chosen = max(lag, best), select(lag > best, nth, chosen)
+    return as_int(own.first + chosen)
+
+
+@inlined
+def _improve(node: Record, edges: Array, policy: Array) -> float:
+    """The improved policy, a softmax of the boosted logits, and the factor that makes it shares."""
+    _boost(node, edges, policy)
+    total, boost, factor = np.float32(0), np.float32(0), np.float32(1)
+    for nth in range(len(edges)):
+        no_unroll()
+        if policy[nth] != boost:  # the untried moves all have the same, which saves `exp` calls
+            boost, factor = policy[nth], math.exp(policy[nth])
+        policy[nth] = edges[nth].prior * factor
+        total += policy[nth]
+    return np.float32(1) / total
+
+
+@jitted
+def _root_value(game: Game, pos: Position, root: Record, edges: Array, boosts: Array) -> float:
+    """The value of the best move found, by the improved policy and without the noise.
+
+    The mean of all simulations would count the bad moves that the root tries on purpose.
+    """
+    best, value = np.float32(-np.inf), root.value
+    for nth in range(len(edges) if root.visits > 1 else 0):
+        edge = edges[nth]
+        if edge.visits and edge.child == NONE:  # the move ends the game
+            wins = edge.value > 0
+        else:
+            wins = edge.move < game.cells and game.completes_line(pos, edge.move, pos.ply & 1)
+        if wins:
+            return np.float32(1)
+        if edge.visits and edge.logit + boosts[nth] > best:
+            best, value = edge.logit + boosts[nth], edge.value
+    return value
+
+
+@jitted
+def _conclude(game: Game, pos: Position, forest: Forest, slot: int, work: Work) -> None:
+    tree, root = forest.trees[slot], forest.nodes[slot, 0]
+    edges = forest.edges[slot][: root.count]
+    row, verdicts = work.counts[FINISHED], work.verdicts
+    most = _boost(root, edges, forest.boosts)
+    verdicts.move[row] = edges[_best_with(forest, slot, edges, most)].move
+    verdicts.value[row] = _root_value(game, pos, root, edges, forest.boosts)
+    for move in range(len(forest.boosts)):
+        verdicts.policy[row, move], verdicts.scores[row, move] = 0, np.nan
+    share = _improve(root, edges, forest.boosts)
+    for nth in range(len(edges)):
+        verdicts.policy[row, edges[nth].move] = share * forest.boosts[nth]
+        verdicts.scores[row, edges[nth].move] = edges[nth].visits
+    work.finished[row], tree.lane = tree.lane, IDLE
+    work.counts[FINISHED] += 1

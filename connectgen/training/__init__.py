@@ -1,1 +1,0 @@
-"""Training data and the two built-in learners."""

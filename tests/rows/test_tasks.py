@@ -1,0 +1,172 @@
+"""Rows for language models, the filters and the reward."""
+
+import json
+import re
+from pathlib import Path
+
+import numpy as np
+import pyarrow.parquet as pq
+import pytest
+from helpers import VARIANTS, cli, contents, joined, refusal, slow
+
+import connectgen
+from connectgen.storage.reading.stated import Stated, rules_words
+
+
+def tasks(arguments, kind="text"):
+    cli(f"export g.parquet --as {kind} {arguments} -o t.jsonl --force")
+    return [json.loads(line) for line in Path("t.jsonl").read_text().splitlines()]
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [rules if name in ("connect4", "othello") else slow(rules) for name, rules in VARIANTS.items()],
+    ids=str,
+)
+def test_every_position_reads_back_to_the_board_in_its_prompt(rules):
+    cli(f"generate {' '.join(rules_words(rules))} -p 1 -n 12 --seed 1 -o g.parquet")
+    Path("t.txt").write_text("{board}@{side}@{legal}@{moves}")
+    rows = tasks("--augment --template t.txt")
+    usual = tasks("--augment") if rules.summary() else rows
+    env = connectgen.Env(rules.game, len(rows), **Stated.of(rules).options)
+    env.load([row["position"] for row in rows])
+    names = np.array(connectgen.move_names(rules.game, **Stated.of(rules).options))
+    for row, full, stones, side, legal in zip(
+        rows, usual, env.board, env.side, env.legal, strict=True
+    ):
+        board, mover, moves, line = row["prompt"].split("@")
+        drawn = [each.replace("|", "").split() for each in board.splitlines() if each][
+            -rules.rows :
+        ]
+        marks = [[{"X": 1, "O": -1}.get(m, 0) for m in each[-rules.columns :]] for each in drawn]
+        assert marks == (stones * (1 - 2 * side)).tolist() and mover == "XO"[side]
+        assert sorted(names[legal]) == sorted(row["legal"]) and moves.split() == row["legal"]
+        assert row["completion"] in row["legal"] and line == row["position"]
+        assert board in full["prompt"] and rules.summary() in full["prompt"]
+        lists_moves = bool(rules.summary()) and not rules.takes_boards
+        assert (f"moves are: {moves}\n" in full["prompt"]) == lists_moves
+
+
+@pytest.mark.parametrize("kind", ["text", "chat"])
+def test_every_output_holds_the_same_rows(kind):
+    cli("generate tictactoe -p 1 -n 300 --opening 1 --seed 1 -o g.parquet")
+    arguments = "--label perfect --unique --shuffle"
+    rows = tasks(arguments, kind)
+    cli(f"export g.parquet --as {kind} {arguments} -o t.parquet")
+    cli(f"export g.parquet --as {kind} {arguments} -o t/ -j 2")
+    cli("stats t --card t/README.md")
+    assert rows == pq.read_table("t.parquet").to_pylist()
+    assert rows == pq.read_table("t/part-00000.parquet").to_pylist()
+    assert (
+        " ".join(rows[0]) == "prompt completion position legal best values plies_left game_id ply"
+    )
+    assert re.search(r"`best` .* the right answers \| exact", Path("t/README.md").read_text())
+    if kind == "chat":
+        assert [(m["role"], [*m]) for m in rows[0]["prompt"] + rows[0]["completion"]] == [
+            (role, ["role", "content"]) for role in ("user", "assistant")
+        ]
+    columns = {name: [row[name] for row in rows] for name in rows[0]}
+    assert set(connectgen.reward(columns.pop("completion"), **columns)) == {1}
+    firsts = [
+        row["completion"] in (row["best"][0], [{"role": "assistant", "content": row["best"][0]}])
+        for row in rows
+        if row["best"][2:]
+    ]
+    assert np.mean(firsts) < 0.45  # ties are not broken toward the first cell
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("choice", ["--decisive", "--only-move", "--win-in 5", "--win-in 1"])
+def test_the_right_answers_are_bitbullys(choice):
+    bitbully = pytest.importorskip("bitbully")
+    cli("generate connect4 -p 3 --opening 4 -n 12k --seed 1 -o g.parquet")
+    rows, agent = tasks(f"--label perfect --min-ply 24 --unique {choice}"), bitbully.BitBully()
+    assert len(rows) >= 1000
+    for row in rows[:1000]:
+        columns = [int(move) - 1 for move in row["position"].split()]
+        scores = dict(sorted(agent.score_all_moves(bitbully.Board(columns)).items()))
+        top, fastest = max(scores.values()), choice.startswith("--win-in")
+        best = [
+            str(c + 1)
+            for c, s in scores.items()
+            if (s == top if fastest else np.sign(s) == np.sign(top))
+        ]
+        assert row["best"] == best and row["values"] == np.sign([*scores.values()]).tolist()
+        if fastest:  # a score is 22 less the winner's pieces at the end
+            assert top > 0 and 2 * (22 - top - len(columns) // 2) - 1 == int(choice[-1])
+        else:
+            assert len(best) < len(scores) and (len(best) == 1 or choice == "--decisive")
+
+
+def test_the_filters_keep_just_the_rows_that_they_say_and_add_no_column():
+    ask = {"game": "tictactoe", "games": 400, "player": 1, "seed": 1, "label": "perfect"}
+    every = joined(connectgen.positions(**ask, extra=["scores"]))
+    right = every["scores"] == every["value"][:, None]
+    moves, soonest = every["legal"].sum(1), np.where(right, every["plies_left"], 99).min(1)
+    for choice, kept in (
+        ({"decisive": True}, right.sum(1) < moves),
+        ({"only_move": True}, (right.sum(1) == 1) & (moves > 1)),
+        ({"win_in": 3}, (every["value"] == 1) & (soonest == 3)),
+    ):
+        rows = joined(connectgen.positions(**ask, **choice))
+        assert 0 < kept.sum() < len(kept) and rows.keys() == every.keys() - {"scores", "plies_left"}
+        np.testing.assert_equal(rows, {name: every[name][kept] for name in rows})
+
+
+def test_a_templates_other_text_stays_text():
+    cli("generate tictactoe -n 1 -o g.parquet")
+    text = 'é "{0}" {board.__class__} %s \\boxed{} {{side}}\t\x01\n{bord} {moves}'
+    Path("t.txt").write_text("\ufeff" + text, newline="\r\n")
+    assert tasks("--template t.txt")[0]["prompt"] == text.replace("{side}", "X").replace(
+        "{moves}", ""
+    )
+    assert (
+        "{0} stays as it is" in cli("export g.parquet --as chat --template t.txt -o c.parquet").err
+    )
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ("--as text --decisive", "need a --label"),
+        ("--as text --label 5 --win-in 3", "needs --label perfect"),
+        ("--as chat --template none.txt", "cannot read the template"),
+        ("--as chat --template g.csv", "shows no position"),
+        ("--as chat --with planes", "does not apply"),
+        ("--as tokens", "go to .npz"),
+    ],
+)
+def test_what_cannot_be_made_is_refused(arguments, cause):
+    cli("generate tictactoe -n 1 -o g.csv")
+    before = contents()
+    assert cause in refusal(f"export g.csv {arguments} -o t.jsonl") and contents() == before
+
+
+def test_each_go_prompt_has_its_own_games_komi():
+    Path("g.sgf").write_text("(;SZ[5]KM[0.5];B[aa])(;SZ[5]KM[6.5];B[bb];W[])")
+    cli("convert g.sgf -o g.parquet")
+    komis = [re.search(r"komi of ([\d.]+)", row["prompt"])[1] for row in tasks("")]
+    assert komis == ["0.5", "6.5", "6.5"]
+
+
+@pytest.mark.parametrize(
+    ("completion", "expected"),
+    [
+        (" D3\n", 1),
+        ("c4", 0),
+        ("a1", -1),
+        ("", -1),
+        ("c4 d3", -1),
+        ("The move is d3", 1),
+        ("<answer>c4</answer> or rather <answer> d3 </answer>.", 1),
+        ("<answer>d3</answer> \\boxed{c4}", 0),
+        ("<answer>\\boxed{d3}</answer>", 1),
+        ("<answer>c4, d3</answer>", -1),
+        ("\\boxed{3, 4}", 1),
+        ([{"role": "assistant", "content": "d3"}], 1),
+        pytest.param("<answer>\\boxed{" * 100_000, -1, id="endless marks"),
+    ],
+)
+def test_the_reward(completion, expected):
+    moves = {"legal": [["c4", "d3", "3,4"]], "best": [["d3", "3,4"]], "prompts": ["ignored"]}
+    assert connectgen.reward([completion], **moves) == [expected]
