@@ -30,6 +30,10 @@ SECTIONS = {
     "master": "teachers:against_our_others",
     "engines": "teachers:against_engines",
     "endgames": "teachers:endgames",
+    "networks": "networks:against_mcts_and_skills",
+    "costs": "networks:costs",
+    "calibration": "chances:calibration",
+    "balance": "chances:balance",
 }
 PEERS = {
     "bitbully",
@@ -45,13 +49,15 @@ PEERS = {
 LONG_SECTIONS = {
     "openspiel": "strength:against_openspiel",
     "gnugo": "strength:against_gnu_go",
+    "rivals": "networks:against_rivals",
+    "course": "networks:ten_minutes",
     "scale": "commands:at_scale",
     "tasks": "bringing:tasks_at_scale",
     "cores": "hardware:many_cores",
     "gpu": "hardware:on_a_gpu",
     "pons": "labels:every_pons_set",
     "mctx": "guided:agreement_with_mctx",
-    "alphazero": "quality:alphazero",
+    "taught": "quality:taught_connect4",
 }
 
 

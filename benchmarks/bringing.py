@@ -158,4 +158,4 @@ def tasks_at_scale() -> Iterator[Row]:
     seconds = (made.seconds + run.seconds) * 1e6 / count
     work = "a million distinct, decisive Connect Four tasks from ply 24"
     yield Row(work, [seconds], " s", ours=f"{count:,} tasks")
-    yield Row("the peak memory of that export", [run.megabytes], " MB", 400, 250, lower=True)
+    yield Row("the peak memory of that export", [run.megabytes], " MB", 300, 200, lower=True)

@@ -2,12 +2,9 @@
 
 import json
 import os
-import subprocess
-import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import closing
-from pathlib import Path
 
 import numpy as np
 
@@ -74,40 +71,41 @@ def training_rows() -> Iterator[Row]:
 
 
 def finished_go() -> Iterator[Row]:
-    """GNU Go's own count of skill 5's games on 9x9."""
+    """GNU Go's own count of the games of skill 5 and `master` on 9x9."""
     if not gnu_go():
         yield Row("needs gnugo", [], "")
         return
     works = "games whose winner GNU Go reverses", "games that end with dead stones"
-    for work, share, targets in zip(works, _judged("5"), ((2, 0.5), (10, 2)), strict=True):
-        yield Row(f"Go skill 5: {work}", [share], "%", *targets, lower=True)
+    for player, games, goal in (("5", GO_GAMES, 0.5), ("master", 200, 0)):
+        shares = _judged(player, games)
+        for work, share, targets in zip(works, shares, ((2, goal), (10, 2)), strict=True):
+            yield Row(f"Go `{player}`: {work}", [share], "%", *targets, lower=True)
 
 
-def _judged(player: str) -> tuple[float, float]:
+def _judged(player: str, games: int) -> tuple[float, float]:
     rules, reversed_, with_dead = make_rules("go"), 0, 0
     command = [gnu_go(), "--mode", "gtp", "--chinese-rules"]
     with closing(EngineProcess("GNU Go", command, 60, Stop())) as engine:
-        for game in connectgen.generate("go", GO_GAMES, player=player, seed=GO_SEED).to_pylist():
+        for game in connectgen.generate("go", games, player=player, seed=GO_SEED).to_pylist():
             for line in ("boardsize 9", "clear_board", "komi 7.5"):
                 exchange(engine, line)
             for ply, move in enumerate(game["moves"]):
                 exchange(engine, f"play {'bw'[ply & 1]} {rules.move_name(rules.cell_of(move))}")
             reversed_ += exchange(engine, "final_score").startswith("B") != (game["result"] > 0)
             with_dead += bool(exchange(engine, "final_status_list dead"))
-    return 100 * reversed_ / GO_GAMES, 100 * with_dead / GO_GAMES
+    return 100 * reversed_ / games, 100 * with_dead / games
 
 
-def alphazero() -> Iterator[Row]:
-    """Ten minutes of the example, or the model that CONNECTGEN_BENCHMARK_NET names."""
+def taught_connect4() -> Iterator[Row]:
+    """Ten minutes of `train net`, or the model that CONNECTGEN_BENCHMARK_NET names."""
     with tempfile.TemporaryDirectory() as folder:
         model = os.environ.get("CONNECTGEN_BENCHMARK_NET")
         if not model:
-            example = Path(__file__).parent.parent / "examples/alphazero.py"
-            model = f"{folder}/n.onnx"
-            line = [sys.executable, example, "connect4", "--minutes", "10", "-o", model]
-            subprocess.run(line, check=True, stdout=sys.stderr)
+            command(
+                "train", "net", "connect4", "--seed", 1, "-q", "-o", model := f"{folder}/n.onnx"
+            )
         for name, targets in PONS_TARGETS.items():
-            work = f"`alphazero.py` with 600 simulations: moves that lose value on {name}"
+            work = f"`train net` with 600 simulations: moves that lose value on {name}"
             errors = _value_lost(f"net:path={model},sims=600", name)
             yield Row(work, [errors], "%", *targets, lower=True)
 

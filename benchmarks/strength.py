@@ -8,6 +8,7 @@ import numpy as np
 import pyspiel
 
 from benchmarks.measure import Row, gnu_go
+from benchmarks.networks import GNU_GO
 from benchmarks.search import openspiel_bot
 from connectgen.analysis.standings import Standings
 from connectgen.core.stop import Stop
@@ -21,8 +22,6 @@ from connectgen.players.judge import Judge
 from connectgen.players.spec import parse_player
 from connectgen.selfplay.settings import make_settings
 from connectgen.storage.writing.outputs import Destination
-
-GNU_GO = "--mode gtp --level 10 --chinese-rules --capture-all-dead --positional-superko"
 
 
 def _match(game: str, first: object, second: object, games: int, opening: int = 0) -> Standings:

@@ -23,16 +23,18 @@ EXACT = "perfect:margin=true,nodes=1e10"
 CENTRE = ("d4", "e4", "d5", "e5")
 PEERS = [  # the variable, the engine, its game, the floor and the goal
     ("ZEBRA_DEPTH_2", "Zebra at depth 2, exact from 6 empty cells", "othello", 55, 75),
-    ("ZEBRA_DEPTH_6", "Zebra at depth 6, exact from 12 empty cells", "othello", 40, 60),
+    ("ZEBRA_DEPTH_6", "Zebra at depth 6, exact from 12 empty cells", "othello", 65, 85),
+    ("ZEBRA_DEPTH_12", "Zebra at depth 12, exact from 18 empty cells", "othello", 50, 70),
     ("RAPFI_1000", "Rapfi at 1,000 nodes", "gomoku", 50, 75),
-    ("RAPFI_10000", "Rapfi at 10,000 nodes", "gomoku", 20, 50),
+    ("RAPFI_10000", "Rapfi at 10,000 nodes", "gomoku", 55, 80),
+    ("RAPFI_100000", "Rapfi at 100,000 nodes", "gomoku", 55, 70),
 ]
 RIVALS = [  # each game's other searches, at about a millisecond a move
     ("othello", ("alphabeta:depth=6", "mcts:sims=1000"), 85, 95),
     ("gomoku", ("alphabeta:depth=2", "mcts:sims=1000"), 85, 95),
     ("connect4", ("alphabeta:depth=8", "mcts:sims=3000"), 60, 80),
-    ("nineboard", ("alphabeta:depth=7", "mcts:sims=3000"), 60, 80),
-    ("ultimate", ("alphabeta:depth=6", "mcts:sims=1500"), 60, 80),
+    ("nineboard", ("alphabeta:depth=7", "mcts:sims=3000"), 75, 90),
+    ("ultimate", ("alphabeta:depth=6", "mcts:sims=1500"), 75, 90),
 ]
 
 

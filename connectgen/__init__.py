@@ -8,7 +8,7 @@ from connectgen.core.errors import ConnectgenError, DataError, RunError, UsageEr
 from connectgen.core.version import VERSION as __version__
 
 if TYPE_CHECKING:
-    from connectgen.api.analysis import analyze, draw, move_names, replay
+    from connectgen.api.analysis import analyze, draw, move_names, prompt, replay
     from connectgen.api.games import (
         Net,
         generate,
@@ -18,19 +18,20 @@ if TYPE_CHECKING:
         read_batches,
         write,
     )
-    from connectgen.api.reward import reward
     from connectgen.api.rows import positions, tokens
     from connectgen.api.stepping import Env
+    from connectgen.api.tasks import answer, grade, graded_reward, reward
 
 __all__ = [
     "ConnectgenError", "DataError", "Env", "Net", "RunError", "UsageError", "__version__",
-    "analyze", "draw", "generate", "generate_batches", "match", "move_names", "positions", "read",
-    "read_batches", "replay", "reward", "tokens", "write",
+    "analyze", "answer", "draw", "generate", "generate_batches", "grade", "graded_reward", "match",
+    "move_names", "positions", "prompt", "read", "read_batches", "replay", "reward", "tokens",
+    "write",
 ]  # fmt: skip
 _MODULES = {  # the rest are in `games`
     "Env": "stepping",
-    "reward": "reward",
-    **dict.fromkeys(("analyze", "draw", "move_names", "replay"), "analysis"),
+    **dict.fromkeys(("answer", "grade", "graded_reward", "reward"), "tasks"),
+    **dict.fromkeys(("analyze", "draw", "move_names", "prompt", "replay"), "analysis"),
     **dict.fromkeys(("positions", "tokens"), "rows"),
 }
 

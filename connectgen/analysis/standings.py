@@ -150,6 +150,7 @@ class Standings:
             "ms_per_move": dict(zip(names, self.ms_per_move, strict=True)),
             "seed": self.common.seed,
             "opening": self.common.opening,
+            "balanced": bool(self.common.balancer),
             "forfeits": sum(pair.forfeits for pair in self.pairs),
             **({"sprt": self.sprt.to_json()} if self.sprt else {}),
         }

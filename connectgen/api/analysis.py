@@ -3,12 +3,13 @@
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 import pyarrow as pa
 
-from connectgen.api.arguments import lines_of, naming_arguments, rules_from, stated_from
+from connectgen.api.arguments import PathLike, lines_of, naming_arguments, rules_from, stated_from
 from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError, log, require_extra
 from connectgen.core.numbers import whole_number
@@ -24,6 +25,8 @@ from connectgen.parallel.limits import worker_count
 from connectgen.players.judge import judges
 from connectgen.players.spec import parse_player
 from connectgen.selfplay.settings import OnePlayer, default_player
+from connectgen.storage.formats.text import prompts
+from connectgen.storage.formats.text.spelling import spell
 from connectgen.storage.reading.datasets import open_datasets
 
 
@@ -47,7 +50,7 @@ def analyze(
     position that is too hard for `perfect` gets no move, and the value NaN.
     """
     rules = rules_from(game, options)
-    spec = default_player(rules) if player is None else parse_player(player)
+    spec = default_player(rules) if player is None else parse_player(player).for_rules(rules)
     seed, threads = whole_number("seed", seed), worker_count(workers)
     return judge_lines(rules, spec, lines_of(lines), seed, threads, skip_invalid, skip_unsolved)
 
@@ -177,3 +180,40 @@ def _flattened(rows: Any) -> _Flat:
             "tokens must be rows of whole numbers: a list of lists, or an array with two axes"
         )
     return _Flat(flat.astype(np.int64), np.r_[0, np.cumsum(lengths)], from_table)
+
+
+@naming_arguments
+def prompt(
+    lines: Any,
+    *,
+    game: str,
+    template: PathLike | None = None,
+    question: str = "What is the best move?",
+    **options: Any,
+) -> list[str]:
+    """The prompt that `export` writes, for each line, which is moves or a board.
+
+    `template` is a file's path or its text. `question` goes into the usual one.
+    """
+    rules, texts = rules_from(game, options), lines_of(lines)
+    is_text = isinstance(template, str) and "{" in template
+    words = template if is_text else template and prompts.read_template(Path(template))
+    if "{rules}" in str(words or "{rules}") and not rules.summary():
+        raise UsageError(f"{rules.game} has no summary of its rules: write them into a template")
+    found = list[str]()
+    for start in range(0, len(texts), LINES_AT_ONCE):
+        some = texts[start : start + LINES_AT_ONCE]
+        positions = Positions(rules, len(some))
+        read, records = Lines.of(rules, some, positions), positions.records
+        for row in np.flatnonzero(~read.valid | (records["end"] > 0))[:1]:
+            cause = "the game is over" if read.valid[row] else read.fault(row)
+            raise UsageError(f"line {start + row} (from 0): {cause}")
+        view, plies = positions.view(np.arange(len(some))), records["ply"].astype(np.int64)
+        history = records["moves"].astype(np.int16)  # in which a board's unknown past is padding
+        history[np.arange(history.shape[1]) >= plies[:, None]] = PADDING
+        rows = {"board": view.board, "legal": view.legal, "ply": plies, "history": history}
+        rows |= {name: np.full(len(some), value) for name, value in rules.varying.items()}
+        text = prompts.prompt(rules, str(words or prompts.usual_template(rules, question)), rows)
+        letters, offsets = spell(text, len(some))
+        found += [each.tobytes().decode() for each in np.split(letters, offsets[1:-1])]
+    return found

@@ -31,17 +31,17 @@ _INHERITED: list[Any] = []  # iterators from before a fork: closing them would h
 _RENAMED = {"with": "extra", "as": "kind"}
 _ARGUMENTS = {
     *OPTIONS, *recipe.OPTIONS, "game", "games", "workers", "start", "opening", "openings",
-    "targets", "force", "sprt", "skip_invalid", "extra", "encoding",
+    "balance", "targets", "force", "sprt", "skip_invalid", "extra", "encoding",
 } - {"split_by", "template", "kind"}  # fmt: skip
 
 
-PLAYER_OPTIONS = {"player", "player_x", "player_o", "opening", "openings", "targets"}
+PLAYER_OPTIONS = {"player", "player_x", "player_o", "opening", "openings", "balance", "targets"}
 
 
 def settings_from(game: str, seed: int | None, options: Mapping[str, Any]) -> Settings:
     players = {name: options[name] for name in options.keys() & PLAYER_OPTIONS}
     rules = rules_from(game, {name: options[name] for name in options.keys() - PLAYER_OPTIONS})
-    opening = players.pop("opening", None), players.pop("openings", None)
+    opening = [players.pop(name, None) for name in ("opening", "openings", "balance")]
     return opened(make_settings(rules, seed=seed, **players), *opening)
 
 

@@ -35,7 +35,11 @@ class Episodes:
         self, game: str, count: int, opponent: Any, side: Any, opening: int | None, **options: Any
     ) -> None:
         self.rules, self._given = rules_from(game, options), (game, count, options)
-        opponents = [default_player(self.rules)] if opponent is None else parse_players(opponent)
+        opponents = (
+            [default_player(self.rules)]
+            if opponent is None
+            else parse_players(opponent, self.rules)
+        )
         if not opponents:
             raise UsageError("opponent is a player, or a list of at least one")
         if opening is None:  # the agent may have no randomness, so the opponent needs plenty

@@ -27,7 +27,7 @@ from connectgen.jobs.match import new_standings, play_match
 from connectgen.parallel.limits import worker_count
 from connectgen.players.spec import PlayerSpec, make_spec
 from connectgen.runs.chunks import play_batches, thread_count
-from connectgen.selfplay.settings import DEFAULT_GAMES, OnePlayer, parse_players
+from connectgen.selfplay.settings import DEFAULT_GAMES, OnePlayer
 from connectgen.storage.formats import arrow
 from connectgen.storage.manifest import Manifest
 from connectgen.storage.reading.batches import merged_batches, merged_manifest
@@ -137,10 +137,10 @@ def match(
     **options: Any,
 ) -> dict[str, Any]:
     """Play a round robin, and return what `match --json` prints. It also takes `forfeit=True`."""
-    entrants, forfeit = parse_players(players), bool(options.pop("forfeit", False))
+    forfeit = bool(options.pop("forfeit", False))
     opening_options = {"opening": opening, "openings": openings}
-    common = settings_from(game, seed, {**options, **opening_options, "player": entrants})
-    standings = new_standings(entrants, replace(common, forfeit=forfeit), sprt)
+    common = settings_from(game, seed, {**options, **opening_options, "player": players})
+    standings = new_standings(common.players_x, replace(common, forfeit=forfeit), sprt)
     threads = thread_count(common, worker_count(workers))
     play_match(standings, whole_number("games", games, least=1), Destination(), threads)
     standings.warn_of_repeats()

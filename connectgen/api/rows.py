@@ -63,6 +63,8 @@ def positions(
     decisive: bool = False,
     only_move: bool = False,
     win_in: int | None = None,
+    depth: str | tuple[int | None, int | None] | None = None,
+    max_chance: float | None = None,
     **options: Any,
 ) -> Iterator[Rows]:
     """Yield the columns of `export --as positions` as numpy arrays, `batch_size` rows at a time.

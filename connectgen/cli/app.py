@@ -52,7 +52,9 @@ def program(names: Iterable[str] = NAMES) -> typer.Typer:
     for name in names:
         module = import_module(f"connectgen.cli.commands.{name}")
         if name == "train":
-            app.add_typer(_trainers(module.patterns, module.qtable, module.mlp), name=name)
+            app.add_typer(
+                _trainers(module.net, module.patterns, module.qtable, module.mlp), name=name
+            )
         else:
             app.command(cls=GroupedHelp)(command(getattr(module, name)))
     return app
@@ -61,7 +63,7 @@ def program(names: Iterable[str] = NAMES) -> typer.Typer:
 def _trainers(*functions: Callable[..., None]) -> typer.Typer:
     trainers = typer.Typer(
         rich_markup_mode=None,
-        help="Learn a player from games.\n\n\b\nExample:\n  connectgen train qtable -o ttt.npz",
+        help="Learn a player from games.\n\n\b\nExample:\n  connectgen train net hex -o hex.onnx",
     )
     for function in functions:
         trainers.command(cls=GroupedHelp)(command(function))

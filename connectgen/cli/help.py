@@ -21,9 +21,10 @@ COMMANDS = {
 LONG_LIST = 12
 HEADINGS = {
     "The game": " ".join(["game", *OPTIONS]),
-    "Who plays": "player player_x player_o side opening openings targets",
+    "Who plays": "player player_x player_o side opening openings balance targets",
     "The rows": "",  # export's own
-    "How to learn": "alpha gamma rule mode_x mode_o epsilons stage_rounds rounds hidden epochs",
+    "How to learn": "minutes init recorded self_play alpha gamma rule mode_x mode_o epsilons "
+    "stage_rounds rounds hidden epochs",
     "Output": "output no_output output_format force as_json plot card",
     "Folders and large runs": "resume part_size shard cluster",
 }

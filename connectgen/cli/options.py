@@ -144,6 +144,10 @@ OpeningsFile = Annotated[
     str | None,
     value("FILE", "Openings to take in turn: one a line, or a dataset with --opening N."),
 ]
+Balance = Annotated[
+    bool | None,
+    option(help="Draw openings until they are level. Default: in default ones of strong players."),
+]
 KeepTargets = Annotated[bool, flag("--targets", "Keep each search's policy and value, in Parquet.")]
 Seed = Annotated[int | None, number("Default: a fresh one, which is printed.")]
 Force = Annotated[bool, flag("--force", "Replace an existing output.")]

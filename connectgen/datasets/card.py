@@ -164,7 +164,7 @@ def _generate(rules: Rules, run: Run) -> list[str]:
     if run.openings:
         words += ["--openings", f"FILE-{run.openings[:8]}"]
     else:
-        words += ["--opening", str(run.opening)]
+        words += ["--opening", str(run.opening), *["--balance"] * bool(run.balancer)]
     words += ["--targets"] if run.targets else []
     return [*words, "--seed", str(run.seed), "--start", str(run.start), "-n", str(run.count)]
 

@@ -72,6 +72,9 @@ _TASK_COLUMNS = {
     "position": ("the moves that lead here, in the game's notation", _FACT),
     "legal": ("the names of the legal moves", _FACT),
     "best": ("the names of the right answers", _LABEL),
+    "chance": ("the share of the legal moves that are right", _FACT),
+    "depth": ("the plies that must be seen to be sure of the answer; 0 if all are right", _FACT),
+    "solution": ("best play, from `completion` to the end of the game", _FACT),
     "values": ("the label's score for each legal move", _LABEL),
     "plies_left": ("for each legal move, the plies to the end with best play; 0 in a draw", _LABEL),
 }

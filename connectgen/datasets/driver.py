@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from connectgen.core.errors import RunError, UsageError
+from connectgen.core.errors import RunError, UsageError, reporting
 from connectgen.core.stop import Stop
 from connectgen.core.version import ENGINE_VERSION
 from connectgen.parallel.pool import Job, Pool
@@ -16,6 +16,8 @@ from connectgen.storage.folder import MANIFEST, Folder
 from connectgen.storage.manifest import Manifest
 from connectgen.storage.writing.folder_writer import FolderWriter, PartLoop
 from connectgen.storage.writing.outputs import Destination
+
+SHARD_MARK = ".connectgen-shard-"  # begins the name of an empty file that says a shard is done
 
 
 class FolderDriver:
@@ -28,8 +30,7 @@ class FolderDriver:
         assert to.folder
         self.to, self.path, self.writer = to, to.folder, FolderWriter(to.folder, to.force, to.joins)
         self._wanted = replace(wanted, part_size=to.part_size or wanted.part_size)
-        shard, shards = to.shard or (1, 1)
-        self.share = slice(shard - 1, None, shards)  # of all the parts
+        self.shard, self.shards = to.shard or (1, 1)
         self.writer.check()
         self._agree()
 
@@ -54,7 +55,9 @@ class FolderDriver:
             with self.writer.taking_turns():
                 self._agree()  # again, since another shard may have begun meanwhile
                 is_replacing = self.writer.holds_dataset and not self.to.joins
-                if announces and not is_replacing and self.plan != self.begun:
+                # A finished export stays so, while a folder of games may be given more of them.
+                is_news = self.plan != self.begun and not (self.begun and self.plan.export)
+                if announces and not is_replacing and is_news:
                     self.writer.remove_orphans()
                     self.writer.write_manifest(self.plan)
                 self._in_place = bool(self.begun) or (announces and not is_replacing)
@@ -71,6 +74,12 @@ class FolderDriver:
         with Cluster(job, self.to.cluster) if self.to.cluster else local_pool(job) as pool:
             place = place or (self.path if self._in_place else self.writer.start_next())
             PartLoop(self.writer, pool, done, place, self.plan).run(tasks)
+
+    def is_last_shard(self) -> bool:
+        """Note that this shard is done. If all the others are too, it is for this one to finish."""
+        with self.writer.taking_turns(), reporting(RunError, f"write {self.path}"):
+            (self.path / f"{SHARD_MARK}{self.shard}-of-{self.shards}").touch()
+            return len([*self.path.glob(f"{SHARD_MARK}*-of-{self.shards}")]) == self.shards
 
 
 @dataclass(frozen=True)
@@ -129,6 +138,7 @@ def _terms(manifest: Manifest) -> dict[str, Any]:
         "--player-o": list(run.players_o),
         "--opening": run.opening,
         "--openings": run.openings[:8] or None,
+        "--balance by": run.balancer or None,
         "--targets": run.targets,
         "swapped colours": run.paired,
     }

@@ -6,23 +6,24 @@ A shuffled export keeps its parts in a hidden folder until all are there, and on
 import hashlib
 import json
 import shutil
-from collections import deque
+from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import replace
 from functools import partial
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from connectgen.analysis.distinct import Overlap
 from connectgen.core.batch import Array
-from connectgen.core.errors import DataError, Progress, RunError, reporting
+from connectgen.core.errors import DataError, Progress, RunError, log, reporting
 from connectgen.core.numbers import round_size
 from connectgen.core.rows import Rows, count_rows, in_batches, row_bytes
 from connectgen.core.stop import Stop
-from connectgen.datasets.driver import FolderDriver
+from connectgen.datasets.driver import SHARD_MARK, FolderDriver
 from connectgen.parallel.threads import map_on_threads
 from connectgen.players.judge import Judge
 from connectgen.players.python import code_digest
@@ -61,76 +62,108 @@ def _sources_of_rows(recipe: Recipe, picks: Picks) -> Iterator[Array]:
         yield from batch.targets
 
 
-class RowParts:
-    def __init__(self, rows: RowStream, datasets: Sequence[Dataset], to: Destination) -> None:
-        by_time = max(PART_SECONDS / rows.game_seconds, LEAST_PART_PLIES / rows.rows_a_game)
-        size = round_size(min(PART_BYTES / rows.game_bytes, by_time))
-        code = code_digest(filter(None, [rows.recipe.label]))
-        wanted = replace(export_manifest(datasets, rows.recipe), part_size=size, code=code)
-        self.rows, self.recipe, self.driver = rows, rows.recipe, FolderDriver(to, wanted)
-        self.names = SPLIT_NAMES[len(self.recipe.shares)]
+def write_folder(
+    rows: RowStream, datasets: Sequence[Dataset], to: Destination, progress: Progress
+) -> dict[str, int]:
+    """Returns the number of rows, by the pattern of their files."""
+    by_time = max(PART_SECONDS / rows.game_seconds, LEAST_PART_PLIES / rows.rows_a_game)
+    size = round_size(min(PART_BYTES / rows.game_bytes, by_time))
+    code = code_digest(filter(None, [rows.recipe.label]))
+    driver = FolderDriver(
+        to, replace(export_manifest(datasets, rows.recipe), part_size=size, code=code)
+    )
+    with driver.claimed(announces=bool(to.shard)):
+        rows.survey(datasets, progress)
+        job = RowParts(rows.for_other_machines() if to.cluster else rows, driver.plan)
+        counts, files = _fill(driver, rows, job, datasets, progress)
+        if to.shard and driver.is_last_shard():  # a second pass finds every part there
+            driver.shard = driver.shards = 1
+            rows.games, rows.left_out, rows.overlap = 0, Counter(), Overlap()
+            counts, files = _fill(driver, rows, job, datasets, progress)
+        if driver.shards == 1:
+            rows.require_some(list(counts.values()))
+            export = {**(driver.plan.export or {}), "rows": counts}
+            _finish(driver, job, replace(driver.plan, count=rows.games, export=export), files)
+        else:
+            log.info("The shard that ends last finishes the folder, as does a run with --resume.")
+    return {str(driver.path / f"{name}-*.parquet"): count for name, count in counts.items()}
 
-    @property
-    def plan(self) -> Manifest:
-        return self.driver.plan
 
-    def write(self, datasets: Sequence[Dataset], progress: Progress) -> dict[str, int]:
-        """Returns the number of rows, by the pattern of their files."""
-        counts, files = dict.fromkeys(self.names, 0), list[tuple[int, Path]]()
-        driver, writer, total = self.driver, self.driver.writer, total_games(datasets, roughly=True)
+def _fill(
+    driver: FolderDriver,
+    rows: RowStream,
+    job: "RowParts",
+    datasets: Sequence[Dataset],
+    progress: Progress,
+) -> tuple[dict[str, int], list[tuple[int, Path]]]:
+    """Returns the number of rows in each share of the split, and each file with its share."""
+    counts, files = dict.fromkeys(job.names, 0), list[tuple[int, Path]]()
+    total = (total_games(datasets, roughly=True) or 0) // driver.shards or None
 
-        def count(result: tuple[list[tuple[Path, int]], list[Made]]) -> None:
-            for share, (file, rows) in enumerate(result[0]):
-                counts[self.names[share]] += rows
-                if rows:
-                    files.append((share, file))
-            for each in result[1]:
-                self.rows.count(each)
-            progress(self.rows.games, total)
+    def count(result: tuple[list[tuple[Path, int]], list[Made]]) -> None:
+        for share, (file, written) in enumerate(result[0]):
+            counts[job.names[share]] += written
+            files.extend([(share, file)] * bool(written))
+        for each in result[1]:
+            rows.count(each)
+        progress(rows.games, total)
 
-        with driver.claimed(announces=False):
-            self.rows.survey(datasets, progress)
-            progress(0, total)
-            if unshuffled := driver.path / UNSHUFFLED if self.recipe.shuffle else None:
-                with reporting(RunError, f"write {driver.path}"):
-                    unshuffled.mkdir(exist_ok=True)
-            parts = self._parts(merged_batches(datasets, self.rows.workers))
-            driver.fill(self._job, parts, partial(self.rows.pool, games=total), count, unshuffled)
-            self.rows.require_some(list(counts.values()))
-            export = {**(self.plan.export or {}), "rows": counts}
-            finished = replace(self.plan, count=self.rows.games, export=export)
-            if unshuffled:
-                self._write_shuffled(files, writer.start_next())
-                writer.switch(finished)
-            else:
-                writer.keep_only({file.name for _, file in files})
-                writer.write_manifest(finished)
-            shutil.rmtree(driver.path / UNSHUFFLED, ignore_errors=True)
-        return {str(driver.path / f"{name}-*.parquet"): count for name, count in counts.items()}
+    progress(0, total)
+    if unshuffled := driver.path / UNSHUFFLED if rows.recipe.shuffle else None:
+        with reporting(RunError, f"write {driver.path}"):
+            unshuffled.mkdir(exist_ok=True)
+    sections = rows.sections(_within_parts(merged_batches(datasets, rows.workers), job.part_size))
+    parts = _parts(rows.tasks(sections, picked=bool(driver.to.cluster)), job.part_size)
+    own = islice(parts, driver.shard - 1, None, driver.shards)
+    driver.fill(job, own, partial(rows.pool, games=total), count, unshuffled)
+    return counts, files
 
-    def _parts(self, batches: Iterable[FileBatch]) -> Iterator[_PartTask]:
-        size = self.plan.part_size or 1
 
-        def within_parts() -> Iterator[FileBatch]:
-            done = 0
-            for stored in batches:
-                head = min(-done % size, len(stored.batch))
-                if head:
-                    yield stored.section(0, head)
-                yield from stored.section(head, len(stored.batch)).sections(size)
-                done += len(stored.batch)
+def _finish(
+    driver: FolderDriver, job: "RowParts", finished: Manifest, files: list[tuple[int, Path]]
+) -> None:
+    writer = driver.writer
+    if job.recipe.shuffle:
+        job.write_shuffled(files, writer.start_next())
+        writer.switch(finished)
+    else:
+        writer.keep_only({file.name for _, file in files})
+        writer.write_manifest(finished)
+    shutil.rmtree(driver.path / UNSHUFFLED, ignore_errors=True)
+    for mark in driver.path.glob(f"{SHARD_MARK}*"):
+        mark.unlink(missing_ok=True)
 
-        tasks, number, games = list[tuple[int, Task]](), 0, 0
-        for task in self.rows.tasks(self.rows.sections(within_parts())):
-            tasks.append(task)
-            if (games := games + task[0]) == size:
-                yield _PartTask(number, tasks)
-                tasks, number, games = [], number + 1, 0
-        if tasks:
+
+def _within_parts(batches: Iterable[FileBatch], size: int) -> Iterator[FileBatch]:
+    """The same games, cut wherever a part ends."""
+    done = 0
+    for stored in batches:
+        if head := min(-done % size, len(stored.batch)):
+            yield stored.section(0, head)
+        yield from stored.section(head, len(stored.batch)).sections(size)
+        done += len(stored.batch)
+
+
+def _parts(every: Iterable[tuple[int, Task]], size: int) -> Iterator[_PartTask]:
+    tasks, number, games = list[tuple[int, Task]](), 0, 0
+    for task in every:
+        tasks.append(task)
+        if (games := games + task[0]) == size:
             yield _PartTask(number, tasks)
+            tasks, number, games = [], number + 1, 0
+    if tasks:
+        yield _PartTask(number, tasks)
+
+
+class RowParts:
+    """The job that writes parts."""
+
+    def __init__(self, rows: RowStream, plan: Manifest) -> None:
+        self.rows, self.plan, self.recipe = rows, plan, rows.recipe
+        self.names, self.part_size = SPLIT_NAMES[len(rows.recipe.shares)], plan.part_size or 1
 
     @contextmanager
-    def _job(self, stop: Stop) -> Iterator[Callable[[Any], Any]]:
+    def __call__(self, stop: Stop) -> Iterator[Callable[[Any], Any]]:
         def work(part: _PartTask, place: Path) -> tuple[list[tuple[Path, int]], list[Made]]:
             picked = [self.rows.picks(task) for _, task in part.tasks]
             written = [
@@ -149,6 +182,7 @@ class RowParts:
     ) -> tuple[Path, int]:
         """A file is kept if its digest shows that it was made from these very plies and options."""
         digest = hashlib.sha256(json.dumps([self.recipe.to_json(), str(self.plan.rules)]).encode())
+        digest.update(self.rows.form.tasks.template.encode() if self.rows.form.tasks else b"")
         for picks in picked:
             for column in _sources_of_rows(self.recipe, picks):
                 digest.update(np.ascontiguousarray(column).data)
@@ -192,7 +226,7 @@ class RowParts:
                 staged.commit()
         return count
 
-    def _write_shuffled(self, files: list[tuple[int, Path]], place: Path) -> None:
+    def write_shuffled(self, files: list[tuple[int, Path]], place: Path) -> None:
         kind = to_records(self.rows.like).dtype
         size = max(2 * GROUP_BYTES // self.rows.row_bytes, 1)
 

@@ -47,3 +47,9 @@ def vocabulary(rules: Rules, name: str) -> Array:
         known = ", ".join(rules.vocabularies) or "none"
         raise UsageError(f"--vocab {name} does not apply to {rules}, which has {known}")
     return np.array(cells)
+
+
+@lru_cache(maxsize=16)
+def transposed_cells(rows: int, columns: int) -> Array:
+    """For each cell of the transposed board, and for the pass, the cell that it stands for."""
+    return np.append(np.arange(rows * columns).reshape(rows, columns).T, rows * columns)

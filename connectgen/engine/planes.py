@@ -16,8 +16,9 @@ PLANE_NAMES = ("own", "opponent", "legal", "x to move", "last move", "passed")
 OWN, OPPONENT, LEGAL, X_TO_MOVE, LAST_MOVE, PASSED, FIRST_OWN = range(7)
 
 
-def plane_shape(rules: Rules) -> tuple[int, int, int]:
-    return len(PLANE_NAMES) + len(rules.own_planes), rules.rows, rules.columns
+def plane_shape(rules: Rules, hints: bool = False) -> tuple[int, int, int]:
+    names = PLANE_NAMES + rules.own_planes + rules.teaching.hints * hints
+    return len(names), rules.rows, rules.columns
 
 
 class Planes(NamedTuple):
@@ -33,14 +34,14 @@ class Planes(NamedTuple):
     scratch: Array
 
     @classmethod
-    def blank(cls, rules: Rules, rows: int, kind: type = np.uint8) -> "Planes":
-        count, size = plane_shape(rules)[0], padded(rules.cells + 1)
+    def blank(cls, rules: Rules, rows: int, kind: type = np.uint8, hints: bool = False) -> "Planes":
+        count, size = plane_shape(rules, hints)[0], padded(rules.cells + 1)
         words = np.empty((1 + count - FIRST_OWN, size // BLOCK), np.int64)
         flat: Array = np.empty(rows * count * rules.cells + BLOCK, kind)
         return cls(flat, words[0], words[1:], np.empty(size, np.int16))
 
     def shaped(self, rules: Rules) -> Array:
-        return self.flat[:-BLOCK].reshape(-1, *plane_shape(rules))
+        return self.flat[:-BLOCK].reshape(-1, FIRST_OWN + len(self.own), rules.rows, rules.columns)
 
 
 @inlined

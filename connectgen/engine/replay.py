@@ -68,9 +68,11 @@ def view_plies(rules: Rules, batch: Batch, games: Array, plies: Array, lines: bo
     return view
 
 
-def planes_at_plies(rules: Rules, batch: Batch, games: Array, plies: Array) -> Array:
+def planes_at_plies(
+    rules: Rules, batch: Batch, games: Array, plies: Array, hints: bool = False
+) -> Array:
     """Like `view_plies`, for the planes. Set-up stones and their passes are never a last move."""
-    scratch, planes = Positions(rules), Planes.blank(rules, len(games))
+    scratch, planes = Positions(rules), Planes.blank(rules, len(games), hints=hints)
     _visit_planes(scratch.game, scratch.records[0], _recording(rules, batch), games, plies, planes)
     shaped = planes.shaped(rules)
     shaped[plies <= batch.setup_plies[games], LAST_MOVE : PASSED + 1] = 0

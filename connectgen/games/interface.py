@@ -202,7 +202,10 @@ class Game:
 
     @inlined
     def mark_planes(self, pos: Position, scratch: Array, planes: Array, /) -> None:
-        """Set the bits of the spec's `own_planes`: a row of zeroed words for each."""
+        """Set the bits of the spec's `own_planes`: a row of zeroed words for each.
+
+        For a network from `train net`, rows for the `hints` of its `teaching` follow.
+        """
 
     @inlined
     def mark_owners(self, pos: Position, owners: Array) -> None:

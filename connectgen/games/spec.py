@@ -65,6 +65,18 @@ class Look(NamedTuple):
     dots: tuple[int, ...] = ()  # cells that are marked as landmarks
 
 
+class Teaching(NamedTuple):
+    """What helps a network to learn a game, and to play it. A game needs none of this."""
+
+    hints: tuple[str, ...] = ()  # planes after `own_planes`, which only these networks are shown
+    transposed: bool = False  # O plays on the transposed board just as X does on the board
+    bonus: float = 0.0  # the points that O gets on top of its cells, in a game that is counted
+    first_pass: int = 0  # before this ply, a pass is tried only if nothing else is sensible
+    haste: float = 0.0  # the value that a pass gains, so that a finished game is not dragged out
+    nodes: int = 32  # `master`'s default, with a network
+    shipped: str = ""  # the name of the network that plain `master` plays, if there is one
+
+
 WOOD, BLACK_AND_WHITE = "#e9c989", ("#1b1b1b", "#ffffff")
 
 
@@ -113,6 +125,19 @@ class Rules:
     def expertise(self) -> "Expertise | None":
         """What `master` needs in order to play by these rules, if it can."""
         return None
+
+    @property
+    def teaching(self) -> Teaching:
+        return Teaching()
+
+    def practice(self, progress: float) -> Sequence["Rules"]:
+        """The rules that `train net` plays by in turn, when it has used this share of its time."""
+        return [self]
+
+    def shares_networks(self, other: "Rules") -> bool:
+        """Whether a network that learned the other rules can play by these."""
+        same_board = {"columns": self.columns, "rows": self.rows}
+        return other.to_json() | same_board | self.varying == self.to_json()
 
     def lead_solver(self) -> "Expertise | None":
         """An expertise whose `solve` finds the final lead, for `perfect:margin=true`."""

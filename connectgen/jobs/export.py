@@ -9,7 +9,7 @@ from typing import Any
 
 from connectgen.core.errors import Progress, RunError, UsageError, log, reporting, silent
 from connectgen.core.rows import Rows, count_rows, row_bytes
-from connectgen.datasets.row_parts import RowParts
+from connectgen.datasets.row_parts import write_folder
 from connectgen.parallel.limits import memory_limit
 from connectgen.parallel.threads import map_on_threads
 from connectgen.rows.recipe import SPLIT_NAMES, Recipe
@@ -62,7 +62,7 @@ def export(
     rows = RowStream(recipe, rules, columns, workers)
     if to.folder:
         require_apart(to.folder, [dataset.name for dataset in datasets])
-        written = RowParts(rows, datasets, to).write(datasets, progress)
+        written = write_folder(rows, datasets, to, progress)
     else:
         written = _to_files(rows, datasets, output, to.force, progress)
     rows.report()

@@ -53,6 +53,7 @@ class Generated:
             "rules": self.settings.rules.to_json(),
             "seed": self.settings.seed,
             "opening": self.settings.opening,
+            "balanced": bool(self.settings.balancer),
             "seconds": self.seconds,
             "ms_per_game": self.ms_per_game,
             "games_per_second": self.played / self.seconds,
@@ -64,7 +65,8 @@ class Generated:
 
 def plan(
     rules: Rules, destination: Destination, games: str | None, start: str | None,
-    opening: int | None, openings: str | None, seed: int | None, **players: Any,
+    opening: int | None, openings: str | None, balance: bool | None, seed: int | None,
+    **players: Any,
 ) -> tuple[Settings, range]:  # fmt: skip
     """What is not given comes from the folder that is continued, or else from the defaults."""
     if destination.shard and seed is None:
@@ -74,7 +76,8 @@ def plan(
         seed = begun.runs[0].seed if seed is None else seed
         count, first = games or begun.count, start or begun.runs[0].start
         opening = begun.runs[0].opening if opening is None and openings is None else opening
-    settings = opened(make_settings(rules, seed=seed, **players), opening, openings)
+        balance = bool(begun.runs[0].balancer) if balance is None else balance
+    settings = opened(make_settings(rules, seed=seed, **players), opening, openings, balance)
     return settings, game_range(count, first)
 
 
@@ -127,7 +130,7 @@ def _to_folder(
         folder = Folder(driver.path.absolute(), driver.plan)
         if len(folder.parts) + 2 >= HUB_FILES and not driver.begun:
             log.info("%s", hub_advice(len(games), len(folder.parts)))
-        parts = folder.parts[driver.share]
+        parts = folder.parts[driver.shard - 1 :: driver.shards]
         total = len(parts) * folder.part_size
         total -= (-len(games) % folder.part_size) * (folder.parts[-1] in parts)
         progress(0, total)
@@ -156,6 +159,7 @@ def default_name(settings: Settings, games: range, suffix: str) -> str:
         "-".join(map(str, filter(None, settings.rules.file_words()))),
         f"x{x}_o{o}",
         f"opening{settings.opening}" if settings.opening else "",
+        "balanced" if settings.balancer else "",
         str(len(games)),
         f"from{games.start}" if games.start else "",
         f"seed{settings.seed}",

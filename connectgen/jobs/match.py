@@ -25,6 +25,7 @@ def new_standings(
     if elos is not None and (len(players), len(elos)) != (2, 2):
         raise UsageError("--sprt takes two Elo differences, such as 0,10, and exactly two players")
     pairs = [Pair(*places) for places in combinations(range(len(players)), 2)]
+    players = [each.for_rules(common.rules) for each in players]
     return Standings(players, common, pairs, None if elos is None else Sprt(*elos))
 
 

@@ -24,7 +24,8 @@ class Series:
     def __init__(
         self, rules: Rules, entrants: tuple[PlayerSpec, PlayerSpec], seed: int, record: str | None
     ) -> None:
-        self.rules, self.entrants, self.seed, self.record = rules, entrants, seed, record
+        self.rules, self.seed, self.record = rules, seed, record
+        self.entrants = [each.for_rules(rules) for each in entrants]
         self.score = [0, 0, 0]  # X's wins, O's wins and draws
 
     def __enter__(self) -> Self:

@@ -30,7 +30,8 @@ class Cluster(Pool):
 
     def submit(self, task: Any) -> Callable[[], Any]:
         with self._reporting():
-            return partial(self._wait, self.client.submit(_run, self.job, task, pure=False))
+            work = partial(_run, self.job, task)  # or Dask would take the task's tuples apart
+            return partial(self._wait, self.client.submit(work, pure=False))
 
     def _wait(self, future: Any) -> Any:
         """Polls an event, because each time-out of `future.result` would restart the download."""

@@ -1,27 +1,55 @@
 """The seam between the search and a network: planes in, logits and values out."""
 
 import os
+import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.core.errors import DataError, RunError, UsageError, require_extra
-from connectgen.engine.planes import plane_shape
+from connectgen.core.version import KEY
+from connectgen.engine.cells import transposed_cells
+from connectgen.engine.planes import X_TO_MOVE, plane_shape
 from connectgen.games.spec import Rules
-from connectgen.players.model_file import read_model
+from connectgen.players.model_file import Header, read_model, reading_model
 from connectgen.players.python import Blaming, users_function
 from connectgen.players.spec import PlayerSpec
 
+NET, CHECKSUM = "net", "connectgen crc32"  # the kind of model, and the last key of its metadata
 _INPUT_TYPES = {"tensor(float)": "f4", "tensor(float16)": "f2", "tensor(double)": "f8"}
 
 
 class Evaluator:
     def __init__(self, spec: PlayerSpec, rules: Rules) -> None:
         self.name, self.moves = spec["fn"] or spec["path"], rules.cells + 1
-        self.function = users_function(spec) if spec["fn"] else _onnx_model(spec, rules)
+        self.rules, self.header = rules, cast(Header | None, None)  # only `train net` writes one
+        if spec["fn"]:
+            self.function = users_function(spec)
+            return
+        self.session = open_session(Path(spec["path"]), spec.digest, spec["device"])
+        self.header = header_of(self.session, self.name, rules)
+        self.function = (
+            self._ask_ours if self.header else _users_model(self.session, self.name, rules)
+        )
+
+    def _ask_ours(self, planes: Array) -> Any:
+        if not self.rules.teaching.transposed:
+            return self._run(planes)
+        logits, values = np.empty((len(planes), self.moves), "f4"), np.empty(len(planes), "f4")
+        is_x = planes[:, X_TO_MOVE, 0, 0] > 0
+        if len(rows := np.flatnonzero(is_x)):
+            logits[rows], values[rows] = self._run(planes[rows])
+        if len(rows := np.flatnonzero(~is_x)):
+            cells = transposed_cells(*planes.shape[2:])
+            logits[rows[:, None], cells], values[rows] = self._run(planes[rows].swapaxes(2, 3))
+        return logits, values
+
+    def _run(self, planes: Array) -> Any:
+        bonus = np.array([self.rules.teaching.bonus], np.float32)
+        return self.session.run(None, {"planes": planes, "bonus": bonus})
 
     def __call__(self, planes: Array) -> tuple[Array, Array]:
         """Both answers come flat. The search checks their numbers, which is quicker there."""
@@ -55,12 +83,12 @@ def _as_array(tensor: Any) -> Array:
     return np.ascontiguousarray(plain, np.float32)
 
 
-def _onnx_model(spec: PlayerSpec, rules: Rules) -> Callable[[Array], Any]:
+def open_session(path: Path, digest: str = "", device: str = "cpu") -> Any:
     """Loaded from its bytes, so it can name no other file, and no operator but the runtime's."""
-    require_extra("onnxruntime", "onnx", "net:path")
+    require_extra("onnxruntime", "onnx", "a network")
     import onnxruntime
 
-    path, provider = spec["path"], f"{spec['device'].upper()}ExecutionProvider"
+    provider = f"{device.upper()}ExecutionProvider"
     if provider not in onnxruntime.get_available_providers():
         raise UsageError("device=cuda needs a GPU, and onnxruntime-gpu in place of onnxruntime")
     options = onnxruntime.SessionOptions()
@@ -69,7 +97,7 @@ def _onnx_model(spec: PlayerSpec, rules: Rules) -> Callable[[Array], Any]:
     options.add_session_config_entry(
         "session.model_external_initializers_file_folder_path", os.devnull
     )
-    content = read_model(Path(path), spec.digest)
+    content = read_model(path, digest)
     try:
         session = onnxruntime.InferenceSession(content, options, [provider], enable_fallback=0)
     except Exception as error:
@@ -79,14 +107,42 @@ def _onnx_model(spec: PlayerSpec, rules: Rules) -> Callable[[Array], Any]:
                 f"{path} keeps its weights in another file, and they must be in the one file: "
                 "export it with torch.onnx.export(..., external_data=False)"
             ) from None
-        raise DataError(
-            f"{path} is not an ONNX model that loads on {spec['device']}: {cause}"
-        ) from None
+        raise DataError(f"{path} is not an ONNX model that loads on {device}: {cause}") from None
     if provider not in session.get_providers():
         raise RunError(
             f"ONNX Runtime could not start CUDA, and would run {path} on the CPU: check that its "
             "CUDA and cuDNN libraries are installed, or use device=cpu"
         )
+    signed, _, checksum = content.rpartition(CHECKSUM.encode())
+    if KEY in session.get_modelmeta().custom_metadata_map and checksum[2:] != checksum_of(signed):
+        raise DataError(f"{path} is damaged, or was changed after train net: it fails its checksum")
+    return session
+
+
+def checksum_of(content: bytes) -> bytes:
+    """A file from `train net` ends with this, since ONNX would not notice a changed weight."""
+    return b"%08x" % zlib.crc32(content)
+
+
+def header_of(session: Any, name: str, rules: Rules) -> Header | None:
+    """That of a network from `train net`, which must suit these rules. Any other has none."""
+    if (text := session.get_modelmeta().custom_metadata_map.get(KEY)) is None:
+        return None
+    with reading_model(name):
+        header = Header.parse(text, name)
+    header.require(name, NET, rules, rules.shares_networks)
+    inputs, planes = (
+        {each.name: each.shape[1:2] for each in session.get_inputs()},
+        plane_shape(rules, True)[0],
+    )
+    if inputs != {"planes": [planes], "bonus": []} or len(session.get_outputs()) != 2:
+        raise DataError(
+            f"{name} does not take the {planes} planes that {rules.game} has: train it again"
+        )
+    return header
+
+
+def _users_model(session: Any, path: str, rules: Rules) -> Callable[[Array], Any]:
     inputs, outputs = session.get_inputs(), session.get_outputs()
     if (len(inputs), len(outputs)) != (1, 2):
         raise UsageError(f"{path} must have one input, the planes, and two outputs: logits, value")

@@ -13,6 +13,7 @@ from connectgen.engine.positions import Positions
 from connectgen.games.interface import build_game
 from connectgen.games.spec import Rules
 from connectgen.jit.rng import STREAM
+from connectgen.players.model_file import Header
 from connectgen.players.spec import PlayerSpec
 
 # How much a player is asked for, in rising order of cost. TARGETS adds the value and the policy,
@@ -42,6 +43,17 @@ class Verdicts(NamedTuple):
             np.zeros(by_cell, np.float32),
             np.zeros((rows if detail == SCORES else 0, rules.cells + 1), np.int16),
         )
+
+    def calibrated(
+        self, header: Header, positions: Positions, lanes: Array, detail: int
+    ) -> "Verdicts":
+        """Make `master`'s values and scores expected results, by its file's calibration."""
+        if header.calibration and detail != MOVE:
+            plies, cells = positions.records["ply"][lanes].astype(np.int64), positions.rules.cells
+            self.value[:] = header.calibration.applied(self.value, plies, cells)
+            if detail == SCORES:
+                self.scores[:] = header.calibration.applied(self.scores, plies[:, None], cells)
+        return self
 
     def put(self, rows: Array, others: "Verdicts") -> None:
         """Copy the others into these rows, in the columns that both have."""

@@ -7,13 +7,14 @@ from typing import Any
 import numpy as np
 
 from connectgen.core.batch import Array, Batch
+from connectgen.core.rows import PADDING
 from connectgen.core.stop import Stop
 from connectgen.engine.positions import RESIGN, Positions
 from connectgen.engine.replay import restore_plies
 from connectgen.games.spec import Rules
 from connectgen.jit import rng
 from connectgen.parallel.threads import Threads
-from connectgen.players.interface import PositionError, Verdicts
+from connectgen.players.interface import MOVE, PositionError, Verdicts
 from connectgen.players.registry import make_player, require_memory
 from connectgen.players.spec import PlayerSpec
 
@@ -49,18 +50,47 @@ class Judge:
         if self.skips_unsolved and len(games):
             self.player.skip_unsolved()
         found = Verdicts.blank(self.rules, len(games), detail)
-        for rows in self._in_groups(batch, games):
-            positions = Positions(self.player.rules, len(rows))
-            restore_plies(positions, batch, games[rows], plies[rows])
-            numbers = batch.game_id[games[rows]] << _PLY_BITS | plies[rows]
+        for rows, positions, numbers in self._restored(batch, games, plies):
             try:
                 found.put(rows, self._verdicts(positions, numbers, detail, True))
             except PositionError as error:
                 raise error.in_game(batch.game_id[games[rows[error.lane]]]) from None
         return found
 
-    def _in_groups(self, batch: Batch, games: Array) -> Iterator[Array]:
-        """The rows, a few at a time, with the player set to the options of their games."""
+    def solutions(self, batch: Batch, games: Array, plies: Array, moves: Array) -> Array:
+        """For an exact player: each of these moves, and best play from there to the end, padded.
+
+        A row is all padding if its move is negative, or if its line was too hard to solve.
+        """
+        lines, asked = (
+            np.full((len(games), self.rules.max_plies), PADDING, np.int16),
+            np.flatnonzero(moves >= 0),
+        )
+        player = getattr(self.player, "steady", self.player)  # without any `epsilon`
+        for some, positions, numbers in self._restored(batch, games[asked], plies[asked]):
+            rows, live, streams = (
+                asked[some],
+                np.arange(len(some)),
+                rng.streams_for(self.seed, rng.JUDGING, numbers),
+            )
+            chosen, step = moves[rows].astype(np.int64), 0
+            while len(live):
+                positions.play(live, chosen)
+                lines[rows[live], step], step = chosen, step + 1
+                live = live[positions.records["end"][live] == 0]
+                found = player.think(positions, live, streams, MOVE)
+                unsolved = np.isnan(found.value)
+                lines[rows[live[unsolved]]] = PADDING
+                live, chosen = live[~unsolved], found.move[~unsolved]
+        return lines
+
+    def _restored(
+        self, batch: Batch, games: Array, plies: Array
+    ) -> Iterator[tuple[Array, Positions, Array]]:
+        """Some rows at a time, with their positions and the numbers of their random streams.
+
+        The player is set to the options of their games.
+        """
         kinds = np.zeros(len(games), np.int64)
         if batch.options:
             own = [
@@ -71,7 +101,10 @@ class Judge:
             rows = np.flatnonzero(kinds == kind)
             if batch.options:
                 self.player.set_rules(self.rules.for_game(batch, games[rows[0]]))
-            yield from np.split(rows, range(MOST_POSITIONS, len(rows), MOST_POSITIONS))
+            for some in np.split(rows, range(MOST_POSITIONS, len(rows), MOST_POSITIONS)):
+                positions = Positions(self.player.rules, len(some))
+                restore_plies(positions, batch, games[some], plies[some])
+                yield some, positions, batch.game_id[games[some]] << _PLY_BITS | plies[some]
 
     def _verdicts(
         self, positions: Positions, numbers: Array, detail: int, asked: Array | bool

@@ -1,13 +1,15 @@
-"""Model files: `.npz` archives of arrays, with a JSON header. Nothing is unpickled."""
+"""Model files: a JSON header, and arrays in an `.npz` archive. Nothing is unpickled."""
 
 import hashlib
 import io
 import json
 import zipfile
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -18,15 +20,72 @@ from connectgen.games.registry import UnknownGame, rules_from_json
 from connectgen.games.spec import Rules
 
 MAX_BYTES = 512 << 20  # unpacked
+SUREST = 0.999  # of the values that are not proven
+
+
+class Calibration(NamedTuple):
+    """Turns a search's values into expected results: a logistic curve for each stage of a game.
+
+    Between the stages, which are plies for each cell of the board, the curves are interpolated.
+    """
+
+    stages: tuple[float, ...] = (0.0,)
+    slopes: tuple[float, ...] = (1.0,)  # all positive, so that the order of moves stays
+    leads: tuple[float, ...] = (0.0,)  # for X
+
+    def applied(self, values: Array, plies: Array, cells: int) -> Array:
+        """Proofs, which are 1 or -1, and NaN stay as they are."""
+        slope, lead = (np.interp(plies / cells, self.stages, each) for each in self[1:])
+        odds = slope * np.arctanh(values.clip(-SUREST, SUREST)) + lead * (1 - 2 * (plies & 1))
+        return np.where(abs(values) < 1, np.tanh(odds).clip(-SUREST, SUREST), values)
+
+
+class Header(NamedTuple):
+    kind: str
+    rules: Rules
+    command: str = ""  # that makes it again
+    calibration: Calibration | None = None
+
+    @classmethod
+    def parse(cls, text: str, name: str) -> Self:
+        stored, calibration = json.loads(text), None
+        check_format_version(stored["format_version"], name)
+        if "calibration" in stored:
+            numbers = np.array([stored["calibration"][key] for key in Calibration._fields], float)
+            if numbers.ndim != 2 or not (
+                numbers.size and np.isfinite(numbers).all() and numbers[1].min() > 0
+            ):
+                raise ValueError("its calibration is damaged")
+            calibration = Calibration(*map(tuple, numbers.tolist()))
+        rules = rules_from_json(stored["rules"])
+        return cls(str(stored["kind"]), rules, str(stored.get("command", "")), calibration)
+
+    def __str__(self) -> str:
+        stored = {
+            "format_version": FORMAT_VERSION,
+            "kind": self.kind,
+            "rules": self.rules.to_json(),
+        }
+        stored |= {"command": self.command} if self.command else {}
+        return json.dumps(
+            stored | ({"calibration": self.calibration._asdict()} if self.calibration else {})
+        )
+
+    def require(
+        self, name: str, kind: str, rules: Rules, suits: Callable[[Rules], bool] | None
+    ) -> None:
+        """It must be for these very rules, unless `suits` says which others will do."""
+        if self.kind != kind:
+            raise UsageError(f"{name} holds a {self.kind} model, not a {kind}")
+        if self.rules != rules and not (suits and suits(self.rules)):
+            raise UsageError(f"{name} was trained for {self.rules}, and cannot play {rules}")
 
 
 @dataclass(frozen=True)
 class Model:
-    kind: str
-    rules: Rules
+    header: Header
     arrays: dict[str, Array]
     name: str = "the model"
-    command: str = ""  # that makes it again
 
     def array(
         self, key: str, shape: tuple[int, ...] | None = None, kind: type = np.float32
@@ -40,14 +99,7 @@ class Model:
         return np.ascontiguousarray(found)
 
     def to_bytes(self) -> bytes:
-        header = {
-            "format_version": FORMAT_VERSION,
-            "kind": self.kind,
-            "rules": self.rules.to_json(),
-        }
-        header |= {"command": self.command} if self.command else {}
-        archive = io.BytesIO()
-        members = {KEY: np.array(json.dumps(header)), **self.arrays}
+        archive, members = io.BytesIO(), {KEY: np.array(str(self.header)), **self.arrays}
         np.savez_compressed(archive, **members)  # type: ignore[arg-type]
         return archive.getvalue()
 
@@ -62,6 +114,20 @@ def read_model(path: Path, digest: str) -> bytes:
     return content
 
 
+@contextmanager
+def reading_model(name: str) -> Iterator[None]:
+    """Turns whatever a damaged or foreign file causes into one error."""
+    try:
+        yield
+    except UnknownGame as error:
+        raise DataError(f"{name} is for an {error}") from None
+    except (
+        ValueError, KeyError, TypeError, EOFError, RuntimeError, MemoryError,
+        zipfile.BadZipFile, zlib.error,
+    ) as error:  # fmt: skip
+        raise DataError(f"{name} is not a model from connectgen train ({error})") from None
+
+
 def load_model(
     path: Path,
     kind: str,
@@ -69,34 +135,14 @@ def load_model(
     digest: str = "",
     suits: Callable[[Rules], bool] | None = None,
 ) -> Model:
-    """Load a model, which must be of this kind, and have any digest given.
-
-    It must be for these very rules, unless `suits` says which others will do.
-    """
-    content = read_model(path, digest)
-    try:
-        model = _unpack(content, str(path))
-    except UnknownGame as error:
-        raise DataError(f"{path} is for an {error}") from None
-    except (
-        ValueError, KeyError, TypeError, EOFError, RuntimeError, MemoryError,
-        zipfile.BadZipFile, zlib.error,
-    ) as error:  # fmt: skip
-        raise DataError(f"{path} is not a model from connectgen train ({error})") from None
-
-    if model.kind != kind:
-        raise UsageError(f"{path} holds a {model.kind} model, not a {kind}")
-    if model.rules != rules and not (suits and suits(model.rules)):
-        raise UsageError(f"{path} was trained for {model.rules}, and cannot play {rules}")
-    return model
-
-
-def _unpack(content: bytes, name: str) -> Model:
-    unpacked = sum(member.file_size for member in zipfile.ZipFile(io.BytesIO(content)).infolist())
-    if unpacked > MAX_BYTES:
-        raise DataError(f"{name} is over the limit of {MAX_BYTES >> 20} MB for a model")
-    with np.load(io.BytesIO(content), allow_pickle=False) as archive:
-        header = json.loads(str(archive[KEY]))
-        check_format_version(header["format_version"], name)
-        arrays = {key: np.asarray(archive[key]) for key in archive.files if key != KEY}
-    return Model(str(header["kind"]), rules_from_json(header["rules"]), arrays, name)
+    """Load a model, which must be of this kind, and have any digest given."""
+    content, name = io.BytesIO(read_model(path, digest)), str(path)
+    with reading_model(name):
+        if sum(member.file_size for member in zipfile.ZipFile(content).infolist()) > MAX_BYTES:
+            raise DataError(f"{name} is over the limit of {MAX_BYTES >> 20} MB for a model")
+        content.seek(0)
+        with np.load(content, allow_pickle=False) as archive:
+            header = Header.parse(str(archive[KEY]), name)
+            arrays = {key: np.asarray(archive[key]) for key in archive.files if key != KEY}
+    header.require(name, kind, rules, suits)
+    return Model(header, arrays, name)

@@ -7,7 +7,7 @@ import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.core.stop import Stop
-from connectgen.engine.planes import Planes, plane_shape
+from connectgen.engine.planes import Planes
 from connectgen.engine.positions import Positions
 from connectgen.games.interface import build_game
 from connectgen.games.spec import Rules
@@ -23,14 +23,33 @@ GAMES_A_TREE = 20  # in flight, so that the last games of a chunk leave few tree
 _NO_ANSWERS = (np.empty(0, np.float32),) * 2
 
 
+LEAD_WEIGHT = 0.2  # of a network's value, in a game that is counted: see `gumbel.Style`
+
+
+def style_for(rules: Rules, sims: int) -> gumbel.Style:
+    """The search that suits the networks of `train net`."""
+    teaching = rules.teaching
+    return gumbel.Style(
+        considered=min(max(sims // 4, 4), 16),
+        least_spread=0.05,
+        surest=0.999,
+        selective=True,
+        first_pass=teaching.first_pass,
+        haste=teaching.haste,
+        lead_weight=LEAD_WEIGHT * rules.has_margin,
+    )
+
+
 class Network(Player):
     searches = True
 
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         super().__init__(spec, rules, stop)
         self.evaluate, self.batch = Evaluator(spec, rules), spec["batch"]
-        self.forest = gumbel.Forest.planted(rules, self.batch, spec["sims"], spec["noise"])
-        self.planes, self.rows = Planes.blank(rules, self.batch, np.float32), 0
+        is_ours = self.evaluate.header is not None
+        style = style_for(rules, spec["sims"]) if is_ours else gumbel.Style()
+        self.forest = gumbel.Forest.planted(rules, self.batch, spec["sims"], spec["noise"], style)
+        self.planes, self.rows = Planes.blank(rules, self.batch, np.float32, hints=is_ours), 0
         self.pins = pins_of(self.game)
         self.advance: Callable[..., bool] | None = None
 
@@ -47,6 +66,10 @@ class Network(Player):
         node = gumbel.NODE.itemsize + (rules.cells + 1) * gumbel.EDGE.itemsize
         games = GAMES_A_TREE * build_game(rules).start.itemsize
         return int(spec["batch"] * ((spec["sims"] + 1) * node + games))
+
+    def set_rules(self, rules: Rules) -> None:
+        super().set_rules(rules)
+        self.evaluate.rules = rules
 
     def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
         finished, verdicts = self._search(positions, lanes, streams, wanted=len(lanes))
@@ -73,7 +96,7 @@ class Network(Player):
         counts = np.array([0, 0, self.rows])
         work = gumbel.Work(lanes[~searched[lanes]], counts, np.empty_like(lanes), verdicts)
         state = self.game, self.pins, positions.records, streams, self.forest, work
-        answers, shape = _NO_ANSWERS, plane_shape(self.rules)
+        answers, shape = _NO_ANSWERS, self.planes.shaped(self.rules).shape[1:]
         size = math.prod(shape)
         self.advance = self.advance or fixed_for(gumbel.advance, *state, *answers, self.planes)
         while self.advance(*state, *answers, self.planes):

@@ -16,7 +16,7 @@ from connectgen.players.spec import PlayerSpec
 
 def make_player(spec: PlayerSpec, rules: Rules, stop: Stop, forfeits: bool = False) -> Player:
     """Raises UsageError if this player cannot play by these rules."""
-    require_memory([spec], rules, workers=1)
+    require_memory([spec := spec.for_rules(rules)], rules, workers=1)
     player = spec.kind(spec, rules, stop)
     player.forfeits = forfeits
     return EpsilonPlayer(player) if spec["epsilon"] else player

@@ -11,9 +11,11 @@ from connectgen.core.errors import UsageError, reporting
 from connectgen.core.numbers import SKILLS
 
 if TYPE_CHECKING:
+    from connectgen.games.spec import Rules
     from connectgen.players.interface import Player
 
-MASTER_EDITION = "2"  # raise it with any change to master's search or weights
+MASTER_EDITION = "3"  # raise it with any change to master's search or weights
+PATTERN_NODES = 20_000
 ALIASES = {"random": "1", "expert": "5"}
 
 
@@ -62,9 +64,9 @@ _TEMPERATURE = {"temperature": _number(float, 0, 100, 0)}
 _MCTS = {"sims": _number(int, 1, 10**7, 1000, always=True), **_TEMPERATURE}
 _MASTER = {
     "edition": _choice(MASTER_EDITION)._replace(always_spelled=True),
-    "nodes": _number(int, 1, 10**12, 20_000, always=True),
+    "nodes": _number(int, 1, 10**12, 0),  # its default depends on the game: see `for_rules`
     **_TEMPERATURE,
-    "path": _text("a file from train patterns")._replace(default=""),
+    "path": _text("a file from train patterns or train net")._replace(default=""),
 }
 _PERFECT = {"nodes": _number(int, 1, 10**15, 10**8), "margin": _choice("false", "true")}
 _NET = {
@@ -119,6 +121,16 @@ class PlayerSpec:
     settings: tuple[tuple[str, Any], ...]
     digest: str = ""  # SHA-256 of the model file, for a player that has one
     function: Callable[..., Any] | None = field(default=None, hash=False)  # in place of `fn`'s
+    has_network: bool = False
+
+    def for_rules(self, rules: "Rules") -> "PlayerSpec":
+        """With what depends on the game settled: whether `master` has a network, and its nodes."""
+        if self.name != "master":
+            return self
+        path, teaching = self["path"].lower(), rules.teaching
+        has_network = path.endswith(".onnx") if path else bool(teaching.shipped)
+        nodes = self["nodes"] or (teaching.nodes if has_network else PATTERN_NODES)
+        return replace(self.with_keys(nodes=nodes), has_network=has_network)
 
     def __getitem__(self, key: str) -> Any:
         return dict(self.settings)[key]
@@ -127,13 +139,16 @@ class PlayerSpec:
     def kind(self) -> "type[Player]":
         if not (home := PLAYERS[self.name].home):
             raise UsageError("a human can only be a player in: connectgen play")
+        if self.name == "master" and self.has_network:
+            home = "master.network:NetworkMaster"
         kind: type[Player] = pkgutil.resolve_name(f"{__package__}.{home}")
         return kind
 
     @property
     def is_built_in(self) -> bool:
-        """It needs no file, function or program of the user's."""
-        return not any(value for key, value in self.settings if key in ("cmd", "fn", "path"))
+        """It needs no network, and no file, function or program of the user's."""
+        named = (value for key, value in self.settings if key in ("cmd", "fn", "path"))
+        return not (self.has_network or any(named))
 
     @property
     def digit(self) -> int:
@@ -211,7 +226,7 @@ def make_spec(name: str, given: dict[str, str]) -> PlayerSpec:
     digest = file_digest(Path(settings["path"]).expanduser()) if settings.get("path") else ""
     if digest:  # workers may start in another folder
         settings["path"] = str(Path(settings["path"]).expanduser().absolute())
-    return PlayerSpec(name, tuple(settings.items()), digest)
+    return PlayerSpec(name, tuple(settings.items()), digest, has_network=name == "net")
 
 
 def _split_pairs(name: str, text: str) -> dict[str, str]:

@@ -13,6 +13,7 @@ from connectgen.players.judge import Judge
 from connectgen.rows.labels import (
     FILTERED,
     completions,
+    depths,
     judged_labels,
     move_values,
     recorded_labels,
@@ -28,7 +29,7 @@ _BY_CELL = (
     *_GRIDS, "legal", "next_legal", "policy", "scores", "best", "values", "plies_left", "played",
     "threat", "wins", "lines",
 )  # fmt: skip
-_CELLS = ("move", "tokens", "history", "next_move")
+_CELLS = ("move", "solution", "tokens", "history", "next_move")
 
 
 def make_rows(
@@ -46,7 +47,7 @@ def make_rows(
             rows = _labelled(recipe, rows, recorded_labels(rules, batch, games, plies), picks)
         elif labeller:
             labels = judged_labels(recipe, labeller, picks, valued or recipe.is_text)
-            rows = _labelled(recipe, rows, labels, picks)
+            rows = _labelled(recipe, rows, labels, picks, labeller)
     if recipe.augment:
         rows = _augmented(rules, rows, recipe.unique)
     for name in rows.keys() & _GRIDS:
@@ -56,7 +57,9 @@ def make_rows(
     return _spread_features(rows) if recipe.kind == "features" else rows
 
 
-def _labelled(recipe: Recipe, rows: Rows, labels: Rows, picks: Picks) -> Rows:
+def _labelled(
+    recipe: Recipe, rows: Rows, labels: Rows, picks: Picks, judge: Judge | None = None
+) -> Rows:
     """The rows that got a label and pass the filters, with the label's columns."""
     keep = labels["policy"].any(axis=1)
     picks.left_out["rows that got no label"] += int((~keep).sum())
@@ -70,6 +73,17 @@ def _labelled(recipe: Recipe, rows: Rows, labels: Rows, picks: Picks) -> Rows:
         answers = {"move": completions(labels, best), "best": best, "values": move_values(labels)}
         rows, shown = rows | answers, ["plies_left"]
     rows = rows | {name: labels[name] for name in shown if name in labels}
+    if recipe.is_text and judge and judge.player.is_exact:
+        rows["chance"] = best.sum(axis=1) / rows["legal"].sum(axis=1)
+        rows |= {"depth": depths(labels, rows["legal"], best)} if "plies_left" in labels else {}
+        rows["solution"] = judge.solutions(
+            picks.batch, picks.games, picks.plies, np.where(keep, rows["move"], -1)
+        )
+        unsolved = keep & (rows["solution"][:, 0] == PADDING)
+        picks.left_out["rows that got no label"] += int(unsolved.sum())
+        keep &= ~unsolved
+        chances, counts = np.unique(rows["chance"][keep], return_counts=True)
+        picks.chances.update(dict(zip(chances.tolist(), counts.tolist(), strict=True)))
     return rows if keep.all() else take_rows(rows, np.flatnonzero(keep))
 
 

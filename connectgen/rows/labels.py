@@ -72,13 +72,29 @@ def right_answers(recipe: Recipe, labels: Rows) -> Array:
 def wanted(recipe: Recipe, labels: Rows, legal: Array, best: Array) -> Array:
     right, moves = best.sum(axis=1), legal.sum(axis=1)
     keep = np.ones(len(best), np.bool_)
-    if recipe.decisive or recipe.only_move:
+    if recipe.decisive or recipe.only_move or recipe.win_in:
         keep &= right < moves
     if recipe.only_move:
         keep &= right == 1
     if recipe.win_in:
         keep &= (labels["value"] > 0) & (_fastest(best, labels["plies_left"]) == recipe.win_in)
+    if recipe.depth:
+        depth = depths(labels, legal, best)
+        keep &= (recipe.depth.low <= depth) & (depth <= recipe.depth.high)
+    if recipe.max_chance:
+        keep &= right / np.maximum(moves, 1) <= recipe.max_chance
     return keep
+
+
+def depths(labels: Rows, legal: Array, best: Array) -> Array:
+    """The plies that must be seen to be sure of the answer, or 0 if every move is right.
+
+    A win is certain once the fastest is seen, and a draw once the slowest loss is ruled out.
+    """
+    wrong, plies_left = legal & ~best, labels["plies_left"]
+    slowest_loss = plies_left.max(axis=1, where=wrong, initial=0)
+    depth = np.where(labels["value"] > 0, _fastest(best, plies_left), slowest_loss)
+    return np.where(wrong.any(axis=1), depth, np.int16(0))
 
 
 def _fastest(best: Array, plies_left: Array) -> Array:

@@ -26,10 +26,11 @@ class Picks(NamedTuple):
     identities: Array  # for `unique`
     boards: Array  # fingerprints under symmetry, if the rows are split
     left_out: Counter[str]  # by what they were, such as "games with no result"
+    chances: Counter[float]  # the tasks that were made, by the chance that a guess is right
 
     def where(self, keep: Array | slice) -> "Picks":
         columns = (each[keep] if len(each) else each for each in self[1:6])
-        return Picks(self.batch, *columns, self.left_out)  # type: ignore[call-arg, arg-type]
+        return Picks(self.batch, *columns, *self[6:])  # type: ignore[call-arg, arg-type]
 
 
 def pick(recipe: Recipe, rules: Rules, batch: Batch, boards_from: int = 0) -> Picks:
@@ -54,7 +55,7 @@ def pick(recipe: Recipe, rules: Rules, batch: Batch, boards_from: int = 0) -> Pi
         identities, boards = _fingerprints(recipe, rules, batch, games, plies)
     if recipe.split_by == "position":
         parts = _dealt(recipe, boards)
-    return Picks(batch, games, plies, parts, identities, boards, left_out)
+    return Picks(batch, games, plies, parts, identities, boards, left_out, Counter())
 
 
 def _dealt(recipe: Recipe, fingerprints: Array) -> Array:

@@ -28,6 +28,14 @@ WHOLE = (1.0,)
 SPLIT_NAMES = {1: ("part",), 2: ("train", "test"), 3: ("train", "valid", "test")}
 
 
+LONGEST = 9999  # more plies than any game has
+
+
+class Span(NamedTuple):
+    low: int
+    high: int
+
+
 class Option(NamedTuple):
     help: str
     metavar: str = ""  # none makes it a flag; it also says how a value is read: see `parse`
@@ -38,12 +46,17 @@ class Option(NamedTuple):
     def parse(self, given: Any) -> Any:
         if self.metavar == "N":
             return whole_number(f"--{self.flag}", given, self.least)
+        if self.metavar == "P":
+            if not 0 < (shares := numbers_in(str(given)) or [0])[0] <= 1 or shares[1:]:
+                raise UsageError(f"--{self.flag} takes a share above 0 and at most 1, not {given}")
+            return shares[0]
         readers: dict[str, Callable[[Any], Any]] = {
             "": bool,
             "SPEC": parse_player,
             "NAMES": _words,
             "SHARES": _shares,
             "FILE": _template,
+            "MIN:MAX": _span,
         }
         return readers.get(self.metavar, str.lower)(given)
 
@@ -64,6 +77,19 @@ def _shares(text: str) -> tuple[float, ...]:
     if abs(sum(shares) - 100) > 1e-6:
         raise UsageError(f"the shares of --split add up to {sum(shares):g}, and must add up to 100")
     return tuple(shares)
+
+
+def _span(given: Any) -> Span:
+    """From `3:9`, `3:`, `:9` or `5`; or in Python from a pair, with None for an open end."""
+    words = list(given) if isinstance(given, tuple | list) else str(given).split(":")
+    ends = [
+        None if each is None or not str(each).strip() else whole_number("--depth", each)
+        for each in words
+    ]
+    span = Span(ends[0] or 0, LONGEST if ends[-1] is None else ends[-1]) if ends else None
+    if not span or ends[2:] or span.low > span.high:
+        raise UsageError(f"--depth takes MIN:MAX, such as 3:9 or 5:, not {given!r}")
+    return span
 
 
 def _template(path: str) -> str:
@@ -100,6 +126,9 @@ class Recipe:
     only_move: bool = _option(False, "Only rows with one right move.")
     win_in: int | None = _option(None, "Only rows whose fastest win takes N plies.", "N", least=1)
     template: str | None = _option(None, "A prompt with {rules}, {board} and so on.", "FILE", TEXTS)
+
+    depth: Span | None = _option(None, "Only rows whose answer lies so many plies deep.", "MIN:MAX")
+    max_chance: float | None = _option(None, "Only rows where a guess pays at most P.", "P")
 
     recorded: bool = False  # in place of a `label`, the targets that are stored with the games
     for_imitation: bool = False  # positions with their winning and threatened cells, any result
@@ -169,10 +198,17 @@ class Recipe:
             )
         if self.skip_unsolved and not (self.label and self.label.kind.is_exact):
             raise UsageError("--skip-unsolved goes with --label perfect")
-        if (self.decisive or self.only_move) and not (self.label or self.recorded):
-            raise UsageError("--decisive and --only-move need a --label, such as perfect or master")
-        if self.win_in and not (self.label and self.label.counts_plies):
-            raise UsageError("--win-in needs --label perfect, which knows how long each win takes")
+        if (self.decisive or self.only_move or self.max_chance) and not (
+            self.label or self.recorded
+        ):
+            raise UsageError(
+                "--decisive, --only-move and --max-chance need a --label, such as perfect"
+            )
+        if (self.win_in or self.depth) and not (self.label and self.label.counts_plies):
+            raise UsageError(
+                f"--{'win-in' if self.win_in else 'depth'} needs --label perfect, without "
+                "margin=true: no other label knows how long each win takes"
+            )
 
     @property
     def is_text(self) -> bool:
@@ -181,7 +217,8 @@ class Recipe:
     @property
     def needs_answers(self) -> bool:
         has_label = bool(self.label or self.recorded)
-        return has_label and bool(self.is_text or self.decisive or self.only_move or self.win_in)
+        filters = self.decisive, self.only_move, self.win_in, self.depth, self.max_chance
+        return has_label and (self.is_text or any(filters))
 
     @property
     def question(self) -> str:
@@ -201,6 +238,8 @@ OPTIONS: dict[str, Option] = {
 
 
 def _spelled(value: Any) -> Any:
+    if isinstance(value, Span):
+        return f"{value.low}:{value.high}".removesuffix(str(LONGEST))
     if isinstance(value, tuple):
         return ",".join(each if isinstance(each, str) else f"{each:g}" for each in value)
     return value if isinstance(value, int | float) else str(value)

@@ -1,5 +1,6 @@
 """Training rows from batches of games, made by workers and delivered in order."""
 
+import copy
 import logging
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -44,6 +45,7 @@ class Made(NamedTuple):
 
     games: int
     left_out: Counter[str]
+    chances: Counter[float]
     training: Array  # the fingerprints of the boards in each, for a split by game
     testing: Array
 
@@ -51,9 +53,11 @@ class Made(NamedTuple):
 class RowStream:
     def __init__(self, recipe: Recipe, rules: Rules, columns: Iterable[str], workers: int) -> None:
         recipe.check(rules, columns)
+        recipe = replace(recipe, label=recipe.label and recipe.label.for_rules(rules))
         self.recipe, self.rules = recipe, rules
         self.workers = 1 if recipe.label and recipe.label.runs_users_code else workers
         self.games, self.left_out, self.overlap = 0, Counter[str](), Overlap()
+        self.chances = Counter[float]()
         self.earlier: list[Seen] = []  # by share, those of its positions that a later one has too
         require_memory(filter(None, [recipe.label]), rules, self.workers)
         self._none = pick(recipe, rules, Batch.of([]).with_columns({*columns} & {"opening"}, {}))
@@ -169,16 +173,29 @@ class RowStream:
             )
         return DataError(f"the {name} set would be empty: give more games, or it a larger share")
 
+    def for_other_machines(self) -> "RowStream":
+        """Without all that it has seen, which is large. Its tasks must be `picked` here."""
+        light = copy.copy(self)
+        light.like, light.earlier, light.overlap, light.left_out = (
+            self.like,
+            [],
+            Overlap(),
+            Counter(),
+        )
+        light.chances = Counter()
+        return light
+
     def tasks(
-        self, sections: Iterable[FileBatch], shard: tuple[int, int] = (1, 1)
+        self, sections: Iterable[FileBatch], shard: tuple[int, int] = (1, 1), picked: bool = False
     ) -> Iterator[tuple[int, Task]]:
         """One for each section, with its number of games. A `shard` is of the unique rows."""
-        if not (self.recipe.unique or self.game_bytes > TASK_BYTES):
+        if not (picked or self.recipe.unique or self.game_bytes > TASK_BYTES):
             yield from ((len(each.batch), each) for each in sections)
             return
         seen = Seen()
-        picked = map_on_threads(lambda s: (len(s.batch), self.picks(s)), sections, self.workers)
-        for games, picks in picked:
+        for games, picks in map_on_threads(
+            lambda s: (len(s.batch), self.picks(s)), sections, self.workers
+        ):
             if self.recipe.unique:
                 new = seen.add(picks.identities)
                 picks.left_out[REPEATED] += int((~new).sum())
@@ -196,7 +213,7 @@ class RowStream:
         for games, task in tasks:
             first, *rest = self.slices(task) if isinstance(task, Picks) else [task]
             yield games, first
-            yield from ((0, each._replace(left_out=Counter())) for each in rest)  # type: ignore[union-attr]
+            yield from ((0, each._replace(left_out=Counter(), chances=Counter())) for each in rest)  # type: ignore[union-attr]
 
     def picks(self, task: Task) -> Picks:
         if isinstance(task, Picks):
@@ -220,11 +237,12 @@ class RowStream:
     def made(self, games: int, picks: Picks) -> Made:
         boards = picks.boards if self.recipe.split_by == "game" else picks.boards[:0]
         parts, last = picks.split[: len(boards)], len(self.recipe.shares) - 1
-        return Made(games, picks.left_out, boards[parts == 0], boards[parts == last])
+        return Made(games, picks.left_out, picks.chances, boards[parts == 0], boards[parts == last])
 
     def count(self, made: Made) -> None:
         self.games += made.games
         self.left_out += made.left_out
+        self.chances += made.chances
         if self.recipe.shares != WHOLE and self.recipe.split_by == "game":
             self.overlap.add(made.training, made.testing)
 
@@ -264,6 +282,9 @@ class RowStream:
             yield work
 
     def report(self) -> None:
+        if tasks := self.chances.total():
+            chance = sum(each * count for each, count in self.chances.items()) / tasks
+            log.info("A random legal move is right in %s of these tasks.", f"{chance:.1%}")
         for what, count in self.left_out.items():
             level = logging.INFO if what in (REPEATED, SEEN_EARLIER, FILTERED) else logging.WARNING
             words = "%s %s." if what in (UNVALUED, RESIGNED_ROWS) else "Left out %s %s."

@@ -105,8 +105,8 @@ def local_pool(
     job: Job, runs: Sequence[Settings], games: int, workers: int, isolated: bool = False
 ) -> Pool:
     """The pool for so many games of each run. `isolated` asks for processes, even for few games."""
-    players = [spec for settings in runs for spec in settings.players]
-    names, own_code = {spec.name for spec in players}, any(spec.runs_users_code for spec in players)
+    players = [spec for settings in runs for spec in settings.thinkers]
+    own_code = any(spec.runs_users_code for spec in players)
     workers = min(workers, sum(games // chunk_size(settings, 1) + 1 for settings in runs))
     for settings in runs:
         require_memory(settings.players, settings.rules, workers)
@@ -116,7 +116,8 @@ def local_pool(
         workers,
         wants_processes=isolated or (large and workers > 1) or any(p.is_outside for p in players),
         on_threads=1 if own_code else workers,
-        may_fork=not own_code and "net" not in names,  # its library may have threads of its own
+        may_fork=not own_code
+        and not any(spec.has_network for spec in players),  # they may have threads
     )
 
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from connectgen.analysis.variety import default_opening
+from connectgen.analysis.variety import default_opening, varied_opening
 from connectgen.core.batch import Batch, concatenate, offsets_of
 from connectgen.core.errors import DataError, UsageError, log
 from connectgen.core.numbers import whole_number
@@ -17,7 +17,7 @@ from connectgen.core.text_files import read_text
 from connectgen.engine.lines import Lines
 from connectgen.engine.replay import replay
 from connectgen.games.spec import Rules
-from connectgen.players.spec import PlayerSpec
+from connectgen.players.spec import PlayerSpec, make_spec
 from connectgen.selfplay.driver import Openings
 from connectgen.selfplay.settings import Settings
 from connectgen.storage.formats import encoding_of
@@ -27,6 +27,7 @@ from connectgen.storage.reading.stated import Stated
 
 MAX_BYTES = 64 << 20
 MAX_OPENINGS = 1_000_000
+BALANCING_SHARE = 10
 
 
 def load_openings(source: Any, rules: Rules, plies: int) -> Openings:
@@ -129,17 +130,38 @@ def _from_datasets(name: str, inputs: list[Any], rules: Rules, plies: int) -> Ba
 
 
 def opened(
-    settings: Settings,
-    plies: int | None,
-    source: Any = None,
-    players: Iterable[PlayerSpec] | None = None,
-) -> Settings:
+    settings: Settings, plies: int | None, source: Any = None, balance: bool | None = None,
+    players: Sequence[PlayerSpec] = (),
+) -> Settings:  # fmt: skip
     """With the opening that the user gave, or else the default for these players or its own."""
-    if plies is None and source is None:
-        return replace(
-            settings, opening=default_opening(settings.rules, players or settings.players)
-        )
+    rules, players, is_default = (
+        settings.rules,
+        players or settings.players,
+        plies is None and source is None,
+    )
+    if is_default:
+        plies = varied_opening(rules) if balance else default_opening(rules, players)
     settings = replace(settings, opening=whole_number("--opening", plies or 0))
-    if source is None:
-        return settings
-    return replace(settings, openings=load_openings(source, settings.rules, settings.opening))
+    if balance and (source is not None or not plies):
+        raise UsageError(
+            "--balance draws random openings, so it needs --opening N, and no --openings"
+        )
+    if source is not None:
+        return replace(settings, openings=load_openings(source, rules, settings.opening))
+    is_strong = any(spec.name == "master" or spec.is_outside for spec in players)
+    if balance or (balance is None and is_default and plies and is_strong):
+        settings = replace(settings, balancer=_balancer(rules, players))
+    if balance and not settings.balancer:
+        raise UsageError(f"--balance needs a master, and {rules} has none: make one with train net")
+    return settings
+
+
+def _balancer(rules: Rules, players: Sequence[PlayerSpec]) -> PlayerSpec | None:
+    """The game's own `master` or, if it has none, one of the players', on a part of its budget."""
+    paths = [""] if rules.teaching.shipped or rules.expertise() else []
+    for path in paths or [
+        spec["path"] for spec in players if spec.name == "master" and spec["path"]
+    ]:
+        spec = make_spec("master", {"path": path} if path else {}).for_rules(rules)
+        return spec.with_keys(nodes=max(spec["nodes"] // BALANCING_SHARE, 1))
+    return None

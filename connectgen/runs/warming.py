@@ -34,7 +34,7 @@ NOWHERE = np.arange(0)
 def warm_up(runs: Sequence[Settings], encoder: BatchEncoder) -> None:
     """This also refuses impossible players."""
     work = partial(_load_runs, runs, encoder)
-    seats = [seat for settings in runs for spec in settings.players for seat in spec.seats()]
+    seats = [seat for settings in runs for spec in settings.thinkers for seat in spec.seats()]
     can_share = has_processes() and usable_cpus() > 1 and cache_folder()
     if can_share and all(seat.is_built_in for seat in seats):  # and so cheap to make twice
         if is_compiled(work):

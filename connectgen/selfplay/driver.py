@@ -32,6 +32,7 @@ from connectgen.players.spec import PlayerSpec
 from connectgen.selfplay.settings import Settings
 from connectgen.selfplay.skill_games import play_skills
 
+LEVEL, MOST_DRAWS = 0.15, 100  # a balanced opening's largest value, and the tries to find one
 MAX_IN_FLIGHT = 1000  # unless a player asks for more
 
 
@@ -65,12 +66,12 @@ class Openings:
 def game_seconds(settings: Settings) -> float:
     """A rough cost of one game, from the settings alone: sizes must never follow a clock."""
     rules = settings.rules
-    return rules.max_plies * max(spec.kind.move_seconds(spec, rules) for spec in settings.players)
+    return rules.max_plies * max(spec.kind.move_seconds(spec, rules) for spec in settings.thinkers)
 
 
 def games_at_once(settings: Settings) -> tuple[int, int]:
     """The fewest and the most games that its players want in flight."""
-    return max(spec.kind.games_at_once(spec) for spec in settings.players)
+    return max(spec.kind.games_at_once(spec) for spec in settings.thinkers)
 
 
 def require_search(settings: Settings, players: Iterable[PlayerSpec]) -> None:
@@ -92,7 +93,7 @@ class SelfPlay:
         ]
         self.seats = list(dict.fromkeys(draws[0] + draws[1]))
         self.draws = [np.array([self.seats.index(seat) for seat in side]) for side in draws]
-        only_skills = all(seat.name in SKILLS for seat in self.seats)
+        only_skills = all(seat.name in SKILLS for seat in self.seats) and not settings.balancer
         self.stepwise = stepwise or settings.paired or bool(settings.openings) or not only_skills
         self.lanes = max(MAX_IN_FLIGHT, games_at_once(settings)[1]) if self.stepwise else WIDTH
         self.positions = Positions(settings.rules, self.lanes)
@@ -109,6 +110,9 @@ class SelfPlay:
             if not settings.paired:  # in a match, one pair may do without
                 players = self.players.items()
                 require_search(settings, (s for s, p in players if p.searches and p.has_opinion()))
+            self.balancer = settings.balancer and make_player(
+                settings.balancer, settings.rules, stop
+            )
             self._warm_up()
             self._exits = seated.pop_all()
 
@@ -186,10 +190,30 @@ class SelfPlay:
         if settings.openings:
             settings.openings.play(positions, numbers)
         else:
-            for _ in range(min(settings.opening, settings.rules.max_plies)):
-                positions.play(live, self.players[RANDOM].choose(positions, live, streams))
-                live = live[records["end"][live] == 0]
+            self._draw_openings(live, streams)
+            if self.balancer:
+                self._balance(self.balancer, live, streams)
         return records["ply"].copy()
+
+    def _draw_openings(self, lanes: Array, streams: Array) -> None:
+        for _ in range(min(self.settings.opening, self.settings.rules.max_plies)):
+            self.positions.play(lanes, self.players[RANDOM].choose(self.positions, lanes, streams))
+            lanes = lanes[self.positions.records["end"][lanes] == 0]
+
+    def _balance(self, judge: Player, lanes: Array, streams: Array) -> None:
+        """Draw each opening again until it is level, or else keep the most level one."""
+        positions, count = self.positions, len(lanes)
+        kept, least = positions.as_bytes[:count].copy(), np.full(count, 2.0)
+        for _ in range(MOST_DRAWS):
+            live = lanes[positions.records["end"][lanes] == 0]
+            tilt = abs(judge.judge(positions, live, np.zeros(count, rng.STREAM), TARGETS).value)
+            better = live[tilt < least[live]]
+            kept[better], least[live] = positions.as_bytes[better], np.minimum(least[live], tilt)
+            if not len(lanes := lanes[least[lanes] > LEVEL]):
+                break
+            positions.reset(lanes)
+            self._draw_openings(lanes, streams)
+        positions.as_bytes[:count] = kept
 
     def _play_stepwise(
         self, seats: Array, streams: Array, log: "TargetLog | None"

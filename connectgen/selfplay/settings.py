@@ -31,10 +31,15 @@ class Settings:
     openings: "Openings | None" = None
     targets: bool = False
     forfeit: bool = False  # an outside engine that fails loses that game
+    balancer: PlayerSpec | None = None  # openings are drawn again until it finds them about level
 
     @property
     def players(self) -> tuple[PlayerSpec, ...]:
         return self.players_x + self.players_o
+
+    @property
+    def thinkers(self) -> tuple[PlayerSpec, ...]:
+        return (*self.players, *filter(None, [self.balancer]))
 
     @property
     def columns(self) -> frozenset[str]:
@@ -64,11 +69,11 @@ def make_settings(
     openings: "Openings | None" = None,
     targets: bool = False,
 ) -> Settings:
-    both = parse_players(player) or (default_player(rules),)
+    both = parse_players(player, rules) or (default_player(rules),)
     return Settings(
         rules,
-        parse_players(player_x) or both,
-        parse_players(player_o) or both,
+        parse_players(player_x, rules) or both,
+        parse_players(player_o, rules) or both,
         whole_number("--opening", opening),
         choose_seed(seed),
         openings=openings,
@@ -76,9 +81,7 @@ def make_settings(
     )
 
 
-def parse_players(players: Players) -> tuple[PlayerSpec, ...]:
-    if players is None:
-        return ()
+def parse_players(players: Players, rules: Rules) -> tuple[PlayerSpec, ...]:
     if isinstance(players, str) or not isinstance(players, Iterable):
-        return (parse_player(players),)
-    return tuple(map(parse_player, players))
+        players = [] if players is None else [players]
+    return tuple(parse_player(each).for_rules(rules) for each in players)

@@ -36,6 +36,7 @@ class Run:
     paired: bool = False
     openings: str = ""  # the digest of an openings file
     targets: bool = False
+    balancer: str = ""  # the player that found its openings level
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -64,7 +65,7 @@ class Manifest:
         run = Run(
             VERSION, ENGINE_VERSION, settings.seed, games.start, len(games), x, o,
             openings.longest if openings else settings.opening, settings.paired,
-            openings.digest if openings else "", settings.targets,
+            openings.digest if openings else "", settings.targets, str(settings.balancer or ""),
         )  # fmt: skip
         return cls(len(games), settings.rules, (run,))
 

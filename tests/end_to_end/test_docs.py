@@ -41,7 +41,7 @@ def test_the_readmes_examples_run_at_a_small_size():
     lines = re.findall(r"(?:&& \.venv/bin/|^)connectgen (.*)", README, re.MULTILINE)
     assert len(lines) > 5
     for line in lines:
-        cli(re.sub(r"-n \S+", "-n 10", line))
+        cli(re.sub(r"-n \S+", "-n 10" if "master" in line else "-n 300", line))
     (code,) = re.findall(r"```python\n(.*?)```", README, re.DOTALL)
     python("-c", code)
 
@@ -53,13 +53,8 @@ def test_the_tutorial_runs_at_a_small_size():
     lines = re.findall(r"^\$ (.*)", text, re.MULTILINE)
     assert len(lines) > 5
     for line in lines:
-        program, _, rest = re.sub(r"-n \S+", "-n 50", line).partition(" ")
-        if program == "connectgen":
-            cli(rest)
-        else:
-            rest = re.sub(r"--minutes \S+", "--minutes 0.05", rest).replace("$CLONE", str(ROOT))
-            assert "against skill 5" in python(*shlex.split(rest))
-    assert cli_json("match connect4 -p net:path=net.onnx -p 1 --seed 1")["pairs"][0]["score"] > 0.85
+        line = re.sub(r"--minutes \S+", "--minutes 0.05", re.sub(r"-n \S+", "-n 50", line))
+        cli(line.removeprefix("connectgen "))
     for code in re.findall(r"```python\n(.*?)```", text, re.DOTALL):
         python("-c", code)
 
@@ -100,7 +95,7 @@ def test_the_page_on_learning_has_code_that_runs():
 def test_every_help_has_an_example_and_every_documented_command_parses_as_in_typer():
     top = typer.main.get_command(program())
     helps = [command.help for command in every_command(top)]
-    assert len(helps) == 17 and all(re.search(r"Examples?:\n +connectgen ", text) for text in helps)
+    assert len(helps) == 18 and all(re.search(r"Examples?:\n +connectgen ", text) for text in helps)
     text = "\n".join([*helps, *(page.read_text() for page in PAGES)]).replace("\\\n", "")
     for line in re.findall(r"^ *connectgen ([a-z]+ .*)", text, re.MULTILINE):
         command, words = top, shlex.split(line.partition("|")[0], comments=True)
@@ -158,3 +153,10 @@ def test_the_uci_example_finds_the_published_counts():
     )
     counts = Counter(line.rpartition(",")[2] for line in Path("uci.csv").read_text().split())
     assert counts == {"win": 44_473, "loss": 16_635, "draw": 6_449} and "67,557" in out
+
+
+@pytest.mark.slow
+def test_the_alphazero_example():
+    pytest.importorskip("torch")
+    assert "against skill 5" in python(EXAMPLES / "alphazero.py", "connect4", "--minutes", 0.05)
+    assert cli_json("match connect4 -p net:path=net.onnx -p 1 --seed 1")["pairs"][0]["score"] > 0.85

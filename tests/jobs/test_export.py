@@ -322,3 +322,16 @@ def test_a_bad_suffix_is_refused_before_anything_is_compiled(tmp_path):
     cli(f"{OLD} -o g.parquet")
     done = cli("export g.parquet -o x.json", 2, env={"CONNECTGEN_CACHE_DIR": str(tmp_path / "c")})
     assert "Compiling" not in done.err and not names("c")
+
+
+@pytest.mark.parametrize("more", ["", "--unique --split 80,20 --split-by position", "--shuffle"])
+def test_three_shards_give_the_bytes_of_one_run(more):
+    cli("generate tictactoe -p 1 -n 95 --seed 1 -o g.parquet")
+    line = f"export g.parquet --label perfect --part-size 10 {more}"
+    cli(f"{line} -o whole/")
+    for shard in (3, 1):
+        assert "ends last" in cli(f"{line} --shard {shard}/3 -o d/").err
+    assert "incomplete" in refusal("stats d --card c.md", 1)
+    assert "cannot continue" in refusal(f"{line} --seed 5 --shard 2/3 -o d/")
+    cli(f"{line} --shard 2/3 -o d/")
+    assert contents("d") == contents("whole") and names("d") == names("whole")

@@ -127,3 +127,16 @@ def test_an_onnx_model_plays_on_a_cluster(cluster):
     cli(f"{line} -o local/")
     cli(f"{line} -o d/ --cluster {cluster.address}")
     assert contents("d") == contents("local")
+
+
+def test_a_labelled_export_that_loses_a_worker_writes_the_same_bytes(cluster):
+    cli("generate connect4 -p 3 -n 600 --seed 1 -o g.parquet")
+    line = "export g.parquet --label master:nodes=500 --split 80,20 --part-size 15 -q"
+    cli(f"{line} -o local/")
+    doomed, _ = cluster.add_worker(), cluster.add_worker()
+    run = start(f"{line} -o d/ --cluster {cluster.address}")
+    wait_until(lambda: len(list(Path("d").glob("train-*"))) > 3)
+    doomed.kill()
+    assert len(list(Path("d").glob("train-*"))) < 40
+    assert (run.communicate(timeout=120)[1], run.returncode) == ("", 0)
+    assert contents("d") == contents("local")

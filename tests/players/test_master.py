@@ -1,5 +1,6 @@
 """`master`, its learner, and the solver of Othello's leads."""
 
+import json
 import re
 from pathlib import Path
 
@@ -148,14 +149,15 @@ def test_weights_that_do_not_fit_are_refused_by_name():
     Path("cut.npz").write_bytes((SHIPPED / "othello.npz").read_bytes()[:5000])
     assert "cut.npz" in refusal("analyze othello -p master:path=cut.npz", 1)
     assert "five.npz" in refusal(f"analyze othello -p master:path={SHIPPED}/five.npz", None)
-    assert "mcts" in refusal("analyze go -p master") and "perfect" in refusal(
-        "analyze tictactoe -p master"
-    )
+    assert "train net" in refusal("analyze othello --board 6 -p master")
+    assert "perfect" in refusal("analyze tictactoe -p master")
 
 
 def test_the_shipped_weights_are_small_and_name_their_commands():
-    files = sorted(SHIPPED.iterdir())
-    assert len(files) == 5 and sum(path.stat().st_size for path in files) <= 4_000_000
+    files = sorted(SHIPPED.glob("*.npz"))
+    assert len(files) == 5 and sum(path.stat().st_size for path in SHIPPED.iterdir()) <= 6_000_000
+    for game in ("go", "hex"):
+        assert f"connectgen train net {game} ".encode() in (SHIPPED / f"{game}.onnx").read_bytes()
     for path in files:
         course = expertise_for(PRESETS[path.stem.replace("five", "gomoku")]).course
         made = f"-n {course.games} --nodes {course.nodes} --seed 1"
@@ -168,3 +170,17 @@ def test_a_folder_of_another_edition_is_not_resumed():
     manifest = Path("d/_manifest.json")
     manifest.write_text(manifest.read_text().replace(f"edition={MASTER_EDITION}", "edition=0"))
     assert "edition=0" in refusal("generate othello -p master:nodes=10 -n 4 -o d/ --resume")
+
+
+@pytest.mark.slow
+def test_weights_with_no_calibration_open_and_play_the_same_moves():
+    with np.load(SHIPPED / "connect4.npz") as stored:
+        header = json.loads(str(stored["connectgen"]))
+        del header["calibration"]
+        np.savez("plain.npz", weights=stored["weights"], connectgen=json.dumps(header))
+    ask = {"opening": 6, "seed": 1, "targets": True}
+    new, old = (
+        connectgen.generate("connect4", 30, player=f"master:nodes=300{path}", **ask)
+        for path in ("", ",path=plain.npz")
+    )
+    assert new["moves"] == old["moves"] and new["value"] != old["value"]

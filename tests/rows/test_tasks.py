@@ -2,6 +2,7 @@
 
 import json
 import re
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -43,8 +44,16 @@ def test_every_position_reads_back_to_the_board_in_its_prompt(rules):
         assert sorted(names[legal]) == sorted(row["legal"]) and moves.split() == row["legal"]
         assert row["completion"] in row["legal"] and line == row["position"]
         assert board in full["prompt"] and rules.summary() in full["prompt"]
-        lists_moves = bool(rules.summary()) and not rules.takes_boards
-        assert (f"moves are: {moves}\n" in full["prompt"]) == lists_moves
+        is_open = (
+            "an empty cell alone" in full["prompt"] and legal[:-1].sum() == (stones == 0).sum()
+        )
+        assert f"moves are: {moves}\n" in full["prompt"] or is_open or not rules.summary()
+    if rules.summary():
+        lines, options = [row["position"] for row in usual], Stated.of(rules).options
+        written = connectgen.prompt(
+            lines, game=rules.game, question="What is the next move?", **options
+        )
+        assert written == [row["prompt"] for row in usual]
 
 
 @pytest.mark.parametrize("kind", ["text", "chat"])
@@ -57,8 +66,8 @@ def test_every_output_holds_the_same_rows(kind):
     cli("stats t --card t/README.md")
     assert rows == pq.read_table("t.parquet").to_pylist()
     assert rows == pq.read_table("t/part-00000.parquet").to_pylist()
-    assert (
-        " ".join(rows[0]) == "prompt completion position legal best values plies_left game_id ply"
+    assert " ".join(rows[0]) == (
+        "prompt completion position legal best values plies_left solution chance depth game_id ply"
     )
     assert re.search(r"`best` .* the right answers \| exact", Path("t/README.md").read_text())
     if kind == "chat":
@@ -66,7 +75,8 @@ def test_every_output_holds_the_same_rows(kind):
             (role, ["role", "content"]) for role in ("user", "assistant")
         ]
     columns = {name: [row[name] for row in rows] for name in rows[0]}
-    assert set(connectgen.reward(columns.pop("completion"), **columns)) == {1}
+    for reward in (connectgen.reward, connectgen.graded_reward):
+        assert set(reward(columns["completion"], **columns)) == {1}
     firsts = [
         row["completion"] in (row["best"][0], [{"role": "assistant", "content": row["best"][0]}])
         for row in rows
@@ -92,6 +102,22 @@ def test_the_right_answers_are_bitbullys(choice):
             if (s == top if fastest else np.sign(s) == np.sign(top))
         ]
         assert row["best"] == best and row["values"] == np.sign([*scores.values()]).tolist()
+        left = {
+            c: 2 * (22 - abs(s)) - len(columns) - (len(columns) + (s > 0)) % 2
+            for c, s in scores.items()
+        }
+        depth = (
+            left[max(scores, key=scores.get)]
+            if top > 0
+            else max(left[c] for c in scores if scores[c] < 0)
+        )
+        assert row["depth"] == depth and row["chance"] == len(best) / len(scores)
+        assert len(row["solution"]) == (depth if top > 0 else 42 - len(columns))
+        for move in row["solution"][:-1]:  # each keeps the exact score
+            found = agent.score_all_moves(bitbully.Board(columns))
+            assert found[int(move) - 1] == max(found.values())
+            columns = [*columns, int(move) - 1]
+        columns = columns[: len(row["position"].split())]
         if fastest:  # a score is 22 less the winner's pieces at the end
             assert top > 0 and 2 * (22 - top - len(columns) // 2) - 1 == int(choice[-1])
         else:
@@ -103,10 +129,13 @@ def test_the_filters_keep_just_the_rows_that_they_say_and_add_no_column():
     every = joined(connectgen.positions(**ask, extra=["scores"]))
     right = every["scores"] == every["value"][:, None]
     moves, soonest = every["legal"].sum(1), np.where(right, every["plies_left"], 99).min(1)
+    fastest = right & (every["plies_left"] == soonest[:, None])
     for choice, kept in (
         ({"decisive": True}, right.sum(1) < moves),
         ({"only_move": True}, (right.sum(1) == 1) & (moves > 1)),
-        ({"win_in": 3}, (every["value"] == 1) & (soonest == 3)),
+        ({"win_in": 3}, (every["value"] == 1) & (soonest == 3) & (fastest.sum(1) < moves)),
+        ({"max_chance": 0.3}, right.sum(1) <= 0.3 * moves),
+        ({"depth": (None, 1)}, (right.sum(1) == moves) | ((every["value"] == 1) & (soonest == 1))),
     ):
         rows = joined(connectgen.positions(**ask, **choice))
         assert 0 < kept.sum() < len(kept) and rows.keys() == every.keys() - {"scores", "plies_left"}
@@ -130,6 +159,9 @@ def test_a_templates_other_text_stays_text():
     [
         ("--as text --decisive", "need a --label"),
         ("--as text --label 5 --win-in 3", "needs --label perfect"),
+        ("--as text --label mcts --depth 3:", "knows how long"),
+        ("--as text --label perfect --depth 5:3", "MIN:MAX"),
+        ("--as text --label perfect --max-chance 30", "at most 1"),
         ("--as chat --template none.txt", "cannot read the template"),
         ("--as chat --template g.csv", "shows no position"),
         ("--as chat --with planes", "does not apply"),
@@ -170,3 +202,47 @@ def test_each_go_prompt_has_its_own_games_komi():
 def test_the_reward(completion, expected):
     moves = {"legal": [["c4", "d3", "3,4"]], "best": [["d3", "3,4"]], "prompts": ["ignored"]}
     assert connectgen.reward([completion], **moves) == [expected]
+
+
+@cache
+def minimax(line):
+    """Of tic-tac-toe, by move: 10 less the plies to a win, the negative for a loss, or 0."""
+    triples = "123", "456", "789", "147", "258", "369", "159", "357"
+    scores = {}
+    for move in sorted({*"123456789"} - {*line}):
+        mine = {*(line + move)[len(line) % 2 :: 2]}
+        if any({*triple} <= mine for triple in triples):
+            scores[move] = 9
+        else:
+            reply = max(minimax(line + move).values(), default=0)
+            scores[move] = -reply + np.sign(reply)
+    return scores
+
+
+def test_depth_and_solution_are_a_plain_minimaxs():
+    cli("generate tictactoe -p 1 -n 200 --seed 1 -o g.parquet")
+    rows = tasks("--label perfect --unique --augment --min-ply 2")
+    for row in rows:
+        scores = minimax(line := row["position"].replace(" ", ""))
+        top, wrong = max(scores.values()), [s for m, s in scores.items() if m not in row["best"]]
+        assert row["depth"] == (0 if not wrong else 10 - top if top > 0 else 10 + max(wrong))
+        assert row["solution"][0] == row["completion"]
+        for move in row["solution"]:
+            assert minimax(line)[move] == max(minimax(line).values())
+            line += move
+        assert len(row["solution"]) == (10 - abs(top) if top else 9 - row["ply"])
+    assert {row["depth"] for row in rows} >= {0, 1, 2, 3, 4, 5}
+    said = cli("export g.parquet --as text --label perfect --depth 3:4 -o few.jsonl").err
+    few = [json.loads(line) for line in Path("few.jsonl").read_text().splitlines()]
+    assert {row["depth"] for row in few} == {3, 4}
+    assert f"right in {np.mean([row['chance'] for row in few]):.1%}" in said
+
+
+@pytest.mark.slow
+def test_leads_have_a_solution_that_reaches_them_and_no_depth():
+    cli("generate othello -p 1 -n 20 --seed 1 -o g.parquet")
+    rows = tasks("--label perfect:margin=true --min-ply 52")
+    Path("s.txt").write_text("\n".join(" ".join([r["position"], *r["solution"]]) for r in rows))
+    margins = connectgen.read("s.txt", game="othello")["margin"].to_pylist()
+    assert margins == [max(row["values"]) * (1 - 2 * (row["ply"] % 2)) for row in rows]
+    assert "depth" not in rows[0] and "chance" in rows[0]

@@ -51,7 +51,7 @@ def analyze(
 
     if output and moves == "-":
         raise UsageError("-o draws one position, so it cannot go with --moves -")
-    spec = parse_player(player) if player else default_player(rules)
+    spec = parse_player(player).for_rules(rules) if player else default_player(rules)
     seed, failed = whole_number("--seed", seed), False
     with (
         pictures.claimed(output, force, "-o", "svg", "png") as file,

@@ -25,6 +25,7 @@ def generate(
     players: options.Players,
     opening: options.Opening = None,
     openings: options.OpeningsFile = None,
+    balance: options.Balance = None,
     targets: options.KeepTargets = False,
     seed: options.Seed = None,
     start: Annotated[str | None, value("I", "The first game's number (0).")] = None,
@@ -52,7 +53,16 @@ def generate(
     options.check_stdout(names, output_format, as_json, may_name_default=not no_output)
     destination = Destination(names, output_format, force, **folders)
     settings, numbers = job.plan(
-        rules, destination, games, start, opening, openings, seed, targets=targets, **players
+        rules,
+        destination,
+        games,
+        start,
+        opening,
+        openings,
+        balance,
+        seed,
+        targets=targets,
+        **players,
     )
     if not names and not no_output:
         name = job.default_name(settings, numbers, output_format or "parquet")

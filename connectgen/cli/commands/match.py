@@ -37,6 +37,7 @@ def match(
     rules: options.PlayedRules,
     opening: options.Opening = None,
     openings: options.OpeningsFile = None,
+    balance: options.Balance = None,
     targets: options.KeepTargets = False,
     seed: options.Seed = None,
     output: Annotated[list[str] | None, options.OUTPUT] = None,
@@ -60,10 +61,10 @@ def match(
     options.check_stdout(names, output_format, as_json)
     count = whole_number("-n/--games", games or (SPRT_GAMES if sprt else 100), least=1)
     common = replace(make_settings(rules, seed=seed, targets=targets), forfeit=forfeit)
-    entrants = parse_players(player)
+    entrants = parse_players(player, rules)
     standings = new_standings(
         entrants,
-        opened(common, opening, openings, entrants),
+        opened(common, opening, openings, balance, entrants),
         None if sprt is None else numbers_in(sprt) or [],
     )
     test, destination = standings.sprt, Destination(names, output_format, force)

@@ -47,6 +47,7 @@ def review(
         if game is not None and datasets[1:]:
             raise UsageError("--index takes one dataset")
         rules, worst = required_rules(datasets), {}
+        spec = spec.for_rules(rules)
         judge = Reviewer(spec, rules, whole_number("--seed", seed), *plies, skip_unsolved)
         batches = merged_batches(datasets, 1) if game is None else [read_game(datasets[0], game)]
         for judged in judge.moves_of(batches, workers):

@@ -1,14 +1,71 @@
+import sys
 from pathlib import Path
 from typing import Annotated
+
+import typer
 
 from connectgen.cli import options, terminal
 from connectgen.cli.options import number, option, value
 from connectgen.core.errors import UsageError, log, require_extra
 from connectgen.core.numbers import choose_seed, numbers_in, optional_number, whole_number
 from connectgen.games.registry import make_rules
+from connectgen.selfplay.settings import default_player
 
 Output = Annotated[Path, option("-o", "--output", help="The model.", metavar="FILE.npz")]
+Init = Annotated[Path | None, value("FILE", "Continue from a model.")]
 EPSILONS = "0.7,0.6,0.5,0.4,0.3,0.2,0.1"
+
+
+def net(
+    *,
+    game: Annotated[str | None, options.GAME] = None,
+    output: Annotated[Path, option("-o", "--output", help="The network.", metavar="FILE.onnx")],
+    game_options: options.GameOptions,
+    minutes: Annotated[float, value("M", "How long to learn.")] = 10,
+    init: Init = None,
+    recorded: Annotated[
+        list[str] | None, option("--from", help="Learn from these games first.", metavar="INPUT")
+    ] = None,
+    more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    self_play: Annotated[bool, option(help="Without it, learn only --from games.")] = True,
+    seed: options.Seed = None,
+    workers: options.Workers,
+    force: options.Force = False,
+) -> None:
+    """Learn a network for master, in any game, from its rules alone.
+
+    \b
+    Examples:
+      connectgen train net connect4 --minutes 10 -o c4.onnx
+      connectgen train net go --minutes 60 --init go.onnx -o better.onnx
+    """
+    from connectgen.jobs import train
+    from connectgen.storage.reading.batches import required_rules
+    from connectgen.storage.reading.datasets import open_datasets
+    from connectgen.storage.reading.stated import Stated
+
+    if not 0 < minutes < 10**6:
+        raise UsageError(f"--minutes must be above 0 and below a million, not {minutes:g}")
+    if not recorded and (more or not self_play or not game):
+        raise UsageError("give one GAME to learn by self-play, or games to learn --from")
+    for module in ("torch", "onnx"):
+        require_extra(module, "torch", "train net")
+    seed, stated = choose_seed(seed), Stated(game, game_options)
+    with (
+        open_datasets([*(recorded or []), *(more or [])], stated) as datasets,
+        terminal.progress("percent") as progress,
+    ):
+        rules = required_rules(datasets) if datasets else make_rules(game or "", **game_options)
+        reports = train.net(
+            rules, output, force, minutes, seed, workers, init, datasets, self_play, progress
+        )
+        _report(
+            f"{rules}, seed {seed}. Its policy is scored against skill {default_player(rules)}."
+        )
+        _report("minutes     games    loss   score")
+        for seconds, games, loss, score in reports:
+            _report(f"{seconds / 60:7.1f} {games:9,} {loss:7.2f} {score:7.0%}")
+    log.info("Wrote %s. It plays as master:path=%s", output, output)
 
 
 def patterns(
@@ -57,7 +114,7 @@ def qtable(
     ] = None,
     stage_rounds: Annotated[str, number("Games at each stage.")] = "10k",
     rounds: Annotated[str | None, number("Games at epsilon 0, after the stages (400k).")] = None,
-    init: Annotated[Path | None, value("FILE", "Continue from a model.")] = None,
+    init: Init = None,
     recorded: Annotated[
         list[str] | None,
         option(
@@ -150,4 +207,7 @@ def mlp(
 
 def _report(line: str) -> None:
     if not terminal.quiet:
-        print(line, flush=True)
+        from tqdm import tqdm
+
+        tqdm.write(line, nolock=True)  # above any progress bar
+        sys.stdout.flush()

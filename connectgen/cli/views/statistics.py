@@ -39,6 +39,8 @@ def describe_opening(settings: Settings) -> str:
     if not settings.opening:
         return "none: the players choose every move"
     plies = "ply is" if settings.opening == 1 else f"{settings.opening} plies are"
+    if settings.balancer:
+        return f"the first {plies} random, and drawn again until level (--no-balance for any)"
     return f"the first {plies} random (--opening 0 for none)"
 
 

@@ -14,6 +14,7 @@ from connectgen.games.spec import (
     Option,
     Rules,
     Symmetry,
+    Teaching,
     check_choice,
 )
 
@@ -83,6 +84,20 @@ class GoRules(Rules):
     def sgf_properties(self, is_counted_here: bool) -> dict[str, str]:
         """The standard has no name for area scoring, but programs know this one."""
         return {"KM": f"{self.komi:g}", "RU": "Chinese" * is_counted_here}
+
+    @property
+    def teaching(self) -> Teaching:
+        return Teaching(
+            bonus=self.komi, first_pass=self.cells // 2, haste=0.006, nodes=48, shipped="go"
+        )
+
+    def practice(self, progress: float) -> Sequence[Rules]:
+        """Life and death is the same on a smaller board, where a game costs a third as much."""
+        is_early = progress < 0.15 and min(self.columns, self.rows) > 7
+        return [replace(self, columns=7, rows=7) if is_early else self]
+
+    def shares_networks(self, other: Rules) -> bool:
+        return isinstance(other, GoRules)
 
     def gtp_setup(self) -> list[str]:
         commands = [f"boardsize {self.rows}", "clear_board", f"komi {self.komi:g}"]

@@ -30,6 +30,7 @@ class HexEngine(Hex):
     evaluate = scorer.evaluate
     key = scorer.key
     cell_worth = scorer.cell_worth
+    mark_planes = scorer.mark_planes
 
 
 def build(spec: HexRules) -> Hex:

@@ -21,7 +21,7 @@ from connectgen.games.hex.rules import (
     random_move,
     root_of,
 )
-from connectgen.games.interface import FORCED, WINNING, Position, stone_of
+from connectgen.games.interface import FORCED, WINNING, Position, mark_cell, stone_of
 from connectgen.games.kit.scores import clear_scores
 from connectgen.jit.decorators import inlined, jitted
 from connectgen.jit.records import Record, layout, on_stack
@@ -186,3 +186,24 @@ def play_quickly(game: Hex, pos: Position, stream: Stream) -> None:
 def key(game: Hex, pos: Position) -> int:
     """With the ply, since after a swap the same stones can leave the other side to move."""
     return mix(plus(pos.zobrist, pos.ply))
+
+
+@jitted
+def mark_planes(game: Hex, pos: Position, scratch: Array, planes: Array) -> None:
+    """The spec's hints. They carry across the board what a shallow network sees only nearby."""
+    if not len(planes):
+        return
+    work = _scratch()
+    for whose in range(2):
+        side, first = pos.ply & 1 ^ whose, 4 * whose
+        least = _potentials(game, pos, work, side)
+        for cell in range(game.cells):
+            edges = 0 if pos.board[cell] else game.tables.edges[side, cell]
+            if pos.board[cell] == stone_of(side):
+                edges = pos.edges[root_of(pos, cell)]
+            mark_cell(planes, first, cell, edges & NEAR_EDGE != 0)
+            mark_cell(planes, first + 1, cell, edges & FAR_EDGE != 0)
+            mark_cell(planes, first + 2, cell, work.potential[side, cell] == least)
+            mark_cell(planes, first + 3, cell, work.potential[side, cell] <= least + 1)
+    for cell in range(game.cells):
+        mark_cell(planes, 8, cell, game.swap and pos.ply < 2)

@@ -16,6 +16,7 @@ from connectgen.games.spec import (
     Option,
     Rules,
     Symmetry,
+    Teaching,
     check_choice,
 )
 
@@ -69,6 +70,21 @@ class HexRules(Rules):
     @property
     def symmetries(self) -> Sequence[Symmetry]:
         return [Symmetry.IDENTITY, Symmetry.HALF_TURN]
+
+    @property
+    def teaching(self) -> Teaching:
+        each_side = ("by the near edge", "by the far edge", "on a best path", "on a good path")
+        hints = (f"{whose}, {what}" for whose in ("own", "opponent") for what in each_side)
+        return Teaching((*hints, "swap to come"), transposed=True, nodes=10, shipped="hex")
+
+    def practice(self, progress: float) -> Sequence[Rules]:
+        """Small boards first, and each with the swap and without, so that one network has both."""
+        side = 7 if progress < 0.1 else 9 if progress < 0.35 else LONGEST_SIDE
+        columns, rows = min(side, self.columns), min(side, self.rows)
+        return [HexRules(columns, rows, swap) for swap in (False, columns == rows)]
+
+    def shares_networks(self, other: Rules) -> bool:
+        return isinstance(other, HexRules)
 
     def neighbours(self, cell: int) -> list[int | None]:
         """By direction, with None off the board."""

@@ -16,7 +16,7 @@ from connectgen.engine.positions import View
 from connectgen.games.registry import PRESETS
 from connectgen.games.spec import Rules
 from connectgen.players.classic import Network, log_odds, network_inputs
-from connectgen.players.model_file import Model
+from connectgen.players.model_file import Header, Model
 from connectgen.rows.recipe import Recipe
 from connectgen.rows.stream import RowStream
 from connectgen.storage.formats.feature_table import (
@@ -162,7 +162,7 @@ def fit(
         progress(epoch + 1, epochs)
     (first, second), (first_bias, second_bias) = classifier.coefs_, classifier.intercepts_
     network = Network(first, first_bias, second, second_bias, habits(examples, training))
-    model = Model("mlp", rules, network._asdict())
+    model = Model(Header("mlp", rules), network._asdict())
 
     boards = position_fingerprints(rules, examples.view.board, symmetric=False)
     testing = testing[~np.isin(boards[testing], boards[training])]  # or it would test its memory

@@ -19,7 +19,7 @@ from connectgen.games.spec import Rules
 from connectgen.jit import rng
 from connectgen.jit.decorators import jitted, kernel
 from connectgen.players.classic import MAX_CELLS, table_shape
-from connectgen.players.model_file import Model
+from connectgen.players.model_file import Header, Model
 
 MODES = ("random", "best", "worst")
 AT_RANDOM, BEST, WORST = range(3)
@@ -85,7 +85,7 @@ class QLearner:
         )
 
     def model(self) -> Model:
-        return Model("qtable", self.rules, {"tables": self.memory.tables})
+        return Model(Header("qtable", self.rules), {"tables": self.memory.tables})
 
     def practise(self, games: int, epsilon: float, seed: int) -> Iterator[Stage]:
         """Play and learn. `epsilon` is the chance of a random move, whatever a side's mode."""

@@ -19,7 +19,7 @@ from connectgen.jit.records import new_record
 from connectgen.players.interface import MOVE, SCORES, Player, Request, Verdicts
 from connectgen.players.master.deepening import choose, start
 from connectgen.players.master.search import INFINITY, Work, new_work
-from connectgen.players.model_file import Model, load_model
+from connectgen.players.model_file import Header, Model, load_model
 from connectgen.players.spec import PlayerSpec
 
 NOISE = 8  # at a temperature of 1, the noise is a decisive lead divided by this
@@ -32,21 +32,21 @@ SHIPPED = Path(__file__).parent / "shipped"
 def expertise_for(rules: Rules) -> Expertise:
     if expertise := rules.expertise():
         return expertise
-    instead = "perfect" if rules.max_plies <= 32 and rules.cells <= 20 else "mcts:sims=20000"
     raise UsageError(
-        "master plays 8x8 Othello, five in a row from 9x9, Connect Four, nineboard and ultimate, "
-        f"not {rules}: the strongest player here is {instead}"
+        "patterns serve 8x8 Othello, five in a row from 9x9, Connect Four, nineboard and ultimate, "
+        f"and master has none for {rules}: make it a network with connectgen train net, or use "
+        + ("perfect" if rules.max_plies <= 32 and rules.cells <= 20 else "mcts:sims=20000")
     )
 
 
 def as_model(rules: Rules, weights: Array, ties: Array, command: str) -> Model:
     """Weights that only repeat another are stored as zeros, which compress to nothing."""
     stored = np.where(ties[0] == np.arange(len(weights)), weights, np.int16(0))
-    return Model(KIND, rules, {"weights": stored}, command=command)
+    return Model(Header(KIND, rules, command), {"weights": stored})
 
 
 @lru_cache(maxsize=4)
-def load_patterns(rules: Rules, path: str = "", digest: str = "") -> Patterns:
+def load_patterns(rules: Rules, path: str = "", digest: str = "") -> tuple[Patterns, Header]:
     """With the shipped weights, unless there is a `path`. Searches only read, so may share."""
     expertise = expertise_for(rules)
     file = Path(path) if path else SHIPPED / f"{expertise.name}.npz"
@@ -56,9 +56,9 @@ def load_patterns(rules: Rules, path: str = "", digest: str = "") -> Patterns:
 
     patterns = expertise.build()
     weights = patterns.tables["weights"]
-    stored = load_model(file, KIND, rules, digest, suits).array("weights", weights.shape, np.int16)
-    weights[:] = stored[expertise.ties()[0]]
-    return patterns
+    model = load_model(file, KIND, rules, digest, suits)
+    weights[:] = model.array("weights", weights.shape, np.int16)[expertise.ties()[0]]
+    return patterns, model.header
 
 
 def new_state(expertise: Expertise, stop: Stop) -> State:
@@ -72,7 +72,7 @@ class Master(Player):
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         super().__init__(spec, rules, stop)
         expertise = expertise_for(rules)
-        self.patterns = load_patterns(rules, spec["path"], spec.digest)
+        self.patterns, self.header = load_patterns(rules, spec["path"], spec.digest)
         self.state, self.work = new_state(expertise, stop), new_work(expertise.style, spec["nodes"])
         self.noise = round(spec["temperature"] * expertise.style.decisive / NOISE)
 
@@ -86,7 +86,7 @@ class Master(Player):
             self.game, self.patterns, self.state, self.work, asked, self.spec["nodes"], self.noise
         )
         self.stop.check()
-        return asked.verdicts
+        return asked.verdicts.calibrated(self.header, positions, lanes, detail)
 
 
 @inlined
@@ -133,7 +133,7 @@ class LeadSolver:
         if not (expertise := rules.lead_solver()):
             raise UsageError(f"player perfect: margin=true is for othello, not {rules}")
         # The weights only order the moves, so a board that has none is merely slower to solve.
-        self.patterns = load_patterns(rules) if rules.expertise() else expertise.build()
+        self.patterns = load_patterns(rules)[0] if rules.expertise() else expertise.build()
         self.state, self.point = new_state(expertise, stop), expertise.point
         self.scratch = Positions(rules)
 

@@ -26,7 +26,6 @@ from connectgen.jit.scalar import as_int, no_unroll, prefetch, select, unaliased
 from connectgen.jit.simd.blocks import BLOCK
 from connectgen.players.interface import Verdicts
 
-CONSIDERED = 16  # the most moves that a root tries
 VISITS_BEFORE, VALUE_SCALE = 50.0, 0.1  # c_visit and c_scale, at the defaults of DeepMind's mctx
 LARGEST_VALUE = 1.001  # that a network may give, which allows for its rounding
 IDLE = -1  # in place of a tree's lane
@@ -48,6 +47,18 @@ EDGE = np.dtype(
 )
 
 
+class Style(NamedTuple):
+    """How the search differs from the published one, which the defaults give."""
+
+    considered: int = 16  # the most moves that a root tries
+    least_spread: float = 1e-8  # values that lie closer together are not stretched any further
+    surest: float = 1.0  # the network's values are cut to this, so that only a proof gives more
+    selective: bool = False  # moves that the game calls senseless are never tried
+    first_pass: int = 0  # see `Teaching`, as for the next
+    haste: float = 0.0
+    lead_weight: float = 0.0  # the share of a finished game's value that its margin makes up
+
+
 class Forest(NamedTuple):
     trees: Array
     nodes: Array  # by tree; the root is the first
@@ -55,13 +66,14 @@ class Forest(NamedTuple):
     noise: Array  # by tree and edge of the root
     sims: int
     noise_scale: float
+    style: Style
     # Scratch.
     positions: Array  # of one, since an array is quicker to pass than a record
     listed: Array
     boosts: Array  # by edge of one node
 
     @classmethod
-    def planted(cls, rules: Rules, trees: int, sims: int, noise: float) -> "Forest":
+    def planted(cls, rules: Rules, trees: int, sims: int, noise: float, style: Style) -> "Forest":
         moves = rules.cells + 1
         return cls(
             np.array([(IDLE, NONE, 0, 0, 0, 0)] * trees, TREE),
@@ -70,6 +82,7 @@ class Forest(NamedTuple):
             np.zeros((trees, moves), np.float32),
             sims,
             noise,
+            style,
             Positions(rules).records,
             np.empty(moves + 1, np.int16),
             np.empty(moves, np.float32),
@@ -127,10 +140,10 @@ def advance(
                 _conclude(game, records[unsigned(tree.lane)], forest, slot, work)
                 continue
             game.copy(pos, records[unsigned(tree.lane)])
-            if _descend(game, pos, forest, slot, streams[unsigned(tree.lane)]):
+            count = _descend(game, pos, forest, slot, streams[unsigned(tree.lane)])
+            if count:
                 tree.row = work.counts[ROWS]
                 work.counts[ROWS] += 1
-                count = forest.nodes[slot, unsigned(tree.leaf)].count
                 mark_listed(game, forest.listed, count, planes.legal)
                 fill_planes(game, pos, planes, tree.row)
     return True
@@ -166,14 +179,18 @@ def _absorb(forest: Forest, slot: int, logits: Array, value: float) -> None:
         no_unroll()
         edge = edges[unsigned(at)]
         edge.logit = max(logits[unsigned(edge.move)], np.float32(-1e9))
-    leaf.guess = leaf.value = min(max(value, np.float32(-1)), np.float32(1))
-    _back_up(nodes, edges, leaf.parent, leaf.edge, leaf.value, leaf.value)
+    surest = np.float32(forest.style.surest)
+    leaf.guess = leaf.value = min(max(value, -surest), surest)
+    _back_up(forest, slot, leaf.parent, leaf.edge, leaf.value)
     tree.row = NONE
 
 
 @inlined
-def _descend(game: Game, pos: Position, forest: Forest, slot: int, stream: Stream) -> bool:
-    """One simulation, or the root's own evaluation. False if it ran into the end of the game."""
+def _descend(game: Game, pos: Position, forest: Forest, slot: int, stream: Stream) -> int:
+    """One simulation, or the root's own evaluation.
+
+    Returns the number of legal moves at the leaf, which is 0 if the game is over there.
+    """
     tree, nodes, edges = forest.trees[slot], forest.nodes[slot], forest.edges[slot]
     parent, at, node = NONE, NONE, 0 if tree.nodes else NONE
     while node != NONE:
@@ -183,17 +200,22 @@ def _descend(game: Game, pos: Position, forest: Forest, slot: int, stream: Strea
         node = as_int(edges[unsigned(at)].child)
     tree.sims += parent != NONE
     if pos.end:
-        value = np.float32(pos.result * stone_of(pos.ply & 1))
-        _back_up(nodes, edges, parent, at, value, value)
-        return False
+        value, weight = np.float64(pos.result), forest.style.lead_weight
+        if weight:
+            value += weight * (pos.margin / (abs(pos.margin) + math.sqrt(game.cells)) - value)
+        _back_up(forest, slot, parent, at, np.float32(value * stone_of(pos.ply & 1)))
+        return 0
 
-    leaf, count = nodes[tree.nodes], game.legal_moves(pos, forest.listed)
+    leaf, legal, count = nodes[tree.nodes], game.legal_moves(pos, forest.listed), 0
+    for nth in range(legal):
+        no_unroll()
+        edge, move = edges[unsigned(tree.edges + count)], forest.listed[nth]
+        edge.move, edge.visits, edge.child = move, 0, NONE
+        is_early_pass = move == game.cells and pos.ply < forest.style.first_pass
+        count += not forest.style.selective or (game.is_sensible(pos, move) and not is_early_pass)
+    count = max(count, 1)  # the last that was listed stays, if no move is sensible
     leaf.first, leaf.count, leaf.parent, leaf.edge = tree.edges, count, parent, at
     leaf.visits, leaf.has_priors = 1, False
-    for nth in range(count):
-        no_unroll()
-        edge = edges[unsigned(tree.edges + nth)]
-        edge.move, edge.visits, edge.child = forest.listed[nth], 0, NONE
     if parent != NONE:
         edges[unsigned(at)].child = tree.nodes
     elif forest.noise_scale:
@@ -201,15 +223,17 @@ def _descend(game: Game, pos: Position, forest: Forest, slot: int, stream: Strea
             gumbel = -math.log(-math.log(max(uniform(stream), 1e-300)))
             forest.noise[slot, nth] = forest.noise_scale * gumbel
     tree.leaf, tree.nodes, tree.edges = tree.nodes, tree.nodes + 1, tree.edges + count
-    return True
+    return legal
 
 
 @inlined
-def _back_up(nodes: Array, edges: Array, parent: int, at: int, mean: float, value: float) -> None:
-    """`value` is the leaf's, and `mean` that of the node below edge `at`, for their own sides."""
+def _back_up(forest: Forest, slot: int, parent: int, at: int, value: float) -> None:
+    """From the leaf below edge `at`, whose value is for its own side, up to the root."""
+    nodes, edges, mean = forest.nodes[slot], forest.edges[slot], value
+    the_pass, haste = len(forest.boosts) - 1, np.float32(forest.style.haste)
     while parent != NONE:
         node, edge, value = nodes[unsigned(parent)], edges[unsigned(at)], -value
-        edge.value, edge.visits = -mean, edge.visits + 1
+        edge.value, edge.visits = haste - mean if edge.move == the_pass else -mean, edge.visits + 1
         node.visits += 1
         node.value += (value - node.value) / np.float32(node.visits)
         parent, at, mean = node.parent, node.edge, node.value
@@ -230,8 +254,8 @@ def _set_priors(node: Record, edges: Array) -> None:
 
 
 @inlined
-def _boost(node: Record, edges: Array, boosts: Array) -> int:
-    """What each move's value adds to its logit. Returns the most visits that a move has.
+def _boost(forest: Forest, node: Record, edges: Array) -> int:
+    """Set `boosts`: what each move's value adds to its logit. Returns the most visits of a move.
 
     A move that was never tried gets a blend of the network's value and those of the tried moves.
     """
@@ -249,10 +273,11 @@ def _boost(node: Record, edges: Array, boosts: Array) -> int:
     untried = (node.guess + (visits - 1) * total / max(weight, np.float32(1e-30))) / visits
     if tried < len(edges):
         low, high = min(low, untried), max(high, untried)
-    scale = np.float32((VISITS_BEFORE + most) * VALUE_SCALE) / max(high - low, np.float32(1e-8))
+    spread = max(high - low, np.float32(forest.style.least_spread))
+    scale = np.float32((VISITS_BEFORE + most) * VALUE_SCALE) / spread
     for nth in range(len(edges)):
         no_unroll()
-        boosts[nth] = scale * ((edges[nth].value if edges[nth].visits else untried) - high)
+        forest.boosts[nth] = scale * ((edges[nth].value if edges[nth].visits else untried) - high)
     return most
 
 
@@ -265,14 +290,14 @@ def _pick_at_root(forest: Forest, slot: int) -> int:
     """
     root, sim = forest.nodes[slot, 0], forest.trees[slot].sims
     edges, waiting, last = forest.edges[slot][: root.count], 0, 0
-    due, turns = _visits_due(min(len(edges), CONSIDERED), forest.sims, sim)
+    due, turns = _visits_due(min(len(edges), forest.style.considered), forest.sims, sim)
     for nth in range(len(edges)):
         no_unroll()
         is_due = edges[nth].visits == due
         waiting, last = waiting + is_due, select(is_due, nth, last)
     if waiting <= turns:
         return last
-    _boost(root, edges, forest.boosts)
+    _boost(forest, root, edges)
     return _best_with(forest, slot, edges, due)
 
 
@@ -316,7 +341,7 @@ def _pick_below(forest: Forest, slot: int, node: int) -> int:
             no_unroll()
             best, chosen = max(edges[nth].logit, best), select(edges[nth].logit > best, nth, chosen)
         return as_int(own.first + chosen)
-    share, each_visit = _improve(own, edges, forest.boosts), np.float32(1) / np.float32(own.visits)
+    share, each_visit = _improve(forest, own, edges), np.float32(1) / np.float32(own.visits)
     for nth in range(len(edges)):
         no_unroll()
         lag = share * forest.boosts[nth] - np.float32(edges[nth].visits) * each_visit
@@ -325,9 +350,13 @@ def _pick_below(forest: Forest, slot: int, node: int) -> int:
 
 
 @inlined
-def _improve(node: Record, edges: Array, policy: Array) -> float:
-    """The improved policy, a softmax of the boosted logits, and the factor that makes it shares."""
-    _boost(node, edges, policy)
+def _improve(forest: Forest, node: Record, edges: Array) -> float:
+    """Put the improved policy, a softmax of the boosted logits, in the place of `boosts`.
+
+    Returns the factor that makes it shares.
+    """
+    _boost(forest, node, edges)
+    policy = forest.boosts
     total, boost, factor = np.float32(0), np.float32(0), np.float32(1)
     for nth in range(len(edges)):
         no_unroll()
@@ -339,23 +368,23 @@ def _improve(node: Record, edges: Array, policy: Array) -> float:
 
 
 @jitted
-def _root_value(game: Game, pos: Position, root: Record, edges: Array, boosts: Array) -> float:
+def _root_value(game: Game, pos: Position, forest: Forest, root: Record, edges: Array) -> float:
     """The value of the best move found, by the improved policy and without the noise.
 
     The mean of all simulations would count the bad moves that the root tries on purpose.
     """
-    best, value = np.float32(-np.inf), root.value
+    best, value, boosts = np.float32(-np.inf), root.value, forest.boosts
     for nth in range(len(edges) if root.visits > 1 else 0):
         edge = edges[nth]
         if edge.visits and edge.child == NONE:  # the move ends the game
-            wins = edge.value > 0
+            wins = edge.value > 0 and not forest.style.lead_weight
         else:
             wins = edge.move < game.cells and game.completes_line(pos, edge.move, pos.ply & 1)
         if wins:
             return np.float32(1)
         if edge.visits and edge.logit + boosts[nth] > best:
             best, value = edge.logit + boosts[nth], edge.value
-    return value
+    return min(max(value, -forest.style.surest), forest.style.surest)
 
 
 @jitted
@@ -363,12 +392,12 @@ def _conclude(game: Game, pos: Position, forest: Forest, slot: int, work: Work) 
     tree, root = forest.trees[slot], forest.nodes[slot, 0]
     edges = forest.edges[slot][: root.count]
     row, verdicts = work.counts[FINISHED], work.verdicts
-    most = _boost(root, edges, forest.boosts)
+    most = _boost(forest, root, edges)
     verdicts.move[row] = edges[_best_with(forest, slot, edges, most)].move
-    verdicts.value[row] = _root_value(game, pos, root, edges, forest.boosts)
+    verdicts.value[row] = _root_value(game, pos, forest, root, edges)
     for move in range(len(forest.boosts)):
         verdicts.policy[row, move], verdicts.scores[row, move] = 0, np.nan
-    share = _improve(root, edges, forest.boosts)
+    share = _improve(forest, root, edges)
     for nth in range(len(edges)):
         verdicts.policy[row, edges[nth].move] = share * forest.boosts[nth]
         verdicts.scores[row, edges[nth].move] = edges[nth].visits

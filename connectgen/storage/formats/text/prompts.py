@@ -33,10 +33,13 @@ def read_template(path: Path) -> str:
 
 
 def usual_template(rules: Rules, question: str) -> str:
-    """Where the stones do not show all that matters, the last move and the legal ones do."""
-    more = "" if rules.takes_boards else "The last move was: {last}\nThe legal moves are: {legal}\n"
-    answer = f"Answer with the move alone: {rules.how_to_write()}."
-    return f"{{rules}}\n\n{{board}}\n\n{more}{{side}} is to move. {question} {answer}\n"
+    """It lists the legal moves, unless there are many and they are just the empty cells."""
+    last = "" if rules.takes_boards else "The last move was: {last}\n"
+    if rules.takes_boards and rules.branching > 20 and not rules.has_pass:
+        legal, answer = "", f"Answer with an empty cell alone: {rules.how_to_write()}."
+    else:
+        legal, answer = "The legal moves are: {legal}\n", "Answer with one legal move alone."
+    return f"{{rules}}\n\n{{board}}\n\n{last}{legal}{{side}} is to move. {question} {answer}\n"
 
 
 def prompt(rules: Rules, template: str, rows: Rows) -> Text:

@@ -10,7 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from connectgen.core.batch import Array, offsets_of
-from connectgen.core.rows import Rows, count_rows
+from connectgen.core.rows import PADDING, Rows, count_rows
 from connectgen.engine.cells import name_table
 from connectgen.games.spec import Rules
 from connectgen.storage.formats import arrow
@@ -18,7 +18,8 @@ from connectgen.storage.formats.text import prompts
 from connectgen.storage.formats.text.spelling import Phrase, Text, inside_json_string, spell
 
 ROLES = {"prompt": "user", "completion": "assistant"}
-MOVE_LISTS, BY_MOVE, NUMBERS = ("legal", "best"), ("values", "plies_left"), ("game_id", "ply")
+MOVE_LISTS, BY_MOVE = ("legal", "best"), ("values", "plies_left")
+NUMBERS = ("chance", "depth", "game_id", "ply")
 
 
 @dataclass(frozen=True)
@@ -60,7 +61,11 @@ class TaskLayout:
         for name in filter(rows.__contains__, BY_MOVE):
             numbers, legal = self._by_name(rows[name]), self._by_name(rows["legal"])
             add(name, "[", Phrase.of_numbers(numbers, legal, ", "), "]")
-        for name in NUMBERS:
+        if "solution" in rows:
+            (moves,) = inside_json_string([Phrase(name_table(self.rules), rows["solution"])])
+            assert isinstance(moves, Phrase)
+            add("solution", '["', moves._replace(between='", "'), '"]')
+        for name in filter(rows.__contains__, NUMBERS):
             add(name, Phrase.of_numbers(rows[name]))
         return spell([*line, "}\n"], count_rows(rows))[0]
 
@@ -83,4 +88,9 @@ class TaskLayout:
             numbers = self._by_name(rows[name])[legal]
             known = arrow.from_numpy(numbers, ~np.isnan(numbers))
             columns[name] = arrow.lists(known, offsets_of(legal.sum(axis=1)))
-        return pa.table(columns | {name: arrow.from_numpy(rows[name]) for name in NUMBERS})
+        if "solution" in rows:
+            played = rows["solution"] != PADDING
+            moves = arrow.words(rows["solution"][played], name_table(self.rules)).cast(pa.string())
+            columns["solution"] = arrow.lists(moves, offsets_of(played.sum(axis=1)))
+        numbered = filter(rows.__contains__, NUMBERS)
+        return pa.table(columns | {name: arrow.from_numpy(rows[name]) for name in numbered})

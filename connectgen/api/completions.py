@@ -1,4 +1,4 @@
-"""Finding the move in what a language model wrote, and rewarding it.
+"""Finding the move in what a language model wrote.
 
 The answer is looked for in the last mark, such as `\\boxed{}`; or else in the sentences that
 announce one; or else in the whole text, if that is short. Wherever it is, it must be the only move
@@ -6,15 +6,12 @@ named there, and neither denied nor doubted. So listing several moves earns noth
 """
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
-from connectgen.core.errors import UsageError
-
 SHORT_WORDS = 20  # a longer text with no mark or announcement only mentions its numbers
 ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
-
 _THINKING = r"(?:think|thinking|thought|reasoning)"
 _MARK = re.compile(
     r"<answer>((?:[^<]|<(?!/?answer>))*+)</answer>|\\boxed\{((?:[^{}]|\{[^{}]*+\})*+)\}"
@@ -90,25 +87,3 @@ def _names_like(shapes: frozenset[str]) -> re.Pattern[str]:
         forms.add(form.replace("0", r"\d++"))
     either = "|".join(sorted(forms, key=len, reverse=True)) or "(?!)"
     return re.compile(rf"(?<![\w-])(?<!\d\.)(?:{either})(?!\w|\.\d)|(?<=\w-)(?:{either})\b")
-
-
-def reward(
-    completions: Sequence[Any],
-    *,
-    legal: Sequence[Sequence[str]],
-    best: Sequence[Sequence[str]],
-    **ignored: Any,
-) -> list[float]:
-    """For each completion: 1 for a right answer, 0 for another legal move, and otherwise -1.
-
-    A completion is text or a list of messages. Its answer is the one move that the assistant names
-    or marks after any thinking.
-    """
-    if not len(completions) == len(legal) == len(best) or str in map(type, [*legal, *best]):
-        raise UsageError("legal and best must each have a list of moves for every completion")
-    rewards = []
-    for completion, moves, right in zip(completions, legal, best, strict=True):
-        answer = answer_in(completion, moves)
-        is_right, is_legal = (answer in {*map(str.lower, names)} for names in (right, moves))
-        rewards.append(1.0 if is_right else 0.0 if is_legal else -1.0)
-    return rewards

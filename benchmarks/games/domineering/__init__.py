@@ -1,0 +1,1 @@
+"""An outside game for the benchmark of `train net`. It declares nothing that helps a learner."""

@@ -1,0 +1,128 @@
+"""`master` in Go and Hex, and `train net` in other games. Outside engines come as in `teachers`."""
+
+import json
+import os
+import random
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+import connectgen
+from benchmarks.measure import Row, command, gnu_go
+from connectgen.cli.terminal import figure
+
+GNU_GO = "--mode gtp --level 10 --chinese-rules --capture-all-dead --positional-superko"
+MCTS = "mcts:sims=1000"
+PEERS = [  # the variable, the engine, its game, our share of its time, the games, the targets
+    ("PACHI_5000", "Pachi at 5,000 playouts", "go", 0.1, 100, 50, 90),
+    ("KATAGO_B6", "KataGo's g170-b6c96 at one visit", "go", 1, 200, None, 50),
+    ("MOHEX_1000", "MoHex at 1,000 playouts", "hex", 0.1, 100, 40, 80),
+]
+
+
+def inner_openings(game: str, side: int, count: int, seed: int) -> list[str]:
+    """One stone each, off the two outer rings."""
+    names, chance, inner = (
+        connectgen.move_names(game, board=side),
+        random.Random(seed),
+        range(2, side - 2),
+    )
+    cells = [names[b * side + a] for a in inner for b in inner]
+    return [" ".join(chance.sample(cells, 2)) for _ in range(count)]
+
+
+def versus(
+    game: str, ours: str, theirs: object, games: int, side: int = 0, seed: int = 1
+) -> tuple[float, float, float]:
+    """Our score in percent, without the games that an engine failed in, and both sides' times."""
+    side = side or (9 if game == "go" else 11)
+    openings = inner_openings(game, side, games, seed)
+    report = connectgen.match(
+        game,
+        [ours, theirs],
+        games,
+        board=side,
+        openings=openings,
+        seed=seed,
+        workers=1,
+        forfeit=True,
+    )
+    (pair,), (our_ms, their_ms) = report["pairs"], report["ms_per_move"].values()
+    points = pair["wins"] - pair["forfeits"] + pair["draws"] / 2
+    return 100 * points / (games - pair["forfeits"]), our_ms, their_ms
+
+
+def at_share_of_time(
+    game: str, theirs: str, name: str, share: float, games: int, *targets: float | None
+) -> Row:
+    """Trials on other openings give their time for a move, and ours for a node in bulk."""
+    their_ms = versus(game, "master", theirs, 4, seed=2)[2]
+    nodes = max(
+        int(0.95 * share * their_ms * 16 / versus(game, "master:nodes=16", 1, 128, seed=2)[1]), 1
+    )
+    score, our_ms, their_ms = versus(game, f"master:nodes={nodes}", theirs, games)
+    times = {"ours": f"{figure(our_ms)} ms, {nodes:,} nodes", "peer": f"{figure(their_ms)} ms"}
+    return Row(
+        f"`{game}`: against {name}, in {share:g} of its time", [score], "%", *targets, **times
+    )
+
+
+def against_mcts_and_skills() -> Iterator[Row]:
+    yield at_share_of_time("go", MCTS, f"`{MCTS}`", 1, 200, 80, 99)
+    yield Row(
+        "the same, with `nodes=1`", [versus("go", "master:nodes=1", MCTS, 200)[0]], "%", 40, 75
+    )
+    yield at_share_of_time("hex", MCTS, f"`{MCTS}`", 1, 200, 90, 99)
+    for game, sides, floor in (("go", (13, 19), 95), ("hex", (9, 11, 13), 90)):
+        for side in sides:
+            score = versus(game, "master:nodes=1", 5, 200, side)[0]
+            yield Row(
+                f"`{game}` {side}x{side}: `nodes=1` against skill 5", [score], "%", floor, 100
+            )
+
+
+def costs() -> Iterator[Row]:
+    for game in ("go", "hex"):
+        line = "generate", game, "--seed", 1, "-j", 1, "--no-output", "--json"
+        ours, theirs = (
+            command(*line, "-p", "master", "-n", 128),
+            command(*line, "-p", MCTS, "-n", 10),
+        )
+        times = [json.loads(run.output)["ms_per_game"] for run in (ours, theirs)]
+        work = f"`{game}`: a default game's time over that of `{MCTS}`"
+        yield Row(
+            work, [times[0] / times[1]], "x", 0.3, 0.05, True, *(f"{figure(ms)} ms" for ms in times)
+        )
+        yield Row("its score against that", [versus(game, "master", MCTS, 200)[0]], "%", 66.7)
+        yield Row("its peak memory", [ours.megabytes], " MB", 300, 200, True)
+
+
+def against_rivals() -> Iterator[Row]:
+    if program := gnu_go():
+        yield at_share_of_time(
+            "go", f"gtp:cmd={program} {GNU_GO}", "GNU Go at level 10", 0.1, 200, 70, 95
+        )
+    for variable, name, game, *terms in PEERS:
+        spec = os.environ.get(variable)
+        yield (
+            at_share_of_time(game, spec, name, *terms) if spec else Row(f"needs {variable}", [], "")
+        )
+
+
+def ten_minutes() -> Iterator[Row]:
+    env = os.environ | {"CONNECTGEN_GAMES_PATH": str(Path(__file__).parent / "games")}
+    for game in ("connect4", "othello", "domineering"):
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "net.onnx")
+            training = command(
+                "train", "net", game, "--seed", 1, "-j", 2, "-q", "-o", path, env=env
+            )
+            players = "-p", f"master:nodes=64,path={path}", "-p", MCTS
+            report = command(
+                "match", game, *players, "-n", 200, "--opening", 2, "--seed", 1, "--json", env=env
+            )
+        score = 100 * json.loads(report.output)["pairs"][0]["score"]
+        yield Row(
+            f"`{game}`: ten minutes, and then `nodes=64` against `{MCTS}`", [score], "%", 55, 90
+        )
+        yield Row("the peak memory of that training", [training.megabytes], " MB", 3000, 1500, True)

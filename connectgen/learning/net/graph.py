@@ -1,0 +1,146 @@
+"""A `Tower` as an ONNX file, and back. The file holds only numbers and ONNX's standard operators.
+
+The tower's convolutions run on bytes, which is up to three times as fast. The heads stay in floats,
+and are convolutions too: a matrix product could round differently in batches of different sizes.
+"""
+
+import numpy as np
+import onnx
+import torch
+from onnx import numpy_helper
+
+from connectgen.core.batch import Array
+from connectgen.core.version import KEY
+from connectgen.engine.planes import X_TO_MOVE
+from connectgen.learning.net.tower import CEILING, Tower
+from connectgen.players.evaluators import CHECKSUM, checksum_of
+from connectgen.players.model_file import Header
+from connectgen.players.net import LEAD_WEIGHT
+
+LARGEST_WEIGHT = 63  # not 127, whose sums overflow on processors with AVX2 and no VNNI
+STEP = CEILING / 255  # of an activation
+HEADS = ("by_cell", "hidden", "by_board")
+
+_BLOCK = """
+    inner{n} = QLinearConv <pads = [1, 1, 1, 1]> (
+        x{n}, step, zero, w{a}, scale{a}, signed_zero, step, zero, b{a})
+    change{n} = QLinearConv <pads = [1, 1, 1, 1]> (
+        inner{n}, step, zero, w{b}, scale{b}, signed_zero, wide_step, middle, b{b})
+    kept{n} = DequantizeLinear (x{n}, step, zero)
+    added{n} = DequantizeLinear (change{n}, wide_step, middle)
+    sum{n} = Add (kept{n}, added{n})
+    x{next} = QuantizeLinear (sum{n}, step, zero)
+"""
+_COUNTED_VALUE = """
+    owners = Tanh (owner_odds)
+    mean_owner = GlobalAveragePool (owners)
+    share = Flatten (mean_owner)
+    board = Shape <start = 1> (cells)
+    cell_count = Cast <to = 1> (board)
+    area = Mul (share, cell_count)
+    corner = Slice (planes, corner_from, corner_to, corner_axes)
+    is_x = Flatten (corner)
+    twice = Add (is_x, is_x)
+    mover = Sub (twice, one)
+    given = Mul (mover, bonus)
+    points = Sub (area, given)
+    side = Sqrt (cell_count)
+    lead = Div (points, side)
+    root = Add (certainty, one)
+    sureness = Mul (root, root)
+    counted = Mul (lead, sureness)
+    odds = Add (guess, counted)
+    result = Tanh (odds)
+    size = Softsign (lead)
+    of_result = Mul (result, result_weight)
+    of_lead = Mul (size, lead_weight)
+    column = Add (of_result, of_lead)
+"""
+_GRAPH = """
+<ir_version: 9, opset_import: ["" : 18]>
+tower (float[n, {planes}, rows, columns] planes, float[1] bonus)
+    => (float[n, moves] logits, float[n] value) {{
+    flags = QuantizeLinear (planes, one, zero)
+    x0 = QLinearConv <pads = [1, 1, 1, 1]> (
+        flags, one, zero, w0, scale0, signed_zero, step, zero, b0)
+    {blocks}
+    features = DequantizeLinear (x{last}, step, zero)
+    by_cell = Conv (features, by_cell_weight, by_cell_bias)
+    grid, owner_odds = Split <axis = 1, num_outputs = 2> (by_cell)
+    cells = Flatten (grid)
+    mean = GlobalAveragePool (features)
+    most = GlobalMaxPool (features)
+    pooled = Concat <axis = 1> (mean, most)
+    hidden = Conv (pooled, hidden_weight, hidden_bias)
+    active = Relu (hidden)
+    by_board = Conv (active, by_board_weight, by_board_bias)
+    whole = Flatten (by_board)
+    passing, guess, certainty = Split <axis = 1, num_outputs = 3> (whole)
+    logits = Concat <axis = 1> (cells, passing)
+    {value}
+    value = Squeeze (column, axis_1)
+}}
+"""
+_CONSTANTS = {
+    "zero": np.uint8(0),
+    "middle": np.uint8(128),
+    "signed_zero": np.int8(0),
+    "one": np.float32(1),
+    "step": np.float32(STEP),
+    "wide_step": np.float32(STEP * 1.5),
+    "result_weight": np.float32(1 - LEAD_WEIGHT),
+    "lead_weight": np.float32(LEAD_WEIGHT),
+    "axis_1": [1],
+    "corner_from": [X_TO_MOVE, 0, 0],
+    "corner_to": [X_TO_MOVE + 1, 1, 1],
+    "corner_axes": [1, 2, 3],
+}
+
+
+def _convolutions(tower: Tower) -> list[tuple[torch.Tensor, torch.Tensor, float]]:
+    """Each one's weights and biases, and the size of a step in its input."""
+    assert tower.stem.bias is not None
+    inner = [(tower.kernel(layer), bias, STEP) for layer, bias in enumerate(tower.biases)]
+    return [(tower.stem.weight, tower.stem.bias, 1.0), *inner]
+
+
+def to_onnx(tower: Tower, header: Header) -> bytes:
+    count = len(tower.kernels) // 2
+    blocks = (_BLOCK.format(n=n, next=n + 1, a=2 * n + 1, b=2 * n + 2) for n in range(count))
+    value = _COUNTED_VALUE if tower.counts else "column = Tanh (guess)"
+    planes = tower.stem.in_channels
+    text = _GRAPH.format(planes=planes, blocks="".join(blocks), last=count, value=value)
+
+    arrays: dict[str, Array] = {name: np.array(value) for name, value in _CONSTANTS.items()}
+    for layer, (weights, biases, step) in enumerate(_convolutions(tower)):
+        exact = weights.numpy(force=True)
+        scale = np.maximum(abs(exact).max(axis=(1, 2, 3)), 1e-4) / LARGEST_WEIGHT
+        arrays[f"scale{layer}"] = scale
+        arrays[f"w{layer}"] = np.round(exact / scale[:, None, None, None]).astype(np.int8)
+        arrays[f"b{layer}"] = np.round(biases.numpy(force=True) / scale / step).astype(np.int32)
+    for name, tensor in tower.state_dict().items():
+        if name.startswith(HEADS):
+            arrays[name.replace(".", "_")] = tensor.numpy(force=True)
+
+    model = onnx.parser.parse_model(text)
+    model.graph.initializer.extend(numpy_helper.from_array(arrays[name], name) for name in arrays)
+    onnx.helper.set_model_props(model, {KEY: str(header), CHECKSUM: "00000000"})
+    content: bytes = model.SerializeToString()
+    return content[:-8] + checksum_of(content.rpartition(CHECKSUM.encode())[0])
+
+
+@torch.no_grad()
+def from_onnx(content: bytes, counts: bool) -> Tower:
+    """Raises KeyError, ValueError or RuntimeError if the file holds another network."""
+    stored = onnx.load_model_from_string(content).graph.initializer
+    arrays = {each.name: torch.tensor(numpy_helper.to_array(each)) for each in stored}
+    width, planes = arrays["w0"].shape[:2]
+    tower = Tower(planes, width, sum(name.startswith("scale") for name in arrays) // 2, counts)
+    for layer, (weights, biases, step) in enumerate(_convolutions(tower)):
+        scale = arrays[f"scale{layer}"]
+        weights.copy_(arrays[f"w{layer}"] * scale[:, None, None, None])
+        biases.copy_(arrays[f"b{layer}"] * scale * step)
+    for name, tensor in tower.state_dict().items():
+        if name.startswith(HEADS):
+            tensor.copy_(arrays[name.replace(".", "_")])
+    return tower

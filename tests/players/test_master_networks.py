@@ -1,0 +1,79 @@
+"""`master` in Go and Hex, with the shipped networks."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from helpers import VARIANTS, cli, joined, refusal, save_onnx, versus
+
+import connectgen
+from connectgen.players.evaluators import open_session
+from connectgen.players.master.player import SHIPPED
+
+pytestmark = pytest.mark.slow
+
+
+@pytest.mark.parametrize("game", ["go", "hex"])
+def test_an_answer_does_not_depend_on_the_rest_of_its_batch(game):
+    session = open_session(SHIPPED / f"{game}.onnx")
+    shape = 40, session.get_inputs()[0].shape[1], 9, 9
+    planes = (np.random.default_rng(0).random(shape) < 0.3).astype("f4")
+
+    def run(some):
+        return np.column_stack(session.run(None, {"planes": some, "bonus": np.array([7.5], "f4")}))
+
+    for size in (1, 2, 5, 17):
+        np.testing.assert_equal(
+            np.vstack([run(planes[at : at + size]) for at in range(0, 40, size)]), run(planes)
+        )
+
+
+@pytest.mark.parametrize(
+    "rules", [{"game": "go", "board": 5}, {"game": "hex", "board": 5, "swap": True}]
+)
+def test_it_gives_the_same_varied_games_on_any_workers_and_a_score_for_every_move(rules):
+    ask = {"games": 40, "player": "master:nodes=6", "opening": 4, "seed": 1, **rules}
+    one, two = (connectgen.generate(**ask, workers=j, targets=j > 1) for j in (1, 2))
+    assert one["moves"] == two["moves"] and len({*map(tuple, one["moves"].to_pylist())}) > 35
+    rows = joined(
+        connectgen.positions(one, label="master:nodes=9", extra=["scores"], sample=3, seed=0)
+    )
+    assert (np.isnan(rows["scores"]) != rows["legal"]).all() and abs(rows["value"]).max() <= 1
+    assert np.corrcoef(rows["value"], np.nanmax(rows["scores"], axis=1))[0, 1] > 0.8
+    assert versus(VARIANTS[rules["game"]], "master:nodes=16", 4, 60, opening=2).score > 0.65
+
+
+def test_in_go_the_value_follows_the_komi():
+    values = [
+        connectgen.analyze("E5 C3", game="go", komi=k, player="master")["value"][0]
+        for k in (-30, 7.5, 45)
+    ]
+    assert values[0] > 0.6 and values[0] > values[1] > values[2] and values[2] < -0.6
+
+
+def test_in_hex_it_takes_a_strong_first_move_and_leaves_a_weak_one():
+    moves = connectgen.analyze(["f6", "a1"], game="hex", swap=True, player="master")["move"]
+    assert (moves == 121).tolist() == [True, False]
+
+
+def test_a_file_that_does_not_fit_gets_one_clear_error():
+    whole = (SHIPPED / "go.onnx").read_bytes()
+    Path("cut.onnx").write_bytes(whole[:9000])
+    Path("changed.onnx").write_bytes(whole[:20_000] + bytes([whole[20_000] ^ 1]) + whole[20_001:])
+    save_onnx("foreign.onnx", VARIANTS["go"])
+    for name, status, cause in (
+        ("cut.onnx", 1, "not an ONNX model"),
+        ("changed.onnx", 1, "checksum"),
+        ("foreign.onnx", 2, "net:path"),
+        (SHIPPED / "hex.onnx", 2, "trained for hex"),
+    ):
+        assert cause in refusal(f"generate go --board 5 -p master:path={name} -o g.parquet", status)
+    assert not Path("g.parquet").exists()
+
+
+def test_other_players_do_not_load_the_runtime():
+    code = "import sys, connectgen as c; c.generate('go', 2, board=5); print(*sys.modules)"
+    assert "onnxruntime" not in subprocess.check_output([sys.executable, "-c", code], text=True)
+    assert "nodes=48" in cli("analyze go --board 5 -p master").out
