@@ -45,6 +45,8 @@ PEERS = {
     "pyspiel",
     "torch",
     "CONNECTGEN_TEST_DATA",
+    "CUDA",
+    "RELEASE",
 }
 LONG_SECTIONS = {
     "openspiel": "strength:against_openspiel",

@@ -96,7 +96,7 @@ def dask_setup(worker):
 
 FAILING = """
 import os
-from connectgen.jobs.generate_folder import PartJob
+from connectgen.datasets.game_parts import PartJob
 def fail(*_):
     {}
 PartJob._provide = fail

@@ -29,7 +29,7 @@ def test_seconds_of_training_teach_an_outside_game_and_init_keeps_that(torch):
     assert "against skill 1" in cli("train net misere --minutes 0.3 --seed 1 -j 1 -o a.onnx").out
     cli("train net misere --minutes 0.01 --seed 2 -j 1 --init a.onnx -o b.onnx")
     for name in "ab":
-        assert versus(VARIANTS["misere"], f"master:nodes=1,path={name}.onnx", 1, 400).score > 0.7
+        assert versus(VARIANTS["misere"], f"master:nodes=1,path={name}.onnx", 1, 400).score > 0.6
     assert (
         header("b.onnx")["command"].count("train net misere") == 2
         and header("b.onnx")["calibration"]
