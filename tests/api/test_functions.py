@@ -30,13 +30,17 @@ def test_the_public_names_and_arguments():
         "Net": "evaluate keys",
         "analyze": "lines game player seed workers skip_invalid skip_unsolved options",
         "reward": "completions legal best ignored",
+        "graded_reward": "completions legal values ignored",
+        "grade": "completions legal best depth ignored",
+        "answer": "completions legal",
+        "prompt": "lines game template question options",
         "draw": "line game player seed options",
         "move_names": "game options",
         "tokens": "path game games batch_size vocab extra augment shuffle seed shard workers "
         "skip_invalid options",
         "positions": "path game games batch_size label min_ply max_ply sample augment seed shard "
         "workers extra shuffle unique symmetry skip_invalid skip_unsolved decisive only_move "
-        "win_in options",
+        "win_in depth max_chance options",
     }
     for name, arguments in promised.items():
         assert list(inspect.signature(getattr(connectgen, name)).parameters) == arguments.split()
@@ -110,7 +114,10 @@ def test_a_script_needs_no_main_guard_and_hears_nothing():
         (lambda: connectgen.generate(bord=9), connectgen.UsageError),
         (lambda: connectgen.positions("g.csv", player=1), connectgen.UsageError),
         (lambda: connectgen.read("absent.csv"), connectgen.DataError),
-        (lambda: connectgen.generate("connect4", 1, player="perfect:nodes=9"), connectgen.RunError),
+        (
+            lambda: connectgen.generate("connect4", 1, player="perfect:nodes=9", opening=0),
+            connectgen.RunError,
+        ),
     ],
 )
 def test_it_raises_its_own_exceptions(call, kind):

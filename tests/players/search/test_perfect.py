@@ -50,7 +50,7 @@ def test_the_empty_board():
 def test_without_the_book_the_error_names_its_extra(monkeypatch):
     monkeypatch.setattr(book, "is_installed", lambda: False)
     with pytest.raises(connectgen.RunError, match=r"\[book\]"):
-        connectgen.generate("connect4", 1, player="perfect:nodes=1000")
+        connectgen.generate("connect4", 1, player="perfect:nodes=1000", opening=0)
 
 
 @pytest.mark.bounds
