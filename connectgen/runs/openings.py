@@ -134,34 +134,40 @@ def opened(
     players: Sequence[PlayerSpec] = (),
 ) -> Settings:  # fmt: skip
     """With the opening that the user gave, or else the default for these players or its own."""
-    rules, players, is_default = (
-        settings.rules,
-        players or settings.players,
-        plies is None and source is None,
-    )
+    rules, players = settings.rules, players or settings.players
+    is_default = plies is None and source is None
     if is_default:
         plies = varied_opening(rules) if balance else default_opening(rules, players)
-    settings = replace(settings, opening=whole_number("--opening", plies or 0))
     if balance and (source is not None or not plies):
         raise UsageError(
             "--balance draws random openings, so it needs --opening N, and no --openings"
         )
+    settings = replace(settings, opening=whole_number("--opening", plies or 0))
     if source is not None:
         return replace(settings, openings=load_openings(source, rules, settings.opening))
     is_strong = any(spec.name == "master" or spec.is_outside for spec in players)
-    if balance or (balance is None and is_default and plies and is_strong):
-        settings = replace(settings, balancer=_balancer(rules, players))
-    if balance and not settings.balancer:
+    is_wanted = balance or (balance is None and is_default and plies and is_strong)
+    if is_wanted and (balancer := _balancer(rules, players)):
+        # Few positions are level, so a default opening must be longer to stay as varied.
+        more = (2 if rules.branching > 7 else 4) * is_default
+        return replace(settings, opening=settings.opening + more, balancer=balancer)
+    if balance:
         raise UsageError(f"--balance needs a master, and {rules} has none: make one with train net")
     return settings
 
 
 def _balancer(rules: Rules, players: Sequence[PlayerSpec]) -> PlayerSpec | None:
-    """The game's own `master` or, if it has none, one of the players', on a part of its budget."""
-    paths = [""] if rules.teaching.shipped or rules.expertise() else []
-    for path in paths or [
-        spec["path"] for spec in players if spec.name == "master" and spec["path"]
-    ]:
-        spec = make_spec("master", {"path": path} if path else {}).for_rules(rules)
-        return spec.with_keys(nodes=max(spec["nodes"] // BALANCING_SHARE, 1))
-    return None
+    """The game's own `master` or, if it has none, one of the players', on a part of its budget.
+
+    If it plays these games on less than that, it judges on no more, or balancing would take longer
+    than playing.
+    """
+    masters = [spec.for_rules(rules) for spec in players if spec.name == "master"]
+    has_own = rules.teaching.shipped or rules.expertise()
+    if not (has_own or masters):
+        return None
+    path = "" if has_own else masters[0]["path"]
+    judge = make_spec("master", {"path": path} if path else {}).for_rules(rules)
+    share = max(judge["nodes"] // BALANCING_SHARE, 1)
+    playing = max((spec["nodes"] for spec in masters if spec["path"] == path), default=share)
+    return judge.with_keys(nodes=min(share, playing))
