@@ -61,6 +61,11 @@ def slow(*values):
     return pytest.param(*values, marks=pytest.mark.slow)
 
 
+def thorough(*values):
+    """Parameters that CI has no time for."""
+    return pytest.param(*values, marks=[pytest.mark.slow, pytest.mark.thorough])
+
+
 _SIDE_LINES = (
     "exact",
     "nineboard-draw",

@@ -147,6 +147,7 @@ def test_the_policy_example():
 
 
 @pytest.mark.slow
+@pytest.mark.thorough
 def test_the_uci_example_finds_the_published_counts():
     out = subprocess.check_output(
         [sys.executable, ROOT / "examples/uci_connect4.py", "uci.csv"], text=True

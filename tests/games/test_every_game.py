@@ -5,7 +5,7 @@ from unittest import mock
 import numpy as np
 import pyspiel
 import pytest
-from helpers import VARIANTS, any_skill, batch_of, cells_in, moves_in, play
+from helpers import VARIANTS, any_skill, batch_of, cells_in, moves_in, play, thorough
 from hypothesis import example, given
 from hypothesis import strategies as st
 from referee import point_of, referee_for
@@ -120,16 +120,16 @@ def test_othello_games_and_their_images_pass_openspiel(seed):
 @pytest.mark.parametrize(
     "rules",
     [
-        make_rules("othello", board=6),
         ConnectRules(16, 16, 16),
-        ConnectRules(3, 21, 3, gravity=True),
         ConnectRules(32, 32, 5),
-        ConnectRules(32, 32, 32),
-        ConnectRules(32, 3, 9),
         ConnectRules(3, 32, 8, gravity=True),
-        ConnectRules(20, 21, 5, exact=True),
-        ConnectRules(3, 3, 3, gravity=True),
-        GoRules(19, 2),
+        thorough(make_rules("othello", board=6)),
+        thorough(ConnectRules(3, 21, 3, gravity=True)),
+        thorough(ConnectRules(32, 32, 32)),
+        thorough(ConnectRules(32, 3, 9)),
+        thorough(ConnectRules(20, 21, 5, exact=True)),
+        thorough(ConnectRules(3, 3, 3, gravity=True)),
+        thorough(GoRules(19, 2)),
         GoRules(2, 2, ko="simple"),
         GoRules(19, 19),
     ],

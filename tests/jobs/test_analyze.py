@@ -5,11 +5,10 @@ import re
 from pathlib import Path
 
 import pytest
-from helpers import cli, cli_json, refusal
+from helpers import cli, cli_json, judging, refusal
 
 from connectgen.games.registry import make_rules
 from connectgen.jobs.analyze import set_up
-from tests.helpers import judging
 
 
 def test_a_line_of_pons_sets_is_refused_and_the_batch_goes_on():

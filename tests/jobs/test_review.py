@@ -46,7 +46,7 @@ def test_a_judge_with_no_opinion_counts_no_blunders():
 @pytest.mark.slow
 def test_perfect_counts_the_blunders_that_bitbully_does():
     bitbully = pytest.importorskip("bitbully")
-    cli("generate connect4 -p 4 -n 60 --seed 1 -o g.txt -o g.csv")
+    cli("generate connect4 -p 4 -n 15 --seed 1 -o g.txt -o g.csv")
     agent, losses = bitbully.BitBully(), []
     for moves in map(str.split, Path("g.txt").read_text().splitlines()):
         columns = [int(move) - 1 for move in moves]

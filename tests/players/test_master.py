@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import VARIANTS, cli, joined, manifest_of, refusal, versus
+from helpers import VARIANTS, cli, joined, manifest_of, refusal, thorough, versus
 
 import connectgen
 from connectgen.games.registry import PRESETS, make_rules
@@ -40,6 +40,7 @@ def test_every_lead_of_the_first_fforum_problems(data):
 
 
 @pytest.mark.slow
+@pytest.mark.thorough
 def test_the_best_leads_of_fforum_40_to_44(data):
     """Played out by both sides, which takes one exact lead a move, and not all."""
     lines, answers = published(data, "fforum-40-59.obf")
@@ -114,7 +115,7 @@ def test_what_it_calls_proven_is_so(game, ply):
     "rules",
     [
         make_rules(board=9),
-        make_rules(board="12x9", exact=True),
+        thorough(make_rules(board="12x9", exact=True)),
         VARIANTS["nineboard"],
         VARIANTS["ultimate"],
     ],

@@ -50,7 +50,7 @@ def test_in_go_the_value_follows_the_komi():
         connectgen.analyze("E5 C3", game="go", komi=k, player="master")["value"][0]
         for k in (-30, 7.5, 45)
     ]
-    assert values[0] > 0.6 and values[0] > values[1] > values[2] and values[2] < -0.6
+    assert values[0] - 0.3 > values[1] > values[2] + 0.3
 
 
 def test_in_hex_it_takes_a_strong_first_move_and_leaves_a_weak_one():

@@ -6,7 +6,7 @@ from unittest import mock
 
 import numpy as np
 import pytest
-from helpers import EVERY_VARIANT, VARIANTS, cells_in, cli, moves_in, play, slow, versus
+from helpers import EVERY_VARIANT, VARIANTS, cells_in, cli, judging, moves_in, play, slow, versus
 from referee import point_of, referee_for
 from walks import can_lose
 
@@ -16,7 +16,6 @@ from connectgen.games.registry import make_rules
 from connectgen.jit.scalar import HAS_AVX2
 from connectgen.jobs.analyze import set_up
 from connectgen.selfplay import skill_games
-from tests.helpers import judging
 
 every_game = pytest.mark.parametrize("rules", EVERY_VARIANT)
 

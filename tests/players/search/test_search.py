@@ -4,7 +4,7 @@ from collections import Counter
 from functools import cache
 
 import pytest
-from helpers import VARIANTS, cells_in, cli, play, refusal, versus
+from helpers import VARIANTS, cells_in, cli, judging, play, refusal, versus
 from referee import referee_for
 
 from connectgen.engine.playthrough import Playthrough
@@ -12,7 +12,6 @@ from connectgen.games.kit.nested import BOARD_OF
 from connectgen.games.registry import make_rules
 from connectgen.jobs.analyze import set_up
 from connectgen.players.search import mcts
-from tests.helpers import judging
 
 every_game = pytest.mark.parametrize("rules", VARIANTS.values(), ids=VARIANTS)
 
