@@ -136,23 +136,11 @@ def _vector_environment(steps: int = 300) -> Row:
 def tasks_at_scale() -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as folder:
         games, tasks = Path(folder, "g.parquet"), Path(folder, "tasks.jsonl")
-        made = command(
-            "generate",
-            "connect4",
-            "-p",
-            3,
-            "--opening",
-            6,
-            "-n",
-            "400k",
-            "--seed",
-            1,
-            "-q",
-            "-o",
-            games,
-        )
-        choice = ("--label", "perfect", "--min-ply", 24, "--decisive", "--unique")
-        run = command("export", games, "--as", "chat", *choice, "-q", "-o", tasks)
+        playing = "generate", "connect4", "-p", 3, "--opening", 6, "--seed", 1, "-o", games
+        choice = "--as", "chat", "--label", "perfect", "--min-ply", 24, "--decisive", "--unique"
+        for size in (100, "400k"):  # the first compiles
+            made = command(*playing, "-n", size, "-q", "--force")
+            run = command("export", games, *choice, "-q", "--force", "-o", tasks)
         with tasks.open("rb") as file:
             count = sum(1 for _ in file)
     seconds = (made.seconds + run.seconds) * 1e6 / count

@@ -20,8 +20,11 @@ class Seen:
         """Returns which of them were new."""
         while self.count + len(fingerprints) > 0.8 * len(self.table):
             old, self.table = self.table, np.zeros(2 * len(self.table), np.int64)
-            for slots in np.split(old, 16):  # in pieces, so that no third table is held meanwhile
-                _insert(self.table, slots[slots != 0], np.empty(len(slots), np.bool_))
+            # The old table shrinks as the new one fills, so that both are never held whole.
+            for kept in reversed(range(0, len(old), len(old) // 16)):
+                moving = old[kept:][old[kept:] != 0]
+                _insert(self.table, moving, np.empty(len(moving), np.bool_))
+                old.resize(kept, refcheck=False)
         new = np.empty(len(fingerprints), np.bool_)
         self.count += _insert(self.table, fingerprints, new)
         return new

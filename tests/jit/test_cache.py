@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, cli, cli_json
+from helpers import ROOT, cli, cli_json, thorough
 
 
 @pytest.mark.slow
@@ -112,7 +112,7 @@ def test_the_cache_cannot_go_stale_and_the_install_is_never_written(tmp_path):
 @pytest.mark.parametrize(
     "line",
     [
-        "from .geometry import SIGN",
+        thorough("from .geometry import SIGN"),
         "import outside; SIGN = outside.SIGN",
         "SIGN = int(open('sign.txt').read())",
     ],

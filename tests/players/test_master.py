@@ -89,7 +89,7 @@ def test_it_beats_the_expert_with_the_same_games_on_any_workers(game):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("game", ["othello", "gomoku"])
+@pytest.mark.parametrize("game", ["othello", thorough("gomoku")])
 def test_a_seed_gives_the_same_games_on_a_plain_processor(game):
     line = f"generate {game} -p master:nodes=2000,temperature=1 -n 30 --seed 1 -o - --format txt"
     games = cli(line).out
@@ -116,7 +116,7 @@ def test_what_it_calls_proven_is_so(game, ply):
     [
         make_rules(board=9),
         thorough(make_rules(board="12x9", exact=True)),
-        VARIANTS["nineboard"],
+        thorough(VARIANTS["nineboard"]),
         VARIANTS["ultimate"],
     ],
     ids=str,

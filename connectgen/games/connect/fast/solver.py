@@ -27,10 +27,12 @@ _SPREAD = 0x9E3779B97F4A7C15 - 2**64  # odd, so that no two keys share a hash
 _BOUND_BITS, _PLY_BITS = 7, 7  # an entry is the rest of the hash, the ply, and two bounds
 _BOUND_MASK, _ZERO = (1 << _BOUND_BITS) - 1, 64
 _MOST_COLUMNS = 16
+_FEW_LEFT, _SPARED_BITS = 20, 4  # positions with so few empty cells need a sixteenth of the table
 _MANY_LEFT = 17  # with fewer cells left, asking the table about every move costs more than it saves
 
 STATE = layout(
     nodes_left=np.int64,
+    bucket_mask=np.int64,
     columns=(np.int64, _MOST_COLUMNS),  # their cells, the outermost first
     moves=(np.int64, (64, _MOST_COLUMNS)),  # by ply, the most promising last
     threats=(np.int64, (64, _MOST_COLUMNS)),  # the cells that would then complete a line
@@ -66,7 +68,13 @@ class BitboardSolver:
         return "use a smaller board or later positions"
 
     def value_moves(self, question: Question, stop: Array, values: Array) -> int:
-        early = (question.records["ply"][question.lanes] <= book.BOOK_PLY).any()
+        plies, (columns, rows) = question.records["ply"][question.lanes], self.board[:2]
+        # Pages that are never touched take no memory. A hash can spare as many of its top bits as
+        # the keys do not use, and still tell all positions apart.
+        is_late = (plies >= columns * rows - _FEW_LEFT).all()
+        spared = min(_SPARED_BITS, 64 - columns * (rows + 1)) * int(is_late)
+        self.state["bucket_mask"] = (1 << _BUCKET_BITS - spared) - 1
+        early = (plies <= book.BOOK_PLY).any()
         openings = book.load() if self.standard and early and book.is_installed() else book.NO_BOOK
         pins = pins_of(self.board)
         return _value_moves(self.board, pins, self.state, openings, question, stop, values)
@@ -105,15 +113,15 @@ def _has_line(board: Board, pieces: int) -> bool:
 
 
 @inlined
-def _bucket(own: int, taken: int) -> tuple[int, int]:
+def _bucket(state: Record, own: int, taken: int) -> tuple[int, int]:
     """A position's place in the transposition table, and the bits that identify it there."""
     hashed = times(plus(own, taken), _SPREAD)
-    return 2 * shift_down(hashed, 64 - _BUCKET_BITS), hashed << _BUCKET_BITS
+    return 2 * (shift_down(hashed, 64 - _BUCKET_BITS) & state.bucket_mask), hashed << _BUCKET_BITS
 
 
 @inlined
-def _recall(table: Array, own: int, taken: int) -> tuple[int, int]:
-    at, name = _bucket(own, taken)
+def _recall(state: Record, own: int, taken: int) -> tuple[int, int]:
+    table, (at, name) = state.table, _bucket(state, own, taken)
     for entry in (table[unsigned(at)], table[unsigned(at + 1)]):
         if (entry ^ name) >> _BUCKET_BITS == 0 and entry:
             return (entry >> _BOUND_BITS & _BOUND_MASK) - _ZERO, (entry & _BOUND_MASK) - _ZERO
@@ -121,8 +129,8 @@ def _recall(table: Array, own: int, taken: int) -> tuple[int, int]:
 
 
 @inlined
-def _remember(table: Array, own: int, taken: int, ply: int, low: int, high: int) -> None:
-    at, name = _bucket(own, taken)
+def _remember(state: Record, own: int, taken: int, ply: int, low: int, high: int) -> None:
+    table, (at, name) = state.table, _bucket(state, own, taken)
     left, held = 64 - ply, table[unsigned(at)]
     entry = name | left << 2 * _BOUND_BITS | low + _ZERO << _BOUND_BITS | high + _ZERO
     if left >= held >> 2 * _BOUND_BITS & (1 << _PLY_BITS) - 1:
@@ -168,7 +176,7 @@ def _search(
         if plies != book.NOT_LISTED:
             return np.sign(plies) * (left - abs(plies) + 2 >> 1)
     if low <= guess < high:
-        known_low, known_high = _recall(state.table, own, taken)
+        known_low, known_high = _recall(state, own, taken)
         low, high = max(low, known_low), min(high, known_high)
     if low > guess:
         return low
@@ -179,7 +187,7 @@ def _search(
     moves, threats, count = state.moves[unsigned(ply)], state.threats[unsigned(ply)], 0
     waiting = safe
     while waiting:
-        prefetch(state.table, _bucket(other, taken | waiting & -waiting)[0])
+        prefetch(state.table, _bucket(state, other, taken | waiting & -waiting)[0])
         waiting &= waiting - 1
     for nth in range(board.columns):
         no_unroll()
@@ -196,7 +204,7 @@ def _search(
         count if count > 1 and left > _MANY_LEFT else 0
     ):  # enhanced transposition cut-off
         no_unroll()
-        best = max(best, -_recall(state.table, other, taken | moves[slot])[1])
+        best = max(best, -_recall(state, other, taken | moves[slot])[1])
     while count and best <= guess and state.nodes_left >= 0:
         count -= 1
         after, made = taken | moves[unsigned(count)], threats[unsigned(count)]
@@ -205,7 +213,7 @@ def _search(
         )
     if state.nodes_left >= 0:
         low, high = (best, high) if best > guess else (low, best)
-        _remember(state.table, own, taken, ply, low, high)
+        _remember(state, own, taken, ply, low, high)
     return best
 
 
