@@ -1,5 +1,7 @@
 """Telling repeated games from new ones, by their fingerprints."""
 
+import mmap
+
 import numpy as np
 
 from connectgen.core.batch import Array
@@ -19,12 +21,11 @@ class Seen:
     def add(self, fingerprints: Array) -> Array:
         """Returns which of them were new."""
         while self.count + len(fingerprints) > 0.8 * len(self.table):
-            old, self.table = self.table, np.zeros(2 * len(self.table), np.int64)
-            # The old table shrinks as the new one fills, so that both are never held whole.
-            for kept in reversed(range(0, len(old), len(old) // 16)):
-                moving = old[kept:][old[kept:] != 0]
-                _insert(self.table, moving, np.empty(len(moving), np.bool_))
-                old.resize(kept, refcheck=False)
+            # Straight from the system, since malloc would keep each outgrown table's memory.
+            memory = mmap.mmap(-1, 2 * self.table.nbytes, access=mmap.ACCESS_COPY)
+            old, self.table = self.table, np.frombuffer(memory, np.int64)
+            for slots in np.split(old, 16):  # in pieces, so that no third table is held meanwhile
+                _insert(self.table, slots[slots != 0], np.empty(len(slots), np.bool_))
         new = np.empty(len(fingerprints), np.bool_)
         self.count += _insert(self.table, fingerprints, new)
         return new
