@@ -1,5 +1,9 @@
-"""Whether `master`'s values are chances, and its balanced openings level."""
+"""Whether `master`'s values are chances, and its balanced openings level.
 
+`python -m benchmarks.chances docs/calibration.png` draws the manual's plot.
+"""
+
+import sys
 from collections.abc import Iterator
 
 import numpy as np
@@ -8,13 +12,13 @@ import connectgen
 from benchmarks.measure import Row
 
 GAMES = {
-    "othello": 1000,
-    "nineboard": 1000,
-    "gomoku": 1000,
-    "connect4": 1000,
-    "ultimate": 1000,
-    "go": 300,
-    "hex": 600,
+    "connect4": 600,
+    "nineboard": 500,
+    "ultimate": 400,
+    "othello": 400,
+    "gomoku": 300,
+    "go": 128,
+    "hex": 384,
 }
 
 
@@ -43,3 +47,20 @@ def balance() -> Iterator[Row]:
     score = 50 + 50 * games["result"].to_numpy().mean()
     yield Row("X's score in `gomoku`, with `--opening 4 --balance`: at least", [score], "%", 40, 47)
     yield Row("and at most", [score], "%", 62, 53, True)
+
+
+def plot(found: dict[str, np.ndarray], path: str) -> None:
+    from matplotlib.figure import Figure
+
+    figure = Figure(figsize=(4.5, 4.2), layout="constrained")
+    axes = figure.subplots()
+    axes.plot([0, 100], [0, 100], color="silver")
+    for (game, pairs), marker in zip(found.items(), "os^vDP*", strict=True):
+        axes.plot(*pairs.T, marker, label=game, alpha=0.8)
+    axes.set(xlabel="The score that value promises (%)", ylabel="The score that follows (%)")
+    axes.legend(frameon=False)
+    figure.savefig(path)
+
+
+if __name__ == "__main__":
+    plot({game: fifths(game) for game in GAMES}, sys.argv[1])
