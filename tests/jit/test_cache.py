@@ -35,6 +35,7 @@ def test_a_damaged_cache_is_compiled_again_and_an_unused_one_is_pruned(tmp_path)
 
 
 @pytest.mark.slow
+@pytest.mark.thorough
 def test_many_processes_on_a_cold_cache(launch, tmp_path, monkeypatch):
     monkeypatch.setenv("CONNECTGEN_CACHE_DIR", str(tmp_path / "cache"))
     games = ("misere", "nineboard", "tictactoe")

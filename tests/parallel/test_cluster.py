@@ -120,6 +120,7 @@ def test_workers_that_keep_dying_are_named(cluster):
     assert "kept dying" in refusal(f"{RUN} -n 5 -o d/ --cluster {cluster.address}", 1)
 
 
+@pytest.mark.thorough
 def test_an_onnx_model_plays_on_a_cluster(cluster):
     cluster.add_worker()
     save_onnx("net.onnx", make_rules("tictactoe"))

@@ -89,7 +89,8 @@ def test_it_beats_the_expert_with_the_same_games_on_any_workers(game):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("game", ["othello", thorough("gomoku")])
+@pytest.mark.parametrize("game", ["othello", "gomoku"])
+@pytest.mark.thorough
 def test_a_seed_gives_the_same_games_on_a_plain_processor(game):
     line = f"generate {game} -p master:nodes=2000,temperature=1 -n 30 --seed 1 -o - --format txt"
     games = cli(line).out

@@ -57,6 +57,7 @@ def all_gone():
 
 
 @pytest.mark.slow
+@pytest.mark.thorough
 def test_gnu_go_beats_a_beginner(gnugo):
     player = f"gtp:cmd={gnugo} --mode gtp --level 1 --chinese-rules --capture-all-dead"
     line = f"match go --board 7 -p '{player} --positional-superko' -p 1 -n 4 --seed 1"
