@@ -31,7 +31,7 @@ FEW_DISTINCT = 0.9  # of whole games
 def variety(rules: Rules, games: Batch) -> float:
     """The share of distinct positions at half the mean length, with mirror images merged."""
     boards = boards_after(rules, games, np.array(len(games.moves) // (2 * len(games))))
-    return len(set(position_fingerprints(rules, boards, symmetric=True).tolist())) / len(games)
+    return _distinct(position_fingerprints(rules, boards, symmetric=True))
 
 
 def cure(rules: Rules, players: Iterable[str], opening: int, mean_plies: float) -> str:

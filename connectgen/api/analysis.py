@@ -26,7 +26,7 @@ from connectgen.players.judge import judges
 from connectgen.players.spec import parse_player
 from connectgen.selfplay.settings import OnePlayer, default_player
 from connectgen.storage.formats.text import prompts
-from connectgen.storage.formats.text.spelling import spell
+from connectgen.storage.formats.text.spelling import as_strings
 from connectgen.storage.reading.datasets import open_datasets
 
 
@@ -214,6 +214,5 @@ def prompt(
         rows = {"board": view.board, "legal": view.legal, "ply": plies, "history": history}
         rows |= {name: np.full(len(some), value) for name, value in rules.varying.items()}
         text = prompts.prompt(rules, str(words or prompts.usual_template(rules, question)), rows)
-        letters, offsets = spell(text, len(some))
-        found += [each.tobytes().decode() for each in np.split(letters, offsets[1:-1])]
+        found += as_strings(text, len(some))
     return found

@@ -18,7 +18,7 @@ from connectgen.engine.planes import plane_shape
 from connectgen.players.skill import RANDOM
 from connectgen.selfplay.settings import default_player, parse_players
 from connectgen.storage.formats.text import prompts
-from connectgen.storage.formats.text.spelling import spell
+from connectgen.storage.formats.text.spelling import as_strings
 
 Info = dict[str, Any]
 
@@ -133,8 +133,7 @@ def _actions(given: Any, count: int) -> Array:
 def _drawn(episodes: Episodes) -> tuple[str, ...]:
     env = episodes.env
     stones = env.board.reshape(len(env), -1) * (1 - 2 * env.side[:, None])
-    letters, offsets = spell([prompts.board(episodes.rules, stones)], len(env))
-    return tuple(text.tobytes().decode() for text in np.split(letters, offsets[1:-1]))
+    return tuple(as_strings([prompts.board(episodes.rules, stones)], len(env)))
 
 
 class GameEnv(gymnasium.Env[Array, Any]):

@@ -94,7 +94,7 @@ def net(
             Header(NET, rules, command), minutes, seed, workers, Path(folder, "latest.onnx"), init
         )
         for report in course.rounds(recorded(), total_games(datasets, roughly=True), plays):
-            write_whole(output, course.file())
+            write_whole(output, course.path.read_bytes())
             progress(min(int(100 * course.progress), 100), 100)
             yield from filter(None, [report])
         course.calibrate()

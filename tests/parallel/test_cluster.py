@@ -56,15 +56,19 @@ def cluster(request):
         process.wait()
 
 
-def test_a_cluster_that_loses_a_worker_writes_the_same_bytes(cluster):
-    cli(f"{RUN} -o local/")
+def assert_same_bytes_after_a_kill(cluster, line, parts, count):
+    cli(f"{line} -o local/")
     doomed, _ = cluster.add_worker(), cluster.add_worker()
-    run = start(f"{RUN} -o d/ --cluster {cluster.address}")
-    wait_until(lambda: len(list(Path("d").glob("part-*"))) > 3)
+    run = start(f"{line} -o d/ --cluster {cluster.address}")
+    wait_until(lambda: len(list(Path("d").glob(parts))) > 3)
     doomed.kill()
-    assert len(list(Path("d").glob("part-*"))) < 30
+    assert len(list(Path("d").glob(parts))) < count
     assert (run.communicate(timeout=120)[1], run.returncode) == ("", 0)
     assert contents("d") == contents("local")
+
+
+def test_a_cluster_that_loses_a_worker_writes_the_same_bytes(cluster):
+    assert_same_bytes_after_a_kill(cluster, RUN, "part-*", 30)
 
 
 def test_a_worker_with_another_engine_is_reported(cluster):
@@ -133,11 +137,4 @@ def test_an_onnx_model_plays_on_a_cluster(cluster):
 def test_a_labelled_export_that_loses_a_worker_writes_the_same_bytes(cluster):
     cli("generate connect4 -p 3 -n 600 --seed 1 -o g.parquet")
     line = "export g.parquet --label master:nodes=500 --split 80,20 --part-size 15 -q"
-    cli(f"{line} -o local/")
-    doomed, _ = cluster.add_worker(), cluster.add_worker()
-    run = start(f"{line} -o d/ --cluster {cluster.address}")
-    wait_until(lambda: len(list(Path("d").glob("train-*"))) > 3)
-    doomed.kill()
-    assert len(list(Path("d").glob("train-*"))) < 40
-    assert (run.communicate(timeout=120)[1], run.returncode) == ("", 0)
-    assert contents("d") == contents("local")
+    assert_same_bytes_after_a_kill(cluster, line, "train-*", 40)

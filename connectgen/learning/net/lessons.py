@@ -14,6 +14,7 @@ from connectgen.engine.cells import cell_table, hash_table, symmetries, transpos
 from connectgen.engine.replay import final_owners, planes_at_plies, replay
 from connectgen.games.spec import Rules
 from connectgen.players.net import LEAD_WEIGHT
+from connectgen.rows.labels import recorded_labels
 
 LAMBDA = 0.93
 DECIDED, DECIDED_SHARE = 0.75, 0.35  # rows whose value is beyond the first are drawn less often
@@ -36,10 +37,9 @@ class Lesson(NamedTuple):
         games, plies = rows_of_plies(first, batch.plies - first)
         at, played = batch.offsets[games] + plies, replay(rules, batch)
 
-        searched, policy = targets.take(at), np.zeros((len(at), rules.cells + 1), np.float16)
-        entries = np.repeat(np.arange(len(at)), np.diff(searched.offsets))
-        policy[np.arange(len(at)), cell_table(rules)[batch.moves[at]]] = np.isnan(searched.value)
-        policy[entries, cell_table(rules)[searched.moves]] = searched.weights
+        labels = recorded_labels(rules, replace(batch, targets=targets), games, plies)
+        policy, unsearched = labels["policy"].astype(np.float16), np.isnan(labels["value"])
+        policy[unsearched, cell_table(rules)[batch.moves[at[unsearched]]]] = 1
 
         final = batch.result.astype(np.float32)
         if rules.has_margin:

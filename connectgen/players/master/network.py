@@ -24,11 +24,11 @@ def _batch(spec: PlayerSpec) -> int:
     return int(min(BATCH, MOST_NODES // spec["nodes"] + 1))
 
 
-def _as_net(spec: PlayerSpec, rules: Rules, nodes: int) -> PlayerSpec:
+def _as_net(spec: PlayerSpec, rules: Rules) -> PlayerSpec:
     """A node is one evaluation, and the first is the root's own."""
     path = spec["path"] or str(SHIPPED / f"{rules.teaching.shipped}.onnx")
     keys = {
-        "sims": nodes - 1,
+        "sims": spec["nodes"] - 1,
         "noise": spec["temperature"],
         "batch": _batch(spec),
         "epsilon": spec["epsilon"],
@@ -38,7 +38,7 @@ def _as_net(spec: PlayerSpec, rules: Rules, nodes: int) -> PlayerSpec:
 
 class NetworkMaster(Network):
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
-        net = _as_net(spec, rules, spec["nodes"])
+        net = _as_net(spec, rules)
         super().__init__(replace(net, digest=spec.digest), rules, stop)
         if not self.evaluate.header:
             raise UsageError(
@@ -56,7 +56,7 @@ class NetworkMaster(Network):
 
     @staticmethod
     def memory(spec: PlayerSpec, rules: Rules) -> int:
-        return Network.memory(_as_net(spec, rules, spec["nodes"]), rules)
+        return Network.memory(_as_net(spec, rules), rules)
 
     def take_turns(
         self, positions: Positions, lanes: Array, streams: Array, detail: int

@@ -71,6 +71,11 @@ def spell(text: Text, rows: int) -> tuple[Array, Array]:
     return out[: offsets[-1]], offsets
 
 
+def as_strings(text: Text, rows: int) -> list[str]:
+    letters, offsets = spell(text, rows)
+    return [each.tobytes().decode() for each in np.split(letters, offsets[1:-1])]
+
+
 class _Layout(NamedTuple):
     letters: Array
     starts: Array  # by word
