@@ -15,6 +15,7 @@ SECTIONS = {
     "pgx": "selfplay:against_pgx",
     "commands": "commands:whole_commands",
     "first": "commands:first_use",
+    "defaults": "commands:default_commands",
     "bringing": "bringing:paths",
     "outputs": "outputs:shares_and_scaling",
     "split": "outputs:splitting",

@@ -54,11 +54,33 @@ def _start_up(folder: Path) -> Iterator[Row]:
     yield Row("the same on first use", [run.seconds for run in cold], " s", 20, 8, lower=True)
 
 
-def first_use() -> Iterator[Row]:
-    """A newcomer's first five commands, beside those of a clone of version 0.2 in RELEASE."""
+def _packages() -> tuple[Path, Path]:
+    """The folders of this clone, and of the one of version 0.3 that RELEASE names."""
     if not (release := os.environ.get("RELEASE")):
         raise ModuleNotFoundError(name="RELEASE")
     compileall.compile_dir(Path(release, "connectgen"), quiet=1)
+    return Path(connectgen.__file__).parent.parent, Path(release)
+
+
+def default_commands() -> Iterator[Row]:
+    """A move of `generate GAME`. Hex's skills play other games than they did, so it is left out."""
+
+    def nanoseconds(package: Path, game: str) -> float:
+        with tempfile.TemporaryDirectory() as folder:
+            env = os.environ | {"PYTHONPATH": str(package)}
+            run = command("generate", game, "--seed", 1, "-q", "--json", env=env, cwd=folder)
+        report = json.loads(run.output)
+        return 1e6 * report["ms_per_game"] / report["mean_plies"]
+
+    for game in ("connect", "connect4", "gomoku", "nineboard", "ultimate", "othello", "go"):
+        timers = (partial(nanoseconds, package, game) for package in _packages())
+        ours, theirs = in_turn(*timers, repeats=3)
+        times = {"ours": typical(ours, "ns"), "peer": typical(theirs, "ns")}
+        yield Row(f"a move of `generate {game}`", ratios(ours, theirs), "x", 1, 0.5, True, **times)
+
+
+def first_use() -> Iterator[Row]:
+    """A newcomer's first five commands."""
 
     def seconds(package: Path) -> float:
         with tempfile.TemporaryDirectory() as folder:
@@ -70,11 +92,10 @@ def first_use() -> Iterator[Row]:
                 command(*line.split(), "-q", env=env, cwd=folder).seconds for line in FIRST_USE
             )
 
-    here = Path(connectgen.__file__).parent.parent
-    ours, theirs = in_turn(partial(seconds, here), partial(seconds, Path(release)), repeats=3)
+    ours, theirs = in_turn(*(partial(seconds, package) for package in _packages()), repeats=3)
     times = {"ours": typical(ours, "s"), "peer": typical(theirs, "s")}
     work = "the first five commands, from an empty cache"
-    yield Row(work, ratios(ours, theirs), "x", 0.65, 0.33, True, **times)
+    yield Row(work, ratios(ours, theirs), "x", 0.8, 0.5, True, **times)
 
 
 def _headline(folder: Path) -> Iterator[Row]:

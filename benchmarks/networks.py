@@ -22,11 +22,8 @@ PEERS = [  # the variable, the engine, its game, our share of its time, the game
 
 def inner_openings(game: str, side: int, count: int, seed: int) -> list[str]:
     """One stone each, off the two outer rings."""
-    names, chance, inner = (
-        connectgen.move_names(game, board=side),
-        random.Random(seed),
-        range(2, side - 2),
-    )
+    names = connectgen.move_names(game, board=side)
+    chance, inner = random.Random(seed), range(2, side - 2)
     cells = [names[b * side + a] for a in inner for b in inner]
     return [" ".join(chance.sample(cells, 2)) for _ in range(count)]
 
@@ -84,10 +81,8 @@ def against_mcts_and_skills() -> Iterator[Row]:
 def costs() -> Iterator[Row]:
     for game in ("go", "hex"):
         line = "generate", game, "--seed", 1, "-j", 1, "--no-output", "--json"
-        ours, theirs = (
-            command(*line, "-p", "master", "-n", 128),
-            command(*line, "-p", MCTS, "-n", 10),
-        )
+        ours = command(*line, "-p", "master", "-n", 128)
+        theirs = command(*line, "-p", MCTS, "-n", 10)
         times = [json.loads(run.output)["ms_per_game"] for run in (ours, theirs)]
         work = f"`{game}`: a default game's time over that of `{MCTS}`"
         yield Row(

@@ -20,13 +20,13 @@ SECONDS = 0.4
 
 # Our game, board and skill; the peer's game; the floor and the goal.
 OPENSPIEL = [
-    ("connect", 10, 5, "gomoku(size=10)", 45, 120),
+    ("connect", 10, 5, "gomoku(size=10)", 60, 120),
     ("connect", 9, 1, "gomoku(size=9)", 130, 400),
     ("gomoku", 15, 1, "gomoku(size=15)", 150, 400),
     ("connect4", None, 1, "connect_four", 90, 250),
     ("nineboard", None, 1, "ultimate_tic_tac_toe", 28, 100),
-    ("go", 9, 1, "go(board_size=9)", 15, 30),
-    ("go", 19, 1, "go(board_size=19)", 40, 80),
+    ("go", 9, 1, "go(board_size=9)", 20, 40),
+    ("go", 19, 1, "go(board_size=19)", 50, 100),
     ("othello", None, 1, "othello", 300, 800),
     ("hex", 11, 1, "hex", 12, 30),
     ("ultimate", None, 1, "ultimate_tic_tac_toe", 12, 30),

@@ -99,10 +99,8 @@ def grade(
 def _marks(rows: list[tuple[str | None, list[str], list[str]]]) -> dict[str, Any]:
     from connectgen.analysis.statistics import interval  # which brings in numba
 
-    hits, fixed = (
-        sum(move in right for move, _, right in rows),
-        Counter(m for *_, right in rows for m in right),
-    )
+    hits = sum(move in right for move, _, right in rows)
+    fixed = Counter(move for *_, right in rows for move in right)
     return {
         "tasks": len(rows),
         "right": hits / len(rows),

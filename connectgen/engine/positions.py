@@ -67,6 +67,12 @@ class Positions:
         """The records, a row each, in the form that numpy copies fastest."""
         return self.records.view(np.uint8).reshape(len(self.records), self.records.itemsize)
 
+    @property
+    def results(self) -> Array:
+        """For the side that would move next, and 0 in a game that goes on."""
+        for_x = self.records["result"]
+        return np.where(self.records["ply"] & 1, -for_x, for_x).astype(np.float32)
+
     def cell_worth(self, lane: int) -> Array:
         """How much X, and then O, want each cell."""
         cell_worth = np.zeros((2, self.rules.cells), np.int64)

@@ -74,9 +74,7 @@ class Expertise(NamedTuple):
     """All that `master` needs to know about a game. `Rules.expertise` gives it."""
 
     name: str  # of the weights; rules that have the same name can share them
-    build: Callable[
-        [], "Patterns"
-    ]  # with a new `tables`, whose `weights` are for the caller to set
+    build: Callable[[], "Patterns"]  # with new `tables`, whose `weights` the caller sets
     state: np.dtype[Any]
     # A row for each learned part of a weight, giving its parameter. Weights that are the same by
     # symmetry share theirs. In the first row, that is the lowest of their own indices.

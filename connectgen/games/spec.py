@@ -131,7 +131,7 @@ class Rules:
         return Teaching()
 
     def practice(self, progress: float) -> Sequence["Rules"]:
-        """The rules that `train net` plays by in turn, when it has used this share of its time."""
+        """The rules that `train net` draws from, when it has used this share of its time."""
         return [self]
 
     def shares_networks(self, other: "Rules") -> bool:

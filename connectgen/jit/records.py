@@ -6,7 +6,6 @@ from typing import Any
 import numba
 import numpy as np
 from llvmlite import ir
-from numba.core import cgutils
 
 from connectgen.core.batch import Array
 from connectgen.jit.scalar import I8, operation
@@ -49,7 +48,8 @@ def on_stack(kind: np.dtype[Any]) -> Callable[[], Record]:
     """A function that gives jitted code a scratch record, not cleared, until its caller returns."""
 
     def emit(builder: Any) -> Any:
-        memory = cgutils.alloca_once(builder, ir.ArrayType(I8, kind.itemsize))
+        with builder.goto_entry_block():  # numba's `alloca_once` would clear it, byte by byte
+            memory = builder.alloca(ir.ArrayType(I8, kind.itemsize))
         memory.align = BLOCK
         return memory
 

@@ -4,28 +4,24 @@ Every worker has a socket of its own, so one that dies, even halfway through a r
 that socket's end and holds up no other. The standard library's pools share one pipe, and can hang.
 """
 
-import ctypes
-import logging
 import multiprocessing
-import os
 import pickle
 import select
-import signal
 import socket
 import sys
 import threading
 import time
-import traceback
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from connectgen.core.environment import START_METHOD, setting
-from connectgen.core.errors import ConnectgenError, RunError, UsageError, log, reporting
+from connectgen.core.errors import RunError, UsageError, reporting
 from connectgen.core.stop import Stop
-from connectgen.parallel.limits import keep_freed_memory, usable_cpus
+from connectgen.parallel.limits import usable_cpus
 from connectgen.parallel.pool import Job
 from connectgen.parallel.threads import Threads
+from connectgen.parallel.worker import kill_group, send, serve
 
 ATTEMPTS = 3
 LEAVING_SECONDS = 1.2  # for an idle worker to close its job, and so its outside engines
@@ -126,89 +122,3 @@ class _Worker:
     def hang_up(self) -> None:
         with suppress(OSError), self.socket:
             self.channel.close()
-
-
-_PR_SET_PDEATHSIG = 1
-_THREAD_COUNTS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
-
-
-# The rest runs in a worker, which takes a task, replies, and ends when the parent does.
-
-
-class Reply(NamedTuple):
-    result: Any
-    error: Exception | None
-    messages: list[tuple[int, str]]  # logged on the way, with their levels
-
-    def deliver(self) -> Any:
-        for level, message in self.messages:
-            log.log(level, "%s", message)
-        if self.error:
-            raise self.error
-        return self.result
-
-
-class _Outbox(logging.Handler):
-    def __init__(self) -> None:
-        super().__init__()
-        self.messages: list[tuple[int, str]] = []
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self.messages.append((record.levelno, record.getMessage()))
-
-    def reply(self, result: Any, error: Exception | None = None) -> Reply:
-        messages, self.messages = self.messages, []
-        return Reply(result, error, messages)
-
-
-def send(channel: Any, message: Any) -> None:
-    pickle.dump(message, channel, protocol=5)  # which writes arrays without copying them
-    channel.flush()
-
-
-def kill_group(leader: int) -> None:
-    if sys.platform != "win32":
-        with suppress(OSError):
-            os.killpg(leader, signal.SIGKILL)
-
-
-def serve(job: Job, connection: socket.socket, cores: int) -> None:
-    """Runs in a session of its own, so that its outside engines can be killed with it."""
-    if sys.platform != "win32":
-        os.setsid()
-    if sys.platform == "linux":  # a worker that was stopped must wake up to see its parent's end
-        ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal.SIGCONT))
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
-    signal.signal(signal.SIGTERM, signal.SIG_DFL)
-    for name in _THREAD_COUNTS:  # for the libraries that the user's code is about to import
-        os.environ.setdefault(name, str(cores))
-    keep_freed_memory()
-    threading.Thread(target=_follow_parent, daemon=True).start()
-    channel, outbox = connection.makefile("rwb"), _Outbox()
-    log.handlers, log.propagate = [outbox], False
-    with suppress(EOFError, OSError):
-        try:
-            with job(Stop()) as work:
-                for task in _tasks(channel):
-                    send(channel, outbox.reply(work(task)))
-        except Exception as error:
-            if not isinstance(error, ConnectgenError):
-                error.add_note(traceback.format_exc())
-            send(channel, outbox.reply(None, error))
-            for _ in _tasks(channel):  # stay, or the parent would take this for a death
-                send(channel, outbox.reply(None, error))
-        connection.shutdown(socket.SHUT_WR)
-    _follow_parent()
-
-
-def _tasks(channel: Any) -> Iterator[Any]:
-    with suppress(EOFError):
-        while True:
-            yield pickle.load(channel)
-
-
-def _follow_parent() -> None:
-    if parent := multiprocessing.parent_process():
-        parent.join()
-    kill_group(os.getpid())
-    os._exit(1)

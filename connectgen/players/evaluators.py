@@ -1,5 +1,6 @@
 """The seam between the search and a network: planes in, logits and values out."""
 
+import math
 import os
 import zlib
 from collections.abc import Callable
@@ -14,12 +15,24 @@ from connectgen.core.version import KEY
 from connectgen.engine.cells import transposed_cells
 from connectgen.engine.planes import X_TO_MOVE, plane_shape
 from connectgen.games.spec import Rules
+from connectgen.jit.rng import constant_keys
 from connectgen.players.model_file import Header, read_model, reading_model
 from connectgen.players.python import Blaming, users_function
 from connectgen.players.spec import PlayerSpec
 
 NET, CHECKSUM = "net", "connectgen crc32"  # the kind of model, and the last key of its metadata
+CACHE_BYTES = 8 << 20
 _INPUT_TYPES = {"tensor(float)": "f4", "tensor(float16)": "f2", "tensor(double)": "f8"}
+
+
+class _Cache:
+    """A network's latest answers, by a 64-bit Zobrist hash of their planes."""
+
+    def __init__(self, rules: Rules) -> None:
+        size = CACHE_BYTES // (4 * (rules.cells + 1)) | 1
+        self.by_input = constant_keys(math.prod(plane_shape(rules, True)))
+        self.keys, self.values = np.zeros(size, np.int64), np.zeros(size, np.float32)
+        self.logits = np.zeros((size, rules.cells + 1), np.float32)
 
 
 class Evaluator:
@@ -31,9 +44,25 @@ class Evaluator:
             return
         self.session = open_session(Path(spec["path"]), spec.digest, spec["device"])
         self.header = header_of(self.session, self.name, rules)
-        self.function = (
-            self._ask_ours if self.header else _users_model(self.session, self.name, rules)
-        )
+        if self.header:
+            self.function, self.cache = self._recall, _Cache(rules)
+        else:
+            self.function = _users_model(self.session, self.name, rules)
+
+    def _recall(self, planes: Array) -> Any:
+        """A search meets many positions again that the search of the move before has met."""
+        cache = self.cache
+        keys = planes.reshape(len(planes), -1).astype(np.int64) @ cache.by_input
+        keys ^= np.float64(self.rules.teaching.bonus).view(np.int64)
+        slots = keys % len(cache.keys)
+        logits, values = cache.logits[slots], cache.values[slots]
+        if len(new := np.flatnonzero(cache.keys[slots] != keys)):
+            logits[new], values[new] = self._ask_ours(planes[new])
+            slots, first = np.unique(slots[new], return_index=True)
+            kept = new[first]
+            cache.keys[slots], cache.logits[slots] = keys[kept], logits[kept]
+            cache.values[slots] = values[kept]
+        return logits, values
 
     def _ask_ours(self, planes: Array) -> Any:
         if not self.rules.teaching.transposed:
@@ -131,10 +160,8 @@ def header_of(session: Any, name: str, rules: Rules) -> Header | None:
     with reading_model(name):
         header = Header.parse(text, name)
     header.require(name, NET, rules, rules.shares_networks)
-    inputs, planes = (
-        {each.name: each.shape[1:2] for each in session.get_inputs()},
-        plane_shape(rules, True)[0],
-    )
+    inputs = {each.name: each.shape[1:2] for each in session.get_inputs()}
+    planes = plane_shape(rules, True)[0]
     if inputs != {"planes": [planes], "bonus": []} or len(session.get_outputs()) != 2:
         raise DataError(
             f"{name} does not take the {planes} planes that {rules.game} has: train it again"

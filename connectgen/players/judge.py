@@ -62,17 +62,12 @@ class Judge:
 
         A row is all padding if its move is negative, or if its line was too hard to solve.
         """
-        lines, asked = (
-            np.full((len(games), self.rules.max_plies), PADDING, np.int16),
-            np.flatnonzero(moves >= 0),
-        )
+        lines = np.full((len(games), self.rules.max_plies), PADDING, np.int16)
+        asked = np.flatnonzero(moves >= 0)
         player = getattr(self.player, "steady", self.player)  # without any `epsilon`
         for some, positions, numbers in self._restored(batch, games[asked], plies[asked]):
-            rows, live, streams = (
-                asked[some],
-                np.arange(len(some)),
-                rng.streams_for(self.seed, rng.JUDGING, numbers),
-            )
+            rows, live = asked[some], np.arange(len(some))
+            streams = rng.streams_for(self.seed, rng.JUDGING, numbers)
             chosen, step = moves[rows].astype(np.int64), 0
             while len(live):
                 positions.play(live, chosen)
@@ -111,9 +106,8 @@ class Judge:
     ) -> Verdicts:
         """A finished game has its result for a value. Neither it nor an unasked lane has a move."""
         records, found = positions.records, Verdicts.blank(self.rules, len(numbers), detail)
-        for_mover = np.where(records["ply"] & 1, -records["result"], records["result"])
         found.move[:] = RESIGN
-        found.value[:] = np.where(asked & (records["end"] > 0), for_mover, np.nan)
+        found.value[:] = np.where(asked & (records["end"] > 0), positions.results, np.nan)
         live = np.flatnonzero(asked & (records["end"] == 0))
         streams = rng.streams_for(self.seed, rng.JUDGING, numbers)
         found.put(live, self.player.judge(positions, live, streams, detail))

@@ -9,8 +9,6 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
-import numpy as np
-
 from connectgen.analysis.distinct import Overlap, Seen
 from connectgen.core.batch import Array, Batch
 from connectgen.core.errors import DataError, Progress, log
@@ -23,13 +21,14 @@ from connectgen.players.judge import Judge
 from connectgen.players.registry import require_memory
 from connectgen.rows.columns import make_rows
 from connectgen.rows.labels import FILTERED, RESIGNED_ROWS, UNVALUED
+from connectgen.rows.leaks import Leaks, empty_share, find_leaks
 from connectgen.rows.picks import Picks, pick
-from connectgen.rows.recipe import SPLIT_NAMES, WHOLE, Recipe
+from connectgen.rows.recipe import WHOLE, Recipe
 from connectgen.storage.formats.row_files import RowForm
 from connectgen.storage.formats.text.prompts import usual_template
 from connectgen.storage.formats.text.tasks import TaskLayout
 from connectgen.storage.manifest import Manifest
-from connectgen.storage.reading.batches import FileBatch, merged_batches, merged_manifest
+from connectgen.storage.reading.batches import FileBatch, merged_manifest
 from connectgen.storage.reading.datasets import Dataset
 
 TASK_BYTES = 8 << 20  # if every game had the greatest length
@@ -58,7 +57,7 @@ class RowStream:
         self.workers = 1 if recipe.label and recipe.label.runs_users_code else workers
         self.games, self.left_out, self.overlap = 0, Counter[str](), Overlap()
         self.chances = Counter[float]()
-        self.earlier: list[Seen] = []  # by share, those of its positions that a later one has too
+        self.leaks: Leaks | None = None
         require_memory(filter(None, [recipe.label]), rules, self.workers)
         self._none = pick(recipe, rules, Batch.of([]).with_columns({*columns} & {"opening"}, {}))
         self._valued: bool | None = None  # whether the label gives a `value` column
@@ -114,75 +113,24 @@ class RowStream:
         return (some for each in batches for some in each.sections(size))
 
     def survey(self, datasets: Sequence[Dataset], progress: Progress) -> None:
-        """For `--split-by both`, find the positions that the held-out shares must give up.
-
-        One pass gathers the held-out positions, and a second looks for them in the earlier shares.
-        So memory grows with the held-out rows alone.
-        """
-        if self.recipe.split_by != "both":
-            return
-        recipe = replace(self.recipe, unique=False)
-
-        def every_pick(boards_from: int) -> Iterator[Picks]:
-            def picks(stored: FileBatch) -> Picks:
-                if boards_from:  # the first pass
-                    stored.require_valid()
-                return pick(recipe, self.rules, stored.batch, boards_from)
-
-            size = max(TASK_BYTES // (self.rules.max_plies * (self.rules.cells + 32)), 1)
-            batches = merged_batches(datasets, self.workers, progress, decoders=1)
-            sections = (some for stored in batches for some in stored.sections(size))
-            return map_on_threads(picks, sections, self.workers)
-
-        held_out, earlier = ([Seen() for _ in recipe.shares[1:]] for _ in range(2))
-        for picks in every_pick(boards_from=1):
-            for share, seen in enumerate(held_out, 1):
-                seen.add(picks.boards[picks.split == share])
-        for picks in every_pick(boards_from=0):
-            for share, seen in enumerate(earlier):
-                boards = picks.boards[picks.split == share]
-                for later in held_out[share:]:
-                    seen.add(boards[later.has(boards)])
-        self.earlier = earlier
-        for share, own in enumerate(held_out, 1):
-            if own.count and self._leaks(own.members, share).all():
-                raise self._empty_share(share, leaked=True)
-
-    def _leaks(self, boards: Array, shares: Array | int) -> Array:
-        leaks = np.zeros(len(boards), np.bool_)
-        for share, seen in enumerate(self.earlier):
-            leaks |= (shares > share) & seen.has(boards)
-        return leaks
+        """Read the games beforehand, if the split needs that."""
+        if self.recipe.split_by == "both":
+            self.leaks = find_leaks(self.recipe, self.rules, datasets, self.workers, progress)
 
     def require_some(self, counts: Sequence[int]) -> None:
         """`counts` are the rows that were made, by share of the split."""
         for share, count in enumerate(counts):
             if any(counts) and not count and self.recipe.shares[share]:
-                raise self._empty_share(share, bool(share and self.left_out[SEEN_EARLIER]))
+                raise empty_share(self.recipe, share, bool(share and self.left_out[SEEN_EARLIER]))
         if not any(counts) and self.left_out:
             causes = " and ".join(f"{n:,} {what}" for what, n in self.left_out.items())
             raise DataError(f"no rows are left to export, after leaving out {causes}")
 
-    def _empty_share(self, share: int, leaked: bool) -> DataError:
-        name = SPLIT_NAMES[len(self.recipe.shares)][share]
-        if leaked:
-            return DataError(
-                f"the {name} set would be empty, because the training games pass through all of "
-                "its positions. For targets that follow from the position, such as a --label, use "
-                "--split-by position; for outcomes, --split-by game"
-            )
-        return DataError(f"the {name} set would be empty: give more games, or it a larger share")
-
     def for_other_machines(self) -> "RowStream":
         """Without all that it has seen, which is large. Its tasks must be `picked` here."""
         light = copy.copy(self)
-        light.like, light.earlier, light.overlap, light.left_out = (
-            self.like,
-            [],
-            Overlap(),
-            Counter(),
-        )
-        light.chances = Counter()
+        light.like, light.leaks, light.overlap = self.like, None, Overlap()
+        light.left_out, light.chances = Counter(), Counter()
         return light
 
     def tasks(
@@ -218,11 +166,11 @@ class RowStream:
     def picks(self, task: Task) -> Picks:
         if isinstance(task, Picks):
             return task
-        if not self.earlier:
+        if not self.leaks:
             task.require_valid()
             return pick(self.recipe, self.rules, task.batch)
         picks = pick(self.recipe, self.rules, task.batch, boards_from=1)  # `survey` checked them
-        leaks = self._leaks(picks.boards, picks.split)
+        leaks = self.leaks.among(picks.boards, picks.split)
         picks.left_out[SEEN_EARLIER] += int(leaks.sum())
         return picks.where(~leaks)
 

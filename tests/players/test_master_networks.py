@@ -9,8 +9,11 @@ import pytest
 from helpers import VARIANTS, cli, joined, refusal, save_onnx, versus
 
 import connectgen
+from connectgen.games.go.spec import GoRules
+from connectgen.players import evaluators
 from connectgen.players.evaluators import open_session
 from connectgen.players.master.player import SHIPPED
+from connectgen.players.spec import make_spec
 
 pytestmark = pytest.mark.slow
 
@@ -45,12 +48,25 @@ def test_it_gives_the_same_varied_games_on_any_workers_and_a_score_for_every_mov
     assert versus(VARIANTS[rules["game"]], "master:nodes=16", 4, 60, opening=2).score > 0.65
 
 
+def test_remembered_answers_equal_fresh_ones_when_the_cache_overflows_or_the_komi_changes(
+    monkeypatch,
+):
+    monkeypatch.setattr(evaluators, "CACHE_BYTES", 10_000)
+    spec, chance = make_spec("net", {"path": str(SHIPPED / "go.onnx")}), np.random.default_rng(0)
+    planes = (chance.random((60, 9, 9, 9)) < 0.3).astype("f4")
+    remembering = evaluators.Evaluator(spec, GoRules())
+    for komi in (7.5, 7.5, 7.5, -1.0, -2.0, -2.0, 7.5):
+        remembering.rules, some = GoRules(komi=komi), planes[chance.integers(60, size=40)]
+        fresh = remembering.session.run(None, {"planes": some, "bonus": np.array([komi], "f4")})
+        np.testing.assert_equal(remembering(some), [each.ravel() for each in fresh])
+
+
 def test_in_go_the_value_follows_the_komi():
     values = [
         connectgen.analyze("E5 C3", game="go", komi=k, player="master")["value"][0]
         for k in (-30, 7.5, 45)
     ]
-    assert values[0] - 0.3 > values[1] > values[2] + 0.3
+    assert values[0] > 0.8 and abs(values[1]) < 0.3 and values[2] < -0.8
 
 
 def test_in_hex_it_takes_a_strong_first_move_and_leaves_a_weak_one():

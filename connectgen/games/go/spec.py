@@ -92,9 +92,18 @@ class GoRules(Rules):
         )
 
     def practice(self, progress: float) -> Sequence[Rules]:
-        """Life and death is the same on a smaller board, where a game costs a third as much."""
-        is_early = progress < 0.15 and min(self.columns, self.rows) > 7
-        return [replace(self, columns=7, rows=7) if is_early else self]
+        """A small board first, where life and death is the same and a game is cheap.
+
+        Later come other komis, and a larger board: a network that has seen only a small one
+        passes too early on the others.
+        """
+        if progress < 0.15 and min(self.columns, self.rows) > 7:
+            return [replace(self, columns=7, rows=7)]
+        shifts = (0, 0, 0, 0, 1, -1, 2, -2)
+        komis = [self.komi + shift * (self.cells // 11) for shift in shifts]
+        others = [replace(self, komi=komi) for komi in komis if abs(komi) <= MAX_KOMI]
+        is_small = progress > 0.5 and 7 < min(self.columns, self.rows) < 13
+        return others + [replace(self, columns=13, rows=13)] * is_small
 
     def shares_networks(self, other: Rules) -> bool:
         return isinstance(other, GoRules)

@@ -46,17 +46,9 @@ class Course:
     def __init__(
         self, header: Header, minutes: float, seed: int, workers: int, path: Path, init: Path | None
     ) -> None:
-        self.header, self.rules, self.seed, self.workers, self.path = (
-            header,
-            header.rules,
-            seed,
-            workers,
-            path,
-        )
-        self.seconds, self.random = (
-            60 * minutes * (1 - CALIBRATING_SHARE),
-            np.random.default_rng(seed),
-        )
+        self.header, self.rules, self.path = header, header.rules, path
+        self.seed, self.random, self.workers = seed, np.random.default_rng(seed), workers
+        self.seconds = 60 * minutes * (1 - CALIBRATING_SHARE)
         torch.set_num_threads(workers)
         torch.set_flush_denormal(True)
         torch.manual_seed(seed)
@@ -67,7 +59,8 @@ class Course:
             tower = Tower(
                 plane_shape(self.rules, True)[0], width, max(width // 8, 4), self.rules.has_margin
             )
-        self.student, self.is_new, self.games = Student(tower, self.random), not init, 0
+        self.student, self.games = Student(tower, self.random), 0
+        self.is_new, self.head_start = not init, bool(init)
         path.write_bytes(self.file())
         self.began, self.read = time.monotonic(), 0.0
 
@@ -79,9 +72,13 @@ class Course:
         return max((time.monotonic() - self.began) / self.seconds, self.read)
 
     @property
-    def round_size(self) -> int:
+    def skill(self) -> float:
+        """From 0 to 1, for what suits a beginner. A network from `--init` is none."""
+        return max(self.progress, self.head_start)
+
+    def round_size(self, rules: Rules) -> int:
         """Longer runs can afford longer rounds, whose batches are fuller."""
-        each = min(2.5 * self.seconds**0.5, 128) * min(81 / self.rules.cells, 2)
+        each = min(2.5 * self.seconds**0.5, 128) * min(81 / rules.cells, 2)
         return max(int(each), 8) * self.workers
 
     def rounds(
@@ -107,7 +104,7 @@ class Course:
     def _lessons(
         self, recorded: Iterable[Batch], count: int | None, plays: bool
     ) -> Iterator[tuple[Lesson, float]]:
-        for batch in Regrouper(self.round_size).regroup(recorded):
+        for batch in Regrouper(self.round_size(self.rules)).regroup(recorded):
             self.is_new = False
             if count and not plays:  # so that the learning rate falls as the games run out
                 self.read = (self.games + len(batch)) / count
@@ -115,17 +112,17 @@ class Course:
             if self.progress >= (0.5 if plays else 1):
                 break
         while plays:
-            for rules in self.rules.practice(self.progress):
-                yield Lesson.of(rules, self._play(rules)), USES
+            choices = self.rules.practice(self.skill)
+            rules = choices[self.random.integers(len(choices))]
+            yield Lesson.of(rules, self._play(rules)), USES
             plays = self.progress < 1
 
     def _play(self, rules: Rules) -> Batch:
         if self.is_new and self.progress < min(0.25, 0.04 + 60 / self.seconds):
             players = [parse_player("mcts:sims=50"), *[default_player(rules)] * rules.has_scorer]
         else:
-            sims = (4 if self.progress < 0.3 else 8) * (
-                2 if self.seconds * self.workers > 1000 else 1
-            )
+            is_long = self.seconds * self.workers > 1000
+            sims = (4 if self.skill < 0.3 else 8) * (2 if is_long else 1)
             players = [self._player(sims=sims, noise=1.0)]
         # Random openings show it unusual positions, such as those that it will be asked to label.
         opening = int(1 + self.random.integers(1 + rules.cells**0.5, size=2).min())
@@ -136,7 +133,8 @@ class Course:
             seed=self.seed,
             targets=True,
         )
-        return self_play(settings, range(self.games, self.games + self.round_size), self.workers)
+        games = range(self.games, self.games + self.round_size(rules))
+        return self_play(settings, games, self.workers)
 
     def _player(self, **keys: Any) -> PlayerSpec:
         return make_spec("net", {"path": str(self.path)}).with_keys(**keys)

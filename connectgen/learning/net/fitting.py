@@ -15,10 +15,8 @@ from connectgen.learning.net.tower import Tower
 BATCH = 128
 RATE, DECAY, MOMENTUM = 0.003, 0.1, 0.9
 AVERAGED_STEPS = 50  # the network that plays is a running average, which is steadier
-WINDOW_SHARE, WINDOW_CELLS = (
-    0.15,
-    100_000_000,
-)  # of all the lessons so far; and at most, in all rows
+WINDOW_SHARE = 0.15  # of all the lessons so far
+WINDOW_CELLS = 100_000_000  # at most, in all its rows
 VALUE_WEIGHT, OWNER_WEIGHT = 2.0, 3.0  # beside the policy's loss; the second in counted games
 
 

@@ -83,8 +83,7 @@ class NetworkMaster(Network):
         children = Positions(self.rules, len(moves))
         children.as_bytes[:] = positions.as_bytes[lanes[parents]]
         children.play(np.arange(len(moves)), moves)
-        records, live = children.records, np.flatnonzero(children.records["end"] == 0)
-        values = np.where(records["ply"] & 1, records["result"], -records["result"]).astype("f4")
+        live, values = np.flatnonzero(children.records["end"] == 0), -children.results
         self._scorer.set_rules(self.rules)
         values[live] = -self._scorer.think(
             children, live, np.zeros(len(moves), STREAM), POLICY
