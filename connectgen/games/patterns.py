@@ -57,6 +57,9 @@ class Style(NamedTuple):
     history: int = 16  # the weight of earlier cut-offs in the order of moves
     forced_cost: int = 4  # the quarter plies that a move costs, where there are few to choose from
     probcut: int = 0  # if not 0, the margin by which a shallow search may stand for a deep one
+    delaying: int = 0  # the quarter plies taken from a forcing move that only puts off a threat
+    unvisited_depth: int = 1000  # from here on, a position that the table lacks loses a ply
+    window: int = 0  # if not 0, how far the root's value is expected to move in one iteration
     decisive: int = UNIT  # the evaluation that is reported as a value of 0.7
 
 

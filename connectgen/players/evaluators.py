@@ -45,7 +45,7 @@ class Evaluator:
         self.session = open_session(Path(spec["path"]), spec.digest, spec["device"])
         self.header = header_of(self.session, self.name, rules)
         if self.header:
-            self.function, self.cache = self._recall, _Cache(rules)
+            self.cache = _Cache(rules)
         else:
             self.function = _users_model(self.session, self.name, rules)
 
@@ -83,7 +83,7 @@ class Evaluator:
     def __call__(self, planes: Array) -> tuple[Array, Array]:
         """Both answers come flat. The search checks their numbers, which is quicker there."""
         with Blaming(self.name):
-            answer = self.function(planes)
+            answer = self._recall(planes) if self.header else self.function(planes)
             is_pair = isinstance(answer, tuple | list) and len(answer) == 2
             arrays = [_as_array(each) for each in answer] if is_pair else []
         if not arrays:

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from connectgen.games.hex import rules, scorer
+from connectgen.games.hex import features, rules, scorer
 from connectgen.games.hex.rules import Hex
 from connectgen.games.hex.spec import HexRules
 from connectgen.games.interface import Traits, new_position, position_layout
@@ -30,7 +30,7 @@ class HexEngine(Hex):
     evaluate = scorer.evaluate
     key = scorer.key
     cell_worth = scorer.cell_worth
-    mark_planes = scorer.mark_planes
+    mark_planes = features.mark_planes
 
 
 def build(spec: HexRules) -> Hex:

@@ -18,6 +18,7 @@ from connectgen.jit.decorators import inlined
 from connectgen.jit.records import Record
 from connectgen.jit.rng import Stream, below, constant_keys
 from connectgen.jit.scalar import as_int, trailing_zeros, unlikely, unsigned
+from connectgen.jit.simd.wide import WIDTH, load_wide
 
 MAX_CELLS = LONGEST_SIDE**2
 NEAR_EDGE, FAR_EDGE, BOTH_EDGES = 1, 2, 3
@@ -26,6 +27,10 @@ TABLES = {
     "neighbours": (np.uint16, (MAX_CELLS, 8)),  # by direction, of which there are six
     "edges": (np.uint8, (2, MAX_CELLS)),  # by side, those of its edges that a cell lies on
     "keys": (np.int64, (MAX_CELLS, 2)),
+    # Sets of cells, each a `Wide` with a bit for every cell.
+    "alone": (np.int64, (MAX_CELLS + 1) * WIDTH),
+    "beside": (np.int64, (MAX_CELLS + 1) * WIDTH),
+    "rims": (np.int64, 4 * WIDTH),  # by side, the cells on its near edge and on its far one
 }
 
 
@@ -57,14 +62,28 @@ def position_fields(cells: int) -> dict[str, Any]:
 def tables(rules: HexRules) -> dict[str, Any]:
     b, a = np.divmod(np.arange(rules.cells), rules.columns)
     beside = [rules.neighbours(cell) for cell in range(rules.cells)]
+    neighbours = [[rules.cells if each is None else each for each in row] for row in beside]
+    rims = np.array([b == 0, b == rules.rows - 1, a == 0, a == rules.columns - 1])
+    alone = np.eye(rules.cells + 1, rules.cells, dtype=np.bool_)
     return {
-        "neighbours": [[rules.cells if each is None else each for each in row] for row in beside],
-        "edges": [
-            NEAR_EDGE * (place == 0) + FAR_EDGE * (place == count - 1)
-            for place, count in ((b, rules.rows), (a, rules.columns))
-        ],
+        "neighbours": neighbours,
+        "edges": NEAR_EDGE * rims[::2] + FAR_EDGE * rims[1::2],
+        "alone": _as_sets(alone),
+        "beside": _as_sets(alone[neighbours].any(axis=1)),
+        "rims": _as_sets(rims),
         "keys": constant_keys(2 * rules.cells).reshape(-1, 2),
     }
+
+
+def _as_sets(flags: Array) -> Array:
+    whole = np.pad(flags, ((0, 0), (0, 64 * WIDTH - flags.shape[1])))
+    return np.packbits(whole, bitorder="little").view(np.int64)
+
+
+@inlined
+def only(game: Hex, cell: int) -> int:
+    """The set of one cell, which is empty for a cell off the board."""
+    return load_wide(game.tables.alone, cell * WIDTH)
 
 
 @inlined

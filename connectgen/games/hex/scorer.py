@@ -16,17 +16,19 @@ from connectgen.games.hex.rules import (
     NEAR_EDGE,
     Hex,
     completes_line,
+    only,
     only_stone,
     play,
     random_move,
     root_of,
 )
-from connectgen.games.interface import FORCED, WINNING, Position, mark_cell, stone_of
+from connectgen.games.interface import FORCED, WINNING, Position, stone_of
 from connectgen.games.kit.scores import clear_scores
 from connectgen.jit.decorators import inlined, jitted
 from connectgen.jit.records import Record, layout, on_stack
 from connectgen.jit.rng import Stream, mix
-from connectgen.jit.scalar import as_int, plus, unsigned
+from connectgen.jit.scalar import as_int, minus, plus, select, trailing_zeros, unsigned
+from connectgen.jit.simd.wide import WIDTH, has_bits, load_wide, store_wide
 
 FAR = 200  # the distance of a cell that cannot be reached
 CRAMPED = 20  # added to the potentials of a side that has only paths with no alternatives
@@ -36,72 +38,83 @@ OWN_SLACK_WORTH, SLACK_WORTH, BOTTLENECK_WORTH = 25, 100, 500
 POTENTIAL_WORTH = 100
 
 _BY_CELL = (np.int16, MAX_CELLS + 1)
-_scratch = on_stack(
+new_distances = on_stack(
     layout(
+        # By cell, the set of those that it touches, itself or through the chains of one side.
+        reach=(np.int64, (MAX_CELLS + 1) * WIDTH),
+        words=(np.int64, WIDTH),  # of one set
         potential=(np.int16, (2, MAX_CELLS)),  # by side
         distance=_BY_CELL,
-        votes=_BY_CELL,  # how many nearer cells have reached an empty cell, or a chain's root
-        voter=_BY_CELL,  # the last of them, so that none counts twice
-        queue=_BY_CELL,
-        stones=_BY_CELL,  # those of a chain that are still to be visited
+        stones=_BY_CELL,  # one side's
         width=_BY_CELL,  # by distance from an edge, the cells that lie on the best paths
     )
 )
 
 
-@jitted
-def _add_distances(
-    game: Hex, pos: Position, work: Record, side: int, edge: int, needed: int
-) -> None:
-    """Breadth first from one edge. A cell is reached once `needed` nearer cells touch it."""
-    tables, stone, count = game.tables, stone_of(side), 0
+@inlined
+def _widen(work: Record, cell: int, cells: int) -> None:
+    store_wide(work.reach, cell * WIDTH, load_wide(work.reach, cell * WIDTH) | cells)
+
+
+@inlined
+def _find_reach(game: Hex, pos: Position, work: Record, side: int) -> tuple[int, int, int]:
+    """Returns the empty cells, and those that touch the near edge and the far one."""
+    tables, empty, count = game.tables, only(game, game.cells), 0
+    near = load_wide(tables.rims, 2 * side * WIDTH)
+    far = load_wide(tables.rims, (2 * side + 1) * WIDTH)
     for cell in range(game.cells + 1):
-        work.distance[cell], work.votes[cell], work.voter[cell] = FAR, 0, -1
-    work.votes[game.cells] = needed
-    for slot in range(pos.empty_count):
-        cell = pos.empty[slot]
-        touches = tables.edges[side, cell] & edge
+        store_wide(work.reach, cell * WIDTH, load_wide(tables.beside, cell * WIDTH))
+        empty = empty | only(game, select(pos.board[cell], game.cells, cell))
+        work.stones[unsigned(count)] = cell
+        count += pos.board[cell] == stone_of(side)
+    for nth in range(count):  # a chain's root gathers what its stones touch
+        stone = as_int(work.stones[nth])
+        _widen(work, root_of(pos, stone), load_wide(tables.beside, stone * WIDTH))
+    for nth in range(count):
+        stone = as_int(work.stones[nth])
+        root = root_of(pos, stone)
+        around = load_wide(work.reach, root * WIDTH)
+        near = near | around & -as_int(pos.edges[root] & NEAR_EDGE != 0)
+        far = far | around & -as_int(pos.edges[root] & FAR_EDGE != 0)
         for direction in range(6):
-            neighbour = tables.neighbours[cell, direction]
-            if pos.board[neighbour] == stone:
-                touches |= pos.edges[root_of(pos, neighbour)] & edge
-        if touches:
-            work.distance[cell], work.votes[cell], work.queue[count] = 1, needed, cell
-            count += 1
-    done = 0
-    while done < count:
-        voter, waiting = work.queue[done], 1
-        work.stones[0], done = voter, done + 1
-        while waiting:
-            waiting -= 1
-            at = unsigned(work.stones[waiting])
-            for direction in range(6):
-                cell = tables.neighbours[at, direction]
-                if (
-                    work.votes[cell] >= needed
-                    or work.voter[cell] == voter
-                    or pos.board[cell] == -stone
-                ):
-                    continue
-                work.votes[cell], work.voter[cell] = work.votes[cell] + 1, voter
-                if pos.board[cell]:
-                    work.stones[waiting], waiting = cell, waiting + 1
-                elif work.votes[cell] == needed:
-                    work.distance[cell], work.queue[count] = work.distance[voter] + 1, cell
-                    count += 1
+            cell = as_int(tables.neighbours[unsigned(stone), direction])
+            _widen(work, select(pos.board[cell], game.cells, cell), around)
+    return empty, near & empty, far & empty
+
+
+@inlined
+def _add_distances(game: Hex, work: Record, side: int, empty: int, layer: int, needed: int) -> None:
+    """Breadth first from one edge's `layer`. A cell is reached once `needed` others touch it."""
+    for cell in range(game.cells + 1):
+        work.distance[cell] = FAR
+    once = twice = only(game, game.cells)
+    distance = 1
+    while has_bits(layer):
+        store_wide(work.words, 0, layer)
+        for word in range((game.cells >> 6) + 1):
+            bits = work.words[word]
+            while bits:
+                cell, bits = 64 * word + trailing_zeros(bits), bits & minus(bits, 1)
+                work.distance[unsigned(cell)] = distance
+                reach = load_wide(work.reach, cell * WIDTH)
+                once, twice = once | reach, twice | once & reach
+        empty = empty & ~layer
+        layer = empty & (twice if needed == 2 else once)
+        distance += 1
     for cell in range(game.cells):
         work.potential[side, cell] += work.distance[cell]
 
 
 @jitted
-def _potentials(game: Hex, pos: Position, work: Record, side: int) -> int:
+def potentials(game: Hex, pos: Position, work: Record, side: int) -> int:
     """Returns the lowest. Where no path has alternatives, plain distances stand in."""
+    empty, near, far = _find_reach(game, pos, work, side)
     least = FAR
     for needed in range(2, 0, -1):
         for cell in range(game.cells):
             work.potential[side, cell] = CRAMPED * (needed == 1)
-        _add_distances(game, pos, work, side, NEAR_EDGE, needed)
-        _add_distances(game, pos, work, side, FAR_EDGE, needed)
+        _add_distances(game, work, side, empty, near, needed)
+        _add_distances(game, work, side, empty, far, needed)
         for cell in range(game.cells):
             least = min(least, work.potential[side, cell])
         if least < FAR:
@@ -112,8 +125,8 @@ def _potentials(game: Hex, pos: Position, work: Record, side: int) -> int:
 @jitted
 def score_moves(game: Hex, pos: Position, scores: Array) -> int:
     clear_scores(game, scores)
-    work, side, best, forced = _scratch(), pos.ply & 1, 0, False
-    own, other = _potentials(game, pos, work, side), _potentials(game, pos, work, 1 - side)
+    work, side, best, forced = new_distances(), pos.ply & 1, 0, False
+    own, other = potentials(game, pos, work, side), potentials(game, pos, work, 1 - side)
     for distance in range(game.cells + 1):  # which are still the opponent's
         work.width[distance] = 0
     for cell in range(game.cells):
@@ -148,9 +161,9 @@ def _is_worth_swapping(game: Hex, pos: Position) -> bool:
 @jitted
 def evaluate(game: Hex, pos: Position) -> int:
     """The lead in the lowest potential, and then in the number of cells that have it."""
-    work, lead = _scratch(), 0
+    work, lead = new_distances(), 0
     for side in range(2):
-        least, ways = _potentials(game, pos, work, side), 0
+        least, ways = potentials(game, pos, work, side), 0
         for cell in range(game.cells):
             ways += work.potential[side, cell] == least
         lead += stone_of(side ^ pos.ply & 1) * (ways - POTENTIAL_WORTH * least)
@@ -161,8 +174,8 @@ def evaluate(game: Hex, pos: Position) -> int:
 def cell_worth(game: Hex, pos: Position, cell: int, side: int) -> int:
     if completes_line(game, pos, cell, side):
         return WINNING
-    work = _scratch()
-    least = _potentials(game, pos, work, side)
+    work = new_distances()
+    least = potentials(game, pos, work, side)
     return SLACK_WORTH * max(3 + least - as_int(work.potential[side, cell]), 0)
 
 
@@ -186,24 +199,3 @@ def play_quickly(game: Hex, pos: Position, stream: Stream) -> None:
 def key(game: Hex, pos: Position) -> int:
     """With the ply, since after a swap the same stones can leave the other side to move."""
     return mix(plus(pos.zobrist, pos.ply))
-
-
-@jitted
-def mark_planes(game: Hex, pos: Position, scratch: Array, planes: Array) -> None:
-    """The spec's hints. They carry across the board what a shallow network sees only nearby."""
-    if not len(planes):
-        return
-    work = _scratch()
-    for whose in range(2):
-        side, first = pos.ply & 1 ^ whose, 4 * whose
-        least = _potentials(game, pos, work, side)
-        for cell in range(game.cells):
-            edges = 0 if pos.board[cell] else game.tables.edges[side, cell]
-            if pos.board[cell] == stone_of(side):
-                edges = pos.edges[root_of(pos, cell)]
-            mark_cell(planes, first, cell, edges & NEAR_EDGE != 0)
-            mark_cell(planes, first + 1, cell, edges & FAR_EDGE != 0)
-            mark_cell(planes, first + 2, cell, work.potential[side, cell] == least)
-            mark_cell(planes, first + 3, cell, work.potential[side, cell] <= least + 1)
-    for cell in range(game.cells):
-        mark_cell(planes, 8, cell, game.swap and pos.ply < 2)

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
 LONGEST_SIDE = 19
 CONNECTED = new_ending("connected")
 DIRECTIONS = ((1, 0), (1, -1), (0, -1), (-1, 0), (-1, 1), (0, 1))  # (right, down), in a ring
+HINTS = ("near edge", "far edge", "wins", "carrier", "best path", "good path")  # see features.py
 
 
 @dataclass(frozen=True)
@@ -73,15 +74,14 @@ class HexRules(Rules):
 
     @property
     def teaching(self) -> Teaching:
-        each_side = ("by the near edge", "by the far edge", "on a best path", "on a good path")
-        hints = (f"{whose}, {what}" for whose in ("own", "opponent") for what in each_side)
+        hints = (f"{whose}, {what}" for whose in ("own", "opponent") for what in HINTS)
         return Teaching((*hints, "swap to come"), transposed=True, nodes=10, shipped="hex")
 
     def practice(self, progress: float) -> Sequence[Rules]:
         """Small boards first, and each with the swap and without, so that one network has both."""
-        side = 7 if progress < 0.1 else 9 if progress < 0.35 else LONGEST_SIDE
-        columns, rows = min(side, self.columns), min(side, self.rows)
-        return [HexRules(columns, rows, swap) for swap in (False, columns == rows)]
+        sides = [7] if progress < 0.08 else [9] if progress < 0.35 else [9, *[LONGEST_SIDE] * 2]
+        boards = [(min(side, self.columns), min(side, self.rows)) for side in sides]
+        return [HexRules(a, b, swap) for a, b in boards for swap in (False, a == b)]
 
     def shares_networks(self, other: Rules) -> bool:
         return isinstance(other, HexRules)

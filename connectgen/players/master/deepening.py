@@ -26,6 +26,7 @@ from connectgen.players.search.negamax import take_best
 
 SOLVING = -1  # in place of a depth
 MOST_BUDGETS = 8  # valuing every move takes the nodes once for each, but at most so many times
+SETTLED = 4  # iterations in a row with the same move, and a value that has not dropped
 LATE_MOVE = 4  # from this place in the root's order, a move is first searched less deeply
 # Gumbel noise times 256, which makes the best of the noisy values a draw from their softmax.
 GUMBEL = np.round(-256 * np.log(-np.log((np.arange(256) + 0.5) / 256))).astype(np.int64)
@@ -59,14 +60,7 @@ def choose(
     # A single move is searched only for its value. Before solving, the search only orders the
     # moves.
     share = nodes // 16 if count == 1 else min(nodes // 4, cost // 4) if cost <= nodes else nodes
-    state.nodes_left = share - (NEVER - state.nodes_left)
-    for plies in range(1, LEVELS):
-        if state.nodes_left < 0 or (abs(value) > PROVEN and not every):
-            break
-        found = _iterate(
-            game, patterns, state, work, pos, count, PLY * plies, every, -INFINITY, INFINITY
-        )
-        value = value if found == UNKNOWN else found
+    value = _deepen(game, patterns, state, work, pos, count, every, share, value)
     solved = False
     if cost <= nodes and not peek(state.stop_at):
         # First only who wins, with twice the nodes: the cost is a guess, and a cut wastes it all.
@@ -83,6 +77,38 @@ def choose(
     if value < -PROVEN and not complete:
         value += UNSURE
     return Choice(as_int(work.listed[LEVELS, 0]), value, solved)
+
+
+@inlined
+def _deepen(
+    game: Game, patterns: Patterns, state: State, work: Work, pos: Position, count: int,
+    every: bool, nodes: int, value: int,
+) -> int:  # fmt: skip
+    """A ply deeper at a time, from a first `value`.
+
+    With a `window`, each iteration first looks only near the last value (an aspiration search).
+    The nodes are then a mean: it stops early once the move has settled, and otherwise finishes the
+    iteration that it has begun, with up to twice as many.
+    """
+    is_flexible, steady = work.window > 0 and not every, 0
+    most = nodes * (1 + is_flexible)
+    state.nodes_left = most - (NEVER - state.nodes_left)
+    for plies in range(1, LEVELS):
+        enough = nodes * 2 // 5 if is_flexible and steady >= SETTLED else nodes
+        if most - state.nodes_left > enough or (abs(value) > PROVEN and not every):
+            break
+        is_narrow = is_flexible and plies > 3 and abs(value) < LARGEST_EVALUATION
+        low, high = -INFINITY, INFINITY
+        if is_narrow:
+            low, high = value - work.window, value + work.window
+        before, depth = work.listed[LEVELS, 0], PLY * plies
+        found = _iterate(game, patterns, state, work, pos, count, depth, every, low, high)
+        if is_narrow and not low < found < high and state.nodes_left >= 0:
+            low, high = -INFINITY, INFINITY
+            found = _iterate(game, patterns, state, work, pos, count, depth, every, low, high)
+        steady = (steady + 1) * (before == work.listed[LEVELS, 0] and found > value - work.window)
+        value = value if found == UNKNOWN else found
+    return value
 
 
 @jitted

@@ -10,7 +10,7 @@ tried.
 
 import numpy as np
 
-from connectgen.games.interface import NO_MOVE, UNKNOWN
+from connectgen.games.interface import UNKNOWN
 from connectgen.games.kit.scores import MOVE_BITS, MOVE_MASK
 from connectgen.games.patterns import (
     LARGEST_EVALUATION,
@@ -42,6 +42,7 @@ TABLE_BITS = 21  # at most, with 16 bytes an entry
 # searched to, the best move, and a bit for each bound that the value is.
 _VALUE_AT, _DEPTH_AT, _MOVE_AT, _DEPTH_MASK = 32, 16, 2, 0xFFFF
 AT_LEAST, AT_MOST = 1, 2
+_NONE = MOVE_MASK  # in place of a move
 assert MOST_MOVES <= MOVE_MASK < 1 << _DEPTH_AT - _MOVE_AT and PLY * LEVELS <= _DEPTH_MASK
 assert LARGEST_EVALUATION < PROVEN - UNSURE < WIN - UNSURE < PROVEN < WIN < INFINITY
 
@@ -103,7 +104,7 @@ def search(patterns: Patterns, state: State, work: Work, depth: int, alpha: int,
             return patterns.quiesce(state, beta)
 
     # 3. The transposition table may know the value, and otherwise knows a good move.
-    first = NO_MOVE
+    first = _NONE
     if work.table[at] == key ^ state.salt:
         entry = work.table[at + 1]
         value, first = as_int(entry >> _VALUE_AT), entry >> _MOVE_AT & MOVE_MASK
@@ -124,13 +125,16 @@ def search(patterns: Patterns, state: State, work: Work, depth: int, alpha: int,
             return alpha
 
     # 5. Order the moves: the table's first, then by the game's priorities and earlier cut-offs.
+    # With no move from the table the order is poor, so the search is cut short by a ply. If the
+    # position matters, the next iteration comes back with a move.
+    depth -= PLY * (plies >= work.unvisited_depth and not forced and first == _NONE)
     listed = work.listed[unsigned(state.level)]
     count = patterns.list_moves(state, listed)
     complete = state.complete
     _prioritise(patterns, state, work, count, first, plies)
     deeper = depth - (cost_of_move(work, count) if complete else PLY)
 
-    best, best_move, width = -INFINITY, NO_MOVE, work.width + work.width_step * (plies - 1)
+    best, best_move, width = -INFINITY, _NONE, work.width + work.width_step * (plies - 1)
     for nth in range(count):
         # 6. Late move pruning: past a number of quiet moves, the rest are taken to be no better.
         # Step 8 keeps that from passing for a proof.
@@ -144,6 +148,7 @@ def search(patterns: Patterns, state: State, work: Work, depth: int, alpha: int,
         value = floor + 1
         if nth:
             less = work.reduction * _LOG[unsigned(nth)] * _LOG[unsigned(plies)] >> 7
+            less += work.delaying * (complete and patterns.is_forced(state))
             if less >= PLY // 2 and best > -LARGEST_EVALUATION:
                 value = -search(patterns, state, work, deeper - less, -floor - 1, -floor)
             if value > floor and beta > floor + 1:
@@ -164,7 +169,7 @@ def search(patterns: Patterns, state: State, work: Work, depth: int, alpha: int,
     if best < -PROVEN and not complete:
         best += UNSURE
     bounds = AT_LEAST * (best > alpha) | AT_MOST * (best < beta)
-    kept = (best_move if best > alpha else first) & MOVE_MASK
+    kept = best_move if best > alpha else first
     work.table[at] = key ^ state.salt
     work.table[at + 1] = best << _VALUE_AT | max(depth, 0) << _DEPTH_AT | kept << _MOVE_AT | bounds
     return best

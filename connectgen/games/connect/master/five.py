@@ -51,9 +51,10 @@ from connectgen.jit.scalar import as_int, count_bits, minus, trailing_zeros, uns
 from connectgen.jit.simd.blocks import BLOCK, block_at_least, block_max
 
 STYLE = Style(
-    margin=290, margin_step=300, width=4, width_step=2, reduction=20, history=6, forced_cost=1
-)
-COURSE = Course(games=300_000, nodes=250, longest_opening=8, rate=0.06, noise=50)
+    margin=350, margin_step=300, width=3, width_step=3, reduction=19, history=2, forced_cost=1,
+    delaying=10, unvisited_depth=5, window=130,
+)  # fmt: skip
+COURSE = Course(games=150_000, nodes=500, longest_opening=8, rate=0.06, noise=50)
 SPREAD = 3 * UNIT  # a quiet move whose priority is further below the best is not listed
 URGE_A_PRIORITY = 8  # which brings urges to the scale of the search's own priorities
 LONGEST_VCF = 12  # fours in a row
