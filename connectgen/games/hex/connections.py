@@ -106,7 +106,7 @@ def _bridge(
 
 @inlined
 def _add(links: Record, node: int, carrier: int, is_full: bool) -> None:
-    """A carrier that holds a known one is of no use. Semis are joined by the OR rule."""
+    """Of two carriers, one inside the other, the smaller is kept. The OR rule joins semis."""
     at = unsigned(node)
     full, semi = links.full[at], links.semi[at]
     if full == MOST_FULL:
@@ -116,18 +116,21 @@ def _add(links: Record, node: int, carrier: int, is_full: bool) -> None:
             return
     if not is_full:
         shared = union = carrier
+        slot = semi
         for nth in range(semi):
             other = carrier_of(links, node, MOST_FULL + nth)
             if not has_bits(other & ~carrier):
                 return
-            if not has_bits(other & carrier):  # a pair, which needs fewer cells than all do
+            if not has_bits(carrier & ~other):
+                slot = min(slot, nth)
+            elif not has_bits(other & carrier):  # a pair, which needs fewer cells than all do
                 shared, union = other & carrier, other | carrier
                 break
-            if has_bits(shared & ~other):
+            elif has_bits(shared & ~other):
                 shared, union = shared & other, union | other
-        if semi < MOST_SEMI:
-            store_wide(links.carriers, (node * SLOTS + MOST_FULL + semi) * WIDTH, carrier)
-            links.semi[at] += 1
+        if slot < MOST_SEMI:
+            store_wide(links.carriers, (node * SLOTS + MOST_FULL + slot) * WIDTH, carrier)
+            links.semi[at] += slot == semi
         if has_bits(shared):
             return
         carrier = union
