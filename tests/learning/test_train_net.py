@@ -23,9 +23,7 @@ def torch():
 
 @pytest.mark.slow
 def test_seconds_of_training_teach_an_outside_game_and_init_keeps_that(torch):
-    play(
-        VARIANTS["misere"], 1, "mcts:sims=50", targets=True, opening=1
-    )  # so no time goes to compiling
+    cli("train net misere --minutes 0.01 -j 1 -o warm.onnx")  # so that no time goes to compiling
     assert "against skill 1" in cli("train net misere --minutes 0.3 --seed 1 -j 1 -o a.onnx").out
     cli("train net misere --minutes 0.01 --seed 2 -j 1 --init a.onnx -o b.onnx")
     for name in "ab":
