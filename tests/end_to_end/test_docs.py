@@ -38,7 +38,7 @@ def every_command(command):
 
 @pytest.mark.slow
 def test_the_readmes_examples_run_at_a_small_size():
-    lines = re.findall(r"(?:&& \.venv/bin/|^)connectgen (.*)", README, re.MULTILINE)
+    lines = re.findall(r"(?:&& \.venv/bin/|^)connectgen ([^#\n]*)", README, re.MULTILINE)
     assert len(lines) > 5
     for line in lines:
         cli(re.sub(r"-n \S+", "-n 10" if "master" in line else "-n 300", line))

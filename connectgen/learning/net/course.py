@@ -113,7 +113,7 @@ class Course:
                 break
         while plays:
             choices = self.rules.practice(self.skill)
-            rules = choices[self.random.integers(len(choices))]
+            rules = choices[int(self.random.integers(len(choices)))]
             yield Lesson.of(rules, self._play(rules)), USES
             plays = self.progress < 1
 
