@@ -44,7 +44,7 @@ class Evaluator:
             return
         self.session = open_session(Path(spec["path"]), spec.digest, spec["device"])
         self.header = header_of(self.session, self.name, rules)
-        if self.header:
+        if self.header:  # no bound method as `function`: that cycle would keep old caches in memory
             self.cache = _Cache(rules)
         else:
             self.function = _users_model(self.session, self.name, rules)

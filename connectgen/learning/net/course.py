@@ -72,8 +72,8 @@ class Course:
         return max((time.monotonic() - self.began) / self.seconds, self.read)
 
     @property
-    def skill(self) -> float:
-        """From 0 to 1, for what suits a beginner. A network from `--init` is none."""
+    def maturity(self) -> float:
+        """The progress, except that a network from `--init` skips what only beginners need."""
         return max(self.progress, self.head_start)
 
     def round_size(self, rules: Rules) -> int:
@@ -112,7 +112,7 @@ class Course:
             if self.progress >= (0.5 if plays else 1):
                 break
         while plays:
-            choices = self.rules.practice(self.skill)
+            choices = self.rules.practice(self.maturity)
             rules = choices[int(self.random.integers(len(choices)))]
             yield Lesson.of(rules, self._play(rules)), USES
             plays = self.progress < 1
@@ -122,7 +122,7 @@ class Course:
             players = [parse_player("mcts:sims=50"), *[default_player(rules)] * rules.has_scorer]
         else:
             is_long = self.seconds * self.workers > 1000
-            sims = (4 if self.skill < 0.3 else 8) * (2 if is_long else 1)
+            sims = (4 if self.maturity < 0.3 else 8) * (2 if is_long else 1)
             players = [self._player(sims=sims, noise=1.0)]
         # Random openings show it unusual positions, such as those that it will be asked to label.
         opening = int(1 + self.random.integers(1 + rules.cells**0.5, size=2).min())
