@@ -80,19 +80,19 @@ def default_commands() -> Iterator[Row]:
 
 
 def first_use() -> Iterator[Row]:
-    """A newcomer's first five commands."""
+    """A newcomer's first five commands. The two versions take turns at each."""
 
-    def seconds(package: Path) -> float:
-        with tempfile.TemporaryDirectory() as folder:
-            env = os.environ | {
-                "CONNECTGEN_CACHE_DIR": f"{folder}/cache",
-                "PYTHONPATH": str(package),
-            }
-            return sum(
-                command(*line.split(), "-q", env=env, cwd=folder).seconds for line in FIRST_USE
-            )
+    def seconds(package: Path, folder: str, line: str) -> float:
+        env = os.environ | {"CONNECTGEN_CACHE_DIR": f"{folder}/cache", "PYTHONPATH": str(package)}
+        return command(*line.split(), "-q", env=env, cwd=folder).seconds
 
-    ours, theirs = in_turn(*(partial(seconds, package) for package in _packages()), repeats=3)
+    ours, theirs = [], []
+    for _ in range(7):
+        with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as other:
+            sides = list(zip(_packages(), (one, other), strict=True))
+            taken = [[seconds(*side, line) for side in sides] for line in FIRST_USE]
+        ours.append(sum(pair[0] for pair in taken))
+        theirs.append(sum(pair[1] for pair in taken))
     times = {"ours": typical(ours, "s"), "peer": typical(theirs, "s")}
     work = "the first five commands, from an empty cache"
     yield Row(work, ratios(ours, theirs), "x", 0.8, 0.5, True, **times)

@@ -117,7 +117,7 @@ def varied_opening(rules: Rules) -> int:
 
 
 def _distinct(fingerprints: Array) -> float:
-    return len(set(fingerprints.tolist())) / len(fingerprints)
+    return (1 + int(np.count_nonzero(np.diff(np.sort(fingerprints))))) / len(fingerprints)
 
 
 @kernel

@@ -1,4 +1,4 @@
-"""Compiled kernels on disk, a file each.
+"""Compiled functions on disk, a file each: kernels as machine code, and helpers as LLVM's bitcode.
 
 A file is named by a digest of all that its code depends on, so it cannot go stale. It starts with
 a checksum, so damage only costs another compile. numba's own cache offers neither.
@@ -13,7 +13,7 @@ import sysconfig
 import tempfile
 import time
 import zlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from contextvars import ContextVar
 from functools import cache
@@ -68,10 +68,18 @@ def is_compiled(work: Callable[[], object]) -> bool:
     return True
 
 
-class KernelCache(NullCache):  # type: ignore[misc]
-    def __init__(self, folder: Path, function: Callable[..., Any]) -> None:
-        self.folder = folder
-        self.identity = function.__qualname__, _source_digest(function.__module__)
+def cache_for(function: Callable[..., Any], is_kernel: bool) -> NullCache:
+    """A helper is cached only if its source says all about it, which a closure's does not."""
+    if is_kernel:
+        _source_digest(function.__module__)  # now, while the files are those that were imported
+    elif function.__closure__ or not _is_followed(function.__module__):
+        return NullCache()
+    return _Cache(folder, function, is_kernel) if (folder := cache_folder()) else NullCache()
+
+
+class _Cache(NullCache):  # type: ignore[misc]
+    def __init__(self, folder: Path, function: Callable[..., Any], is_kernel: bool) -> None:
+        self.folder, self.function, self.is_kernel = folder, function, is_kernel
 
     def load_overload(self, signature: Any, target: Any) -> Any:
         path = self._path(signature, target.codegen())
@@ -88,7 +96,7 @@ class KernelCache(NullCache):  # type: ignore[misc]
     def save_overload(self, signature: Any, compiled: Any) -> None:
         if compiled.library.has_dynamic_globals:  # addresses that hold in this process alone
             return
-        content = internals.to_bytes(compiled)
+        content = internals.to_bytes(compiled, self.is_kernel)
         path = self._path(signature, compiled.codegen)
         with suppress(OSError):
             draft = path.with_name(f"{path.name}_{secrets.token_hex(4)}")
@@ -97,15 +105,23 @@ class KernelCache(NullCache):  # type: ignore[misc]
             _prune(self.folder)
 
     def _path(self, signature: Any, codegen: Any) -> Path:
-        classes = [kind.instance_class for kind in signature if hasattr(kind, "instance_class")]
+        owners = [self.function, *_classes(signature)]
         facts = (
-            self.identity,
-            [_source_digest(getattr(each, "__module__", "")) for each in classes],
+            (self.function.__qualname__, self.function.__code__.co_firstlineno),
+            [_source_digest(getattr(each, "__module__", "")) for each in owners],
             [str(kind) for kind in signature],
             codegen.magic_tuple(),
             (sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK),
         )
         return self.folder / f"{hashlib.sha256(repr(facts).encode()).hexdigest()[:32]}.kernel"
+
+
+def _classes(kinds: Any) -> Iterator[type]:
+    """Of the NamedTuples among these numba types, and within them."""
+    for kind in kinds:
+        if hasattr(kind, "instance_class"):
+            yield kind.instance_class
+        yield from _classes(getattr(kind, "types", ()))
 
 
 def _checksum(content: bytes) -> bytes:

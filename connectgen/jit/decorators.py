@@ -14,7 +14,7 @@ from numba.core import event
 from connectgen.core.environment import CACHE_DIR
 from connectgen.core.errors import log
 from connectgen.jit import internals
-from connectgen.jit.cache import KernelCache, cache_folder
+from connectgen.jit.cache import cache_folder, cache_for
 
 F = TypeVar("F", bound=Callable[..., Any])
 NUMBA_VERSION: str = numba.__version__
@@ -25,7 +25,7 @@ _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
 }
-HELPER_OPTIONS = _OPTIONS | {
+_HELPER_OPTIONS = _OPTIONS | {
     "no_cpython_wrapper": True,
     "pipeline_class": internals.HelperCompiler,
     "forceinline": False,  # stated, or a helper would inherit these from its first caller
@@ -39,8 +39,9 @@ def jitted(function: F, **options: Any) -> F:
     So it is compiled once for each game, not for each width and constant that it is passed.
     Recursion depends on that: with two signatures it crashes when loaded from the cache.
     """
-    dispatcher = numba.njit(**HELPER_OPTIONS | options)(function)
+    dispatcher = numba.njit(**_HELPER_OPTIONS | options)(function)
     internals.convert_arguments(dispatcher, _widen)
+    internals.set_cache(dispatcher, cache_for(function, is_kernel=False))
     return cast(F, dispatcher)
 
 
@@ -63,8 +64,7 @@ def kernel(function: F) -> F:
     dispatcher = numba.njit(nogil=True, pipeline_class=internals.KernelCompiler, **_OPTIONS)(
         function
     )
-    folder = cache_folder()
-    internals.set_up_kernel(dispatcher, folder and KernelCache(folder, function))
+    internals.set_cache(dispatcher, cache_for(function, is_kernel=True))
     return cast(F, dispatcher)
 
 

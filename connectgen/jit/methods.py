@@ -9,19 +9,41 @@ from functools import cache
 from typing import Any, TypeVar
 
 from numba import types
+from numba.core.typing.templates import AttributeTemplate, infer_getattr
 from numba.core.typing.typeof import typeof_impl
-from numba.extending import intrinsic, is_jitted, models, overload_method, register_model, unbox
+from numba.extending import intrinsic, is_jitted, models, register_model, unbox
 
 from connectgen.core.errors import RunError
-from connectgen.jit.decorators import HELPER_OPTIONS
 from connectgen.jit.internals import TYPE_ATTRIBUTE, QuickUnboxing
+
+C = TypeVar("C", bound=type)
+
+
+def with_jitted_methods(base: C) -> C:
+    """For the base class of such NamedTuples."""
+
+    def type_of(value: Any, context: Any) -> Any:
+        return _TupleWithMethods([typeof_impl(each, context) for each in value], type(value))
+
+    typeof_impl.register(base)(type_of)
+    return base
 
 
 class _TupleWithMethods(types.NamedTuple):  # type: ignore[misc]
     pass
 
 
-register_model(_TupleWithMethods)(models.TupleModel)
+@register_model(_TupleWithMethods)
+class _PassedWhole(models.TupleModel):  # type: ignore[misc]
+    """As one argument. numba would list every field at every call, which is slow to compile."""
+
+    def get_argument_type(self) -> Any:
+        return self.get_value_type()
+
+    def as_argument(self, builder: Any, value: Any) -> Any:
+        return value
+
+    from_argument = as_argument
 
 
 @unbox(_TupleWithMethods)  # type: ignore[untyped-decorator]
@@ -31,39 +53,39 @@ def _unbox(kind: Any, value: Any, context: Any) -> Any:
     return unbox_tuple(kind, value, QuickUnboxing(*context))
 
 
-C = TypeVar("C", bound=type)
+class _Method(types.BoundFunction):  # type: ignore[misc]
+    """Calls the jitted function itself, where `overload_method` would compile a wrapper for it."""
+
+    def __init__(self, owner: Any, name: str, method: Any) -> None:
+        self.this, self.function = owner, types.Dispatcher(method)
+        types.Opaque.__init__(self, f"{owner.instance_class.__name__}.{name}")
+
+    @property
+    def key(self) -> Any:
+        return self.this, self.function
+
+    def get_call_type(self, context: Any, args: Any, named: Any) -> Any:
+        return self.function.get_call_type(context, (self.this, *args), named).as_method()
+
+    def get_impl_key(self, signature: Any) -> Any:
+        return self.function.get_impl_key(signature)
 
 
-def with_jitted_methods(base: C) -> C:
-    """For the base class of such NamedTuples. Subclasses may override its methods, but add none."""
-
-    def type_of(value: Any, context: Any) -> Any:
-        return _TupleWithMethods([typeof_impl(each, context) for each in value], type(value))
-
-    typeof_impl.register(base)(type_of)
-    for name, _ in inspect.getmembers(base, callable):
-        if not name.startswith("_"):
-            _expose(name)
-    return base
+register_model(_Method)(lambda manager, kind: manager[kind.this])
 
 
-@cache
-def _expose(name: str) -> None:
-    def resolve(owner: Any, *args: Any) -> Any:
-        method = getattr(owner.instance_class, name)
-        if not is_jitted(method):
+@infer_getattr
+class _Methods(AttributeTemplate):  # type: ignore[misc]
+    key = _TupleWithMethods
+
+    def generic_resolve(self, owner: Any, name: str) -> Any:
+        method = getattr(owner.instance_class, name, None)
+        if inspect.isfunction(method):
             raise RunError(
                 f"cannot compile {owner.instance_class.__name__}.{name} "
                 f"({inspect.getfile(owner.instance_class)}): define it, with @inlined above it"
             )
-
-        def call(owner: Any, *args: Any) -> Any:
-            return method(owner, *args)
-
-        return call
-
-    options = HELPER_OPTIONS | {"forceinline": True}
-    overload_method(_TupleWithMethods, name, jit_options=options)(resolve)
+        return _Method(owner, name, method) if is_jitted(method) else None
 
 
 class Pins:

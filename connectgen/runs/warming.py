@@ -11,6 +11,7 @@ from functools import partial
 
 import numpy as np
 
+from connectgen.analysis.distinct import Seen
 from connectgen.core.batch import Batch
 from connectgen.core.stop import Stop
 from connectgen.engine.positions import Positions
@@ -23,6 +24,7 @@ from connectgen.parallel.limits import usable_cpus
 from connectgen.parallel.pool import Apply, has_processes, open_pool
 from connectgen.parallel.threads import Threads
 from connectgen.players.registry import make_player
+from connectgen.players.skill import RANDOM
 from connectgen.players.spec import PlayerSpec
 from connectgen.selfplay.driver import SelfPlay
 from connectgen.selfplay.settings import Settings
@@ -51,6 +53,7 @@ def _compile_side_by_side(
     steps: list[Callable[[], None]] = [partial(_load_runs, runs, None)]
     if len(kinds) > 1:
         steps = [partial(_load_player, spec, rules) for spec in kinds.values()]
+        steps.append(partial(_load_turns, rules))
     steps = [step for step in steps if not is_compiled(step)]
     if 0 < len(steps) < usable_cpus():
         steps.append(partial(_load_files, rules, encoder))
@@ -68,11 +71,16 @@ def _load_runs(runs: Sequence[Settings], encoder: BatchEncoder | None) -> None:
 
 
 def _load_player(spec: PlayerSpec, rules: Rules) -> None:
-    positions, player = Positions(rules), make_player(spec, rules, Stop())
-    player.choose(positions, NOWHERE, np.empty(0, rng.STREAM))
-    if not player.searches:  # the quicker kind also takes what any game between players needs
-        positions.reset(NOWHERE)
-        positions.play(NOWHERE, NOWHERE)
+    make_player(spec, rules, Stop()).choose(Positions(rules), NOWHERE, np.empty(0, rng.STREAM))
+
+
+def _load_turns(rules: Rules) -> None:
+    """What any game between two players needs."""
+    _load_player(RANDOM, rules)
+    Positions(rules).reset(NOWHERE)
+    Positions(rules).play(NOWHERE, NOWHERE)
+    rng.uniforms(np.empty(0, rng.STREAM), NOWHERE)
+    Seen().add(NOWHERE)
 
 
 def _load_files(rules: Rules, encoder: BatchEncoder) -> None:

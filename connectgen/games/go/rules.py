@@ -218,9 +218,13 @@ def may_fill(game: Go, pos: Position, point: int) -> bool:
     side = pos.ply & 1
     if not empty_sides(pos, point) and (point == pos.ko) | _is_suicide(game, pos, point, side):
         return False
-    # An earlier board can only return if it, too, had this side's stone here.
-    could_repeat = game.superko and pos.once_held[unsigned(point)] >> side & 1
-    return not (could_repeat and _repeats(game, pos, point, side))
+    return not (could_repeat(game, pos, point) and _repeats(game, pos, point, side))
+
+
+@inlined
+def could_repeat(game: Go, pos: Position, point: int) -> bool:
+    """An earlier board can only return if it, too, had the mover's stone here."""
+    return bool(game.superko & pos.once_held[unsigned(point)] >> (pos.ply & 1))
 
 
 @inlined

@@ -10,6 +10,7 @@ from connectgen.games.go.rules import (
     MAX_CELLS,
     Go,
     at_most_one,
+    could_repeat,
     empty_sides,
     enclosing_colour,
     head_beside,
@@ -19,10 +20,20 @@ from connectgen.games.go.rules import (
     surroundings,
 )
 from connectgen.games.go.spec import GoRules
-from connectgen.games.interface import FORCED, Position, stone_of
+from connectgen.games.interface import FORCED, ILLEGAL, Position, stone_of
 from connectgen.games.kit.scores import clear_scores
 from connectgen.jit.decorators import inlined, jitted
-from connectgen.jit.scalar import as_int, count_bits, out_of_line, unlikely, unsigned
+from connectgen.jit.records import Record, layout, on_stack
+from connectgen.jit.scalar import (
+    as_int,
+    count_bits,
+    no_unroll,
+    out_of_line,
+    select,
+    unaliased,
+    unlikely,
+    unsigned,
+)
 
 # Passing outranks only the moves that do harm, so a skill passes when nothing useful is left.
 HARMFUL, PASS, LEAST_USEFUL = 1, 2, 20
@@ -36,10 +47,22 @@ OWN_GROUND = -120  # only one's own stones are near
 
 TABLES = {
     "shapes": (np.uint8, 1 << 16),
+    "shape_worth": (np.int16, (2, 1 << 16)),
     "open_line": (np.int16, MAX_CELLS),
     "nearness": (np.uint8, (MAX_CELLS + 1, MAX_CELLS)),  # by last move and point
 }
 
+
+# A chain's `mark` is a single bit: in byte 2 if it has one liberty, in byte 1 if it has two, and in
+# the byte's upper half if it is the mover's. So a sum of marks counts the chains of each kind.
+IN_ATARI, OWN_WITH_TWO = 0xFF_0000, 0xF000
+_new_work = on_stack(
+    layout(
+        mark=(np.uint32, MAX_CELLS),  # at a chain's head
+        heads=(np.uint16, (MAX_CELLS, 4)),  # by empty point, as listed in the position
+        doubtful=(np.uint16, MAX_CELLS + 1),  # the points that need a closer look
+    )
+)
 
 # 3x3 shapes that usually call for a move at their centre, whichever side plays it: the hane, cut
 # and edge families of Gelly, Wang, Munos and Teytaud's MoGo (2006). `X` and `O` are stones, `x` is
@@ -76,12 +99,23 @@ def shape_table() -> Array:
     return table
 
 
+def _by_surroundings() -> dict[str, Array]:
+    o, x = np.divmod(np.arange(1 << 16, dtype=np.int32), 256)
+    friends = np.array([x & ~o, o & ~x])
+    enemies, is_alone = friends[::-1], friends & 0xF == 0
+    free = np.bitwise_count(~(x | o) & 0xF).astype(np.int32)
+    company = np.where(enemies, LINK * ~is_alone, OWN_GROUND * (friends > 0))
+    shapes = shape_table()
+    worth = BASE + SHAPE * shapes + PER_LIBERTY * (free - 2) + company
+    return {"shapes": shapes, "shape_worth": worth}
+
+
 def tables(rules: GoRules) -> dict[str, Any]:
     b, a = np.divmod(np.arange(rules.cells), rules.columns)
     height = np.min([a, b, rules.columns - 1 - a, rules.rows - 1 - b], axis=0)
     distance = abs(a - a[:, None]) + abs(b - b[:, None])
     return {
-        "shapes": shape_table(),
+        **_by_surroundings(),
         "open_line": np.take(OPEN_LINE, height, mode="clip"),
         "nearness": np.take((*NEAR_LAST, 0), distance, mode="clip"),
     }
@@ -123,38 +157,72 @@ def consequences(game: Go, pos: Position, point: int, side: int) -> tuple[int, i
     return captured, joined_in_atari, ataris, size, liberties
 
 
-@inlined
+@jitted
 def cell_worth(game: Go, pos: Position, point: int, side: int) -> int:
-    tables = game.tables
-    captured, rescued, ataris, size, liberties = consequences(game, pos, point, side)
+    captured, rescued, ataris, _, liberties = consequences(game, pos, point, side)
     if not captured and (at_most_one(liberties) or (is_eye(pos, point, side) and not rescued)):
         return HARMFUL
-    friends, enemies = stones_around(pos, point, side), stones_around(pos, point, 1 - side)
-    score = BASE + ATARI * ataris + SHAPE * tables.shapes[surroundings(pos, point)]
-    score += PER_LIBERTY * (count_bits(empty_sides(pos, point)) - 2)
-    if pos.ply:
-        score += tables.nearness[pos.moves[pos.ply - 1], unsigned(point)]
-    if not friends | enemies:
-        score += tables.open_line[unsigned(point)]
-    elif not enemies:
-        score += OWN_GROUND
-    elif size > 1:
-        score += LINK
+    score = ATARI * ataris + _quiet_worth(game, pos, point, side)
     if captured or rescued:
         score = CAPTURE + PER_STONE * (captured + rescued) + RESCUE + score // 4
-    return as_int(min(max(score, LEAST_USEFUL), FORCED - 1))
+    return min(max(score, LEAST_USEFUL), FORCED - 1)
+
+
+@inlined
+def _quiet_worth(game: Go, pos: Position, point: int, side: int) -> int:
+    """What a move is worth whatever it does to the chains beside it."""
+    tables, at, around = game.tables, unsigned(point), unsigned(surroundings(pos, point))
+    last = select(pos.ply, pos.moves[unsigned(max(as_int(pos.ply) - 1, 0))], game.cells)
+    score = tables.shape_worth[unsigned(side), around] + tables.nearness[unsigned(last), at]
+    return as_int(score + select(around & 0xFF == around >> 8, tables.open_line[at], 0))
 
 
 @jitted
 def score_moves(game: Go, pos: Position, scores: Array) -> int:
+    """Most points touch no chain that is short of liberties, and need no `consequences`."""
+    unaliased()
     clear_scores(game, scores)
     scores[game.cells] = best = PASS
+    side, work, doubts = pos.ply & 1, _new_work(), 0
+    _count_liberties(game, pos, work)
     for slot in range(pos.empty_count):
-        point = as_int(pos.empty[slot])
+        no_unroll()
+        point, near = as_int(pos.empty[slot]), 0
+        for direction in range(4):
+            near += work.mark[work.heads[slot, direction]]
+        worth = ATARI * (near >> 8 & 0xF) + _quiet_worth(game, pos, point, side)
+        free, is_alone = empty_sides(pos, point), stones_around(pos, point, side) & 0xF == 0
+        is_cramped = free & free - 1 == 0
+        score = select(is_cramped & is_alone, HARMFUL, max(worth, LEAST_USEFUL))
+        is_doubtful = near & select(is_cramped, IN_ATARI | OWN_WITH_TWO, IN_ATARI) != 0
+        is_doubtful |= (free == 0) | could_repeat(game, pos, point)
+        score = scores[unsigned(point)] = select(is_doubtful, ILLEGAL, score)
+        work.doubtful[unsigned(doubts)] = point
+        best, doubts = max(best, score), doubts + is_doubtful
+    for nth in range(doubts):
+        point = as_int(work.doubtful[nth])
         if may_fill(game, pos, point):
-            score = cell_worth(game, pos, point, pos.ply & 1)
+            score = cell_worth(game, pos, point, side)
             scores[point], best = score, max(best, score)
     return best
+
+
+@inlined
+def _count_liberties(game: Go, pos: Position, work: Record) -> None:
+    """List the chains beside each empty point, once each, and shift their marks down a byte."""
+    own = stone_of(pos.ply & 1)
+    for point in range(game.cells):
+        work.mark[point] = (pos.board[point] != 0) << 24 << 4 * (pos.board[point] == own)
+    for slot in range(pos.empty_count):
+        no_unroll()
+        point = as_int(pos.empty[slot])
+        for direction in range(4):
+            head = head_beside(game, pos, point, direction)
+            is_new = head != game.cells
+            for earlier in range(direction):
+                is_new &= head != head_beside(game, pos, point, earlier)
+            head = work.heads[slot, direction] = select(is_new, head, point)  # whose mark is 0
+            work.mark[unsigned(head)] >>= 8
 
 
 @inlined

@@ -36,7 +36,7 @@ WIN_IN_HAND = 50_000  # for the side to move, sent where it has an open pair
 # A move scores BASE, plus its gain, less a share of the best gain that it offers in return.
 BASE, GAIN_DIVISOR, REPLY_DIVISOR = 700, 12, 24
 
-TABLES = layout(value=(np.int16, 3**9), best_gain=(np.int16, 3**9))
+TABLES = layout(value=(np.int16, 3**9), reply=(np.int16, 3**9))
 
 
 def tables() -> dict[str, Array]:
@@ -45,7 +45,7 @@ def tables() -> dict[str, Array]:
     mine, theirs = (slots == 1) @ BITS, (slots == 2) @ BITS
     value = _worth(mine, theirs) - _worth(theirs, mine)
     gains = value[codes[:, None] + (slots == 0) * POWERS] - value[:, None]
-    return {"value": value, "best_gain": gains.max(axis=1)}
+    return {"value": value, "reply": gains.max(axis=1) // REPLY_DIVISOR}
 
 
 def _worth(mine: Array, theirs: Array) -> Array:
@@ -88,8 +88,8 @@ def score_move(game: Nineboard, pos: Position, board: int, slot: int) -> int:
             if can_finish(as_int(pos.marks[1 - side, other]), mine_elsewhere):
                 return LOSING
     gain = tables.value[code_of(after, theirs)] - tables.value[code_of(before, theirs)]
-    reply = tables.best_gain[code_of(theirs_there, mine_there)]
-    score = max(BASE + gain // GAIN_DIVISOR - reply // REPLY_DIVISOR, LOSING + 1)
+    score = as_int(np.uint32(max(BASE * GAIN_DIVISOR + gain, 0)) // np.uint32(GAIN_DIVISOR))
+    score = max(score - tables.reply[code_of(theirs_there, mine_there)], LOSING + 1)
     return select(can_finish(theirs_there, mine_there), LOSING, min(score, FORCED - 1))
 
 

@@ -60,12 +60,12 @@ def _worth(game: Othello, own: int, other: int) -> int:
     )
 
 
-@jitted
+@inlined
 def _lead(game: Othello, own: int, other: int) -> int:
     return _worth(game, own, other) - _worth(game, other, own)
 
 
-@inlined
+@jitted
 def evaluate(game: Othello, pos: Position) -> int:
     return _lead(game, pos.own, pos.other)
 
