@@ -1,6 +1,7 @@
 """`master` in Go and Hex, and `train net` in other games. Outside engines come as in `teachers`."""
 
 import json
+import math
 import os
 import random
 import tempfile
@@ -46,7 +47,7 @@ def versus(
     )
     (pair,), (our_ms, their_ms) = report["pairs"], report["ms_per_move"].values()
     points = pair["wins"] - pair["forfeits"] + pair["draws"] / 2
-    return 100 * points / (games - pair["forfeits"]), our_ms, their_ms
+    return 100 * points / (games - pair["forfeits"] or math.nan), our_ms, their_ms
 
 
 def at_share_of_time(

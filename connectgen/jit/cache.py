@@ -69,10 +69,11 @@ def is_compiled(work: Callable[[], object]) -> bool:
 
 
 def cache_for(function: Callable[..., Any], is_kernel: bool) -> NullCache:
-    """A helper is cached only if its source says all about it, which a closure's does not."""
+    """A helper is cached only if a source file says all about it, which is not so of a closure."""
+    is_written = function.__code__.co_filename.endswith(".py") and not function.__closure__
     if is_kernel:
         _source_digest(function.__module__)  # now, while the files are those that were imported
-    elif function.__closure__ or not _is_followed(function.__module__):
+    elif not (is_written and _is_followed(function.__module__)):
         return NullCache()
     return _Cache(folder, function, is_kernel) if (folder := cache_folder()) else NullCache()
 

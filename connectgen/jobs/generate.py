@@ -11,7 +11,7 @@ from connectgen.core.numbers import game_range
 from connectgen.datasets.driver import FolderDriver
 from connectgen.datasets.game_parts import PartJob, WrittenPart, folder_plan
 from connectgen.games.spec import Rules
-from connectgen.runs.chunks import chunk_scale, local_pool, makes_row_groups, playing_into
+from connectgen.runs.chunks import local_pool, makes_row_groups, playing_into
 from connectgen.runs.openings import opened
 from connectgen.runs.warming import warm_up
 from connectgen.selfplay.settings import DEFAULT_GAMES, Settings, make_settings
@@ -91,13 +91,13 @@ def generate(
 ) -> Generated:
     if destination.folder:
         return _to_folder(settings, games, destination, workers, progress)
-    manifest, scale = Manifest.of(settings, games), chunk_scale(settings, games)
+    manifest = Manifest.of(settings, games)
     with Outputs(destination, manifest, settings.columns) as outputs:
         run = Generated(settings, outputs.statistics, {}, played=len(games))
         encoder = outputs.encoder(row_groups=makes_row_groups(settings))
         with (
             outputs.keeping_partial(partial(_how_to_go_on, settings, games)),
-            playing_into(outputs, encoder, [settings], games, workers, scale, isolated) as chunks,
+            playing_into(outputs, encoder, [settings], games, workers, isolated) as chunks,
         ):
             began = time.perf_counter()
             progress(0, len(games))

@@ -5,7 +5,7 @@ import os
 import zlib
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import numpy as np
 
@@ -25,65 +25,29 @@ CACHE_BYTES = 8 << 20
 _INPUT_TYPES = {"tensor(float)": "f4", "tensor(float16)": "f2", "tensor(double)": "f8"}
 
 
-class _Cache:
-    """A network's latest answers, by a 64-bit Zobrist hash of their planes."""
-
-    def __init__(self, rules: Rules) -> None:
-        size = CACHE_BYTES // (4 * (rules.cells + 1)) | 1
-        self.by_input = constant_keys(math.prod(plane_shape(rules, True)))
-        self.keys, self.values = np.zeros(size, np.int64), np.zeros(size, np.float32)
-        self.logits = np.zeros((size, rules.cells + 1), np.float32)
-
-
 class Evaluator:
+    """Asks the user's function, the user's model or a network of ours, and checks the answers."""
+
     def __init__(self, spec: PlayerSpec, rules: Rules) -> None:
         self.name, self.moves = spec["fn"] or spec["path"], rules.cells + 1
-        self.rules, self.header = rules, cast(Header | None, None)  # only `train net` writes one
+        self.header: Header | None = None  # only `train net` writes one
         if spec["fn"]:
             self.function = users_function(spec)
             return
-        self.session = open_session(Path(spec["path"]), spec.digest, spec["device"])
-        self.header = header_of(self.session, self.name, rules)
-        if self.header:  # no bound method as `function`: that cycle would keep old caches in memory
-            self.cache = _Cache(rules)
-        else:
-            self.function = _users_model(self.session, self.name, rules)
+        session = open_session(Path(spec["path"]), spec.digest, spec["device"])
+        self.header = header_of(session, self.name, rules)
+        self.function = (
+            _OwnNetwork(session, rules) if self.header else _users_model(session, self.name, rules)
+        )
 
-    def _recall(self, planes: Array) -> Any:
-        """A search meets many positions again that the search of the move before has met."""
-        cache = self.cache
-        keys = planes.reshape(len(planes), -1).astype(np.int64) @ cache.by_input
-        keys ^= np.float64(self.rules.teaching.bonus).view(np.int64)
-        slots = keys % len(cache.keys)
-        logits, values = cache.logits[slots], cache.values[slots]
-        if len(new := np.flatnonzero(cache.keys[slots] != keys)):
-            logits[new], values[new] = self._ask_ours(planes[new])
-            slots, first = np.unique(slots[new], return_index=True)
-            kept = new[first]
-            cache.keys[slots], cache.logits[slots] = keys[kept], logits[kept]
-            cache.values[slots] = values[kept]
-        return logits, values
-
-    def _ask_ours(self, planes: Array) -> Any:
-        if not self.rules.teaching.transposed:
-            return self._run(planes)
-        logits, values = np.empty((len(planes), self.moves), "f4"), np.empty(len(planes), "f4")
-        is_x = planes[:, X_TO_MOVE, 0, 0] > 0
-        if len(rows := np.flatnonzero(is_x)):
-            logits[rows], values[rows] = self._run(planes[rows])
-        if len(rows := np.flatnonzero(~is_x)):
-            cells = transposed_cells(*planes.shape[2:])
-            logits[rows[:, None], cells], values[rows] = self._run(planes[rows].swapaxes(2, 3))
-        return logits, values
-
-    def _run(self, planes: Array) -> Any:
-        bonus = np.array([self.rules.teaching.bonus], np.float32)
-        return self.session.run(None, {"planes": planes, "bonus": bonus})
+    def set_rules(self, rules: Rules) -> None:
+        if isinstance(self.function, _OwnNetwork):
+            self.function.teaching = rules.teaching
 
     def __call__(self, planes: Array) -> tuple[Array, Array]:
         """Both answers come flat. The search checks their numbers, which is quicker there."""
         with Blaming(self.name):
-            answer = self._recall(planes) if self.header else self.function(planes)
+            answer = self.function(planes)
             is_pair = isinstance(answer, tuple | list) and len(answer) == 2
             arrays = [_as_array(each) for each in answer] if is_pair else []
         if not arrays:
@@ -105,6 +69,49 @@ class Evaluator:
             f"{self.name} returned a value of size {abs(values).max():g}, out of the range from "
             "-1 to 1: end the value head with tanh"
         )
+
+
+class _OwnNetwork:
+    """One from `train net`. It keeps its latest answers, by a 64-bit hash of their planes, since a
+    search meets many positions that the search of the move before has met.
+    """
+
+    def __init__(self, session: Any, rules: Rules) -> None:
+        self.session, self.teaching = session, rules.teaching
+        self.by_byte = constant_keys(-(-math.prod(plane_shape(rules, True)) // 8))
+        size = CACHE_BYTES // (4 * (rules.cells + 1)) | 1
+        self.keys, self.values = np.zeros(size, np.int64), np.zeros(size, np.float32)
+        self.logits = np.zeros((size, rules.cells + 1), np.float32)
+
+    def __call__(self, planes: Array) -> Any:
+        keys = np.packbits(planes.reshape(len(planes), -1) > 0, axis=1) @ self.by_byte
+        keys ^= np.float64(self.teaching.bonus).view(np.int64)
+        slots = keys % len(self.keys)
+        logits, values = self.logits[slots], self.values[slots]
+        if len(new := np.flatnonzero(self.keys[slots] != keys)):
+            logits[new], values[new] = self._ask(planes[new])
+            slots, first = np.unique(slots[new], return_index=True)
+            kept = new[first]
+            self.keys[slots], self.logits[slots] = keys[kept], logits[kept]
+            self.values[slots] = values[kept]
+        return logits, values
+
+    def _ask(self, planes: Array) -> Any:
+        if not self.teaching.transposed:
+            return self._run(planes)
+        logits = np.empty((len(planes), self.logits.shape[1]), np.float32)
+        values = np.empty(len(planes), np.float32)
+        is_x = planes[:, X_TO_MOVE, 0, 0] > 0
+        if len(rows := np.flatnonzero(is_x)):
+            logits[rows], values[rows] = self._run(planes[rows])
+        if len(rows := np.flatnonzero(~is_x)):
+            cells = transposed_cells(*planes.shape[2:])
+            logits[rows[:, None], cells], values[rows] = self._run(planes[rows].swapaxes(2, 3))
+        return logits, values
+
+    def _run(self, planes: Array) -> Any:
+        bonus = np.array([self.teaching.bonus], np.float32)
+        return self.session.run(None, {"planes": planes, "bonus": bonus})
 
 
 def _as_array(tensor: Any) -> Array:

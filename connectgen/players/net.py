@@ -69,7 +69,7 @@ class Network(Player):
 
     def set_rules(self, rules: Rules) -> None:
         super().set_rules(rules)
-        self.evaluate.rules = rules
+        self.evaluate.set_rules(rules)
 
     def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
         finished, verdicts = self._search(positions, lanes, streams, wanted=len(lanes))

@@ -23,7 +23,6 @@ from connectgen.storage.writing.outputs import Outputs
 CHUNK_SECONDS = 0.05
 CHUNK_MOVES = 2_500_000  # if every game had the greatest length
 CHUNK_GAMES = 50_000
-LONG_RUN_SCALE, LONG_RUN_CHUNKS = 2.5, 50
 ROW_GROUP_MOVES = 150_000  # a chunk with room for fewer is too small for a row group of its own
 SMALL_JOB_SECONDS = 0.3  # below this, starting processes costs more than it gains
 
@@ -42,14 +41,14 @@ class Played(NamedTuple):
     turns: Counter[str]  # moves, by player
 
 
-def chunk_size(settings: Settings, share: int = CHUNK_GAMES, scale: float = 1) -> int:
+def chunk_size(settings: Settings, share: int = CHUNK_GAMES) -> int:
     """The games in a task. Row groups and compressed frames end where tasks do, so for a file's
     bytes not to depend on the host, this follows from the settings alone.
 
     `share`, the games for each worker, matters only to players that batch their positions.
     """
     by_memory = CHUNK_MOVES / settings.rules.max_plies
-    size = round_size(scale * min(CHUNK_SECONDS / game_seconds(settings), by_memory, CHUNK_GAMES))
+    size = round_size(min(CHUNK_SECONDS / game_seconds(settings), by_memory, CHUNK_GAMES))
     fewest, most = games_at_once(settings)
     return max(size, fewest, min(share, most))
 
@@ -59,17 +58,9 @@ def makes_row_groups(settings: Settings) -> bool:
     return large and games_at_once(settings) == (1, 1)
 
 
-def chunk_scale(settings: Settings, games: range) -> float:
-    """Larger chunks cost the parent less. Only a long run can afford the wait for the last one."""
-    is_long = len(games) >= LONG_RUN_CHUNKS * chunk_size(settings, scale=LONG_RUN_SCALE)
-    return LONG_RUN_SCALE if is_long and makes_row_groups(settings) else 1
-
-
-def chunks(
-    settings: Settings, games: range, workers: int = 1, run: int = 0, scale: float = 1
-) -> Iterator[Chunk]:
+def chunks(settings: Settings, games: range, workers: int = 1, run: int = 0) -> Iterator[Chunk]:
     """In a match, each run's games are numbered on from those of the run before."""
-    size = chunk_size(settings, -(-len(games) // workers), scale)
+    size = chunk_size(settings, -(-len(games) // workers))
     for boundary in range(games.start - games.start % size, games.stop, size):
         some = range(max(boundary, games.start), min(boundary + size, games.stop))
         first_id = some.start + run * len(games)
@@ -124,13 +115,13 @@ def local_pool(
 @contextmanager
 def playing_into(
     outputs: Outputs, encoder: BatchEncoder, runs: Sequence[Settings], games: range, workers: int,
-    scale: float = 1, isolated: bool = False,
+    isolated: bool = False,
 ) -> Iterator[Iterator[Played]]:  # fmt: skip
     """Compile, and give the runs' encoded chunks in order, for the caller to add to the outputs."""
     outputs.require_room_for_targets(runs[0])
     warm_up(runs, encoder)
     spread = 1 if any(each.compression for each in encoder.encodings) else workers
-    tasks = (chunks(settings, games, spread, run, scale) for run, settings in enumerate(runs))
+    tasks = (chunks(settings, games, spread, run) for run, settings in enumerate(runs))
     with local_pool(PlayJob(runs, encoder), runs, len(games), workers, isolated) as pool:
         yield pool.map(chain.from_iterable(tasks))
 

@@ -80,7 +80,64 @@ def test_code_that_two_processes_compiled_stays_apart_in_a_third(monkeypatch):
     Path("program.py").write_text(READ_A_FIELD)
     assert run("wanted other") == run("other wanted") == [b"1"] * 2
     assert run("wanted other", "other wanted") == [b"1"] * 4
-    assert len(list(Path("cache").iterdir())) == 4
+    assert len(list(Path("cache").iterdir())) == 6
+
+
+HELPERS = """
+from connectgen.jit.decorators import jitted
+
+@jitted
+def count(n):
+    def step():
+        return 1
+    return count(n - 1) + step() if n else 0
+
+@jitted
+def through(pair):
+    return pair[0].get()
+
+def adder(k):
+    return jitted(lambda n: n + k)
+"""
+GAME = """
+from typing import NamedTuple
+from connectgen.jit.decorators import inlined
+from connectgen.jit.methods import with_jitted_methods
+
+class Fields(NamedTuple):
+    size: int
+
+@with_jitted_methods
+class Game(Fields):
+    @inlined
+    def get(self):
+        return self.size * 10
+"""
+CALLER = """
+from connectgen.jit.decorators import kernel
+from game import Game
+from shared import adder, count, through
+
+add = adder({k})
+
+@kernel
+def main(game):
+    return count(3), through((game, 0.5)), add(1)
+
+print(*main(Game(2)), sum(count.stats.cache_hits.values()))
+"""
+
+
+def test_a_new_kernel_takes_helpers_from_the_cache_but_never_stale_ones(monkeypatch):
+    def run(k, helpers, game):
+        for name, text in (("caller", CALLER.format(k=k)), ("shared", helpers), ("game", game)):
+            Path(f"{name}.py").write_text(text)
+        return subprocess.check_output([sys.executable, "-B", "caller.py"], text=True).strip()
+
+    monkeypatch.setenv("CONNECTGEN_CACHE_DIR", str(Path("cache").absolute()))
+    assert run(1, HELPERS, GAME) == "3 20 2 0"
+    assert run(2, HELPERS, GAME.replace("10", "20")) == "3 40 3 1"
+    assert run(2, HELPERS.replace("return 1", "return 2"), GAME) == "6 20 3 0"
 
 
 @pytest.mark.slow

@@ -56,8 +56,11 @@ def test_remembered_answers_equal_fresh_ones_when_the_cache_overflows_or_the_kom
     planes = (chance.random((60, 9, 9, 9)) < 0.3).astype("f4")
     remembering = evaluators.Evaluator(spec, GoRules())
     for komi in (7.5, 7.5, 7.5, -1.0, -2.0, -2.0, 7.5):
-        remembering.rules, some = GoRules(komi=komi), planes[chance.integers(60, size=40)]
-        fresh = remembering.session.run(None, {"planes": some, "bonus": np.array([komi], "f4")})
+        remembering.set_rules(GoRules(komi=komi))
+        some = planes[chance.integers(60, size=40)]
+        fresh = remembering.function.session.run(
+            None, {"planes": some, "bonus": np.array([komi], "f4")}
+        )
         np.testing.assert_equal(remembering(some), [each.ravel() for each in fresh])
 
 
@@ -92,4 +95,4 @@ def test_a_file_that_does_not_fit_gets_one_clear_error():
 def test_other_players_do_not_load_the_runtime():
     code = "import sys, connectgen as c; c.generate('go', 2, board=5); print(*sys.modules)"
     assert "onnxruntime" not in subprocess.check_output([sys.executable, "-c", code], text=True)
-    assert "nodes=48" in cli("analyze go --board 5 -p master").out
+    assert "nodes=10" in cli("analyze go --board 5 -p master").out

@@ -88,7 +88,7 @@ class GoRules(Rules):
     @property
     def teaching(self) -> Teaching:
         return Teaching(
-            bonus=self.komi, first_pass=self.cells // 2, haste=0.006, nodes=48, shipped="go"
+            bonus=self.komi, first_pass=self.cells // 2, haste=0.003, nodes=10, shipped="go"
         )
 
     def practice(self, progress: float) -> Sequence[Rules]:
