@@ -60,6 +60,7 @@ class Style(NamedTuple):
     delaying: int = 0  # the quarter plies taken from a forcing move that only puts off a threat
     unvisited_depth: int = 1000  # from here on, a position that the table lacks loses a ply
     window: int = 0  # if not 0, how far the root's value is expected to move in one iteration
+    flexible: bool = False  # the nodes are a mean: a settled move takes fewer, and a hard one more
     decisive: int = UNIT  # the evaluation that is reported as a value of 0.7
 
 

@@ -87,17 +87,17 @@ def _deepen(
     """A ply deeper at a time, from a first `value`.
 
     With a `window`, each iteration first looks only near the last value (an aspiration search).
-    The nodes are then a mean: it stops early once the move has settled, and otherwise finishes the
-    iteration that it has begun, with up to twice as many.
+    A `flexible` search stops early once the move has settled, and otherwise finishes the iteration
+    that it has begun, with up to twice the nodes.
     """
-    is_flexible, steady = work.window > 0 and not every, 0
+    is_flexible, steady = work.flexible > 0 and not every, 0
     most = nodes * (1 + is_flexible)
     state.nodes_left = most - (NEVER - state.nodes_left)
     for plies in range(1, LEVELS):
         enough = nodes * 2 // 5 if is_flexible and steady >= SETTLED else nodes
         if most - state.nodes_left > enough or (abs(value) > PROVEN and not every):
             break
-        is_narrow = is_flexible and plies > 3 and abs(value) < LARGEST_EVALUATION
+        is_narrow = work.window > 0 and not every and plies > 3 and abs(value) < LARGEST_EVALUATION
         low, high = -INFINITY, INFINITY
         if is_narrow:
             low, high = value - work.window, value + work.window

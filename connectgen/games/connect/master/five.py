@@ -52,7 +52,7 @@ from connectgen.jit.simd.blocks import BLOCK, block_at_least, block_max
 
 STYLE = Style(
     margin=350, margin_step=300, width=3, width_step=3, reduction=19, history=2, forced_cost=1,
-    delaying=10, unvisited_depth=5, window=130,
+    delaying=10, unvisited_depth=5, window=130, flexible=True,
 )  # fmt: skip
 COURSE = Course(games=150_000, nodes=500, longest_opening=8, rate=0.06, noise=50)
 SPREAD = 3 * UNIT  # a quiet move whose priority is further below the best is not listed
