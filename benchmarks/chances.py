@@ -17,7 +17,7 @@ GAMES = {
     "ultimate": 400,
     "othello": 400,
     "gomoku": 300,
-    "go": 128,
+    "go": 500,
     "hex": 384,
 }
 
