@@ -14,7 +14,7 @@ from connectgen.jit.decorators import inlined, kernel
 from connectgen.jit.methods import Pins, pinned, pins_of
 from connectgen.jit.records import Record, allocate, layout
 from connectgen.jit.rng import Stream, uniform
-from connectgen.jit.scalar import no_unroll, unaliased, unlikely, unsigned
+from connectgen.jit.scalar import unaliased, unlikely, unsigned
 from connectgen.players.skill import least_accepted, require_scorer
 from connectgen.players.spec import PlayerSpec
 
@@ -75,27 +75,23 @@ def _play_side_by_side(
     for first in range(0, len(outcomes.plies), INTERLEAVED):
         count = live = min(INTERLEAVED, len(outcomes.plies) - first)
         for lane in range(count):
-            no_unroll()
             game.copy(records[lane], game.start)
             turns[lane].level = 1
         ply = 0
         while live:
             for lane in range(count):
-                no_unroll()
                 if turns[lane].level != _OVER:
                     row = unsigned(first + lane)
                     seat = seats[ply & 1, row]
                     level = 1 if ply < opening else _level_now(seat, streams[row])
                     _score(game, records[lane], turns[lane], level)
             for lane in range(count):
-                no_unroll()
                 turn, stream = turns[lane], streams[unsigned(first + lane)]
                 if turn.level > 1:
                     turn.move = pick_at_least(game, turn.scores, turn.least, stream)
                 elif turn.level != _OVER:
                     turn.move = game.random_move(records[lane], stream)
             for lane in range(count):
-                no_unroll()
                 pos, turn = records[lane], turns[lane]
                 if turn.level != _OVER:
                     game.play(pos, turn.move)

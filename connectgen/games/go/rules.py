@@ -32,7 +32,6 @@ from connectgen.jit.rng import Stream, below, constant_keys
 from connectgen.jit.scalar import (
     as_int,
     load_word,
-    no_unroll,
     select,
     store_word,
     trailing_zeros,
@@ -248,7 +247,6 @@ def _repeats(game: Go, pos: Position, point: int, side: int) -> bool:
             captured &= head_beside(game, pos, point, earlier) != head
         stone = head
         for _ in range(pos.points[head].stones * captured):
-            no_unroll()
             zobrist ^= game.tables.keys[stone, 1 - side]
             stone = pos.points[stone].next
     seen = False
@@ -387,7 +385,6 @@ def _merge(pos: Position, first: int, second: int) -> None:
     kept.stones += joined.stones
     stone = second
     for _ in range(joined.stones):
-        no_unroll()
         pos.points[unsigned(stone)].head = first
         stone = pos.points[unsigned(stone)].next
     kept.next, joined.next = joined.next, kept.next

@@ -27,7 +27,6 @@ from connectgen.jit.records import Record, layout, on_stack
 from connectgen.jit.scalar import (
     as_int,
     count_bits,
-    no_unroll,
     out_of_line,
     select,
     unaliased,
@@ -186,7 +185,6 @@ def score_moves(game: Go, pos: Position, scores: Array) -> int:
     side, work, doubts = pos.ply & 1, _new_work(), 0
     _count_liberties(game, pos, work)
     for slot in range(pos.empty_count):
-        no_unroll()
         point, near = as_int(pos.empty[slot]), 0
         for direction in range(4):
             near += work.mark[work.heads[slot, direction]]
@@ -214,7 +212,6 @@ def _count_liberties(game: Go, pos: Position, work: Record) -> None:
     for point in range(game.cells):
         work.mark[point] = (pos.board[point] != 0) << 24 << 4 * (pos.board[point] == own)
     for slot in range(pos.empty_count):
-        no_unroll()
         point = as_int(pos.empty[slot])
         for direction in range(4):
             head = head_beside(game, pos, point, direction)

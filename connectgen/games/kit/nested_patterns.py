@@ -14,7 +14,7 @@ from connectgen.games.kit.scores import MOVE_BITS, least_worth_searching
 from connectgen.games.patterns import LEVELS, WIN, Features, Patterns, State, bounded, state_layout
 from connectgen.jit.decorators import inlined, jitted
 from connectgen.jit.records import Record
-from connectgen.jit.scalar import as_int, no_unroll, unsigned
+from connectgen.jit.scalar import as_int, unsigned
 
 BOARDS = 3**9  # ways to fill a small board
 _SQUARE = np.arange(9).reshape(3, 3)
@@ -77,12 +77,10 @@ class NestedPatterns(Patterns, NestedFields):
     def list_moves(self, state: State, out: Array) -> int:
         count, best = self.game.legal_moves(state.levels[unsigned(state.level)], out), 0
         for slot in range(count):
-            no_unroll()
             priority = self.priority(state, out[slot])
             out[slot], best = priority << MOVE_BITS | out[slot], max(best, priority)
         least, kept, state.complete = least_worth_searching(best) << MOVE_BITS, 0, True
         for slot in range(count):
-            no_unroll()
             out[unsigned(kept)] = out[slot]
             kept += out[slot] >= least
         return kept

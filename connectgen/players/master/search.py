@@ -28,7 +28,7 @@ from connectgen.games.patterns import (
 from connectgen.games.spec import MAX_SIDE
 from connectgen.jit.decorators import inlined, jitted
 from connectgen.jit.records import Record, layout, new_record, padded
-from connectgen.jit.scalar import as_int, no_unroll, prefetch, unsigned
+from connectgen.jit.scalar import as_int, prefetch, unsigned
 from connectgen.players.search.negamax import take_best
 
 Work = Record
@@ -181,7 +181,6 @@ def _prioritise(
 ) -> None:
     listed, killer = work.listed[unsigned(state.level)], work.killers[unsigned(state.level)]
     for slot in range(count if count > 1 else 0):
-        no_unroll()
         move, priority = listed[slot] & MOVE_MASK, listed[slot] >> MOVE_BITS
         if plies >= work.sorting_depth and move != first:
             priority = -_glance(patterns, state, move)

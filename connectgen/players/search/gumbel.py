@@ -22,7 +22,7 @@ from connectgen.jit.decorators import inlined, jitted, kernel
 from connectgen.jit.methods import Pins, pinned
 from connectgen.jit.records import Record
 from connectgen.jit.rng import Stream, uniform
-from connectgen.jit.scalar import as_int, no_unroll, prefetch, select, unaliased, unsigned
+from connectgen.jit.scalar import as_int, prefetch, select, unaliased, unsigned
 from connectgen.jit.simd.blocks import BLOCK
 from connectgen.players.interface import Verdicts
 
@@ -176,7 +176,6 @@ def _absorb(forest: Forest, slot: int, logits: Array, value: float) -> None:
     tree, nodes, edges = forest.trees[slot], forest.nodes[slot], forest.edges[slot]
     leaf = nodes[unsigned(tree.leaf)]
     for at in range(leaf.first, leaf.first + leaf.count):
-        no_unroll()
         edge = edges[unsigned(at)]
         edge.logit = max(logits[unsigned(edge.move)], np.float32(-1e9))
     surest = np.float32(forest.style.surest)
@@ -208,7 +207,6 @@ def _descend(game: Game, pos: Position, forest: Forest, slot: int, stream: Strea
 
     leaf, legal, count = nodes[tree.nodes], game.legal_moves(pos, forest.listed), 0
     for nth in range(legal):
-        no_unroll()
         edge, move = edges[unsigned(tree.edges + count)], forest.listed[nth]
         edge.move, edge.visits, edge.child = move, 0, NONE
         is_early_pass = move == game.cells and pos.ply < forest.style.first_pass
@@ -245,10 +243,8 @@ def _set_priors(node: Record, edges: Array) -> None:
     if not node.has_priors:
         node.has_priors, largest = True, np.float32(-np.inf)
         for nth in range(len(edges)):
-            no_unroll()
             largest = max(largest, edges[nth].logit)
         for nth in range(len(edges)):
-            no_unroll()
             edges[nth].logit -= largest
             edges[nth].prior = math.exp(max(edges[nth].logit, np.float32(-60)))
 
@@ -263,7 +259,6 @@ def _boost(forest: Forest, node: Record, edges: Array) -> int:
     weight = total = np.float32(0)
     low, high, most, tried = np.float32(2), np.float32(-2), 0, 0
     for nth in range(len(edges)):
-        no_unroll()
         edge = edges[nth]
         if edge.visits:
             weight, total = weight + edge.prior, total + edge.prior * edge.value
@@ -276,7 +271,6 @@ def _boost(forest: Forest, node: Record, edges: Array) -> int:
     spread = max(high - low, np.float32(forest.style.least_spread))
     scale = np.float32((VISITS_BEFORE + most) * VALUE_SCALE) / spread
     for nth in range(len(edges)):
-        no_unroll()
         forest.boosts[nth] = scale * ((edges[nth].value if edges[nth].visits else untried) - high)
     return most
 
@@ -292,7 +286,6 @@ def _pick_at_root(forest: Forest, slot: int) -> int:
     edges, waiting, last = forest.edges[slot][: root.count], 0, 0
     due, turns = _visits_due(min(len(edges), forest.style.considered), forest.sims, sim)
     for nth in range(len(edges)):
-        no_unroll()
         is_due = edges[nth].visits == due
         waiting, last = waiting + is_due, select(is_due, nth, last)
     if waiting <= turns:
@@ -306,7 +299,6 @@ def _best_with(forest: Forest, slot: int, edges: Array, visits: int) -> int:
     """The best by noise, logit and value, among the root's moves that have this many visits."""
     best, chosen = np.float32(-np.inf), 0
     for nth in range(len(edges)):
-        no_unroll()
         score = forest.noise[slot, nth] + edges[nth].logit + forest.boosts[nth]
         if edges[nth].visits == visits and score > best:
             best, chosen = score, nth
@@ -338,12 +330,10 @@ def _pick_below(forest: Forest, slot: int, node: int) -> int:
     best, chosen = np.float32(-np.inf), 0
     if own.visits == 1:  # nothing has been tried, so the policy is still the network's
         for nth in range(len(edges)):
-            no_unroll()
             best, chosen = max(edges[nth].logit, best), select(edges[nth].logit > best, nth, chosen)
         return as_int(own.first + chosen)
     share, each_visit = _improve(forest, own, edges), np.float32(1) / np.float32(own.visits)
     for nth in range(len(edges)):
-        no_unroll()
         lag = share * forest.boosts[nth] - np.float32(edges[nth].visits) * each_visit
         best, chosen = max(lag, best), select(lag > best, nth, chosen)
     return as_int(own.first + chosen)
@@ -359,7 +349,6 @@ def _improve(forest: Forest, node: Record, edges: Array) -> float:
     policy = forest.boosts
     total, boost, factor = np.float32(0), np.float32(0), np.float32(1)
     for nth in range(len(edges)):
-        no_unroll()
         if policy[nth] != boost:  # the untried moves all have the same, which saves `exp` calls
             boost, factor = policy[nth], math.exp(policy[nth])
         policy[nth] = edges[nth].prior * factor

@@ -24,7 +24,7 @@ from connectgen.games.kit.scores import MOVE_BITS, MOVE_MASK, least_worth_search
 from connectgen.jit.decorators import inlined, jitted
 from connectgen.jit.records import Record, layout, new_record, padded
 from connectgen.jit.rng import Stream, mix, shuffle
-from connectgen.jit.scalar import as_int, no_unroll, plus, prefetch, unsigned
+from connectgen.jit.scalar import as_int, plus, prefetch, unsigned
 
 Workspace = Record
 
@@ -219,7 +219,6 @@ def take_best(listed: Array, first: int, count: int) -> int:
     """One step of a selection sort: most nodes are cut off before the rest would be needed."""
     best = listed[unsigned(first)]
     for slot in range(first + 1, count):
-        no_unroll()
         other = listed[unsigned(slot)]
         listed[unsigned(slot)], best = min(other, best), max(other, best)
     return as_int(best & MOVE_MASK)

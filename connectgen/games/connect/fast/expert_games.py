@@ -36,7 +36,6 @@ from connectgen.jit.rng import below, below_again
 from connectgen.jit.scalar import (
     HAS_AVX2,
     as_int,
-    no_unroll,
     select,
     trailing_zeros,
     unaliased,
@@ -209,7 +208,6 @@ def _settle(game: Connect, tables: Record, boards: Record, lane: int, turn: int)
         boards.listed[boards.ties_so_far[unsigned(cell * LANES + lane)]] = cell
     best = ties = 0
     for nth in range(1, boards.ties[lane] + 1):
-        no_unroll()
         cell = as_int(boards.listed[unsigned(nth)])
         score = exact_score(tables, boards, lane, turn, cell)
         best, ties = max(best, score), select(score > best, 0, ties)

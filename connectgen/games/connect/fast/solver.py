@@ -20,7 +20,7 @@ from connectgen.games.outcomes import EVERY_VALUE, FIRST_BEST, Question, next_gu
 from connectgen.jit.decorators import inlined, jitted, kernel
 from connectgen.jit.methods import Pins, pinned, pins_of
 from connectgen.jit.records import Record, layout, new_record
-from connectgen.jit.scalar import count_bits, no_unroll, plus, prefetch, shift_down, times, unsigned
+from connectgen.jit.scalar import count_bits, plus, prefetch, shift_down, times, unsigned
 
 _BUCKET_BITS = 21  # two entries each, 32 MB in all: the last that was stored, and the largest tree
 _SPREAD = 0x9E3779B97F4A7C15 - 2**64  # odd, so that no two keys share a hash
@@ -190,7 +190,6 @@ def _search(
         prefetch(state.table, _bucket(state, other, taken | waiting & -waiting)[0])
         waiting &= waiting - 1
     for nth in range(board.columns):
-        no_unroll()
         move = safe & state.columns[nth]
         if move:
             made, slot = threats_of(board, own | move, taken | move), count
@@ -203,7 +202,6 @@ def _search(
     for slot in range(
         count if count > 1 and left > _MANY_LEFT else 0
     ):  # enhanced transposition cut-off
-        no_unroll()
         best = max(best, -_recall(state, other, taken | moves[slot])[1])
     while count and best <= guess and state.nodes_left >= 0:
         count -= 1

@@ -20,7 +20,7 @@ from connectgen.games.connect.rules import lines
 from connectgen.games.connect.spec import ConnectRules
 from connectgen.jit.decorators import inlined
 from connectgen.jit.records import Record, layout, new_record
-from connectgen.jit.scalar import as_int, no_unroll, select, unsigned
+from connectgen.jit.scalar import as_int, select, unsigned
 from connectgen.jit.simd.lanes import LANES, capped_sum, larger, load_bytes, look_up, store_bytes
 
 SATURATED = 255
@@ -96,7 +96,6 @@ def add_windows(tables: Record, boards: Record, turn: int) -> None:
 def _add_runs(tables: Record, boards: Record, turn: int, length: int) -> None:
     worth = load_bytes(tables.worth[turn & 1], 0)
     for run in range(tables.first_run[length], tables.first_run[length + 1]):
-        no_unroll()
         at, step = tables.runs[unsigned(run), 0], tables.runs[unsigned(run), 1]
         key = load_bytes(boards.stones, at)
         for place in range(1, 4):
@@ -140,7 +139,6 @@ def exact_score(tables: Record, boards: Record, lane: int, turn: int, cell: int)
     for window in range(
         tables.first_window[unsigned(cell)], tables.first_window[unsigned(cell + 1)]
     ):
-        no_unroll()
         at = tables.windows[unsigned(window), 0] + lane
         step = tables.windows[unsigned(window), 1]
         key = 0

@@ -19,7 +19,6 @@ from connectgen.jit.scalar import (
     count_bits,
     high_product,
     minus,
-    no_unroll,
     prefetch,
     select,
     shift_down,
@@ -229,7 +228,6 @@ def _search(tables: Record, state: State, own: int, other: int, alpha: int) -> i
     for tried in range(count):
         entry = listed[0, tried]
         for slot in range(tried + 1, count):
-            no_unroll()
             listed[0, slot], entry = min(listed[0, slot], entry), max(listed[0, slot], entry)
         slot = unsigned(entry >> 6 & 63)
         lead = -_search(tables, state, listed[1, slot], listed[2, slot], -alpha - 1)
