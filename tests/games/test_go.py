@@ -1,4 +1,4 @@
-"""Go's clean-up before the count."""
+"""Go's scorer, and its clean-up before the count."""
 
 import re
 import subprocess
@@ -8,8 +8,30 @@ import pytest
 from helpers import refusal
 
 import connectgen
+from connectgen.core.stop import Stop
+from connectgen.engine.playthrough import LANE, Playthrough
+from connectgen.games.go.scorer import PASS
 from connectgen.games.registry import make_rules
+from connectgen.jit import rng
+from connectgen.players.interface import SCORES
+from connectgen.players.registry import make_player
 from connectgen.players.spec import parse_player
+
+
+@pytest.mark.parametrize("board", [5, 9])
+def test_the_scorers_quick_way_gives_each_legal_point_its_worth(board):
+    rules, streams, compared = make_rules("go", board=board), rng.streams_for(0, 0, LANE), 0
+    expert, mover = (make_player(parse_player(each), rules, Stop()) for each in (5, 1))
+    for _ in range(8):
+        game = Playthrough(rules)
+        while not game.end:
+            scores = expert.judge(game.positions, LANE, streams, SCORES).scores[0, :-1]
+            worth = np.where(game.legal[:-1], game.positions.cell_worth(0)[game.side], np.nan)
+            if (worth > PASS).any():  # otherwise the clean-up changes the scores
+                np.testing.assert_equal(scores, worth)
+                compared += 1
+            game.play(mover.choose(game.positions, LANE, streams)[0])
+    assert compared > 4 * rules.cells
 
 
 def gnu_go_verdicts(gnugo, table):

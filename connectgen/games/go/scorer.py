@@ -99,6 +99,7 @@ def shape_table() -> Array:
 
 
 def _by_surroundings() -> dict[str, Array]:
+    """`shape_worth` is the part of a score that a point's eight neighbours decide, by side."""
     o, x = np.divmod(np.arange(1 << 16, dtype=np.int32), 256)
     friends = np.array([x & ~o, o & ~x])
     enemies, is_alone = friends[::-1], friends & 0xF == 0
@@ -178,7 +179,11 @@ def _quiet_worth(game: Go, pos: Position, point: int, side: int) -> int:
 
 @jitted
 def score_moves(game: Go, pos: Position, scores: Array) -> int:
-    """Most points touch no chain that is short of liberties, and need no `consequences`."""
+    """Gives each legal point its `cell_worth`, most of them by a quicker way with no branches.
+
+    Only the doubtful points go the long way: those at which a stone could capture, be rescued, put
+    its own chain in atari, fill an eye or be illegal.
+    """
     unaliased()
     clear_scores(game, scores)
     scores[game.cells] = best = PASS
@@ -190,7 +195,7 @@ def score_moves(game: Go, pos: Position, scores: Array) -> int:
             near += work.mark[work.heads[slot, direction]]
         worth = ATARI * (near >> 8 & 0xF) + _quiet_worth(game, pos, point, side)
         free, is_alone = empty_sides(pos, point), stones_around(pos, point, side) & 0xF == 0
-        is_cramped = free & free - 1 == 0
+        is_cramped = free & free - 1 == 0  # at most one side is empty
         score = select(is_cramped & is_alone, HARMFUL, max(worth, LEAST_USEFUL))
         is_doubtful = near & select(is_cramped, IN_ATARI | OWN_WITH_TWO, IN_ATARI) != 0
         is_doubtful |= (free == 0) | could_repeat(game, pos, point)
