@@ -18,7 +18,7 @@ GAMES = {
     "othello": 400,
     "gomoku": 300,
     "go": 500,
-    "hex": 384,
+    "hex": 1500,
 }
 
 

@@ -10,6 +10,7 @@ from helpers import VARIANTS, cli, joined, refusal, save_onnx, versus
 
 import connectgen
 from connectgen.games.go.spec import GoRules
+from connectgen.games.interface import WINNING
 from connectgen.players import evaluators
 from connectgen.players.evaluators import open_session
 from connectgen.players.master.player import SHIPPED
@@ -96,3 +97,16 @@ def test_other_players_do_not_load_the_runtime():
     code = "import sys, connectgen as c; c.generate('go', 2, board=5); print(*sys.modules)"
     assert "onnxruntime" not in subprocess.check_output([sys.executable, "-c", code], text=True)
     assert "nodes=10" in cli("analyze go --board 5 -p master").out
+
+
+@pytest.mark.parametrize("nodes", [1, 5])
+def test_it_takes_every_win_in_one_and_knows_it(nodes):
+    games = connectgen.generate("hex", 150, board=5, swap=True, player=1, seed=1)
+    (exact,), (rows,) = (
+        connectgen.positions(games, label=label, extra=extra, batch_size=10**6)
+        for label, extra in ((5, ["scores"]), (f"master:nodes={nodes}", []))
+    )
+    wins = exact["scores"] == WINNING
+    can_win = wins.any(axis=1)
+    assert can_win.sum() > 200 and (rows["value"][can_win] == 1).all()
+    assert not (rows["policy"] * ~wins)[can_win].any()

@@ -75,7 +75,7 @@ class HexRules(Rules):
     @property
     def teaching(self) -> Teaching:
         hints = (f"{whose}, {what}" for whose in ("own", "opponent") for what in HINTS)
-        return Teaching((*hints, "swap to come"), transposed=True, nodes=5, shipped="hex")
+        return Teaching((*hints, "swap to come"), transposed=True, nodes=1, shipped="hex")
 
     def practice(self, progress: float) -> Sequence[Rules]:
         """Small boards first, and each with the swap and without, so that one network has both."""

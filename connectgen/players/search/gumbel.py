@@ -53,7 +53,7 @@ class Style(NamedTuple):
     considered: int = 16  # the most moves that a root tries
     least_spread: float = 1e-8  # values that lie closer together are not stretched any further
     surest: float = 1.0  # the network's values are cut to this, so that only a proof gives more
-    selective: bool = False  # moves that the game calls senseless are never tried
+    selective: bool = False  # senseless moves are never tried, and a win in one is never missed
     first_pass: int = 0  # see `Teaching`, as for the next
     haste: float = 0.0
     lead_weight: float = 0.0  # the share of a finished game's value that its margin makes up
@@ -212,6 +212,8 @@ def _descend(game: Game, pos: Position, forest: Forest, slot: int, stream: Strea
         is_early_pass = move == game.cells and pos.ply < forest.style.first_pass
         count += not forest.style.selective or (game.is_sensible(pos, move) and not is_early_pass)
     count = max(count, 1)  # the last that was listed stays, if no move is sensible
+    if parent == NONE and forest.style.selective:
+        count = _keep_wins(game, pos, edges[tree.edges : tree.edges + count])
     leaf.first, leaf.count, leaf.parent, leaf.edge = tree.edges, count, parent, at
     leaf.visits, leaf.has_priors = 1, False
     if parent != NONE:
@@ -222,6 +224,17 @@ def _descend(game: Game, pos: Position, forest: Forest, slot: int, stream: Strea
             forest.noise[slot, nth] = forest.noise_scale * gumbel
     tree.leaf, tree.nodes, tree.edges = tree.nodes, tree.nodes + 1, tree.edges + count
     return legal
+
+
+@jitted
+def _keep_wins(game: Game, pos: Position, edges: Array) -> int:
+    """If some moves make a line, bring them to the front. Returns how many moves to keep."""
+    wins = 0
+    for nth in range(len(edges)):
+        move = edges[nth].move
+        if move < game.cells and game.completes_line(pos, move, pos.ply & 1):
+            edges[wins].move, wins = move, wins + 1
+    return wins or len(edges)
 
 
 @inlined
@@ -363,7 +376,7 @@ def _root_value(game: Game, pos: Position, forest: Forest, root: Record, edges: 
     The mean of all simulations would count the bad moves that the root tries on purpose.
     """
     best, value, boosts = np.float32(-np.inf), root.value, forest.boosts
-    for nth in range(len(edges) if root.visits > 1 else 0):
+    for nth in range(len(edges) if root.visits > 1 or forest.style.selective else 0):
         edge = edges[nth]
         if edge.visits and edge.child == NONE:  # the move ends the game
             wins = edge.value > 0 and not forest.style.lead_weight
