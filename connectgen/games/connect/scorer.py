@@ -321,7 +321,8 @@ def _note_threats(
 
 @inlined
 def _wins_at(game: Connect, pos: Position, cell: int, side: int) -> bool:
-    threatens: bool = pos.threats[unsigned(cell >> 6), side] >> (cell & 63) & 1 != 0
+    word = cell >> 6 if game.cells > 64 else 0  # a constant lets a small board's stay in a register
+    threatens: bool = pos.threats[unsigned(word), side] >> (cell & 63) & 1 != 0
     if unlikely(game.exact & threatens):
         return completes_line(game, pos, cell, side)
     return threatens

@@ -35,7 +35,6 @@ from connectgen.jit.records import Record, layout, new_record
 from connectgen.jit.rng import below, below_again
 from connectgen.jit.scalar import (
     HAS_AVX2,
-    as_int,
     select,
     trailing_zeros,
     unaliased,
@@ -204,14 +203,22 @@ def _settle_doubts(game: Connect, tables: Record, boards: Record, turn: int) -> 
 @inlined
 def _settle(game: Connect, tables: Record, boards: Record, lane: int, turn: int) -> bool:
     """Choose again among the tied cells, by their exact sums. Returns whether the move wins."""
-    for cell in range(game.cells - 1, -1, -1):
-        boards.listed[boards.ties_so_far[unsigned(cell * LANES + lane)]] = cell
     best = ties = 0
     for nth in range(1, boards.ties[lane] + 1):
-        cell = as_int(boards.listed[unsigned(nth)])
+        cell = _nth_tie(game, boards, lane, nth)
         score = exact_score(tables, boards, lane, turn, cell)
         best, ties = max(best, score), select(score > best, 0, ties)
         boards.listed[unsigned(ties)] = cell
         ties += score == best
     boards.chosen[lane] = boards.listed[unsigned(below_again(boards.streams[lane], ties))]
     return best == WINS
+
+
+@inlined
+def _nth_tie(game: Connect, boards: Record, lane: int, nth: int) -> int:
+    """The first cell at which the running count of ties reaches `nth`, by a binary search."""
+    cell = 0
+    for bit in range(7, -1, -1):
+        last = min(cell + (1 << bit), game.cells) - 1
+        cell = select(boards.ties_so_far[unsigned(last * LANES + lane)] < nth, last + 1, cell)
+    return cell
