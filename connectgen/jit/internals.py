@@ -23,8 +23,6 @@ from connectgen.jit.diagnosis import explained
 
 NO_REFERENCE_COUNTS = {"_nrt": False}
 TYPE_ATTRIBUTE = "_numba_type_"  # an object that has it is passed as that type, with no look-up
-
-
 _NEEDLESS_PASSES: tuple[str, ...] = ("NopythonRewrites", "IRLegalization", "AnnotateTypes")
 
 
@@ -91,11 +89,16 @@ class HelperCompiler(KernelCompiler):
     @staticmethod
     def _finish(library: Any) -> None:
         """Callers link the shared module. The final one, which becomes machine code, is hollow:
-        it keeps only the common variables, which numba fills in.
+        it keeps only the common variables, which numba fills in, and the addresses that hold in
+        this process alone, which keep a function out of the cache.
         """
         _has(library, "_shared_module")
         shared = library._shared_module = library._final_module
-        kept = (each for each in shared.global_variables if each.linkage == binding.Linkage.common)
+        kept = (
+            each
+            for each in shared.global_variables
+            if each.linkage == binding.Linkage.common or each.name.startswith("numba.dynamic")
+        )
         library._final_module = binding.parse_assembly("\n".join(map(str, kept)))
         library._final_module.triple = shared.triple
         library._final_module.data_layout = shared.data_layout

@@ -84,6 +84,7 @@ def test_code_that_two_processes_compiled_stays_apart_in_a_third(monkeypatch):
 
 
 HELPERS = """
+import numpy as np
 from connectgen.jit.decorators import jitted
 
 @jitted
@@ -95,6 +96,16 @@ def count(n):
 @jitted
 def through(pair):
     return pair[0].get()
+
+LARGE = np.arange(1_000_000)  # which numba reads at its address in this process
+
+@jitted
+def look_up(n):
+    return LARGE[n]
+
+@jitted
+def by_address(n):
+    return look_up(n)
 
 def adder(k):
     return jitted(lambda n: n + k)
@@ -116,13 +127,13 @@ class Game(Fields):
 CALLER = """
 from connectgen.jit.decorators import kernel
 from game import Game
-from shared import adder, count, through
+from shared import adder, by_address, count, through
 
 add = adder({k})
 
 @kernel
 def main(game):
-    return count(3), through((game, 0.5)), add(1)
+    return count(3), through((game, 0.5)), add(by_address(1))
 
 print(*main(Game(2)), sum(count.stats.cache_hits.values()))
 """
