@@ -9,14 +9,17 @@ from helpers import ROOT
 
 # Each of these has the code of another variant, and only its board or an option differs.
 TWINS = "[tictactoe] or [connect] or [nineboard] or [go] or [hex-oblong] or [othello-small]"
+# These are slow to compile, so CI checks the searches on one board each, and leaves the learners.
+MORE_SEARCHES = "(test_search.py or test_perfect.py) and not (go-oblong or full_tree or 7x6)"
+LATER = f"thorough or {TWINS} or [misere] or test_classic.py or ({MORE_SEARCHES})"
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
     "chosen",
     [
-        f"not (thorough or {TWINS})",
-        pytest.param(f"thorough or {TWINS}", marks=pytest.mark.thorough),
+        pytest.param(f"not ({LATER})", id="most"),
+        pytest.param(LATER, id="the rest", marks=pytest.mark.thorough),
     ],
 )
 def test_the_marked_tests_pass_with_bounds_checks(chosen):
