@@ -7,6 +7,7 @@ import random
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import NamedTuple
 
 import connectgen
 from benchmarks.measure import Row, command, gnu_go
@@ -29,10 +30,16 @@ def inner_openings(game: str, side: int, count: int, seed: int) -> list[str]:
     return [" ".join(chance.sample(cells, 2)) for _ in range(count)]
 
 
+class Result(NamedTuple):
+    score: float  # ours in percent, without the games that the other side failed in
+    failures: int  # these bias the score, since an engine may crash just when it has lost
+    our_ms: float
+    their_ms: float
+
+
 def versus(
     game: str, ours: str, theirs: object, games: int, side: int = 0, seed: int = 1
-) -> tuple[float, float, float]:
-    """Our score in percent, without the games that an engine failed in, and both sides' times."""
+) -> Result:
     side = side or (9 if game == "go" else 11)
     openings = inner_openings(game, side, games, seed)
     report = connectgen.match(
@@ -45,35 +52,39 @@ def versus(
         workers=1,
         forfeit=True,
     )
-    (pair,), (our_ms, their_ms) = report["pairs"], report["ms_per_move"].values()
-    points = pair["wins"] - pair["forfeits"] + pair["draws"] / 2
-    return 100 * points / (games - pair["forfeits"] or math.nan), our_ms, their_ms
+    (pair,) = report["pairs"]
+    failures = pair["forfeits"]
+    score = 100 * (pair["wins"] - failures + pair["draws"] / 2) / (games - failures or math.nan)
+    return Result(score, failures, *report["ms_per_move"].values())
 
 
 def at_share_of_time(
     game: str, theirs: str, name: str, share: float, games: int, *targets: float | None
 ) -> Row:
     """Trials on other openings give their time for a move, and ours for a node in bulk."""
-    their_ms = versus(game, "master", theirs, 4, seed=2)[2]
-    nodes = max(
-        int(0.95 * share * their_ms * 16 / versus(game, "master:nodes=16", 1, 128, seed=2)[1]), 1
-    )
-    score, our_ms, their_ms = versus(game, f"master:nodes={nodes}", theirs, games)
-    times = {"ours": f"{figure(our_ms)} ms, {nodes:,} nodes", "peer": f"{figure(their_ms)} ms"}
+    their_ms = versus(game, "master", theirs, 4, seed=2).their_ms
+    node_ms = versus(game, "master:nodes=16", 1, 128, seed=2).our_ms / 16
+    nodes = max(int(0.95 * share * their_ms / node_ms), 1)
+    result = versus(game, f"master:nodes={nodes}", theirs, games)
     return Row(
-        f"`{game}`: against {name}, in {share:g} of its time", [score], "%", *targets, **times
+        f"`{game}`: against {name}, in {share:g} of its time",
+        [result.score],
+        "%",
+        *targets,
+        ours=f"{figure(result.our_ms)} ms, {nodes:,} nodes",
+        peer=f"{figure(result.their_ms)} ms; it failed in {result.failures} of {games} games",
     )
 
 
 def against_mcts_and_skills() -> Iterator[Row]:
     yield at_share_of_time("go", MCTS, f"`{MCTS}`", 1, 200, 80, 99)
     yield Row(
-        "the same, with `nodes=1`", [versus("go", "master:nodes=1", MCTS, 200)[0]], "%", 40, 75
+        "the same, with `nodes=1`", [versus("go", "master:nodes=1", MCTS, 200).score], "%", 40, 75
     )
     yield at_share_of_time("hex", MCTS, f"`{MCTS}`", 1, 200, 90, 99)
     for game, sides, floor in (("go", (13, 19), 95), ("hex", (9, 11, 13), 90)):
         for side in sides:
-            score = versus(game, "master:nodes=1", 5, 200, side)[0]
+            score = versus(game, "master:nodes=1", 5, 200, side).score
             yield Row(
                 f"`{game}` {side}x{side}: `nodes=1` against skill 5", [score], "%", floor, 100
             )
@@ -89,7 +100,7 @@ def costs() -> Iterator[Row]:
         yield Row(
             work, [times[0] / times[1]], "x", 0.3, 0.05, True, *(f"{figure(ms)} ms" for ms in times)
         )
-        yield Row("its score against that", [versus(game, "master", MCTS, 200)[0]], "%", 66.7)
+        yield Row("its score against that", [versus(game, "master", MCTS, 200).score], "%", 66.7)
         yield Row("its peak memory", [ours.megabytes], " MB", 300, 200, True)
 
 
