@@ -1,4 +1,4 @@
-"""Keeping 32 SIMD lanes busy with whole games: as in a relay, a lane takes the next when one ends.
+"""Keeping the SIMD lanes busy with whole games: as in a relay, a lane takes the next when one ends.
 
 All lanes move once in a *turn*, so each game is at a different ply, and games end out of order.
 Each therefore writes its moves into a slot of `max_plies`, and `close_gaps` packs them at the end.

@@ -16,7 +16,7 @@ from numba.extending import intrinsic
 # Older AMD processors have the PDEP instruction, but take up to 300 cycles over it.
 _, _CPU, _FEATURES = cpu_target.target_context.codegen().magic_tuple()
 CAN_DEPOSIT = "+bmi2" in _FEATURES and _CPU not in ("bdver4", "znver1", "znver2")
-HAS_AVX2 = "+avx2" in _FEATURES.split(",")
+HAS_AVX2, HAS_AVX512 = (name in _FEATURES.split(",") for name in ("+avx2", "+avx512bw"))
 
 F = TypeVar("F", bound=Callable[..., Any])
 Pairwise = Callable[[int, int], int]

@@ -13,7 +13,7 @@ from walks import can_lose
 import connectgen
 from connectgen.core.batch import concatenate
 from connectgen.games.registry import make_rules
-from connectgen.jit.scalar import HAS_AVX2
+from connectgen.jit.scalar import HAS_AVX2, HAS_AVX512
 from connectgen.jobs.analyze import set_up
 from connectgen.selfplay import skill_games
 
@@ -30,6 +30,15 @@ def test_a_processor_without_vector_or_bit_instructions_plays_the_same_games(gam
     plain = cli(line, env={"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""})
     assert plain.out.count(";") == 500
     assert plain.out == cli(line).out
+
+
+@pytest.mark.slow
+@pytest.mark.skipif(not HAS_AVX512, reason="needs AVX-512, to compare 64 lanes with 32")
+def test_experts_play_the_same_games_in_narrower_vectors():
+    line = "generate --board 10 -p 5 -n 500 --seed 7 -q -o - --format csv"
+    narrow = cli(line, env={"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2"})
+    assert narrow.out.count(";") == 500
+    assert narrow.out == cli(line).out
 
 
 @every_game

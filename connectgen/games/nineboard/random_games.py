@@ -1,4 +1,4 @@
-"""Random games, one in each of 32 SIMD lanes. They equal those of `random_move`.
+"""Random games, one in each SIMD lane. They equal those of `random_move`.
 
 One row of one small board is a byte: its three lowest bits are the marks of even turns, and the
 bits four places up those of odd turns. A vector holds that row for all the games. Lanes cannot
@@ -20,8 +20,23 @@ from connectgen.games.outcomes import WholeGames
 from connectgen.jit.decorators import inlined, kernel
 from connectgen.jit.records import Record, layout, new_record
 from connectgen.jit.rng import below
-from connectgen.jit.scalar import as_int, no_unroll, select, trailing_zeros, unaliased, unsigned
-from connectgen.jit.simd.lanes import LANES, lanes_where, load_bytes, store_bytes, store_where
+from connectgen.jit.scalar import (
+    as_int,
+    minus,
+    no_unroll,
+    select,
+    trailing_zeros,
+    unaliased,
+    unsigned,
+)
+from connectgen.jit.simd.lanes import (
+    EVERY_LANE,
+    LANES,
+    lanes_where,
+    load_bytes,
+    store_bytes,
+    store_where,
+)
 
 EITHER_SIDE = 0x11
 BOARDS = layout(
@@ -41,7 +56,7 @@ def play(game: Nineboard, records: Array, games: WholeGames) -> int:
 @kernel
 def _play(game: Nineboard, boards: Record, pos: Position, games: WholeGames) -> int:
     unaliased()
-    turn, anywhere, pos.margin = 0, (1 << LANES) - 1, np.nan
+    turn, anywhere, pos.margin = 0, EVERY_LANE, np.nan
     for lane in range(LANES):
         no_unroll()
         _start(game, boards, lane, turn, games)
@@ -49,7 +64,7 @@ def _play(game: Nineboard, boards: Record, pos: Position, games: WholeGames) -> 
         relay.draw_below(boards, boards.choices)
         while anywhere:
             _choose_a_board(boards, trailing_zeros(anywhere))
-            anywhere &= anywhere - 1
+            anywhere &= minus(anywhere, 1)
         slot = _mark(boards, 4 * (turn & 1))
         won = lanes_where(_has_line(boards.in_play, 4 * (turn & 1)))
         _go_to(boards, slot)
@@ -58,7 +73,7 @@ def _play(game: Nineboard, boards: Record, pos: Position, games: WholeGames) -> 
         turn += 1
         anywhere = stopped = won | lanes_where(load_bytes(boards.choices, 0) == 0)
         while stopped:
-            lane, stopped = trailing_zeros(stopped), stopped & stopped - 1
+            lane, stopped = trailing_zeros(stopped), stopped & minus(stopped, 1)
             pos.ply, line = relay.plies_before(game, boards, lane, turn), won >> lane & 1
             boards.choices[lane] = CELLS
             if line or game.draw_when_full or pos.ply == CELLS:

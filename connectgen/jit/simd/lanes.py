@@ -1,5 +1,5 @@
 # mypy: disable-error-code="empty-body"
-"""`Bytes`: a SIMD vector of 32 unsigned bytes, with one game in each lane.
+"""`Bytes`: a SIMD vector of 32 unsigned bytes, or 64 with AVX-512, with one game in each lane.
 
 It has `+`, `-`, `&`, `|`, `~` and `>>`, and an integer beside it is copied into every lane. Lanes
 cannot branch, so a comparison gives a mask: 255 where it holds, and 0 elsewhere. `mask & value`
@@ -14,10 +14,11 @@ from llvmlite import ir
 from numba import types
 
 from connectgen.jit.decorators import inlined
-from connectgen.jit.scalar import I8, I64, call_llvm, lanewise, operation
+from connectgen.jit.scalar import HAS_AVX512, I8, I64, call_llvm, lanewise, operation
 from connectgen.jit.simd.vectors import Vector
 
-LANES = 32
+LANES = 64 if HAS_AVX512 else 32
+EVERY_LANE = -1 if LANES == 64 else (1 << LANES) - 1  # a bit for each, in a signed word
 
 _BYTES = Vector("Bytes", ir.VectorType(I8, LANES))
 
@@ -52,21 +53,21 @@ def lanes_where(holds: int) -> int:
     """A bit for each lane where a comparison holds."""
 
 
-@lanewise(_named("llvm.umax.v32i8"))
+@lanewise(_named(f"llvm.umax.v{LANES}i8"))
 def larger(a: int, b: int) -> int:
     """The maximum, lane by lane."""
 
 
-@lanewise(_named("llvm.uadd.sat.v32i8"))
+@lanewise(_named(f"llvm.uadd.sat.v{LANES}i8"))
 def capped_sum(a: int, b: int) -> int:
     """A saturating sum: it stops at 255."""
 
 
-@lanewise(_named("llvm.x86.avx2.pshuf.b"))
+@lanewise(_named("llvm.x86.avx512.pshuf.b.512" if HAS_AVX512 else "llvm.x86.avx2.pshuf.b"))
 def look_up(table: int, keys: int) -> int:
     """Entry `key % 16` of a 16-byte table, for keys under 128 (PSHUFB). Needs HAS_AVX2.
 
-    Each half of the vector looks in its own half of `table`, so that holds the entries twice.
+    Every 16 lanes look in their own 16 bytes of `table`, so that must repeat the entries.
     """
 
 

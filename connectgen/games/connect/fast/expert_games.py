@@ -1,6 +1,6 @@
-"""Five in a row between experts, a game in each of 32 SIMD lanes. They equal the plain games.
+"""Five in a row between experts, a game in each SIMD lane. They equal the plain games.
 
-Every cell of the board is a vector, with a byte for each game. One turn moves in all 32 games:
+Every cell of the board is a vector, with a byte for each game. One turn moves in all the games:
 
 1. `vector_scorer.add_windows` scores every cell.
 2. `_find_best` takes each game's highest score, and `_choose` draws one of the cells that tie.
@@ -35,12 +35,20 @@ from connectgen.jit.records import Record, layout, new_record
 from connectgen.jit.rng import below, below_again
 from connectgen.jit.scalar import (
     HAS_AVX2,
+    minus,
     select,
     trailing_zeros,
     unaliased,
     unsigned,
 )
-from connectgen.jit.simd.lanes import LANES, lanes_where, larger, load_bytes, store_bytes
+from connectgen.jit.simd.lanes import (
+    EVERY_LANE,
+    LANES,
+    lanes_where,
+    larger,
+    load_bytes,
+    store_bytes,
+)
 
 LONGEST_TAIL = 32  # the most empty cells that `_finish` can fill, once nobody can win
 
@@ -77,11 +85,11 @@ def _play(
     game: Connect, pins: Pins, tables: Record, boards: Record, pos: Position, games: WholeGames
 ) -> int:
     unaliased()
-    game, turn, decided = pinned(game, pins), 0, (1 << LANES) - 1
+    game, turn, decided = pinned(game, pins), 0, EVERY_LANE
     pos.margin = np.nan
     while boards.finished < len(games.outcomes.plies):
         while decided:
-            lane, decided = trailing_zeros(decided), decided & decided - 1
+            lane, decided = trailing_zeros(decided), decided & minus(decided, 1)
             if turn:
                 _finish(game, boards, lane, turn, pos, games)
             _start(game, boards, lane, turn, pos, games)
@@ -196,7 +204,7 @@ def _settle_doubts(game: Connect, tables: Record, boards: Record, turn: int) -> 
     doubtful = saturated & (boards.wary | ~lanes_where(load_bytes(boards.ties, 0) == 1))
     boards.wary, boards.won = doubtful, 0
     while doubtful:
-        lane, doubtful = trailing_zeros(doubtful), doubtful & doubtful - 1
+        lane, doubtful = trailing_zeros(doubtful), doubtful & minus(doubtful, 1)
         boards.won |= _settle(game, tables, boards, lane, turn) << lane
 
 

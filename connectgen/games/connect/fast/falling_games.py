@@ -1,4 +1,4 @@
-"""Random games under gravity, one in each of 32 SIMD lanes. They equal those of `random_move`.
+"""Random games under gravity, one in each SIMD lane. They equal those of `random_move`.
 
 A column of one side's stones is a byte, with the bottom cell as its lowest bit, and a vector holds
 that column for all the games. Lanes cannot branch, so a move visits every column, and masks let it
@@ -18,7 +18,7 @@ from connectgen.games.outcomes import WholeGames
 from connectgen.jit.decorators import inlined, kernel
 from connectgen.jit.methods import Pins, pinned, pins_of
 from connectgen.jit.records import Record, layout, new_record
-from connectgen.jit.scalar import no_unroll, select, trailing_zeros, unaliased
+from connectgen.jit.scalar import minus, no_unroll, select, trailing_zeros, unaliased
 from connectgen.jit.simd.lanes import LANES, lanes_where, load_bytes, store_bytes, store_where
 
 MAX_COLUMNS, MAX_ROWS = 16, 8
@@ -61,7 +61,7 @@ def _play(game: Connect, pins: Pins, boards: Record, pos: Position, games: Whole
         over, turn = won | (load_bytes(boards.open_count, 0) == 0), turn + 1
         ended = lanes_where(over)
         while ended:
-            lane, ended = trailing_zeros(ended), ended & ended - 1
+            lane, ended = trailing_zeros(ended), ended & minus(ended, 1)
             pos.ply = relay.plies_before(game, boards, lane, turn)
             line = lanes_where(won) >> lane & 1
             pos.end, pos.result = select(line, LINE, FULL), line * -stone_of(pos.ply & 1)

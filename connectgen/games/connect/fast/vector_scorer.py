@@ -1,8 +1,8 @@
-"""The scores of `connect/scorer.py` for 32 games of five in a row, one in each SIMD lane.
+"""The scores of `connect/scorer.py` for many games of five in a row, one in each SIMD lane.
 
 A *window* is five cells in a line, and a cell scores the sum of its windows' worths. Each stone is
 stored as a small number, so adding up a window's five bytes gives a key that says how many stones
-of each side it holds. One byte shuffle turns 32 keys into worths, which are then added to the
+of each side it holds. One byte shuffle turns all the keys into worths, which are added to the
 window's cells. Sliding along a line, each key follows from the last by one addition and
 subtraction.
 
@@ -65,7 +65,7 @@ def tables(rules: ConnectRules) -> Record:
     )
     return new_record(
         TABLES,
-        worth=np.tile(worth, 2),
+        worth=np.tile(worth, LANES // 16),
         exact_worth=exact_worth,
         bonus=bonus // 2,
         centre=np.argsort(bonus)[-4:],
