@@ -16,6 +16,8 @@ from connectgen.storage.formats import Encoding
 from connectgen.storage.formats.interface import Block
 from connectgen.storage.formats.text.common import compressed
 
+CACHED_BYTES = 512 << 20  # of a file stay in the system's cache, for whatever reads it next
+
 
 def encode_block(encoding: Encoding, batch: Batch, rules: Rules | None, first: bool) -> Block:
     block: Block = encoding.module.encode(batch, rules, first)
@@ -38,11 +40,16 @@ class BlockFile:
 
 
 def _start_flushing(file: BinaryIO, offset: int, size: int) -> None:
-    """Send it to the disk now, so that an fsync finds little to do."""
+    """Send it to the disk now, so that an fsync finds little to do.
+
+    The same call frees the cache of what has reached the disk, from `start` on. Later blocks then
+    reuse that memory, which in a virtual machine is several times as fast as filling new memory.
+    """
     file.flush()
+    start = min(offset, CACHED_BYTES)
     if size and hasattr(os, "posix_fadvise"):
         with suppress(OSError):  # a pipe
-            os.posix_fadvise(file.fileno(), offset, size, os.POSIX_FADV_DONTNEED)
+            os.posix_fadvise(file.fileno(), start, offset + size - start, os.POSIX_FADV_DONTNEED)
 
 
 class EncodedBatch(NamedTuple):
