@@ -29,6 +29,7 @@ def splitting() -> Iterator[Row]:
         for name, games in (("few", "20k"), ("many", "200k")):
             run("generate", "-n", games, "--seed", 1, "-q", "-o", f"{name}.parquet")
         line = "--split", "90,10", "--force", "-q", "-o", "rows.parquet"
+        run("export", "few.parquet", *line)  # which may compile, and so take more memory
         few = run("export", "few.parquet", *line)
         both, by_game = in_turn(
             lambda: run("export", "many.parquet", *line),
@@ -59,10 +60,7 @@ def _extra(line: Sequence[object], output: Path, games: int) -> tuple[float, flo
 
 
 def _shares(folder: Path) -> Iterator[Row]:
-    """The runs are long, since the parent's start varies by as much as it spends on 2M games.
-
-    Even the shorter of each pair has the chunks of a long run.
-    """
+    """The runs are long, since the parent's start varies by as much as it spends on 2M games."""
     cases = [
         ("the headline", HEADLINE, 10_000_000, "parquet", "gomoku(size=10)", (22, 35)),
         ("the headline", HEADLINE, 10_000_000, "csv", None, ()),
@@ -117,9 +115,9 @@ def _export_memory(folder: Path) -> Iterator[Row]:
         command(*RANDOM_CONNECT4, "-n", path.stem, "-o", path)
     shuffled = ("--shuffle", "--split", "90,10", "--sample", "7")
     for options, name in (((), "out.parquet"), (shuffled, "out.npz")):
-        few, many = (
+        _, few, many = (
             command("export", path, *options, "--force", "-q", "-o", folder / name).megabytes
-            for path in sources
+            for path in (sources[0], *sources)  # the first run may compile, which takes memory
         )
         work = f"peak memory of `{' '.join(('export', *options))} -o {name}` at ten times the rows"
         yield Row(work, [many / few], "x", 1.15, 1.05, True, f"{many:.0f} MB", f"{few:.0f} MB")
