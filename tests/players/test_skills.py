@@ -18,27 +18,23 @@ from connectgen.jobs.analyze import set_up
 from connectgen.selfplay import skill_games
 
 every_game = pytest.mark.parametrize("rules", EVERY_VARIANT)
+SHORTCUTS = "--board 10 -p 5", "othello -p 1", "connect4 -p 1", "nineboard -p 1"
+needs_avx512 = pytest.mark.skipif(not HAS_AVX512, reason="needs 64 lanes, to compare with 32")
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(
-    "games",
-    ["--board 10 -p shuffle", "--board 10 -p 5", "othello -p 1", "connect4 -p 1", "nineboard -p 1"],
+    ("games", "processor", "features"),
+    [
+        *((games, "generic", "") for games in ("--board 10 -p shuffle", *SHORTCUTS)),
+        pytest.param("--board 10 -p 5", "haswell", "+avx2", marks=needs_avx512),
+    ],
 )
-def test_a_processor_without_vector_or_bit_instructions_plays_the_same_games(games):
+def test_a_processor_with_fewer_instructions_plays_the_same_games(games, processor, features):
     line = f"generate {games} -n 500 --seed 7 -q -o - --format csv"
-    plain = cli(line, env={"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""})
+    plain = cli(line, env={"NUMBA_CPU_NAME": processor, "NUMBA_CPU_FEATURES": features})
     assert plain.out.count(";") == 500
     assert plain.out == cli(line).out
-
-
-@pytest.mark.slow
-@pytest.mark.skipif(not HAS_AVX512, reason="needs AVX-512, to compare 64 lanes with 32")
-def test_experts_play_the_same_games_in_narrower_vectors():
-    line = "generate --board 10 -p 5 -n 500 --seed 7 -q -o - --format csv"
-    narrow = cli(line, env={"NUMBA_CPU_NAME": "haswell", "NUMBA_CPU_FEATURES": "+avx2"})
-    assert narrow.out.count(";") == 500
-    assert narrow.out == cli(line).out
 
 
 @every_game
