@@ -1,6 +1,7 @@
 """Board-game datasets from self-play. The names in `__all__` are the whole public API."""
 
 import logging
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -34,6 +35,10 @@ _MODULES = {  # the rest are in `games`
     **dict.fromkeys(("analyze", "draw", "move_names", "prompt", "replay"), "analysis"),
     **dict.fromkeys(("positions", "tokens"), "rows"),
 }
+
+# onnxruntime reports to its maker unless this is set before it is imported. Every worker imports
+# this package first, so one place covers them all.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 logging.getLogger(__name__).addHandler(logging.NullHandler())
 
