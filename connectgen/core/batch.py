@@ -29,6 +29,7 @@ NO_HASH = 65533
 _BY_GAME = (
     *("game_id", "result", "end", "margin", "skill_x", "skill_o", "player_x", "player_o"),
     "opening",
+    "level",
 )
 
 
@@ -72,6 +73,7 @@ class Batch:
     player_o: Array
     players: tuple[str | None, ...]
     opening: Array | None = None  # int16: the leading plies that no player chose
+    level: Array | None = None  # bool: balancing found a level opening. No file stores it.
     # Options of the rules that differ from game to game, by name: float32, NaN for the dataset's.
     options: Mapping[str, Array] = field(default_factory=dict)
     targets: Targets | None = None

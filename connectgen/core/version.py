@@ -6,7 +6,7 @@ VERSION = "0.4.0"
 KEY = "connectgen"  # the manifest's name inside JSON reports, Parquet metadata and `.npz` files
 
 # Raise when some seed gives other games than it did. The checksum tests notice.
-ENGINE_VERSION = 3
+ENGINE_VERSION = 4
 OLDEST_ENGINE = 2  # whose games this one still plays, apart from those of a corrected scorer
 
 FORMAT_VERSION = 2  # which is written. Every older one can be read.

@@ -32,6 +32,7 @@ class Settings:
     targets: bool = False
     forfeit: bool = False  # an outside engine that fails loses that game
     balancer: PlayerSpec | None = None  # openings are drawn again until it finds them about level
+    redrawn: bool = False  # an opening that ends the game is drawn again, as a default one is
 
     @property
     def players(self) -> tuple[PlayerSpec, ...]:

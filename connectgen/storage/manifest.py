@@ -36,7 +36,8 @@ class Run:
     paired: bool = False
     openings: str = ""  # the digest of an openings file
     targets: bool = False
-    balancer: str = ""  # the player that found its openings level
+    balancer: str = ""  # the player that judged whether its openings were level
+    redrawn: bool = False  # the default opening, which is drawn again if it ends the game
 
     def to_json(self) -> dict[str, Any]:
         return {
@@ -60,13 +61,22 @@ class Manifest:
 
     @classmethod
     def of(cls, settings: Settings, games: range) -> "Manifest":
-        x, o = (tuple(map(str, side)) for side in (settings.players_x, settings.players_o))
         openings = settings.openings
         run = Run(
-            VERSION, ENGINE_VERSION, settings.seed, games.start, len(games), x, o,
-            openings.longest if openings else settings.opening, settings.paired,
-            openings.digest if openings else "", settings.targets, str(settings.balancer or ""),
-        )  # fmt: skip
+            version=VERSION,
+            engine_version=ENGINE_VERSION,
+            seed=settings.seed,
+            start=games.start,
+            count=len(games),
+            players_x=tuple(map(str, settings.players_x)),
+            players_o=tuple(map(str, settings.players_o)),
+            opening=openings.longest if openings else settings.opening,
+            paired=settings.paired,
+            openings=openings.digest if openings else "",
+            targets=settings.targets,
+            balancer=str(settings.balancer or ""),
+            redrawn=settings.redrawn,
+        )
         return cls(len(games), settings.rules, (run,))
 
     @property

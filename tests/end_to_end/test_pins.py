@@ -78,5 +78,5 @@ def test_a_folder_is_not_resumed_with_a_corrected_scorer():
         manifest = Path("d/_manifest.json")
         for path in Path("d").glob("part-*"):
             path.unlink()
-        manifest.write_text(manifest.read_text().replace('e_version": 3', 'e_version": 2'))
+        manifest.write_text(manifest.read_text().replace('e_version": 4', 'e_version": 2'))
         cli(f"generate hex --board 5 --swap -p {player} -o d/ --resume", status)

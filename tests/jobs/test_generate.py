@@ -67,7 +67,7 @@ def test_the_manifest_and_the_schema():
                   "gravity": False, "exact": False},
         "runs": [
             {
-                "version": connectgen.__version__, "engine_version": 3, "seed": 7, "start": 0,
+                "version": connectgen.__version__, "engine_version": 4, "seed": 7, "start": 0,
                 "count": 10, "players_x": ["5"], "players_o": ["1", "mcts:sims=4"], "opening": 0,
             }
         ],
