@@ -1,10 +1,11 @@
 """What the API's functions share: their keyword options, and errors that name those."""
 
+import difflib
 import functools
 import inspect
 import os
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import Any, ParamSpec, TypeVar, cast
 
@@ -40,7 +41,7 @@ PLAYER_OPTIONS = {"player", "player_x", "player_o", "opening", "openings", "bala
 
 def settings_from(game: str, seed: int | None, options: Mapping[str, Any]) -> Settings:
     players = {name: options[name] for name in options.keys() & PLAYER_OPTIONS}
-    rules = rules_from(game, {name: options[name] for name in options.keys() - PLAYER_OPTIONS})
+    rules = make_rules(game, **_game_options(options, beside=PLAYER_OPTIONS))
     opening = [players.pop(name, None) for name in ("opening", "openings", "balance")]
     return opened(make_settings(rules, seed=seed, **players), *opening)
 
@@ -50,14 +51,29 @@ def rules_from(game: str, options: Mapping[str, Any]) -> Rules:
 
 
 def stated_from(game: str | None, options: Mapping[str, Any], skip_invalid: bool = False) -> Stated:
-    others = _game_options({name: options[name] for name in options.keys() - {"encoding"}})
+    others = _game_options(options, beside={"encoding"})
     return Stated(game, others, None, skip_invalid, charset=options.get("encoding"))
 
 
-def _game_options(options: Mapping[str, Any]) -> dict[str, Any]:
-    given = {name: value for name, value in options.items() if value is not None}
-    for name in given.keys() - OPTIONS.keys():
-        raise UsageError(f"there is no argument {name!r}, here or among the options of a game")
+class UnknownArgument(UsageError):
+    """A keyword that is no option of a game, nor one of the other `known` names."""
+
+    def __init__(self, name: str, known: Collection[str] = ()) -> None:
+        message = f"there is no argument {name!r}, here or among the options of a game"
+        if close := difflib.get_close_matches(name, [*OPTIONS, *known], n=1):
+            message += f": did you mean {close[0]!r}?"
+        super().__init__(message)
+        self.name = name
+        self.known = known
+
+
+def _game_options(options: Mapping[str, Any], beside: Collection[str] = ()) -> dict[str, Any]:
+    """Return the game's own options. The names in `beside` are allowed, and left out."""
+    given = {
+        name: value for name, value in options.items() if value is not None and name not in beside
+    }
+    if unknown := given.keys() - OPTIONS.keys():
+        raise UnknownArgument(min(unknown), beside)
     return given
 
 
@@ -99,7 +115,7 @@ def naming_arguments(function: Callable[P, T]) -> Callable[P, T]:
     def iterate(items: Iterator[Any]) -> Iterator[Any]:
         owner = os.getpid()
         try:
-            with _renaming():
+            with _renaming(function):
                 for item in items:
                     yield item
                     if os.getpid() != owner:
@@ -115,7 +131,7 @@ def naming_arguments(function: Callable[P, T]) -> Callable[P, T]:
 
     @functools.wraps(function)
     def call(*arguments: P.args, **options: P.kwargs) -> T:
-        with _renaming():
+        with _renaming(function):
             result = function(*arguments, **options)
         return cast(T, iterate(result)) if inspect.isgenerator(result) else result
 
@@ -123,13 +139,16 @@ def naming_arguments(function: Callable[P, T]) -> Callable[P, T]:
 
 
 @contextmanager
-def _renaming() -> Iterator[None]:
+def _renaming(function: Callable[..., Any]) -> Iterator[None]:
     def argument(flag: re.Match[str]) -> str:
         name = _RENAMED.get(flag[1], flag[1].replace("-", "_"))
         return name if name in _ARGUMENTS else flag[0]
 
     try:
         yield
+    except UnknownArgument as error:
+        named = inspect.signature(function).parameters.keys() - {"options"}
+        raise UsageError(str(UnknownArgument(error.name, [*error.known, *named]))) from None
     except ConnectgenError as error:
         error.args = (_FLAGS.sub(argument, str(error)),)
         raise

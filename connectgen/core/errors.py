@@ -1,7 +1,9 @@
 """How the package reports: its log, its progress, and errors that name the cause and the cure."""
 
-import importlib
+import importlib.util
 import logging
+import shlex
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
@@ -35,8 +37,28 @@ def reporting(kind: type[Exception], action: str) -> Iterator[None]:
         raise kind(f"cannot {action}: {error.strerror or error}") from error
 
 
+# What each extra of pyproject.toml installs.
+EXTRAS = {
+    "book": ["bitbully-databases"],
+    "cluster": ["distributed"],
+    "gym": ["gymnasium"],
+    "learn": ["scikit-learn"],
+    "onnx": ["onnxruntime"],
+    "plot": ["matplotlib", "pillow"],
+    "torch": ["onnx", "onnxscript", "torch"],
+}
+
+
 def install_hint(extra: str) -> str:
-    return f'in the connectgen clone, run pip install ".[{extra}]"'
+    """Return the advice for adding an extra to the environment that is running.
+
+    It names this very interpreter and needs no clone, so it suits pipx and `uv tool` too.
+    """
+    if importlib.util.find_spec("pip"):
+        installer = [sys.executable, "-m", "pip", "install"]
+    else:  # uv makes its environments without pip
+        installer = ["uv", "pip", "install", "--python", sys.executable]
+    return f"add the {extra} extra with {shlex.join(installer + EXTRAS[extra])}"
 
 
 def require_extra(module: str, extra: str, purpose: str) -> None:

@@ -21,6 +21,8 @@ def game_range(count: int | str, start: int | str = 0) -> range:
 
 def whole_number(name: str, written: int | str, least: int = 0) -> int:
     """Read a count as people write it: 1000000, 1_000_000, 1,000,000, 1e6, 1M."""
+    if isinstance(written, float) and written.is_integer():
+        written = int(written)
     try:
         value = _parse_count(written) if isinstance(written, str) else operator.index(written)
     except (TypeError, ValueError):

@@ -1,8 +1,9 @@
-"""How many CPUs and how much memory this process may use, in a container or a Slurm job too."""
+"""How many CPUs, open files and bytes this process may use, in a container or a Slurm job too."""
 
 import math
 import os
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from numbers import Integral
@@ -11,6 +12,7 @@ from pathlib import Path, PurePosixPath
 from connectgen.core.errors import UsageError
 
 MAX_WORKERS = 1024
+SPARE_DESCRIPTORS = 64  # for the inputs, the outputs and the cache
 
 
 def worker_count(asked: int | None) -> int:
@@ -19,6 +21,25 @@ def worker_count(asked: int | None) -> int:
     if not isinstance(asked, Integral) or not 1 <= asked <= MAX_WORKERS:
         raise UsageError(f"-j/--workers must be from 1 to {MAX_WORKERS}, not {asked!r}")
     return int(asked)
+
+
+def make_room_for_workers(workers: int, descriptors_each: int) -> int:
+    """Raise the soft limit on open files to suit the workers, and return how many of them fit.
+
+    That is all of them unless the hard limit is low. Results do not depend on their number.
+    """
+    if sys.platform == "win32":
+        return workers
+    import resource
+
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    reserved = len(list(Path("/dev/fd").glob("*"))) + SPARE_DESCRIPTORS
+    limit = reserved + workers * descriptors_each
+    if hard != resource.RLIM_INFINITY:
+        limit = min(limit, hard)
+    if soft != resource.RLIM_INFINITY and soft < limit:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (limit, hard))
+    return max((limit - reserved) // descriptors_each, 1)
 
 
 def keep_freed_memory() -> None:

@@ -9,6 +9,10 @@ from dataclasses import dataclass
 from typing import Any, Self
 
 from connectgen.core.stop import Stop
+from connectgen.parallel.limits import make_room_for_workers
+
+PROCESS_DESCRIPTORS = 3  # a socket, and the two pipes that multiprocessing keeps
+THREAD_DESCRIPTORS = 6  # three pipes to each of two outside engines
 
 # A worker opens a job once, and calls the function that it gets with one task after another.
 Job = Callable[[Stop], AbstractContextManager[Callable[[Any], Any]]]
@@ -76,7 +80,7 @@ def open_pool(
     if wants_processes and has_processes():
         from connectgen.parallel.processes import Processes
 
-        return Processes(job, workers, may_fork)
+        return Processes(job, make_room_for_workers(workers, PROCESS_DESCRIPTORS), may_fork)
     from connectgen.parallel.threads import Threads
 
-    return Threads(job, on_threads or workers)
+    return Threads(job, make_room_for_workers(on_threads or workers, THREAD_DESCRIPTORS))

@@ -6,13 +6,13 @@ that socket's end and holds up no other. The standard library's pools share one 
 
 import multiprocessing
 import pickle
-import select
 import socket
 import sys
 import threading
 import time
 from collections.abc import Callable
 from contextlib import AbstractContextManager, nullcontext, suppress
+from multiprocessing.connection import wait
 from typing import Any
 
 from connectgen.core.environment import START_METHOD, setting
@@ -104,7 +104,7 @@ class _Worker:
         return True
 
     def await_farewell(self, deadline: float) -> None:
-        select.select([self.socket], [], [], max(deadline - time.monotonic(), 0))
+        wait([self.socket], max(deadline - time.monotonic(), 0))
         self.dismiss()
         self.talking.release()
 

@@ -55,6 +55,6 @@ def test_a_picture_that_cannot_be_made_is_refused_before_any_work():
     assert "NAME.png" in refusal("analyze -p perfect -o g.gif")
     without = {"env": {"PYTHONPATH": "."}}
     Path("matplotlib.py").write_text("raise ImportError")
-    assert 'pip install ".[plot]"' in refusal("show missing.csv -o g.png", **without)
+    assert "pip install matplotlib" in refusal("show missing.csv -o g.png", **without)
     assert "occupied" in refusal("analyze tictactoe --notation --moves 11 -o g.png")
     assert not [name for name in names() if "g." in name]

@@ -80,3 +80,24 @@ def test_an_iterator_that_has_begun_raises_in_a_forked_child():
 def test_bad_arguments_get_our_own_errors(call, cause):
     with pytest.raises(connectgen.UsageError, match=cause):
         call()
+
+
+@pytest.mark.parametrize(
+    ("function", "typed", "meant"),
+    [
+        ("generate", "plyer", "player"),
+        ("generate", "sed", "seed"),
+        ("generate", "bord", "board"),
+        ("Env", "komy", "komi"),
+        ("read", "worker", "workers"),
+        ("read_batches", "encodng", "encoding"),
+    ],
+)
+def test_a_mistyped_argument_gets_a_suggestion(function, typed, meant):
+    with pytest.raises(connectgen.UsageError, match=f"did you mean '{meant}'"):
+        list(getattr(connectgen, function)("tictactoe", **{typed: 3}))
+
+
+def test_an_argument_of_another_function_is_not_suggested():
+    with pytest.raises(connectgen.UsageError, match=r"of a game$"):
+        connectgen.read("games.csv", plyer=3)

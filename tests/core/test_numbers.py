@@ -15,3 +15,13 @@ def test_counts(text):
 def test_bad_counts(text):
     with pytest.raises(UsageError, match="-n"):
         whole_number("-n", text)
+
+
+def test_a_whole_float_is_a_count():
+    assert whole_number("-n", 1e3) == 1000
+
+
+@pytest.mark.parametrize("number", [1.5, float("nan"), float("inf"), 1e300, -1.0])
+def test_other_floats_are_refused(number):
+    with pytest.raises(UsageError, match="-n"):
+        whole_number("-n", number)

@@ -14,7 +14,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any
 
-from connectgen.core.errors import DataError, UsageError, log, reporting
+from connectgen.core.errors import DataError, RunError, UsageError, log, reporting
 from connectgen.games.spec import Rules
 from connectgen.storage.folder import Folder, folder_manifest
 from connectgen.storage.formats import ARCHIVES, FORMATS, Encoding, encoding_of
@@ -224,7 +224,7 @@ def _spool(name: str, spooled: ExitStack) -> Path:
     """Copy a pipe to a file: Parquet and the JSON report keep their manifests at the end."""
     path = Path(spooled.enter_context(tempfile.TemporaryDirectory())) / "input"
     pipe = sys.stdin.buffer if name == STDIN else spooled.enter_context(Path(name).open("rb"))  # noqa: SIM115
-    with path.open("wb") as file:
+    with reporting(RunError, f"copy the piped input to {path}"), path.open("wb") as file:
         shutil.copyfileobj(pipe, file)
     return path
 
