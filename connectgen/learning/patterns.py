@@ -17,7 +17,6 @@ from typing import NamedTuple
 import numpy as np
 
 from connectgen.core.batch import Array
-from connectgen.core.errors import Progress
 from connectgen.core.stop import Stop
 from connectgen.engine.positions import Positions
 from connectgen.games.interface import UNKNOWN, Game, Position
@@ -57,9 +56,9 @@ class _Memory(NamedTuple):
 
 
 def learn(
-    rules: Rules, course: Course, seed: int, workers: int, progress: Progress
-) -> tuple[Array, Array]:
-    """Returns the weights, and their ties."""
+    rules: Rules, course: Course, seed: int, workers: int
+) -> Iterator[tuple[int, Array, Array]]:
+    """After each round, yield the number of games learned from, the weights, and their ties."""
     expertise, idle, scratch = expertise_for(rules), Stop(), Positions(rules)
     patterns, state, ties = expertise.build(), new_state(expertise, idle), expertise.ties()
     weights, parameters = patterns.tables["weights"], np.zeros((ties.max() + 1, 2), np.float32)
@@ -95,8 +94,7 @@ def learn(
                 _fit(scratch.game, patterns, state, scratch.records[0], games, memory, rate)
             played = [wait() for wait in playing]
             _publish(memory, weights)
-            progress(int(last), course.games)
-    return weights, ties
+            yield int(first), weights, ties
 
 
 @inlined

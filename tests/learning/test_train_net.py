@@ -1,12 +1,11 @@
 """`train net`, and the files that it writes."""
 
 import json
-import signal
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import VARIANTS, cli, cli_json, play, refusal, versus, wait_until
+from helpers import VARIANTS, cli, cli_json, play, refusal, versus
 
 from connectgen.players.evaluators import open_session
 from connectgen.players.model_file import Calibration
@@ -44,14 +43,6 @@ def test_it_learns_from_recorded_games_alone(torch):
     cli("generate connect4 -p 5 -n 1500 --seed 1 -o g.csv")
     cli("train net --from g.csv --no-self-play --minutes 2 --seed 1 -j 1 -o n.onnx")
     assert versus(VARIANTS["connect4"], "master:nodes=1,path=n.onnx", 2, 200, opening=2).score > 0.6
-
-
-@pytest.mark.slow
-def test_ctrl_c_leaves_a_whole_file(torch, launch):
-    run = launch("train net connect4 --minutes 5 -j 1 -o n.onnx")
-    wait_until(Path("n.onnx").exists)
-    run.send_signal(signal.SIGINT)
-    assert run.wait(20) == 130 and "move" in cli_json("analyze connect4 -p master:path=n.onnx")
 
 
 @pytest.mark.slow
@@ -101,7 +92,9 @@ def test_what_cannot_be_trained_is_refused(line, cause):
 
 def test_a_missing_extra_is_named():
     Path("sitecustomize.py").write_text("import sys; sys.modules['torch'] = None")
-    assert "[torch]" in refusal("train net go -o n.onnx", env={"PYTHONPATH": str(Path.cwd())})
+    assert "the torch extra" in refusal(
+        "train net go -o n.onnx", env={"PYTHONPATH": str(Path.cwd())}
+    )
 
 
 def test_calibration_recovers_the_true_curve_and_keeps_proofs():

@@ -6,13 +6,15 @@ import typer
 
 from connectgen.cli import options, terminal
 from connectgen.cli.options import number, option, value
-from connectgen.core.errors import UsageError, log, require_extra
+from connectgen.core.errors import DataError, UsageError, log, require_extra
 from connectgen.core.numbers import choose_seed, numbers_in, optional_number, whole_number
-from connectgen.games.registry import make_rules
+from connectgen.games.registry import PRESETS, make_rules
 from connectgen.selfplay.settings import default_player
 
 Output = Annotated[Path, option("-o", "--output", help="The model.", metavar="FILE.npz")]
 Init = Annotated[Path | None, value("FILE", "Continue from a model.")]
+# An option takes one value, so the inputs after the first of `--from A B` arrive as arguments.
+MoreInputs = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")]
 EPSILONS = "0.7,0.6,0.5,0.4,0.3,0.2,0.1"
 
 
@@ -26,8 +28,11 @@ def net(
     recorded: Annotated[
         list[str] | None, option("--from", help="Learn from these games first.", metavar="INPUT")
     ] = None,
-    more: Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")] = None,
+    more: MoreInputs = None,
     self_play: Annotated[bool, option(help="Without it, learn only --from games.")] = True,
+    device: Annotated[
+        str | None, value("NAME", "Train on cpu or cuda. Default: a GPU that works, or the CPU.")
+    ] = None,
     seed: options.Seed = None,
     workers: options.Workers,
     force: options.Force = False,
@@ -40,25 +45,27 @@ def net(
       connectgen train net go --minutes 60 --init go.onnx -o better.onnx
     """
     from connectgen.jobs import train
+    from connectgen.learning.output import ModelOutput
     from connectgen.storage.reading.batches import required_rules
     from connectgen.storage.reading.datasets import open_datasets
     from connectgen.storage.reading.stated import Stated
 
     if not 0 < minutes < 10**6:
         raise UsageError(f"--minutes must be above 0 and below a million, not {minutes:g}")
-    if not recorded and (more or not self_play or not game):
+    game, inputs = _game_and_inputs(game, more, recorded)
+    if not inputs and not (game and self_play):
         raise UsageError("give one GAME to learn by self-play, or games to learn --from")
     for module in ("torch", "onnx"):
         require_extra(module, "torch", "train net")
     seed, stated = choose_seed(seed), Stated(game, game_options)
     with (
-        open_datasets([*(recorded or []), *(more or [])], stated) as datasets,
+        ModelOutput(output, force, ".onnx") as model_output,
+        open_datasets(inputs, stated) as datasets,
         terminal.progress("percent") as progress,
     ):
         rules = required_rules(datasets) if datasets else make_rules(game or "", **game_options)
-        reports = train.net(
-            rules, output, force, minutes, seed, workers, init, datasets, self_play, progress
-        )
+        request = train.NetRequest(rules, minutes, seed, workers, init, datasets, self_play, device)
+        reports = train.net(request, model_output, progress)
         _report(
             f"{rules}, seed {seed}. Its policy is scored against skill {default_player(rules)}."
         )
@@ -88,14 +95,15 @@ def patterns(
       connectgen train patterns othello --seed 1 -o othello.npz
     """
     from connectgen.jobs import train
+    from connectgen.learning.output import ModelOutput
 
     seed = choose_seed(seed)
     sizes = (
         optional_number("-n/--games", games, least=1),
         optional_number("--nodes", nodes, least=1),
     )
-    with train.claim_model(output, force) as staged, terminal.progress() as progress:
-        staged.save(train.patterns(rules, *sizes, seed, workers, progress).to_bytes())
+    with ModelOutput(output, force) as model_output, terminal.progress() as progress:
+        train.patterns(rules, *sizes, seed, workers, model_output, progress)
     log.info("Wrote %s, from seed %s. It plays as master:path=%s", output, seed, output)
 
 
@@ -121,6 +129,7 @@ def qtable(
             "--from", help="Learn from these games, and play none unless asked.", metavar="INPUT"
         ),
     ] = None,
+    more: MoreInputs = None,
     seed: options.Seed = None,
     force: options.Force = False,
 ) -> None:
@@ -132,30 +141,59 @@ def qtable(
     """
     from connectgen.jobs import train
     from connectgen.learning.classic.qlearning import Method, QLearner
+    from connectgen.learning.output import ModelOutput
+    from connectgen.learning.recorded import RecordedGames
     from connectgen.players.model_file import load_model
     from connectgen.storage.reading.batches import required_rules
     from connectgen.storage.reading.datasets import open_datasets
     from connectgen.storage.reading.stated import Stated
 
+    game, inputs = _game_and_inputs(game, more, recorded)
     method = Method(alpha, gamma, rule.lower(), mode_x.lower(), mode_o.lower())
     stages = _parse_epsilons(("" if recorded else EPSILONS) if epsilons is None else epsilons)
     schedule = [(whole_number("--stage-rounds", stage_rounds), epsilon) for epsilon in stages]
     schedule.append((whole_number("--rounds", rounds or ("0" if recorded else "400k")), 0.0))
+    plays = any(games for games, _ in schedule)
+    if not (plays or inputs or init):
+        raise UsageError("there is nothing to learn from: give some --rounds, or games --from")
     rules, seed = make_rules(game or "tictactoe", **game_options), choose_seed(seed)
     stated = game or any(each is not None for each in game_options.values())
     with (
-        train.claim_model(output, force) as staged,
-        open_datasets(recorded or [], Stated.of(rules if stated else None)) as datasets,
+        ModelOutput(output, force) as model_output,
+        open_datasets(inputs, Stated.of(rules if stated else None)) as datasets,
     ):
         if datasets:
             rules = required_rules(datasets)
         learner = QLearner(rules, method, load_model(init, "qtable", rules) if init else None)
+        recorded_games = RecordedGames(datasets)
+        if inputs and not (plays or recorded_games.count):
+            raise DataError("there is nothing to learn from: no game of --from has a result")
         _report(f"{rules}, seed {seed}\n\n    games   epsilon   X wins   O wins    draws")
-        for games, epsilon, *counts in train.lessons(learner, datasets, schedule, seed):
+        curve = train.qtable(learner, recorded_games, schedule, seed, model_output)
+        for games, epsilon, *counts in curve:
             shares = "".join(f"{count / sum(counts):9.1%}" for count in counts)
             _report(f"{games:9,}{'recorded' if epsilon is None else epsilon:>10}{shares}")
-        staged.save(learner.model().to_bytes())
     log.info("Wrote %s. It plays as qtable:path=%s", output, output)
+
+
+def _game_and_inputs(
+    first: str | None, more: list[str] | None, recorded: list[str] | None
+) -> tuple[str | None, list[str]]:
+    """Sort the arguments into the GAME, if one is named, and further inputs for `--from`."""
+    if not recorded:
+        if more:
+            raise UsageError(f"give one GAME, and put --from before inputs such as {more[0]}")
+        return first, []
+    words = [first, *(more or [])] if first else []
+    game = next(filter(_names_a_game, words), None)
+    if game:
+        words.remove(game)
+    return game, recorded + words
+
+
+def _names_a_game(word: str) -> bool:
+    """Tell a game from an input. A bare word that names no file is a mistyped game."""
+    return word.lower() in PRESETS or (word.isidentifier() and not Path(word).exists())
 
 
 def _parse_epsilons(text: str) -> list[float]:
@@ -185,15 +223,14 @@ def mlp(
       connectgen train mlp games.parquet -o net.npz
     """
     require_extra("sklearn", "learn", "train mlp")
-    from connectgen.jobs import train
     from connectgen.learning.classic import imitation
+    from connectgen.learning.output import ModelOutput
 
     seed, most = choose_seed(seed), whole_number("--max-rows", max_rows, least=1)
-    with train.claim_model(output, force) as staged:
+    with ModelOutput(output, force) as model_output:
         rules, examples = imitation.gather_examples(inputs, stated, most, seed, workers)
         with terminal.progress("epochs") as progress:
-            model, report = imitation.fit(rules, examples, hidden, epochs, seed, progress)
-        staged.save(model.to_bytes())
+            report = imitation.fit(rules, examples, hidden, epochs, seed, model_output, progress)
     _report(f"{rules}, seed {seed}: learned from {report.training_rows:,} positions.")
     if report.accuracy is None:
         _report("No held-out game has a position that training lacks, so the accuracy is unknown.")

@@ -15,6 +15,7 @@ from connectgen.core.rows import Rows, count_rows, take_rows
 from connectgen.engine.positions import View
 from connectgen.games.registry import PRESETS
 from connectgen.games.spec import Rules
+from connectgen.learning.output import ModelOutput
 from connectgen.players.classic import Network, log_odds, network_inputs
 from connectgen.players.model_file import Header, Model
 from connectgen.rows.recipe import Recipe
@@ -139,8 +140,9 @@ def fit(
     hidden: int,
     epochs: int | None,
     seed: int,
+    output: ModelOutput,
     progress: Callable[[int, int], None],
-) -> tuple[Model, Report]:
+) -> Report:
     training, testing = np.flatnonzero(~examples.held_out), np.flatnonzero(examples.held_out)
     if not len(training):
         training, testing = testing, training
@@ -154,24 +156,27 @@ def fit(
         (hidden,), alpha=1e-3, learning_rate_init=3e-3, random_state=random.integers(2**31)
     )
     epochs = epochs or max(10, min(LEAST_STEPS // -(-len(training) // _BATCH), 500))
+    bonuses = habits(examples, training)
     for epoch in range(epochs):
         calls = -(-len(training) // _ROWS_A_CALL)
         for rows in np.array_split(random.permutation(training), calls):
             inputs = network_inputs(examples.rows(rows)).astype(np.float32)
             _fit_or_interrupt(classifier, inputs, examples.move[rows], np.arange(rules.cells + 1))
+        (first, second), (first_bias, second_bias) = classifier.coefs_, classifier.intercepts_
+        network = Network(first, first_bias, second, second_bias, bonuses)
+        model = Model(Header("mlp", rules), network._asdict())
+        output.offer_checkpoint(model)
         progress(epoch + 1, epochs)
-    (first, second), (first_bias, second_bias) = classifier.coefs_, classifier.intercepts_
-    network = Network(first, first_bias, second, second_bias, habits(examples, training))
-    model = Model(Header("mlp", rules), network._asdict())
+    output.finish(model.to_bytes())
 
     boards = position_fingerprints(rules, examples.view.board, symmetric=False)
     testing = testing[~np.isin(boards[testing], boards[training])]  # or it would test its memory
     if not len(testing):
-        return model, Report(len(training), 0, None, None)
+        return Report(len(training), 0, None, None)
     view = examples.rows(testing)
     right = np.nanargmax(log_odds(network, view), axis=1) == examples.move[testing]
     chance = 1 / view.legal.sum(axis=1)
-    return model, Report(len(training), len(testing), float(right.mean()), float(chance.mean()))
+    return Report(len(training), len(testing), float(right.mean()), float(chance.mean()))
 
 
 def habits(examples: Examples, rows: Array) -> Array:

@@ -6,7 +6,7 @@ own games, so the first rounds are played by the searches that every game has.
 """
 
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple, cast
@@ -19,10 +19,13 @@ from connectgen.core.batch import Batch, Regrouper
 from connectgen.engine.planes import plane_shape
 from connectgen.games.spec import Rules
 from connectgen.learning.calibration import calibrate, self_play
+from connectgen.learning.net.device import Device
 from connectgen.learning.net.fitting import Student
 from connectgen.learning.net.graph import from_onnx, to_onnx
 from connectgen.learning.net.lessons import Lesson
 from connectgen.learning.net.tower import Tower
+from connectgen.learning.output import ModelOutput
+from connectgen.learning.recorded import RecordedGames
 from connectgen.players.model_file import Header, read_model
 from connectgen.players.spec import PlayerSpec, make_spec, parse_player
 from connectgen.selfplay.settings import default_player, make_settings
@@ -41,12 +44,19 @@ class Report(NamedTuple):
 
 
 class Course:
-    """`path` holds the latest network, for the players of the next round."""
+    """`path` names the latest network, if there is one, for the players of the next round."""
 
     def __init__(
-        self, header: Header, minutes: float, seed: int, workers: int, path: Path, init: Path | None
+        self,
+        header: Header,
+        minutes: float,
+        seed: int,
+        workers: int,
+        output: ModelOutput,
+        init: Path | None,
+        device: Device,
     ) -> None:
-        self.header, self.rules, self.path = header, header.rules, path
+        self.header, self.rules, self.output, self.path = header, header.rules, output, init
         self.seed, self.random, self.workers = seed, np.random.default_rng(seed), workers
         self.seconds = 60 * minutes * (1 - CALIBRATING_SHARE)
         torch.set_num_threads(workers)
@@ -59,9 +69,9 @@ class Course:
             tower = Tower(
                 plane_shape(self.rules, True)[0], width, max(width // 8, 4), self.rules.has_margin
             )
-        self.student, self.games = Student(tower, self.random), 0
+        self.student, self.games = Student(tower, self.random, device), 0
         self.is_new, self.head_start = not init, bool(init)
-        path.write_bytes(self.file())
+        self.recorded_games = 0  # those that have been learned from
         self.began, self.read = time.monotonic(), 0.0
 
     def file(self) -> bytes:
@@ -81,17 +91,16 @@ class Course:
         each = min(2.5 * self.seconds**0.5, 128) * min(81 / rules.cells, 2)
         return max(int(each), 8) * self.workers
 
-    def rounds(
-        self, recorded: Iterable[Batch], count: int | None, plays: bool
-    ) -> Iterator[Report | None]:
+    def rounds(self, recorded: RecordedGames, plays: bool) -> Iterator[Report | None]:
         """Yields after each round, and now and then with a report.
 
-        There are about `count` recorded games. If it also `plays`, they get at most half the time.
+        If it also `plays`, the recorded games get at most half the time.
         """
         reported = 0
-        for lesson, uses in self._lessons(recorded, count, plays):
+        for lesson, uses in self._lessons(recorded, plays):
             loss = self.student.study(lesson, uses, self.progress)
-            self.path.write_bytes(self.file())
+            self.output.save_checkpoint(self.file())
+            self.path = self.output.checkpoint
             self.games += len(lesson.games)
             is_due = (due := int(self.progress * REPORTS)) > reported
             reported = max(reported, due)
@@ -101,14 +110,15 @@ class Course:
                 else None
             )
 
-    def _lessons(
-        self, recorded: Iterable[Batch], count: int | None, plays: bool
-    ) -> Iterator[tuple[Lesson, float]]:
+    def _lessons(self, recorded: RecordedGames, plays: bool) -> Iterator[tuple[Lesson, float]]:
         for batch in Regrouper(self.round_size(self.rules)).regroup(recorded):
+            self.recorded_games += len(batch)
+            if not plays:  # so that the learning rate falls as the games run out
+                self.read = self.recorded_games / recorded.count
+            if not (lesson := Lesson.of(self.rules, batch)):  # its games are all opening
+                continue
             self.is_new = False
-            if count and not plays:  # so that the learning rate falls as the games run out
-                self.read = (self.games + len(batch)) / count
-            yield Lesson.of(self.rules, batch), RECORD_USES
+            yield lesson, RECORD_USES
             if self.progress >= (0.5 if plays else 1):
                 break
         while plays:
@@ -118,7 +128,7 @@ class Course:
             plays = self.progress < 1
 
     def _play(self, rules: Rules) -> Batch:
-        if self.is_new and self.progress < min(0.25, 0.04 + 60 / self.seconds):
+        if not self.path or (self.is_new and self.progress < min(0.25, 0.04 + 60 / self.seconds)):
             players = [parse_player("mcts:sims=50"), *[default_player(rules)] * rules.has_scorer]
         else:
             is_long = self.seconds * self.workers > 1000
@@ -142,13 +152,18 @@ class Course:
     def _score(self) -> float:
         opening = varied_opening(self.rules)
         settings = make_settings(self.rules, None, self._player(sims=0), None, opening, seed=0)
-        batch = self_play(replace(settings, paired=True), range(TRIAL_GAMES), self.workers)
+        settings = replace(settings, paired=True, redrawn=opening > 0)
+        batch = self_play(settings, range(TRIAL_GAMES), self.workers)
         return float(1 + np.mean(batch.result * (1 - 2 * (batch.game_id & 1)))) / 2
 
     def calibrate(self) -> None:
         nodes = self.rules.teaching.nodes * self.rules.cells**2  # a game's cost follows this
         games = int(CALIBRATING_SHARE * self.seconds * self.workers / (8e-7 * nodes))
         found = calibrate(
-            self.rules, self.path, min(max(games, 16), 4000), self.seed + 1, self.workers
+            self.rules,
+            self.output.checkpoint,
+            min(max(games, 16), 4000),
+            self.seed + 1,
+            self.workers,
         )
         self.header = self.header._replace(calibration=found)

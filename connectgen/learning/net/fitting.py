@@ -9,6 +9,7 @@ from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from connectgen.core.rows import Rows, count_rows, join_rows, take_rows
 from connectgen.engine.planes import LEGAL
+from connectgen.learning.net.device import Device
 from connectgen.learning.net.lessons import Lesson
 from connectgen.learning.net.tower import Tower
 
@@ -21,10 +22,8 @@ VALUE_WEIGHT, OWNER_WEIGHT = 2.0, 3.0  # beside the policy's loss; the second in
 
 
 class Student:
-    def __init__(self, tower: Tower, random: np.random.Generator) -> None:
-        self.device = "cuda" if torch.cuda.is_available() else "cpu"
-        # bfloat16 is far quicker where the processor has it, and far slower elsewhere.
-        self.halves = self.device == "cuda" or bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    def __init__(self, tower: Tower, random: np.random.Generator, device: Device) -> None:
+        self.device, self.halves = device
         self.tower, self.random = tower.to(self.device), random
         self.average = AveragedModel(
             tower, multi_avg_fn=get_ema_multi_avg_fn(1 - 1 / AVERAGED_STEPS)

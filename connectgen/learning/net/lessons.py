@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from connectgen.core.batch import NO_RESULT, Array, Batch, Targets
+from connectgen.core.batch import Array, Batch, Targets
 from connectgen.core.rows import Rows, rows_of_plies, take_rows
 from connectgen.engine.cells import cell_table, hash_table, symmetries, transposed_cells
 from connectgen.engine.replay import final_owners, planes_at_plies, replay
@@ -31,7 +31,6 @@ class Lesson(NamedTuple):
     @classmethod
     def of(cls, rules: Rules, batch: Batch) -> "Lesson":
         """Where no search was recorded, the move that was played stands for its policy."""
-        batch = batch.where(batch.result != NO_RESULT)
         targets = batch.targets or Targets.none(len(batch.moves))
         first = batch.opening_plies.astype(np.int64)
         games, plies = rows_of_plies(first, batch.plies - first)
