@@ -12,7 +12,11 @@ END_NAMES += "resign", "counted", "time", "forfeit", "unfinished"
 
 
 def new_ending(name: str) -> int:
-    """The code for a game's own way to end. Call it at the top of the game's `spec.py`."""
+    """Return the code for a game's own way to end. Call it at the top of the game's `spec.py`.
+
+    The registry loads every spec, in a fixed order, before anything else of a game can be imported.
+    So all processes agree on the codes, and know every name before they read a file.
+    """
     if name not in END_NAMES:
         END_NAMES[END_NAMES.index(None, 1, ON_TRUST)] = name
     return END_NAMES.index(name)

@@ -1,24 +1,12 @@
-"""The contract that a game keeps, the registry, what games share, and a folder for each game."""
+"""The contract that a game keeps, the registry, what games share, and a folder for each game.
 
-import sys
-from importlib.machinery import ModuleSpec, PathFinder
-from pathlib import Path
-from typing import Any
+A game declares itself as `spec.py` says, and its engine follows `interface.py`. `registry.py`
+finds the games by name. An outside game, from the folder that CONNECTGEN_GAMES_PATH names, is
+imported as part of this package too, and `checking.py` tries it before its first use.
+"""
 
-from connectgen.core.environment import GAMES_PATH, setting
+from importlib import import_module
 
-OUTSIDE = setting(GAMES_PATH)
-
-
-class GameFinder:
-    """Lets an outside game's folder hide a built-in one."""
-
-    def find_spec(self, name: str, *_: Any) -> ModuleSpec | None:
-        package, _dot, folder = name.rpartition(".")
-        if package == __package__ and OUTSIDE and Path(OUTSIDE, folder, "spec.py").is_file():
-            return PathFinder.find_spec(name, [OUTSIDE])
-        return None
-
-
-__path__ += [OUTSIDE] if OUTSIDE else []
-sys.meta_path.insert(0, GameFinder())
+# Python runs this before any game's module, so the games are always loaded in the registry's
+# order. Every worker then gives each of their endings the same code.
+import_module(f"{__name__}.registry")

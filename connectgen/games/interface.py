@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from connectgen.core.batch import Array
+from connectgen.games.checking import require_checked
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import inlined, jitted
 from connectgen.jit.methods import with_jitted_methods
@@ -271,4 +272,7 @@ def copy_common(game: Game, target: Position, source: Position) -> None:
 
 @lru_cache(maxsize=16)
 def build_game(rules: Rules) -> Game:
-    return rules.build()
+    """Return the engine for these rules. An outside game must first pass a short check."""
+    game = rules.build()
+    require_checked(rules, type(game))
+    return game

@@ -1,48 +1,134 @@
-"""Finds the games: every folder but `kit` has a `spec.py`, whose `PRESETS` name them."""
+"""Finds the games: every folder but `kit` has a `spec.py`, whose `PRESETS` name them.
 
+Outside games are in the folder that CONNECTGEN_GAMES_PATH names, which is read at every look-up.
+"""
+
+import os
 import pkgutil
 import re
+import sys
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import fields, replace
+from functools import cache
 from importlib import import_module
+from importlib.machinery import ModuleSpec, PathFinder
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
 
-import connectgen.games
-from connectgen.core.environment import GAMES_PATH
+from connectgen.core.environment import GAMES_PATH, setting
 from connectgen.core.errors import UsageError
-from connectgen.games import OUTSIDE
-from connectgen.games.spec import Rules
+from connectgen.games.spec import Option, Rules
+
+T = TypeVar("T")
+
+_PACKAGE = "connectgen.games"
+_BUILT_IN = str(Path(__file__).parent)
+_absolute = cache(os.path.abspath)  # so that a later change of directory loses no game
 
 
 class UnknownGame(UsageError):
-    pass
+    """No game of this name can be loaded."""
 
 
-def _load() -> tuple[dict[str, Rules], dict[str, str]]:
-    """The games by name, the outside ones last so that they win, and the folders that failed."""
-    presets, broken = dict[str, Rules](), dict[str, str]()
-    folders = [each.name for each in pkgutil.iter_modules(connectgen.games.__path__) if each.ispkg]
-    folders.remove("kit")
-    for folder in sorted(folders, key=lambda name: bool(OUTSIDE and Path(OUTSIDE, name).is_dir())):
+def _outside_folder() -> str | None:
+    """Return the folder of outside games, if one is named."""
+    named = setting(GAMES_PATH)
+    return _absolute(named) if named else None
+
+
+class _OutsideFinder:
+    """Imports what is in the outside folder as part of this package. Its games hide ours."""
+
+    def find_spec(self, name: str, *_: Any) -> ModuleSpec | None:
+        package, _dot, folder = name.rpartition(".")
+        if package != _PACKAGE or not (outside := _outside_folder()):
+            return None
+        is_game = Path(outside, folder, "spec.py").is_file()
+        return PathFinder.find_spec(name, [outside] if is_game else [_BUILT_IN, outside])
+
+
+class _Catalogue(NamedTuple):
+    """The games that one setting of CONNECTGEN_GAMES_PATH gives."""
+
+    presets: dict[str, Rules]
+    options: dict[str, Option]
+    varying: dict[str, Option]  # the options that each game of a dataset may set for itself
+    broken: dict[str, str]  # by folder, why it cannot be loaded
+
+
+@cache
+def _load(outside: str | None) -> _Catalogue:
+    """Import every game's spec, in a fixed order. The outside ones come last, so that they win."""
+    homes = {folder: _BUILT_IN for folder in _packages_in(_BUILT_IN) if folder != "kit"}
+    if outside:
+        for folder in _packages_in(outside):
+            if folder not in homes or Path(outside, folder, "spec.py").is_file():
+                homes.pop(folder, None)
+                homes[folder] = outside
+    presets: dict[str, Rules] = {}
+    broken = {}
+    for folder, home in homes.items():
         try:
-            presets |= import_module(f"connectgen.games.{folder}.spec").PRESETS
+            presets |= _presets_in(Path(home, folder))
         except Exception as error:  # which must not stop the other games
             broken[folder] = f"{folder}/spec.py cannot be loaded ({type(error).__name__}: {error})"
-    return presets, broken
+    options = {option.name: option for rules in presets.values() for option in rules.options}
+    varying = {name: option for name, option in options.items() if option.varies}
+    return _Catalogue(presets, options, varying, broken)
 
 
-PRESETS, _BROKEN = _load()
-OPTIONS = {option.name: option for rules in PRESETS.values() for option in rules.options}
-VARYING = tuple(name for name, option in OPTIONS.items() if option.varies)
+def _packages_in(folder: str) -> list[str]:
+    """Return the names of the packages in a folder, in alphabetical order."""
+    return sorted(each.name for each in pkgutil.iter_modules([folder]) if each.ispkg)
+
+
+def _presets_in(folder: Path) -> dict[str, Rules]:
+    """Import a game's spec, and return its presets. A process can hold one game of a name."""
+    spec = import_module(f"{_PACKAGE}.{folder.name}.spec")
+    loaded_from = Path(str(spec.__file__)).parent
+    if not loaded_from.samefile(folder):
+        raise ImportError(
+            f"this process already has {folder.name} from {loaded_from}: "
+            f"set {GAMES_PATH} before connectgen is imported"
+        )
+    presets: dict[str, Rules] = spec.PRESETS
+    return presets
+
+
+def _catalogue() -> _Catalogue:
+    """Return the games that the present setting gives."""
+    return _load(_outside_folder())
+
+
+class _Current(Mapping[str, T]):
+    """One table of the catalogue, which follows changes to CONNECTGEN_GAMES_PATH."""
+
+    def __init__(self, table: Callable[[], dict[str, T]]) -> None:
+        self._table = table
+
+    def __getitem__(self, name: str) -> T:
+        return self._table()[name]
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._table())
+
+    def __len__(self) -> int:
+        return len(self._table())
+
+
+PRESETS = _Current(lambda: _catalogue().presets)
+OPTIONS = _Current(lambda: _catalogue().options)
+VARYING = _Current(lambda: _catalogue().varying)
 DEFAULT_GAME = "connect"
 
 
 def make_rules(game: str = DEFAULT_GAME, **options: Any) -> Rules:
     """The rules of a named game, changed by the options that are not None."""
     preset = PRESETS.get(str(game).lower())
-    if preset is None or game in _BROKEN:
+    broken = _catalogue().broken
+    if preset is None or game in broken:
         others = f"choose from {', '.join(PRESETS)}, or name its folder's parent in {GAMES_PATH}"
-        raise UnknownGame("; ".join([f"unknown game {game!r}: {others}", *_BROKEN.values()]))
+        raise UnknownGame("; ".join([f"unknown game {game!r}: {others}", *broken.values()]))
     given = {name: _plain(value) for name, value in options.items() if value is not None}
     allowed = [option.name for option in preset.options]
     for name in given:
@@ -84,3 +170,7 @@ def _parse_board(board: object) -> tuple[int, int]:
     if not match:
         raise UsageError(f"--board takes COLUMNSxROWS, such as 10x10, or one number, not {text!r}")
     return int(match[1]), int(match[2] or match[1])
+
+
+sys.meta_path.insert(0, _OutsideFinder())
+_catalogue()  # at once, because a spec's place in the order decides the codes of its endings

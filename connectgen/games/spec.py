@@ -109,6 +109,16 @@ class Rules:
     columns: int = 9
     rows: int = 9
 
+    def __init_subclass__(cls) -> None:
+        """Keep a game that derives from another from inheriting its solvers and its `master`.
+
+        They have the other game's rules built in, and unlike a shortcut, no check compares them.
+        """
+        for parent in cls.__bases__:
+            for name in ("solver", "lead_solver", "expertise"):
+                if hasattr(parent, "game") and getattr(cls, name) is getattr(parent, name, None):
+                    setattr(cls, name, getattr(Rules, name))
+
     def build(self) -> "Game":
         """The engine, by default from `build(rules)` in the `engine.py` of the game's folder."""
         game: Game = self.own("engine:build")(self)
@@ -196,6 +206,11 @@ class Rules:
     def varied_skills(self) -> int:
         """The skills up to this one vary their games enough without a random opening."""
         return 4 if self.cells >= 64 else 3
+
+    @property
+    def has_swap(self) -> bool:
+        """Whether O may take over the first move, a choice that no default opening may make."""
+        return False
 
     @property
     def costs(self) -> Costs:

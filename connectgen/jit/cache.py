@@ -34,7 +34,8 @@ UNUSED_SECONDS = 30 * 86_400  # after which an entry is removed
 _IMPORT = re.compile(r"^(?:from ([\w.]+) )?import (\([^)]*\)|.*)", re.MULTILINE)
 _LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 _CONSTANTS = (int, float, np.generic, np.ndarray, np.dtype, tuple)  # what numba freezes into code
-_ENTRY = re.compile(r"[0-9a-f]{32}\.kernel\w*")
+_ENTRY = re.compile(r"[0-9a-f]{32}\.(kernel\w*|stamp)")
+_STAMPS: set[str] = set()  # this process's own, in case the folder cannot be written
 
 
 @cache
@@ -47,6 +48,27 @@ def cache_folder() -> Path | None:
     except OSError:
         return None
     return folder
+
+
+def leave_stamp(facts: str) -> None:
+    """Record that something holds, such as that a game's code has passed its check."""
+    _STAMPS.add(facts)
+    if folder := cache_folder():
+        with suppress(OSError):
+            _entry(folder, facts, "stamp").touch()
+
+
+def has_stamp(facts: str) -> bool:
+    """Return whether any process has left a stamp for just these facts."""
+    folder = cache_folder()
+    if folder and _entry(folder, facts, "stamp").exists():
+        leave_stamp(facts)  # afresh, so that it is not pruned
+    return facts in _STAMPS
+
+
+def _entry(folder: Path, facts: str, suffix: str) -> Path:
+    """Return the path of the entry that these facts name."""
+    return folder / f"{hashlib.sha256(facts.encode()).hexdigest()[:32]}.{suffix}"
 
 
 class _NotCompiled(Exception):
@@ -72,7 +94,7 @@ def cache_for(function: Callable[..., Any], is_kernel: bool) -> NullCache:
     """A helper is cached only if a source file says all about it, which is not so of a closure."""
     is_written = function.__code__.co_filename.endswith(".py") and not function.__closure__
     if is_kernel:
-        _source_digest(function.__module__)  # now, while the files are those that were imported
+        source_digest(function.__module__)  # now, while the files are those that were imported
     elif not (is_written and _is_followed(function.__module__)):
         return NullCache()
     return _Cache(folder, function, is_kernel) if (folder := cache_folder()) else NullCache()
@@ -109,12 +131,12 @@ class _Cache(NullCache):  # type: ignore[misc]
         owners = [self.function, *_classes(signature)]
         facts = (
             (self.function.__qualname__, self.function.__code__.co_firstlineno),
-            [_source_digest(getattr(each, "__module__", "")) for each in owners],
+            [source_digest(getattr(each, "__module__", "")) for each in owners],
             [str(kind) for kind in signature],
             codegen.magic_tuple(),
             (sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK),
         )
-        return self.folder / f"{hashlib.sha256(repr(facts).encode()).hexdigest()[:32]}.kernel"
+        return _entry(self.folder, repr(facts), "kernel")
 
 
 def _classes(kinds: Any) -> Iterator[type]:
@@ -130,7 +152,7 @@ def _checksum(content: bytes) -> bytes:
 
 
 @cache
-def _source_digest(module: str) -> str:
+def source_digest(module: str) -> str:
     """Of a module and all that it imports, however indirectly, apart from installed libraries."""
     digests, waiting = {}, [module] if _is_followed(module) else []
     while waiting:

@@ -82,13 +82,24 @@ def announce_compiling() -> None:
     log.info("Compiling for first use; %s.", outlook)
 
 
-class _Announcer(event.Listener):  # type: ignore[misc]
+class _CompileListener(event.Listener):  # type: ignore[misc]
+    """Hears from numba when it starts and ends compiling a function."""
+
+    depth = 0  # compiling a function compiles those that it calls
+
     def on_start(self, compiling: Any) -> None:
+        self.depth += 1
         if compiling.data["dispatcher"].__module__.startswith("connectgen"):
             announce_compiling()
 
     def on_end(self, compiling: Any) -> None:
-        pass
+        self.depth -= 1
 
 
-event.register("numba:compile", _Announcer())
+_LISTENER = _CompileListener()
+event.register("numba:compile", _LISTENER)
+
+
+def is_compiling() -> bool:
+    """Return whether some thread is compiling at this moment."""
+    return _LISTENER.depth > 0

@@ -1,16 +1,22 @@
 """Turning numba's pages of errors into a few lines that name the file, the method and the cause."""
 
+import difflib
+import dis
 import inspect
 import linecache
 import re
+import traceback
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from types import CodeType
 from typing import Any
 
+from numba import types
 from numba.core.errors import ForceLiteralArg
 
 from connectgen.core.errors import ConnectgenError, RunError
 
+_COLOUR = re.compile(r"\x1b\[\d*m")
 _NOISE = re.compile(r"Failed in |During: |File \"|Pass |$")
 _NO_ARRAYS = "jitted code cannot make lists or arrays: use a tuple, a position's field or on_stack"
 _MAKES_ARRAY = re.compile(r"\b(?:np|numpy)\.(zeros|ones|empty|full|array|arange)(_like)?\(")
@@ -30,17 +36,41 @@ def explained(function: Any, arguments: Sequence[Any]) -> Iterator[None]:
     except (ConnectgenError, ForceLiteralArg):
         raise
     except Exception as error:
-        text, code = re.sub(r"\x1b\[\d*m", "", str(error)), function.__code__
-        lines = re.findall(rf'{re.escape(code.co_filename)}(?:", line | \()(\d+)', text)
-        place = f"{code.co_filename}, line {lines[0] if lines else code.co_firstlineno}"
-        for game in (
-            kind.instance_class for kind in arguments[:1] if hasattr(kind, "instance_class")
-        ):
-            if hasattr(game, "is_legal") and inspect.getfile(game) != code.co_filename:
-                place += f", for the game in {inspect.getfile(game)}"
-        line = linecache.getline(code.co_filename, int(lines[0])) if lines else ""
-        cause = _NO_ARRAYS if _MAKES_ARRAY.search(line) else _cause(text)
+        code = function.__code__
+        line, cause = _missing_field(error, code) or _line_and_cause(error, code)
+        place = f"{code.co_filename}, line {line}"
+        game = getattr(arguments[0], "instance_class", object) if arguments else object
+        if hasattr(game, "is_legal") and inspect.getfile(game) != code.co_filename:
+            place += f", for the game in {inspect.getfile(game)}"
         raise RunError(f"cannot compile {function.__qualname__} ({place}): {cause}") from error
+
+
+def _missing_field(error: Exception, code: CodeType) -> tuple[int, str] | None:
+    """Return the line and the cause if the code names a field that its record lacks.
+
+    numba then raises a bare KeyError, from a method of the record's type.
+    """
+    *_, (frame, _line) = traceback.walk_tb(error.__traceback__)
+    record = frame.f_locals.get("self")
+    if not (isinstance(error, KeyError) and isinstance(record, types.Record)):
+        return None
+    name = error.args[0]
+    uses = (each.positions for each in dis.get_instructions(code) if each.argval == name)
+    line = next((use.lineno for use in uses if use and use.lineno), code.co_firstlineno)
+    if close := difflib.get_close_matches(name, record.fields, n=1):
+        return line, f"there is no field {name!r}: did you mean {close[0]!r}?"
+    return line, f"there is no field {name!r}: the layout has {', '.join(record.fields)}"
+
+
+def _line_and_cause(error: Exception, code: CodeType) -> tuple[int, str]:
+    """Return the first line of the code's file that numba's message names, and the cause."""
+    text = _COLOUR.sub("", str(error))
+    named = re.search(rf'{re.escape(code.co_filename)}(?:", line | \()(\d+)', text)
+    if not named:
+        return code.co_firstlineno, _cause(text)
+    line = int(named[1])
+    makes_array = _MAKES_ARRAY.search(linecache.getline(code.co_filename, line))
+    return line, _NO_ARRAYS if makes_array else _cause(text)
 
 
 def _cause(text: str) -> str:

@@ -22,8 +22,9 @@ def layout(**fields: Any) -> np.dtype[Any]:
     """A record type whose scalars share the first block, and whose arrays fill whole blocks.
 
     A field is a dtype, or a dtype and a shape. Avoid numpy's own names, such as `size`.
+    An array of flags becomes one of bytes, 0 or 1, because numba cannot put the first in a record.
     """
-    kinds = {name: np.dtype(kind) for name, kind in fields.items()}
+    kinds = {name: _field_type(kind) for name, kind in fields.items()}
     names = sorted(kinds, key=lambda name: (bool(kinds[name].shape), -kinds[name].alignment))
     offsets, used = [], 0
     for name in names:
@@ -33,6 +34,14 @@ def layout(**fields: Any) -> np.dtype[Any]:
     return np.dtype(
         {"names": names, "formats": formats, "offsets": offsets, "itemsize": padded(used)}
     )
+
+
+def _field_type(field: Any) -> np.dtype[Any]:
+    """Return a field's dtype, with bytes in place of an array of flags."""
+    kind: np.dtype[Any] = np.dtype(field)
+    if kind.shape and kind.base == np.bool_:
+        return np.dtype((np.uint8, kind.shape))
+    return kind
 
 
 def allocate(kind: Any, count: int) -> Array:

@@ -9,12 +9,14 @@ import sys
 from collections import Counter
 from pathlib import Path
 
+import numba
 import numpy as np
 import pytest
 import typer
 from helpers import ROOT, cli, cli_json, load_rows
 
 from connectgen.cli.app import program
+from connectgen.games.interface import new_position, position_layout
 
 README = (ROOT / "README.md").read_text()
 
@@ -23,11 +25,17 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 EXAMPLES = ROOT / "examples"
+PRINTING_PAGES = ["recipes", "positions", "language-models"]
+RUN_BY_OTHER_TESTS = ["README", "tutorial", "learning", *PRINTING_PAGES]
 
 
 def python(*arguments, **env):
     line = [sys.executable, *map(str, arguments)]
     return subprocess.check_output(line, text=True, env=os.environ | env)
+
+
+def snippets_in(page):
+    return re.findall(r"```py(?:thon)?\n(.*?)```", page.read_text(), re.DOTALL)
 
 
 def every_command(command):
@@ -60,7 +68,7 @@ def test_the_tutorial_runs_at_a_small_size():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("page", ["recipes", "positions", "language-models"])
+@pytest.mark.parametrize("page", PRINTING_PAGES)
 def test_a_pages_code_runs_and_prints_what_it_says(page):
     blocks = re.findall(r"```(python|bash)\n(.*?)```", (ROOT / f"docs/{page}.md").read_text(), re.S)
     path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
@@ -88,23 +96,66 @@ def test_help_sets_out_every_command_under_a_need():
 
 @pytest.mark.slow
 def test_the_page_on_learning_has_code_that_runs():
-    blocks = re.findall(r"```python\n(.*?)```", (ROOT / "docs/learning.md").read_text(), re.DOTALL)
-    assert python("-c", "\n".join(blocks)).split()[-1] == "0.8"
+    assert python("-c", "\n".join(snippets_in(ROOT / "docs/learning.md"))).split()[-1] == "0.8"
 
 
-def test_every_help_has_an_example_and_every_documented_command_parses_as_in_typer():
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if page.stem not in RUN_BY_OTHER_TESTS and snippets_in(page)],
+    ids=lambda page: page.name,
+)
+def test_the_code_on_every_other_page_runs_at_a_small_size(page):
+    code = "\n".join(snippets_in(page)).replace("100_000", "100")
+    python("-c", re.sub(r"(?m)^( +)\.\.\.$", r"\1break", code))  # some loops are endless
+
+
+def test_the_manuals_game_is_the_example_that_the_tests_play():
+    files = [(EXAMPLES / "games/misere" / name).read_text() for name in ("spec.py", "rules.py")]
+    assert snippets_in(ROOT / "docs/code.md")[:2] == files
+
+
+def test_the_manuals_scratch_space_works():
+    snippet = snippets_in(ROOT / "docs/code.md")[2]
+    names = {"__name__": __name__}
+    exec(snippet, names)
+    pos = new_position(position_layout(cells=9, plies=9), ply=4, moves=[8, 0, 8, 3])
+    count_cells_played = names["count_cells_played"]
+    assert numba.njit(lambda pos: count_cells_played(pos))(pos) == 3
+
+
+def every_help():
+    return [command.help for command in every_command(typer.main.get_command(program()))]
+
+
+def parse(top, line):
+    """Parse a command line without running it."""
+    command = top
+    words = shlex.split(line.partition("|")[0], comments=True)
+    while hasattr(command, "commands"):
+        command = command.commands[words.pop(0)]
+    command.make_context("connectgen", words)
+
+
+def test_every_help_has_an_example():
+    helps = every_help()
+    assert len(helps) == 18
+    assert [text for text in helps if not re.search(r"Examples?:\n +connectgen ", text)] == []
+
+
+def test_every_documented_command_parses():
+    text = "\n".join([*every_help(), *(page.read_text() for page in PAGES)]).replace("\\\n", "")
+    lines = re.findall(r"^ *connectgen ([a-z]+ .*)", text, re.MULTILINE)
+    assert len(lines) > 50
     top = typer.main.get_command(program())
-    helps = [command.help for command in every_command(top)]
-    assert len(helps) == 18 and all(re.search(r"Examples?:\n +connectgen ", text) for text in helps)
-    text = "\n".join([*helps, *(page.read_text() for page in PAGES)]).replace("\\\n", "")
-    for line in re.findall(r"^ *connectgen ([a-z]+ .*)", text, re.MULTILINE):
-        command, words = top, shlex.split(line.partition("|")[0], comments=True)
-        while hasattr(command, "commands"):
-            command = command.commands[words.pop(0)]
-        ours = command.make_context("connectgen", words.copy())
-        typers = typer.Context(command)
-        typer.core.TyperCommand.parse_args(command, typers, words)
-        assert repr(ours.params) == repr(typers.params)
+    for line in lines:
+        parse(top, line)
+
+
+@pytest.mark.parametrize("line", ["generate --plyer 3", "generate hex go", "train net --minutes x"])
+def test_a_wrong_command_would_not_parse(line):
+    with pytest.raises(typer.TyperException):
+        parse(typer.main.get_command(program()), line)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

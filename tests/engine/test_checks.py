@@ -17,7 +17,7 @@ PLAY = "    @inlined\n    def play("
         (
             "move < 9 and pos.board[move] == 0",
             "move < 9 and pos.moves[move + 1] < 99",
-            "out of bounds",
+            "is_legal reads or writes out of bounds",
         ),
         (
             PLAY,
@@ -37,7 +37,12 @@ def test_the_manuals_game_passes():
 @pytest.mark.parametrize(
     ("old", "new", "cause"),
     [
-        ("pos.ply == 9", "pos.parnet == 9", r"Misere.play .*rules.py, line \d+.*parnet"),
+        (
+            "pos.ply == 9",
+            "pos.parnet == 9",
+            r"Misere.play .*rules.py, line 29\): there is no field 'parnet'",
+        ),
+        ("pos.board[move] = ", "pos.bord[move] = ", r"line 27\).*'bord': did you mean 'board'"),
         (PLAY, "    def play(", r"Misere.play .*rules.py.*@inlined"),
         ("in LINES:", "in [line for line in LINES]:", r"Misere.play .*rules.py.*lists"),
         ("in LINES:", "in np.zeros((8, 3), np.int64):", r"Misere.play .*rules.py.*on_stack"),

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from helpers import ROOT, SAMPLES, cli, cli_json, outside_game, refusal
+from helpers import SAMPLES, cli, cli_json, outside_game, refusal
 
 from connectgen.core.errors import UsageError
 from connectgen.games.registry import make_rules
@@ -49,11 +49,6 @@ def test_the_worked_example_is_shown_and_played():
     assert "O wins. Score" in cli("play misere -p human", stdin="0,0\n1,1\n0,1\n2,1\n0,2\n").out
     assert "Last move: O" in cli("play misere", stdin="1,1\n").out
     assert "no scorer" in refusal("generate misere -p 5 --no-output")
-    listing = (ROOT / "docs/code.md").read_text()
-    assert all(
-        (ROOT / "examples/games/misere" / name).read_text() in listing
-        for name in ("spec.py", "rules.py")
-    )
 
 
 def test_a_stray_package_stops_no_other_game():

@@ -15,7 +15,7 @@ from connectgen.games.registry import VARYING
 from connectgen.storage.formats.interface import MAX_PLIES, Damage, Piece, Source
 from connectgen.storage.manifest import Manifest, manifest_in
 
-TYPES = {
+_COMMON_TYPES = {
     "game_id": pa.int64(),
     "moves": pa.list_(pa.uint16()),
     "plies": pa.int16(),
@@ -27,14 +27,20 @@ TYPES = {
     "player_x": pa.string(),
     "player_o": pa.string(),
     "opening": pa.int16(),
-    **dict.fromkeys(VARYING, pa.float32()),
+}
+_TARGET_TYPES = {
     "value": pa.list_(pa.float32()),
     "policy_moves": pa.list_(pa.list_(pa.uint16())),
     "policy_weights": pa.list_(pa.list_(pa.float32())),
 }
-TARGET_COLUMNS = ("value", "policy_moves", "policy_weights")
+TARGET_COLUMNS = tuple(_TARGET_TYPES)
 TABLE_PIECE = 10_000
 WORD_COLUMNS = ("end", "player_x", "player_o")
+
+
+def column_types() -> dict[str, Any]:
+    """Return the type of every column that a table of games can have, in their order."""
+    return _COMMON_TYPES | dict.fromkeys(VARYING, pa.float32()) | _TARGET_TYPES
 
 
 def from_numpy(values: Array, valid: Array | None = None) -> Any:
@@ -88,7 +94,8 @@ def to_arrow(batch: Batch) -> Any:
         policies = (lists(each, targets.offsets) for each in (targets.moves, targets.weights))
         for name, by_ply in zip(TARGET_COLUMNS, (targets.value, *policies), strict=True):
             columns[name] = lists(by_ply, batch.offsets)
-    return pa.record_batch(columns).cast(pa.schema({name: TYPES[name] for name in columns}))
+    types = column_types()
+    return pa.record_batch(columns).cast(pa.schema({name: types[name] for name in columns}))
 
 
 def to_table(batches: Iterable[Batch]) -> Any:

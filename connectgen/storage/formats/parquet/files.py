@@ -59,7 +59,7 @@ def read(source: Input) -> Source:
         sizes = [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
     if sum(sizes) != metadata.num_rows or min(sizes, default=0) < 0:
         raise DataError(f"{source.name} is damaged: its row groups do not add up")
-    columns = [name for name in arrow.TYPES if names.count(name) == 1]
+    columns = [name for name in arrow.column_types() if names.count(name) == 1]
     source.foreign |= {f"the column {name!r}" for name in names if name not in columns}
     found = arrow.source_of(source.name, manifest, columns, metadata.num_rows, None)
     pieces = partial(_pieces, source, metadata, columns, found.rules, found.imported)
