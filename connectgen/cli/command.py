@@ -76,7 +76,7 @@ def _is_games(parameter: inspect.Parameter) -> bool:
 
 
 def _require_no_clash(game: str | None, clashes: set[str]) -> None:
-    for option in PRESETS[game].options if game in PRESETS else ():
+    for option in PRESETS[game].options if game and game in PRESETS else ():
         if option.name in clashes:
             raise UsageError(
                 f"the game {game} has an option named {option.name}, and so has this command: "

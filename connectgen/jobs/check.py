@@ -250,7 +250,7 @@ def _check_engine(rules: Rules, games: int, seed: int, endings: list[int], trail
         if positions.records["ply"][lanes[0]] >= max_plies:
             cause = f"the game is not over after max_plies, {max_plies}"
             raise _flaw(rules, cause, positions.moves_in(lanes[0]))
-        for lane in lanes:
+        for lane in lanes.tolist():
             moves = positions.moves_in(lane)
             trail.step(_Method.IS_LEGAL, moves)
             fault, move = _examine(
