@@ -1,5 +1,6 @@
 """The statistics as a picture: results, game lengths and first moves."""
 
+import textwrap
 from typing import BinaryIO
 
 import numpy as np
@@ -8,15 +9,22 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from connectgen.analysis.captions import share_text
 from connectgen.analysis.statistics import Tally, interval
 from connectgen.games.spec import Rules
 
 X_COLOUR, O_COLOUR, NEUTRAL = "#2e8b57", "#c0392b", "#7f8c8d"
+TITLE_WIDTH = 130  # the characters that fit across the figure
 
 
-def draw(tally: Tally, rules: Rules | None, file: BinaryIO, image_format: str) -> None:
+def draw(
+    tally: Tally, rules: Rules | None, caption: str, file: BinaryIO, image_format: str
+) -> None:
+    """Save the three charts to `file`, under a title and the `caption` that says who played."""
     figure = Figure(figsize=(13, 4.4), layout="constrained")
-    figure.suptitle(f"{tally.games:,} games" + (f" of {rules}" if rules else ""))
+    title = f"{tally.games:,} games" + (f" of {rules}" if rules else "")
+    lines = [title, *textwrap.wrap(caption, TITLE_WIDTH)]
+    figure.suptitle("\n".join(lines), parse_math=False)  # a player's name may hold a $
     results, lengths, first_moves = figure.subplots(1, 3, width_ratios=(3, 4, 4))
     _results(results, tally)
     lengths.bar(list(tally.lengths), list(tally.lengths.values()), width=1, color=NEUTRAL)
@@ -39,7 +47,7 @@ def _results(axes: Axes, tally: Tally) -> None:
         capsize=4,
         color=[X_COLOUR, O_COLOUR, NEUTRAL],
     )
-    axes.bar_label(bars, [f"{share:.1%}" for share in shares], padding=3)
+    axes.bar_label(bars, [share_text(share, 1) for share in shares], padding=3)
     axes.set(title="Results, with 95% intervals", ylim=(0, min(bounds.max() * 1.15, 1.1)))
     axes.yaxis.set_major_formatter(PercentFormatter(1))
 

@@ -10,7 +10,7 @@ import numpy as np
 from connectgen.analysis.distinct import Seen
 from connectgen.analysis.fingerprints import game_fingerprints
 from connectgen.analysis.sprt import Sprt
-from connectgen.analysis.statistics import interval
+from connectgen.analysis.statistics import Tally, interval
 from connectgen.analysis.variety import TOO_LITTLE, match_cure
 from connectgen.core.batch import FORFEIT, Array, Batch
 from connectgen.core.errors import log
@@ -78,6 +78,7 @@ class Standings:
     thinking: Counter[str] = field(default_factory=Counter)
     turns: Counter[str] = field(default_factory=Counter)
     written: dict[str, int] = field(default_factory=dict)
+    tally: Tally = field(default_factory=Tally)  # of all the pairs' games
 
     @property
     def played(self) -> list[Pair]:
@@ -149,8 +150,10 @@ class Standings:
             "ratings": dict(zip(names, self.ratings, strict=True)),
             "ms_per_move": dict(zip(names, self.ms_per_move, strict=True)),
             "seed": self.common.seed,
-            "opening": self.common.opening,
+            "opening": self.common.longest_opening,
             "balanced": bool(self.common.balancer),
+            "ended_in_opening": self.tally.ended_in_opening,
+            "not_level": self.tally.not_level,
             "forfeits": sum(pair.forfeits for pair in self.pairs),
             **({"sprt": self.sprt.to_json()} if self.sprt else {}),
         }

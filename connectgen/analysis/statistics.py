@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -37,6 +37,11 @@ class Tally:
     lengths: Counter[int] = field(default_factory=Counter)
     skill_zero: tuple[bool, bool] = (False, False)
     resignations: bool = False
+    with_opening: int = 0  # games that begin with plies which no player chose, set-up stones apart
+    longest_opening: int = 0
+    ended_in_opening: int = 0
+    balanced: int = 0  # games whose opening was judged. Those read from a file do not count.
+    not_level: int = 0  # those of them for which no level opening was found
 
     @classmethod
     def of(cls, batch: Batch) -> "Tally":
@@ -51,16 +56,30 @@ class Tally:
         if batch.imported:
             counted &= batch.setup_plies == 0
         rows = slice(len(batch)) if counted.all() else np.flatnonzero(counted)
-        openings = count_codes(
+        first_moves = count_codes(
             4 * batch.moves.take(batch.offsets[rows]).astype(int) + outcome[rows]
         )
-        return cls(
+        tally = cls(
             pairings,
-            Counter({(code // 4, code % 4 - 1): count for code, count in openings}),
+            Counter({(code // 4, code % 4 - 1): count for code, count in first_moves}),
             Counter(dict(count_codes(plies))),
             (not batch.skill_x.all(), not batch.skill_o.all()),
             bool(batch.given_up.any()),
         )
+        if batch.opening is not None:
+            tally.count_openings(batch)
+        return tally
+
+    def count_openings(self, batch: Batch) -> None:
+        """Set the counts that concern openings, from this one batch."""
+        unchosen = batch.opening_plies - batch.setup_plies
+        self.with_opening = int(np.count_nonzero(unchosen))
+        self.longest_opening = int(unchosen.max(initial=0))
+        ended = (unchosen > 0) & (unchosen == batch.plies) & ~batch.given_up
+        self.ended_in_opening = int(np.count_nonzero(ended))
+        if batch.level is not None:
+            self.balanced = len(batch)
+            self.not_level = int(np.count_nonzero(~batch.level))
 
     def add(self, other: "Tally") -> None:
         self.pairings.update(other.pairings)
@@ -69,6 +88,11 @@ class Tally:
         (x, o), (other_x, other_o) = self.skill_zero, other.skill_zero
         self.skill_zero = (x or other_x, o or other_o)
         self.resignations |= other.resignations
+        self.with_opening += other.with_opening
+        self.longest_opening = max(self.longest_opening, other.longest_opening)
+        self.ended_in_opening += other.ended_in_opening
+        self.balanced += other.balanced
+        self.not_level += other.not_level
 
     @property
     def games(self) -> int:
@@ -145,7 +169,8 @@ def summarise(batch: Batch, place: int) -> Summary:
     sample = None
     if place < SAMPLE_GAMES:
         some = batch.section(0, SAMPLE_GAMES - place)
-        sample = Batch.of_moves(some.moves.copy(), some.offsets)
+        bare = Batch.of_moves(some.moves.copy(), some.offsets)
+        sample = replace(bare, opening=some.opening_plies.copy())
     return Summary(Tally.of(batch), game_fingerprints(batch), sample)
 
 

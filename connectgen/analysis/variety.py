@@ -1,4 +1,4 @@
-"""How varied games are, and the default opening: the fewest random plies that make them so.
+"""How varied games are, and the default opening: the fewest pairs of random plies that vary them.
 
 Distinct games can still pass through the same few positions, so both are counted.
 """
@@ -12,9 +12,10 @@ import numpy as np
 
 from connectgen.analysis.fingerprints import position_fingerprints
 from connectgen.core.batch import Array, Batch
-from connectgen.core.errors import log
+from connectgen.core.errors import UsageError, log
 from connectgen.core.numbers import SKILLS
 from connectgen.engine.positions import Positions
+from connectgen.engine.redrawing import skip_ended_openings
 from connectgen.engine.replay import boards_after
 from connectgen.games.interface import Game, Position
 from connectgen.games.spec import Rules
@@ -29,8 +30,13 @@ FEW_DISTINCT = 0.9  # of whole games
 
 
 def variety(rules: Rules, games: Batch) -> float:
-    """The share of distinct positions at half the mean length, with mirror images merged."""
-    boards = boards_after(rules, games, np.array(len(games.moves) // (2 * len(games))))
+    """Return the share of distinct positions at half the mean length, with mirror images merged.
+
+    A game whose opening goes on past that ply counts where its opening ends, since the positions
+    before that are none of the players'.
+    """
+    halfway = len(games.moves) // (2 * len(games))
+    boards = boards_after(rules, games, np.maximum(games.opening_plies, np.int32(halfway)))
     return _distinct(position_fingerprints(rules, boards, symmetric=True))
 
 
@@ -65,8 +71,9 @@ def warn_of_repeats(
 
 
 def percent(share: float) -> str:
-    """Rounded down, so that only the whole is 100%."""
-    return f"{math.floor(share * 1000 + 1e-9) / 10}%"
+    """Spell a share, rounded down so that only the whole is 100%. Only nothing is 0%."""
+    tenths = math.floor(share * 1000 + 1e-9)
+    return "<0.1%" if share and not tenths else f"{tenths / 10}%"
 
 
 def warn_if_low(share: float, advice: str) -> bool:
@@ -80,12 +87,25 @@ def warn_if_low(share: float, advice: str) -> bool:
 
 # Above the 50% and 85% that whole games must reach, since play brings some positions together.
 DISTINCT_POSITIONS, DISTINCT_LINES = 0.6, 0.9
-MOST_ENDED = 0.25  # if more of the games end within the opening, the board is too small for one
+MOST_ENDED = 0.75  # if more of the games end within the opening, the board is too small for one
 
 
 def default_opening(rules: Rules, players: Iterable[PlayerSpec]) -> int:
-    is_needed = not all(varies(spec, rules.varied_skills) for spec in players)
-    return varied_opening(rules) if is_needed else 0
+    """Return the random plies that these players need, which is 0 if they vary by themselves."""
+    if all(varies(spec, rules.varied_skills) for spec in players):
+        return 0
+    return unasked_opening(rules)
+
+
+def unasked_opening(rules: Rules) -> int:
+    """Return `varied_opening` for a user who named none, unless chance would decide on a swap."""
+    if rules.has_swap:
+        raise UsageError(
+            "with --swap, a default opening would leave the swap to chance. Give --opening 1, so "
+            "that O's player decides, and a player that varies, such as master:temperature=1 or "
+            "5:epsilon=0.05"
+        )
+    return varied_opening(rules)
 
 
 def varies(spec: PlayerSpec, varied_skills: int) -> bool:
@@ -96,17 +116,25 @@ def varies(spec: PlayerSpec, varied_skills: int) -> bool:
 
 @lru_cache(maxsize=16)
 def varied_opening(rules: Rules) -> int:
-    """Enough plies even for players with no randomness, or 0 if the game is too small for that.
+    """Return enough plies even for players with no randomness, or 0 if the game is too small.
 
-    It is a fact of the rules, counted on one fixed sample of random lines. No player takes part.
+    The number is even, so that X is still the first to choose a move. It is a fact of the rules,
+    counted on one fixed sample of random lines that do not end the game. No player takes part.
     """
-    scratch, boards = Positions(rules), np.empty((SAMPLE_GAMES, rules.cells), np.int8)
+    positions = Positions(rules)
+    game = positions.game
+    scratch = positions.records[0]
+    rows = np.arange(SAMPLE_GAMES)
+    boards = np.empty((SAMPLE_GAMES, rules.cells), np.int8)
     lines = np.empty(SAMPLE_GAMES, np.int64)
-    for plies in range(1, rules.max_plies // 2 + 1):
-        streams = rng.streams_for(0, rng.OPENING, np.arange(SAMPLE_GAMES))
-        ended = _play_lines(scratch.game, scratch.records[0], streams, plies, boards, lines)
+    for plies in range(2, rules.max_plies // 2 + 2, 2):
+        streams = rng.streams_for(0, rng.OPENING, rows)
+        ended = _play_lines(game, scratch, streams.copy(), plies, boards, lines)
         if ended > MOST_ENDED * SAMPLE_GAMES:
             break
+        if ended:
+            skip_ended_openings(game, scratch, plies, streams, rows)
+            _play_lines(game, scratch, streams, plies, boards, lines)
         if (
             _distinct(lines) >= DISTINCT_LINES
             and _distinct(position_fingerprints(rules, boards, symmetric=True))

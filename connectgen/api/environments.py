@@ -7,7 +7,7 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from connectgen.analysis.variety import varied_opening, varies
+from connectgen.analysis.variety import unasked_opening, varies
 from connectgen.api.arguments import naming_arguments, rules_from
 from connectgen.api.stepping import Env
 from connectgen.core.batch import Array
@@ -24,7 +24,7 @@ Info = dict[str, Any]
 
 
 SIDES = {"X": [0], "0": [0], "O": [1], "1": [1], "NONE": [0, 1], "EITHER": [0, 1]}
-OPENING_DRAWS = 100  # after which an opening that keeps ending the game is refused
+OPENING_DRAWS = 1000  # after which an opening that keeps ending the game is refused
 
 
 class Episodes:
@@ -44,7 +44,7 @@ class Episodes:
             raise UsageError("opponent is a player, or a list of at least one")
         if opening is None:  # the agent may have no randomness, so the opponent needs plenty
             is_varied = all(varies(each, varied_skills=3) for each in opponents)
-            opening = 0 if is_varied else varied_opening(self.rules)
+            opening = 0 if is_varied else unasked_opening(self.rules)
         self._opening = whole_number("opening", opening)
         self._seats = [seat for each in opponents for seat in each.seats()]
         self._opponents = list(dict.fromkeys(self._seats))

@@ -9,6 +9,14 @@ from itertools import islice
 from pathlib import Path, PurePosixPath
 from typing import Any
 
+from connectgen.analysis.captions import (
+    caveats,
+    opening_keys,
+    opening_sentence,
+    share_text,
+    variety_text,
+)
+from connectgen.analysis.statistics import Statistics, Tally
 from connectgen.core.errors import DataError
 from connectgen.core.version import VERSION
 from connectgen.datasets.card_columns import (
@@ -35,10 +43,13 @@ _SPLIT_NOTES = {
 }
 
 
-def games_card(datasets: Sequence[Dataset], report: dict[str, Any], card: Path) -> str:
+def games_card(datasets: Sequence[Dataset], statistics: Statistics, card: Path) -> str:
     """Beside an export of these games, it describes that export's files and columns."""
     manifest, beside = merged_manifest(datasets), exported_rows(card.parent)
-    sections = {"Statistics": _statistics(report)}
+    tally = statistics.tally
+    report = statistics.to_json() | opening_keys(manifest.runs, tally)
+    opening = " ".join([opening_sentence(manifest.runs, tally), *caveats(tally)])
+    sections = {"Statistics": f"{opening}\n\n{_statistics(report)}".lstrip()}
     if beside:
         return rows_card(beside, card.parent, sections)
     columns = dict(GAME_COLUMNS)
@@ -116,12 +127,13 @@ def _card(
         data_files = [{"split": split, "path": paths} for split, paths in files.items()]
         header["configs"] = [{"config_name": "default", "data_files": data_files}]
     players = {player: None for run in manifest.runs for player in (*run.players_x, *run.players_o)}
+    listed = "\n".join(f"- {_code(name)}" for name in players) or "Not recorded by connectgen."
+    opening = opening_sentence(manifest.runs, Tally())
     body = {
         "Rules": _table(("Rule", "Value"), ((k, _code(str(v))) for k, v in rules.to_json().items()))
         if rules
         else "Not recorded.",
-        "Players": "\n".join(f"- {_code(name)}" for name in players)
-        or "Not recorded by connectgen.",
+        "Players": f"{listed}\n\n{opening}".rstrip(),
         **sections,
         "Making it again": _commands(manifest, later),
     }
@@ -163,8 +175,12 @@ def _generate(rules: Rules, run: Run) -> list[str]:
             words += [flag, _runnable(player)]
     if run.openings:
         words += ["--openings", f"FILE-{run.openings[:8]}"]
+    elif run.redrawn:  # only the default opening is, so it must go unnamed
+        words.append("--balance" if run.balancer else "--no-balance")
     else:
-        words += ["--opening", str(run.opening), *["--balance"] * bool(run.balancer)]
+        words += ["--opening", str(run.opening)]
+        if run.balancer:
+            words.append("--balance")
     words += ["--targets"] if run.targets else []
     return [*words, "--seed", str(run.seed), "--start", str(run.start), "-n", str(run.count)]
 
@@ -173,11 +189,12 @@ def _statistics(report: dict[str, Any]) -> str:
     decided = max(report["games"] - report["no_result"], 1)
     names = {"x_wins": "X wins", "o_wins": "O wins", "draws": "Draws"}
     rows = {"Games": f"{report['games']:,}"}
-    rows |= {name: f"{report[key]:,} ({report[key] / decided:.2%})" for key, name in names.items()}
+    for key, name in names.items():
+        rows[name] = f"{report[key]:,} ({share_text(report[key] / decided)})"
     rows["Plies"] = "{mean_plies:.1f} on average, from {min_plies} to {max_plies}".format(**report)
     rows["Distinct games"] = f"{report['distinct']:,}"
     if report["variety"] is not None:
-        rows["Distinct positions at half the mean length"] = f"{report['variety']:.1%}"
+        rows["Variety"] = variety_text(report)
     return _table(("Measure", "Value"), rows.items())
 
 

@@ -1,10 +1,11 @@
 """Self-play to files, a folder, stdout or nowhere."""
 
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
+from connectgen.analysis.captions import opening_keys
 from connectgen.analysis.statistics import Statistics
 from connectgen.core.errors import Progress, UsageError, log, silent
 from connectgen.core.numbers import game_range
@@ -17,7 +18,7 @@ from connectgen.runs.warming import warm_up
 from connectgen.selfplay.settings import DEFAULT_GAMES, Settings, make_settings
 from connectgen.storage.folder import HUB_FILES, Folder, hub_advice
 from connectgen.storage.formats import PARQUET
-from connectgen.storage.manifest import Manifest
+from connectgen.storage.manifest import Manifest, Run
 from connectgen.storage.writing.blocks import BatchEncoder
 from connectgen.storage.writing.outputs import Destination, Outputs
 
@@ -48,12 +49,17 @@ class Generated:
             return "disk"
         return "output" if self.output_seconds > self.seconds / 2 else None
 
+    @property
+    def runs(self) -> tuple[Run, ...]:
+        """The players and the opening, as a manifest records them."""
+        return Manifest.of(self.settings, range(0)).runs
+
     def to_json(self) -> dict[str, Any]:
         return self.statistics.to_json() | {
             "rules": self.settings.rules.to_json(),
             "seed": self.settings.seed,
-            "opening": self.settings.opening,
-            "balanced": bool(self.settings.balancer),
+            **opening_keys(self.runs, self.statistics.tally),
+            "not_level": self.statistics.tally.not_level,
             "seconds": self.seconds,
             "ms_per_game": self.ms_per_game,
             "games_per_second": self.played / self.seconds,
@@ -71,13 +77,23 @@ def plan(
     """What is not given comes from the folder that is continued, or else from the defaults."""
     if destination.shard and seed is None:
         raise UsageError("--shard needs --seed, so that all shards play the same dataset")
-    count, first = games or DEFAULT_GAMES, start or 0
+    count = games or DEFAULT_GAMES
+    first = start or 0
+    is_redrawn = False
     if (begun := destination.begun()) and begun.runs:
-        seed = begun.runs[0].seed if seed is None else seed
-        count, first = games or begun.count, start or begun.runs[0].start
-        opening = begun.runs[0].opening if opening is None and openings is None else opening
-        balance = bool(begun.runs[0].balancer) if balance is None else balance
+        run = begun.runs[0]
+        count = games or begun.count
+        first = start or run.start
+        if seed is None:
+            seed = run.seed
+        if opening is None and openings is None:
+            opening = run.opening
+            is_redrawn = run.redrawn
+        if balance is None:
+            balance = bool(run.balancer)
     settings = opened(make_settings(rules, seed=seed, **players), opening, openings, balance)
+    if is_redrawn:
+        settings = replace(settings, redrawn=True)
     return settings, game_range(count, first)
 
 

@@ -48,6 +48,7 @@ def play_match(
     with Outputs(destination, manifest, common.columns) as outputs:
         encoder = outputs.encoder(row_groups=False, keeps_batch=True)
         tally = outputs.statistics.tally
+        standings.tally = tally
         with (
             outputs.keeping_partial(),
             playing_into(outputs, encoder, runs, range(games), workers) as chunks,

@@ -8,8 +8,11 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from connectgen.analysis.variety import SAMPLE_GAMES, cure, variety, warn_if_low
 from connectgen.core.batch import Batch, concatenate
+from connectgen.core.errors import log
 from connectgen.core.numbers import LARGEST_NUMBER, round_size
 from connectgen.core.stop import Stop
 from connectgen.parallel.pool import Job, Pool, open_pool
@@ -146,12 +149,20 @@ def play_batches(
             if wanted:
                 sample.append(batch.section(0, wanted))
                 if not (wanted := wanted - len(sample[-1])):
-                    _check_variety(settings, concatenate(sample))
+                    _check_sample(settings, concatenate(sample))
                     sample.clear()
             yield batch
 
 
-def _check_variety(settings: Settings, sample: Batch) -> None:
+def _check_sample(settings: Settings, sample: Batch) -> None:
+    """Warn if the first games have little variety, or openings that balancing left uneven."""
+    if sample.level is not None and not sample.level.all():
+        not_level = np.count_nonzero(~sample.level)
+        log.warning(
+            "the opening was not level in %s of the first %s games",
+            f"{not_level:,}",
+            f"{len(sample):,}",
+        )
     rules, mean_plies = settings.rules, len(sample.moves) / len(sample)
     advice = cure(rules, map(str, settings.players), settings.opening, mean_plies)
     warn_if_low(variety(rules, sample), advice)

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from connectgen.analysis.variety import default_opening, varied_opening
+from connectgen.analysis.variety import default_opening, unasked_opening
 from connectgen.core.batch import Batch, concatenate, offsets_of
 from connectgen.core.errors import DataError, UsageError, log
 from connectgen.core.numbers import whole_number
@@ -130,27 +130,36 @@ def _from_datasets(name: str, inputs: list[Any], rules: Rules, plies: int) -> Ba
 
 
 def opened(
-    settings: Settings, plies: int | None, source: Any = None, balance: bool | None = None,
+    settings: Settings,
+    plies: int | None,
+    source: Any = None,
+    balance: bool | None = None,
     players: Sequence[PlayerSpec] = (),
-) -> Settings:  # fmt: skip
-    """With the opening that the user gave, or else the default for these players or its own."""
-    rules, players = settings.rules, players or settings.players
+) -> Settings:
+    """Return the settings with the opening that the user gave, or else with the default one.
+
+    The default suits `players`, or the settings' own. Only a default opening is drawn again when
+    it ends the game: one that the user gave is played as it comes.
+    """
+    rules = settings.rules
+    players = players or settings.players
     is_default = plies is None and source is None
     if is_default:
-        plies = varied_opening(rules) if balance else default_opening(rules, players)
+        plies = unasked_opening(rules) if balance else default_opening(rules, players)
     if balance and (source is not None or not plies):
         raise UsageError(
             "--balance draws random openings, so it needs --opening N, and no --openings"
         )
-    settings = replace(settings, opening=whole_number("--opening", plies or 0))
+    plies = whole_number("--opening", plies or 0)
+    settings = replace(settings, opening=plies, redrawn=is_default and plies > 0)
     if source is not None:
         return replace(settings, openings=load_openings(source, rules, settings.opening))
     is_strong = any(spec.name == "master" or spec.is_outside for spec in players)
     is_wanted = balance or (balance is None and is_default and plies and is_strong)
     if is_wanted and (balancer := _balancer(rules, players)):
-        # Few positions are level, so a default opening must be longer to stay as varied.
-        more = (2 if rules.branching > 7 else 4) * is_default
-        return replace(settings, opening=settings.opening + more, balancer=balancer)
+        if is_default:  # few positions are level, so it must be longer to stay as varied
+            plies += 2 if rules.branching > 7 else 4
+        return replace(settings, opening=plies, balancer=balancer)
     if balance:
         raise UsageError(f"--balance needs a master, and {rules} has none: make one with train net")
     return settings

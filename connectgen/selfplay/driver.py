@@ -21,6 +21,7 @@ from connectgen.core.numbers import SKILLS
 from connectgen.core.stop import Stop
 from connectgen.engine.cells import cell_table, hash_table
 from connectgen.engine.positions import Positions
+from connectgen.engine.redrawing import skip_ended_openings
 from connectgen.games.outcomes import Outcomes
 from connectgen.games.spec import Rules
 from connectgen.jit import rng
@@ -32,7 +33,8 @@ from connectgen.players.spec import PlayerSpec
 from connectgen.selfplay.settings import Settings
 from connectgen.selfplay.skill_games import play_skills
 
-LEVEL, MOST_DRAWS = 0.15, 100  # a balanced opening's largest value, and the tries to find one
+LEVEL = 0.15  # the largest value, for either side, of an opening that counts as level
+MOST_DRAWS = 100  # the tries to find a level opening
 MAX_IN_FLIGHT = 1000  # unless a player asks for more
 
 
@@ -97,6 +99,7 @@ class SelfPlay:
         self.stepwise = stepwise or settings.paired or bool(settings.openings) or not only_skills
         self.lanes = max(MAX_IN_FLIGHT, games_at_once(settings)[1]) if self.stepwise else WIDTH
         self.positions = Positions(settings.rules, self.lanes)
+        self._scratch = Positions(settings.rules).records[0]
         self.thinking: Counter[str] = Counter()  # nanoseconds and moves by player, when stepwise
         self.turns: Counter[str] = Counter()
         self.players: dict[PlayerSpec, Player] = {}
@@ -139,13 +142,16 @@ class SelfPlay:
         seats = self._draw_seats(numbers)
         streams = rng.streams_for(settings.seed, rng.PLAYING, numbers)
         log = TargetLog(settings.rules) if settings.targets else None
+        level = None
         if self.stepwise:
-            opening = self._play_openings(numbers, streams)
+            level = self._play_openings(numbers, streams)
+            opening = self.positions.records["ply"][: len(numbers)].copy()
             try:
                 moves, outcomes = self._play_stepwise(seats, streams, log)
             except PositionError as error:
                 raise error.in_game(games[error.lane]) from None
         else:
+            self._skip_ended_openings(np.arange(len(numbers)), streams)
             moves, outcomes = play_skills(
                 self.positions, self.seats, seats, settings.opening, streams
             )
@@ -166,6 +172,7 @@ class SelfPlay:
             player_o=seats[1],
             players=tuple(seat.label for seat in self.seats),
             opening=opening.astype(np.int16) if "opening" in settings.columns else None,
+            level=level,
             targets=log.for_games(offsets) if log else None,
         )
 
@@ -179,41 +186,54 @@ class SelfPlay:
                 seats[side] = draws[(rng.uniforms(streams, lanes) * len(draws)).astype(int)]
         return np.where(numbers & 1, seats[::-1], seats) if self.settings.paired else seats
 
-    def _play_openings(self, numbers: Array, streams: Array) -> Array:
-        """Start the games in the first lanes. Returns the length of each one's opening."""
-        settings, positions, live = self.settings, self.positions, np.arange(len(numbers))
-        records = positions.records[: len(numbers)]
-        positions.reset(live)
+    def _play_openings(self, numbers: Array, streams: Array) -> Array | None:
+        """Start the games in the first lanes. If they are balanced, return which are level."""
+        settings = self.settings
+        lanes = np.arange(len(numbers))
         if settings.paired:
             numbers = numbers // 2
             streams = rng.streams_for(settings.seed, rng.OPENING, numbers)
         if settings.openings:
-            settings.openings.play(positions, numbers)
-        else:
-            self._draw_openings(live, streams)
-            if self.balancer:
-                self._balance(self.balancer, live, streams)
-        return records["ply"].copy()
+            self.positions.reset(lanes)
+            settings.openings.play(self.positions, numbers)
+            return None
+        self._draw_openings(lanes, streams)
+        return self._balance(self.balancer, lanes, streams) if self.balancer else None
 
     def _draw_openings(self, lanes: Array, streams: Array) -> None:
+        """Start these lanes afresh, and play the random plies."""
+        self._skip_ended_openings(lanes, streams)
+        self.positions.reset(lanes)
         for _ in range(min(self.settings.opening, self.settings.rules.max_plies)):
             self.positions.play(lanes, self.players[RANDOM].choose(self.positions, lanes, streams))
             lanes = lanes[self.positions.records["end"][lanes] == 0]
 
-    def _balance(self, judge: Player, lanes: Array, streams: Array) -> None:
-        """Draw each opening again until it is level, or else keep the most level one."""
-        positions, count = self.positions, len(lanes)
-        kept, least = positions.as_bytes[:count].copy(), np.full(count, 2.0)
+    def _skip_ended_openings(self, lanes: Array, streams: Array) -> None:
+        if self.settings.redrawn:
+            game = self.positions.game
+            skip_ended_openings(game, self._scratch, self.settings.opening, streams, lanes)
+
+    def _balance(self, judge: Player, lanes: Array, streams: Array) -> Array:
+        """Draw each opening again until it is level, or else keep the most level one.
+
+        Returns, for each lane, whether its opening is level.
+        """
+        positions = self.positions
+        count = len(lanes)
+        kept = positions.as_bytes[:count].copy()
+        least_tilt = np.full(count, np.inf)
         for _ in range(MOST_DRAWS):
             live = lanes[positions.records["end"][lanes] == 0]
             tilt = abs(judge.judge(positions, live, np.zeros(count, rng.STREAM), TARGETS).value)
-            better = live[tilt < least[live]]
-            kept[better], least[live] = positions.as_bytes[better], np.minimum(least[live], tilt)
-            if not len(lanes := lanes[least[lanes] > LEVEL]):
+            better = live[tilt < least_tilt[live]]
+            kept[better] = positions.as_bytes[better]
+            least_tilt[live] = np.minimum(least_tilt[live], tilt)
+            lanes = lanes[least_tilt[lanes] > LEVEL]
+            if not len(lanes):
                 break
-            positions.reset(lanes)
             self._draw_openings(lanes, streams)
         positions.as_bytes[:count] = kept
+        return least_tilt <= LEVEL
 
     def _play_stepwise(
         self, seats: Array, streams: Array, log: "TargetLog | None"

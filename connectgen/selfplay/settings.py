@@ -43,6 +43,11 @@ class Settings:
         return (*self.players, *filter(None, [self.balancer]))
 
     @property
+    def longest_opening(self) -> int:
+        """The most plies of a game that no player chooses."""
+        return self.openings.longest if self.openings else self.opening
+
+    @property
     def columns(self) -> frozenset[str]:
         """The optional columns of its games."""
         wanted = {"opening": self.opening or self.openings, "targets": self.targets}

@@ -70,7 +70,7 @@ class Manifest:
             count=len(games),
             players_x=tuple(map(str, settings.players_x)),
             players_o=tuple(map(str, settings.players_o)),
-            opening=openings.longest if openings else settings.opening,
+            opening=settings.longest_opening,
             paired=settings.paired,
             openings=openings.digest if openings else "",
             targets=settings.targets,

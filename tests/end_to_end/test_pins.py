@@ -74,9 +74,10 @@ def test_a_folder_that_version_3_left_half_written_resumes_with_the_same_command
 
 def test_a_folder_is_not_resumed_with_a_corrected_scorer():
     for player, status in ((1, 0), (5, 2)):
-        cli(f"generate hex --board 5 --swap -p {player} -n 4 --part-size 2 -o d/ --force")
+        line = f"generate hex --board 5 --swap -p {player} --opening 1"
+        cli(f"{line} -n 4 --part-size 2 -o d/ --force")
         manifest = Path("d/_manifest.json")
         for path in Path("d").glob("part-*"):
             path.unlink()
         manifest.write_text(manifest.read_text().replace('e_version": 4', 'e_version": 2'))
-        cli(f"generate hex --board 5 --swap -p {player} -o d/ --resume", status)
+        cli(f"{line} -o d/ --resume", status)

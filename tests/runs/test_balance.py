@@ -38,7 +38,7 @@ def test_if_none_is_level_the_most_level_one_is_taken(monkeypatch):
 
 def test_a_game_is_the_same_alone_in_a_shard_and_on_any_workers():
     line = "generate connect4 -p 2 --balance --seed 1 -n 40 --part-size 10"
-    assert "until level" in cli(f"{line} -j 1 -o whole/").out
+    assert "balanced where possible" in cli(f"{line} -j 1 -o whole/").out
     for shard in (2, 1):
         cli(f"{line} -j 2 --shard {shard}/2 -o d/")
     Path("d/part-00001.parquet").unlink()

@@ -25,8 +25,11 @@ def bench(
     Example:
       connectgen bench go --skill 1
     """
+    from connectgen.analysis.captions import players_sentence
+    from connectgen.analysis.statistics import Tally
     from connectgen.jobs import bench as job
     from connectgen.runs.openings import opened
+    from connectgen.storage.manifest import Manifest
 
     settings = opened(make_settings(rules, **players, seed=seed), opening)
     count = optional_number("-n/--games", games, least=1)
@@ -35,11 +38,20 @@ def bench(
         timings = list(job.timings(settings, count, workers, progress))
     if as_json:
         rows = [timing._asdict() for timing in timings]
-        terminal.print_json({"machine": job.machine(), "compile_seconds": compiling, "rows": rows})
+        terminal.print_json(
+            {
+                "machine": job.machine(),
+                "compile_seconds": compiling,
+                "opening": settings.opening,
+                "balanced": bool(settings.balancer),
+                "rows": rows,
+            }
+        )
         return
-    x, o = (" or ".join(map(str, side)) for side in (settings.players_x, settings.players_o))
+    (run,) = Manifest.of(settings, range(0)).runs
+    who = players_sentence(run.players_x, run.players_o, [run], Tally())
     console = terminal.console()
-    console.print(terminal.short(f"{rules}. X is {x}, O is {o}."))
+    console.print(terminal.short(f"{rules}. {who}"))
     console.print(f"{job.machine()}\nCompiling, or loading the compiled code: {compiling:.2f} s\n")
     headings = ["", "workers", "games", "ms a game", "games a second", "ns a move"]
     has_shares = any(row.parent_share for row in timings)

@@ -80,18 +80,20 @@ def _report(run: "Generated", as_json: bool, to_stderr: bool) -> None:
     if as_json:
         terminal.print_json(report)
     else:
+        from connectgen.analysis.captions import caption
         from connectgen.cli.views.statistics import describe_opening, print_summary
 
-        speed = f"{terminal.figure(run.ms_per_game)} ms a game"
-        rate = f"{terminal.figure(report['games_per_second'])} games a second"
+        speed = f"{terminal.figure(run.ms_per_game)} ms a game on one core"
+        rate = f"{terminal.figure(report['games_per_second'])} games a second in all"
         more = {
             "Opening": describe_opening(settings),
             "Seed": str(settings.seed),
-            "Speed": f"{speed}; {rate} over {run.seconds:.2f} s"
+            "Speed": f"{speed}; {rate}, over {run.seconds:.2f} s"
             if run.played
             else "nothing to play",
         } | ({"Written": terminal.files(run.written)} if run.written else {})
-        print_summary(terminal.console(to_stderr), report, settings.rules, more)
+        who = caption(run.statistics.tally, run.runs)
+        print_summary(terminal.console(to_stderr), report, settings.rules, who, more)
     warn_of_repeats(report, settings.rules, map(str, settings.players), settings.opening)
     if run.held_back_by:
         log.info("The run was held back by %s.", HELD_BACK[run.held_back_by])

@@ -91,6 +91,7 @@ def _report(standings: "Standings", as_json: bool, to_stderr: bool) -> None:
 
 
 def print_standings(standings: "Standings", to_stderr: bool) -> None:
+    from connectgen.analysis.captions import caveats
     from connectgen.cli.views.statistics import describe_opening
 
     console = terminal.console(to_stderr)
@@ -104,7 +105,10 @@ def print_standings(standings: "Standings", to_stderr: bool) -> None:
         cross[pair.second][pair.first] = f"{100 - 100 * score:.0f}"
     games = standings.pairs[0].games
     console.print(f"{rules}. {games:,} games a pair, seed {common.seed}.", style="bold")
-    console.print(f"Opening: {describe_opening(common)}.\n")
+    console.print(f"Opening: {describe_opening(common)}.")
+    for caveat in caveats(standings.tally):
+        console.print(caveat)
+    console.print()
 
     letters = [chr(ord("a") + place) if len(names) <= 26 else str(place + 1) for place in places]
     columns = zip(letters, names, standings.ratings, standings.ms_per_move, cross, strict=True)

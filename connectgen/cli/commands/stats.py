@@ -34,6 +34,7 @@ def stats(
       connectgen stats othello.parquet --after f5d6
       connectgen stats games/ --card games/README.md
     """
+    from connectgen.analysis.captions import caption
     from connectgen.datasets import card as cards
     from connectgen.jobs.stats import Explorer, common_rules, count
     from connectgen.storage.reading.batches import required_rules
@@ -59,17 +60,17 @@ def stats(
         explorer = None if after is None else Explorer.after(required_rules(datasets), after)
         with terminal.progress() as progress:
             statistics = count(datasets, rules, workers, progress, explorer)
+        runs = [run for dataset in datasets if dataset.manifest for run in dataset.manifest.runs]
+        who = caption(statistics.tally, runs)
         if plot and not statistics.tally.games:
             raise DataError("no game begins with those moves, so there is nothing to plot")
         if picture:
             from connectgen.analysis.plot import draw
 
-            draw(statistics.tally, rules, *picture)
+            draw(statistics.tally, rules, terminal.short(who), *picture)
         if card:
-            page.save(
-                cards.games_card(datasets, statistics.to_json(), card).encode(errors="replace")
-            )
-    runs = [run for dataset in datasets if dataset.manifest for run in dataset.manifest.runs]
+            text = cards.games_card(datasets, statistics, card)
+            page.save(text.encode(errors="replace"))
     _report(statistics, rules, runs, explorer, as_json)
 
 
@@ -80,9 +81,10 @@ def _report(
     explorer: "Explorer | None",
     as_json: bool,
 ) -> None:
+    from connectgen.analysis.captions import caption, opening_keys
     from connectgen.analysis.variety import warn_of_repeats
 
-    report = statistics.to_json(details=True)
+    report = statistics.to_json(details=True) | opening_keys(runs, statistics.tally)
     report |= {"next_moves": explorer.next_moves()} if explorer else {}
     if as_json:
         terminal.print_json(report)
@@ -92,7 +94,7 @@ def _report(
         from connectgen.cli.views import statistics as views
 
         console = terminal.console()
-        views.print_summary(console, report, rules, {})
+        views.print_summary(console, report, rules, caption(statistics.tally, runs), {})
         if explorer:
             views.print_next_moves(console, report["next_moves"], "XO"[len(explorer.start) & 1])
         else:

@@ -7,12 +7,14 @@ import numpy as np
 from rich.console import Console
 from rich.text import Text
 
+from connectgen.analysis.captions import share_text, variety_text
 from connectgen.analysis.statistics import Tally
 from connectgen.analysis.variety import percent
 from connectgen.cli import terminal
 from connectgen.cli.terminal import short, table
 from connectgen.cli.views.board import axes, grid
 from connectgen.games.spec import Rules
+from connectgen.selfplay.driver import MOST_DRAWS
 from connectgen.selfplay.settings import Settings
 
 RESULTS = {"x_wins": "X wins", "o_wins": "O wins", "draws": "Draws"}
@@ -21,26 +23,38 @@ HISTOGRAM_ROWS, BAR_WIDTH = 16, 40
 
 
 def print_summary(
-    console: Console, report: dict[str, Any], rules: Rules | None, more: dict[str, str]
+    console: Console,
+    report: dict[str, Any],
+    rules: Rules | None,
+    caption: str,
+    more: dict[str, str],
 ) -> None:
-    games, pairings = report["games"], report["pairings"]
+    """Print a report's shares under its title and `caption`, and then `more` lines by name."""
+    games = report["games"]
     title = terminal.amount(games, "game") + (f" of {rules}" if rules else "")
-    if len(pairings) == 1:
-        title += short(f". X is {pairings[0]['player_x']}, O is {pairings[0]['player_o']}")
-    console.print(f"{title}.\n", style="bold")
+    console.print(f"{title}.", style="bold")
+    if caption:
+        console.print(short(caption), style="bold")
+    console.print()
     lines = _print_results(console, report) if games else {}
     for name, line in (lines | more).items():
         console.print(f"{name:<10}{line}")
 
 
 def describe_opening(settings: Settings) -> str:
+    """Say how the games begin, and which option changes that."""
     if settings.openings:
         return "taken in turn from --openings"
     if not settings.opening:
         return "none: the players choose every move"
     plies = "ply is" if settings.opening == 1 else f"{settings.opening} plies are"
     if settings.balancer:
-        return f"the first {plies} random, and drawn again until level (--no-balance for any)"
+        return (
+            f"the first {plies} random, and drawn up to {MOST_DRAWS} times for a level position "
+            "(--no-balance for any)"
+        )
+    if settings.redrawn:
+        return f"the first {plies} random, and never end the game (--opening 0 for none)"
     return f"the first {plies} random (--opening 0 for none)"
 
 
@@ -51,9 +65,9 @@ def _print_results(console: Console, report: dict[str, Any]) -> dict[str, str]:
         (
             name,
             f"{report[key]:,}",
-            f"{report[key] / with_result:.2%}",
-            "{:.2%} to {:.2%}".format(*report["intervals"][key]),
-            f"{report[key] / decisive:.2%}" if decisive and key != "draws" else "",
+            share_text(report[key] / with_result),
+            " to ".join(map(share_text, report["intervals"][key])),
+            share_text(report[key] / decisive) if decisive and key != "draws" else "",
         )
         for key, name in RESULTS.items()
     ]
@@ -66,12 +80,14 @@ def _print_results(console: Console, report: dict[str, Any]) -> dict[str, str]:
                 short(pair["player_x"]),
                 short(pair["player_o"]),
                 f"{pair['games']:,}",
-                *(f"{pair[key] / pair['games']:.2%}" for key in RESULTS),
+                *(share_text(pair[key] / pair["games"]) for key in RESULTS),
             )
             for pair in report["pairings"]
         )
         console.print(table(("X", "O", "games", *RESULTS.values()), pairings, words=2), "")
-    distinct = f"{report['distinct']:,} ({percent(report['distinct'] / games)})"
+    distinct = (
+        f"{terminal.amount(report['distinct'], 'game')} ({percent(report['distinct'] / games)})"
+    )
     lines = {
         "Length": "{mean_plies:.1f} plies on average, from {min_plies} to {max_plies}".format(
             **report
@@ -79,9 +95,7 @@ def _print_results(console: Console, report: dict[str, Any]) -> dict[str, str]:
         "Distinct": distinct if report["distinct_exact"] else f"about {distinct}, an estimate",
     }
     if report["variety"] is not None:
-        lines["Variety"] = (
-            f"{percent(report['variety'])} distinct positions at half the mean length"
-        )
+        lines["Variety"] = variety_text(report)
     return lines
 
 
@@ -126,8 +140,8 @@ def print_next_moves(console: Console, moves: list[dict[str, Any]], side: str) -
         (
             each["move"],
             *(f"{each[key]:,}" for key in ("games", *RESULTS)),
-            "" if each["score"] is None else f"{each['score']:.1%}",
-            "{:.1%} to {:.1%}".format(*each["interval"]),
+            "" if each["score"] is None else share_text(each["score"], 1),
+            " to ".join(share_text(bound, 1) for bound in each["interval"]),
         )
         for each in moves
     )

@@ -61,6 +61,10 @@ class HexRules(Rules):
         return self.swap
 
     @property
+    def has_swap(self) -> bool:
+        return self.swap
+
+    @property
     def max_plies(self) -> int:
         return self.cells + self.swap
 
