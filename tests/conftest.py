@@ -24,6 +24,7 @@ os.environ["CONNECTGEN_GAMES_PATH"] = str(
 )  # before connectgen is imported
 os.environ["PYTHONPATH"] = os.pathsep.join(filter(None, [str(TESTS), os.environ.get("PYTHONPATH")]))
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"  # a test may import onnxruntime before connectgen
+os.environ["HF_HUB_OFFLINE"] = "1"  # or `datasets` reports each load to its download counter
 os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # the tests start hundreds of interpreters
 sys.dont_write_bytecode = False
