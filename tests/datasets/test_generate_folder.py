@@ -107,7 +107,7 @@ def test_other_settings_are_refused_by_name(whole, arguments, named):
 
 def test_another_engine_version_is_refused(whole):
     Path("d/_manifest.json").write_bytes(
-        whole["_manifest.json"].replace(b'_version": 3, "seed', b'_version": 9, "seed')
+        whole["_manifest.json"].replace(b'_version": 4, "seed', b'_version": 9, "seed')
     )
     assert "engine version, 9" in refusal(f"{RUN} -o d/ --resume")
 
