@@ -1,89 +1,180 @@
-"""Finding the move in what a language model wrote.
+"""Finding the move that a language model gave as its answer.
 
-The answer is looked for in the last mark, such as `\\boxed{}`; or else in the sentences that
-announce one; or else in the whole text, if that is short. Wherever it is, it must be the only move
-named there, and neither denied nor doubted. So listing several moves earns nothing.
+The rule is that a reply must end with its answer. From the sentence that gives the answer to the
+end, there may be only one move, in known words, and reasons for it. Any other word might deny the
+move, so it leaves the reply with no answer.
+
+Each pattern is bounded or never backtracks, which keeps the time linear in the text.
 """
 
 import re
-from collections.abc import Iterable, Mapping
-from functools import lru_cache
+from collections.abc import Iterable
 from typing import Any
 
-SHORT_WORDS = 20  # a longer text with no mark or announcement only mentions its numbers
+from connectgen.api.messages import reply_of
+
 ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
-_THINKING = r"(?:think|thinking|thought|reasoning)"
-_MARK = re.compile(
-    r"<answer>((?:[^<]|<(?!/?answer>))*+)</answer>|\\boxed\{((?:[^{}]|\{[^{}]*+\})*+)\}"
+
+
+def _any_of(*patterns: str) -> str:
+    return f"(?:{'|'.join(patterns)})"
+
+
+# The ways to give an answer. A mark becomes a label, and a label outranks a statement.
+_MARKS = (
+    r"<answer>((?:[^<]|<(?!/?answer>))*+)</answer>",
+    r"\\boxed\{((?:[^{}]|\{[^{}]*+\})*+)\}",
+    r"\[((?:col|column|move) [^\[\]]{1,9})\]",
 )
-# Each turns what models write into a move's plain name, or into nothing. They apply in order.
-_REWRITES = (
-    (r"\\(?:text|math)\w*+|[*_`$\"{}\u201c\u201d]|\\[()\[\], ]", ""),  # Markdown and LaTeX
-    (r"\bfrom \S{1,7} to [\w,]{1,7}|\b\d++[ -]in[ -]a[ -]row|\b\d++ ?(?:x|by) ?\d++\b", " "),
-    (r"\b\d++[ -](?:cell|row|column|piece|disc|stone|move|empty|space)s?\b(?! \d)", " "),  # counts
-    (r"(?m)^ *+\d[.)] ++(?=[a-z])|\bstep \d++", " "),  # the numbering of a list
-    *((rf"\b{word} (?=column|cell|square)", f"{n}th ") for n, word in enumerate(ORDINALS, 1)),
-    (r"\b(\d++)(?:st|nd|rd|th) (column|cell|square|position)\b", r"\2 \1"),
-    (r"\bcolumn (\d++),? (?:and )?row (\d++)", r"\1,\2"),
-    (r"\brow (\d++),? (?:and )?column (\d++)", r"\2,\1"),
+_IS = r"(?: is:?| would be:?| will be:?|:| =)"
+_LABEL = rf"\b(?:answer{_IS}|move:|choice:)"
+_STATEMENT = _any_of(
+    rf"(?:my|best|winning|correct|optimal|final) (?:move|choice)(?: for [xo])?(?: here)?{_IS}",
+    r"(?:i|i'll|i will|i'd|i would|[xo] should) (?:play|choose|pick|take|drop|place|go with)",
 )
-_ANNOUNCEMENT = re.compile(
-    r"\b(?:answer|(?:best|winning|correct|optimal|next|my) move(?: for \w+)?(?: here)?)"
-    r"(?: *+[:=]| (?:is|would be|will be)\b:?)\s*+(.{0,300}?(?:[.!](?!\d)|$))"
-    r"|^ *+((?:column |cell )?\(?[\w,]{1,7}\)?[.!]?) *+$",  # or a line that has nothing else
-    re.MULTILINE,
+
+# The known words, which may stand before a move.
+_KNOWN_WORDS = _any_of(
+    _LABEL,
+    _STATEMENT,
+    r"the (?:next )?move is|here is|here's|i think|i(?= pass| swap)",
+    r"so|thus|therefore|hence|ok|okay|sure|actually|or rather",
+    r"the|my|a|final|best|correct|winning|optimal",
+    r"play|choose|drop|place|make|move|submit|answer|to|in|into|at|on",
+    r"column|col|cell|square|position|point|piece|disc|stone|x|o",
 )
-_REASON = re.compile(r"\b(?:because|since|which|as|so|to block|blocking)\b[^.!?\n]*+")
-_DOUBT = re.compile(
-    r"\b(?:not|no|never|nor|neither|cannot|avoid\w*|except|but|wrong|bad|worst|blunder|mistake|"
-    r"illegal|loses|maybe|perhaps|possibly|might|either|or|unsure|other than)\b|n['\u2019]t\b|\?"
-    r"|\brow \d++(?!,\d)|\d(?:st|nd|rd|th)\b"  # a place that no name covers
+_ONE_MOVE = re.compile(
+    rf"(?:{_KNOWN_WORDS}[,:]? )*+"
+    r"(?P<move>\d++, ?\d++|[^ ,.!]++)"
+    r"(?: is (?:the |my )?(?:best move|best|answer|move))?[,.!]?"
 )
-_RETRACTION = re.compile(r"\b(?:no|wait|actually)[,.!]|\b(?:this|that)(?: move)? is (?:not|wrong)")
+
+# A reason runs to the end of its clause. It may name other moves, unless it has second thoughts.
+_REASON_START = _any_of(
+    r"because|since|as it|given the|based on|looking at|explanation:|reason:|reasoning:",
+    r"after (?:checking|analy[sz]ing|considering)",
+    r"to (?:block|stop|prevent|win|complete)|blocking|preventing|completing|creating|making",
+    r"(?:it|this|that|which)(?: move)?(?: also)? "
+    r"(?:blocks|stops|prevents|wins|completes|makes|creates|takes|controls|connects|gives me)",
+)
+_REASON = re.compile(rf"(?:[,—] ?)?\b{_REASON_START}(?!\w)(?:[^,;]|(?<=\d), ?(?=\d|and ))*+,?")
+_SECOND_THOUGHT = re.compile(
+    r"\b(?:but|however|although|though|yet|wait|actually|instead|rather|better|maybe|perhaps"
+    r"|wrong|bad|mistake|blunder|illegal|nothing|answer|move is"
+    r"|i (?:do not|don't|will not|won't))\b"
+    r"|(?<![\d,]) (?:or|and) (?:column )?[a-z]?\d|\?"
+)
+
+# What makes the next line a supposition, an example or a move to avoid.
+_DISOWNING = re.compile(
+    r"\b(?:if|unless|suppose|assum\w++|maybe|perhaps|example|format|says|said|user|let me|let's)\b"
+    r"|(?:\b(?:not|never|avoid|wrong|worst|bad|illegal|loses|losing|or)|n't)\b[^,]{0,80}$"
+)
+
+_MARKUP = re.compile(r"\\(?:text|math)[a-z]*+|\\[()\[\], ]|[*_`$#\"“”{}()\[\]]")
+_SENTENCE_BREAK = re.compile(
+    r"\n|(?<=[.!?…])(?<!e\.g\.) |(?<=,) (?=(?:so|therefore|thus),? (?:the|my|i|answer)\b)"
+)
 
 
 def answer_in(completion: Any, legal: Iterable[str]) -> str | None:
-    """In lower case, and legal or not. The `legal` moves show what a move's name looks like."""
-    names = _names_like(frozenset(re.sub(r"\d+", "0", name.lower()) for name in legal))
-    text = _after_thinking(_said(completion).lower())
-    while marked := _MARK.findall(text):  # one kind of mark may hold the other
-        text = "".join(marked[-1])
-    for pattern, plain in _REWRITES:
-        text = re.sub(pattern, plain, text)
-    text = _REASON.sub("", text)
-    announced = [found for found in _ANNOUNCEMENT.finditer(text) if names.search(found[0])]
-    if announced and not _RETRACTION.search(text, announced[-1].end()):
-        text = "\n".join(found[1] or found[2] or "" for found in announced)
-    elif announced or len(text.split()) > SHORT_WORDS:
+    """Return the move that a completion gives as its answer, in lower case, or None.
+
+    The move may be illegal: the `legal` moves only show what a move's name looks like.
+    """
+    shapes = {_shape(name.lower()) for name in legal}
+    sentences = _sentences(_plain(reply_of(completion)))
+    start = _answer_start(sentences, shapes)
+    if start > 0 and _is_disowned(sentences[start - 1], sentences[start]):
         return None
-    moves = {re.sub(r"\s", "", name) for name in names.findall(text)}
-    return moves.pop() if len(moves) == 1 and not _DOUBT.search(text) else None
+    claims = [_without_reasons(sentence) for sentence in sentences[start:]]
+    moves = {_one_move(claim, shapes) for claim in claims if claim}
+    return moves.pop() if len(moves) == 1 else None
 
 
-def _said(completion: Any) -> str:
-    """The text of the assistant's last message."""
-    if completion is None or isinstance(completion, str):
-        return completion or ""
-    messages = [completion] if isinstance(completion, Mapping) else completion
-    own = [each for each in messages if each.get("role", "assistant") == "assistant"]
-    content = own[-1].get("content") if own else None
-    if content is None or isinstance(content, str):
-        return content or ""
-    return "".join(part.get("text") or "" for part in content if part.get("type") == "text")
+def _plain(reply: str) -> str:
+    """Return the reply in lower case, with its marks as labels, and without Markdown or LaTeX."""
+    text = reply.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
+    for mark in _MARKS:
+        text = re.sub(mark, r" answer: \1\n", text)
+    text = _MARKUP.sub(" ", text)
+    text = "\n".join(" ".join(line.split()) for line in text.splitlines() if line.strip())
+    text = re.sub(r"\s([,.:!])(?!\S)", r"\1", text)  # close the gaps that the markup left
+    text = re.sub(r"(?m)^(?:final )?answer$", "answer:", text)  # a heading
+    text = re.sub(rf"({_LABEL}|{_STATEMENT})\n", r"\1 ", text)
+    return _with_places_as_names(text)
 
 
-def _after_thinking(text: str) -> str:
-    """Nothing, if the thinking never ends. A chat template may have opened it in the prompt."""
-    rest = re.split(rf"</{_THINKING}>", text)[-1]
-    return "" if re.search(rf"<{_THINKING}>", rest) else rest
+def _with_places_as_names(text: str) -> str:
+    """Rewrite "the fourth column" as "the column 4", and "row 2, column 3" as "3,2"."""
+    for number, ordinal in enumerate(ORDINALS, 1):
+        text = re.sub(
+            rf"\b(?:{ordinal}|{number}(?:st|nd|rd|th)) column\b", f"column {number}", text
+        )
+    text = re.sub(r"\bcolumn (\d++),? (?:and )?row (\d++)", r"\1,\2", text)
+    return re.sub(r"\brow (\d++),? (?:and )?column (\d++)", r"\2,\1", text)
 
 
-@lru_cache(maxsize=256)
-def _names_like(shapes: frozenset[str]) -> re.Pattern[str]:
-    """Whatever has the form of one of these names, in which 0 stands for any number."""
-    forms = set()
-    for shape in shapes:
-        form = re.sub("[a-z](?=0)", "[a-z]", re.escape(shape)).replace(",", ", *+")
-        forms.add(form.replace("0", r"\d++"))
-    either = "|".join(sorted(forms, key=len, reverse=True)) or "(?!)"
-    return re.compile(rf"(?<![\w-])(?<!\d\.)(?:{either})(?!\w|\.\d)|(?<=\w-)(?:{either})\b")
+def _sentences(text: str) -> list[str]:
+    """Cut the text into lines and sentences. A conclusion after a comma is a sentence too."""
+    return [sentence for sentence in _SENTENCE_BREAK.split(text) if sentence]
+
+
+def _answer_start(sentences: list[str], shapes: set[str]) -> int:
+    """Return the index of the sentence that gives the answer, or 0 to take the whole reply."""
+    labelled = [index for index, sentence in enumerate(sentences) if re.search(_LABEL, sentence)]
+    if labelled:
+        return labelled[-1]
+    # The first statement counts, since a later one may be about a later turn.
+    for index, sentence in enumerate(sentences):
+        if re.search(_STATEMENT, sentence) and _one_move(_without_reasons(sentence), shapes):
+            return index
+    if _ends_with_lone_move(sentences, shapes):
+        return len(sentences) - 1
+    return 0
+
+
+def _ends_with_lone_move(sentences: list[str], shapes: set[str]) -> bool:
+    """Tell whether the reply closes with a bare move that its reasoning has named.
+
+    An item of a list is no such move, nor is the number of one at which the reply was cut off.
+    """
+    if len(sentences) < 2 or not sentences[-2].endswith((".", "!")):
+        return False
+    *earlier, last = sentences
+    first_words = (sentence.split()[0].rstrip(".:") for sentence in earlier)
+    is_list = any(_shape(word) in shapes for word in first_words)
+    was_named = last in re.findall(r"\w++(?:,\d++)?", " ".join(earlier))
+    return _shape(last) in shapes and was_named and not is_list
+
+
+def _is_disowned(before: str, answer: str) -> bool:
+    """Tell whether the words before an answer make it something else, such as an example."""
+    is_explicit = re.search(_any_of(_LABEL, _STATEMENT), answer)
+    if is_explicit and before.endswith((".", "!", "?")):
+        return False
+    return bool(_DISOWNING.search(before))
+
+
+def _without_reasons(sentence: str) -> str:
+    """Remove the reasons from a sentence. One with second thoughts stays, and spoils the answer."""
+
+    def remove(reason: re.Match[str]) -> str:
+        return reason[0] if _SECOND_THOUGHT.search(reason[0]) else " "
+
+    return " ".join(_REASON.sub(remove, sentence).split())
+
+
+def _one_move(claim: str, shapes: set[str]) -> str | None:
+    """Return the move, if the claim is just one move in known words."""
+    found = _ONE_MOVE.fullmatch(claim)
+    if not found:
+        return None
+    move = found["move"].replace(" ", "")
+    return move if _shape(move) in shapes else None
+
+
+def _shape(name: str) -> str:
+    """Return the form of a move's name: `d3` and `k10` both have the form `a0`."""
+    numbers_alike = re.sub(r"\d+", "0", name)
+    return re.sub(r"[a-z](?=0)", "a", numbers_alike)

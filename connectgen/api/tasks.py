@@ -1,7 +1,7 @@
 """Scoring a language model's answers to the rows of `export --as text` or `--as chat`.
 
-A completion is text or a list of messages. Its answer is the one move that the assistant names or
-marks after any thinking. The other arguments are columns of those rows.
+A completion is text or a list of messages. Its answer is the move with which the assistant ends,
+after any thinking. The other arguments are columns of those rows.
 """
 
 from collections import Counter, defaultdict
