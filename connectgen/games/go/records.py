@@ -27,6 +27,7 @@ from connectgen.core.errors import UsageError
 from connectgen.games.kit.sgf import (
     COUNTED_AS_IT_STANDS,
     Node,
+    gave_up,
     main_line,
     opening_plies,
     player_names,
@@ -138,6 +139,11 @@ def read_sgf(record: bytes, charset: str | None) -> Iterator[Transcripts]:
     written = next(filter(None, (text_of(node, "RE") for node in nodes if "RE" in node)), "")
     result, end, margin = (said := read_result(written, komi)) or NONE_GIVEN
     remark = "" if said else "RE cannot be understood, so the game has no result"
+    last_side = "B" if len(moves) % 2 else "W"
+    if moves[-1] == PASS_HASH and gave_up(last_side, result, end) and not ours:
+        moves.pop()
+        if len(moves) == setup:
+            raise NoGame("it has no moves")
     if ours and COUNTED_AS_IT_STANDS in comment and end == COUNTED:  # so `verify` checks the count
         end = (
             PASSES

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from string import ascii_lowercase
 
 from connectgen.core.batch import FORFEIT, NO_RESULT, RESIGNED, TIME, UNFINISHED, UNSAID
-from connectgen.games.kit.sgf import main_line, opening_plies, player_names, text_of
+from connectgen.games.kit.sgf import gave_up, main_line, opening_plies, player_names, text_of
 from connectgen.games.transcripts import Claims, NoGame, Transcripts
 
 SWAPS = ("swap", "swap-pieces", "swap-sides")
@@ -34,6 +34,8 @@ def read_sgf(content: bytes, charset: str | None) -> Iterator[Transcripts]:
     if turns and turns[-1][1] in ("resign", "forfeit"):
         loser, how = turns.pop()
         winner, end = (-1 if loser == "B" else 1), ENDS[how[0]]
+    elif turns and not turns[-1][1] and gave_up(turns[-1][0], winner, end):
+        turns.pop()
     has_swap = len(turns) > 1 and turns[1][1] in SWAPS
     changed = has_swap and (turns[2][0] == "W" if turns[2:] else turns[1][1] == "swap-sides")
     if changed:

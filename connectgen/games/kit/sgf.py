@@ -4,6 +4,7 @@ import re
 
 from sgfmill import sgf_grammar
 
+from connectgen.core.batch import FORFEIT, RESIGNED, TIME
 from connectgen.games.transcripts import NoGame
 
 Node = dict[str, list[bytes]]
@@ -38,6 +39,15 @@ def player_names(root: Node) -> tuple[str | None, str | None]:
     """Black's and White's, with None for one that is unknown."""
     black, white = text_of(root, "PB"), text_of(root, "PW")
     return (None if black in ("", "?") else black), (None if white in ("", "?") else white)
+
+
+def gave_up(side: str, winner: int, end: int) -> bool:
+    """Tell whether this side, B or W, lost by resignation, time or forfeit.
+
+    Servers may write such a loss as the loser's empty move, which is then no pass.
+    """
+    has_lost = winner == (-1 if side == "B" else 1)
+    return has_lost and end in (RESIGNED, TIME, FORFEIT)
 
 
 def opening_plies(comment: str) -> int | None:

@@ -5,7 +5,8 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from operator import attrgetter
+from itertools import groupby
+from operator import attrgetter, itemgetter
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ import numpy as np
 from connectgen.core.batch import NO_RESULT, Array, Batch, offsets_of
 from connectgen.core.errors import DataError, UsageError, log
 from connectgen.core.numbers import SKILLS
+from connectgen.engine.counting import require_right_counting
 from connectgen.engine.lines import Lines
 from connectgen.engine.replay import boards_after
 from connectgen.games.registry import OPTIONS, VARYING, make_rules
@@ -139,6 +141,8 @@ def _decode(
     parts = [(file, parse(some)) for file, some in parts] if parse else parts
     lines = Lines(rules, b"\n".join(some.text for _, some in parts))
     firsts = offsets_of(np.array([len(some.numbers) for _, some in parts]))
+    if imported and not lines.valid.all():
+        _check_counting(lines, parts)
 
     def place(row: int) -> str:
         nth = int(np.searchsorted(firsts, row, "right")) - 1
@@ -169,6 +173,17 @@ def _decode(
     outranked = kept & (claims.result != NO_RESULT) & (claims.result != batch.result)
     remarks += [(OUTRANKED, place(row)) for row in np.flatnonzero(outranked).tolist()]
     return Sifted(batch.where(kept), faults, remarks)
+
+
+def _check_counting(lines: Lines, parts: list[Named]) -> None:
+    """Refuse any file of lines or rows whose moves are numbered from the wrong start."""
+    start = 0
+    for file, own_parts in groupby(parts, key=itemgetter(0)):
+        transcripts = [some for _, some in own_parts]
+        stop = start + sum(len(some.numbers) for some in transcripts)
+        if transcripts[0].unit in ("line", "row"):  # other formats fix their own numbering
+            require_right_counting(file, lines, range(start, stop))
+        start = stop
 
 
 def _setup_faults(rules: Rules, batch: Batch, setups: Array) -> Iterator[tuple[int, str]]:
