@@ -21,14 +21,23 @@ parser.add_argument("game")
 parser.add_argument("address", help="such as http://127.0.0.1:8080/v1")
 parser.add_argument("model")
 parser.add_argument("--rules", type=json.loads, default={}, help='such as {"board": 7}')
-parser.add_argument("--max-tokens", type=int, default=4096)
+parser.add_argument("--max-tokens", type=int, default=4096, help="thinking included")
 parser.add_argument("--seconds", type=float, default=120, help="to wait at each of three tries")
 given = parser.parse_args()
 
-key = os.environ.get("OPENAI_API_KEY") or "none"
-client = openai.OpenAI(base_url=given.address, api_key=key, timeout=given.seconds, max_retries=2)
+key = os.environ.get("OPENAI_API_KEY")
+client = openai.OpenAI(
+    base_url=given.address, api_key=key or "none", timeout=given.seconds, max_retries=2
+)
 rules = {"game": given.game, **given.rules}
-env, names = connectgen.Env(**rules), connectgen.move_names(**rules)
+env = connectgen.Env(**rules)
+names = connectgen.move_names(**rules)
+
+
+def without_key(text):
+    """Return the text with the key hidden, since a server may repeat it."""
+    return text.replace(key, "...") if key else text
+
 
 for line in sys.stdin:
     env.load(line)
@@ -36,12 +45,18 @@ for line in sys.stdin:
     question = {"role": "user", "content": connectgen.prompt(line, **rules)[0]}
     try:
         reply = client.chat.completions.create(
-            model=given.model, messages=[question], max_tokens=given.max_tokens
+            model=given.model, messages=[question], max_completion_tokens=given.max_tokens
         )
-    except openai.APIError as error:  # whose text is left out, since a server may repeat the key
-        sys.exit(f"The server failed: {type(error).__name__} {getattr(error, 'status_code', '')}")
-    text = (reply.choices[0].message.content if reply.choices else None) or ""
-    (move,) = connectgen.answer([text], legal=[legal])
+    except openai.APIError as error:
+        reason = " ".join(without_key(f"{error} {error.__cause__ or ''}").split())
+        sys.exit(f"The server failed: {reason[:300]}")
+    if not reply.choices:
+        sys.exit("The server sent no reply.")
+    choice = reply.choices[0]
+    if choice.finish_reason == "length":
+        sys.exit(f"The model was cut off at {given.max_tokens} tokens: raise --max-tokens.")
+    (move,) = connectgen.answer([choice.message.to_dict()], legal=[legal])
     if move is None:
-        sys.exit(f"The model gave no legal move: {text.replace(key, '...')[-100:]!r}")
+        text = without_key(choice.message.content or "")
+        sys.exit(f"The model gave no legal move: {text[-100:]!r}")
     print(move, flush=True)
