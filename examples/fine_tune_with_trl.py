@@ -4,11 +4,16 @@ It needs `pip install trl`. Usage: python fine_tune_with_trl.py MODEL [STEPS]
 MODEL is a name or a folder, such as HuggingFaceTB/SmolLM2-135M-Instruct or distilbert/distilgpt2.
 """
 
+import os
 import subprocess
 import sys
 import tempfile
 from pathlib import Path
 from statistics import mean
+
+# Hugging Face's libraries read these as they are imported. Only the model is then fetched.
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # TRL reports each trainer that is made
+os.environ.setdefault("DISABLE_SAFETENSORS_CONVERSION", "1")  # a request to convert old weights
 
 from datasets import load_dataset
 from transformers import pipeline
@@ -16,7 +21,8 @@ from trl import SFTConfig, SFTTrainer
 
 import connectgen
 
-model, steps = sys.argv[1], int(sys.argv[2]) if sys.argv[2:] else 70
+model = sys.argv[1]
+steps = int(sys.argv[2]) if sys.argv[2:] else 70
 scratch = tempfile.TemporaryDirectory()
 folder = Path(scratch.name)
 
@@ -32,9 +38,16 @@ rows = load_dataset(str(folder / "rows"), cache_dir=str(folder / "cache"))
 test = rows["test"][:]
 
 settings = SFTConfig(
-    str(folder / "run"), max_steps=steps, per_device_train_batch_size=16, learning_rate=3e-4,
-    warmup_steps=steps // 20, bf16=False, gradient_checkpointing=False, save_strategy="no",
-)  # fmt: skip
+    str(folder / "run"),
+    max_steps=steps,
+    per_device_train_batch_size=16,
+    learning_rate=3e-4,
+    warmup_steps=steps // 20,
+    bf16=False,
+    gradient_checkpointing=False,
+    save_strategy="no",
+    report_to="none",
+)
 trainer = SFTTrainer(model, settings, train_dataset=rows["train"])
 
 

@@ -5,11 +5,13 @@ python load_with_pandas_and_datasets.py games
 """
 
 import sys
+from pathlib import Path
 
 import datasets
 import pandas
 
-folder = sys.argv[1]
+# datasets would look on the Hub for a name that is no folder here.
+folder = str(Path(sys.argv[1]).resolve(strict=True))
 
 frame = pandas.read_parquet(folder)
 print(frame["result"].value_counts(normalize=True))
