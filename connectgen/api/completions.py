@@ -37,9 +37,10 @@ _STATEMENT = _any_of(
 _KNOWN_WORDS = _any_of(
     _LABEL,
     _STATEMENT,
-    r"the (?:next )?move is|here is|here's|i think|i(?= pass| swap)",
+    r"the (?:next |best )?(?:move|column|cell) is|here is|here's|i think|i(?= pass| swap)",
     r"so|thus|therefore|hence|ok|okay|sure|actually|or rather",
-    r"the|my|a|final|best|correct|winning|optimal",
+    r"(?:final|best|correct|winning|optimal)(?= answer| move| choice)",
+    r"the|my|a(?= piece| disc| stone)",
     r"play|choose|drop|place|make|move|submit|answer|to|in|into|at|on",
     r"column|col|cell|square|position|point|piece|disc|stone|x|o",
 )
@@ -50,19 +51,26 @@ _ONE_MOVE = re.compile(
 )
 
 # A reason runs to the end of its clause. It may name other moves, unless it has second thoughts.
-_REASON_START = _any_of(
-    r"because|since|as it|given the|based on|looking at|explanation:|reason:|reasoning:",
-    r"after (?:checking|analy[sz]ing|considering)",
-    r"to (?:block|stop|prevent|win|complete)|blocking|preventing|completing|creating|making",
+# One that opens as a phrase is never a whole sentence: "To win play 5" gives another answer.
+_CLAUSE_START = _any_of(
+    r"because|as it|explanation:|reason:|reasoning:",
     r"(?:it|this|that|which)(?: move)?(?: also)? "
     r"(?:blocks|stops|prevents|wins|completes|makes|creates|takes|controls|connects|gives me)",
 )
-_REASON = re.compile(rf"(?:[,—] ?)?\b{_REASON_START}(?!\w)(?:[^,;]|(?<=\d), ?(?=\d|and ))*+,?")
-_SECOND_THOUGHT = re.compile(
-    r"\b(?:but|however|although|though|yet|wait|actually|instead|rather|better|maybe|perhaps"
-    r"|wrong|bad|mistake|blunder|illegal|nothing|answer|move is"
-    r"|i (?:do not|don't|will not|won't))\b"
-    r"|(?<![\d,]) (?:or|and) (?:column )?[a-z]?\d|\?"
+_PHRASE_START = _any_of(
+    r"since|given the|based on|looking at|after (?:checking|analy[sz]ing|considering)",
+    r"to (?:block|stop|prevent|win|complete)|blocking|preventing|completing|creating|making",
+)
+_REASON = re.compile(
+    rf"(?:[,—] ?)?\b(?:{_CLAUSE_START}|(?P<phrase>{_PHRASE_START}))(?!\w)"
+    r"(?:[^,;]|(?<=\d), ?(?=\d|and ))*+,?"  # a comma in a list of moves does not end it
+)
+_SECOND_THOUGHT = _any_of(
+    r"\b(?:but|however|although|though|yet|wait|actually|instead|rather|better|maybe|perhaps)\b",
+    r"\b(?:wrong|bad|mistake|blunder|illegal|nothing|answer|move is|should)\b",
+    r"\bi (?:do not|don't|will not|won't)\b|\?",
+    r"(?<![\d,]) (?:or|and|so) (?:play )?(?:column )?[a-z]?\d",
+    _STATEMENT,
 )
 
 # What makes the next line a supposition, an example or a move to avoid.
@@ -160,7 +168,10 @@ def _without_reasons(sentence: str) -> str:
     """Remove the reasons from a sentence. One with second thoughts stays, and spoils the answer."""
 
     def remove(reason: re.Match[str]) -> str:
-        return reason[0] if _SECOND_THOUGHT.search(reason[0]) else " "
+        is_lone_phrase = reason["phrase"] and reason[0] == sentence and sentence[-1] != ","
+        if is_lone_phrase or re.search(_SECOND_THOUGHT, reason[0]):
+            return reason[0]
+        return " "
 
     return " ".join(_REASON.sub(remove, sentence).split())
 
