@@ -71,8 +71,9 @@ class FolderDriver:
         job = _OnAnyMachine(job, self.path.absolute())
         if self.to.cluster:
             from connectgen.parallel.cluster import Cluster
+        # Before any worker starts, since each looks for a sign that it sees this very folder.
+        place = place or (self.path if self._in_place else self.writer.start_next())
         with Cluster(job, self.to.cluster) if self.to.cluster else local_pool(job) as pool:
-            place = place or (self.path if self._in_place else self.writer.start_next())
             PartLoop(self.writer, pool, done, place, self.plan).run(tasks)
 
     def is_last_shard(self) -> bool:
@@ -97,7 +98,8 @@ class _OnAnyMachine:
                 f"{worker} has engine version {ENGINE_VERSION}, not {self.engine_version}: "
                 "install the same connectgen everywhere"
             )
-        if not (self.folder / MANIFEST).exists() and not any(self.folder.glob(".connectgen-*")):
+        # In this order, because a hidden folder goes only once the manifest has come.
+        if not any(self.folder.glob(".connectgen-*")) and not (self.folder / MANIFEST).exists():
             raise RunError(
                 f"{worker} cannot see {self.folder}: write to storage that all workers share"
             )
@@ -137,6 +139,7 @@ def _terms(manifest: Manifest) -> dict[str, Any]:
         "--player-x": list(run.players_x),
         "--player-o": list(run.players_o),
         "--opening": run.opening,
+        "an opening that is": "the default" if run.redrawn else "given with --opening",
         "--openings": run.openings[:8] or None,
         "--balance by": run.balancer or None,
         "--targets": run.targets,

@@ -5,6 +5,7 @@ A shuffled export keeps its parts in a hidden folder until all are there, and on
 
 import hashlib
 import json
+import secrets
 import shutil
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -19,22 +20,22 @@ import numpy as np
 
 from connectgen.analysis.distinct import Overlap
 from connectgen.core.batch import Array
-from connectgen.core.errors import DataError, Progress, RunError, log, reporting
+from connectgen.core.errors import DataError, Progress, RunError, UsageError, log, reporting
 from connectgen.core.numbers import round_size
 from connectgen.core.rows import Rows, count_rows, in_batches, row_bytes
 from connectgen.core.stop import Stop
+from connectgen.datasets import scratch
 from connectgen.datasets.driver import SHARD_MARK, FolderDriver
+from connectgen.datasets.row_checks import check_folder, finished_rows, read_part
 from connectgen.parallel.threads import map_on_threads
-from connectgen.players.judge import Judge
 from connectgen.players.python import code_digest
 from connectgen.rows.picks import Picks
 from connectgen.rows.recipe import SPLIT_NAMES, Recipe
 from connectgen.rows.shuffling import from_records, shuffled, to_records
 from connectgen.rows.stream import GROUP_BYTES, Made, RowStream, Task, export_manifest, in_groups
 from connectgen.storage.folder import MANIFEST, part_name
-from connectgen.storage.formats.parquet import files as parquet
 from connectgen.storage.formats.row_files import ParquetRows
-from connectgen.storage.manifest import Manifest, manifest_in
+from connectgen.storage.manifest import Manifest
 from connectgen.storage.reading.batches import FileBatch, merged_batches, total_games
 from connectgen.storage.reading.datasets import Dataset
 from connectgen.storage.writing.folder_writer import LEAST_PART_PLIES
@@ -44,11 +45,31 @@ from connectgen.storage.writing.staging import Staged, write_whole
 PART_BYTES = 256 << 20  # in memory, if every game had the greatest length
 PART_SECONDS = 10.0
 UNSHUFFLED = ".connectgen-unshuffled"
+STORED_TASKS = ".connectgen-tasks-"  # begins the name of a folder that a cluster's workers read
 
 
 class _PartTask(NamedTuple):
     number: int
     tasks: list[tuple[int, Task]]  # each with its number of games
+
+
+class _PartResult(NamedTuple):
+    number: int
+    source: str  # a digest of all that its rows were made from
+    files: list[tuple[Path, int]]  # by share of the split, with the number of rows
+    made: list[Made]
+
+
+class _Contents(NamedTuple):
+    """What the parts of one run, or of one shard, add up to."""
+
+    counts: dict[str, int]  # the rows, by the name of their set
+    files: list[tuple[int, Path]]  # those that have rows, each with its share
+    sources: list[str]  # by part
+
+
+def _joined_digest(sources: Iterable[str]) -> str:
+    return hashlib.sha256("".join(sources).encode()).hexdigest()[:16]
 
 
 def _sources_of_rows(recipe: Recipe, picks: Picks) -> Iterator[Array]:
@@ -74,19 +95,63 @@ def write_folder(
     )
     with driver.claimed(announces=bool(to.shard)):
         rows.survey(datasets, progress)
-        job = RowParts(rows.for_other_machines() if to.cluster else rows, driver.plan)
-        counts, files = _fill(driver, rows, job, datasets, progress)
-        if to.shard and driver.is_last_shard():  # a second pass finds every part there
-            driver.shard = driver.shards = 1
-            rows.games, rows.left_out, rows.overlap = 0, Counter(), Overlap()
-            counts, files = _fill(driver, rows, job, datasets, progress)
-        if driver.shards == 1:
-            rows.require_some(list(counts.values()))
-            export = {**(driver.plan.export or {}), "rows": counts}
-            _finish(driver, job, replace(driver.plan, count=rows.games, export=export), files)
+        finished = finished_rows(driver.begun)
+        maker = rows.for_other_machines() if to.cluster else rows
+        job = RowParts(maker, driver.plan, was_finished=finished is not None)
+        if finished is not None and driver.shards > 1:
+            _require_up_to_date(driver, rows, job, datasets)
+            log.info("%s is finished already, so this shard has nothing to do.", driver.path)
+            counts = finished
         else:
-            log.info("The shard that ends last finishes the folder, as does a run with --resume.")
+            counts = _write_parts(driver, rows, job, datasets, progress)
     return {str(driver.path / f"{name}-*.parquet"): count for name, count in counts.items()}
+
+
+def _require_up_to_date(
+    driver: FolderDriver, rows: RowStream, job: "RowParts", datasets: Sequence[Dataset]
+) -> None:
+    """Refuse a finished folder that would have to change, since one shard cannot finish it anew."""
+    manifest = driver.begun
+    assert manifest and manifest.export
+    games = 0
+    sources = []
+    for part in _part_tasks(rows, datasets, job.part_size, picked=True):
+        games += sum(size for size, _ in part.tasks)
+        sources.append(job.source_of([rows.picks(task) for _, task in part.tasks]))
+    source = _joined_digest(sources)
+    stored_source = manifest.export.get("source", source)  # older folders have only their count
+    if games != manifest.count or source != stored_source:
+        raise UsageError(
+            f"{driver.path} is a finished export of other games: choose another name, or bring it "
+            "up to date with --resume and no --shard"
+        )
+    if problems := check_folder(driver.path, manifest, rows.workers).problems:
+        raise DataError(f"{problems[0]}. A shard cannot mend a finished folder: leave out --shard")
+
+
+def _write_parts(
+    driver: FolderDriver,
+    rows: RowStream,
+    job: "RowParts",
+    datasets: Sequence[Dataset],
+    progress: Progress,
+) -> dict[str, int]:
+    """Write this run's parts, and finish the folder if no shard is left. Returns rows by set."""
+    contents = _fill(driver, rows, job, datasets, progress)
+    if driver.to.shard and driver.is_last_shard():  # a second pass checks every part
+        driver.shard = driver.shards = 1
+        rows.games = 0
+        rows.left_out = Counter()
+        rows.overlap = Overlap()
+        contents = _fill(driver, rows, job, datasets, progress)
+    if driver.shards == 1:
+        rows.require_some(list(contents.counts.values()))
+        facts = {"rows": contents.counts, "source": _joined_digest(contents.sources)}
+        export = (driver.plan.export or {}) | facts
+        _finish(driver, job, replace(driver.plan, count=rows.games, export=export), contents.files)
+    else:
+        log.info("The shard that ends last finishes the folder, as does a run with --resume.")
+    return contents.counts
 
 
 def _fill(
@@ -95,16 +160,26 @@ def _fill(
     job: "RowParts",
     datasets: Sequence[Dataset],
     progress: Progress,
-) -> tuple[dict[str, int], list[tuple[int, Path]]]:
-    """Returns the number of rows in each share of the split, and each file with its share."""
-    counts, files = dict.fromkeys(job.names, 0), list[tuple[int, Path]]()
+) -> _Contents:
+    """Have the workers write each of this shard's parts, unless a sound one is there."""
+    contents = _Contents(dict.fromkeys(job.names, 0), [], [])
     total = (total_games(datasets, roughly=True) or 0) // driver.shards or None
+    task_folder = driver.path / f"{STORED_TASKS}{secrets.token_hex(6)}"
 
-    def count(result: tuple[list[tuple[Path, int]], list[Made]]) -> None:
-        for share, (file, written) in enumerate(result[0]):
-            counts[job.names[share]] += written
-            files.extend([(share, file)] * bool(written))
-        for each in result[1]:
+    def stored(part: _PartTask) -> scratch.StoredTask:
+        tasks = [(size, rows.without_fingerprints(rows.picks(task))) for size, task in part.tasks]
+        with reporting(RunError, f"write {driver.path}"):
+            task_folder.mkdir(exist_ok=True)
+        return scratch.StoredTask.store((part.number, tasks), task_folder / str(part.number))
+
+    def count(result: _PartResult) -> None:
+        (task_folder / str(result.number)).unlink(missing_ok=True)
+        contents.sources.append(result.source)
+        for share, (file, written) in enumerate(result.files):
+            contents.counts[job.names[share]] += written
+            if written:
+                contents.files.append((share, file))
+        for each in result.made:
             rows.count(each)
         progress(rows.games, total)
 
@@ -112,11 +187,14 @@ def _fill(
     if unshuffled := driver.path / UNSHUFFLED if rows.recipe.shuffle else None:
         with reporting(RunError, f"write {driver.path}"):
             unshuffled.mkdir(exist_ok=True)
-    sections = rows.sections(_within_parts(merged_batches(datasets, rows.workers), job.part_size))
-    parts = _parts(rows.tasks(sections, picked=bool(driver.to.cluster)), job.part_size)
+    parts = _part_tasks(rows, datasets, job.part_size, picked=bool(driver.to.cluster))
     own = islice(parts, driver.shard - 1, None, driver.shards)
-    driver.fill(job, own, partial(rows.pool, games=total), count, unshuffled)
-    return counts, files
+    tasks = map(stored, own) if driver.to.cluster else own
+    try:
+        driver.fill(job, tasks, partial(rows.pool, games=total), count, unshuffled)
+    finally:
+        shutil.rmtree(task_folder, ignore_errors=True)
+    return contents
 
 
 def _finish(
@@ -129,9 +207,18 @@ def _finish(
     else:
         writer.keep_only({file.name for _, file in files})
         writer.write_manifest(finished)
-    shutil.rmtree(driver.path / UNSHUFFLED, ignore_errors=True)
+    for hidden in (driver.path / UNSHUFFLED, *driver.path.glob(f"{STORED_TASKS}*")):
+        shutil.rmtree(hidden, ignore_errors=True)
     for mark in driver.path.glob(f"{SHARD_MARK}*"):
         mark.unlink(missing_ok=True)
+
+
+def _part_tasks(
+    rows: RowStream, datasets: Sequence[Dataset], size: int, picked: bool
+) -> Iterator[_PartTask]:
+    """Yield a task for each run of `size` games, with its rows `picked` here if that is asked."""
+    sections = rows.sections(_within_parts(merged_batches(datasets, rows.workers), size))
+    return _parts(rows.tasks(sections, picked=picked), size)
 
 
 def _within_parts(batches: Iterable[FileBatch], size: int) -> Iterator[FileBatch]:
@@ -158,59 +245,65 @@ def _parts(every: Iterable[tuple[int, Task]], size: int) -> Iterator[_PartTask]:
 class RowParts:
     """The job that writes parts."""
 
-    def __init__(self, rows: RowStream, plan: Manifest) -> None:
-        self.rows, self.plan, self.recipe = rows, plan, rows.recipe
-        self.names, self.part_size = SPLIT_NAMES[len(rows.recipe.shares)], plan.part_size or 1
+    def __init__(self, rows: RowStream, plan: Manifest, was_finished: bool) -> None:
+        self.rows = rows
+        self.plan = plan
+        self.was_finished = was_finished  # the folder's manifest said so when this run began
+        self.recipe = rows.recipe
+        self.names = SPLIT_NAMES[len(rows.recipe.shares)]
+        self.part_size = plan.part_size or 1
 
     @contextmanager
     def __call__(self, stop: Stop) -> Iterator[Callable[[Any], Any]]:
-        def work(part: _PartTask, place: Path) -> tuple[list[tuple[Path, int]], list[Made]]:
-            picked = [self.rows.picks(task) for _, task in part.tasks]
-            written = [
-                self._provide(place / part_name(part.number, name), picked, share, labeller, stop)
+        def work(part: _PartTask | scratch.StoredTask, place: Path) -> _PartResult:
+            number, tasks = part.load() if isinstance(part, scratch.StoredTask) else part
+            picked = [self.rows.picks(task) for _, task in tasks]
+            source = self.source_of(picked)
+            files = [
+                self._provide(place / part_name(number, name), source, pieces(picked, share))
                 for share, name in enumerate(self.names)
             ]
-            return written, [
-                self.rows.made(games, p) for (games, _), p in zip(part.tasks, picked, strict=True)
+            made = [
+                self.rows.made(games, picks)
+                for (games, _), picks in zip(tasks, picked, strict=True)
             ]
+            return _PartResult(number, source, files, made)
+
+        def pieces(picked: list[Picks], share: int) -> Iterator[Rows]:
+            for picks in (some for each in picked for some in self.rows.slices(each)):
+                stop.check()
+                yield self.rows.rows(picks, share, labeller)
 
         with self.rows.labeller(stop) as labeller:
             yield lambda task: work(*task)
 
-    def _provide(
-        self, path: Path, picked: list[Picks], share: int, labeller: Judge | None, stop: Stop
-    ) -> tuple[Path, int]:
-        """A file is kept if its digest shows that it was made from these very plies and options."""
+    def source_of(self, picked: list[Picks]) -> str:
+        """Return a digest of the plies and options that a part's rows are made from."""
         digest = hashlib.sha256(json.dumps([self.recipe.to_json(), str(self.plan.rules)]).encode())
         digest.update(self.rows.form.tasks.template.encode() if self.rows.form.tasks else b"")
         for picks in picked:
             for column in _sources_of_rows(self.recipe, picks):
                 digest.update(np.ascontiguousarray(column).data)
-        source = digest.hexdigest()[:16]
+        return digest.hexdigest()[:16]
 
-        def pieces() -> Iterator[Rows]:
-            for picks in (some for each in picked for some in self.rows.slices(each)):
-                stop.check()
-                yield self.rows.rows(picks, share, labeller)
-
+    def _provide(self, path: Path, source: str, pieces: Iterable[Rows]) -> tuple[Path, int]:
+        """Keep a sound file from the same source, or else write it. Returns it and its rows."""
         if self.recipe.shuffle:
-            return self._provide_unshuffled(path.with_suffix(f".{source}.rows"), pieces())
-        with suppress(DataError), parquet.opened(path, str(path)) as file:
-            manifest = manifest_in(file.metadata, str(path))
-            same_source = manifest and manifest.export and manifest.export.get("source") == source
-            if same_source and file.schema_arrow.names == self.rows.form.columns(self.rows.like):
-                return path, file.metadata.num_rows
-        if path.exists():  # the folder is about to hold old parts and new, so it is not complete
+            return self._provide_unshuffled(path.with_suffix(f".{source}.rows"), pieces)
+        with suppress(DataError):
+            part = read_part(path)
+            export = part.manifest.export if part.manifest else None
+            same_source = export and export.get("source") == source
+            if same_source and part.columns == self.rows.form.columns(self.rows.like):
+                return path, part.rows
+        if self.was_finished or path.exists():  # with old parts and new, it is not complete
             write_whole(path.parent / MANIFEST, self.plan.to_bytes())
-        return path, self._write(path, pieces(), source=source)
+        return path, self._write(path, pieces, source=source)
 
     def _provide_unshuffled(self, path: Path, pieces: Iterable[Rows]) -> tuple[Path, int]:
-        if not path.exists():
-            with Staged(path, force=True, rivals="ignore") as staged:
-                for rows in pieces:
-                    staged.write(to_records(rows).tobytes())
-                staged.commit()
-        return path, path.stat().st_size // row_bytes(self.rows.like)
+        if not scratch.is_sound(path):
+            scratch.write_checked(path, (to_records(rows).tobytes() for rows in pieces))
+        return path, scratch.content_size(path) // row_bytes(self.rows.like)
 
     def _write(self, path: Path, pieces: Iterable[Rows], **facts: Any) -> int:
         """A part with no rows is not written, since `datasets` cannot load one."""
@@ -232,9 +325,8 @@ class RowParts:
 
         def unshuffled() -> Iterator[tuple[int, Rows]]:
             for share, path in files:
-                with path.open("rb") as file:
-                    while content := file.read(max(size // 4, 1) * kind.itemsize):
-                        yield share, from_records(np.frombuffer(content, kind))
+                for content in scratch.read_content(path, max(size // 4, 1) * kind.itemsize):
+                    yield share, from_records(np.frombuffer(content, kind))
 
         def parts() -> Iterator[tuple[Path, list[Rows]]]:
             for share, pieces in groupby(

@@ -39,9 +39,16 @@ SUFFIXES = {
 
 def plan(to: Destination, **options: Any) -> Recipe:
     """A folder that is continued keeps its way to split, unless another is given."""
-    if options["shares"] and (begun := to.begun()) and begun.export:
+    begun = to.begun() if options["shares"] else None
+    if begun and begun.export:
         options["split_by"] = options["split_by"] or begun.export.get("options", {}).get("split-by")
-    return Recipe.parse(**options)
+    recipe = Recipe.parse(**options)
+    if recipe.split_by == "position" and "next" in recipe.extras and not begun:
+        raise UsageError(
+            "--split-by position cannot keep boards apart --with next, since one row's next_board "
+            "is another's board: use --split-by both or game"
+        )
+    return recipe
 
 
 def export(

@@ -1,12 +1,17 @@
-"""Replaying datasets to check them."""
+"""Checking datasets: games are replayed, and folders of rows are read whole."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Any
 
 from connectgen.analysis.faults import Fault, original_hint
-from connectgen.core.errors import DataError, Progress, silent
+from connectgen.core.errors import DataError, Progress, reporting, silent
+from connectgen.datasets.row_checks import check_folder
 from connectgen.parallel.threads import map_on_threads
+from connectgen.storage.folder import folder_manifest
+from connectgen.storage.manifest import Manifest
 from connectgen.storage.reading.batches import InvalidRecord, read_batches
 from connectgen.storage.reading.datasets import Dataset
 
@@ -22,6 +27,14 @@ class Verification:
     problems: list[str] = field(default_factory=list)  # with whole files and SGF records
     hint: str | None = None
     bad_records: int = 0
+    rows: int | None = None  # the sound ones, if any input is a folder of rows
+
+    def add_row_folder(
+        self, path: Path, manifest: Manifest, workers: int, progress: Progress = silent
+    ) -> None:
+        checked = check_folder(path, manifest, workers, progress)
+        self.rows = (self.rows or 0) + checked.rows
+        self.problems += checked.problems
 
     def complain(self, error: DataError) -> None:
         if isinstance(error, InvalidRecord):
@@ -38,7 +51,20 @@ class Verification:
     def to_json(self) -> dict[str, Any]:
         faults = [fault._asdict() for fault in self.faults]
         found = {"games": self.games, "invalid": self.invalid, "faults": faults}
+        if self.rows is not None:
+            found["rows"] = self.rows
         return found | {"problems": self.problems} | ({"hint": self.hint} if self.hint else {})
+
+
+def row_folders(inputs: Sequence[str]) -> dict[str, Manifest]:
+    """Return the inputs that are folders of training rows, with their manifests."""
+    found = {}
+    for name in filter(os.path.isdir, inputs):
+        with reporting(DataError, f"read {name}"):
+            manifest = folder_manifest(Path(name))
+        if manifest and manifest.export:
+            found[name] = manifest
+    return found
 
 
 def verify(datasets: Sequence[Dataset], workers: int, progress: Progress = silent) -> Verification:

@@ -8,11 +8,11 @@ import numpy as np
 
 from connectgen.analysis.distinct import Seen
 from connectgen.core.batch import Array
-from connectgen.core.errors import DataError, Progress
+from connectgen.core.errors import Progress, silent
 from connectgen.games.spec import Rules
 from connectgen.parallel.threads import map_on_threads
 from connectgen.rows.picks import Picks, pick
-from connectgen.rows.recipe import SPLIT_NAMES, Recipe
+from connectgen.rows.recipe import Recipe
 from connectgen.storage.reading.batches import FileBatch, merged_batches
 from connectgen.storage.reading.datasets import Dataset
 
@@ -21,13 +21,26 @@ SECTION_BYTES = 8 << 20  # if every game had the greatest length
 
 class Leaks(NamedTuple):
     earlier: list[Seen]  # by share, those of its positions that a later one has too
+    dealt: list[int]  # by share, its rows before any is dropped
 
-    def among(self, boards: Array, shares: Array | int) -> Array:
-        """Which of these boards, each in its share, an earlier share has."""
-        leaks = np.zeros(len(boards), np.bool_)
+    def among(self, picks: Picks) -> Array:
+        """Return which rows show a board, in either column, that an earlier share has."""
+        leaks = np.zeros(len(picks.split), np.bool_)
         for share, seen in enumerate(self.earlier):
-            leaks |= (shares > share) & seen.has(boards)
+            is_later = picks.split > share
+            leaks |= is_later & seen.has(picks.boards)
+            if len(picks.next_boards):
+                leaks |= is_later & seen.has(picks.next_boards)
         return leaks
+
+
+def survey_sections(
+    rules: Rules, datasets: Sequence[Dataset], workers: int, progress: Progress = silent
+) -> Iterator[FileBatch]:
+    """Yield the games, in sections that suit a pass which picks rows and makes none."""
+    size = max(SECTION_BYTES // (rules.max_plies * (rules.cells + 32)), 1)
+    for stored in merged_batches(datasets, workers, progress, decoders=1):
+        yield from stored.sections(size)
 
 
 def find_leaks(
@@ -45,33 +58,18 @@ def find_leaks(
                 stored.require_valid()
             return pick(recipe, rules, stored.batch, boards_from)
 
-        size = max(SECTION_BYTES // (rules.max_plies * (rules.cells + 32)), 1)
-        batches = merged_batches(datasets, workers, progress, decoders=1)
-        sections = (some for stored in batches for some in stored.sections(size))
-        return map_on_threads(picks, sections, workers)
+        return map_on_threads(picks, survey_sections(rules, datasets, workers, progress), workers)
 
     held_out = [Seen() for _ in recipe.shares[1:]]
+    dealt = np.zeros(len(recipe.shares), np.int64)
     for picks in every_pick(boards_from=1):
+        dealt += np.bincount(picks.split, minlength=len(dealt))
         for share, seen in enumerate(held_out, 1):
-            seen.add(picks.boards[picks.split == share])
-    leaks = Leaks([Seen() for _ in held_out])
+            seen.add(picks.boards_in(share))
+    earlier = [Seen() for _ in held_out]
     for picks in every_pick(boards_from=0):
-        for share, seen in enumerate(leaks.earlier):
-            boards = picks.boards[picks.split == share]
+        for share, seen in enumerate(earlier):
+            boards = picks.boards_in(share)
             for later in held_out[share:]:
                 seen.add(boards[later.has(boards)])
-    for share, own in enumerate(held_out, 1):
-        if own.count and leaks.among(own.members, share).all():
-            raise empty_share(recipe, share, leaked=True)
-    return leaks
-
-
-def empty_share(recipe: Recipe, share: int, leaked: bool) -> DataError:
-    name = SPLIT_NAMES[len(recipe.shares)][share]
-    if leaked:
-        return DataError(
-            f"the {name} set would be empty, because the training games pass through all of "
-            "its positions. For targets that follow from the position, such as a --label, use "
-            "--split-by position; for outcomes, --split-by game"
-        )
-    return DataError(f"the {name} set would be empty: give more games, or it a larger share")
+    return Leaks(earlier, dealt.tolist())

@@ -25,12 +25,27 @@ class Picks(NamedTuple):
     split: Array  # by row: 0 for training, and then each held-out set
     identities: Array  # for `unique`
     boards: Array  # fingerprints under symmetry, if the rows are split
+    next_boards: Array  # the same for `next_board`, if they have that column
     left_out: Counter[str]  # by what they were, such as "games with no result"
     chances: Counter[float]  # the tasks that were made, by the chance that a guess is right
 
     def where(self, keep: Array | slice) -> "Picks":
-        columns = (each[keep] if len(each) else each for each in self[1:6])
-        return Picks(self.batch, *columns, *self[6:])  # type: ignore[call-arg, arg-type]
+        def kept(column: Array) -> Array:
+            return column[keep] if len(column) else column
+
+        return self._replace(
+            games=kept(self.games),
+            plies=kept(self.plies),
+            split=kept(self.split),
+            identities=kept(self.identities),
+            boards=kept(self.boards),
+            next_boards=kept(self.next_boards),
+        )
+
+    def boards_in(self, share: int) -> Array:
+        """Return the fingerprints of all boards that a share's rows show, in either column."""
+        columns = (self.boards, self.next_boards)
+        return np.concatenate([each[self.split[: len(each)] == share] for each in columns])
 
 
 def pick(recipe: Recipe, rules: Rules, batch: Batch, boards_from: int = 0) -> Picks:
@@ -55,7 +70,13 @@ def pick(recipe: Recipe, rules: Rules, batch: Batch, boards_from: int = 0) -> Pi
         identities, boards = _fingerprints(recipe, rules, batch, games, plies)
     if recipe.split_by == "position":
         parts = _dealt(recipe, boards)
-    return Picks(batch, games, plies, parts, identities, boards, left_out, Counter())
+    next_boards = boards[:0]
+    if recipe.shares != WHOLE and "next" in recipe.extras:
+        rows = parts >= boards_from
+        view = view_plies(rules, batch, games[rows], plies[rows] + 1)
+        next_boards = np.zeros_like(parts)
+        next_boards[rows] = position_fingerprints(rules, view.board, symmetric=True)
+    return Picks(batch, games, plies, parts, identities, boards, next_boards, left_out, Counter())
 
 
 def _dealt(recipe: Recipe, fingerprints: Array) -> Array:

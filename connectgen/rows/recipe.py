@@ -192,17 +192,20 @@ class Recipe:
             raise UsageError(
                 "--label recorded needs games that were made with --targets, in Parquet"
             )
-        if "scores" in self.extras and not (self.label and self.label.kind.has_scores):
+        if "scores" in self.extras and self.recorded:
             raise UsageError(
-                "--with scores needs a --label that scores every move, such as perfect"
+                "--label recorded has a value and a policy, but no scores: leave out "
+                "--with scores, or give a --label that scores every move, such as mcts"
             )
+        if "scores" in self.extras and not (self.label and self.label.kind.has_scores):
+            raise UsageError("--with scores needs a --label that scores every move, such as mcts")
         if self.skip_unsolved and not (self.label and self.label.kind.is_exact):
             raise UsageError("--skip-unsolved goes with --label perfect")
         if (self.decisive or self.only_move or self.max_chance) and not (
             self.label or self.recorded
         ):
             raise UsageError(
-                "--decisive, --only-move and --max-chance need a --label, such as perfect"
+                "--decisive, --only-move and --max-chance need a --label, such as mcts"
             )
         if (self.win_in or self.depth) and not (self.label and self.label.counts_plies):
             raise UsageError(
@@ -215,10 +218,13 @@ class Recipe:
         return self.kind in TEXTS
 
     @property
+    def has_filters(self) -> bool:
+        return any((self.decisive, self.only_move, self.win_in, self.depth, self.max_chance))
+
+    @property
     def needs_answers(self) -> bool:
         has_label = bool(self.label or self.recorded)
-        filters = self.decisive, self.only_move, self.win_in, self.depth, self.max_chance
-        return has_label and (self.is_text or any(filters))
+        return has_label and (self.is_text or self.has_filters)
 
     @property
     def question(self) -> str:

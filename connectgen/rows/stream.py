@@ -9,6 +9,8 @@ from dataclasses import replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from connectgen.analysis.distinct import Overlap, Seen
 from connectgen.core.batch import Array, Batch
 from connectgen.core.errors import DataError, Progress, log
@@ -21,9 +23,10 @@ from connectgen.players.judge import Judge
 from connectgen.players.registry import require_memory
 from connectgen.rows.columns import make_rows
 from connectgen.rows.labels import FILTERED, RESIGNED_ROWS, UNVALUED
-from connectgen.rows.leaks import Leaks, empty_share, find_leaks
+from connectgen.rows.leaks import Leaks, find_leaks, survey_sections
 from connectgen.rows.picks import Picks, pick
 from connectgen.rows.recipe import WHOLE, Recipe
+from connectgen.rows.shares import require_shares, short_sets
 from connectgen.storage.formats.row_files import RowForm
 from connectgen.storage.formats.text.prompts import usual_template
 from connectgen.storage.formats.text.tasks import TaskLayout
@@ -116,12 +119,31 @@ class RowStream:
         """Read the games beforehand, if the split needs that."""
         if self.recipe.split_by == "both":
             self.leaks = find_leaks(self.recipe, self.rules, datasets, self.workers, progress)
+        if self.recipe.shares != WHOLE:
+            self._try_split(datasets)
+
+    def _try_split(self, datasets: Sequence[Dataset]) -> None:
+        """Refuse a set that is too small before any row is labelled or written.
+
+        This reads only until every set looks large enough. `require_some` has the last word.
+        """
+        recipe = self.recipe
+        counts = np.zeros(len(recipe.shares), np.int64)
+        games = 0
+        sections = survey_sections(self.rules, datasets, self.workers)
+        for size, task in self.tasks(sections, picked=True):
+            games += size
+            counts += np.bincount(self.picks(task).split, minlength=len(counts))
+            short = short_sets(recipe, counts.tolist())
+            if recipe.has_filters or recipe.skip_unsolved:  # the labels may yet even the sets out
+                short = [place for place in short if not counts[place]]
+            if counts.any() and not short:
+                return
+        require_shares(recipe, counts.tolist(), games, self.leaks)
 
     def require_some(self, counts: Sequence[int]) -> None:
-        """`counts` are the rows that were made, by share of the split."""
-        for share, count in enumerate(counts):
-            if any(counts) and not count and self.recipe.shares[share]:
-                raise empty_share(self.recipe, share, bool(share and self.left_out[SEEN_EARLIER]))
+        """Refuse an export with too few rows. `counts` are those that were made, by share."""
+        require_shares(self.recipe, counts, self.games, self.leaks)
         if not any(counts) and self.left_out:
             causes = " and ".join(f"{n:,} {what}" for what, n in self.left_out.items())
             raise DataError(f"no rows are left to export, after leaving out {causes}")
@@ -170,7 +192,7 @@ class RowStream:
             task.require_valid()
             return pick(self.recipe, self.rules, task.batch)
         picks = pick(self.recipe, self.rules, task.batch, boards_from=1)  # `survey` checked them
-        leaks = self.leaks.among(picks.boards, picks.split)
+        leaks = self.leaks.among(picks)
         picks.left_out[SEEN_EARLIER] += int(leaks.sum())
         return picks.where(~leaks)
 
@@ -183,9 +205,17 @@ class RowStream:
         return make_rows(self.recipe, self.rules, some, labeller, self._valued)
 
     def made(self, games: int, picks: Picks) -> Made:
-        boards = picks.boards if self.recipe.split_by == "game" else picks.boards[:0]
-        parts, last = picks.split[: len(boards)], len(self.recipe.shares) - 1
-        return Made(games, picks.left_out, picks.chances, boards[parts == 0], boards[parts == last])
+        training = testing = picks.boards[:0]
+        if self.recipe.split_by == "game":
+            training = picks.boards_in(0)
+            testing = picks.boards_in(len(self.recipe.shares) - 1)
+        return Made(games, picks.left_out, picks.chances, training, testing)
+
+    def without_fingerprints(self, picks: Picks) -> Picks:
+        """Count the overlap of these picks here, so that no fingerprint travels to a worker."""
+        self.count(self.made(0, picks)._replace(left_out=Counter(), chances=Counter()))
+        none = picks.boards[:0]
+        return picks._replace(identities=none, boards=none, next_boards=none)
 
     def count(self, made: Made) -> None:
         self.games += made.games

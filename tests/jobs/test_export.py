@@ -259,7 +259,7 @@ def test_unique_counts_the_side_unless_the_sides_are_alike(tmp_path):
 
 @pytest.mark.parametrize("output", ["-o r.npz", "-o r.parquet", "--as features -o r.csv"])
 def test_a_new_split_leaves_no_part_of_an_old_one(output):
-    cli("generate tictactoe -p 1 -n 99 -o g.parquet")
+    cli("generate connect4 -p 1 -n 99 --seed 1 -o g.parquet")
     cli(f"export g.parquet --split 80,10,10 {output}")
     assert "--force" in refusal(f"export g.parquet --split 90,10 {output}")
     cli(f"export g.parquet --split 90,10 {output} --force")
@@ -271,7 +271,7 @@ def test_a_new_split_leaves_no_part_of_an_old_one(output):
 
 def test_a_kill_never_leaves_parts_of_two_splits():
     Path("old").mkdir()
-    cli("generate tictactoe -p 1 -n 99 -o g.parquet")
+    cli("generate connect4 -p 1 -n 99 --seed 1 -o g.parquet")
     cli("export g.parquet --split 40,30,30 -o old/r.npz")
     old = contents("old")
     for step in count():
