@@ -7,13 +7,15 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError
 from connectgen.core.rows import Rows, join_rows
 from connectgen.engine.lines import Lines, is_board
 from connectgen.engine.playthrough import Playthrough
 from connectgen.engine.positions import RESIGN, Positions
 from connectgen.games.spec import Rules
-from connectgen.players.interface import MOVE, POLICY, SCORES
+from connectgen.players.agreement import reconcile
+from connectgen.players.interface import MOVE, POLICY, SCORES, Verdicts
 from connectgen.players.judge import MOST_POSITIONS, Judge, judges, positions_a_task
 from connectgen.players.spec import PlayerSpec
 
@@ -60,9 +62,12 @@ class Opinion(NamedTuple):
 
     @classmethod
     def of(cls, judge: Judge, game: Playthrough, scores: bool) -> Self:
-        # The solver knows the value as soon as it has a move.
-        detail = SCORES if scores else MOVE if judge.player.is_exact else POLICY
-        found = judge.positions(game.positions, detail)
+        if scores:
+            found = _scored(judge, game.positions)
+        elif judge.player.is_exact:  # the solver knows the value as soon as it has a move
+            found = judge.positions(game.positions, MOVE)
+        else:
+            found = judge.positions(game.positions, POLICY)
         judged = np.flatnonzero(~np.isnan(found.scores[0])).tolist() if scores else []
         return cls(
             None if game.end else int(found.move[0]),
@@ -91,6 +96,13 @@ class Opinion(NamedTuple):
             | ({} if self.plies_left is None else {"plies_left": self.plies_left})
             | ({"scores": scores} if scores else {})
         )
+
+
+def _scored(judge: Judge, positions: Positions, asked: Array | bool = True) -> Verdicts:
+    """Judge positions with a score for every move, and choose a move that agrees with them."""
+    found = judge.positions(positions, SCORES, asked)
+    reconcile(judge.player, found)
+    return found
 
 
 def _tidy(number: float) -> float:
@@ -124,7 +136,7 @@ def _require_valid(rules: Rules, texts: Sequence[str]) -> None:
 def _rows(texts: Sequence[str], judge: Judge) -> Rows:
     positions, count = Positions(judge.rules, len(texts)), len(texts)
     valid = Lines.of(judge.rules, texts, positions).valid if count else np.empty(0, np.bool_)
-    found = judge.positions(positions, SCORES, valid)
+    found = _scored(judge, positions, valid)
     return {
         "valid": valid,
         "done": valid & (positions.records["end"] > 0),

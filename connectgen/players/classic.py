@@ -16,7 +16,7 @@ from connectgen.jit.decorators import kernel
 from connectgen.jit.rng import sample
 from connectgen.players.interface import POLICY, Player, Verdicts, best_moves
 from connectgen.players.model_file import load_model
-from connectgen.players.spec import PlayerSpec
+from connectgen.players.spec import SHIPPED_TABLE, PlayerSpec
 
 
 class Learned(Player):
@@ -42,7 +42,6 @@ class Learned(Player):
 
 
 MAX_CELLS = 12
-SHIPPED = Path(__file__).with_name("tictactoe.npz")  # from `train qtable --seed 1`
 
 
 def table_shape(rules: Rules) -> tuple[int, int, int]:
@@ -69,7 +68,7 @@ class QTable(Learned):
                 f"the table that comes with connectgen is for tictactoe, not {self.rules}: "
                 "give qtable:path=FILE, from train qtable"
             )
-        return Path(self.spec["path"] or SHIPPED)
+        return Path(self.spec["path"] or SHIPPED_TABLE)
 
     def favour(self, positions: Positions, lanes: Array) -> Array:
         cells = self.rules.cells

@@ -89,6 +89,8 @@ class Player(ABC):
 
     searches = False  # so `--targets` records what it thinks
     has_scores = True
+    scores_apart = False  # its move is not chosen by its scores, so the two can disagree
+    scores_are_values = False  # with `scores_apart`: each is the value of its move, not a share
     is_exact = False
     forfeits = False  # if set, a player of the user's that fails loses that game, and plays on
 

@@ -42,6 +42,7 @@ def style_for(rules: Rules, sims: int) -> gumbel.Style:
 
 class Network(Player):
     searches = True
+    scores_apart = True
 
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         super().__init__(spec, rules, stop)

@@ -1,9 +1,11 @@
 """The table of players, and their specs, `name:key=value,...`: the grammar and the one spelling."""
 
 import pkgutil
+import platform
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
@@ -14,7 +16,10 @@ if TYPE_CHECKING:
     from connectgen.games.spec import Rules
     from connectgen.players.interface import Player
 
-MASTER_EDITION = "3"  # raise it with any change to master's search or weights
+MASTER_EDITION = "4"  # raise it with any change to master's search or weights
+SHIPPED = Path(__file__).parent / "master" / "shipped"
+SHIPPED_TABLE = Path(__file__).with_name("tictactoe.npz")  # from `train qtable --seed 1`
+WEIGHTS_DIGITS = 8  # of a shipped file's SHA-256, in master's spelling
 PATTERN_NODES = 20_000
 ALIASES = {"random": "1", "expert": "5"}
 
@@ -53,9 +58,6 @@ def _text(expected: str, pattern: str = r".*\S.*") -> Key:
 
 _COMMON = {"epsilon": _number(float, 0, 1, 0), "name": _text("some text")._replace(default="")}
 _SEARCH = {"depth": _number(int, 1, 64, 4, always=True), "contact": _choice("false", "true")}
-_CLEANUP = _choice("true")._replace(
-    expected="true, since without it one Go game in ten has the wrong winner (0.3 plays those)"
-)
 _FUNCTION = _text("MODULE.NAME", r"\w+(\.\w+)+")
 _MODEL = {"path": _text("a model file from train"), "mode": _choice("best", "worst")}
 
@@ -67,6 +69,7 @@ _MASTER = {
     "nodes": _number(int, 1, 10**12, 0),  # its default depends on the game: see `for_rules`
     **_TEMPERATURE,
     "path": _text("a file from train patterns or train net")._replace(default=""),
+    "weights": _text("the start of the shipped file's SHA-256")._replace(default=""),
 }
 _PERFECT = {"nodes": _number(int, 1, 10**15, 10**8), "margin": _choice("false", "true")}
 _NET = {
@@ -91,10 +94,7 @@ class Entry(NamedTuple):
 
 
 PLAYERS = {
-    **{
-        skill: Entry("skill:Skill", {"cleanup": _CLEANUP}, uses_scorer=skill != "1")
-        for skill in (*SKILLS, "shuffle")
-    },
+    **{skill: Entry("skill:Skill", {}, uses_scorer=skill != "1") for skill in (*SKILLS, "shuffle")},
     "alphabeta": Entry("search.alphabeta:AlphaBeta", _SEARCH, uses_scorer=True),
     "minimax": Entry("search.alphabeta:AlphaBeta", _SEARCH, uses_scorer=True),
     "mcts": Entry("search.mcts:Mcts", _MCTS, uses_scorer=True, varied_by=("temperature",)),
@@ -124,13 +124,25 @@ class PlayerSpec:
     has_network: bool = False
 
     def for_rules(self, rules: "Rules") -> "PlayerSpec":
-        """With what depends on the game settled: whether `master` has a network, and its nodes."""
+        """Return it with what depends on the game settled: `master`'s weights and its nodes.
+
+        Every worker calls this again before it plays, and so refuses any `master` but its own.
+        """
         if self.name != "master":
             return self
-        path, teaching = self["path"].lower(), rules.teaching
-        has_network = path.endswith(".onnx") if path else bool(teaching.shipped)
-        nodes = self["nodes"] or (teaching.nodes if has_network else PATTERN_NODES)
-        return replace(self.with_keys(nodes=nodes), has_network=has_network)
+        if self["edition"] != MASTER_EDITION:
+            raise _another_master("edition", MASTER_EDITION, self["edition"])
+        file = Path(self["path"]) if self["path"] else shipped_file(rules)
+        has_network = file is not None and file.suffix.lower() == ".onnx"
+        nodes = self["nodes"] or (rules.teaching.nodes if has_network else PATTERN_NODES)
+        settled = replace(self.with_keys(nodes=nodes, weights=""), has_network=has_network)
+        if self["path"] or file is None:
+            return settled
+        digest = _shipped_digest(file)
+        weights = digest[:WEIGHTS_DIGITS]
+        if self["weights"] not in ("", weights):
+            raise _another_master("weights", weights, self["weights"])
+        return replace(settled.with_keys(weights=weights), digest=digest)
 
     def __getitem__(self, key: str) -> Any:
         return dict(self.settings)[key]
@@ -165,6 +177,12 @@ class PlayerSpec:
         return "cmd" in dict(self.settings)
 
     @property
+    def has_noise(self) -> bool:
+        """Whether a key tells it to stray from the move that it finds best."""
+        settings = dict(self.settings)
+        return any(settings.get(key) for key in ("epsilon", "noise", "temperature"))
+
+    @property
     def counts_plies(self) -> bool:
         """Whether it knows exactly how long every win takes."""
         return self.name == "perfect" and self["margin"] == "false"
@@ -194,6 +212,29 @@ class PlayerSpec:
             if not keys[key].never_spelled
         ]
         return f"{self.name}:{','.join(pairs)}" if pairs else self.name
+
+
+def shipped_file(rules: "Rules") -> Path | None:
+    """Return the file that plain `master` plays by these rules, or None if there is none."""
+    if rules.teaching.shipped:
+        file = SHIPPED / f"{rules.teaching.shipped}.onnx"
+    elif expertise := rules.expertise():
+        file = SHIPPED / f"{expertise.name}.npz"
+    else:
+        return None
+    return file if file.exists() else None  # a user's game may name a file that is not there
+
+
+@cache
+def _shipped_digest(file: Path) -> str:
+    return file_digest(file)
+
+
+def _another_master(key: str, installed: str, wanted: str) -> UsageError:
+    return UsageError(
+        f"the master on {platform.node()} has {key}={installed}, not {key}={wanted}: "
+        "install the same connectgen everywhere"
+    )
 
 
 @runtime_checkable
@@ -226,6 +267,8 @@ def make_spec(name: str, given: dict[str, str]) -> PlayerSpec:
     digest = file_digest(Path(settings["path"]).expanduser()) if settings.get("path") else ""
     if digest:  # workers may start in another folder
         settings["path"] = str(Path(settings["path"]).expanduser().absolute())
+    elif name == "qtable":
+        digest = _shipped_digest(SHIPPED_TABLE)
     return PlayerSpec(name, tuple(settings.items()), digest, has_network=name == "net")
 
 

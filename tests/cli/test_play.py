@@ -11,7 +11,7 @@ import pytest
 from helpers import cli, cli_json, on_a_terminal, refusal, slow, start, wait_until
 
 import connectgen
-from connectgen.players.classic import SHIPPED
+from connectgen.players.spec import SHIPPED_TABLE
 
 X_WINS = "1\n4\n2\n5\n3\n"
 
@@ -136,4 +136,4 @@ def test_two_programs_play_by_themselves_and_the_shipped_table_is_trains():
     assert "no human" in refusal("play tictactoe --delay 1")
     assert "qtable:path=FILE" in refusal("play connect4 -p qtable")
     cli("train qtable --seed 1 -o q.npz")
-    assert (np.load("q.npz")["tables"] == np.load(SHIPPED)["tables"]).all()
+    assert (np.load("q.npz")["tables"] == np.load(SHIPPED_TABLE)["tables"]).all()

@@ -5,7 +5,6 @@ import subprocess
 
 import numpy as np
 import pytest
-from helpers import refusal
 
 import connectgen
 from connectgen.core.stop import Stop
@@ -55,8 +54,3 @@ def gnu_go_verdicts(gnugo, table):
 def test_go_skills_capture_dead_groups_before_the_count(gnugo):
     reversed_, dead = gnu_go_verdicts(gnugo, connectgen.generate("go", 60, seed=1))
     assert len(dead) == 60 and not reversed_.any() and sum(dead) <= 3
-
-
-def test_playing_without_the_clean_up_is_refused():
-    assert "wrong winner" in refusal("generate go -p 5:cleanup=false")
-    assert str(parse_player("5:cleanup=true")) == "5"

@@ -4,9 +4,11 @@ import json
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
-from helpers import cli, cli_json, judging, refusal
+from helpers import CONNECT4, cli, cli_json, judging, linear_network, refusal
 
+import connectgen
 from connectgen.games.registry import make_rules
 from connectgen.jobs.analyze import set_up
 
@@ -62,3 +64,48 @@ def test_analyze_names_an_illegal_move(arguments, cause):
 def test_a_player_with_no_opinion_has_no_value():
     Path("mine.py").write_text("def pick(board, legal): return legal")
     assert cli_json("analyze connect4 -p python:fn=mine.pick")["value"] is None
+
+
+SWAP = "analyze hex --board 4 --swap -p master --moves b3"
+
+
+@pytest.mark.slow
+def test_master_swaps_when_the_swap_scores_best():
+    assert "plays swap" in cli(SWAP).out
+
+
+@pytest.mark.slow
+def test_a_swap_is_not_called_a_pass():
+    assert "A swap scores" in cli(SWAP).out
+
+
+@pytest.mark.slow
+def test_asking_for_the_scores_changes_nothing_else():
+    scored = cli_json(f"{SWAP} --scores")
+    del scored["scores"]
+    assert cli_json(SWAP) == scored
+
+
+def analysis_of_a_random_game(game, player):
+    rules = make_rules(game)
+    hashes = connectgen.generate(game, 1, player=1, seed=1)["moves"][0].as_py()
+    names = [rules.move_name(rules.cell_of(each)) for each in hashes[:30]]
+    lines = [" ".join(names[:plies]) for plies in range(len(names))]
+    return connectgen.analyze(lines, game=game, player=player, workers=1)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("game", "player"),
+    [
+        ("go", "master"),
+        ("hex", "master"),
+        ("connect4", "master:nodes=200"),
+        ("connect4", connectgen.Net(linear_network(CONNECT4), sims=4)),
+    ],
+    ids=["go", "hex", "patterns", "net"],
+)
+def test_the_move_has_the_best_score(game, player):
+    found = analysis_of_a_random_game(game, player)
+    chosen = found["scores"][np.arange(len(found["move"])), found["move"]]
+    np.testing.assert_equal(chosen, np.nanmax(found["scores"], axis=1))

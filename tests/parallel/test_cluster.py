@@ -77,6 +77,19 @@ def test_a_worker_with_another_engine_is_reported(cluster):
     assert list(contents("d")) == ["_manifest.json"]
 
 
+OTHER_MASTERS = {
+    "edition=99": "import connectgen.players.spec as s; s.MASTER_EDITION = '99'",
+    "weights=00000000": "import connectgen.players.spec as s; s.file_digest = lambda _: '0' * 64",
+}
+
+
+@pytest.mark.parametrize("difference", OTHER_MASTERS)
+def test_a_worker_with_another_master_is_reported(cluster, difference):
+    cluster.add_worker(OTHER_MASTERS[difference])
+    line = f"generate hex -p master -n 2 --opening 2 -o d/ --cluster {cluster.address}"
+    assert f"has {difference}, not" in refusal(line)
+
+
 def test_a_worker_without_the_storage_is_reported(cluster):
     cluster.add_worker()
     # This path names each process's own folder, as a local disk would on each machine.

@@ -10,8 +10,8 @@ from helpers import VARIANTS, cli, joined, manifest_of, refusal, thorough, versu
 
 import connectgen
 from connectgen.games.registry import PRESETS, make_rules
-from connectgen.players.master.player import SHIPPED, expertise_for
-from connectgen.players.spec import MASTER_EDITION
+from connectgen.players.master.player import expertise_for
+from connectgen.players.spec import SHIPPED, parse_player
 
 GAMES = [
     pytest.param("othello", marks=pytest.mark.bounds),
@@ -83,7 +83,7 @@ def test_it_beats_the_expert_with_the_same_games_on_any_workers(game):
     one, two = (connectgen.generate(game, 60, workers=j, targets=j > 1, **ask) for j in (1, 2))
     assert one["moves"] == two["moves"] and len({*map(tuple, one["moves"].to_pylist())}) > 50
     assert manifest_of(one)["runs"][0]["players_x"] == [
-        f"master:edition={MASTER_EDITION},nodes=300"
+        str(parse_player("master:nodes=300").for_rules(PRESETS[game]))
     ]
     assert versus(PRESETS[game], "master:nodes=1000", 5, 100, opening=2).score > 0.8
 
@@ -167,11 +167,12 @@ def test_the_shipped_weights_are_small_and_name_their_commands():
 
 
 @pytest.mark.slow
-def test_a_folder_of_another_edition_is_not_resumed():
+@pytest.mark.parametrize("key", ["edition", "weights"])
+def test_a_folder_of_another_master_is_not_resumed(key):
     cli("generate othello -p master:nodes=10 -n 2 --seed 1 -o d/")
     manifest = Path("d/_manifest.json")
-    manifest.write_text(manifest.read_text().replace(f"edition={MASTER_EDITION}", "edition=0"))
-    assert "edition=0" in refusal("generate othello -p master:nodes=10 -n 4 -o d/ --resume")
+    manifest.write_text(re.sub(rf"{key}=\w+", f"{key}=0", manifest.read_text()))
+    assert f"{key}=0" in refusal("generate othello -p master:nodes=10 -n 4 -o d/ --resume")
 
 
 @pytest.mark.slow

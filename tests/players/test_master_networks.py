@@ -13,8 +13,7 @@ from connectgen.games.go.spec import GoRules
 from connectgen.games.interface import WINNING
 from connectgen.players import evaluators
 from connectgen.players.evaluators import open_session
-from connectgen.players.master.player import SHIPPED
-from connectgen.players.spec import make_spec
+from connectgen.players.spec import SHIPPED, make_spec
 
 pytestmark = pytest.mark.slow
 

@@ -32,6 +32,7 @@ def test_players_have_one_spelling(typed, canonical, digit):
         ("gtp", "needs cmd="),
         ("gtp:cmd=a,b", "double quotes"),
         ("gtp:cmd=katago -override-config a=1,numSearchThreads=1", "double quotes"),
+        ("5:cleanup=true", "no key 'cleanup'"),
         ("net", "either fn="),
         ("mlp:path=absent.npz", "absent.npz"),
     ],

@@ -53,10 +53,13 @@ def analyze(
         raise UsageError("-o draws one position, so it cannot go with --moves -")
     spec = parse_player(player).for_rules(rules) if player else default_player(rules)
     seed, failed = whole_number("--seed", seed), False
+    shows_scores = scores or not as_json
     with (
         pictures.claimed(output, force, "-o", "svg", "png") as file,
         judges(spec.with_keys(batch=1), rules, seed=seed) as pool,
     ):
+        # Where scores can change the move, they are always found, so that --json has the same one.
+        needs_scores = shows_scores or bool(file) or spec.kind.scores_apart
         for game in _positions(rules, moves, notation):
             if isinstance(game, str):
                 failed = True
@@ -64,13 +67,13 @@ def analyze(
                 if as_json:
                     terminal.print_json({"error": game})
                 continue
-            opinion = pool.submit(
-                partial(Opinion.of, game=game, scores=scores or bool(file) or not as_json)
-            )()
+            opinion = pool.submit(partial(Opinion.of, game=game, scores=needs_scores))()
             if file:
                 from connectgen.analysis.picture import save
 
                 save(opinion.picture(game), *file)
+            if not shows_scores:
+                opinion = opinion._replace(scores={})
             if as_json:
                 terminal.print_json(opinion.to_json(rules))
             else:

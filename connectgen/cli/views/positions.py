@@ -67,7 +67,9 @@ def _verdict(game: Playthrough, player: PlayerSpec, opinion: Opinion, passing: s
         verdict += f" Value {opinion.value:.3g}"
         ending = "win" if opinion.value > 0 else "loss"
         verdict += f", a {ending} in {opinion.plies_left} plies." if opinion.plies_left else "."
-    return f"{verdict} A pass scores {passing}." if passing else verdict
+    if passing:
+        verdict += f" A {rules.move_name(rules.cells)} scores {passing}."
+    return verdict
 
 
 class RecordedGame:

@@ -19,6 +19,9 @@ from connectgen.players.net import LEAD_WEIGHT
 
 LARGEST_WEIGHT = 63  # not 127, whose sums overflow on processors with AVX2 and no VNNI
 STEP = CEILING / 255  # of an activation
+# A block's change has a wider step. At 8/5, a residual sum is a whole number of fifths of a step,
+# and so never a half, which Arm rounds up and x86 rounds to even.
+WIDE_RATIO = 1.6
 HEADS = ("by_cell", "hidden", "by_board")
 
 _BLOCK = """
@@ -87,7 +90,7 @@ _CONSTANTS = {
     "signed_zero": np.int8(0),
     "one": np.float32(1),
     "step": np.float32(STEP),
-    "wide_step": np.float32(STEP * 1.5),
+    "wide_step": np.float32(STEP * WIDE_RATIO),
     "result_weight": np.float32(1 - LEAD_WEIGHT),
     "lead_weight": np.float32(LEAD_WEIGHT),
     "axis_1": [1],

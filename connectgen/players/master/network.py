@@ -12,9 +12,8 @@ from connectgen.engine.positions import Positions
 from connectgen.games.spec import Rules
 from connectgen.jit.rng import STREAM
 from connectgen.players.interface import POLICY, SCORES, Verdicts
-from connectgen.players.master.player import SHIPPED
 from connectgen.players.net import Network
-from connectgen.players.spec import PlayerSpec, make_spec
+from connectgen.players.spec import SHIPPED, PlayerSpec, make_spec
 
 BATCH, MOST_NODES = 64, 100_000  # trees at a time, and the nodes in all of them
 SCORING_SHARE = 8  # each move's score takes a search with this part of the nodes
@@ -37,6 +36,8 @@ def _as_net(spec: PlayerSpec, rules: Rules) -> PlayerSpec:
 
 
 class NetworkMaster(Network):
+    scores_are_values = True
+
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         net = _as_net(spec, rules)
         super().__init__(replace(net, digest=spec.digest), rules, stop)

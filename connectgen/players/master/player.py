@@ -20,13 +20,12 @@ from connectgen.players.interface import MOVE, SCORES, Player, Request, Verdicts
 from connectgen.players.master.deepening import choose, start
 from connectgen.players.master.search import INFINITY, Work, new_work
 from connectgen.players.model_file import Header, Model, load_model
-from connectgen.players.spec import PlayerSpec
+from connectgen.players.spec import SHIPPED, PlayerSpec
 
 NOISE = 8  # at a temperature of 1, the noise is a decisive lead divided by this
 
 
 KIND = "patterns"
-SHIPPED = Path(__file__).parent / "shipped"
 
 
 def expertise_for(rules: Rules) -> Expertise:
@@ -68,6 +67,8 @@ def new_state(expertise: Expertise, stop: Stop) -> State:
 
 class Master(Player):
     searches = True
+    scores_apart = True
+    scores_are_values = True
 
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         super().__init__(spec, rules, stop)

@@ -1,0 +1,122 @@
+"""The weights that come with connectgen: their digests, their games, and their arithmetic."""
+
+import hashlib
+from pathlib import Path
+
+import numpy as np
+import onnx
+import pytest
+from onnx import numpy_helper
+from pins import checksum
+
+import connectgen
+from connectgen import UsageError
+from connectgen.games.registry import PRESETS
+from connectgen.players.evaluators import CHECKSUM, checksum_of
+from connectgen.players.spec import (
+    MASTER_EDITION,
+    SHIPPED,
+    SHIPPED_TABLE,
+    file_digest,
+    parse_player,
+)
+
+# Never change an edition's entries. Raise MASTER_EDITION, and add new ones.
+WEIGHTS = {
+    "4": {
+        "connect4.npz": "4972a3a0",
+        "five.npz": "b20222d6",
+        "go.onnx": "8563a22a",
+        "hex.onnx": "1284997f",
+        "nineboard.npz": "dafe5c0d",
+        "othello.npz": "cc53a280",
+        "ultimate.npz": "73d13677",
+    }
+}
+GAMES = {"4": {"go": "6e56859d", "hex": "e6c37618"}}
+HEX_OF_EDITION_3 = "a6981e815d5cc57704e89c97638230caed8767b6b59cb3a98a617f481679e8be"
+
+
+def constants_of(content):
+    stored = onnx.load_model_from_string(content).graph.initializer
+    return {each.name: numpy_helper.to_array(each) for each in stored}
+
+
+def distance_from_a_tie(content):
+    """How near, in steps, any sum of an activation and a block's change comes to a half."""
+    constants = constants_of(content)
+    levels = np.arange(256, dtype=np.float32)
+    kept = levels * constants["step"]
+    added = (levels - constants["middle"]) * constants["wide_step"]
+    sums = (kept[:, None] + added) / constants["step"]
+    return abs(sums % 1 - 0.5).min()
+
+
+def hex_of_edition_3():
+    """The file as version 0.4's `train net` wrote it, which differs in one constant."""
+    content = (SHIPPED / "hex.onnx").read_bytes()
+    wide_step = constants_of(content)["wide_step"].tobytes()
+    content = content.replace(wide_step, np.float32(8 / 255 * 1.5).tobytes())
+    content = content[:-8] + checksum_of(content.rpartition(CHECKSUM.encode())[0])
+    assert hashlib.sha256(content).hexdigest() == HEX_OF_EDITION_3
+    return content
+
+
+def test_other_weights_need_another_edition():
+    found = {path.name: file_digest(path)[:8] for path in SHIPPED.iterdir()}
+    assert found == WEIGHTS[MASTER_EDITION]
+
+
+def test_the_table_never_changes_since_it_has_no_edition():
+    assert file_digest(SHIPPED_TABLE).startswith("cf01e6e8")
+
+
+@pytest.mark.parametrize(("game", "file"), [("go", "go.onnx"), ("gomoku", "five.npz")])
+def test_master_is_spelled_with_the_digest_of_its_weights(game, file):
+    spec = parse_player("master:nodes=9").for_rules(PRESETS[game])
+    weights = WEIGHTS[MASTER_EDITION][file]
+    assert str(spec) == f"master:edition={MASTER_EDITION},nodes=9,weights={weights}"
+
+
+def test_that_spelling_names_the_same_player():
+    spec = parse_player("master").for_rules(PRESETS["hex"])
+    assert parse_player(str(spec)).for_rules(PRESETS["hex"]) == spec
+
+
+def test_a_spelling_with_other_weights_is_refused():
+    with pytest.raises(UsageError, match="not weights=01234567"):
+        connectgen.generate("hex", 1, player="master:weights=01234567")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("game", ["go", "hex"])
+def test_other_games_on_the_default_board_need_another_edition(game):
+    arguments = {"game": game, "player": "master", "opening": 2, "games": 3}
+    assert checksum(arguments) == GAMES[MASTER_EDITION][game]
+
+
+@pytest.mark.parametrize("game", ["go", "hex"])
+def test_no_residual_sum_of_a_shipped_network_is_a_tie(game):
+    assert distance_from_a_tie((SHIPPED / f"{game}.onnx").read_bytes()) > 0.09
+
+
+@pytest.mark.slow
+def test_no_residual_sum_of_a_new_network_is_a_tie():
+    pytest.importorskip("torch")
+    from connectgen.learning.net.graph import to_onnx
+    from connectgen.learning.net.tower import Tower
+    from connectgen.players.model_file import Header
+
+    content = to_onnx(Tower(8, 4, 1, False), Header("net", PRESETS["connect4"]))
+    assert distance_from_a_tie(content) > 0.09
+
+
+def test_the_check_for_ties_finds_those_of_edition_3():
+    assert distance_from_a_tie(hex_of_edition_3()) < 0.001
+
+
+@pytest.mark.slow
+def test_a_network_of_version_4_still_plays():
+    Path("old.onnx").write_bytes(hex_of_edition_3())
+    games = connectgen.generate("hex", 10, player_x=3, player_o="master:path=old.onnx", seed=1)
+    assert games["result"].to_pylist().count(-1) >= 9
