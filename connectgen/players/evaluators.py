@@ -22,6 +22,8 @@ from connectgen.players.spec import PlayerSpec
 
 NET, CHECKSUM = "net", "connectgen crc32"  # the kind of model, and the last key of its metadata
 CACHE_BYTES = 8 << 20
+SOFTMAX_TOLERANCE = 0.01  # of a row's sum, which allows for the rounding of bfloat16
+_CHECKSUM_TAG = b"\x12\x08"  # what protobuf writes between that key and its eight digits
 _INPUT_TYPES = {"tensor(float)": "f4", "tensor(float16)": "f2", "tensor(double)": "f8"}
 
 
@@ -31,6 +33,7 @@ class Evaluator:
     def __init__(self, spec: PlayerSpec, rules: Rules) -> None:
         self.name, self.moves = spec["fn"] or spec["path"], rules.cells + 1
         self.header: Header | None = None  # only `train net` writes one
+        self.has_answered = False
         if spec["fn"]:
             self.function = users_function(spec)
             return
@@ -59,6 +62,12 @@ class Evaluator:
                 f"return {(count, self.moves)} and {(count,)}: a logit for each cell and one for "
                 "the pass, and a value"
             )
+        if not self.has_answered and not self.header and _are_probabilities(logits):
+            raise RunError(
+                f"{self.name} returned probabilities, and must return logits: remove the softmax "
+                "from the end of its policy head, or take their logarithm"
+            )
+        self.has_answered = True  # a softmax shows in every batch, so one check is enough
         return logits.ravel(), values.ravel()
 
     def blame(self, logits: Array, values: Array) -> RunError:
@@ -69,6 +78,14 @@ class Evaluator:
             f"{self.name} returned a value of size {abs(values).max():g}, out of the range from "
             "-1 to 1: end the value head with tanh"
         )
+
+
+def _are_probabilities(logits: Array) -> bool:
+    """Whether every row looks like a softmax, over all moves or over the cells alone."""
+    return any(
+        (rows >= 0).all() and (abs(rows.sum(axis=1, dtype=float) - 1) < SOFTMAX_TOLERANCE).all()
+        for rows in (logits, logits[:, :-1])
+    )
 
 
 class _OwnNetwork:
@@ -120,10 +137,20 @@ def _as_array(tensor: Any) -> Array:
 
 
 def open_session(path: Path, digest: str = "", device: str = "cpu") -> Any:
-    """Loaded from its bytes, so it can name no other file, and no operator but the runtime's."""
+    """Load an ONNX file, and refuse one that is damaged or cannot run on this device.
+
+    It is loaded from its bytes, so it can name no other file, and no operator but the runtime's.
+    """
     require_extra("onnxruntime", "onnx", "a network")
     import onnxruntime
 
+    content = read_model(path, digest)
+    is_signed = _check_checksum(content, path)
+    if device == "cuda" and b"QLinearConv" in content:
+        raise UsageError(
+            f"{path} has 8-bit convolutions, as every file from train net does, and CUDA cannot "
+            "run those: leave out device=cuda"
+        )
     provider = f"{device.upper()}ExecutionProvider"
     if provider not in onnxruntime.get_available_providers():
         raise UsageError("device=cuda needs a GPU, and onnxruntime-gpu in place of onnxruntime")
@@ -133,7 +160,6 @@ def open_session(path: Path, digest: str = "", device: str = "cpu") -> Any:
     options.add_session_config_entry(
         "session.model_external_initializers_file_folder_path", os.devnull
     )
-    content = read_model(path, digest)
     try:
         session = onnxruntime.InferenceSession(content, options, [provider], enable_fallback=0)
     except Exception as error:
@@ -143,16 +169,35 @@ def open_session(path: Path, digest: str = "", device: str = "cpu") -> Any:
                 f"{path} keeps its weights in another file, and they must be in the one file: "
                 "export it with torch.onnx.export(..., external_data=False)"
             ) from None
-        raise DataError(f"{path} is not an ONNX model that loads on {device}: {cause}") from None
+        raise DataError(
+            f"{path} is damaged, or not an ONNX model that loads on {device}: {cause}"
+        ) from None
     if provider not in session.get_providers():
         raise RunError(
             f"ONNX Runtime could not start CUDA, and would run {path} on the CPU: check that its "
             "CUDA and cuDNN libraries are installed, or use device=cpu"
         )
-    signed, _, checksum = content.rpartition(CHECKSUM.encode())
-    if KEY in session.get_modelmeta().custom_metadata_map and checksum[2:] != checksum_of(signed):
-        raise DataError(f"{path} is damaged, or was changed after train net: it fails its checksum")
+    if KEY in _metadata(session, path) and not is_signed:
+        raise DataError(f"{path} is damaged, or was changed after train net: it has no checksum")
     return session
+
+
+def _check_checksum(content: bytes, path: Path) -> bool:
+    """Refuse a file whose checksum is wrong, and return whether it has one."""
+    signed, key, checksum = content.rpartition(CHECKSUM.encode())
+    if key and checksum != _CHECKSUM_TAG + checksum_of(signed):
+        raise DataError(f"{path} is damaged, or was changed after train net: it fails its checksum")
+    return bool(key)
+
+
+def _metadata(session: Any, path: Path) -> dict[str, str]:
+    """Return a model's metadata, and refuse the model if any text that we read of it is broken."""
+    try:
+        for tensor in (*session.get_inputs(), *session.get_outputs()):
+            _ = tensor.name, tensor.shape  # the runtime decodes text only when it is asked for it
+        return dict(session.get_modelmeta().custom_metadata_map)
+    except UnicodeDecodeError:
+        raise DataError(f"{path} is damaged: its metadata is not text") from None
 
 
 def checksum_of(content: bytes) -> bytes:

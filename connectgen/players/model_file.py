@@ -21,6 +21,18 @@ from connectgen.games.spec import Rules
 
 MAX_BYTES = 512 << 20  # unpacked
 SUREST = 0.999  # of the values that are not proven
+# What numpy, zipfile and json raise for a file that they cannot read.
+_DAMAGE = (
+    ValueError,
+    KeyError,
+    TypeError,
+    EOFError,
+    OSError,
+    RuntimeError,
+    MemoryError,
+    zipfile.BadZipFile,
+    zlib.error,
+)
 
 
 class Calibration(NamedTuple):
@@ -121,11 +133,10 @@ def reading_model(name: str) -> Iterator[None]:
         yield
     except UnknownGame as error:
         raise DataError(f"{name} is for an {error}") from None
-    except (
-        ValueError, KeyError, TypeError, EOFError, RuntimeError, MemoryError,
-        zipfile.BadZipFile, zlib.error,
-    ) as error:  # fmt: skip
-        raise DataError(f"{name} is not a model from connectgen train ({error})") from None
+    except _DAMAGE as error:
+        raise DataError(
+            f"{name} is damaged, or is not a model from connectgen train ({error})"
+        ) from None
 
 
 def load_model(
@@ -138,8 +149,12 @@ def load_model(
     """Load a model, which must be of this kind, and have any digest given."""
     content, name = io.BytesIO(read_model(path, digest)), str(path)
     with reading_model(name):
-        if sum(member.file_size for member in zipfile.ZipFile(content).infolist()) > MAX_BYTES:
-            raise DataError(f"{name} is over the limit of {MAX_BYTES >> 20} MB for a model")
+        members = zipfile.ZipFile(content)
+        if sum(member.file_size for member in members.infolist()) > MAX_BYTES:
+            raise DataError(f"{name} is damaged, or over the limit of {MAX_BYTES >> 20} MB")
+        # numpy would parse an array's header before its checksum is reached.
+        if members.testzip():
+            raise DataError(f"{name} is damaged: it fails its checksum")
         content.seek(0)
         with np.load(content, allow_pickle=False) as archive:
             header = Header.parse(str(archive[KEY]), name)

@@ -13,6 +13,8 @@ from connectgen.players.interface import MOVE, POLICY, Player, Verdicts
 from connectgen.players.skill import RANDOM, Skill
 from connectgen.players.spec import PlayerSpec
 
+SIZING_KEYS = ("nodes", "sims", "batch")  # of the players that have search trees
+
 
 def make_player(spec: PlayerSpec, rules: Rules, stop: Stop, forfeits: bool = False) -> Player:
     """Raises UsageError if this player cannot play by these rules."""
@@ -23,11 +25,16 @@ def make_player(spec: PlayerSpec, rules: Rules, stop: Stop, forfeits: bool = Fal
 
 
 def require_memory(specs: Iterable[PlayerSpec], rules: Rules, workers: int) -> None:
-    needed = workers * sum(spec.kind.memory(spec, rules) for spec in set(specs))
+    """Refuse players whose search trees would not fit, and name the keys of the largest."""
+    sizes = {spec: spec.kind.memory(spec, rules) for spec in specs}
+    needed = workers * sum(sizes.values())
     if needed and needed > (limit := memory_limit()) // 2:
+        largest = max(sizes, key=lambda spec: sizes[spec])
+        keys = [key for key, size in largest.settings if key in SIZING_KEYS and size > 1]
+        fewer_workers = ", or use fewer workers" if workers > 1 else ""
         raise UsageError(
             f"the search trees would take {needed / 2**30:,.1f} GB, over half of the "
-            f"{limit / 2**30:,.1f} GB there is: lower sims or batch, or use fewer workers"
+            f"{limit / 2**30:,.1f} GB there is: lower {' or '.join(keys)}{fewer_workers}"
         )
 
 
