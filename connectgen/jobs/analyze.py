@@ -10,6 +10,7 @@ import numpy as np
 from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError
 from connectgen.core.rows import Rows, join_rows
+from connectgen.engine.counting import require_right_counting
 from connectgen.engine.lines import Lines, is_board
 from connectgen.engine.playthrough import Playthrough
 from connectgen.engine.positions import RESIGN, Positions
@@ -116,6 +117,8 @@ def judge_lines(
 ) -> Rows:  # fmt: skip
     if not skip_invalid:
         _require_valid(rules, texts)
+    elif len(texts):
+        require_right_counting("the input", Lines.of(rules, texts), range(len(texts)))
     size = positions_a_task(spec, rules)
     starts = range(0, max(len(texts), 1), size)
     with judges(spec, rules, min(workers, len(starts)), seed, skip_unsolved) as pool:

@@ -109,3 +109,8 @@ def test_the_move_has_the_best_score(game, player):
     found = analysis_of_a_random_game(game, player)
     chosen = found["scores"][np.arange(len(found["move"])), found["move"]]
     np.testing.assert_equal(chosen, np.nanmax(found["scores"], axis=1))
+
+
+def test_lines_that_count_from_0_are_refused_and_not_skipped():
+    with pytest.raises(connectgen.DataError, match="count from 0"):
+        connectgen.analyze(["3 1 4", "0 4"], game="tictactoe", player=1, skip_invalid=True)
