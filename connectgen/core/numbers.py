@@ -19,12 +19,13 @@ def game_range(count: int | str, start: int | str = 0) -> range:
     return range(first, first + whole_number("-n/--games", count, least=1))
 
 
-def whole_number(name: str, written: int | str, least: int = 0) -> int:
+def whole_number(name: str, written: int | float | str, least: int = 0) -> int:
     """Read a count as people write it: 1000000, 1_000_000, 1,000,000, 1e6, 1M."""
-    if isinstance(written, float) and written.is_integer():
-        written = int(written)
     try:
-        value = _parse_count(written) if isinstance(written, str) else operator.index(written)
+        if isinstance(written, str | float):
+            value = _parse_count(str(written))
+        else:
+            value = operator.index(written)
     except (TypeError, ValueError):
         raise UsageError(
             f"{name} takes a whole number, such as 1000, 1e6 or 1M, not {written!r}"

@@ -2,7 +2,7 @@
 
 from connectgen.core.errors import DataError
 
-VERSION = "0.4.0"
+VERSION = "0.5.0"
 KEY = "connectgen"  # the manifest's name inside JSON reports, Parquet metadata and `.npz` files
 
 # Raise when some seed gives other games than it did. The checksum tests notice.
