@@ -24,13 +24,14 @@ from typing import Any
 import numba
 import numpy as np
 import platformdirs
-from numba.core.caching import NullCache
 
 from connectgen.core.environment import CACHE_DIR, setting
 from connectgen.jit import internals
+from connectgen.jit.internals import NullCache
 
 UNUSED_SECONDS = 30 * 86_400  # after which an entry is removed
 
+_CHECKSUM_BYTES = 4
 _IMPORT = re.compile(r"^(?:from ([\w.]+) )?import (\([^)]*\)|.*)", re.MULTILINE)
 _LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 _CONSTANTS = (int, float, np.generic, np.ndarray, np.dtype, tuple)  # what numba freezes into code
@@ -40,7 +41,7 @@ _STAMPS: set[str] = set()  # this process's own, in case the folder cannot be wr
 
 @cache
 def cache_folder() -> Path | None:
-    """None if it cannot be written."""
+    """Return the cache directory, or None if it cannot be written."""
     folder = Path(setting(CACHE_DIR) or platformdirs.user_cache_dir("connectgen")).absolute()
     try:
         folder.mkdir(parents=True, exist_ok=True)
@@ -72,14 +73,14 @@ def _entry(folder: Path, facts: str, suffix: str) -> Path:
 
 
 class _NotCompiled(Exception):
-    pass
+    """Stops the work of `is_compiled` at a function that the cache lacks."""
 
 
 _ONLY_LOADING = ContextVar("only_loading", default=False)
 
 
 def is_compiled(work: Callable[[], object]) -> bool:
-    """Whether the cache has every kernel that this calls. It stops at the first that is missing."""
+    """Return whether the cache has every kernel that `work` calls, and compile none."""
     token = _ONLY_LOADING.set(True)
     try:
         work()
@@ -91,56 +92,69 @@ def is_compiled(work: Callable[[], object]) -> bool:
 
 
 def cache_for(function: Callable[..., Any], is_kernel: bool) -> NullCache:
-    """A helper is cached only if a source file says all about it, which is not so of a closure."""
-    is_written = function.__code__.co_filename.endswith(".py") and not function.__closure__
+    """Return a function's cache, or one that keeps nothing.
+
+    A helper is cached only if a source file says all about it, which is not so of a closure.
+    """
     if is_kernel:
         source_digest(function.__module__)  # now, while the files are those that were imported
-    elif not (is_written and _is_followed(function.__module__)):
-        return NullCache()
-    return _Cache(folder, function, is_kernel) if (folder := cache_folder()) else NullCache()
+    else:
+        is_in_source = function.__code__.co_filename.endswith(".py") and not function.__closure__
+        if not (is_in_source and _is_followed(function.__module__)):
+            return NullCache()
+    folder = cache_folder()
+    return _Cache(folder, function, is_kernel) if folder else NullCache()
 
 
 class _Cache(NullCache):  # type: ignore[misc]
+    """The cache of one function, with a file for each signature. numba calls its methods."""
+
     def __init__(self, folder: Path, function: Callable[..., Any], is_kernel: bool) -> None:
-        self.folder, self.function, self.is_kernel = folder, function, is_kernel
+        self.folder = folder
+        self.function = function
+        self.is_kernel = is_kernel
 
     def load_overload(self, signature: Any, target: Any) -> Any:
-        path = self._path(signature, target.codegen())
+        """Return the compiled function, or None if its file is missing or damaged."""
+        path = self._path(signature)
         with suppress(OSError):
             content = path.read_bytes()
-            if content[:4] == _checksum(content[4:]):
+            code = content[_CHECKSUM_BYTES:]
+            if content.startswith(_checksum(code)):
                 with suppress(OSError):
-                    os.utime(path)
-                return internals.from_bytes(content[4:], target)
+                    os.utime(path)  # so that it is not pruned
+                return internals.from_bytes(code, target)
         if _ONLY_LOADING.get():
             raise _NotCompiled
         return None
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
+        """Write a compiled function's file, whole or not at all."""
         if compiled.library.has_dynamic_globals:  # addresses that hold in this process alone
             return
         content = internals.to_bytes(compiled, self.is_kernel)
-        path = self._path(signature, compiled.codegen)
+        path = self._path(signature)
         with suppress(OSError):
             draft = path.with_name(f"{path.name}_{secrets.token_hex(4)}")
             draft.write_bytes(_checksum(content) + content)
             draft.replace(path)
             _prune(self.folder)
 
-    def _path(self, signature: Any, codegen: Any) -> Path:
+    def _path(self, signature: Any) -> Path:
+        """Return the file for a signature, named by all that the compiled code depends on."""
         owners = [self.function, *_classes(signature)]
         facts = (
             (self.function.__qualname__, self.function.__code__.co_firstlineno),
-            [source_digest(getattr(each, "__module__", "")) for each in owners],
+            [source_digest(each.__module__) for each in owners],
             [str(kind) for kind in signature],
-            codegen.magic_tuple(),
+            internals.MACHINE,
             (sys.version, numba.__version__, np.__version__, numba.config.BOUNDSCHECK),
         )
         return _entry(self.folder, repr(facts), "kernel")
 
 
 def _classes(kinds: Any) -> Iterator[type]:
-    """Of the NamedTuples among these numba types, and within them."""
+    """Yield the classes of the NamedTuples among these numba types, and within them."""
     for kind in kinds:
         if hasattr(kind, "instance_class"):
             yield kind.instance_class
@@ -148,21 +162,25 @@ def _classes(kinds: Any) -> Iterator[type]:
 
 
 def _checksum(content: bytes) -> bytes:
-    return zlib.crc32(content).to_bytes(4)
+    """Return the CRC-32 that starts a file."""
+    return zlib.crc32(content).to_bytes(_CHECKSUM_BYTES)
 
 
 @cache
 def source_digest(module: str) -> str:
-    """Of a module and all that it imports, however indirectly, apart from installed libraries."""
-    digests, waiting = {}, [module] if _is_followed(module) else []
+    """Return a digest of a module and all that it imports, apart from installed libraries."""
+    digests = {}
+    waiting = [module] if _is_followed(module) else []
     while waiting:
-        if (name := waiting.pop()) not in digests:
+        name = waiting.pop()
+        if name not in digests:
             digests[name], imports = _read_module(name)
             waiting += imports
     return hashlib.sha256(repr(sorted(digests.items())).encode()).hexdigest()
 
 
 def _is_followed(name: str) -> bool:
+    """Return whether a module counts in a digest: it is loaded, and is ours or the user's."""
     file = getattr(sys.modules.get(name), "__file__", None) or ""
     return file.endswith(".py") and (
         name.startswith("connectgen") or not file.startswith(_LIBRARIES)
@@ -171,16 +189,19 @@ def _is_followed(name: str) -> bool:
 
 @cache
 def _read_module(name: str) -> tuple[str, list[str]]:
-    """Its digest, and the modules that it imports."""
+    """Return the digest of one module, and the modules that it imports at its top."""
     module = sys.modules[name]
     source = Path(str(module.__file__)).read_bytes()
-    digest, named = hashlib.sha256(source), list[str]()
+    digest = hashlib.sha256(source)
+    named = []
     for origin, names in _IMPORT.findall(source.decode(errors="replace")):
         words = re.findall(r"[\w.]+", names)
         if origin.startswith("."):
             with suppress(ImportError):  # it only looks like an import, inside a docstring
                 origin = resolve_name(origin, module.__package__)
-        named += [origin, *(f"{origin}.{word}" for word in words)] if origin else words
+        if origin:  # any name after `from ORIGIN import` may be a module
+            words = [origin, *(f"{origin}.{word}" for word in words)]
+        named += words
     if name.startswith("connectgen.games.") or not name.startswith("connectgen"):
         for value in list(vars(module).values()):  # a game may load its tables from anywhere
             digest.update(_frozen_bytes(value))
@@ -188,6 +209,7 @@ def _read_module(name: str) -> tuple[str, list[str]]:
 
 
 def _frozen_bytes(value: object) -> bytes:
+    """Return the bytes of a global that numba would freeze into code, and none of any other."""
     if isinstance(value, tuple):
         return b"".join(map(_frozen_bytes, value))
     if isinstance(value, np.ndarray):
@@ -197,6 +219,7 @@ def _frozen_bytes(value: object) -> bytes:
 
 @cache
 def _prune(folder: Path) -> None:
+    """Remove the entries that have long been unused, once in a process."""
     for path in folder.iterdir():
         if _ENTRY.fullmatch(path.name) and time.time() - path.stat().st_mtime > UNUSED_SECONDS:
             path.unlink()

@@ -9,7 +9,6 @@ from functools import cache
 from typing import Any, TypeVar, cast
 
 import numba
-from numba.core import event
 
 from connectgen.core.environment import CACHE_DIR
 from connectgen.core.errors import log
@@ -22,9 +21,10 @@ NUMBA_VERSION: str = numba.__version__
 
 _OPTIONS: dict[str, Any] = {
     **internals.NO_REFERENCE_COUNTS,
-    "error_model": "numpy",
+    "error_model": "numpy",  # so a division is not tested for zero
     "no_cfunc_wrapper": True,
 }
+_KERNEL_OPTIONS = _OPTIONS | {"nogil": True, "pipeline_class": internals.KernelCompiler}
 _HELPER_OPTIONS = _OPTIONS | {
     "no_cpython_wrapper": True,
     "pipeline_class": internals.HelperCompiler,
@@ -34,42 +34,41 @@ _HELPER_OPTIONS = _OPTIONS | {
 
 
 def jitted(function: F, **options: Any) -> F:
-    """A function that only jitted code calls. Every integer argument arrives as an int64.
+    """Compile a helper, which only jitted code calls. Every integer argument arrives as an int64.
 
     So it is compiled once for each game, not for each width and constant that it is passed.
     Recursion depends on that: with two signatures it crashes when loaded from the cache.
     """
-    dispatcher = numba.njit(**_HELPER_OPTIONS | options)(function)
+    dispatcher = numba.njit(function, **_HELPER_OPTIONS | options)
     internals.convert_arguments(dispatcher, _widen)
     internals.set_cache(dispatcher, cache_for(function, is_kernel=False))
     return cast(F, dispatcher)
 
 
 def _widen(kind: Any) -> Any:
+    """Return the type that a helper takes an argument as: int64 for any integer, and no literal."""
     return numba.int64 if isinstance(kind, numba.types.Integer) else numba.types.unliteral(kind)
 
 
 def inlined(function: F) -> F:
-    """Like `jitted`, and copied into its callers, as suits the steps of a hot loop."""
+    """Compile a helper that is copied into its callers, as suits the steps of a hot loop."""
     return jitted(function, forceinline=True)
 
 
 def vectorised(function: F) -> F:
-    """Like `jitted`, and free to reorder floating-point sums, so that loops can use SIMD."""
+    """Compile a helper that may reorder floating-point sums, so that its loops can use SIMD."""
     return jitted(function, fastmath=True)
 
 
 def kernel(function: F) -> F:
-    """An entry point from Python: it releases the GIL, and is cached on disk."""
-    dispatcher = numba.njit(nogil=True, pipeline_class=internals.KernelCompiler, **_OPTIONS)(
-        function
-    )
+    """Compile an entry point from Python. It releases the GIL, and is cached on disk."""
+    dispatcher = numba.njit(function, **_KERNEL_OPTIONS)
     internals.set_cache(dispatcher, cache_for(function, is_kernel=True))
     return cast(F, dispatcher)
 
 
 def fixed_for(kernel: F, *examples: Any) -> F:
-    """A kernel that trusts its arguments to have the types of these, which saves 10 µs a call."""
+    """Return a kernel that trusts its arguments to have these types, which saves 10 µs a call."""
     dispatcher: Any = kernel
     return cast(F, dispatcher.compile(tuple(map(numba.typeof, examples))))
 
@@ -82,22 +81,7 @@ def announce_compiling() -> None:
     log.info("Compiling for first use; %s.", outlook)
 
 
-class _CompileListener(event.Listener):  # type: ignore[misc]
-    """Hears from numba when it starts and ends compiling a function."""
-
-    depth = 0  # compiling a function compiles those that it calls
-
-    def on_start(self, compiling: Any) -> None:
-        self.depth += 1
-        if compiling.data["dispatcher"].__module__.startswith("connectgen"):
-            announce_compiling()
-
-    def on_end(self, compiling: Any) -> None:
-        self.depth -= 1
-
-
-_LISTENER = _CompileListener()
-event.register("numba:compile", _LISTENER)
+_LISTENER = internals.CompileListener(announce_compiling)
 
 
 def is_compiling() -> bool:

@@ -6,16 +6,16 @@ import inspect
 import linecache
 import re
 import traceback
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from types import CodeType
 from typing import Any
 
 from numba import types
-from numba.core.errors import ForceLiteralArg
 
-from connectgen.core.errors import ConnectgenError, RunError
+from connectgen.core.errors import RunError
 
+_LONGEST_CAUSE = 300  # characters
+_RECORD = re.compile(r"Record\(.*?;\d+;(?:False|True)\)")  # a type, with all its fields
 _COLOUR = re.compile(r"\x1b\[\d*m")
 _NOISE = re.compile(r"Failed in |During: |File \"|Pass |$")
 _NO_ARRAYS = "jitted code cannot make lists or arrays: use a tuple, a position's field or on_stack"
@@ -28,21 +28,15 @@ _HINTS = {
 }
 
 
-@contextmanager
-def explained(function: Any, arguments: Sequence[Any]) -> Iterator[None]:
-    """Around the compiling of one function. The innermost one that fails is the one named."""
-    try:
-        yield
-    except (ConnectgenError, ForceLiteralArg):
-        raise
-    except Exception as error:
-        code = function.__code__
-        line, cause = _missing_field(error, code) or _line_and_cause(error, code)
-        place = f"{code.co_filename}, line {line}"
-        game = getattr(arguments[0], "instance_class", object) if arguments else object
-        if hasattr(game, "is_legal") and inspect.getfile(game) != code.co_filename:
-            place += f", for the game in {inspect.getfile(game)}"
-        raise RunError(f"cannot compile {function.__qualname__} ({place}): {cause}") from error
+def compile_error(error: Exception, function: Any, arguments: Sequence[Any]) -> RunError:
+    """Make our error from numba's, for a function that failed with arguments of these types."""
+    code = function.__code__
+    line, cause = _missing_field(error, code) or _line_and_cause(error, code)
+    place = f"{code.co_filename}, line {line}"
+    game = getattr(arguments[0], "instance_class", object) if arguments else object
+    if hasattr(game, "is_legal") and inspect.getfile(game) != code.co_filename:
+        place += f", for the game in {inspect.getfile(game)}"
+    return RunError(f"cannot compile {function.__qualname__} ({place}): {cause}")
 
 
 def _missing_field(error: Exception, code: CodeType) -> tuple[int, str] | None:
@@ -74,8 +68,13 @@ def _line_and_cause(error: Exception, code: CodeType) -> tuple[int, str]:
 
 
 def _cause(text: str) -> str:
-    said = [line.strip(" >") for line in text.splitlines() if not _NOISE.match(line.strip())]
-    cause = " ".join(said[:2] if said and said[0].endswith(":") else said[:1])
-    cause = re.sub(r"Record\(.*?;\d+;(?:False|True)\)", "the position", cause)[:300]
-    hints = [hint for pattern, hint in _HINTS.items() if re.search(pattern, cause)]
-    return "; ".join([cause, *hints[:1]])
+    """Return the first sentence of numba's message that says something, with a hint if one fits."""
+    lines = (line.strip(" >") for line in text.splitlines() if not _NOISE.match(line.strip()))
+    cause = next(lines, "")
+    if cause.endswith(":"):
+        cause += " " + next(lines, "")
+    cause = _RECORD.sub("the position", cause)[:_LONGEST_CAUSE]
+    for pattern, hint in _HINTS.items():
+        if re.search(pattern, cause):
+            return f"{cause}; {hint}"
+    return cause

@@ -1,7 +1,8 @@
-"""Every private name of numba's that connectgen relies on, and nothing else.
+"""Every private name of numba's that connectgen relies on: those from `numba.core`, or with a `_`.
 
-They make first use several times as quick, and let a NamedTuple have jitted methods. Each is looked
-up by `_has` before it is used or replaced, so an upgrade that drops one fails here, by name.
+They make first use several times as quick, and let a NamedTuple have jitted methods. A name that is
+imported or read fails by itself if an upgrade drops it. One that we set or override would only be
+ignored, so `_require` looks each of those up first.
 """
 
 import inspect
@@ -13,66 +14,92 @@ from typing import Any
 
 import numba
 from llvmlite import binding, ir
-from numba.core import cgutils
+from numba.core import cgutils, event
+from numba.core.caching import NullCache as NullCache
 from numba.core.compiler import Compiler, CompileResult
+from numba.core.dispatcher import Dispatcher
+from numba.core.errors import ForceLiteralArg
 from numba.core.pythonapi import _UnboxContext
+from numba.core.registry import cpu_target
 from numba.core.serialize import dumps
-from numba.extending import NativeValue
+from numba.core.typed_passes import AnnotateTypes, IRLegalization, NopythonRewrites
+from numba.core.typing.templates import AttributeTemplate as AttributeTemplate
+from numba.core.typing.templates import infer_getattr as infer_getattr
+from numba.core.untyped_passes import InlineClosureLikes
+from numba.extending import NativeValue, models
 
-from connectgen.jit.diagnosis import explained
+from connectgen.core.errors import ConnectgenError
+from connectgen.jit.diagnosis import compile_error
 
 NO_REFERENCE_COUNTS = {"_nrt": False}
 TYPE_ATTRIBUTE = "_numba_type_"  # an object that has it is passed as that type, with no look-up
-_NEEDLESS_PASSES: tuple[str, ...] = ("NopythonRewrites", "IRLegalization", "AnnotateTypes")
+MACHINE = cpu_target.target_context.codegen().magic_tuple()  # LLVM's triple, CPU and features
+
+_WRAPPER_PREFIX = "_ZN7cpython"  # of the function that unpacks a kernel's Python objects
+_ADDRESS_PREFIX = "numba.dynamic"  # of a variable whose value holds in this process alone
 
 
-def _has(owner: Any, *names: str) -> None:
+def _require(owner: Any, *names: str) -> None:
+    """Raise an error that names the first of these attributes which numba's object lacks."""
     for name in names:
         assert hasattr(owner, name), f"numba {numba.__version__} has no {name} in {owner!r}"
 
 
-_has(Compiler, "_compile_bytecode")
-_has(CompileResult, "_reduce", "_rebuild")
-_has(numba.core.compiler.Flags, "nrt")
+# What this file overrides, then `cache.py`, then `methods.py`.
+_require(Compiler, "define_pipelines", "_compile_bytecode")
+_require(event.Listener, "on_start", "on_end")
+_require(_UnboxContext, "unbox")
+_require(NullCache, "load_overload", "save_overload")
+_require(Dispatcher, TYPE_ATTRIBUTE)
+_require(numba.types.BoundFunction, "key", "get_call_type", "get_impl_key")
+_require(models.TupleModel, "get_argument_type", "as_argument", "from_argument")
+_require(AttributeTemplate, "generic_resolve")
 
 
 class KernelCompiler(Compiler):  # type: ignore[misc]
     """numba's compiler, less the work that our code does not need. Users' own code keeps it all."""
 
     def __init__(self, typing: Any, target: Any, _: Any, *rest: Any) -> None:
+        """Make the LLVM library for one function, with our own steps in place of numba's."""
         library = target.codegen().create_library("connectgen")
-        _has(library, "_optimize_functions", "_optimize_final_module", "_final_module")
-        _has(library.codegen, "_function_pass_manager", "_module_pass_manager")
+        _require(library, "_optimize_functions", "_optimize_final_module")
         library.enable_object_caching()
-        library.add_ir_module = partial(_add_rolled, library.add_ir_module)
+        library.add_ir_module = partial(_add_without_unrolling, library.add_ir_module)
         library._optimize_functions = partial(_simplify, library.codegen)
         library._optimize_final_module = partial(self._finish, library)
         super().__init__(typing, target, library, *rest)
         self.state.targetctx.get_abi_sizeof = partial(_size_of, target)  # on a copy of `target`
 
     def define_pipelines(self) -> Any:
-        """Without the passes for code that makes arrays, frees them, or has inner functions."""
-        (pipeline,), needless = super().define_pipelines(), _NEEDLESS_PASSES
+        """Return numba's passes, less those for making and freeing arrays, and inner functions."""
+        (pipeline,) = super().define_pipelines()
+        needless = {NopythonRewrites, IRLegalization, AnnotateTypes}
         if not any(map(inspect.iscode, self.state.func_id.code.co_consts)):
-            needless += ("InlineClosureLikes",)
-        pipeline.passes = [each for each in pipeline.passes if each[0].__name__ not in needless]
+            needless.add(InlineClosureLikes)
+        assert needless <= dict(pipeline.passes).keys(), f"numba's pipeline lacks one of {needless}"
+        pipeline.passes = [(step, words) for step, words in pipeline.passes if step not in needless]
         pipeline.finalize()
         return [pipeline]
 
     def _compile_bytecode(self) -> Any:
-        """Gives the machine code a name that no other process will give.
+        """Compile the function, under a name that no other process will give its machine code.
 
         numba names it by counters, which start again in every process. Cached code for two boards
         could then share a name, and a process that loaded both would run the wrong board's code.
         """
-        _has(self.state.func_id, "unique_id")
-        self.state.func_id.unique_id = secrets.randbits(64)
-        with explained(self.state.func_id.func, self.state.args):
+        identity = self.state.func_id
+        _require(identity, "unique_id")
+        identity.unique_id = secrets.randbits(64)
+        try:
             return super()._compile_bytecode()
+        except (ConnectgenError, ForceLiteralArg):  # a callee's error, or numba's wish to try again
+            raise
+        except Exception as error:
+            raise compile_error(error, identity.func, self.state.args) from error
 
     @staticmethod
     def _finish(library: Any) -> None:
-        """Helpers become private to the kernel, so that LLVM passes its constants into them."""
+        """Optimise the module. Helpers become private, so LLVM passes constants into them."""
         for function in library._final_module.functions:
             if function.linkage == binding.Linkage.linkonce_odr:
                 function.linkage = "internal"
@@ -88,16 +115,18 @@ class HelperCompiler(KernelCompiler):
 
     @staticmethod
     def _finish(library: Any) -> None:
-        """Callers link the shared module. The final one, which becomes machine code, is hollow:
-        it keeps only the common variables, which numba fills in, and the addresses that hold in
+        """Share the unoptimised module with callers, and make machine code of a hollow one.
+
+        That keeps only the common variables, which numba fills in, and the addresses that hold in
         this process alone, which keep a function out of the cache.
         """
-        _has(library, "_shared_module")
-        shared = library._shared_module = library._final_module
+        _require(library, "_shared_module")
+        shared = library._final_module
+        library._shared_module = shared
         kept = (
             each
             for each in shared.global_variables
-            if each.linkage == binding.Linkage.common or each.name.startswith("numba.dynamic")
+            if each.linkage == binding.Linkage.common or each.name.startswith(_ADDRESS_PREFIX)
         )
         library._final_module = binding.parse_assembly("\n".join(map(str, kept)))
         library._final_module.triple = shared.triple
@@ -107,8 +136,8 @@ class HelperCompiler(KernelCompiler):
                 function.linkage = "linkonce_odr"
 
 
-def _add_rolled(add: Callable[[Any], None], module: Any) -> None:
-    """Forbid unrolling loops of unknown length. In a board game they are too short to gain."""
+def _add_without_unrolling(add: Callable[[Any], None], module: Any) -> None:
+    """Add a module, and forbid unrolling its loops of unknown length, which are short in games."""
     loop = module.add_metadata([module.add_metadata(["llvm.loop.unroll.runtime.disable"])])
     loop.operands = (loop, *loop.operands)  # LLVM wants it to name itself first
     for function in module.functions:
@@ -121,7 +150,7 @@ def _add_rolled(add: Callable[[Any], None], module: Any) -> None:
 def _simplify(codegen: Any, module: Any) -> None:
     """Run LLVM's passes on each function, except the long wrapper that unpacks Python's objects."""
     for function in module.functions:
-        if function.name.startswith("_ZN7cpython"):
+        if function.name.startswith(_WRAPPER_PREFIX):
             function.add_function_attribute("noinline")
             function.add_function_attribute("optnone")
         elif not function.is_declaration:
@@ -131,46 +160,82 @@ def _simplify(codegen: Any, module: Any) -> None:
 
 @cache
 def _size_of(target: Any, kind: Any) -> int:
-    """numba asks this for every variable, and has LLVM parse a module each time."""
+    """Return a type's size. numba asks for every variable, and parses a module each time."""
     return int(target.get_abi_sizeof(kind))
 
 
 def convert_arguments(dispatcher: Any, convert: Callable[[Any], Any]) -> None:
-    """Have calls from jitted code compile it for `convert` of each argument's type."""
+    """Make calls from jitted code compile a function for `convert` of each argument's type."""
     resolve = dispatcher.get_call_template
     dispatcher.get_call_template = lambda args, named: resolve(tuple(map(convert, args)), named)
 
 
 def set_cache(dispatcher: Any, cache: Any) -> None:
-    """Give it our cache, and spare it the search of all installed packages for extensions."""
-    _has(dispatcher, "_compilation_chain_init_hook", "_cache")
+    """Give a function our cache, and spare it numba's search of all packages for extensions."""
+    _require(dispatcher, "_compilation_chain_init_hook", "_cache")
     dispatcher._compilation_chain_init_hook = lambda: None
     dispatcher._cache = cache
 
 
+class CompileListener(event.Listener):  # type: ignore[misc]
+    """Knows whether numba is compiling, and calls `announce` when it starts on our code."""
+
+    def __init__(self, announce: Callable[[], None]) -> None:
+        self.announce = announce
+        self.depth = 0  # compiling a function compiles those that it calls
+        event.register("numba:compile", self)
+
+    def on_start(self, compiling: Any) -> None:
+        self.depth += 1
+        if compiling.data["dispatcher"].__module__.startswith("connectgen"):
+            self.announce()
+
+    def on_end(self, compiling: Any) -> None:
+        self.depth -= 1
+
+
 def to_bytes(compiled: Any, is_kernel: bool) -> bytes:
-    """A kernel goes without its bitcode, which is slow to load, and only needed by callers."""
+    """Serialise a compiled function.
+
+    A kernel goes without its bitcode, which is slow to load, and which only jitted callers need.
+    """
     (name, kind, (code, bitcode)), *rest = compiled._reduce()
     if is_kernel:
         entry = compiled.fndesc.llvm_cpython_wrapper_name
+        assert entry.startswith(_WRAPPER_PREFIX), f"numba names its wrappers otherwise: {entry}"
         bitcode = binding.parse_assembly(f'@"{entry}" = global i8 0').as_bitcode()
     return bytes(dumps(((name, kind, (code, bitcode)), *rest)))
 
 
 def from_bytes(content: bytes, target: Any) -> Any:
+    """Load a compiled function that `to_bytes` serialised."""
     return CompileResult._rebuild(target, *pickle.loads(content))
 
 
-class QuickUnboxing(_UnboxContext):  # type: ignore[misc]
+def call_llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
+    """Emit a call to an LLVM intrinsic or a C function, which is declared if need be."""
+    kind = ir.FunctionType(result, [each.type for each in arguments])
+    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+
+
+def unbox_quickly(kind: Any, value: Any, context: Any) -> Any:
+    """Emit the code that unpacks a Python tuple, taking only the address of each record in it."""
+    from numba.core.boxing import unbox_tuple  # slow to import, and needed only to compile
+
+    return unbox_tuple(kind, value, _QuickUnboxing(*context))
+
+
+class _QuickUnboxing(_UnboxContext):  # type: ignore[misc]
     """Takes a record's address alone. numba has numpy describe all its fields, on every call."""
 
     def unbox(self, kind: Any, value: Any) -> Any:
         if not isinstance(kind, numba.types.Record):
             return super().unbox(kind, value)
-        builder, buffer, int32 = self.builder, self.pyapi.alloca_buffer(), ir.IntType(32)
-        signature = ir.FunctionType(int32, [value.type, buffer.type, int32])
-        get = cgutils.get_or_insert_function(builder.module, signature, "PyObject_GetBuffer")
-        failed = cgutils.is_not_null(builder, builder.call(get, [value, buffer, int32(0)]))
+        builder = self.builder
+        buffer = self.pyapi.alloca_buffer()
+        int32 = ir.IntType(32)
+        status = call_llvm(builder, "PyObject_GetBuffer", int32, value, buffer, int32(0))
+        failed = cgutils.is_not_null(builder, status)
         address = builder.bitcast(buffer, self.context.get_value_type(kind).as_pointer())
         record = builder.load(address)  # the buffer's first field
         return NativeValue(record, failed, lambda: self.pyapi.release_buffer(buffer))

@@ -9,18 +9,16 @@ from functools import cache
 from typing import Any, TypeVar
 
 from numba import types
-from numba.core.typing.templates import AttributeTemplate, infer_getattr
-from numba.core.typing.typeof import typeof_impl
-from numba.extending import intrinsic, is_jitted, models, register_model, unbox
+from numba.extending import intrinsic, is_jitted, models, register_model, typeof_impl, unbox
 
 from connectgen.core.errors import RunError
-from connectgen.jit.internals import TYPE_ATTRIBUTE, QuickUnboxing
+from connectgen.jit.internals import TYPE_ATTRIBUTE, AttributeTemplate, infer_getattr, unbox_quickly
 
 C = TypeVar("C", bound=type)
 
 
 def with_jitted_methods(base: C) -> C:
-    """For the base class of such NamedTuples."""
+    """Let jitted code call the methods of every NamedTuple that derives from this class."""
 
     def type_of(value: Any, context: Any) -> Any:
         return _TupleWithMethods([typeof_impl(each, context) for each in value], type(value))
@@ -30,12 +28,12 @@ def with_jitted_methods(base: C) -> C:
 
 
 class _TupleWithMethods(types.NamedTuple):  # type: ignore[misc]
-    pass
+    """The numba type of such a NamedTuple."""
 
 
 @register_model(_TupleWithMethods)
 class _PassedWhole(models.TupleModel):  # type: ignore[misc]
-    """As one argument. numba would list every field at every call, which is slow to compile."""
+    """Passes the tuple as one argument. numba would list every field, which is slow to compile."""
 
     def get_argument_type(self) -> Any:
         return self.get_value_type()
@@ -46,18 +44,18 @@ class _PassedWhole(models.TupleModel):  # type: ignore[misc]
     from_argument = as_argument
 
 
-@unbox(_TupleWithMethods)  # type: ignore[untyped-decorator]
-def _unbox(kind: Any, value: Any, context: Any) -> Any:
-    from numba.core.boxing import unbox_tuple  # slow to import, and needed only to compile
-
-    return unbox_tuple(kind, value, QuickUnboxing(*context))
+unbox(_TupleWithMethods)(unbox_quickly)
 
 
 class _Method(types.BoundFunction):  # type: ignore[misc]
-    """Calls the jitted function itself, where `overload_method` would compile a wrapper for it."""
+    """The type of a bound method.
+
+    It calls the jitted function itself, where `overload_method` would compile a wrapper for it.
+    """
 
     def __init__(self, owner: Any, name: str, method: Any) -> None:
-        self.this, self.function = owner, types.Dispatcher(method)
+        self.this = owner
+        self.function = types.Dispatcher(method)
         types.Opaque.__init__(self, f"{owner.instance_class.__name__}.{name}")
 
     @property
@@ -65,25 +63,31 @@ class _Method(types.BoundFunction):  # type: ignore[misc]
         return self.this, self.function
 
     def get_call_type(self, context: Any, args: Any, named: Any) -> Any:
+        """Type a call as one to the jitted function, with the tuple as its first argument."""
         return self.function.get_call_type(context, (self.this, *args), named).as_method()
 
     def get_impl_key(self, signature: Any) -> Any:
+        """Return the key under which numba finds the compiled function."""
         return self.function.get_impl_key(signature)
 
 
+# At run time, a bound method is just its tuple.
 register_model(_Method)(lambda manager, kind: manager[kind.this])
 
 
 @infer_getattr
 class _Methods(AttributeTemplate):  # type: ignore[misc]
+    """Finds a tuple's method by its name, and refuses one that is not jitted."""
+
     key = _TupleWithMethods
 
     def generic_resolve(self, owner: Any, name: str) -> Any:
-        method = getattr(owner.instance_class, name, None)
+        kind = owner.instance_class
+        method = getattr(kind, name, None)
         if inspect.isfunction(method):
             raise RunError(
-                f"cannot compile {owner.instance_class.__name__}.{name} "
-                f"({inspect.getfile(owner.instance_class)}): define it, with @inlined above it"
+                f"cannot compile {kind.__name__}.{name} "
+                f"({inspect.getfile(kind)}): define it, with @inlined above it"
             )
         return _Method(owner, name, method) if is_jitted(method) else None
 
@@ -96,16 +100,16 @@ class Pins:
 
 
 def pins_of(fields: Any) -> Pins:
-    """A game's whole numbers and flags, as a numba type: each value gets code of its own."""
+    """Return a game's integers and flags as `Pins`, so that each value gets code of its own."""
     return _pins(tuple(each if isinstance(each, int) else None for each in fields))
 
 
-_pins = cache(Pins)
+_pins = cache(Pins)  # making a numba type is slow
 
 
 @intrinsic  # type: ignore[untyped-decorator]
 def pinned(_: Any, game: Any, pins: Any) -> Any:
-    """The game with its pinned fields as constants, which LLVM then folds into the kernel.
+    """Return the game with its pinned fields as constants, which LLVM folds into the kernel.
 
     Its type stays the same, so numba need not compile the game's methods again.
     """
@@ -114,9 +118,8 @@ def pinned(_: Any, game: Any, pins: Any) -> Any:
         fields = values[0]
         for place, value in enumerate(json.loads(pins.instance_type.name)):
             if value is not None:
-                fields = builder.insert_value(
-                    fields, context.get_constant(game[place], value), place
-                )
+                constant = context.get_constant(game[place], value)
+                fields = builder.insert_value(fields, constant, place)
         return fields
 
     return game(game, pins), lower

@@ -15,18 +15,21 @@ Record = Any
 
 
 def padded(count: int) -> int:
+    """Round a count up to whole blocks."""
     return -(-count // BLOCK) * BLOCK
 
 
 def layout(**fields: Any) -> np.dtype[Any]:
-    """A record type whose scalars share the first block, and whose arrays fill whole blocks.
+    """Return a record type whose scalars share the first block, and whose arrays fill blocks.
 
-    A field is a dtype, or a dtype and a shape. Avoid numpy's own names, such as `size`.
-    An array of flags becomes one of bytes, 0 or 1, because numba cannot put the first in a record.
+    A field is a dtype, or a dtype and a shape. Avoid numpy's own names, such as `size`. An array of
+    flags becomes one of bytes, 0 or 1, because numba cannot put the first in a record.
     """
     kinds = {name: _field_type(kind) for name, kind in fields.items()}
+    # Scalars come first, and the widest of them first, so that none needs padding.
     names = sorted(kinds, key=lambda name: (bool(kinds[name].shape), -kinds[name].alignment))
-    offsets, used = [], 0
+    offsets = []
+    used = 0
     for name in names:
         offsets.append(padded(used) if kinds[name].shape else used)
         used = offsets[-1] + kinds[name].itemsize
@@ -45,16 +48,19 @@ def _field_type(field: Any) -> np.dtype[Any]:
 
 
 def allocate(kind: Any, count: int) -> Array:
-    """Zeroed records that start on a block boundary."""
+    """Return zeroed records that start on a block boundary."""
     size = np.dtype(kind).itemsize * count
     memory = np.zeros(size + BLOCK, np.uint8)
-    start = -memory.ctypes.data % BLOCK
+    start = -memory.ctypes.data % BLOCK  # the distance to the next boundary
     records: Array = memory[start : start + size].view(kind)
     return records
 
 
 def on_stack(kind: np.dtype[Any]) -> Callable[[], Record]:
-    """A function that gives jitted code a scratch record, not cleared, until its caller returns."""
+    """Return a function that gives jitted code a scratch record.
+
+    The record is not cleared, and lasts until the function's caller returns.
+    """
 
     def emit(builder: Any) -> Any:
         with builder.goto_entry_block():  # numba's `alloca_once` would clear it, byte by byte
@@ -66,7 +72,7 @@ def on_stack(kind: np.dtype[Any]) -> Callable[[], Record]:
 
 
 def new_record(kind: Any, **values: Any) -> Record:
-    """One record. An array smaller than its field fills the field's first corner."""
+    """Return one record. An array smaller than its field fills the field's first corner."""
     record = allocate(kind, 1)[0]
     for name, value in values.items():
         if shape := np.shape(value):

@@ -1,29 +1,35 @@
 # mypy: disable-error-code="empty-body"
 """Operations on 64-bit integers that numba lacks, and hints to LLVM.
 
-Each is a stub that documents it, which a decorator joins to the LLVM instructions that it emits.
+Each is a stub that documents it. A decorator joins the stub to a function that emits its LLVM
+instructions, which is named after it: `_emit_select` for `select`.
 """
 
+import inspect
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar, cast
 
 from llvmlite import ir
 from numba import types
-from numba.core import cgutils
-from numba.core.registry import cpu_target
 from numba.extending import intrinsic
 
+from connectgen.jit.internals import MACHINE, call_llvm
+
+_, _CPU, _FEATURE_LIST = MACHINE
+_FEATURES = _FEATURE_LIST.split(",")
+HAS_AVX2 = "+avx2" in _FEATURES
+HAS_AVX512 = "+avx512bw" in _FEATURES
 # Older AMD processors have the PDEP instruction, but take up to 300 cycles over it.
-_, _CPU, _FEATURES = cpu_target.target_context.codegen().magic_tuple()
 CAN_DEPOSIT = "+bmi2" in _FEATURES and _CPU not in ("bdver4", "znver1", "znver2")
-HAS_AVX2, HAS_AVX512 = (name in _FEATURES.split(",") for name in ("+avx2", "+avx512bw"))
 
 F = TypeVar("F", bound=Callable[..., Any])
 Pairwise = Callable[[int, int], int]
-I8, I16, I32, I64 = map(ir.IntType, (8, 16, 32, 64))
+Emit = Callable[..., Any]  # takes LLVM's builder and the operands, and returns any result
+I1, I8, I16, I32, I64 = map(ir.IntType, (1, 8, 16, 32, 64))
 
 
-def operation(result: Any, emit: Callable[..., Any]) -> Callable[[F], F]:
+def operation(result: Any, emit: Emit) -> Callable[[F], F]:
     """Give a stub its body. `emit` gets integers as int64, and arrays and records as pointers."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
@@ -37,21 +43,20 @@ def operation(result: Any, emit: Callable[..., Any]) -> Callable[[F], F]:
         return emit(builder, *map(plain, signature.args, values))
 
     def define(stub: F) -> F:
-        typers = {
-            0: lambda _: (result(), lower),
-            1: lambda _, a: (result(a), lower),
-            2: lambda _, a, b: (result(a, b), lower),
-            3: lambda _, a, b, c: (result(a, b, c), lower),
-            4: lambda _, a, b, c, d: (result(a, b, c, d), lower),
-            5: lambda _, a, b, c, d, e: (result(a, b, c, d, e), lower),
-        }
-        return cast(F, intrinsic(typers[stub.__code__.co_argcount]))
+        def typer(_context: Any, *kinds: Any) -> Any:
+            return result(*kinds), lower
+
+        # numba would pack `*kinds` into a tuple, so it is shown the stub's own parameters.
+        context, _ = inspect.signature(typer).parameters.values()
+        parameters = [context, *inspect.signature(stub).parameters.values()]
+        typer.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        return cast(F, intrinsic(typer))
 
     return define
 
 
-def lanewise(emit: Callable[..., Any]) -> Callable[[Pairwise], Pairwise]:
-    """Like `operation`, for two integers, or lane by lane if either is a SIMD vector."""
+def lanewise(emit: Emit) -> Callable[[Pairwise], Pairwise]:
+    """Give a stub its body, for two integers, or lane by lane if either is a SIMD vector."""
 
     def typer(_: Any, a: Any, b: Any) -> Any:
         result = next((kind for kind in (a, b) if hasattr(kind, "llvm")), types.int64)
@@ -60,8 +65,8 @@ def lanewise(emit: Callable[..., Any]) -> Callable[[Pairwise], Pairwise]:
     return lambda stub: cast(Pairwise, intrinsic(typer))
 
 
-def broadcasting(emit: Callable[..., Any]) -> Callable[..., Any]:
-    """A lowering in which an integer beside a vector is copied into every lane."""
+def broadcasting(emit: Emit) -> Callable[..., Any]:
+    """Return a lowering for numba in which an integer beside a vector is copied into every lane."""
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         def operand(kind: Any, value: Any) -> Any:
@@ -77,124 +82,131 @@ def broadcasting(emit: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def splat(builder: Any, value: Any, vector: Any) -> Any:
+    """Emit a vector of this type with the value in every lane."""
     first = builder.insert_element(vector(None), builder.trunc(value, vector.element), I32(0))
     return builder.shuffle_vector(first, first, ir.VectorType(I32, vector.count)(None))
 
 
-def call_llvm(builder: Any, name: str, result: Any, *arguments: Any) -> Any:
-    kind = ir.FunctionType(result, [each.type for each in arguments])
-    return builder.call(cgutils.get_or_insert_function(builder.module, kind, name), arguments)
+def load_at(builder: Any, array: Any, index: Any, kind: Any) -> Any:
+    """Emit an unaligned load of a value of any type, starting at an array's element."""
+    return builder.load(_pointer_at(builder, array, index, kind), align=1)
 
 
-def pointer_at(builder: Any, pointer: Any, index: Any, kind: Any) -> Any:
-    return builder.bitcast(builder.gep(pointer, [index]), kind.as_pointer())
+def store_at(builder: Any, array: Any, index: Any, value: Any) -> None:
+    """Emit an unaligned store of a value of any type, starting at an array's element."""
+    builder.store(value, _pointer_at(builder, array, index, value.type), align=1)
 
 
-def byte_pointer(builder: Any, pointer: Any) -> Any:
-    return builder.bitcast(pointer, cgutils.voidptr_t)
+def _pointer_at(builder: Any, array: Any, index: Any, kind: Any) -> Any:
+    """Emit the address of an array's element, as a pointer to another type."""
+    return builder.bitcast(builder.gep(array, [index]), kind.as_pointer())
+
+
+def is_nonzero(builder: Any, value: Any) -> Any:
+    """Emit a comparison with zero, of an integer or of each lane of a vector."""
+    return builder.icmp_signed("!=", value, value.type(None))
 
 
 def emit_no_unroll(builder: Any) -> None:
-    """An empty instruction that LLVM may not duplicate, so its loop cannot be unrolled."""
+    """Emit an empty instruction that LLVM may not duplicate, so its loop cannot be unrolled."""
     nothing = ir.InlineAsm(ir.FunctionType(ir.VoidType(), []), "", "", side_effect=True)
     builder.call(nothing, [], attrs=("convergent", "nounwind"))
 
 
 def _emit_unaliased(builder: Any) -> None:
+    """Mark every pointer that the present function takes as `noalias`."""
     for argument in builder.function.args:
         if isinstance(argument.type, ir.PointerType):
             argument.add_attribute("noalias")
 
 
 def _emit_unlikely(builder: Any, condition: Any) -> Any:
-    holds = builder.icmp_signed("!=", condition, I64(0))
-    return call_llvm(builder, "llvm.expect.i1", holds.type, holds, cgutils.false_bit)
+    """Emit the condition, with false as its expected value."""
+    return call_llvm(builder, "llvm.expect.i1", I1, is_nonzero(builder, condition), I1(0))
 
 
 def _emit_select(builder: Any, condition: Any, a: Any, b: Any) -> Any:
-    chosen = builder.select(builder.icmp_signed("!=", condition, I64(0)), a, b)
+    """Emit a `select` that is marked unpredictable, so that LLVM makes no branch of it."""
+    chosen = builder.select(is_nonzero(builder, condition), a, b)
     chosen.set_metadata("unpredictable", builder.module.add_metadata([]))
     return chosen
 
 
 def _emit_prefetch(builder: Any, array: Any, at: Any) -> None:
-    address = byte_pointer(builder, builder.gep(array, [at]))
-    to_read, to_keep, data = I32(0), I32(3), I32(1)
-    call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), address, to_read, to_keep, data)
+    """Emit a prefetch of an array's element."""
+    address = _pointer_at(builder, array, at, I8)
+    to_read = I32(0)
+    keep_close = I32(3)  # in every level of the cache
+    as_data = I32(1)
+    call_llvm(builder, "llvm.prefetch.p0", ir.VoidType(), address, to_read, keep_close, as_data)
 
 
-def _emit_wide_product(builder: Any, a: Any, b: Any) -> Any:
+def _emit_high_product(builder: Any, a: Any, b: Any) -> Any:
+    """Emit a 128-bit product, and take its upper half."""
     wide = ir.IntType(128)
     product = builder.mul(builder.zext(a, wide), builder.zext(b, wide))
     return builder.trunc(builder.lshr(product, wide(64)), I64)
 
 
-def _emit_load(builder: Any, text: Any, at: Any) -> Any:
-    return builder.load(pointer_at(builder, text, at, I64), align=1)
-
-
 def _emit_peek(builder: Any, address: Any) -> Any:
+    """Emit an atomic load, which LLVM may not move out of a loop."""
     byte = builder.load_atomic(builder.inttoptr(address, I8.as_pointer()), "monotonic", 1)
-    return builder.icmp_signed("!=", byte, I8(0))
+    return is_nonzero(builder, byte)
 
 
-def _emit_store(builder: Any, text: Any, at: Any, word: Any) -> None:
-    builder.store(word, pointer_at(builder, text, at, I64), align=1)
-
-
-@operation(types.int64, lambda builder, bits: builder.ctpop(bits))
+@operation(types.int64, ir.IRBuilder.ctpop)
 def count_bits(bits: int) -> int:
-    """How many of the 64 bits are set."""
+    """Count the set bits."""
 
 
-@operation(types.int64, lambda builder, bits: builder.cttz(bits, cgutils.false_bit))
+@operation(types.int64, lambda builder, bits: builder.cttz(bits, I1(0)))
 def trailing_zeros(bits: int) -> int:
-    """The index of the lowest set bit, or 64."""
+    """Return the index of the lowest set bit, or 64."""
 
 
 @lanewise(ir.IRBuilder.lshr)
 def shift_down(bits: int, by: int) -> int:
-    """`bits >> by` with zeros shifted in, so that hashes and bitboards can stay int64."""
+    """Return `bits >> by` with zeros shifted in, so that hashes and bitboards can stay int64."""
 
 
 @lanewise(ir.IRBuilder.add)
 def plus(a: int, b: int) -> int:
-    """A sum that may wrap around. With numba's own signed `+`, `-` and `*`, that is undefined."""
+    """Add, wrapping around. With numba's own signed `+`, `-` and `*`, overflow is undefined."""
 
 
 @lanewise(ir.IRBuilder.mul)
 def times(a: int, b: int) -> int:
-    """A product that may wrap around."""
+    """Multiply, wrapping around."""
 
 
 @lanewise(ir.IRBuilder.sub)
 def minus(a: int, b: int) -> int:
-    """A difference that may wrap around."""
+    """Subtract, wrapping around."""
 
 
-@operation(types.int64, _emit_wide_product)
+@operation(types.int64, _emit_high_product)
 def high_product(a: int, b: int) -> int:
-    """The upper 64 bits of the unsigned product."""
+    """Return the upper 64 bits of the unsigned product."""
 
 
 @operation(types.void, lambda builder: builder.function.attributes.add("noinline"))
 def out_of_line() -> None:
-    """Marks a function as seldom called, so that its callers do not each get a copy."""
+    """Mark a function as seldom called, so that its callers do not each get a copy."""
 
 
 @operation(types.boolean, _emit_unlikely)
 def unlikely(condition: int) -> bool:
-    """The condition itself, with the hint that it rarely holds."""
+    """Return the condition, with the hint that it rarely holds."""
 
 
 @operation(types.int64, _emit_select)
 def select(condition: int, a: int, b: int) -> int:
-    """`a if condition else b` with no branch, for a condition that is too random to predict."""
+    """Return `a if condition else b` with no branch, for a condition too random to predict."""
 
 
 @operation(types.int64, lambda builder, *two: call_llvm(builder, "llvm.x86.bmi.pdep.64", I64, *two))
 def deposit(bits: int, places: int) -> int:
-    """The lowest bits, spread over the set bits of `places`. Only where CAN_DEPOSIT."""
+    """Spread the lowest bits over the set bits of `places` (PDEP). Needs CAN_DEPOSIT."""
 
 
 @operation(types.void, _emit_prefetch)
@@ -204,17 +216,17 @@ def prefetch(array: Any, at: int) -> None:
 
 @operation(types.void, _emit_unaliased)
 def unaliased() -> None:
-    """Promises that a function's arguments do not overlap, so fields can stay in registers."""
+    """Promise that a function's arguments do not overlap, so fields can stay in registers."""
 
 
 @operation(types.void, emit_no_unroll)
 def no_unroll() -> None:
-    """Marks a loop as short. Unrolling and vectorising it would cost time to compile and to run."""
+    """Mark a loop as short. Unrolling and vectorising it would cost time to compile and to run."""
 
 
 @operation(types.int64, lambda builder, value: value)
 def as_int(value: Any) -> int:
-    """As an int64. `int()` would keep a field unsigned, and signed plus unsigned gives a float."""
+    """Convert to int64. `int()` keeps a field unsigned, and signed plus unsigned gives a float."""
 
 
 @operation(types.uint64, lambda builder, value: value)
@@ -224,14 +236,14 @@ def unsigned(value: int) -> int:
 
 @operation(types.boolean, _emit_peek)
 def peek(address: int) -> bool:
-    """Whether the byte at this address is set, which another thread may do at any time."""
+    """Return whether the byte at this address is set, which another thread may do at any time."""
 
 
-@operation(types.int64, _emit_load)
+@operation(types.int64, partial(load_at, kind=I64))
 def load_word(text: Any, at: int) -> int:
-    """Eight bytes from any offset, the first in the lowest bits."""
+    """Read eight bytes from any offset, the first into the lowest bits."""
 
 
-@operation(types.void, _emit_store)
+@operation(types.void, store_at)
 def store_word(text: Any, at: int, word: int) -> None:
-    """The inverse of `load_word`."""
+    """Write eight bytes at any offset, the lowest bits first."""

@@ -5,43 +5,46 @@ They touch whole blocks, so their arrays must be padded: `records.layout` does t
 and `scores.score_count` for scores.
 """
 
-from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 
 from connectgen.jit.decorators import inlined
+from connectgen.jit.internals import call_llvm
 from connectgen.jit.scalar import (
+    I1,
     I8,
     I16,
     I32,
     I64,
-    byte_pointer,
-    call_llvm,
+    Emit,
     emit_no_unroll,
+    load_at,
     operation,
-    pointer_at,
     prefetch,
     splat,
+    store_at,
 )
 
 BLOCK = 64  # bytes in a copied block, and scores in a compared one
-
-
-def _block(builder: Any, scores: Any, start: Any) -> Any:
-    return builder.load(pointer_at(builder, scores, start, ir.VectorType(I16, BLOCK)), align=1)
+_BYTES, _SCORES, _WORDS = (ir.VectorType(kind, BLOCK) for kind in (I8, I16, I32))
+_FLOATS_A_REGISTER = 8
+_BYTES_A_REGISTER = 32
 
 
 def _emit_copy(builder: Any, target: Any, source: Any, size: Any) -> None:
-    block = ir.VectorType(I64, BLOCK // 8)
-    target, source = byte_pointer(builder, target), byte_pointer(builder, source)
-    before, loop, after = builder.block, builder.append_basic_block(), builder.append_basic_block()
+    """Emit a loop that copies a block, and goes on while its offset is below `size`."""
+    target = builder.bitcast(target, I8.as_pointer())
+    source = builder.bitcast(source, I8.as_pointer())
+    before = builder.block
+    loop = builder.append_basic_block()
+    after = builder.append_basic_block()
     builder.branch(loop)
     builder.position_at_end(loop)
     offset = builder.phi(I64)
-    data = builder.load(pointer_at(builder, source, offset, block), align=1)
-    builder.store(data, pointer_at(builder, target, offset, block), align=1)
+    block = load_at(builder, source, offset, ir.VectorType(I64, BLOCK // 8))
+    store_at(builder, target, offset, block)
     following = builder.add(offset, I64(BLOCK))
     offset.add_incoming(I64(0), before)
     offset.add_incoming(following, loop)
@@ -50,66 +53,68 @@ def _emit_copy(builder: Any, target: Any, source: Any, size: Any) -> None:
     builder.position_at_end(after)
 
 
-def _emit_reduce(name: str) -> Callable[..., Any]:
+def _reducing(name: str, extend: Emit) -> Emit:
+    """Return an emitter that reduces a block of scores to one, and extends that to 64 bits."""
+
     def emit(builder: Any, scores: Any, start: Any) -> Any:
-        block = _block(builder, scores, start)
-        extend = builder.sext if name == "smax" else builder.zext
-        return extend(call_llvm(builder, f"llvm.vector.reduce.{name}.v64i16", I16, block), I64)
+        block = load_at(builder, scores, start, _SCORES)
+        reduced = call_llvm(builder, f"llvm.vector.reduce.{name}.v64i16", I16, block)
+        return extend(builder, reduced, I64)
 
     return emit
 
 
-def _splat(builder: Any, value: Any, kind: Any) -> Any:
-    return splat(builder, value, ir.VectorType(kind, BLOCK))
+def _comparing(how: str, kind: Any) -> Emit:
+    """Return an emitter that compares a block with one value, and gives a bit for each element."""
 
+    def emit(builder: Any, array: Any, start: Any, value: Any) -> Any:
+        block = load_at(builder, array, start, kind)
+        return builder.bitcast(builder.icmp_signed(how, block, splat(builder, value, kind)), I64)
 
-def _emit_at_least(builder: Any, scores: Any, start: Any, floor: Any) -> Any:
-    reaches = builder.icmp_signed(">=", _block(builder, scores, start), _splat(builder, floor, I16))
-    return builder.bitcast(reaches, I64)
+    return emit
 
 
 def _emit_fill(builder: Any, scores: Any, start: Any, value: Any) -> None:
-    block = _splat(builder, value, I16)
-    builder.store(block, pointer_at(builder, scores, start, block.type), align=1)
+    """Emit a store of one score to a whole block."""
+    store_at(builder, scores, start, splat(builder, value, _SCORES))
 
 
 def _emit_unpack(builder: Any, scores: Any, words: Any, start: Any, half: Any, drop: Any) -> None:
+    """Emit a load of a block of words, which are shifted down and cut to scores."""
     # The shift below keeps each word's upper half. For the lower, read from two bytes earlier.
     first = builder.add(builder.add(start, start), builder.sub(half, I64(1)))
     halves = builder.bitcast(words, I16.as_pointer())
-    pairs = builder.load(pointer_at(builder, halves, first, ir.VectorType(I32, BLOCK)), align=1)
-    wide = builder.ashr(pairs, _splat(builder, builder.add(drop, I64(16)), I32))
-    block = builder.trunc(wide, ir.VectorType(I16, BLOCK))
-    builder.store(block, pointer_at(builder, scores, start, block.type), align=1)
+    pairs = load_at(builder, halves, first, _WORDS)
+    shifted = builder.ashr(pairs, splat(builder, builder.add(drop, I64(16)), _WORDS))
+    store_at(builder, scores, start, builder.trunc(shifted, _SCORES))
 
 
 def _flags(builder: Any, bits: Any, kind: Any) -> Any:
+    """Emit a vector of this element type, with a 0 or a 1 for each bit of an integer."""
     widen = builder.uitofp if isinstance(kind, ir.FloatType) else builder.zext
-    flags = builder.bitcast(bits, ir.VectorType(ir.IntType(1), bits.type.width))
+    flags = builder.bitcast(bits, ir.VectorType(I1, bits.type.width))
     return widen(flags, ir.VectorType(kind, bits.type.width))
 
 
 def _emit_store_flags(builder: Any, target: Any, start: Any, bits: Any, count: Any) -> None:
+    """Emit a store for each vector register's worth of flags, as far as `count` reaches."""
     kind = target.type.pointee
-    step = 8 if isinstance(kind, ir.FloatType) else 32  # to a vector register
+    step = _FLOATS_A_REGISTER if isinstance(kind, ir.FloatType) else _BYTES_A_REGISTER
     for first in range(0, BLOCK, step):
         with builder.if_then(builder.icmp_signed(">", count, I64(first))):
             some = builder.trunc(builder.lshr(bits, I64(first)), ir.IntType(step))
-            flags, at = _flags(builder, some, kind), builder.add(start, I64(first))
-            builder.store(flags, pointer_at(builder, target, at, flags.type), align=1)
+            flags = _flags(builder, some, kind)
+            store_at(builder, target, builder.add(start, I64(first)), flags)
 
 
 def _emit_store_signs(builder: Any, board: Any, start: Any, plus: Any, minus: Any) -> None:
-    block = builder.sub(_flags(builder, plus, I8), _flags(builder, minus, I8))
-    builder.store(block, pointer_at(builder, board, start, block.type), align=1)
-
-
-def _emit_equal(builder: Any, board: Any, start: Any, value: Any) -> Any:
-    block = builder.load(pointer_at(builder, board, start, ir.VectorType(I8, BLOCK)), align=1)
-    return builder.bitcast(builder.icmp_signed("==", block, _splat(builder, value, I8)), I64)
+    """Emit a store of the flags of `plus`, less those of `minus`."""
+    signs = builder.sub(_flags(builder, plus, I8), _flags(builder, minus, I8))
+    store_at(builder, board, start, signs)
 
 
 def _emit_copy_record(builder: Any, target: Any, source: Any) -> None:
+    """Emit a copy of a record, whose LLVM type is an array of its bytes."""
     _emit_copy(builder, target, source, I64(source.type.pointee.count))
 
 
@@ -118,19 +123,19 @@ def copy_blocks(target: Any, source: Any, size: int) -> None:
     """Copy the blocks that hold the first `size` bytes of an array or record, at least one."""
 
 
-@operation(types.int64, _emit_reduce("smax"))
+@operation(types.int64, _reducing("smax", ir.IRBuilder.sext))
 def block_max(scores: Any, start: int) -> int:
-    """The largest of a block of int16 scores."""
+    """Return the largest of a block of int16 scores."""
 
 
-@operation(types.int64, _emit_reduce("umin"))
+@operation(types.int64, _reducing("umin", ir.IRBuilder.zext))
 def block_min(scores: Any, start: int) -> int:
-    """The smallest score of a block, where negative ones count as huge."""
+    """Return the smallest score of a block, where negative ones count as huge."""
 
 
-@operation(types.int64, _emit_at_least)
+@operation(types.int64, _comparing(">=", _SCORES))
 def block_at_least(scores: Any, start: int, floor: int) -> int:
-    """A bit for each score of the block that reaches `floor`."""
+    """Return a bit for each score of the block that reaches `floor`."""
 
 
 @operation(types.void, _emit_fill)
@@ -151,9 +156,9 @@ def copy_record(target: Any, source: Any) -> None:
     """Copy all of a record."""
 
 
-@operation(types.int64, _emit_equal)
+@operation(types.int64, _comparing("==", _BYTES))
 def block_equal(board: Any, start: int, value: int) -> int:
-    """A bit for each byte of the block that has this value."""
+    """Return a bit for each byte of the block that has this value."""
 
 
 @operation(types.void, _emit_store_flags)

@@ -7,14 +7,14 @@ then selects, and since 255 is also -1, subtracting a mask adds one where it hol
 """
 
 import operator
-from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 
 from connectgen.jit.decorators import inlined
-from connectgen.jit.scalar import HAS_AVX512, I8, I64, call_llvm, lanewise, operation
+from connectgen.jit.internals import call_llvm
+from connectgen.jit.scalar import HAS_AVX512, I8, I64, Emit, lanewise, operation
 from connectgen.jit.simd.vectors import Vector
 
 LANES = 64 if HAS_AVX512 else 32
@@ -23,11 +23,13 @@ EVERY_LANE = -1 if LANES == 64 else (1 << LANES) - 1  # a bit for each, in a sig
 _BYTES = Vector("Bytes", ir.VectorType(I8, LANES))
 
 
-def _comparing(how: str) -> Callable[..., Any]:
+def _comparing(how: str) -> Emit:
+    """Return an emitter of an unsigned comparison, whose result is a mask."""
     return lambda builder, a, b: builder.sext(builder.icmp_unsigned(how, a, b), a.type)
 
 
-def _named(name: str) -> Callable[..., Any]:
+def _intrinsic(name: str) -> Emit:
+    """Return an emitter of a call to an LLVM intrinsic of two vectors."""
     return lambda builder, a, b: call_llvm(builder, name, a.type, a, b)
 
 
@@ -40,32 +42,34 @@ _BYTES.give_operators(
         operator.le: _comparing("<="),
     }
 )
-load_bytes, store_bytes = _BYTES.load, _BYTES.store
+load_bytes = _BYTES.load
+store_bytes = _BYTES.store
 
 
 def _emit_where(builder: Any, holds: Any) -> Any:
+    """Emit the sign bits of a mask, as one integer."""
     flags = builder.icmp_signed("<", holds, holds.type(None))
     return builder.zext(builder.bitcast(flags, ir.IntType(LANES)), I64)
 
 
 @operation(types.int64, _emit_where)
 def lanes_where(holds: int) -> int:
-    """A bit for each lane where a comparison holds."""
+    """Return a bit for each lane where a comparison holds."""
 
 
-@lanewise(_named(f"llvm.umax.v{LANES}i8"))
+@lanewise(_intrinsic(f"llvm.umax.v{LANES}i8"))
 def larger(a: int, b: int) -> int:
-    """The maximum, lane by lane."""
+    """Return the maximum, lane by lane."""
 
 
-@lanewise(_named(f"llvm.uadd.sat.v{LANES}i8"))
+@lanewise(_intrinsic(f"llvm.uadd.sat.v{LANES}i8"))
 def capped_sum(a: int, b: int) -> int:
-    """A saturating sum: it stops at 255."""
+    """Add lane by lane, saturating at 255."""
 
 
-@lanewise(_named("llvm.x86.avx512.pshuf.b.512" if HAS_AVX512 else "llvm.x86.avx2.pshuf.b"))
+@lanewise(_intrinsic("llvm.x86.avx512.pshuf.b.512" if HAS_AVX512 else "llvm.x86.avx2.pshuf.b"))
 def look_up(table: int, keys: int) -> int:
-    """Entry `key % 16` of a 16-byte table, for keys under 128 (PSHUFB). Needs HAS_AVX2.
+    """Return entry `key % 16` of a 16-byte table, for keys under 128 (PSHUFB). Needs HAS_AVX2.
 
     Every 16 lanes look in their own 16 bytes of `table`, so that must repeat the entries.
     """
@@ -74,4 +78,4 @@ def look_up(table: int, keys: int) -> int:
 @inlined
 def store_where(lanes: Any, holds: int, value: int) -> None:
     """Change only the lanes where a comparison holds."""
-    store_bytes(lanes, 0, load_bytes(lanes, 0) & ~holds | holds & value)
+    store_bytes(lanes, 0, (load_bytes(lanes, 0) & ~holds) | (holds & value))

@@ -2,15 +2,14 @@
 
 import operator
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from llvmlite import ir
 from numba import types
 from numba.extending import lower_builtin, models, register_model, type_callable
 
-from connectgen.jit.scalar import broadcasting, operation, pointer_at
-
-Emit = Callable[..., Any]
+from connectgen.jit.scalar import Emit, broadcasting, is_nonzero, load_at, operation, store_at
 
 _BITWISE = {
     operator.and_: ir.IRBuilder.and_,
@@ -20,7 +19,7 @@ _BITWISE = {
 
 
 class Vector(types.Type):  # type: ignore[misc]
-    """It has `&`, `|`, `^` and `~`. `load` and `store` take an array and the first element."""
+    """The numba type of an LLVM vector. Its properties give functions for jitted code."""
 
     def __init__(self, name: str, llvm: Any) -> None:
         super().__init__(name)
@@ -28,28 +27,26 @@ class Vector(types.Type):  # type: ignore[misc]
 
     @property
     def load(self) -> Callable[[Any, int], int]:
-        def emit(builder: Any, array: Any, at: Any) -> Any:
-            return builder.load(pointer_at(builder, array, at, self.llvm), align=1)
-
-        return operation(self, emit)(lambda array, at: 0)
+        """The function that reads a vector from an array, starting at an element."""
+        return operation(self, partial(load_at, kind=self.llvm))(lambda array, at: 0)
 
     @property
     def store(self) -> Callable[[Any, int, int], None]:
-        def emit(builder: Any, array: Any, at: Any, value: Any) -> None:
-            builder.store(value, pointer_at(builder, array, at, self.llvm), align=1)
-
-        return operation(types.void, emit)(lambda array, at, value: None)
+        """The function that writes a vector to an array, starting at an element."""
+        return operation(types.void, store_at)(lambda array, at, value: None)
 
     @property
     def has_bits(self) -> Callable[[int], bool]:
+        """The function that says whether any lane is not zero."""
+
         def emit(builder: Any, value: Any) -> Any:
-            flags = ir.IntType(self.llvm.count)
-            filled = builder.bitcast(builder.icmp_signed("!=", value, self.llvm(None)), flags)
-            return builder.icmp_signed("!=", filled, flags(0))
+            flags = builder.bitcast(is_nonzero(builder, value), ir.IntType(self.llvm.count))
+            return is_nonzero(builder, flags)
 
         return operation(types.boolean, emit)(lambda value: False)
 
     def give_operators(self, emits: dict[Any, Emit]) -> None:
+        """Define `&`, `|`, `^`, `~` and these operators. The right operand may be an integer."""
         for symbol, emit in (_BITWISE | emits).items():
             type_callable(symbol)(lambda _: lambda a, b: self if a == self else None)
             for second in (self, types.Integer):
