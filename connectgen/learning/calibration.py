@@ -1,8 +1,7 @@
-"""Fitting `master`'s calibration to what follows its values, when it plays on against itself."""
+"""Fitting the curves that turn `master`'s values into expected results, from its own games."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -18,58 +17,72 @@ from connectgen.players.spec import make_spec
 from connectgen.selfplay.driver import SelfPlay
 from connectgen.selfplay.settings import Settings, make_settings
 
-STAGES = 4
+EXTRA_OPENING_PLIES = (0, 1, 3, 4)  # for each quarter of the games, so that some begin lopsided
+STAGE_QUANTILES = np.linspace(0, 0.95, 4)  # of the plies; there is a curve for each
 LEAST_SLOPE = 0.05
-CAUTION = 20.0  # pulls each curve toward the plain values, as strongly as so many rows would
+RIDGE = 20.0  # pulls each curve toward the raw values, as strongly as so many rows would
+NEWTON_STEPS = 30
 
 
 def self_play(settings: Settings, games: range, workers: int) -> Batch:
-    """Each worker plays an equal share, so that a network's batches are as full as can be."""
+    """Play these games. Each worker has an equal share, which keeps a network's batches full."""
 
     @contextmanager
     def job(stop: Stop) -> Iterator[Callable[[range], Batch]]:
-        with SelfPlay(settings, stop) as table:
-            yield table.play
+        with SelfPlay(settings, stop) as driver:
+            yield driver.play
 
     size = -(-len(games) // workers)
     with Threads(job, workers) as pool:
         return concatenate(pool.map(games[at : at + size] for at in range(0, len(games), size)))
 
 
+def mover_signs(plies: Array) -> Array:
+    """Return +1 for each ply that is X's, and -1 for each that is O's."""
+    return 1 - 2 * (plies & 1)
+
+
 def calibrate(rules: Rules, path: Path, games: int, seed: int, workers: int) -> Calibration:
-    """For a file that has none yet. Half of the games begin more randomly than by default."""
-    master, usual = make_spec("master", {"path": str(path)}), max(varied_opening(rules), 2)
-    settings = make_settings(rules, master, seed=seed, targets=True)
+    """Play the uncalibrated model in `path` against itself, and fit its values to the results."""
+    master = make_spec("master", {"path": str(path)})
+    opening = max(varied_opening(rules), 2)
     batch = concatenate(
         self_play(
-            replace(settings, opening=opening),
-            range(nth * games // 4, (nth + 1) * games // 4),
+            make_settings(rules, master, opening=opening + extra, seed=seed, targets=True),
+            range(quarter * games // 4, (quarter + 1) * games // 4),
             workers,
         )
-        for nth, opening in enumerate((usual, usual + 1, usual + 3, usual + 4))
+        for quarter, extra in enumerate(EXTRA_OPENING_PLIES)
     )
     assert batch.targets
-    rows, plies = rows_of_plies(np.zeros(len(batch), np.int64), batch.plies)
-    mover, unproven = 1 - 2 * (plies & 1), abs(batch.targets.value) < 1
-    columns = batch.targets.value, mover, plies / rules.cells, batch.result[rows] * mover
-    return _fit(*(column[unproven] for column in columns))
+    values = batch.targets.value
+    game_of_move, plies = rows_of_plies(np.zeros(len(batch), np.int64), batch.plies)
+    mover = mover_signs(plies)
+    columns = (values, mover, plies / rules.cells, batch.result[game_of_move] * mover)
+    unproven = abs(values) < 1  # and not NaN, as in the opening
+    return fit_curves(*(column[unproven] for column in columns))
 
 
-def _fit(values: Array, mover: Array, stage: Array, outcomes: Array) -> Calibration:
-    """Logistic regression by Newton's method, in which a draw is half a win."""
+def fit_curves(values: Array, mover: Array, stage: Array, outcomes: Array) -> Calibration:
+    """Fit a slope and a lead for X at each stage, by ridge logistic regression.
+
+    Each argument has an entry for each move: its value, its `mover_signs`, its ply as a share of
+    the cells, and the game's result for the mover. A draw counts as half a win.
+    """
     if not len(values):
         return Calibration()
-    stages = np.unique(np.quantile(stage, np.linspace(0, 0.95, STAGES)))
+    stages = np.unique(np.quantile(stage, STAGE_QUANTILES))
+    # By move and stage: a move is shared between the two stages that it lies between.
     shares = np.stack([np.interp(stage, stages, one) for one in np.eye(len(stages))], axis=1)
     odds = np.arctanh(values.clip(-SUREST, SUREST))
     features = np.hstack([shares * odds[:, None], shares * mover[:, None]])
-    plain = np.repeat([1.0, 0.0], len(stages))
-    weights = np.zeros_like(plain)
-    for _ in range(30):
+    identity = np.repeat([1.0, 0.0], len(stages))  # the slopes and leads that change no value
+    weights = np.zeros_like(identity)
+    for _ in range(NEWTON_STEPS):
         expected = np.tanh(features @ weights)
-        gradient = features.T @ (outcomes - expected) - CAUTION * (weights - plain)
-        curvature = features.T * (1 - expected**2) @ features + CAUTION * np.eye(len(plain))
-        weights += np.linalg.solve(curvature, gradient)
+        gradient = features.T @ (outcomes - expected) - RIDGE * (weights - identity)
+        hessian = features.T * (1 - expected**2) @ features + RIDGE * np.eye(len(identity))
+        weights += np.linalg.solve(hessian, gradient)
     slopes, leads = np.split(weights, 2)
-    found = stages, np.maximum(slopes, LEAST_SLOPE), leads
-    return Calibration(*(tuple(each.round(4).tolist()) for each in found))
+    curves = np.round([stages, slopes.clip(LEAST_SLOPE), leads], 4)
+    return Calibration(*map(tuple, curves.tolist()))

@@ -27,9 +27,8 @@ class RecordedGames:
             without_result += len(stored.batch) - len(games)
         if without_result:
             log.warning(
-                "left out %s of the %s recorded games, which have no result",
-                f"{without_result:,}",
-                f"{without_result + self.count:,}",
+                f"left out {without_result:,} of the {without_result + self.count:,} recorded "
+                "games, which have no result"
             )
 
     def __iter__(self) -> Iterator[Batch]:
@@ -40,4 +39,5 @@ class RecordedGames:
 
 
 def _with_result(batch: Batch) -> Batch:
+    """Return the games that have a result."""
     return batch.where(batch.result != NO_RESULT)

@@ -11,7 +11,7 @@ import pytest
 from helpers import cli, cli_json, names, refusal, wait_until
 
 from connectgen.core.errors import RunError
-from connectgen.learning import output
+from connectgen.learning import calibration, output
 from connectgen.learning.output import ModelOutput
 
 OLD = b"a good model"
@@ -71,10 +71,18 @@ def wait_for_the_rival():
     wait_until(Path("go-on").exists)
 
 
-def die_with_a_checkpoint_due(scratch):
-    tempfile.tempdir = str(scratch)
+def die(*_):
+    signal.raise_signal(signal.SIGKILL)
+
+
+def die_with_a_checkpoint_due():
     output.CHECKPOINT_SECONDS = 0
-    after_first_round(partial(signal.raise_signal, signal.SIGKILL))
+    after_first_round(die)
+
+
+def die_while_calibrating(scratch):
+    tempfile.tempdir = str(scratch)
+    calibration.fit_curves = die
 
 
 def limit_file_size():
@@ -120,11 +128,16 @@ def test_a_second_run_with_the_same_output_is_refused(run):
         assert "Wrote" in first.result().err
 
 
-def test_sigkill_leaves_a_checkpoint_and_no_temporary_model(run):
+def test_sigkill_leaves_a_checkpoint_that_plays(run):
+    cli(run.line, -signal.SIGKILL, prepare=die_with_a_checkpoint_due)
+    assert "move" in cli_json(run.analysis)
+
+
+@pytest.mark.parametrize("run", ["net", "patterns"], indirect=True)  # those that play from a file
+def test_sigkill_leaves_no_temporary_folder(run):
     scratch = Path("scratch").absolute()
     scratch.mkdir()
-    cli(run.line, -signal.SIGKILL, prepare=partial(die_with_a_checkpoint_due, scratch))
-    assert "move" in cli_json(run.analysis)
+    cli(run.line, -signal.SIGKILL, prepare=partial(die_while_calibrating, scratch))
     assert not list(scratch.glob("tmp*"))
 
 

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 from helpers import VARIANTS, cli, cli_json, play, refusal, versus
 
+from connectgen.engine.planes import LEGAL
+from connectgen.learning.net.replay import ReplayChunk
 from connectgen.players.evaluators import open_session
-from connectgen.players.model_file import Calibration
+from connectgen.players.model_file import Header
 
-
-def header(path):
-    return json.loads(open_session(Path(path)).get_modelmeta().custom_metadata_map["connectgen"])
+BRIEFLY = "--minutes 0.01 --seed 1 -j 1"
 
 
 @pytest.fixture
@@ -20,22 +20,28 @@ def torch():
     return pytest.importorskip("torch")
 
 
+@pytest.fixture
+def misere_network(torch):
+    """Write `brief.onnx`, which has learned next to nothing. Gives what the command printed."""
+    return cli(f"train net misere {BRIEFLY} -o brief.onnx").out
+
+
+def header_in(path):
+    metadata = open_session(Path(path)).get_modelmeta().custom_metadata_map
+    return json.loads(metadata["connectgen"])
+
+
+def score_at_misere(path):
+    return versus(VARIANTS["misere"], f"master:nodes=1,path={path}", 1, 400).score
+
+
 @pytest.mark.slow
-def test_seconds_of_training_teach_an_outside_game_and_init_keeps_that(torch):
-    cli("train net misere --minutes 0.01 -j 1 -o warm.onnx")  # so that no time goes to compiling
-    assert "against skill 1" in cli("train net misere --minutes 0.3 --seed 1 -j 1 -o a.onnx").out
-    cli("train net misere --minutes 0.01 --seed 2 -j 1 --init a.onnx -o b.onnx")
-    for name in "ab":
-        assert versus(VARIANTS["misere"], f"master:nodes=1,path={name}.onnx", 1, 400).score > 0.6
-    assert (
-        header("b.onnx")["command"].count("train net misere") == 2
-        and header("b.onnx")["calibration"]
-    )
-    assert "trained for misere" in refusal("analyze connect4 -p master:path=a.onnx")
-    assert "trained for misere" in refusal("train net connect4 --init a.onnx -o c.onnx")
-    assert cli_json("generate misere -p master:path=a.onnx --opening 2 --balance -n 9 --no-output")[
-        "balanced"
-    ]
+def test_seconds_of_training_teach_an_outside_game_and_init_keeps_that(misere_network):
+    # The fixture has done the compiling, so all of this time goes to learning.
+    cli("train net misere --minutes 0.3 --seed 1 -j 1 -o a.onnx")
+    assert score_at_misere("a.onnx") > 0.6
+    cli(f"train net misere {BRIEFLY} --init a.onnx -o b.onnx")
+    assert score_at_misere("b.onnx") > 0.6
 
 
 @pytest.mark.slow
@@ -46,45 +52,100 @@ def test_it_learns_from_recorded_games_alone(torch):
 
 
 @pytest.mark.slow
+def test_a_game_with_no_scorer_is_scored_against_skill_1(misere_network):
+    assert "against skill 1" in misere_network
+
+
+@pytest.mark.slow
+def test_the_file_is_calibrated(misere_network):
+    assert len(header_in("brief.onnx")["calibration"]["stages"]) > 1
+
+
+@pytest.mark.slow
+def test_the_file_names_the_command_of_its_init_file_too(misere_network):
+    cli(f"train net misere {BRIEFLY} --init brief.onnx -o b.onnx")
+    assert header_in("b.onnx")["command"].count("train net misere") == 2
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "line",
+    [
+        "analyze connect4 -p master:path=brief.onnx",
+        "train net connect4 --init brief.onnx -o c.onnx",
+    ],
+)
+def test_the_file_is_refused_for_another_game(misere_network, line):
+    assert "trained for misere" in refusal(line)
+
+
+@pytest.mark.slow
+def test_the_file_can_balance_openings(misere_network):
+    line = "generate misere -p master:path=brief.onnx --opening 2 --balance -n 9 --no-output"
+    assert cli_json(line)["balanced"]
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("counts", [False, True])
-def test_the_file_gives_what_the_trained_network_does(torch, counts):
+@pytest.mark.parametrize("is_read_back", [False, True])
+def test_the_file_gives_what_the_network_does(torch, counts, is_read_back):
     from connectgen.learning.net.graph import from_onnx, to_onnx
     from connectgen.learning.net.tower import Tower
-    from connectgen.players.model_file import Header
 
     torch.manual_seed(0)
-    tower, bonus = Tower(9, 16, 2, counts), np.array([2.5], "f4")
-    Path("n.onnx").write_bytes(content := to_onnx(tower, Header("net", VARIANTS["go"])))
-    planes = (np.random.default_rng(0).random((20, 9, 4, 6)) < 0.4).astype("f4")
-    found = open_session(Path("n.onnx")).run(None, {"planes": planes, "bonus": bonus})
-    for network in (tower, from_onnx(content, counts)):
-        for ours, theirs in zip(
-            found, network(torch.tensor(planes), torch.tensor(bonus)), strict=False
-        ):
-            np.testing.assert_allclose(ours, theirs.detach(), atol=0.12)
-            assert np.corrcoef(ours.ravel(), theirs.detach().ravel())[0, 1] > 0.97
+    tower = Tower(planes=9, width=16, blocks=2, counts=counts)
+    content = to_onnx(tower, Header("net", VARIANTS["go"]))
+    Path("n.onnx").write_bytes(content)
+    if is_read_back:
+        tower = from_onnx(content, counts)
+
+    planes = (np.random.default_rng(0).random((20, 9, 4, 6)) < 0.4).astype(np.float32)
+    bonus = np.array([2.5], np.float32)
+    of_file = open_session(Path("n.onnx")).run(None, {"planes": planes, "bonus": bonus})
+    with torch.no_grad():
+        logits, value, _ = tower(torch.tensor(planes), torch.tensor(bonus))
+    for found, expected in zip(of_file, (logits, value), strict=True):
+        np.testing.assert_allclose(found, expected, atol=0.12)
+        assert np.corrcoef(found.ravel(), expected.ravel())[0, 1] > 0.97
+
+
+def turned_rows(name):
+    """Return every row of some random games, several times, each time under a random symmetry."""
+    chunk = ReplayChunk.of(VARIANTS[name], play(VARIANTS[name], 30, 1))
+    random = np.random.default_rng(0)
+    samples = [rows for _ in range(8) for rows in chunk.sample(3, random)]
+    assert sum(len(rows["policy"]) for rows in samples) == 8 * len(chunk)
+    return samples
+
+
+def flat_plane(rows, plane):
+    return rows["planes"][:, plane].reshape(len(rows["planes"]), -1).astype(int)
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize("name", ["go-oblong", "hex-oblong", "hex", "connect4"])
-def test_a_lessons_targets_turn_with_its_planes(name):
-    from connectgen.learning.net.lessons import Lesson
+def test_the_policy_turns_with_the_planes(name):
+    for rows in turned_rows(name):
+        assert (rows["policy"].sum(axis=1) == 1).all()
+        assert (rows["policy"][:, :-1] <= flat_plane(rows, LEGAL)).all()
 
-    lesson, random = (
-        Lesson.of(VARIANTS[name], play(VARIANTS[name], 30, 1)),
-        np.random.default_rng(0),
-    )
-    for rows in (rows for _ in range(8) for rows in lesson.draw(3, random)):
-        legal = rows["planes"][:, 2].reshape(len(rows["policy"]), -1)
-        assert (rows["policy"].sum(axis=1) == 1).all() and (rows["policy"][:, :-1] <= legal).all()
-        if name in ("hex-oblong", "connect4"):  # where stones stay
-            stones = rows["planes"][:, 0].astype(int) - rows["planes"][:, 1]
-            assert (stones.reshape(legal.shape) * rows["owners"]).sum() == abs(stones).sum()
+
+@pytest.mark.slow
+@pytest.mark.parametrize("name", ["hex-oblong", "connect4"])  # where stones stay
+def test_the_owners_turn_with_the_planes(name):
+    for rows in turned_rows(name):
+        stones = flat_plane(rows, 0) - flat_plane(rows, 1)
+        np.testing.assert_equal(rows["owners"][stones != 0], stones[stones != 0])
 
 
 @pytest.mark.parametrize(
     ("line", "cause"),
-    [("go --minutes 0", "--minutes"), ("", "give one GAME"), ("go --no-self-play", "--from")],
+    [
+        ("go --minutes 0", "--minutes"),
+        ("", "give one GAME"),
+        ("go hex", "give one GAME"),
+        ("go --no-self-play", "--from"),
+    ],
 )
 def test_what_cannot_be_trained_is_refused(line, cause):
     assert cause in refusal(f"train net {line} -o n.onnx")
@@ -92,20 +153,5 @@ def test_what_cannot_be_trained_is_refused(line, cause):
 
 def test_a_missing_extra_is_named():
     Path("sitecustomize.py").write_text("import sys; sys.modules['torch'] = None")
-    assert "the torch extra" in refusal(
-        "train net go -o n.onnx", env={"PYTHONPATH": str(Path.cwd())}
-    )
-
-
-def test_calibration_recovers_the_true_curve_and_keeps_proofs():
-    from connectgen.learning.calibration import _fit
-
-    random, true = np.random.default_rng(0), Calibration((0, 1), (0.5, 3), (0.3, 0))
-    values, plies = random.uniform(-0.9, 0.9, 100_000), random.integers(60, size=100_000)
-    expected = true.applied(values, plies, 60)
-    outcomes = np.where(random.uniform(-1, 1, len(values)) < expected, 1, -1)
-    found = _fit(values, 1 - 2 * (plies & 1), plies / 60, outcomes)
-    assert abs(found.applied(values, plies, 60) - expected).mean() < 0.01
-    edges = found.applied(np.array([1, -1, np.nan, 0.999]), np.full(4, 59), 60)
-    np.testing.assert_equal(edges[:3], [1, -1, np.nan])
-    assert edges[3] < 1
+    said = refusal("train net go -o n.onnx", env={"PYTHONPATH": str(Path.cwd())})
+    assert "the torch extra" in said

@@ -1,3 +1,5 @@
+"""`train`, which has a subcommand for each learner. Each imports what it needs when it runs."""
+
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -11,6 +13,7 @@ from connectgen.core.numbers import choose_seed, numbers_in, optional_number, wh
 from connectgen.games.registry import PRESETS, make_rules
 from connectgen.selfplay.settings import default_player
 
+Game = Annotated[str | None, options.GAME]
 Output = Annotated[Path, option("-o", "--output", help="The model.", metavar="FILE.npz")]
 Init = Annotated[Path | None, value("FILE", "Continue from a model.")]
 # An option takes one value, so the inputs after the first of `--from A B` arrive as arguments.
@@ -20,7 +23,7 @@ EPSILONS = "0.7,0.6,0.5,0.4,0.3,0.2,0.1"
 
 def net(
     *,
-    game: Annotated[str | None, options.GAME] = None,
+    game: Game = None,
     output: Annotated[Path, option("-o", "--output", help="The network.", metavar="FILE.onnx")],
     game_options: options.GameOptions,
     minutes: Annotated[float, value("M", "How long to learn.")] = 10,
@@ -46,6 +49,7 @@ def net(
     """
     from connectgen.jobs import train
     from connectgen.learning.output import ModelOutput
+    from connectgen.learning.recorded import RecordedGames
     from connectgen.storage.reading.batches import required_rules
     from connectgen.storage.reading.datasets import open_datasets
     from connectgen.storage.reading.stated import Stated
@@ -57,15 +61,18 @@ def net(
         raise UsageError("give one GAME to learn by self-play, or games to learn --from")
     for module in ("torch", "onnx"):
         require_extra(module, "torch", "train net")
-    seed, stated = choose_seed(seed), Stated(game, game_options)
+    from connectgen.learning.net.trainer import Plan
+
+    seed = choose_seed(seed)
     with (
         ModelOutput(output, force, ".onnx") as model_output,
-        open_datasets(inputs, stated) as datasets,
+        open_datasets(inputs, Stated(game, game_options)) as datasets,
         terminal.progress("percent") as progress,
     ):
         rules = required_rules(datasets) if datasets else make_rules(game or "", **game_options)
-        request = train.NetRequest(rules, minutes, seed, workers, init, datasets, self_play, device)
-        reports = train.net(request, model_output, progress)
+        recorded_games = RecordedGames(datasets, workers)
+        plan = Plan(rules, minutes, seed, workers, init, recorded_games, self_play, device)
+        reports = train.net(plan, model_output, progress)
         _report(
             f"{rules}, seed {seed}. Its policy is scored against skill {default_player(rules)}."
         )
@@ -96,20 +103,22 @@ def patterns(
     """
     from connectgen.jobs import train
     from connectgen.learning.output import ModelOutput
+    from connectgen.players.master.player import expertise_for
 
     seed = choose_seed(seed)
-    sizes = (
-        optional_number("-n/--games", games, least=1),
-        optional_number("--nodes", nodes, least=1),
+    usual = expertise_for(rules).course
+    course = usual._replace(
+        games=optional_number("-n/--games", games, least=1) or usual.games,
+        nodes=optional_number("--nodes", nodes, least=1) or usual.nodes,
     )
     with ModelOutput(output, force) as model_output, terminal.progress() as progress:
-        train.patterns(rules, *sizes, seed, workers, model_output, progress)
+        train.patterns(rules, course, seed, workers, model_output, progress)
     log.info("Wrote %s, from seed %s. It plays as master:path=%s", output, seed, output)
 
 
 def qtable(
     *,
-    game: Annotated[str | None, options.GAME] = None,
+    game: Game = None,
     output: Output,
     game_options: options.GameOptions,
     alpha: Annotated[float, value("A", "The learning rate.")] = 0.25,
@@ -150,17 +159,21 @@ def qtable(
 
     game, inputs = _game_and_inputs(game, more, recorded)
     method = Method(alpha, gamma, rule.lower(), mode_x.lower(), mode_o.lower())
-    stages = _parse_epsilons(("" if recorded else EPSILONS) if epsilons is None else epsilons)
+    if not inputs:  # recorded games take the place of the default schedule
+        epsilons = EPSILONS if epsilons is None else epsilons
+        rounds = rounds or "400k"
+    stages = _parse_epsilons(epsilons or "")
     schedule = [(whole_number("--stage-rounds", stage_rounds), epsilon) for epsilon in stages]
-    schedule.append((whole_number("--rounds", rounds or ("0" if recorded else "400k")), 0.0))
+    schedule.append((whole_number("--rounds", rounds or "0"), 0.0))
     plays = any(games for games, _ in schedule)
     if not (plays or inputs or init):
         raise UsageError("there is nothing to learn from: give some --rounds, or games --from")
-    rules, seed = make_rules(game or "tictactoe", **game_options), choose_seed(seed)
-    stated = game or any(each is not None for each in game_options.values())
+    rules = make_rules(game or "tictactoe", **game_options)
+    seed = choose_seed(seed)
+    names_rules = game or any(each is not None for each in game_options.values())
     with (
         ModelOutput(output, force) as model_output,
-        open_datasets(inputs, Stated.of(rules if stated else None)) as datasets,
+        open_datasets(inputs, Stated.of(rules if names_rules else None)) as datasets,
     ):
         if datasets:
             rules = required_rules(datasets)
@@ -174,32 +187,6 @@ def qtable(
             shares = "".join(f"{count / sum(counts):9.1%}" for count in counts)
             _report(f"{games:9,}{'recorded' if epsilon is None else epsilon:>10}{shares}")
     log.info("Wrote %s. It plays as qtable:path=%s", output, output)
-
-
-def _game_and_inputs(
-    first: str | None, more: list[str] | None, recorded: list[str] | None
-) -> tuple[str | None, list[str]]:
-    """Sort the arguments into the GAME, if one is named, and further inputs for `--from`."""
-    if not recorded:
-        if more:
-            raise UsageError(f"give one GAME, and put --from before inputs such as {more[0]}")
-        return first, []
-    words = [first, *(more or [])] if first else []
-    game = next(filter(_names_a_game, words), None)
-    if game:
-        words.remove(game)
-    return game, recorded + words
-
-
-def _names_a_game(word: str) -> bool:
-    """Tell a game from an input. A bare word that names no file is a mistyped game."""
-    return word.lower() in PRESETS or (word.isidentifier() and not Path(word).exists())
-
-
-def _parse_epsilons(text: str) -> list[float]:
-    if (values := numbers_in(text)) is not None and all(0 <= each <= 1 for each in values):
-        return values
-    raise UsageError(f"--epsilons takes numbers from 0 to 1, such as 0.5,0.2, not {text!r}")
 
 
 def mlp(
@@ -226,12 +213,13 @@ def mlp(
     from connectgen.learning.classic import imitation
     from connectgen.learning.output import ModelOutput
 
-    seed, most = choose_seed(seed), whole_number("--max-rows", max_rows, least=1)
-    with ModelOutput(output, force) as model_output:
-        rules, examples = imitation.gather_examples(inputs, stated, most, seed, workers)
-        with terminal.progress("epochs") as progress:
-            report = imitation.fit(rules, examples, hidden, epochs, seed, model_output, progress)
-    _report(f"{rules}, seed {seed}: learned from {report.training_rows:,} positions.")
+    seed = choose_seed(seed)
+    most_rows = whole_number("--max-rows", max_rows, least=1)
+    with ModelOutput(output, force) as model_output, terminal.progress("epochs") as progress:
+        examples = imitation.gather_examples(inputs, stated, most_rows, seed, workers)
+        settings = imitation.Settings(hidden, epochs, seed)
+        report = imitation.fit(examples, settings, model_output, progress)
+    _report(f"{examples.rules}, seed {seed}: learned from {report.training_rows:,} positions.")
     if report.accuracy is None:
         _report("No held-out game has a position that training lacks, so the accuracy is unknown.")
     else:
@@ -242,7 +230,36 @@ def mlp(
     log.info("Wrote %s. It plays as mlp:path=%s", output, output)
 
 
+def _game_and_inputs(
+    first: str | None, more: list[str] | None, recorded: list[str] | None
+) -> tuple[str | None, list[str]]:
+    """Sort the arguments into the GAME, if one is named, and further inputs for `--from`."""
+    if not recorded:
+        if more:
+            raise UsageError(f"give one GAME, and put --from before inputs such as {more[0]}")
+        return first, []
+    words = [first, *(more or [])] if first else []
+    game = next(filter(_names_a_game, words), None)
+    if game:
+        words.remove(game)
+    return game, recorded + words
+
+
+def _names_a_game(word: str) -> bool:
+    """Tell a game from an input. A bare word that names no file is a mistyped game."""
+    return word.lower() in PRESETS or (word.isidentifier() and not Path(word).exists())
+
+
+def _parse_epsilons(text: str) -> list[float]:
+    """Return the numbers of `--epsilons`."""
+    values = numbers_in(text)
+    if values is not None and all(0 <= each <= 1 for each in values):
+        return values
+    raise UsageError(f"--epsilons takes numbers from 0 to 1, such as 0.5,0.2, not {text!r}")
+
+
 def _report(line: str) -> None:
+    """Print a line of the results at once, unless the command is quiet."""
     if not terminal.quiet:
         from tqdm import tqdm
 

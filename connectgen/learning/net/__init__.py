@@ -1,1 +1,6 @@
-"""`train net`: a small network that learns any game from its rules, on PyTorch."""
+"""`train net`: a small network that learns any game from its rules, on PyTorch.
+
+Start at `trainer.py`, which loops over rounds. `replay.py` turns each round's games into rows, and
+`learner.py` takes gradient steps on the latest of those, on the device that `device.py` chooses.
+The network is in `tower.py`, and `graph.py` writes it as the ONNX file that plays the next round.
+"""

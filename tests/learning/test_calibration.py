@@ -1,0 +1,29 @@
+"""The curves that turn `master`'s values into expected results."""
+
+import numpy as np
+
+from connectgen.learning.calibration import fit_curves, mover_signs
+from connectgen.players.model_file import Calibration
+
+CELLS = 60
+TRUE = Calibration(stages=(0, 1), slopes=(0.5, 3), leads=(0.3, 0))
+LATE_PLY = np.array([CELLS - 1])  # where the curve is steepest
+
+
+def test_the_fit_recovers_the_true_curves():
+    random = np.random.default_rng(0)
+    values = random.uniform(-0.9, 0.9, 100_000)
+    plies = random.integers(CELLS, size=len(values))
+    expected = TRUE.applied(values, plies, CELLS)
+    outcomes = np.where(random.uniform(-1, 1, len(values)) < expected, 1, -1)
+    found = fit_curves(values, mover_signs(plies), plies / CELLS, outcomes)
+    assert abs(found.applied(values, plies, CELLS) - expected).mean() < 0.01
+
+
+def test_proofs_and_missing_values_stay_as_they_are():
+    values = np.array([1, -1, np.nan])
+    np.testing.assert_equal(TRUE.applied(values, LATE_PLY, CELLS), values)
+
+
+def test_a_sure_value_never_passes_for_a_proof():
+    assert TRUE.applied(np.array([0.999], np.float32), LATE_PLY, CELLS).astype(np.float32) < 1
