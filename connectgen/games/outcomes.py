@@ -1,4 +1,12 @@
-"""What a game's own faster code is given, and hands back: loops for whole games, and solvers."""
+"""The arguments and results of the faster code that a game's `Rules` may offer.
+
+- A `Shortcut` plays a batch of whole games, and fills a `WholeGames`.
+- A `QuickReplay` checks the games of a `Recording`, and fills their `Outcomes`.
+- A `Solver` finds the exact values of the moves in a `Question`.
+
+A move has two numbers: its *cell* in the engine, and its *hash* in files. A *lane* is a game's
+place among several that are handled together, and a *row* is its place in the results.
+"""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
@@ -14,80 +22,92 @@ from connectgen.jit.simd.wide import WIDTH
 
 
 class Outcomes(NamedTuple):
-    """Where games stood when play stopped, a row each."""
+    """Where games stood when play stopped, as arrays with a row for each game."""
 
-    plies: Array
-    end: Array
-    result: Array
-    margin: Array
+    plies: Array  # the number of moves
+    end: Array  # a code from `core.endings`, or 0 if the game is not over
+    result: Array  # +1 if X won, -1 if O won, and otherwise 0
+    margin: Array  # X's lead in a game that is counted, and otherwise NaN
 
     @classmethod
     def blank(cls, count: int) -> "Outcomes":
+        """Allocate the arrays for this many games, without clearing them."""
         return cls(*(np.empty(count, kind) for kind in (np.int32, np.int8, np.int8, np.float32)))
 
 
 @inlined
 def note_outcome(pos: Record, outcomes: Outcomes, row: int) -> None:
-    outcomes.plies[unsigned(row)], outcomes.end[unsigned(row)] = pos.ply, pos.end
-    outcomes.result[unsigned(row)], outcomes.margin[unsigned(row)] = pos.result, pos.margin
+    """Copy a position's length, ending, result and margin into one row of the outcomes."""
+    at = unsigned(row)
+    outcomes.plies[at] = pos.ply
+    outcomes.end[at] = pos.end
+    outcomes.result[at] = pos.result
+    outcomes.margin[at] = pos.margin
 
 
 class WholeGames(NamedTuple):
-    """What a loop that plays whole games reads and fills."""
+    """The inputs and outputs of a loop that plays a batch of whole games."""
 
-    streams: Array  # one for each game, and WIDTH spare ones
-    opening: int
-    hash_of: Array  # by cell
-    moves: Array  # hashes, game after game
-    outcomes: Outcomes
+    streams: Array  # in: each game's random numbers, and WIDTH spare streams for idle lanes
+    opening: int  # in: how many random moves each game begins with
+    hash_of: Array  # in: the hash of each cell
+    moves: Array  # out: hashes, game after game
+    outcomes: Outcomes  # out
     drafts: Array  # scratch for up to WIDTH games side by side: hashes, by lane and ply
 
     @classmethod
     def blank(cls, streams: Array, opening: int, hash_of: Array, max_plies: int) -> "WholeGames":
+        """Allocate the outputs for one game on each stream."""
         return cls(
-            np.append(streams, np.zeros(WIDTH, streams.dtype)),
-            opening,
-            hash_of,
-            np.empty((len(streams) + 1) * max_plies + 2 * BLOCK, np.uint16),
-            Outcomes.blank(len(streams)),
-            np.empty((WIDTH, padded(max_plies + 2)), np.uint16),
+            streams=np.append(streams, np.zeros(WIDTH, streams.dtype)),
+            opening=opening,
+            hash_of=hash_of,
+            # With a spare game for idle lanes, and a block at each end for copies to overrun.
+            moves=np.empty((len(streams) + 1) * max_plies + 2 * BLOCK, np.uint16),
+            outcomes=Outcomes.blank(len(streams)),
+            drafts=np.empty((WIDTH, padded(max_plies + 2)), np.uint16),
         )
 
 
-# Given the game and WIDTH positions as scratch, it plays the games and counts their moves.
+# Takes the game, WIDTH positions as scratch, and the batch to play. Returns the number of moves.
 Shortcut = Callable[[Any, Array, WholeGames], int]
-
-
-class Recording(NamedTuple):
-    """Games as a file has them, which may be wrong in any way."""
-
-    moves: Array
-    offsets: Array
-    cell_of: Array
-
-
-# Given the game and a position as scratch, it fills in the outcomes.
-QuickReplay = Callable[[Any, Record, Recording, Outcomes], None]
 
 
 @inlined
 def keep_draft(games: WholeGames, pos: Record, first: int, lane: int, played: int) -> int:
-    """Append a lane's game, which ended as `pos` says. Returns the new number of moves."""
-    copy_blocks(games.moves[played:], games.drafts[lane], 2 * pos.ply)
+    """Append a lane's draft to the `played` moves so far, and return the new number of moves.
+
+    Its length and result are taken from `pos`. `first` is the row of the game in lane 0.
+    """
+    copy_blocks(games.moves[played:], games.drafts[lane], 2 * pos.ply)  # two bytes a move
     note_outcome(pos, games.outcomes, first + lane)
     return as_int(played + pos.ply)
 
 
-FIRST_BEST, ALL_BEST, EVERY_VALUE = range(3)  # the moves whose values must be exact
-UNSOLVED = -(1 << 30)
+class Recording(NamedTuple):
+    """Games as a file has them. They have not been checked, so any move may be illegal."""
+
+    moves: Array  # hashes, game after game
+    offsets: Array  # game i is `moves[offsets[i] : offsets[i + 1]]`
+    cell_of: Array  # the cell of each hash
+
+
+# Takes the game, a position as scratch, the games to replay, and the outcomes to fill.
+QuickReplay = Callable[[Any, Record, Recording, Outcomes], None]
+
+# The moves whose values a solver must find exactly: the first best one, all best ones, or all.
+FIRST_BEST, ALL_BEST, EVERY_VALUE = range(3)
+UNSOLVED = -(1 << 30)  # in place of a value that has not been found
 
 
 class Question(NamedTuple):
-    records: Array
-    lanes: Array
-    order: Array  # a row of legal moves for each lane, ended by -1
-    wanted: int
-    budget: int  # nodes for each position
+    """Positions whose moves a solver is asked to value."""
+
+    records: Array  # positions
+    lanes: Array  # the indices of those to solve
+    order: Array  # a row of legal moves for each of `lanes`, ended by -1
+    wanted: int  # FIRST_BEST, ALL_BEST or EVERY_VALUE
+    budget: int  # the most nodes to search for each position
 
 
 class Solver(Protocol):
@@ -95,13 +115,13 @@ class Solver(Protocol):
 
     @property
     def advice(self) -> str:
-        """For the user whose position was too hard."""
+        """What to tell a user whose position was too hard to solve."""
 
     def value_moves(self, question: Question, stop: Array, values: Array) -> int:
-        """Fill `values`, which are laid out as `order` is. A move whose value is not `wanted`
-        may get any value below the best.
+        """Fill `values`, which is laid out as `order` is, and return the number of rows solved.
 
-        Stops at the first row that runs out of budget, and returns the number of rows before it.
+        It stops at the first row that runs out of budget, or once `stop[0]` is set. A move whose
+        value is not `wanted` may get any value below the best.
         """
 
     def forget(self) -> None:
@@ -110,9 +130,12 @@ class Solver(Protocol):
 
 @inlined
 def next_guess(low: int, high: int) -> int:
-    """Where to put the next null window, as in Pascal Pons's Connect Four tutorial.
+    """Choose the next null window for a value that is known to lie from `low` to `high`.
 
-    It leans toward the ends, since quick wins and losses are the cheapest to rule out.
+    This is bisection, but it leans toward the ends, since quick wins and losses are the cheapest
+    to rule out. It follows Pascal Pons's Connect Four tutorial.
     """
-    guess = low + (high - low) // 2
-    return min(guess, -(-low // 2)) if guess <= 0 else max(guess, high // 2)
+    middle = low + (high - low) // 2
+    if middle <= 0:
+        return min(middle, -(-low // 2))  # half of `low`, rounded up
+    return max(middle, high // 2)

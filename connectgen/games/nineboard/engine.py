@@ -1,4 +1,4 @@
-"""Nine-board tic-tac-toe as a `Game`."""
+"""Nine-board tic-tac-toe as a `Game`: joins `rules.py` and `scorer.py` into one engine."""
 
 from connectgen.games.interface import Traits, new_position
 from connectgen.games.kit.nested_spec import ANYWHERE
@@ -7,6 +7,7 @@ from connectgen.games.nineboard.rules import Nineboard
 from connectgen.games.nineboard.spec import NineboardRules
 from connectgen.jit.records import new_record
 
+# How the search players treat this game. `Traits` explains each field.
 TRAITS = Traits(
     tactical=True,
     transposes=True,
@@ -19,14 +20,16 @@ TRAITS = Traits(
 
 
 class NineboardEngine(Nineboard):
+    """The engine. Each of these functions takes it as its first argument."""
+
     is_legal = rules.is_legal
     legal_moves = rules.legal_moves
     play = rules.play
     random_move = rules.random_move
     play_at_random = rules.play_at_random
+    completes_line = rules.completes_line
 
     play_quickly = scorer.play_quickly
-    completes_line = rules.completes_line
     mark_planes = scorer.mark_planes
     score_moves = scorer.score_moves
     evaluate = scorer.evaluate
@@ -36,6 +39,7 @@ class NineboardEngine(Nineboard):
 
 
 def build(spec: NineboardRules) -> Nineboard:
+    """Build the engine for these rules, with its tables and its empty board."""
     return NineboardEngine(
         cells=spec.cells,
         max_plies=spec.max_plies,

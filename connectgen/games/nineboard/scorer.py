@@ -1,4 +1,9 @@
-"""Judging nine-board from tables over all 3^9 small boards, seen from one side."""
+"""Scores nine-board's moves and positions, from tables over all 3^9 ways to fill a small board.
+
+A side's marks on one *board* are a mask with a bit for each of its nine *slots*. `code_of` turns
+two masks into an index of the tables, as seen by the side whose mask is first. A move on slot s
+sends the opponent to board s, which is called "there" below.
+"""
 
 import numpy as np
 
@@ -29,65 +34,85 @@ from connectgen.jit.records import layout
 from connectgen.jit.rng import Stream
 from connectgen.jit.scalar import as_int, no_unroll, select, trailing_zeros, unsigned
 
-# The evaluation's weights, tuned by matches. A blocked pair counts for the side that blocked it.
-OPEN_PAIR, BLOCKED_PAIR, CENTRE, CORNER = 3000, 1000, 300, 50
+# The evaluation's weights, tuned by matches.
+OPEN_PAIR = 3000  # for each empty slot that would make a line
+BLOCKED_PAIR = 1000  # for each line in which one has blocked two of the opponent's marks
+CENTRE = 300  # for a mark on a board's centre
+CORNER = 50  # for each mark on a corner
 WIN_IN_HAND = 50_000  # for the side to move, sent where it has an open pair
 
-# A move scores BASE, plus its gain, less a share of the best gain that it offers in return.
-BASE, GAIN_DIVISOR, REPLY_DIVISOR = 700, 12, 24
+# A move scores BASE, plus its gain, less the best gain of a reply. Each gain has its divisor.
+BASE = 700
+GAIN_DIVISOR = 12
+REPLY_DIVISOR = 24
 
-TABLES = layout(value=(np.int16, 3**9), reply=(np.int16, 3**9))
+# By a board's code.
+TABLES = layout(
+    value=(np.int16, 3**9),  # its worth to one side, less its worth to the other
+    reply=(np.int16, 3**9),  # the most that one more mark could gain, over REPLY_DIVISOR
+)
 
 
 def tables() -> dict[str, Array]:
+    """Return the values of TABLES."""
     codes = np.arange(3**9)
-    slots = codes[:, None] // POWERS % 3
-    mine, theirs = (slots == 1) @ BITS, (slots == 2) @ BITS
+    slots = codes[:, None] // POWERS % 3  # by code and slot: 0 empty, 1 mine, 2 theirs
+    mine = (slots == 1) @ BITS
+    theirs = (slots == 2) @ BITS
     value = _worth(mine, theirs) - _worth(theirs, mine)
-    gains = value[codes[:, None] + (slots == 0) * POWERS] - value[:, None]
+    gains = value[codes[:, None] + (slots == 0) * POWERS] - value[:, None]  # by code and slot
     return {"value": value, "reply": gains.max(axis=1) // REPLY_DIVISOR}
 
 
 def _worth(mine: Array, theirs: Array) -> Array:
-    own, other = (np.bitwise_count(marks[:, None] & LINES) for marks in (mine, theirs))
+    """Return what each small board is worth to the side with the marks `mine`."""
+    own = np.bitwise_count(mine[:, None] & LINES)  # the marks in each of the eight lines
+    other = np.bitwise_count(theirs[:, None] & LINES)
     worth: Array = (
         OPEN_PAIR * np.bitwise_count(FINISHING[mine] & ~(mine | theirs)).astype(int)
         + BLOCKED_PAIR * ((own == 1) & (other == 2)).sum(axis=1)
-        + CENTRE * (mine >> 4 & 1)
-        + CORNER * np.bitwise_count(mine & 0o505).astype(int)
+        + CENTRE * ((mine >> 4) & 1)
+        + CORNER * np.bitwise_count(mine & 0b101_000_101).astype(int)
     )
     return worth
 
 
 @inlined
 def score_moves(game: Nineboard, pos: Position, scores: Array) -> int:
+    """Score every cell for the side to move, and return the best. Illegal ones are negative."""
     clear_scores(game, scores)
     best = 0
     for board in target_boards(pos):
         free = ALL_SLOTS ^ taken(pos, board)
         while free:
             slot = trailing_zeros(free)
-            free &= free - 1
+            free &= free - 1  # clear the lowest bit
             score = score_move(game, pos, board, slot)
-            scores[CELL_OF[board, slot]], best = score, max(best, score)
+            scores[CELL_OF[board, slot]] = score
+            best = max(best, score)
     return best
 
 
 @inlined
 def score_move(game: Nineboard, pos: Position, board: int, slot: int) -> int:
-    tables, side = game.tables, pos.ply & 1
-    before, theirs = as_int(pos.marks[side, board]), as_int(pos.marks[1 - side, board])
-    after = before | 1 << slot
+    """Score a legal move: WINNING, LOSING if the opponent can then win, or else by its gain."""
+    tables = game.tables
+    side = pos.ply & 1
+    before = as_int(pos.marks[side, board])
+    theirs = as_int(pos.marks[1 - side, board])
+    after = before | (1 << slot)
     if HAS_LINE[unsigned(after)]:
         return WINNING
     mine_there = select(slot == board, after, pos.marks[side, unsigned(slot)])
     theirs_there = as_int(pos.marks[1 - side, unsigned(slot)])
-    if mine_there | theirs_there == ALL_SLOTS and not game.draw_when_full:
+    if (mine_there | theirs_there) == ALL_SLOTS and not game.draw_when_full:
+        # That board is full, so the opponent could win in any other.
         for other in range(9):
             mine_elsewhere = after if other == board else as_int(pos.marks[side, other])
             if can_finish(as_int(pos.marks[1 - side, other]), mine_elsewhere):
                 return LOSING
     gain = tables.value[code_of(after, theirs)] - tables.value[code_of(before, theirs)]
+    # An unsigned division is faster than Python's, which must round negative numbers down.
     score = as_int(np.uint32(max(BASE * GAIN_DIVISOR + gain, 0)) // np.uint32(GAIN_DIVISOR))
     score = max(score - tables.reply[code_of(theirs_there, mine_there)], LOSING + 1)
     return select(can_finish(theirs_there, mine_there), LOSING, min(score, FORCED - 1))
@@ -95,7 +120,9 @@ def score_move(game: Nineboard, pos: Position, board: int, slot: int) -> int:
 
 @inlined
 def _standing(game: Nineboard, pos: Position) -> int:
-    side, total = pos.ply & 1, 0
+    """Return the total value of the nine boards to the side to move."""
+    side = pos.ply & 1
+    total = 0
     for board in range(9):
         total += game.tables.value[code_of(pos.marks[side, board], pos.marks[1 - side, board])]
     return total
@@ -103,7 +130,9 @@ def _standing(game: Nineboard, pos: Position) -> int:
 
 @inlined
 def evaluate(game: Nineboard, pos: Position) -> int:
-    side, total = pos.ply & 1, _standing(game, pos)
+    """Return the boards' value to the side to move, with a bonus if it can win at once."""
+    side = pos.ply & 1
+    total = _standing(game, pos)
     for board in target_boards(pos):
         if can_finish(pos.marks[side, board], pos.marks[1 - side, board]):
             return total + WIN_IN_HAND
@@ -112,35 +141,45 @@ def evaluate(game: Nineboard, pos: Position) -> int:
 
 @inlined
 def look_ahead(game: Nineboard, pos: Position) -> int:
-    """The best `evaluate` after one move, from the tables alone, without playing the moves.
+    """Return the best `evaluate` after one move, from the tables, without playing the moves.
 
-    UNKNOWN if a move could end the game, or if either side may play anywhere.
+    It returns UNKNOWN if a move could end the game, or if either side may play anywhere.
     """
     if pos.target == ANYWHERE:
         return UNKNOWN
-    value, side, board = game.tables.value, pos.ply & 1, pos.target
-    before, theirs = as_int(pos.marks[side, board]), as_int(pos.marks[1 - side, board])
-    free, best, special = ALL_SLOTS ^ (before | theirs), UNKNOWN, can_finish(before, theirs)
+    value = game.tables.value
+    side = pos.ply & 1
+    board = pos.target
+    before = as_int(pos.marks[side, board])
+    theirs = as_int(pos.marks[1 - side, board])
+    free = ALL_SLOTS ^ (before | theirs)
+    must_play_out = can_finish(before, theirs)
+    best = UNKNOWN  # the highest value of this board after a move, less any danger
     while free:
-        slot, free = trailing_zeros(free), free & free - 1
-        after = before | 1 << slot
+        slot = trailing_zeros(free)
+        free &= free - 1  # clear the lowest bit
+        after = before | (1 << slot)
         mine_there = select(slot == board, after, as_int(pos.marks[side, unsigned(slot)]))
         theirs_there = as_int(pos.marks[1 - side, unsigned(slot)])
-        special |= mine_there | theirs_there == ALL_SLOTS
+        must_play_out |= (mine_there | theirs_there) == ALL_SLOTS
         danger = WIN_IN_HAND * can_finish(theirs_there, mine_there)
         best = max(best, value[code_of(after, theirs)] - danger)
-    return select(special, UNKNOWN, _standing(game, pos) - value[code_of(before, theirs)] + best)
+    other_boards = _standing(game, pos) - value[code_of(before, theirs)]
+    return select(must_play_out, UNKNOWN, other_boards + best)
 
 
 @inlined
 def key(game: Nineboard, pos: Position) -> int:
+    """Return a 64-bit hash of the marks and of the board to play in."""
     return boards_key(pos)
 
 
 @jitted
 def cell_worth(game: Nineboard, pos: Position, cell: int, side: int) -> int:
-    mine, theirs = pos.marks[side, BOARD_OF[cell]], pos.marks[1 - side, BOARD_OF[cell]]
-    after = mine | 1 << SLOT_OF[cell]
+    """Return what a side would gain by a mark on this empty cell, whoever is to move."""
+    mine = pos.marks[side, BOARD_OF[cell]]
+    theirs = pos.marks[1 - side, BOARD_OF[cell]]
+    after = mine | (1 << SLOT_OF[cell])
     if HAS_LINE[after]:
         return WINNING
     gain = game.tables.value[code_of(after, theirs)] - game.tables.value[code_of(mine, theirs)]
@@ -149,26 +188,28 @@ def cell_worth(game: Nineboard, pos: Position, cell: int, side: int) -> int:
 
 @inlined
 def play_quickly(game: Nineboard, pos: Position, stream: Stream) -> None:
-    """Take a win, or else play at random where the opponent has none."""
+    """Make a playout's move: a win, or else a random move that does not give the opponent one."""
     if pos.target == ANYWHERE:
         play_at_random(game, pos, stream)
         return
-    side, board = pos.ply & 1, pos.target
+    side = pos.ply & 1
+    board = pos.target
     free = ALL_SLOTS ^ taken(pos, board)
     choices = free & FINISHING[pos.marks[side, board]]
     if not choices:
-        for slot in range(9):
+        for slot in range(9):  # a bit for each board in which the opponent could not win
             choices |= (not can_finish(pos.marks[1 - side, slot], pos.marks[side, slot])) << slot
-        choices = choices & free or free
-    mark(game, pos, board, random_slot(ALL_SLOTS ^ choices, stream))
+        choices = (choices & free) or free
+    mark(game, pos, board, random_slot(ALL_SLOTS ^ choices, stream))  # it takes the barred slots
 
 
 @inlined
 def mark_planes(game: Nineboard, pos: Position, scratch: Array, planes: Array) -> None:
-    for whose in range(2):
+    """Mark the empty cells that would make a line: the mover's in plane 0, the opponent's in 1."""
+    for plane in range(2):
         for board in range(9):
             no_unroll()
-            slots = FINISHING[pos.marks[pos.ply & 1 ^ whose, board]] & ~taken(pos, board)
+            slots = FINISHING[pos.marks[(pos.ply & 1) ^ plane, board]] & ~taken(pos, board)
             while slots:
-                mark_cell(planes, whose, CELL_OF[board, trailing_zeros(slots)], True)
-                slots &= slots - 1
+                mark_cell(planes, plane, CELL_OF[board, trailing_zeros(slots)], True)
+                slots &= slots - 1  # clear the lowest bit

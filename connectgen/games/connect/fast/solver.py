@@ -1,19 +1,28 @@
 # mypy: disable-error-code="no-any-return"
 """An exact solver for gravity boards that fit a 64-bit word.
 
-The bitboard is John Tromp's: column by column from the bottom, with a spare bit on top of each.
-The search follows Pascal Pons's tutorial: null windows, only moves that do not lose at once, and
-the moves that make the most threats first. A *score* is the pieces that the winner has to spare,
-plus one. The table holds only proven bounds under whole keys, so it is kept between positions.
-"""
+A position is two bitboards: `own`, the mover's pieces, and `taken`, all the pieces. A move is the
+bit on which its piece lands, and a *threat* is an empty cell that would complete a line. A *score*
+is for the mover: 0 for a draw, or the pieces that the winner has to spare, plus one, and negative
+for a loss.
 
-from typing import NamedTuple
+The search follows Pascal Pons's tutorial: null windows, only moves that do not lose at once, and
+the moves that make the most threats first. The transposition table holds only proven bounds, and
+never confuses two positions, so it is kept from one question to the next.
+"""
 
 import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.core.errors import install_hint
 from connectgen.games.connect.fast import book
+from connectgen.games.connect.fast.bitboard import (
+    Board,
+    has_line,
+    landing_bit,
+    new_board,
+    threats_of,
+)
 from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.interface import stone_of
 from connectgen.games.outcomes import EVERY_VALUE, FIRST_BEST, Question, next_guess
@@ -22,120 +31,99 @@ from connectgen.jit.methods import Pins, pinned, pins_of
 from connectgen.jit.records import Record, layout, new_record
 from connectgen.jit.scalar import count_bits, plus, prefetch, shift_down, times, unsigned
 
-_BUCKET_BITS = 21  # two entries each, 32 MB in all: the last that was stored, and the largest tree
-_SPREAD = 0x9E3779B97F4A7C15 - 2**64  # odd, so that no two keys share a hash
-_BOUND_BITS, _PLY_BITS = 7, 7  # an entry is the rest of the hash, the ply, and two bounds
-_BOUND_MASK, _ZERO = (1 << _BOUND_BITS) - 1, 64
+_INFINITY = 64  # beyond any score
 _MOST_COLUMNS = 16
-_FEW_LEFT, _SPARED_BITS = 20, 4  # positions with so few empty cells need a sixteenth of the table
-_MANY_LEFT = 17  # with fewer cells left, asking the table about every move costs more than it saves
+
+# The table's buckets have two entries each: one for the earliest position, whose tree is the
+# largest, and one for whatever came last. A hash's top bits choose the bucket. An entry is:
+#
+#     the rest of the hash | 64 - ply | lower bound + _INFINITY | upper bound + _INFINITY
+_BUCKET_BITS = 21  # 32 MB in all; also the total width of the last three fields
+_FIELD_BITS = 7  # the width of each of those
+_FIELD_MASK = (1 << _FIELD_BITS) - 1
+_HASH_FACTOR = 0x9E3779B97F4A7C15 - 2**64  # odd, so that no two positions share a hash
+
+_FEW_LEFT = 20  # positions with no more empty cells than this need only part of the table
+_SPARED_BITS = 4  # which is then a sixteenth
+_MANY_LEFT = 17  # with no more empty cells, looking up every move costs more than it saves
 
 STATE = layout(
-    nodes_left=np.int64,
-    bucket_mask=np.int64,
-    columns=(np.int64, _MOST_COLUMNS),  # their cells, the outermost first
-    moves=(np.int64, (64, _MOST_COLUMNS)),  # by ply, the most promising last
-    threats=(np.int64, (64, _MOST_COLUMNS)),  # the cells that would then complete a line
+    nodes_left=np.int64,  # negative once the search must stop, when its results mean nothing
+    bucket_mask=np.int64,  # the buckets in use, less one
+    columns=(np.int64, _MOST_COLUMNS),  # the cells of each, the outermost first
+    moves=(np.int64, (64, _MOST_COLUMNS)),  # by ply, the moves to try, the most promising last
+    threats=(np.int64, (64, _MOST_COLUMNS)),  # the mover's threats after each of those moves
     table=(np.int64, 2 << _BUCKET_BITS),
 )
 
 
-class Board(NamedTuple):
-    columns: int
-    rows: int
-    connect: int
-    bottom: int
-    cells: int  # all of them, as bits
-    odd_rows: int  # the first, third and so on; 0 if the top row is among them
-
-
 class BitboardSolver:
+    """The `Solver` of `games/outcomes.py` for one set of rules."""
+
     def __init__(self, rules: ConnectRules) -> None:
-        height, column = rules.rows + 1, (1 << rules.rows) - 1
-        bottom = sum(1 << height * a for a in range(rules.columns))
-        odd_rows = 0 if rules.rows % 2 else bottom * (column // 3)
-        self.board = Board(
-            rules.columns, rules.rows, rules.connect, bottom, bottom * column, odd_rows
-        )
-        inward = sorted(range(rules.columns), key=lambda a: -abs(2 * a + 1 - rules.columns))
-        self.state = new_record(STATE, columns=[column << height * a for a in inward])
-        self.standard = self.board[:3] == (7, 6, 4)
+        self.board = new_board(rules.columns, rules.rows, rules.connect)
+        self.is_standard = self.board == new_board(7, 6, 4)  # the book is for Connect Four alone
+        inward = sorted(range(rules.columns), key=lambda nth: -abs(2 * nth + 1 - rules.columns))
+        first_column = (1 << rules.rows) - 1
+        columns = [first_column << ((rules.rows + 1) * nth) for nth in inward]
+        self.state = new_record(STATE, columns=columns)
 
     @property
     def advice(self) -> str:
-        if self.standard and not book.is_installed():
+        """What to tell a user whose position was too hard to solve."""
+        if self.is_standard and not book.is_installed():
             return f"use later positions, or add the opening book ({install_hint('book')})"
         return "use a smaller board or later positions"
 
     def value_moves(self, question: Question, stop: Array, values: Array) -> int:
-        plies, (columns, rows) = question.records["ply"][question.lanes], self.board[:2]
-        # Pages that are never touched take no memory. A hash can spare as many of its top bits as
-        # the keys do not use, and still tell all positions apart.
-        is_late = (plies >= columns * rows - _FEW_LEFT).all()
-        spared = min(_SPARED_BITS, 64 - columns * (rows + 1)) * int(is_late)
-        self.state["bucket_mask"] = (1 << _BUCKET_BITS - spared) - 1
-        early = (plies <= book.BOOK_PLY).any()
-        openings = book.load() if self.standard and early and book.is_installed() else book.NO_BOOK
+        """Fill `values` for the question's moves, and return the number of positions solved."""
+        plies = question.records["ply"][question.lanes]
+        columns, rows = self.board[:2]
+        # Late positions use fewer buckets, since pages that are never touched take no memory.
+        # A hash can spare as many top bits as the bitboards leave unused, and still be unique.
+        bucket_bits = _BUCKET_BITS
+        if (plies >= columns * rows - _FEW_LEFT).all():
+            bucket_bits -= min(_SPARED_BITS, 64 - columns * (rows + 1))
+        self.state["bucket_mask"] = (1 << bucket_bits) - 1
+        needs_book = self.is_standard and (plies <= book.BOOK_PLY).any()
+        openings = book.load() if needs_book and book.is_installed() else book.NO_BOOK
         pins = pins_of(self.board)
         return _value_moves(self.board, pins, self.state, openings, question, stop, values)
 
     def forget(self) -> None:
+        """Empty the transposition table."""
         self.state["table"][:] = 0
 
 
 @inlined
-def threats_of(board: Board, own: int, taken: int) -> int:
-    """The empty cells that would complete a line of `own`."""
-    height, upright = board.rows + 1, -1
-    for below in range(1, board.connect):
-        upright &= own << below
-    found = upright | _gaps(board, own, height)
-    found |= _gaps(board, own, height - 1) | _gaps(board, own, height + 1)
-    return found & (board.cells ^ taken)
-
-
-@inlined
-def _gaps(board: Board, own: int, step: int) -> int:
-    found = 0
-    for gap in range(board.connect):
-        line = -1
-        for place in range(board.connect):
-            if place != gap:
-                away = abs(place - gap) * step
-                line &= own << away if place < gap else shift_down(own, away)
-        found |= line
-    return found
-
-
-@inlined
-def _has_line(board: Board, pieces: int) -> bool:
-    return threats_of(board, pieces, 0) & pieces != 0
-
-
-@inlined
 def _bucket(state: Record, own: int, taken: int) -> tuple[int, int]:
-    """A position's place in the transposition table, and the bits that identify it there."""
-    hashed = times(plus(own, taken), _SPREAD)
+    """Return the index of a position's bucket in the table, and its tag within that bucket."""
+    hashed = times(plus(own, taken), _HASH_FACTOR)  # `own + taken` is unique to the position
     return 2 * (shift_down(hashed, 64 - _BUCKET_BITS) & state.bucket_mask), hashed << _BUCKET_BITS
 
 
 @inlined
 def _recall(state: Record, own: int, taken: int) -> tuple[int, int]:
-    table, (at, name) = state.table, _bucket(state, own, taken)
-    for entry in (table[unsigned(at)], table[unsigned(at + 1)]):
-        if (entry ^ name) >> _BUCKET_BITS == 0 and entry:
-            return (entry >> _BOUND_BITS & _BOUND_MASK) - _ZERO, (entry & _BOUND_MASK) - _ZERO
-    return -_ZERO, _ZERO
+    """Return the table's lower and upper bounds on a position's score, or infinite ones."""
+    at, tag = _bucket(state, own, taken)
+    for entry in (state.table[unsigned(at)], state.table[unsigned(at + 1)]):
+        if (entry ^ tag) >> _BUCKET_BITS == 0 and entry:
+            low = (entry >> _FIELD_BITS) & _FIELD_MASK
+            return low - _INFINITY, (entry & _FIELD_MASK) - _INFINITY
+    return -_INFINITY, _INFINITY
 
 
 @inlined
 def _remember(state: Record, own: int, taken: int, ply: int, low: int, high: int) -> None:
-    table, (at, name) = state.table, _bucket(state, own, taken)
-    left, held = 64 - ply, table[unsigned(at)]
-    entry = name | left << 2 * _BOUND_BITS | low + _ZERO << _BOUND_BITS | high + _ZERO
-    if left >= held >> 2 * _BOUND_BITS & (1 << _PLY_BITS) - 1:
-        table[unsigned(at)], entry = entry, held
-    table[unsigned(at + 1)] = entry
+    """Store bounds on a position's score in the table."""
+    at, tag = _bucket(state, own, taken)
+    depth = 64 - ply
+    entry = tag | depth << (2 * _FIELD_BITS) | (low + _INFINITY) << _FIELD_BITS | (high + _INFINITY)
+    deepest = state.table[unsigned(at)]
+    if depth >= (deepest >> (2 * _FIELD_BITS)) & _FIELD_MASK:
+        state.table[unsigned(at)] = entry
+        entry = deepest  # the one that it displaces moves to the second place
+    state.table[unsigned(at + 1)] = entry
 
 
 @jitted
@@ -150,73 +138,95 @@ def _search(
     guess: int,
     stop: Array,
 ) -> int:
-    """A lower bound above `guess`, or an upper bound at or below it, on a position's score.
+    """Find whether a position's score is above `guess`, by a null-window negamax search.
 
-    The side to move has no win in one, and `dangers` are its opponent's threats.
+    It returns a lower bound above `guess`, or an upper bound at or below it. The mover must have
+    no win in one, and `dangers` are its opponent's threats.
     """
-    board, ply = pinned(shape, pins), count_bits(taken)
-    left, other = board.columns * board.rows - ply, own ^ taken
+    board = pinned(shape, pins)  # makes the shape a constant of the compiled code
+    ply = count_bits(taken)
+    left = board.columns * board.rows - ply  # empty cells
+    other = own ^ taken
+
+    # 1. A move must block any playable threat, and must not be played just under one.
     playable = plus(taken, board.bottom) & board.cells
     forced = playable & dangers
     safe = (forced or playable) & ~(dangers >> 1)
-    if forced & forced - 1 or not safe:
+    if forced & (forced - 1) or not safe:  # two threats to block, or no safe move
         return -(left >> 1)
     if left <= 2:
         return 0
 
-    low, high = -(left - 2 >> 1), left - 1 >> 1
+    # 2. Bound the score without searching. Neither side can win with its next piece.
+    low = -((left - 2) >> 1)
+    high = (left - 1) >> 1
     if not playable & ~board.odd_rows and guess >= -1:
         # Victor Allis's claimeven: by always answering in the same column, the opponent gets
         # every cell that is left on the even rows.
-        ours = own | board.odd_rows & ~taken
-        if not _has_line(board, ours):
-            high = -1 if _has_line(board, board.cells ^ ours) else 0
+        ours = own | (board.odd_rows & ~taken)
+        if not has_line(board, ours):
+            high = -1 if has_line(board, board.cells ^ ours) else 0
     if ply == book.BOOK_PLY and len(openings.codes):
         plies = book.plies_to_win(openings, own, taken)
         if plies != book.NOT_LISTED:
-            return np.sign(plies) * (left - abs(plies) + 2 >> 1)
+            return np.sign(plies) * ((left - abs(plies) + 2) >> 1)
     if low <= guess < high:
         known_low, known_high = _recall(state, own, taken)
-        low, high = max(low, known_low), min(high, known_high)
+        low = max(low, known_low)
+        high = min(high, known_high)
     if low > guess:
         return low
     if high <= guess:
         return high
     state.nodes_left = -1 if stop[0] else state.nodes_left - 1
 
-    moves, threats, count = state.moves[unsigned(ply)], state.threats[unsigned(ply)], 0
+    # 3. Start to fetch each move's bucket. Meanwhile sort the moves, by insertion, by the number
+    # of threats that they leave. Among equals, the more central comes later, and is tried sooner.
     waiting = safe
     while waiting:
-        prefetch(state.table, _bucket(state, other, taken | waiting & -waiting)[0])
+        lowest = waiting & -waiting
+        prefetch(state.table, _bucket(state, other, taken | lowest)[0])
         waiting &= waiting - 1
+    moves = state.moves[unsigned(ply)]
+    threats = state.threats[unsigned(ply)]
+    count = 0
     for nth in range(board.columns):
         move = safe & state.columns[nth]
         if move:
-            made, slot = threats_of(board, own | move, taken | move), count
+            made = threats_of(board, own | move, taken | move)
+            slot = count
             while slot and count_bits(threats[unsigned(slot - 1)]) > count_bits(made):
-                moves[unsigned(slot)], threats[unsigned(slot)] = moves[slot - 1], threats[slot - 1]
+                moves[unsigned(slot)] = moves[slot - 1]
+                threats[unsigned(slot)] = threats[slot - 1]
                 slot -= 1
-            moves[unsigned(slot)], threats[unsigned(slot)], count = move, made, count + 1
+            moves[unsigned(slot)] = move
+            threats[unsigned(slot)] = made
+            count += 1
 
-    best = -_ZERO
-    for slot in range(
-        count if count > 1 and left > _MANY_LEFT else 0
-    ):  # enhanced transposition cut-off
-        best = max(best, -_recall(state, other, taken | moves[slot])[1])
+    # 4. Enhanced transposition cut-off: the table may already show that a move is good enough.
+    best = -_INFINITY
+    if count > 1 and left > _MANY_LEFT:
+        for slot in range(count):
+            best = max(best, -_recall(state, other, taken | moves[slot])[1])
+
+    # 5. Search the moves until one beats the guess, and store the bound that this proves.
     while count and best <= guess and state.nodes_left >= 0:
         count -= 1
-        after, made = taken | moves[unsigned(count)], threats[unsigned(count)]
-        best = max(
-            best, -_search(shape, pins, state, openings, other, after, made, -guess - 1, stop)
-        )
+        after = taken | moves[unsigned(count)]
+        made = threats[unsigned(count)]
+        score = -_search(shape, pins, state, openings, other, after, made, -guess - 1, stop)
+        best = max(best, score)
     if state.nodes_left >= 0:
-        low, high = (best, high) if best > guess else (low, best)
+        if best > guess:
+            low = best
+        else:
+            high = best
         _remember(state, own, taken, ply, low, high)
     return best
 
 
 @jitted
-def _narrow(
+def _solve(
     board: Board,
     pins: Pins,
     state: Record,
@@ -227,24 +237,24 @@ def _narrow(
     high: int,
     stop: Array,
 ) -> int:
-    """An unfinished position's score if it is from `low` to `high`, or else a bound past them."""
+    """Return an unfinished position's score if it is from `low` to `high`, or a bound past them.
+
+    Each null-window search narrows the range, until one score is left.
+    """
     left = board.columns * board.rows - count_bits(taken)
-    if plus(taken, board.bottom) & threats_of(board, own, taken):
-        return left + 1 >> 1
+    if plus(taken, board.bottom) & threats_of(board, own, taken):  # a win in one
+        return (left + 1) >> 1
     dangers = threats_of(board, own ^ taken, taken)
-    low, high = max(low, -(left >> 1)), min(high, left >> 1)
+    low = max(low, -(left >> 1))
+    high = min(high, left >> 1)
     while low < high and state.nodes_left >= 0:
         guess = next_guess(low, high)
-        found = _search(board, pins, state, openings, own, taken, dangers, guess, stop)
-        low, high = (low, found) if found <= guess else (found, high)
+        bound = _search(board, pins, state, openings, own, taken, dangers, guess, stop)
+        if bound <= guess:
+            high = bound
+        else:
+            low = bound
     return low
-
-
-@inlined
-def _piece(board: Board, taken: int, cell: int) -> int:
-    """The bit where a piece lands, if it is dropped into the column of this cell."""
-    column = (1 << board.rows) - 1 << (board.rows + 1) * (cell % board.columns)
-    return plus(taken, board.bottom) & column
 
 
 @kernel
@@ -257,26 +267,37 @@ def _value_moves(
     stop: Array,
     values: Array,
 ) -> int:
+    """Value the moves of each position in turn, and return the number of positions solved."""
     for row in range(len(question.lanes)):
-        pos, own, taken = question.records[question.lanes[row]], 0, 0
-        for cell in range(board.columns * board.rows - 1, -1, -1):
-            piece = _piece(board, taken, cell) if pos.board[cell] else 0
-            own, taken = own | piece * (pos.board[cell] == stone_of(pos.ply & 1)), taken | piece
-        left, state.nodes_left = board.columns * board.rows - count_bits(taken), question.budget
-        low, high, slot = -_ZERO, _ZERO, 0
+        pos = question.records[question.lanes[row]]
+        own = taken = 0
+        for cell in range(board.columns * board.rows - 1, -1, -1):  # from the bottom up
+            if pos.board[cell]:
+                piece = landing_bit(board, taken, cell)
+                taken |= piece
+                if pos.board[cell] == stone_of(pos.ply & 1):
+                    own |= piece
+        left = board.columns * board.rows - count_bits(taken)
+        state.nodes_left = question.budget
+
+        low = -_INFINITY
+        high = _INFINITY
         if question.wanted != EVERY_VALUE:  # only ask of each move whether it is a best one
-            high = _narrow(board, pins, state, openings, own, taken, low, high, stop)
+            high = _solve(board, pins, state, openings, own, taken, low, high, stop)
             low = high - 1
+        slot = 0
         while question.order[row, slot] >= 0:
-            move = _piece(board, taken, question.order[row, slot])
-            score = left + 1 >> 1
-            if not move & threats_of(board, own, taken):
-                after = own ^ taken, taken | move
-                score = -_narrow(board, pins, state, openings, *after, -high, -low, stop)
+            move = landing_bit(board, taken, question.order[row, slot])
+            if move & threats_of(board, own, taken):
+                score = (left + 1) >> 1
+            else:
+                after = taken | move
+                score = -_solve(board, pins, state, openings, own ^ taken, after, -high, -low, stop)
             # Scores count the winner's pieces, and values count plies: who wins settles the parity.
-            spare = 2 * abs(score) - (left + (score < 0) & 1)
-            spare += count_bits(taken) - pos.ply  # 0, unless the position came from a board
-            values[row, slot], slot = np.sign(score) * spare, slot + 1
+            spare_plies = 2 * abs(score) - ((left + (score < 0)) & 1)
+            spare_plies += count_bits(taken) - pos.ply  # 0, unless the position came from a board
+            values[row, slot] = np.sign(score) * spare_plies
+            slot += 1
             if score >= high and question.wanted == FIRST_BEST:
                 break
         if state.nodes_left < 0:

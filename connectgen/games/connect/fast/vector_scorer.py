@@ -8,6 +8,9 @@ subtraction.
 
 Every window is scored afresh on every ply, which is faster in SIMD than updating a few, game by
 game. Sums are bytes and saturate at 255. That is rare unless a window lacks only one stone.
+
+The record `boards` comes from `expert_games.py`. Its `stones` and `sums` have a vector for each
+cell, with a byte for each game. Vectors are annotated as `int`, and `vector & 0` is one of zeros.
 """
 
 from functools import lru_cache
@@ -15,47 +18,66 @@ from functools import lru_cache
 import numpy as np
 
 from connectgen.core.batch import Array
-from connectgen.games.connect import scorer
 from connectgen.games.connect.rules import lines
 from connectgen.games.connect.spec import ConnectRules
+from connectgen.games.connect.windows import (
+    ATTACK,
+    BASE,
+    GRAIN_BITS,
+    empty_sums,
+    list_windows,
+    window_worth,
+)
 from connectgen.jit.decorators import inlined
 from connectgen.jit.records import Record, layout, new_record
 from connectgen.jit.scalar import as_int, select, unsigned
 from connectgen.jit.simd.lanes import LANES, capped_sum, larger, load_bytes, look_up, store_bytes
 
-SATURATED = 255
-GRAIN = 1 << scorer.GRAIN_BITS - 1  # scores this close tie; worths are halved to fit a byte
-BLOCKS, WINS = 1 << 12, 1 << 18  # exact worths, each above any sum of lesser ones
+SATURATED = 255  # the largest byte, and so also the most cells that a board may have
+GRAIN = 1 << (GRAIN_BITS - 1)  # scores this close tie; worths are halved to fit a byte
+# The exact worths of a window with four stones. Each is above any sum of lesser worths.
+BLOCKS = 1 << 12  # they are the opponent's
+WINS = 1 << 18  # they are the mover's
 # A key is the sum of a window's stones, raised to at least EMPTY. These values were picked so that
 # its lowest four bits, which are all that the shuffle sees, tell apart the windows that can be won.
-EVEN_STONE, ODD_STONE, EMPTY = 17, 23, 13  # placed on even turns, and on odd ones
+EVEN_STONE = 17  # placed on an even turn
+ODD_STONE = 23  # placed on an odd turn
+EMPTY = 13
 LONGEST_RUN = 6  # a *run* is consecutive windows along one line, which are summed together
 
+# Starts and steps are offsets into a board's array, where a cell takes LANES bytes.
 TABLES = layout(
-    worth=(np.uint8, (2, LANES)),  # by the turn and the key's lowest bits
-    exact_worth=(np.int32, (2, 5 * ODD_STONE)),  # by the turn and the key
-    bonus=(np.uint8, SATURATED),
-    centre=(np.int64, 4),  # the cells that have a bonus
-    first_run=(np.int64, LONGEST_RUN + 2),  # by their number of windows
-    runs=(np.int64, (SATURATED, 2)),  # where each starts, and its step
-    first_window=(np.int16, SATURATED + 1),  # by the cell that they cover
-    windows=(np.int16, (20 * SATURATED, 2)),  # where each starts, and its step
+    worth=(np.uint8, (2, LANES)),  # by the turn's parity and the key's lowest four bits, repeated
+    exact_worth=(np.int32, (2, 5 * ODD_STONE)),  # by the turn's parity and the whole key
+    bonus=(np.uint8, SATURATED),  # by cell, what makes the centre the best first move
+    centre=(np.int64, 4),  # the cells that may have a bonus
+    first_run=(np.int64, LONGEST_RUN + 2),  # by a number of windows, where such `runs` begin
+    runs=(np.int64, (SATURATED, 2)),  # the start and step of each, the shortest first
+    first_window=(np.int16, SATURATED + 1),  # by cell, where those over it begin in `windows`
+    windows=(np.int16, (20 * SATURATED, 2)),  # the start and step of each, up to 20 for a cell
 )
 
 
 @lru_cache(maxsize=16)
 def tables(rules: ConnectRules) -> Record:
-    x, o = counts = np.array([(x, o) for x in range(5) for o in range(5 - x)]).T
-    exact = np.where(counts.max(axis=0) == 4, BLOCKS, scorer.window_worth(5, x, o) // 2)
-    exact[counts == 4], keys = WINS, x * EVEN_STONE + o * ODD_STONE
-    worth, exact_worth = np.zeros((2, 16)), np.zeros((2, keys.max() + 1))
+    """Return the TABLES for these rules."""
+    # Every mix of stones that leaves a window an empty cell. Worths are by the mover and the mix.
+    counts = np.array([(even, odd) for even in range(5) for odd in range(5 - even)]).T
+    keys = np.dot([EVEN_STONE, ODD_STONE], counts)
+    exact = np.where(counts.max(axis=0) == 4, BLOCKS, window_worth(5, *counts) // 2)
+    exact[counts == 4] = WINS
+    worth = np.zeros((2, 16))
     worth[:, np.maximum(keys, EMPTY) % 16] = np.minimum(exact, SATURATED)
+    exact_worth = np.zeros((2, keys.max() + 1))
     exact_worth[:, keys] = exact
 
-    windows = scorer.windows(rules)[1]
-    crossing = np.bincount(windows.ravel(), minlength=rules.cells)
-    bonus = scorer.empty_sums(rules) - crossing * scorer.ATTACK[5] - scorer.BASE
-    by_cell = windows[np.argsort(windows, axis=None) // 5]
+    windows = list_windows(rules)[1]
+    crossing = np.bincount(windows.ravel(), minlength=rules.cells)  # the windows over each cell
+    bonus = empty_sums(rules) - crossing * ATTACK[5] - BASE
+    by_cell = windows[
+        np.argsort(windows, axis=None) // 5
+    ]  # each window, once for each of its cells
+    # Cut each line's windows into runs: their number of windows, first cell and step.
     runs = np.array(
         sorted(
             (min(len(cells) - 4 - first, LONGEST_RUN), cells[first], cells[1] - cells[0])
@@ -72,7 +94,7 @@ def tables(rules: ConnectRules) -> Record:
         first_run=np.searchsorted(runs[:, 0], range(LONGEST_RUN + 2)),
         runs=LANES * runs[:, 1:],
         first_window=np.append(0, np.cumsum(crossing)),
-        windows=LANES * np.diff(by_cell[:, :2], prepend=0),
+        windows=LANES * np.diff(by_cell[:, :2], prepend=0),  # the first cell, and the step
     )
 
 
@@ -94,18 +116,21 @@ def add_windows(tables: Record, boards: Record, turn: int) -> None:
 
 @inlined
 def _add_runs(tables: Record, boards: Record, turn: int, length: int) -> None:
+    """Score all the runs of `length` windows, and add their worths to their cells' sums."""
     worth = load_bytes(tables.worth[turn & 1], 0)
     for run in range(tables.first_run[length], tables.first_run[length + 1]):
-        at, step = tables.runs[unsigned(run), 0], tables.runs[unsigned(run), 1]
+        at = tables.runs[unsigned(run), 0]
+        step = tables.runs[unsigned(run), 1]
         key = load_bytes(boards.stones, at)
         for place in range(1, 4):
             key = key + load_bytes(boards.stones, at + place * step)
+        # A tuple stays in registers. Each worth is pushed onto its front, over these placeholders.
         worths = (key, key, key, key, key, key)
         for window in range(length):
-            key = key + load_bytes(boards.stones, at + (window + 4) * step)
+            key = key + load_bytes(boards.stones, at + (window + 4) * step)  # its last cell
             latest = look_up(worth, larger(key, EMPTY))
             worths = (latest, worths[0], worths[1], worths[2], worths[3], worths[4])
-            key = key - load_bytes(boards.stones, at + window * step)
+            key = key - load_bytes(boards.stones, at + window * step)  # its first cell
         _add_run(boards.sums, at, step, length, worths)
 
 
@@ -129,12 +154,13 @@ def _add_run(sums: Array, at: int, step: int, length: int, worths: tuple[int, ..
 
 @inlined
 def _add(sums: Array, at: int, worth: int) -> None:
+    """Add a vector of worths to one cell's sums, saturating."""
     store_bytes(sums, at, capped_sum(load_bytes(sums, at), worth))
 
 
 @inlined
 def exact_score(tables: Record, boards: Record, lane: int, turn: int, cell: int) -> int:
-    """One cell's score in one game, unsaturated: WINS, BLOCKS, or its sum rounded to a GRAIN."""
+    """Return one cell's unsaturated score in one game: WINS, BLOCKS, or a multiple of GRAIN."""
     total = as_int(tables.bonus[unsigned(cell)])
     for window in range(
         tables.first_window[unsigned(cell)], tables.first_window[unsigned(cell + 1)]
@@ -145,4 +171,4 @@ def exact_score(tables: Record, boards: Record, lane: int, turn: int, cell: int)
         for place in range(5):
             key += boards.stones[unsigned(at + place * step)]
         total += tables.exact_worth[turn & 1, unsigned(key)]
-    return select(total >= WINS, WINS, min(total & -GRAIN, BLOCKS))
+    return select(total >= WINS, WINS, min(total & -GRAIN, BLOCKS))  # `& -GRAIN` rounds down

@@ -1,4 +1,12 @@
-"""Five in a row for `master`: forced moves from the threat classes, and a search of fours (VCF)."""
+"""Five in a row for `master`: forced moves from the threat classes, and a search of fours.
+
+`five_board.py` keeps a record for each *level*, or ply below the root of the search. For each side
+and empty cell, it has the *threat* that a stone there would make (the classes of `threats.py`,
+ordered by strength) and a learned *urgency*. `strongest` is a side's best threat at any cell.
+
+A *four* is a move that threatens five, so the reply is forced. A win by nothing but fours is known
+as a victory by continuous fours (VCF). A win on ply p is worth WIN - p to the winner.
+"""
 
 from functools import partial
 from typing import NamedTuple
@@ -9,10 +17,10 @@ from connectgen.core.batch import Array
 from connectgen.games.connect.master import five_board as board
 from connectgen.games.connect.master.five_board import (
     IS_QUIET,
-    OWN_URGE,
+    OWN_URGENCY,
     OWN_WORTH,
     TAKEN,
-    THEIR_URGE,
+    THEIR_URGENCY,
     THEIR_WORTH,
     THREAT_WEIGHTS,
     WEIGHTS,
@@ -22,6 +30,7 @@ from connectgen.games.connect.master.threats import (
     FOUR,
     FOUR_AND_MORE,
     FOUR_THREE,
+    OPEN_ONE,
     THREE_THREE,
     TWO_FIVES,
     WINS,
@@ -51,19 +60,31 @@ from connectgen.jit.scalar import as_int, count_bits, minus, trailing_zeros, uns
 from connectgen.jit.simd.blocks import BLOCK, block_at_least, block_max
 
 STYLE = Style(
-    margin=350, margin_step=300, width=3, width_step=3, reduction=19, history=2, forced_cost=1,
-    delaying=10, unvisited_depth=5, window=130, flexible=True,
-)  # fmt: skip
+    margin=350,
+    margin_step=300,
+    width=3,
+    width_step=3,
+    reduction=19,
+    history=2,
+    forced_cost=1,
+    delaying=10,
+    unvisited_depth=5,
+    window=130,
+    flexible=True,
+)
 COURSE = Course(games=150_000, nodes=500, longest_opening=8, rate=0.06, noise=50)
-SPREAD = 3 * UNIT  # a quiet move whose priority is further below the best is not listed
-URGE_A_PRIORITY = 8  # which brings urges to the scale of the search's own priorities
+SPREAD = 3 * UNIT  # a quiet move whose urgency is further below the best is not listed
+URGENCY_SCALE = 8  # divides an urgency, to give a priority on the search's own scale
 LONGEST_VCF = 12  # fours in a row
+OPENING_REACH = 3  # the most rows or columns between an opening's first stone and its others
 
+# Scratch for `features`: by weight, its place in the list so far, or 0.
 _slots = on_stack(layout(of=(np.int16, THREAT_WEIGHTS)))
 
 
 @inlined
 def _first_with(level: Record, side: int, threat: int) -> int:
+    """Return the first cell where a side has at least this threat. There must be one."""
     for start in range(0, len(level.shapes), BLOCK):
         cells = block_at_least(level.threat[side], start, threat)
         if cells:
@@ -73,19 +94,24 @@ def _first_with(level: Record, side: int, threat: int) -> int:
 
 @inlined
 def _proven(tables: Record, state: State) -> int:
-    """A move that makes five is never searched, since the position before it is proven."""
-    level, side = state.levels[unsigned(state.level)], state.ply & 1
-    own, other = level.strongest[side], level.strongest[1 - side]
-    if own == WINS:
+    """Return the value that the threats prove for the mover, or UNKNOWN.
+
+    A move that makes five is never searched, since the position before it is proven.
+    """
+    level = state.levels[unsigned(state.level)]
+    side = state.ply & 1
+    own = level.strongest[side]
+    other = level.strongest[1 - side]
+    if own == WINS:  # the mover makes five
         return as_int(WIN - state.ply - 1)
-    if other == WINS:
+    if other == WINS:  # the mover can block one five, but not two
         fives = 0
         for start in range(0, len(level.shapes), BLOCK):
             fives += count_bits(block_at_least(level.threat[1 - side], start, WINS))
         return state.ply + 2 - WIN if fives > 1 else UNKNOWN
-    if own == TWO_FIVES:
+    if own == TWO_FIVES:  # the mover makes two ways to five, and then the one that is left
         return as_int(WIN - state.ply - 3)
-    # An open three cannot be stopped by a side that has no fours to play for time.
+    # A double threat leaves an open three, which only fours played for time could stop.
     if (own == FOUR_THREE or own == THREE_THREE) and other < FOUR:
         return as_int(WIN - state.ply - 5)
     return 0 if level.stones == tables.cells else UNKNOWN
@@ -93,40 +119,44 @@ def _proven(tables: Record, state: State) -> int:
 
 @inlined
 def _are_in_line(tables: Record, first: int, second: int) -> bool:
+    """Return whether two cells are on one line, and near enough to be in the same five."""
+    one = unsigned(first)
+    other = unsigned(second)
     near = False
     for direction in range(4):
-        apart = (
-            as_int(tables.place[unsigned(first), direction])
-            - tables.place[unsigned(second), direction]
-        )
-        near |= (
-            tables.line[unsigned(first), direction] == tables.line[unsigned(second), direction]
-        ) & (abs(apart) < 5)
+        same_line = tables.line[one, direction] == tables.line[other, direction]
+        apart = as_int(tables.place[one, direction]) - tables.place[other, direction]
+        near |= same_line & (abs(apart) < 5)
     return near
 
 
 @jitted
-def _win_by_fours(patterns: Patterns, state: State, last: int, room: int) -> int:
-    """The value of a win in which every move but the last is a four, or 0 if none is found.
+def _win_by_fours(patterns: Patterns, state: State, last: int, fours_left: int) -> int:
+    """Return the value of a win in which every move but the last is a four, or 0 if none is found.
 
-    The opponent has no five to make. After the first, only fours that build on the last are tried.
+    The opponent must have no five to make. At most `fours_left` fours are played. `last` is the
+    four before, or -1 at the start: only fours in line with it, or that also make a three, follow.
     """
-    tables, level, side = patterns.tables, state.levels[unsigned(state.level)], state.ply & 1
-    if not room or state.level + 2 >= LEVELS:
+    tables = patterns.tables
+    level = state.levels[unsigned(state.level)]
+    side = state.ply & 1
+    if not fours_left or state.level + 2 >= LEVELS:
         return 0
     for start in range(0, len(level.shapes), BLOCK):
         cells = block_at_least(level.threat[side], start, FOUR_AND_MORE)
         while cells and state.nodes_left >= 0:
-            four, cells = start + trailing_zeros(cells), cells & minus(cells, 1)
-            builds = last < 0 or level.threat[side, unsigned(four)] >= FOUR_THREE
-            if not (builds or _are_in_line(tables, four, last)):
+            four = start + trailing_zeros(cells)
+            cells &= minus(cells, 1)  # clear the lowest bit
+            stands_alone = last < 0 or level.threat[side, unsigned(four)] >= FOUR_THREE
+            if not (stands_alone or _are_in_line(tables, four, last)):
                 continue
             make(patterns, state, four)
             block = _first_with(state.levels[unsigned(state.level)], side, WINS)
             make(patterns, state, block)
             value = _proven(tables, state)
+            # Go on, unless the block has made a four of its own.
             if value == UNKNOWN and state.levels[unsigned(state.level)].strongest[1 - side] < WINS:
-                value = _win_by_fours(patterns, state, four, room - 1)
+                value = _win_by_fours(patterns, state, four, fours_left - 1)
             take_back(patterns, state, block)
             take_back(patterns, state, four)
             if value > 0:
@@ -136,47 +166,64 @@ def _win_by_fours(patterns: Patterns, state: State, last: int, room: int) -> int
 
 @inlined
 def _threat_feature(level: Record, side: int) -> int:
+    """Return the index of the weight for the mover's and the opponent's strongest threats."""
     return as_int(THREAT_WEIGHTS + 8 * level.strongest[side] + level.strongest[1 - side])
 
 
 class FiveFields(NamedTuple):
+    """The one field of `FivePatterns`: a record of `five_board.TABLES`."""
+
     tables: Record
 
 
 class FivePatterns(Patterns, FiveFields):
+    """Five in a row, as the `Patterns` that `master` searches and learns."""
+
     @inlined
     def begin(self, state: State, pos: Position) -> None:
+        """Make this position the root of the search."""
         board.set_board(self.tables, state, pos)
 
     @inlined
     def push(self, state: State, move: int) -> None:
+        """Make a move, into the next level."""
         board.place(self.tables, state, move)
 
     @inlined
     def pop(self, state: State, move: int) -> None:
+        """Take a move back. Only the lines need it, as each level has its own cells."""
         board.toggle(self.tables, state, move, state.ply & 1)
 
     @inlined
     def key(self, state: State) -> int:
+        """Return the position's Zobrist hash."""
         return as_int(state.levels[unsigned(state.level)].key)
 
     @inlined
     def proven(self, state: State) -> int:
+        """Return the value of a position that is plainly decided, or else UNKNOWN."""
         return _proven(self.tables, state)
 
     @inlined
     def is_forced(self, state: State) -> bool:
+        """Return whether the opponent threatens five, which leaves only the block."""
         return bool(state.levels[unsigned(state.level)].strongest[~state.ply & 1] == WINS)
 
     @inlined
     def is_calm(self, state: State) -> bool:
+        """Return whether the opponent has no way to make five, or an unstoppable four."""
         return bool(state.levels[unsigned(state.level)].strongest[~state.ply & 1] < TWO_FIVES)
 
     @jitted
     def list_moves(self, state: State, out: Array) -> int:
-        """An open three leaves only one's own fours, and the cells where it would become one."""
-        level, side, count = state.levels[unsigned(state.level)], state.ply & 1, 0
-        own, other, floor = level.strongest[side], level.strongest[1 - side], TAKEN + 1
+        """List the moves worth trying as `priority << MOVE_BITS | cell`, and return their number.
+
+        `state.complete` is set if all the moves that are left out are sure to lose.
+        """
+        level = state.levels[unsigned(state.level)]
+        side = state.ply & 1
+        own = level.strongest[side]
+        other = level.strongest[1 - side]
         state.complete = other >= TWO_FIVES
         # One move may be forced: making five, else blocking a five, else making an open four.
         if own == WINS or other == WINS or own == TWO_FIVES:
@@ -187,84 +234,103 @@ class FivePatterns(Patterns, FiveFields):
             columns = self.tables.columns
             out[0] = self.tables.cells // columns // 2 * columns + columns // 2
             return 1
+
+        floor = TAKEN + 1  # the least urgency that is listed
         for start in range(0, len(level.shapes), BLOCK):
-            floor = max(floor, block_max(level.urge[side], start) - SPREAD)
+            floor = max(floor, block_max(level.urgency[side], start) - SPREAD)
+        count = 0
         for start in range(0, len(level.shapes), BLOCK):
-            if state.complete:  # any move but a four of either side loses to the open four
+            if state.complete:
+                # The opponent is about to make an open four. Only one's own fours can help, and
+                # the cells where the opponent would make one.
                 cells = block_at_least(level.threat[0], start, FOUR)
                 cells |= block_at_least(level.threat[1], start, FOUR)
             else:  # the most urgent cells, and every double threat
-                cells = block_at_least(level.urge[side], start, floor)
+                cells = block_at_least(level.urgency[side], start, floor)
                 cells |= block_at_least(level.threat[side], start, THREE_THREE)
             while cells:
-                cell, cells = start + trailing_zeros(cells), cells & minus(cells, 1)
-                priority = level.urge[side, unsigned(cell)] // URGE_A_PRIORITY
-                out[unsigned(count)] = priority << MOVE_BITS | cell
+                cell = start + trailing_zeros(cells)
+                cells &= minus(cells, 1)  # clear the lowest bit
+                priority = level.urgency[side, unsigned(cell)] // URGENCY_SCALE
+                out[unsigned(count)] = (priority << MOVE_BITS) | cell
                 count += 1
         return count
 
     @inlined
     def evaluate(self, state: State) -> int:
-        level, side = state.levels[unsigned(state.level)], state.ply & 1
-        return bounded(
-            level.worth[side] + self.tables.weights[unsigned(_threat_feature(level, side))]
-        )
+        """Return the worth of the empty cells, plus the weight for the strongest threats."""
+        level = state.levels[unsigned(state.level)]
+        side = state.ply & 1
+        for_threats = self.tables.weights[unsigned(_threat_feature(level, side))]
+        return bounded(level.worth[side] + for_threats)
 
     @inlined
     def quiesce(self, state: State, beta: int) -> int:
+        """Return a leaf's value: its evaluation, unless the mover can win by fours."""
         value = self.evaluate(state)
-        if (
-            value >= beta
-            or state.levels[unsigned(state.level)].strongest[state.ply & 1] < FOUR_AND_MORE
-        ):
+        level = state.levels[unsigned(state.level)]
+        if value >= beta or level.strongest[state.ply & 1] < FOUR_AND_MORE:
             return value
         return _win_by_fours(self, state, -1, LONGEST_VCF) or value
 
     @jitted
     def features(self, state: State, out: Features) -> int:
-        """Each side's shapes at every empty cell. One that recurs is listed once, counted."""
-        level, side, slot_of = state.levels[state.level], state.ply & 1, _slots().of
+        """List the weights that `evaluate` adds up, for the learner, and return their number.
+
+        A weight that recurs is listed once, with the number of times that it counts.
+        """
+        level = state.levels[state.level]
+        side = state.ply & 1
+        slot_of = _slots().of
         count = put_feature(out, 0, _threat_feature(level, side), 1)
         for index in range(THREAT_WEIGHTS):
             slot_of[index] = 0
         for cell in range(self.tables.cells):
-            for whose in range(2 if level.urge[0, cell] != TAKEN else 0):
+            if level.urgency[0, cell] == TAKEN:
+                continue
+            for whose in range(2):  # the mover, and then its opponent
                 code = as_int(self.tables.code[level.shapes[cell, side ^ whose]])
                 index = 4 * code + (THEIR_WORTH if whose else OWN_WORTH)
                 if slot_of[index]:
                     out.amounts[slot_of[index]] += 1
                 elif not IS_QUIET[code]:
-                    slot_of[index], count = count, put_feature(out, count, index, 1)
+                    slot_of[index] = count
+                    count = put_feature(out, count, index, 1)
         return count
 
     @inlined
     def move_features(self, state: State, move: int, out: Features) -> int:
-        shapes, side = state.levels[state.level].shapes[move], state.ply & 1
-        put_feature(out, 0, 4 * self.tables.code[shapes[side]] + OWN_URGE, 1)
-        return put_feature(out, 1, 4 * self.tables.code[shapes[1 - side]] + THEIR_URGE, 1)
+        """List the two weights that add up to a move's urgency, and return their number."""
+        shapes = state.levels[state.level].shapes[move]
+        side = state.ply & 1
+        put_feature(out, 0, 4 * self.tables.code[shapes[side]] + OWN_URGENCY, 1)
+        return put_feature(out, 1, 4 * self.tables.code[shapes[1 - side]] + THEIR_URGENCY, 1)
 
     @jitted
     def opening_move(self, game: Game, pos: Position, stream: Stream) -> int:
-        """Near the first stone, which may be anywhere, so that the stones bear on each other."""
+        """Draw a move near the first stone, so that the stones of an opening bear on each other."""
         columns = self.tables.columns
         while True:
-            move, first = game.random_move(pos, stream), as_int(pos.moves[0])
-            apart = max(
-                abs(move % columns - first % columns), abs(move // columns - first // columns)
-            )
-            if not pos.ply or apart <= 3:
+            move = game.random_move(pos, stream)
+            first = as_int(pos.moves[0])
+            across = abs(move % columns - first % columns)
+            down = abs(move // columns - first // columns)
+            if pos.ply == 0 or max(across, down) <= OPENING_REACH:
                 return move
 
 
 def _build(rules: ConnectRules) -> FivePatterns:
-    """Before anything is learned, a cell is the more urgent, the better its shapes are."""
+    """Return the patterns with untrained weights, where better shapes are more urgent."""
     weights = np.zeros(WEIGHTS, np.int16)
-    urge = (np.maximum(CODES - 2, 0) ** 2).sum(axis=1)
-    weights[OWN_URGE:THREAT_WEIGHTS:4], weights[THEIR_URGE:THREAT_WEIGHTS:4] = 24 * urge, 16 * urge
+    strength = (np.maximum(CODES - OPEN_ONE, 0) ** 2).sum(axis=1)  # by code
+    weights[OWN_URGENCY:THREAT_WEIGHTS:4] = 24 * strength
+    weights[THEIR_URGENCY:THREAT_WEIGHTS:4] = 16 * strength
     return FivePatterns(new_record(board.TABLES, weights=weights, **board.tables(rules)))
 
 
 def expertise(rules: ConnectRules) -> Expertise:
-    room = next(cells for cells in (256, 448, 1024) if cells >= rules.cells)  # each is compiled for
-    ties = partial(np.arange(WEIGHTS, dtype=np.int32).reshape, 1, -1)
+    """Return all that `master` needs to play and learn five in a row on this board."""
+    # Boards of about one size share a layout, because every new layout means compiling again.
+    room = next(cells for cells in (256, 448, 1024) if cells >= rules.cells)
+    ties = partial(np.arange(WEIGHTS, dtype=np.int32).reshape, 1, -1)  # no weights are shared
     return Expertise("five", partial(_build, rules), board.state_for(room), ties, STYLE, COURSE)
