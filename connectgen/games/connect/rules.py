@@ -11,7 +11,7 @@ do not win (`exact`). A top bit then only means that the stones on the board mus
 The playable cells are kept in a list, so a random move costs one draw.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -80,7 +80,8 @@ def lines(rules: ConnectRules) -> Iterator[tuple[int, Array]]:
     offsets = range(1 - rules.rows, rules.columns)
     falling = map(grid.diagonal, offsets)
     rising = map(np.fliplr(grid).diagonal, offsets)
-    for direction, parallel in enumerate([grid, grid.T, falling, rising]):
+    by_direction: list[Iterable[Array]] = [grid, grid.T, falling, rising]
+    for direction, parallel in enumerate(by_direction):
         for cells in parallel:
             if len(cells) >= rules.connect:
                 yield direction, cells
