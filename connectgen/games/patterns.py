@@ -1,11 +1,14 @@
-"""What a game tells `master`: its features, and whatever it knows of forced moves.
+"""What a game must tell `master`: its features, and whatever it knows of forced moves.
 
-`master` has one search and one learner for all games. The search walks a *state*, which is a game's
-own quick record of the line that is being searched. The evaluation is a sum of learned weights, one
-for each feature that the position has.
+`master` has one search and one learner for all games. A game joins in by giving an `Expertise`, the
+heart of which is its subclass of `Patterns`.
 
-Values are whole numbers, for the side to move. UNIT stands for a clear lead. A game that is proven
-to be won on ply p is worth WIN - p, so a sooner win is worth more.
+The search walks a *state*: a record in which the game keeps the line that is being searched, in
+whatever form is quickest. Its `level` is the number of plies from the root. The evaluation is a sum
+of learned weights, one for each *feature* that the position has, such as a pattern of stones.
+
+Values are whole numbers, for the side to move. A game that is proven to be won on ply p is worth
+WIN - p, so a sooner win is worth more, and a loss is worth the negative of that.
 """
 
 from abc import abstractmethod
@@ -22,82 +25,100 @@ from connectgen.jit.records import Record, layout
 from connectgen.jit.rng import Stream
 from connectgen.jit.scalar import peek, unsigned
 
-State = Record
+State = Record  # of a type that `state_layout` made
 
-UNIT = 1024
-LARGEST_EVALUATION = 20_000
-WIN, PROVEN = 30_000, 28_000
+# The scale of values, from the smallest up.
+UNIT = 1024  # a clear lead
+LARGEST_EVALUATION = 20_000  # anything larger comes from the end of a game
+PROVEN = 28_000  # anything larger is a proven win
+WIN = 30_000
 UNSURE = 4000  # taken off a win or a loss that rests on moves which were not all tried
+
 LEVELS = 96  # the deepest that a search goes
-NEVER = 1 << 60  # as a number of nodes
-MOST_FEATURES = 2304
+NEVER = 1 << 60  # a number of nodes that no search reaches
+MOST_FEATURES = 2304  # that a position of any game may have
 
 
 def state_layout(**own_fields: Any) -> np.dtype[Any]:
+    """Return the record type of a state: the fields that the search needs, and a game's own."""
     return layout(
         level=np.int64,  # plies from the root of the search
-        ply=np.int64,
+        ply=np.int64,  # plies from the start of the game
         nodes_left=np.int64,  # negative once the search must stop
-        stop_at=np.int64,  # the address of the `Stop` flag
-        salt=np.int64,  # mixed into every key, so that a new one makes all old entries miss
+        stop_at=np.int64,  # the address of the `Stop` flag, which Ctrl-C sets
+        salt=np.int64,  # mixed into the keys of hash tables, so that a new salt empties them
         complete=np.int64,  # whether `list_moves` left out only moves that are proven to lose
         **own_fields,
     )
 
 
 class Style(NamedTuple):
-    """How selective the search is. Depths are in plies, and values in the game's own units."""
+    """The settings that suit the search to a game, mostly by how much it prunes.
 
+    Depths are in plies, and margins are values. A depth or a width of 1000 is never reached, and so
+    turns its method off. `players/master/search.py` shows each at work.
+    """
+
+    # Futility pruning.
     margin: int = 400  # an evaluation this far outside the window is trusted at depth 1
-    margin_step: int = 200  # and this much more for each further ply
-    width: int = 1000  # the moves that are tried at depth 1
-    width_step: int = 0
+    margin_step: int = 200  # what each further ply adds to that
+    # Late move pruning and reductions.
+    width: int = 1000  # the number of quiet moves that are tried at depth 1
+    width_step: int = 0  # what each further ply adds to that
     reduction: int = 8  # how much less deeply late moves are searched
-    sorting_depth: int = 1000  # from here on, moves are ordered by evaluating them
-    history: int = 16  # the weight of earlier cut-offs in the order of moves
+    # The order of moves.
+    sorting_depth: int = 1000  # from this depth on, moves are ordered by evaluating them
+    history: int = 16  # the weight of earlier cut-offs, in sixteenths
+    # Other changes of depth.
     forced_cost: int = 4  # the quarter plies that a move costs, where there are few to choose from
     probcut: int = 0  # if not 0, the margin by which a shallow search may stand for a deep one
     delaying: int = 0  # the quarter plies taken from a forcing move that only puts off a threat
-    unvisited_depth: int = 1000  # from here on, a position that the table lacks loses a ply
-    window: int = 0  # if not 0, how far the root's value is expected to move in one iteration
+    unvisited_depth: int = 1000  # from this depth on, a position that the table lacks loses a ply
+    # The root.
+    window: int = 0  # if not 0, the aspiration window: how far an iteration should move the value
     flexible: bool = False  # the nodes are a mean: a settled move takes fewer, and a hard one more
-    decisive: int = UNIT  # the evaluation that is reported as a value of 0.7
+    decisive: int = UNIT  # the evaluation that users are shown as 0.7, on a scale from -1 to 1
 
 
 class Course(NamedTuple):
-    """How `train patterns` learns by default."""
+    """The default settings with which `train patterns` learns a game's weights by self-play."""
 
-    games: int
-    nodes: int  # for each move
-    longest_opening: int  # random plies
-    rate: float
-    noise: int = 60  # in the choice of moves, as an evaluation
+    games: int  # to play in all
+    nodes: int  # to search for each move
+    longest_opening: int  # each game starts with up to this many random plies
+    rate: float  # the learning rate
+    noise: int = 60  # the size of the random bonus that varies the choice of moves, as a value
 
 
 class Expertise(NamedTuple):
     """All that `master` needs to know about a game. `Rules.expertise` gives it."""
 
     name: str  # of the weights; rules that have the same name can share them
-    build: Callable[[], "Patterns"]  # with new `tables`, whose `weights` the caller sets
-    state: np.dtype[Any]
-    # A row for each learned part of a weight, giving its parameter. Weights that are the same by
-    # symmetry share theirs. In the first row, that is the lowest of their own indices.
+    build: Callable[[], "Patterns"]  # makes them with new `tables`, whose `weights` the caller sets
+    state: np.dtype[Any]  # from `state_layout`
+    # Says which weights learn together. A weight is the sum of one or more learned parameters, and
+    # `ties()[part, weight]` is the index of each. Weights that are the same by symmetry share their
+    # parameters. In row 0, a parameter's index is the lowest of its weights' own.
     ties: Callable[[], Array]
     style: Style
     course: Course
-    point: int = 0  # in a game that is counted, the value of a lead of one
+    point: int = 0  # in a game that ends with a count, the value of a lead of one
 
 
 class Features(NamedTuple):
-    """A list of weights, each with the number of times that it counts."""
+    """Room for a list of features, as two arrays side by side."""
 
-    indices: Array
-    amounts: Array
+    indices: Array  # of their weights
+    amounts: Array  # how many times each weight counts
 
 
 @with_jitted_methods
 class Patterns:
-    """A NamedTuple with a record `tables`, which has the int16 array `weights`."""
+    """The questions that `master`'s search asks of a game, each about the state's current position.
+
+    A subclass is also a NamedTuple, with a record `tables` that has the int16 array `weights`. It
+    must define the abstract methods, and may replace the others. All run in jitted code only.
+    """
 
     if TYPE_CHECKING:
 
@@ -114,94 +135,114 @@ class Patterns:
 
     @inlined
     def pop(self, state: State, move: int) -> None:
-        """Take it back, if the state does not keep each level apart. `level` is lowered first."""
+        """Take a move back, after the caller has lowered `level` and `ply`.
+
+        A state that keeps a position for each level has nothing to do.
+        """
 
     @abstractmethod
     def key(self, state: State) -> int:
-        """A 64-bit hash of the position."""
+        """Return a 64-bit hash of the position."""
 
     @abstractmethod
     def proven(self, state: State) -> int:
-        """The value of a game that is over or plainly decided, or else UNKNOWN."""
+        """Return the value of a game that is over or plainly decided, or else UNKNOWN."""
 
     @abstractmethod
     def list_moves(self, state: State, out: Array) -> int:
-        """List the moves worth trying, with their priorities, and set `state.complete`."""
+        """List the moves worth trying in `out`, set `state.complete`, and return their number.
+
+        Each is `(priority << MOVE_BITS) | move`, and higher priorities are tried first.
+        """
 
     @abstractmethod
     def evaluate(self, state: State) -> int:
-        """The sum of the weights of `features`."""
+        """Return the position's estimated value: the sum of the weights of its `features`."""
 
     @abstractmethod
     def features(self, state: State, out: Features) -> int:
-        """List them, and return their number."""
+        """List the position's features in `out`, for the learner, and return their number."""
 
     @inlined
     def priority(self, state: State, move: int) -> int:
-        """For games that share one `list_moves`: a move's score, as a scorer would mean it."""
+        """Return a move's score, on the scale of `Game.score_moves`.
+
+        The search never asks for it. It is for a `list_moves` that several games share.
+        """
         return 1
 
     @inlined
     def is_forced(self, state: State) -> bool:
-        """Whether just one move is worth trying. The search then never stops to evaluate."""
+        """Return whether just one move is worth trying. The search never stops there."""
         return False
 
     @inlined
     def is_calm(self, state: State) -> bool:
-        """False if the mover faces a threat, which makes its evaluation too unsafe to prune by."""
+        """Return whether the mover faces no threat, so that its evaluation is safe to prune by."""
         return True
 
     @inlined
     def quiesce(self, state: State, beta: int) -> int:
-        """The value of a leaf. A game may look for a win by forcing moves here."""
+        """Return the value of a leaf. A game may look for a win by forcing moves here."""
         return self.evaluate(state)
 
     @inlined
     def move_features(self, state: State, move: int, out: Features) -> int:
-        """For a game that learns its priorities too: those whose weights add up to this move's."""
+        """List the features whose weights add up to a move's priority, and return their number.
+
+        Only a game that learns its priorities has any.
+        """
         return 0
 
     @inlined
     def solving_cost(self, state: State) -> int:
-        """About how many nodes `solve` would take."""
+        """Return about how many nodes `solve` would take, or NEVER in a game with no solver."""
         return NEVER
 
     @inlined
     def solve(self, state: State, alpha: int, beta: int) -> int:
-        """The exact value, or a bound on it at or beyond alpha or beta."""
+        """Return the exact value, or a bound on it at or beyond alpha or beta."""
         return 0
 
     @inlined
     def opening_move(self, game: Game, pos: Position, stream: Stream) -> int:
-        """A random move to start a training game with."""
+        """Return a random move for the opening of a training game."""
         return game.random_move(pos, stream)
 
 
 @inlined
 def spend(state: State, nodes: int) -> bool:
-    """Count some nodes. Returns whether the search may go on."""
+    """Take some nodes from the budget. Return whether it lasts, and no one has asked for a stop."""
     state.nodes_left = -1 if peek(state.stop_at) else state.nodes_left - nodes
     return bool(state.nodes_left >= 0)
 
 
 @inlined
 def put_feature(out: Features, count: int, index: int, amount: int) -> int:
-    out.indices[unsigned(count)], out.amounts[unsigned(count)] = index, amount
+    """Append a weight's index and amount to a list of `count` features. Return the new count."""
+    out.indices[unsigned(count)] = index
+    out.amounts[unsigned(count)] = amount
     return count + 1
 
 
 @inlined
 def bounded(evaluation: int) -> int:
+    """Clamp an evaluation, so that it can never be taken for a win or a loss."""
     return max(-LARGEST_EVALUATION, min(evaluation, LARGEST_EVALUATION))
 
 
 @inlined
 def make(patterns: Patterns, state: State, move: int) -> None:
+    """Make a move in the search: go one level deeper, at the cost of one node."""
     patterns.push(state, move)
-    state.level, state.ply, state.nodes_left = state.level + 1, state.ply + 1, state.nodes_left - 1
+    state.level += 1
+    state.ply += 1
+    state.nodes_left -= 1
 
 
 @inlined
 def take_back(patterns: Patterns, state: State, move: int) -> None:
-    state.level, state.ply = state.level - 1, state.ply - 1
+    """Undo `make`. The node stays spent."""
+    state.level -= 1
+    state.ply -= 1
     patterns.pop(state, move)

@@ -1,221 +1,230 @@
-"""Judging Go moves by what they do to the chains beside them, and by their shape."""
+"""Go's scorer: it judges each move by what it does to the chains beside it, and by its shape.
+
+Skills 2 to 5 choose by these scores, and the searches order their moves by them. `cell_worth`
+defines a point's score. `score_moves` gives the same scores for a whole board, far more quickly.
+
+`board.py` explains a chain's *head* and packed *pseudo-liberties*, and a point's *surroundings*.
+"""
 
 from typing import Any
 
 import numpy as np
 
 from connectgen.core.batch import Array
-from connectgen.games.go.rules import (
-    DIRECTIONS,
+from connectgen.games.go.board import (
+    ADJACENT,
     MAX_CELLS,
     Go,
-    at_most_one,
-    could_repeat,
-    empty_sides,
+    empty_adjacent,
     enclosing_colour,
     head_beside,
     is_eye,
-    may_fill,
+    is_in_atari,
     stones_around,
     surroundings,
 )
+from connectgen.games.go.rules import could_repeat, may_fill
+from connectgen.games.go.shapes import SURROUNDINGS, shape_table
 from connectgen.games.go.spec import GoRules
 from connectgen.games.interface import FORCED, ILLEGAL, Position, stone_of
 from connectgen.games.kit.scores import clear_scores
 from connectgen.jit.decorators import inlined, jitted
 from connectgen.jit.records import Record, layout, on_stack
-from connectgen.jit.scalar import (
-    as_int,
-    count_bits,
-    out_of_line,
-    select,
-    unaliased,
-    unlikely,
-    unsigned,
-)
+from connectgen.jit.scalar import as_int, count_bits, select, unaliased, unsigned
 
-# Passing outranks only the moves that do harm, so a skill passes when nothing useful is left.
-HARMFUL, PASS, LEAST_USEFUL = 1, 2, 20
+# The lowest scores. A pass outranks only harmful moves, so a skill passes when no other is left.
+HARMFUL = 1  # it fills an own eye, or puts its own chain in atari
+PASS = 2
+LEAST_USEFUL = 20
 
+# The terms of a useful move's score.
 BASE = 200
-CAPTURE, RESCUE, PER_STONE = 400, 350, 60
-ATARI, SHAPE, LINK, PER_LIBERTY = 90, 120, 40, 20
-NEAR_LAST = (0, 120, 80, 40)  # by distance to the last move
-OPEN_LINE = (-150, -60, 70, 60, 50)  # by distance to the edge, where no stone is beside the point
-OWN_GROUND = -120  # only one's own stones are near
+URGENT = 750  # it captures, or joins a chain that is in atari
+PER_STONE = 60  # for each stone so captured or rescued
+ATARI = 90  # for each enemy chain that it puts in atari
+SHAPE = 120  # it matches one of the shapes in `shapes.py`
+LINK = 40  # it is adjacent to a friend, with an enemy among the eight neighbours
+OWN_GROUND = -120  # there are friends among the eight neighbours, and no enemy
+PER_LIBERTY = 20  # for each adjacent empty point more than two, or taken off for each fewer
+NEAR_LAST = (0, 120, 80, 40, 0)  # by distance to the last move, along the lines
+OPEN_LINE = (-150, -60, 70, 60, 50)  # by distance to the edge, if no neighbour is a stone
 
+# The fields of `game.tables` that `tables` fills.
 TABLES = {
-    "shapes": (np.uint8, 1 << 16),
-    "shape_worth": (np.int16, (2, 1 << 16)),
-    "open_line": (np.int16, MAX_CELLS),
-    "nearness": (np.uint8, (MAX_CELLS + 1, MAX_CELLS)),  # by last move and point
+    "shapes": (np.uint8, SURROUNDINGS),  # by surroundings, whether they match a shape
+    "shape_worth": (np.int16, (2, SURROUNDINGS)),  # by side and surroundings, the terms they decide
+    "open_line": (np.int16, MAX_CELLS),  # OPEN_LINE, by point
+    "nearness": (np.uint8, (MAX_CELLS + 1, MAX_CELLS)),  # NEAR_LAST, by last move and point
 }
 
+# `score_moves` gives each chain a *tally*: a single bit, whose place says what kind of chain it is.
+# The sum of the tallies around a point then has a 4-bit count of the chains of each kind:
+#
+#     bits 20-23     bits 16-19       bits 12-15         bits 8-11
+#     own in atari   enemy in atari   own, 2 liberties   enemy, 2 liberties
+IN_ATARI = 0xFF_0000
+OWN_WITH_TWO = 0xF000
+ENEMY_WITH_TWO_AT = 8
+NO_LIBERTY_AT = 24  # where an enemy's tally starts; each liberty moves it down a byte
 
-# A chain's `mark` is a single bit: in byte 2 if it has one liberty, in byte 1 if it has two, and in
-# the byte's upper half if it is the mover's. So a sum of marks counts the chains of each kind.
-IN_ATARI, OWN_WITH_TWO = 0xFF_0000, 0xF000
 _new_work = on_stack(
     layout(
-        mark=(np.uint32, MAX_CELLS),  # at a chain's head
-        heads=(np.uint16, (MAX_CELLS, 4)),  # by empty point, as listed in the position
+        tally=(np.uint32, MAX_CELLS),  # by a chain's head; 0 for an empty point
+        heads=(np.uint16, (MAX_CELLS, 4)),  # by index in `pos.empty`, the chains beside that point
         doubtful=(np.uint16, MAX_CELLS + 1),  # the points that need a closer look
     )
 )
 
-# 3x3 shapes that usually call for a move at their centre, whichever side plays it: the hane, cut
-# and edge families of Gelly, Wang, Munos and Teytaud's MoGo (2006). `X` and `O` are stones, `x` is
-# anything but X, `o` anything but O, `#` the edge, and `?` anything.
-SHAPES = {
-    "enclosing hane": ("XOX", "...", "???"),
-    "hane that cannot be cut": ("XO.", "...", "?.?"),
-    "turn": ("XO?", "X..", "x.?"),
-    "diagonal attachment": (".O.", "X..", "..."),
-    "open cut": ("XO?", "O.o", "?o?"),
-    "peeped cut": ("XO?", "O.X", "???"),
-    "push through": ("?X?", "O.O", "ooo"),
-    "cut of a knight's move": ("OX?", "o.O", "???"),
-    "chase along the edge": ("X.?", "O.?", "###"),
-    "block at the edge": ("OX?", "X.O", "###"),
-    "stop a link at the edge": ("?X?", "x.O", "###"),
-    "descent": ("?XO", "x.x", "###"),
-    "cut at the edge": ("?OX", "X.O", "###"),
-}
-_MATCHES = {".": (0,), "X": (1,), "O": (2,), "#": (3,), "x": (0, 2, 3), "o": (0, 1, 3)}
-
-
-def shape_table() -> Array:
-    """Whether each value of a point's `surroundings` matches a shape, turned or mirrored."""
-    table = np.zeros(1 << 16, np.bool_)
-    for rows in SHAPES.values():
-        grid = np.array([list(row) for row in rows])
-        for view in (np.rot90(face, turns) for face in (grid, grid.T) for turns in range(4)):
-            codes = np.zeros(1, np.int64)
-            for direction, (right, down) in enumerate(DIRECTIONS):
-                states = np.array(_MATCHES.get(view[1 + down, 1 + right], range(4)))
-                codes = (codes[:, None] | (states & 1 | states >> 1 << 8) << direction).ravel()
-            table[codes] = table[codes >> 8 | codes << 8 & 0xFF00] = True
-    return table
-
-
-def _by_surroundings() -> dict[str, Array]:
-    """`shape_worth` is the part of a score that a point's eight neighbours decide, by side."""
-    o, x = np.divmod(np.arange(1 << 16, dtype=np.int32), 256)
-    friends = np.array([x & ~o, o & ~x])
-    enemies, is_alone = friends[::-1], friends & 0xF == 0
-    free = np.bitwise_count(~(x | o) & 0xF).astype(np.int32)
-    company = np.where(enemies, LINK * ~is_alone, OWN_GROUND * (friends > 0))
-    shapes = shape_table()
-    worth = BASE + SHAPE * shapes + PER_LIBERTY * (free - 2) + company
-    return {"shapes": shapes, "shape_worth": worth}
-
 
 def tables(rules: GoRules) -> dict[str, Any]:
-    b, a = np.divmod(np.arange(rules.cells), rules.columns)
-    height = np.min([a, b, rules.columns - 1 - a, rules.rows - 1 - b], axis=0)
-    distance = abs(a - a[:, None]) + abs(b - b[:, None])
+    """Return the contents of TABLES for this board."""
+    row, column = np.divmod(np.arange(rules.cells), rules.columns)
+    to_edge = np.min([column, row, rules.columns - 1 - column, rules.rows - 1 - row], axis=0)
+    distance = abs(column - column[:, None]) + abs(row - row[:, None])
+    shapes = shape_table()
+    # With "clip", a list's last entry serves for all greater distances.
     return {
-        **_by_surroundings(),
-        "open_line": np.take(OPEN_LINE, height, mode="clip"),
-        "nearness": np.take((*NEAR_LAST, 0), distance, mode="clip"),
+        "shapes": shapes,
+        "shape_worth": _shape_worth(shapes),
+        "open_line": np.take(OPEN_LINE, to_edge, mode="clip"),
+        "nearness": np.take(NEAR_LAST, distance, mode="clip"),
     }
+
+
+def _shape_worth(shapes: Array) -> Array:
+    """Return the terms of a score that the eight neighbours decide, by side and surroundings."""
+    # The two bytes of every value: the directions of O's stones and of X's, both with the edge.
+    o, x = np.divmod(np.arange(SURROUNDINGS, dtype=np.int32), 256)
+    friends = np.array([x & ~o, o & ~x])
+    enemies = friends[::-1]
+    liberties = np.bitwise_count(~(x | o) & ADJACENT).astype(np.int32)
+    company = np.where(enemies, LINK * (friends & ADJACENT > 0), OWN_GROUND * (friends > 0))
+    worth: Array = BASE + SHAPE * shapes + PER_LIBERTY * (liberties - 2) + company
+    return worth
 
 
 @jitted
 def consequences(game: Go, pos: Position, point: int, side: int) -> tuple[int, int, int, int, int]:
-    """What a stone on this empty point would do.
+    """Work out what this side's stone on an empty point would do, without playing it.
 
-    Returns the stones that it captures, the friends in atari that it joins, the enemy chains that
-    it puts in atari, the size of its own chain, and that chain's packed pseudo-liberties
-    (without those that a capture frees).
+    Returns, in order:
+    - the number of stones that it captures;
+    - the number of friendly stones in atari that it joins;
+    - the number of enemy chains that it puts in atari;
+    - the size of its own chain;
+    - that chain's packed pseudo-liberties, without those that a capture frees.
     """
     tables = game.tables
-    captured = joined_in_atari = ataris = liberties = 0
+    captured = rescued = ataris = liberties = 0
     size = 1
     for direction in range(4):
         neighbour = tables.neighbours[unsigned(point), direction]
-        stone, head = pos.board[neighbour], pos.points[neighbour].head
+        stone = pos.board[neighbour]
+        head = pos.points[neighbour].head
         if stone == 0:
             liberties += tables.liberty[neighbour]
-        if head == game.cells:
+        if head == game.cells:  # an empty point, or the edge
             continue
-        contacts = 0  # a bit for each side on which this chain touches the point
+        contacts = 0  # the directions in which this chain touches the point
         for other in range(4):
             contacts |= (head_beside(game, pos, point, other) == head) << other
-        if contacts & (1 << direction) - 1:
+        if contacts & ((1 << direction) - 1):  # it was counted in an earlier direction
             continue
         chain = pos.points[head]
-        left = chain.liberties - count_bits(contacts) * tables.liberty[unsigned(point)]
+        # The chain has this point as a pseudo-liberty once for each contact.
+        remaining = chain.liberties - count_bits(contacts) * tables.liberty[unsigned(point)]
         if stone == stone_of(side):
-            liberties += left
+            liberties += remaining
             size += chain.stones
-            joined_in_atari += chain.stones * (left == 0)
-        elif left == 0:
+            rescued += chain.stones * (remaining == 0)  # only if this was its last liberty
+        elif remaining == 0:
             captured += chain.stones
         else:
-            ataris += at_most_one(left)
-    return captured, joined_in_atari, ataris, size, liberties
+            ataris += is_in_atari(remaining)
+    return captured, rescued, ataris, size, liberties
 
 
 @jitted
 def cell_worth(game: Go, pos: Position, point: int, side: int) -> int:
+    """Return the score of this side's stone on an empty point, whether or not that is legal."""
     captured, rescued, ataris, _, liberties = consequences(game, pos, point, side)
-    if not captured and (at_most_one(liberties) or (is_eye(pos, point, side) and not rescued)):
+    if not captured and (is_in_atari(liberties) or (is_eye(pos, point, side) and not rescued)):
         return HARMFUL
     score = ATARI * ataris + _quiet_worth(game, pos, point, side)
-    if captured or rescued:
-        score = CAPTURE + PER_STONE * (captured + rescued) + RESCUE + score // 4
-    return min(max(score, LEAST_USEFUL), FORCED - 1)
+    if captured or rescued:  # the other terms then only break ties
+        score = URGENT + PER_STONE * (captured + rescued) + score // 4
+    return min(max(score, LEAST_USEFUL), FORCED - 1)  # a search would take FORCED as a proof
 
 
 @inlined
 def _quiet_worth(game: Go, pos: Position, point: int, side: int) -> int:
-    """What a move is worth whatever it does to the chains beside it."""
-    tables, at, around = game.tables, unsigned(point), unsigned(surroundings(pos, point))
+    """Return the terms of a score that need no liberties: shape, line and nearness."""
+    tables = game.tables
+    at = unsigned(point)
+    around = unsigned(surroundings(pos, point))
+    # The last move, or a pass at the start. `select` reads both, so the index must stay in range.
     last = select(pos.ply, pos.moves[unsigned(max(as_int(pos.ply) - 1, 0))], game.cells)
     score = tables.shape_worth[unsigned(side), around] + tables.nearness[unsigned(last), at]
-    return as_int(score + select(around & 0xFF == around >> 8, tables.open_line[at], 0))
+    # The two bytes are equal if they hold nothing but the edge, so that no neighbour is a stone.
+    return as_int(score + select((around & 0xFF) == (around >> 8), tables.open_line[at], 0))
 
 
 @jitted
 def score_moves(game: Go, pos: Position, scores: Array) -> int:
-    """Gives each legal point its `cell_worth`, most of them by a quicker way with no branches.
+    """Fill `scores` with each legal point's `cell_worth` and the pass's, and return the best.
 
-    Only the doubtful points go the long way: those at which a stone could capture, be rescued, put
-    its own chain in atari, fill an eye or be illegal.
+    Most points are scored from the tallies of the chains beside them, with no branch. Only the
+    *doubtful* ones go through `cell_worth`: those at which a stone could capture, rescue, put its
+    own chain in atari, fill an eye or be illegal.
     """
     unaliased()
     clear_scores(game, scores)
     scores[game.cells] = best = PASS
-    side, work, doubts = pos.ply & 1, _new_work(), 0
-    _count_liberties(game, pos, work)
+    side = pos.ply & 1
+    work = _new_work()
+    _tally_chains(game, pos, work)
+
+    doubts = 0
     for slot in range(pos.empty_count):
-        point, near = as_int(pos.empty[slot]), 0
+        point = as_int(pos.empty[slot])
+        chains = 0
         for direction in range(4):
-            near += work.mark[work.heads[slot, direction]]
-        worth = ATARI * (near >> 8 & 0xF) + _quiet_worth(game, pos, point, side)
-        free, is_alone = empty_sides(pos, point), stones_around(pos, point, side) & 0xF == 0
-        is_cramped = free & free - 1 == 0  # at most one side is empty
+            chains += work.tally[work.heads[slot, direction]]
+        # A stone here puts each enemy chain with two liberties in atari.
+        worth = ATARI * ((chains >> ENEMY_WITH_TWO_AT) & 0xF) + _quiet_worth(game, pos, point, side)
+        free = empty_adjacent(pos, point)
+        is_alone = stones_around(pos, point, side) & ADJACENT == 0
+        is_cramped = free & (free - 1) == 0  # at most one adjacent point is empty
         score = select(is_cramped & is_alone, HARMFUL, max(worth, LEAST_USEFUL))
-        is_doubtful = near & select(is_cramped, IN_ATARI | OWN_WITH_TWO, IN_ATARI) != 0
+
+        # A cramped stone may put a friend with two liberties in atari.
+        is_doubtful = chains & select(is_cramped, IN_ATARI | OWN_WITH_TWO, IN_ATARI) != 0
         is_doubtful |= (free == 0) | could_repeat(game, pos, point)
-        score = scores[unsigned(point)] = select(is_doubtful, ILLEGAL, score)
+        score = select(is_doubtful, ILLEGAL, score)
+        scores[unsigned(point)] = score
+        best = max(best, score)
+        # Every point is written, and one that is not doubtful is then overwritten by the next.
         work.doubtful[unsigned(doubts)] = point
-        best, doubts = max(best, score), doubts + is_doubtful
+        doubts += is_doubtful
+
     for nth in range(doubts):
         point = as_int(work.doubtful[nth])
         if may_fill(game, pos, point):
             score = cell_worth(game, pos, point, side)
-            scores[point], best = score, max(best, score)
+            scores[point] = score
+            best = max(best, score)
     return best
 
 
 @inlined
-def _count_liberties(game: Go, pos: Position, work: Record) -> None:
-    """List the chains beside each empty point, once each, and shift their marks down a byte."""
+def _tally_chains(game: Go, pos: Position, work: Record) -> None:
+    """Fill `work.tally` for every chain, and list the chains beside each empty point in `heads`."""
     own = stone_of(pos.ply & 1)
     for point in range(game.cells):
-        work.mark[point] = (pos.board[point] != 0) << 24 << 4 * (pos.board[point] == own)
+        # A stone gets one bit, which is four places higher if the stone is the mover's.
+        work.tally[point] = (
+            (pos.board[point] != 0) << NO_LIBERTY_AT << 4 * (pos.board[point] == own)
+        )
     for slot in range(pos.empty_count):
         point = as_int(pos.empty[slot])
         for direction in range(4):
@@ -223,13 +232,15 @@ def _count_liberties(game: Go, pos: Position, work: Record) -> None:
             is_new = head != game.cells
             for earlier in range(direction):
                 is_new &= head != head_beside(game, pos, point, earlier)
-            head = work.heads[slot, direction] = select(is_new, head, point)  # whose mark is 0
-            work.mark[unsigned(head)] >>= 8
+            # In place of no chain or a repeated one, list the empty point, whose tally stays 0.
+            head = select(is_new, head, point)
+            work.heads[slot, direction] = head
+            work.tally[unsigned(head)] >>= 8  # one more liberty
 
 
 @inlined
 def evaluate(game: Go, pos: Position) -> int:
-    """Stones, plus single empty points that one colour surrounds."""
+    """Return the mover's lead in stones, and in single empty points that one colour surrounds."""
     lead = as_int(pos.lead)
     for slot in range(pos.empty_count):
         lead += enclosing_colour(pos, pos.empty[slot])
@@ -238,55 +249,5 @@ def evaluate(game: Go, pos: Position) -> int:
 
 @inlined
 def in_contact(game: Go, pos: Position, move: int) -> bool:
-    return move != game.cells and stones_around(pos, move, 1 - (pos.ply & 1)) & 0xF != 0
-
-
-# The count takes every stone for alive, so dead groups must be captured. A group with one large eye
-# dies only to a sacrifice inside it, which the scores above avoid. So one is sought before a pass.
-LARGEST_KILLING_SHAPE = 6
-
-
-@inlined
-def clean_up(game: Go, pos: Position, scores: Array, best: int) -> int:
-    return _favour_sacrifices(game, pos, scores) if unlikely(best == PASS) else best
-
-
-@jitted
-def _favour_sacrifices(game: Go, pos: Position, scores: Array) -> int:
-    out_of_line()
-    best = PASS
-    for slot in range(pos.empty_count):
-        point = as_int(pos.empty[slot])
-        if scores[point] == HARMFUL and _is_killing_shape(game, pos, point):
-            scores[point] = best = LEAST_USEFUL
-    return best
-
-
-@inlined
-def _is_killing_shape(game: Go, pos: Position, point: int) -> bool:
-    """Whether a stone here makes a chain so compact that, once captured, it leaves one eye.
-
-    Giving up any other chain would hand the opponent two eyes, as happens on breaking a seki.
-    """
-    side = pos.ply & 1
-    size = consequences(game, pos, point, side)[3]
-    if is_eye(pos, point, side) or size > LARGEST_KILLING_SHAPE:
-        return False
-    links = most_links = 0
-    for stone in range(game.cells):
-        if _joins(game, pos, stone, point):
-            own_links = 0
-            for direction in range(4):
-                own_links += _joins(game, pos, game.tables.neighbours[stone, direction], point)
-            links, most_links = links + own_links, max(most_links, own_links)
-    squares = links // 2 - (size - 1)
-    return most_links + squares >= size - 1  # one vital point touches all the others
-
-
-@jitted
-def _joins(game: Go, pos: Position, stone: int, point: int) -> bool:
-    """Whether a stone would be in the chain of one played at this point."""
-    touches = False
-    for direction in range(4):
-        touches |= head_beside(game, pos, point, direction) == pos.points[stone].head
-    return stone == point or (touches and pos.board[stone] == stone_of(pos.ply & 1))
+    """Return whether a move is adjacent to one of the opponent's stones."""
+    return move != game.cells and stones_around(pos, move, 1 - (pos.ply & 1)) & ADJACENT != 0

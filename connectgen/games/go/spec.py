@@ -1,4 +1,7 @@
-"""Go's options and notation, which is GTP's: no letter I, and row 1 at the bottom."""
+"""What Go declares about itself: its options, notation and drawing. `engine.py` plays it.
+
+The notation is that of the Go Text Protocol (GTP): no letter I, and row 1 at the bottom.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -22,12 +25,21 @@ if TYPE_CHECKING:
     from connectgen.core.batch import Array, Batch
     from connectgen.engine.playthrough import Playthrough
 
-LETTERS = "ABCDEFGHJKLMNOPQRST"
+LETTERS = "ABCDEFGHJKLMNOPQRST"  # of the columns
 MAX_KOMI = 1000
+
+# The sides of the square boards on which `train net` practises first, and later.
+FIRST_PRACTICE = 7
+LATER_PRACTICE = 13
 
 
 @dataclass(frozen=True)
 class GoRules(Rules):
+    """The rules of one kind of Go: its board, komi and ko rule.
+
+    `Rules` says who uses each member. X is Black, and O is White.
+    """
+
     game = "go"
     options = (
         BOARD,
@@ -35,15 +47,16 @@ class GoRules(Rules):
         Option("ko", str, "go: superko (default) or simple.", "RULE"),
     )
     has_pass = has_scorer = has_dead_stones = has_contact = has_margin = True
-    sgf_game = 1
+    sgf_game = 1  # Go's number in SGF's property GM
     record_readers: ClassVar = {"sgf": "records:read_sgf"}
     gtp_advice = ": check its ko and suicide settings"
     own_planes = ("one liberty", "two liberties", "more liberties")
 
-    komi: float = 7.5
-    ko: str = "superko"
+    komi: float = 7.5  # the points that O gets for moving second
+    ko: str = "superko"  # no earlier board may return; "simple" only forbids retaking at once
 
     def __post_init__(self) -> None:
+        """Refuse options that are out of range."""
         self.check_sides(2, len(LETTERS))
         if type(self.komi) not in (int, float) or not abs(self.komi) <= MAX_KOMI:
             raise UsageError(f"--komi must be from -{MAX_KOMI} to {MAX_KOMI}, not {self.komi!r}")
@@ -51,74 +64,98 @@ class GoRules(Rules):
         check_choice("--ko", self.ko, "superko", "simple")
 
     def __str__(self) -> str:
+        """Describe the rules for people, as in `go 9x9, komi 7.5, superko`."""
         ko = "simple ko" if self.ko == "simple" else self.ko
         return f"{super().__str__()}, komi {self.komi:g}, {ko}"
 
     def file_words(self) -> list[object]:
+        """Return the words that name these rules in a default file name."""
         return [*super().file_words(), f"komi{self.komi:g}", self.ko]
 
     @property
     def max_plies(self) -> int:
+        """The ply at which a game is stopped and counted, since captures could go on for ever."""
         return 3 * self.cells
 
     def recount(self, margins: "Array", batch: "Batch") -> "Array":
+        """Correct margins that were counted with this komi to each game's own komi."""
         return margins + (self.komi - batch.option("komi", self.komi))
 
     def covering(self, other: Rules) -> Rules | None:
-        """Simple ko allows every game that superko does."""
+        """Return rules under which the games of both are legal, or None if there are none.
+
+        Simple ko allows every game that superko does.
+        """
         if isinstance(other, GoRules) and self.ko != other.ko:
             return replace(self, ko="simple").covering(replace(other, ko="simple"))
         return super().covering(other)
 
     @property
     def costs(self) -> Costs:
+        """Rough seconds for each kind of move, by which the work is sized."""
         return Costs(random_move=3e-8, scored_move=4e-9 * self.cells, playout_move=5e-8)
 
     @property
     def symmetries(self) -> Sequence[Symmetry]:
+        """Every symmetry of the board, as each keeps a game legal."""
         return self.board_symmetries
 
     def glance_at_sgf(self, record: bytes) -> Any:
+        """Return an SGF record's board, komi and ko rule, without reading its moves."""
         return self.own("records:glance")(record)
 
     def sgf_properties(self, is_counted_here: bool) -> dict[str, str]:
-        """The standard has no name for area scoring, but programs know this one."""
-        return {"KM": f"{self.komi:g}", "RU": "Chinese" * is_counted_here}
+        """Return the komi, and the rule set if the result is our own count, for an SGF record.
+
+        The standard has no name for area scoring, but programs know "Chinese". An empty value is
+        left out of the record.
+        """
+        return {"KM": f"{self.komi:g}", "RU": "Chinese" if is_counted_here else ""}
 
     @property
     def teaching(self) -> Teaching:
+        """The settings with which a network learns and plays Go."""
         return Teaching(
             bonus=self.komi, first_pass=self.cells // 2, haste=0.003, nodes=10, shipped="go"
         )
 
     def practice(self, progress: float) -> Sequence[Rules]:
-        """A small board first, where life and death is the same and a game is cheap.
+        """Return the rules that `train net` draws from, when it has used this share of its time.
 
-        Later come other komis, and a larger board: a network that has seen only a small one
-        passes too early on the others.
+        It starts on a small board, where life and death is the same and a game is cheap. Later come
+        other komis, and a larger board: a network that has seen only a small one passes too early
+        on the others.
         """
-        if progress < 0.15 and min(self.columns, self.rows) > 7:
-            return [replace(self, columns=7, rows=7)]
+        side = min(self.columns, self.rows)
+        if progress < 0.15 and side > FIRST_PRACTICE:
+            return [replace(self, columns=FIRST_PRACTICE, rows=FIRST_PRACTICE)]
+        # Half the games keep the komi. The rest shift it, in steps of an eleventh of the board.
         shifts = (0, 0, 0, 0, 1, -1, 2, -2)
         komis = [self.komi + shift * (self.cells // 11) for shift in shifts]
-        others = [replace(self, komi=komi) for komi in komis if abs(komi) <= MAX_KOMI]
-        is_small = progress > 0.5 and 7 < min(self.columns, self.rows) < 13
-        return others + [replace(self, columns=13, rows=13)] * is_small
+        choices = [replace(self, komi=komi) for komi in komis if abs(komi) <= MAX_KOMI]
+        if progress > 0.5 and FIRST_PRACTICE < side < LATER_PRACTICE:
+            choices.append(replace(self, columns=LATER_PRACTICE, rows=LATER_PRACTICE))
+        return choices
 
     def shares_networks(self, other: Rules) -> bool:
+        """Return whether a network for the other rules can play these: any Go network can."""
         return isinstance(other, GoRules)
 
     def gtp_setup(self) -> list[str]:
+        """Return the GTP commands that start a game, or none if the board is not square."""
         commands = [f"boardsize {self.rows}", "clear_board", f"komi {self.komi:g}"]
         return commands if self.columns == self.rows else []
 
     def cell_name(self, cell: int) -> str:
+        """Return a point's name, such as D4."""
         return f"{LETTERS[cell % self.columns]}{self.rows - cell // self.columns}"
 
     def how_to_write(self) -> str:
+        """Say how a move is written, for prompts and error messages."""
         return f"a point from A1 to {self.cell_name(self.columns - 1)}, or pass"
 
     def summary(self) -> str:
+        """Return the rules in a few sentences, for a language model's prompt."""
         repeat = "retake a ko at once" if self.ko == "simple" else "repeat an earlier board"
         return (
             "The game is Go, and X is Black. X and O take turns to place a stone or to pass. A "
@@ -129,26 +166,40 @@ class GoRules(Rules):
 
     @property
     def look(self) -> Look:
-        def star_lines(side: int) -> list[int]:
-            edge = 3 if side >= 12 else 2
-            return [edge, side - 1 - edge, *[side // 2] * (side >= 15 and side % 2)] * (side >= 8)
-
+        """How the board is drawn: stones on the lines of a wooden board, with its star points."""
         stars = [
-            b * self.columns + a for b in star_lines(self.rows) for a in star_lines(self.columns)
+            row * self.columns + column
+            for row in _star_lines(self.rows)
+            for column in _star_lines(self.columns)
         ]
-        centre = [self.cells // 2] * (self.cells % 2)
-        return Look(WOOD, BLACK_AND_WHITE, on_lines=True, dots=(*stars, *centre))
+        if self.cells % 2:  # the board has a centre point
+            stars.append(self.cells // 2)
+        return Look(WOOD, BLACK_AND_WHITE, on_lines=True, dots=tuple(stars))
 
     def axes(self) -> tuple[Sequence[str], Sequence[str]]:
-        return LETTERS[: self.columns], [str(self.rows - b) for b in range(self.rows)]
+        """Return the headings of the columns, and of the rows from the top down."""
+        return LETTERS[: self.columns], [str(self.rows - row) for row in range(self.rows)]
 
     def why_illegal(self, game: "Playthrough", cell: int) -> str:
+        """Say why the side to move may not play on this empty point."""
         if cell == game.record["ko"]:
             return "it retakes a ko at once"
+        # Replay the game under simple ko. If the move is legal there, superko forbade it.
         lenient = type(game)(replace(self, ko="simple"), game.moves)
         if lenient.legal[cell]:
             return "it repeats an earlier board (superko)"
         return "it would be suicide"
+
+
+def _star_lines(side: int) -> list[int]:
+    """Return the lines, counted from 0, that carry star points along a side of this length."""
+    if side < 8:
+        return []
+    inset = 3 if side >= 12 else 2
+    lines = [inset, side - 1 - inset]
+    if side >= 15 and side % 2:
+        lines.append(side // 2)
+    return lines
 
 
 PRESETS = {"go": GoRules()}

@@ -1,8 +1,15 @@
-"""N-tuples: groups of cells, with a weight for every way to fill one (Buro, 1997; Lucas, 2008).
+"""N-tuples for `master`: groups of cells, with a learned weight for every way to fill one.
 
-A tuple's index is its cells as a number in base 3, where 1 is the mover's stone and 2 the
-opponent's. A game has up to 64 tuples. For each side, the search keeps what that side's stones add
-to each index, as 16-bit lanes of two SIMD vectors. A stone that comes or goes is then one addition.
+The method is Buro's (1997), under Lucas's name (2008). A tuple's *index* picks its weight. It is a
+number in base 3 with a digit for each cell: 0 if empty, 1 for the mover and 2 for the opponent.
+
+Working out every index at every node would be slow. So a search keeps the `sums`: for each side and
+tuple, the total of the place values of that side's stones. An index is then the mover's sum plus
+twice the opponent's. A side's sums are the 16-bit lanes of two SIMD vectors, so a stone that comes
+or goes takes just two additions. No lane overflows, so `plus` may add 64 bits at a time.
+
+Cells are named by their bits in a 64-bit bitboard. A game's record `tables` must have the fields of
+TABLES, and `weights`.
 """
 
 from collections.abc import Sequence
@@ -19,70 +26,93 @@ from connectgen.jit.simd.wide import load_wide, store_wide
 
 MOST_TUPLES = 64
 HALF = MOST_TUPLES // 2  # the lanes in one vector
-SUMS = (np.uint16, (2, MOST_TUPLES))  # the mover's, and the opponent's
+SUMS = (np.uint16, (2, MOST_TUPLES))  # the type of `sums`: the mover's, and then the opponent's
 TABLES = {
-    "steps": (np.uint16, (64, MOST_TUPLES)),  # by a cell's bit, what it adds to each index
-    "offsets": (np.int32, MOST_TUPLES),  # where each tuple's weights begin
+    "steps": (np.uint16, (64, MOST_TUPLES)),  # by cell and tuple, the cell's place value, or 0
+    "offsets": (np.int32, MOST_TUPLES),  # by tuple, where its weights begin
 }
 
-_indices = on_stack(layout(of=(np.uint16, MOST_TUPLES)))
+_new_scratch = on_stack(layout(indices=(np.uint16, MOST_TUPLES)))
 
 
 class Tuples(NamedTuple):
-    tables: dict[str, Any]
+    """A game's tuples, as `lay_out` makes them."""
+
+    tables: dict[str, Any]  # the contents of TABLES
     count: int  # type: ignore[assignment]
-    ties: Array  # for each weight, the lowest that is the same by symmetry
+    ties: Array  # for each weight, the lowest index of those that are the same by symmetry
 
 
 def lay_out(shapes: Sequence[Sequence[int]], images: Array) -> Tuples:
-    """Each shape, a list of bits, is placed in all its images, which then share their weights."""
-    steps, offsets, ties = np.zeros((64, MOST_TUPLES), int), list[int](), list[Array]()
+    """Make a tuple for each distinct image of each shape. A shape's images share its weights.
+
+    A shape is a list of cells. `images` has a row for each symmetry of the board, which says where
+    that takes each cell.
+    """
+    steps = np.zeros((64, MOST_TUPLES), int)
+    offsets: list[int] = []
+    ties: list[Array] = []
     for shape in map(list, shapes):
-        powers, placed = 3 ** np.arange(len(shape)), set[frozenset[int]]()
-        least = np.arange(3 ** len(shape)).reshape([3] * len(shape))
-        same, first = least.copy(), sum(map(len, ties))
-        for image in (each[shape].tolist() for each in images):
-            if frozenset(image) not in placed:
-                placed.add(frozenset(image))
-                steps[image, len(offsets)] = powers
+        size = len(shape)
+        first = sum(map(len, ties))  # where this shape's weights begin
+        # Its indices, with an axis for each cell's digit. The last cell's digit is the first axis.
+        indices = np.arange(3**size).reshape([3] * size)
+        least = indices
+        placed: list[set[int]] = []
+        for image in images[:, shape].tolist():
+            if set(image) not in placed:
+                placed.append(set(image))
+                steps[image, len(offsets)] = 3 ** np.arange(size)
                 offsets.append(first)
-            if set(image) == set(shape):  # it maps the shape onto itself, in another order
-                order = [len(shape) - 1 - shape.index(bit) for bit in reversed(image)]
-                least = np.minimum(least, same.transpose(order))
+            if set(image) == set(shape):
+                # This symmetry only reorders the shape's cells, so it ties each weight to the one
+                # whose digits are reordered in the same way.
+                axes = [size - 1 - shape.index(cell) for cell in reversed(image)]
+                least = np.minimum(least, indices.transpose(axes))
         ties.append(first + least.ravel())
     return Tuples({"steps": steps, "offsets": offsets}, len(offsets), np.concatenate(ties))
 
 
 @inlined
-def _steps_of(tables: Record, bits: int) -> tuple[int, int]:
-    low = high = load_wide(tables.steps[0], 0) & 0
-    while bits:
-        row = tables.steps[unsigned(trailing_zeros(bits))]
-        low, high = plus(low, load_wide(row, 0)), plus(high, load_wide(row, HALF))
-        bits &= minus(bits, 1)
+def _sums_of(tables: Record, stones: int) -> tuple[int, int]:
+    """Return the sums of the stones of a bitboard, as a vector for each half of the tuples."""
+    low = high = load_wide(tables.steps[0], 0) & 0  # a vector of zeros
+    while stones:
+        steps = tables.steps[unsigned(trailing_zeros(stones))]
+        low = plus(low, load_wide(steps, 0))
+        high = plus(high, load_wide(steps, HALF))
+        stones &= minus(stones, 1)  # drop the lowest bit
     return low, high
 
 
 @inlined
 def start_sums(tables: Record, sums: Array, own: int, other: int) -> None:
+    """Fill `sums` from scratch, from the bitboards of the mover and the opponent."""
     for whose in range(2):
-        low, high = _steps_of(tables, other if whose else own)
+        low, high = _sums_of(tables, other if whose else own)
         store_wide(sums[whose], 0, low)
         store_wide(sums[whose], HALF, high)
 
 
 @inlined
 def advance_sums(tables: Record, before: Array, after: Array, placed: int, flipped: int) -> None:
-    """For a move that places these stones and turns those over. The sides then change places."""
-    new, turned = _steps_of(tables, placed), _steps_of(tables, flipped)
+    """Fill the sums `after` a move from those `before` it.
+
+    The mover gains the stones of the bitboard `placed`, and takes over those of `flipped`. The two
+    sides' rows then change places, as the opponent is to move.
+    """
+    new = _sums_of(tables, placed)
+    turned = _sums_of(tables, flipped)
     for half in range(2):
-        at, change = half * HALF, turned[half]
+        at = half * HALF
+        change = turned[half]
         store_wide(after[1], at, plus(load_wide(before[0], at), plus(new[half], change)))
         store_wide(after[0], at, minus(load_wide(before[1], at), change))
 
 
 @inlined
 def _fill_indices(sums: Array, indices: Array) -> None:
+    """Fill `indices` with every tuple's index: the mover's sum, plus twice the opponent's."""
     for at in (0, HALF):
         other = load_wide(sums[1], at)
         store_wide(indices, at, plus(load_wide(sums[0], at), plus(other, other)))
@@ -90,9 +120,13 @@ def _fill_indices(sums: Array, indices: Array) -> None:
 
 @inlined
 def sum_weights(tables: Record, sums: Array, first: int, count: int) -> int:
-    """`first` is where the set of weights for this stage of the game begins."""
-    indices, total = _indices().of, 0
+    """Return the total weight of a position's `count` tuples.
+
+    A game may have several sets of weights, such as one for each stage. This one begins at `first`.
+    """
+    indices = _new_scratch().indices
     _fill_indices(sums, indices)
+    total = 0
     for nth in range(count):
         total += tables.weights[unsigned(first + tables.offsets[nth] + indices[nth])]
     return total
@@ -100,7 +134,8 @@ def sum_weights(tables: Record, sums: Array, first: int, count: int) -> int:
 
 @inlined
 def list_weights(tables: Record, sums: Array, first: int, count: int, out: Features) -> int:
-    indices = _indices().of
+    """List in `out` the weights that `sum_weights` adds up, and return their number."""
+    indices = _new_scratch().indices
     _fill_indices(sums, indices)
     for nth in range(count):
         put_feature(out, nth, first + tables.offsets[nth] + as_int(indices[nth]), 1)
@@ -108,6 +143,11 @@ def list_weights(tables: Record, sums: Array, first: int, count: int, out: Featu
 
 
 def staged_ties(ties: Array, stages: int) -> Array:
-    """For a set of weights for each stage. Each has a part of its own, and one that all share."""
+    """Return `Expertise.ties` for a set of weights for each stage, given the ties within one set.
+
+    Each weight is learned as the sum of two parts. The first row has the part that is its stage's
+    own. The second has a part that all stages share, so that a rare pattern learns from them all.
+    """
     own = (ties + len(ties) * np.arange(stages)[:, None]).ravel()
-    return np.array([own, np.tile(ties, stages) + len(own)], np.int32)
+    shared = np.tile(ties, stages) + len(own)
+    return np.array([own, shared], np.int32)

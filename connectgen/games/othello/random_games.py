@@ -1,15 +1,18 @@
-"""Random games, one in each of eight SIMD lanes. They equal those of `random_move`.
+"""Skill 1's fast loop for Othello: eight random games at once, one in each lane of a SIMD vector.
 
-The bitboard functions of the rules work on a `Wide` as they do on one word, so finding the moves
-and flipping the discs is shared. Only drawing a move is done game by game. The eight start together
-and stay in step: a game that has ended passes until all have, and those passes are then cut off.
+The games are the same as those of `rules.random_move`. The bitboard functions of the rules work on
+a vector as they do on one word, so the eight share the finding of moves and the flipping of discs.
+Only the drawing of a move is done game by game.
+
+The eight start together and stay in step. A game that has ended goes on passing until all have, and
+those passes are then cut off.
 """
 
 import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.games.interface import Position
-from connectgen.games.othello.rules import Othello, enclosed, ends, finish, random_choice
+from connectgen.games.othello.rules import Othello, enclosed, finish, random_choice, run_ends
 from connectgen.games.outcomes import WholeGames, keep_draft
 from connectgen.games.spec import PASS_HASH
 from connectgen.jit.decorators import inlined, kernel
@@ -20,28 +23,37 @@ from connectgen.jit.simd.wide import WIDTH, load_wide, store_wide
 
 
 def play(game: Othello, records: Array, games: WholeGames) -> int:
-    own_at, other_at, bits = allocate(np.int64, 3 * WIDTH).reshape(3, -1)
-    return _play(game, pins_of(game), own_at, other_at, bits, records[0], games)
+    """Play a game for each random stream of `games`, into `games`, and return the total of moves.
+
+    `records` gives a position to use as scratch space.
+    """
+    x_discs, o_discs, bits = allocate(np.int64, 3 * WIDTH).reshape(3, -1)
+    return _play(game, pins_of(game), x_discs, o_discs, bits, records[0], games)
 
 
 @kernel
 def _play(
     game: Othello,
     pins: Pins,
-    own_at: Array,
-    other_at: Array,
+    x_discs: Array,
+    o_discs: Array,
     bits: Array,
     pos: Position,
     games: WholeGames,
 ) -> int:
+    """Do the work of `play`. The three arrays are scratch space, with a word for each lane."""
     unaliased()
-    game, played = pinned(game, pins), 0
+    game = pinned(game, pins)  # compiles the board's size and masks in as constants
+    played = 0
     for first in range(0, len(games.outcomes.plies), WIDTH):
+        # 1. Start a game in every lane. `own` has the discs of the side to move.
         for lane in range(WIDTH):
-            own_at[lane], other_at[lane] = game.start.own, game.start.other
-        own, other = load_wide(own_at, 0), load_wide(other_at, 0)
+            x_discs[lane] = game.start.own
+            o_discs[lane] = game.start.other
+        own = load_wide(x_discs, 0)
+        other = load_wide(o_discs, 0)
 
-        # A finished game goes on passing, until all eight have passed twice in a row.
+        # 2. Play until all eight have passed twice in a row. `drafts` takes each lane's moves.
         ply = all_passed = 0
         while all_passed < 2:
             store_wide(bits, 0, _moves_of(game, own, other))
@@ -50,37 +62,51 @@ def _play(
                 choices = bits[lane]
                 move = random_choice(game, choices, games.streams[unsigned(first + lane)])
                 games.drafts[lane, unsigned(ply)] = games.hash_of[unsigned(move)]
-                bits[lane] = choices & 1 << (move & 63)
+                bits[lane] = choices & (1 << (move & 63))  # the move's bit, or none for a pass
                 any_moved |= choices
             own, other = _after(game, own, other, load_wide(bits, 0))
-            ply, all_passed = ply + 1, 0 if any_moved else all_passed + 1
+            ply += 1
+            all_passed = 0 if any_moved else all_passed + 1
 
-        store_wide(own_at, 0, other if ply & 1 else own)
-        store_wide(other_at, 0, own if ply & 1 else other)
+        # 3. Cut off each game's last passes, count it and keep it. Spare lanes are dropped.
+        store_wide(x_discs, 0, other if ply & 1 else own)
+        store_wide(o_discs, 0, own if ply & 1 else other)
         for lane in range(min(WIDTH, len(games.outcomes.plies) - first)):
             pos.ply = ply
             while games.drafts[lane, unsigned(pos.ply - 1)] == PASS_HASH:
                 pos.ply -= 1
-            finish(game, pos, own_at[lane], other_at[lane])
+            finish(game, pos, x_discs[lane], o_discs[lane])
             played = keep_draft(games, pos, first, lane, played)
     return played
 
 
-# The rules spend their lanes on the four directions. Here lanes are games, so directions take
-# turns.
+# The rules give their lanes to the four axes. Here the lanes are games, so the axes take turns:
+# down, across, and the two diagonals. All but the first keep off the sides, so as not to wrap.
 
 
 @inlined
 def _moves_of(game: Othello, own: int, other: int) -> int:
-    inner, row = other & game.inner_columns, game.columns
-    found = ends(own, other, row) | ends(own, inner, 1)
-    found = found | ends(own, inner, row - 1) | ends(own, inner, row + 1)
-    return found & ~(own | other) & game.all_cells
+    """Return the cells that `own` may play, in each lane."""
+    inner = other & game.inner_columns
+    row = game.columns
+    ends = (
+        run_ends(own, other, row)
+        | run_ends(own, inner, 1)
+        | run_ends(own, inner, row - 1)
+        | run_ends(own, inner, row + 1)
+    )
+    return ends & ~(own | other) & game.all_cells
 
 
 @inlined
 def _after(game: Othello, own: int, other: int, move: int) -> tuple[int, int]:
-    inner, row = other & game.inner_columns, game.columns
-    flips = enclosed(move, own, other, row) | enclosed(move, own, inner, 1)
-    flips = flips | enclosed(move, own, inner, row - 1) | enclosed(move, own, inner, row + 1)
+    """Return the discs after each lane's move: first the opponent's, who is then to move."""
+    inner = other & game.inner_columns
+    row = game.columns
+    flips = (
+        enclosed(move, own, other, row)
+        | enclosed(move, own, inner, 1)
+        | enclosed(move, own, inner, row - 1)
+        | enclosed(move, own, inner, row + 1)
+    )
     return other ^ flips, own | flips | move

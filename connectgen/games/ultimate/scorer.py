@@ -1,28 +1,31 @@
-"""Judging Ultimate tic-tac-toe by each side's chance of winning each small board.
+"""Ultimate's hand-made judgement, for skills 2 to 5, `alphabeta` and the playouts of MCTS.
 
-That chance comes from a table: it is how often a side would get the first line, if the empty slots
-went to either side at random. A line of boards is worth the product of its three chances.
+A side's *chance* on a small board is how often it would get the first line there, if the empty
+slots went to either side at random. A line of three boards is worth the product of its three
+chances. A side's *stake* in a board is how fast the worth of all its lines grows with its chance
+there.
+
+A move sends the opponent to the board that has its slot's number, or anywhere if that one is
+closed. Sets of slots and of boards are masks of nine bits, as in `rules.py`.
 """
 
 import numpy as np
 
 from connectgen.core.batch import Array
-from connectgen.games.interface import FORCED, LOSING, WINNING, Position, mark_cell
+from connectgen.games.interface import FORCED, LOSING, WINNING, Position, stone_of
 from connectgen.games.kit.nested import (
     BITS,
     BOARD_OF,
     CELL_OF,
-    CELLS,
     FINISHING,
     HAS_LINE,
-    LINES,
     POWERS,
     SLOT_OF,
-    boards_key,
     code_of,
+    every_board,
     target_boards,
 )
-from connectgen.games.kit.nested_spec import ANYWHERE
+from connectgen.games.kit.nested_spec import ANYWHERE, LINE_SLOTS
 from connectgen.games.kit.scores import clear_scores
 from connectgen.games.ultimate.rules import Ultimate, completes_line, play, random_move
 from connectgen.jit.decorators import inlined, jitted
@@ -31,119 +34,156 @@ from connectgen.jit.rng import Stream
 from connectgen.jit.scalar import as_int, trailing_zeros
 
 CERTAIN = 128  # a chance of one
-SCALE = 11  # bits to drop from a product of three chances, so that a won line is 1,024
-MIDDLE = FORCED // 2
-TRIPLES = np.array([np.flatnonzero(line & BITS) for line in LINES])
-TABLES = layout(chance=(np.int16, 3**9))  # by `code_of`, for the side that is named first
+SCALE = 11  # the bits to drop from a product of three chances, so that a won line is worth 1,024
+MIDDLE = FORCED // 2  # the score of a move that gains as much as the best reply to it
+ALL_BOARDS = -1  # a mask with every bit set
+TRIPLES = np.array(LINE_SLOTS)  # the three boards of each of the eight lines
 
-_weights = on_stack(layout(chance=(np.int64, (2, 9)), stake=(np.int64, (2, 9))))
+# `game.tables`: by a small board's `code_of(mine, theirs)`, the chance of the side that has `mine`.
+TABLES = layout(chance=(np.int16, 3**9))
+
+# Gives jitted code the scratch record `weights`, whose fields are by side and board.
+_new_weights = on_stack(layout(chance=(np.int64, (2, 9)), stake=(np.int64, (2, 9))))
 
 
-def tables() -> dict[str, Array]:
-    slots = np.arange(3**9)[:, None] // POWERS % 3
+def chance_table() -> Array:
+    """Return a side's chance, from 0 to CERTAIN, for every way to fill a small board."""
+    slots = every_board()  # by code and slot: 0 if empty, 1 for this side, 2 for the other
+    empty = slots == 0
     chance = HAS_LINE[(slots == 1) @ BITS].astype(float)
-    undecided, empty = (chance == 0) & ~HAS_LINE[(slots == 2) @ BITS], slots == 0
-    for count in range(1, 10):  # the fullest boards first
+    undecided = (chance == 0) & ~HAS_LINE[(slots == 2) @ BITS]
+    # An undecided board's chance is the mean over each empty slot going to each side. The fullest
+    # boards come first, so that those chances are known.
+    for count in range(1, 10):
         codes = np.flatnonzero(undecided & (empty.sum(axis=1) == count))
-        steps = empty[codes] * POWERS
+        steps = empty[codes] * POWERS  # what this side's mark on each slot adds to the code
         after = chance[codes[:, None] + steps] + chance[codes[:, None] + 2 * steps]
         chance[codes] = (after * empty[codes]).sum(axis=1) / (2 * count)
-    return {"chance": np.floor(CERTAIN * chance + 0.501)}
+    # Halves are rounded up, with a margin, so that no floating-point error can change the table.
+    return np.floor(CERTAIN * chance + 0.501)
 
 
 @jitted
 def _weigh(game: Ultimate, pos: Position, weights: Record) -> int:
-    """Fill in each side's chance on each board, and its stake: what its lines gain with the chance.
-
-    Returns the worth of X's lines less that of O's.
-    """
+    """Fill `weights` with the chances and stakes, and return the worth of X's lines less O's."""
     lead = 0
     for side in range(2):
-        chance, stake = weights.chance[side], weights.stake[side]
+        chance = weights.chance[side]
+        stake = weights.stake[side]
         for board in range(9):
             code = code_of(pos.marks[side, board], pos.marks[1 - side, board])
-            chance[board], stake[board] = game.tables.chance[code], 0
+            chance[board] = game.tables.chance[code]
+            stake[board] = 0
         for a, b, c in TRIPLES:
             stake[a] += chance[b] * chance[c]
             stake[b] += chance[a] * chance[c]
             stake[c] += chance[a] * chance[b]
-            lead += (1 - 2 * side) * (chance[a] * chance[b] * chance[c] >> SCALE)
+            lead += stone_of(side) * ((chance[a] * chance[b] * chance[c]) >> SCALE)
     return lead
 
 
 @inlined
 def evaluate(game: Ultimate, pos: Position) -> int:
-    lead = _weigh(game, pos, _weights())
+    """Return the worth of the mover's lines, less that of the opponent's."""
+    lead = _weigh(game, pos, _new_weights())
     return -lead if pos.ply & 1 else lead
 
 
 @inlined
 def _gain(game: Ultimate, pos: Position, weights: Record, side: int, board: int, slot: int) -> int:
-    mine, theirs = pos.marks[side, board] | 1 << slot, pos.marks[1 - side, board]
+    """Return what a side's mark on this slot adds to its own lines and takes from the other's."""
+    mine = pos.marks[side, board] | (1 << slot)
+    theirs = pos.marks[1 - side, board]
     raised = game.tables.chance[code_of(mine, theirs)] - weights.chance[side, board]
     lowered = weights.chance[1 - side, board] - game.tables.chance[code_of(theirs, mine)]
-    return (
-        as_int(raised * weights.stake[side, board] + lowered * weights.stake[1 - side, board])
-        >> SCALE
-    )
+    gain = raised * weights.stake[side, board] + lowered * weights.stake[1 - side, board]
+    return as_int(gain) >> SCALE
 
 
 @jitted
 def _best_gain(game: Ultimate, pos: Position, weights: Record, side: int, board: int) -> int:
-    best, free = 0, as_int(pos.free[board])
+    """Return the most that a side can gain with one move in this board, or 0 if it is closed."""
+    best = 0
+    free = as_int(pos.free[board])
     while free:
         best = max(best, _gain(game, pos, weights, side, board, trailing_zeros(free)))
-        free &= free - 1
+        free &= free - 1  # drop the lowest bit
     return best
 
 
 @jitted
 def score_moves(game: Ultimate, pos: Position, scores: Array) -> int:
-    """A move's gain, less the most that the opponent can gain where the move sends it."""
+    """Fill `scores` with a score for each legal move, and return the best.
+
+    A move scores its gain, less the most that the opponent can gain where the move sends it.
+    """
     clear_scores(game, scores)
-    side, weights, best, anywhere = pos.ply & 1, _weights(), 0, -1
+    side = pos.ply & 1
+    weights = _new_weights()
     _weigh(game, pos, weights)
+    best = 0
+    best_anywhere = -1  # the opponent's best gain on any board; negative until it is first needed
     for board in target_boards(pos):
-        free = as_int(pos.free[board])
-        while free:
-            slot, free = trailing_zeros(free), free & free - 1
-            left = (
-                0 if HAS_LINE[pos.marks[side, board] | 1 << slot] else pos.free[board] ^ 1 << slot
-            )
-            if left if slot == board else pos.free[slot]:
-                reply, reach = _best_gain(game, pos, weights, 1 - side, slot), 1 << slot
+        untried = as_int(pos.free[board])
+        while untried:
+            slot = trailing_zeros(untried)
+            untried &= untried - 1  # drop the lowest bit
+
+            # Find where the opponent may reply. The move itself may close that board.
+            wins_board = HAS_LINE[pos.marks[side, board] | (1 << slot)]
+            free_after = 0 if wins_board else pos.free[board] ^ (1 << slot)
+            target_is_open = free_after if slot == board else pos.free[slot]
+            if target_is_open:
+                reply = _best_gain(game, pos, weights, 1 - side, slot)
+                reply_boards = 1 << slot
             else:
-                for other in range(9 if anywhere < 0 else 0):
-                    anywhere = max(anywhere, _best_gain(game, pos, weights, 1 - side, other))
-                reply, reach = anywhere, -1
+                if best_anywhere < 0:
+                    for other in range(9):
+                        best_anywhere = max(
+                            best_anywhere, _best_gain(game, pos, weights, 1 - side, other)
+                        )
+                reply = best_anywhere
+                reply_boards = ALL_BOARDS
+
             score = MIDDLE + _gain(game, pos, weights, side, board, slot) - reply
-            score = min(max(score, LOSING + 1), FORCED - 1)
-            if completes_line(game, pos, CELL_OF[board, slot], side):
+            score = min(max(score, LOSING + 1), FORCED - 1)  # a search takes those two as proofs
+            cell = CELL_OF[board, slot]
+            if completes_line(game, pos, cell, side):
                 score = WINNING
-            elif can_win(pos, 1 - side, reach, board, left):
+            elif can_win(pos, 1 - side, reply_boards, board, free_after):
                 score = LOSING
-            scores[CELL_OF[board, slot]], best = score, max(best, score)
+            scores[cell] = score
+            best = max(best, score)
     return best
 
 
 @inlined
-def can_win(pos: Position, side: int, boards: int, changed: int, left: int) -> bool:
-    """With one move in these boards, once board `changed` has only the slots `left`."""
-    boards &= FINISHING[pos.won[side]]
+def can_win(pos: Position, side: int, boards: int, changed: int, free_after: int) -> bool:
+    """Return whether a side can win the game with one move in any of these `boards`.
+
+    To ask what a move of its opponent's would allow, give that move's board as `changed`, and the
+    slots that it leaves free there. Otherwise `changed` is -1.
+    """
+    boards &= FINISHING[pos.won[side]]  # only those that would complete a line of boards
     while boards:
-        board, boards = trailing_zeros(boards), boards & boards - 1
-        if FINISHING[pos.marks[side, board]] & (left if board == changed else pos.free[board]):
+        board = trailing_zeros(boards)
+        boards &= boards - 1  # drop the lowest bit
+        if FINISHING[pos.marks[side, board]] & (
+            free_after if board == changed else pos.free[board]
+        ):
             return True
     return False
 
 
 @inlined
 def play_quickly(game: Ultimate, pos: Position, stream: Stream) -> None:
-    """Win the game if one move does, and otherwise play at random."""
+    """Make one move of a playout: win the game if one move does, and otherwise play at random."""
     side = pos.ply & 1
-    boards = FINISHING[pos.won[side]] & (-1 if pos.target == ANYWHERE else 1 << pos.target)
+    # The boards that would complete a line of boards, and that the mover may play in.
+    boards = FINISHING[pos.won[side]] & (ALL_BOARDS if pos.target == ANYWHERE else 1 << pos.target)
     while boards:
-        board, boards = trailing_zeros(boards), boards & boards - 1
+        board = trailing_zeros(boards)
+        boards &= boards - 1  # drop the lowest bit
         slots = FINISHING[pos.marks[side, board]] & pos.free[board]
         if slots:
             play(game, pos, CELL_OF[board, trailing_zeros(slots)])
@@ -151,23 +191,12 @@ def play_quickly(game: Ultimate, pos: Position, stream: Stream) -> None:
     play(game, pos, random_move(game, pos, stream))
 
 
-@inlined
-def key(game: Ultimate, pos: Position) -> int:
-    return boards_key(pos)
-
-
 @jitted
 def cell_worth(game: Ultimate, pos: Position, cell: int, side: int) -> int:
+    """Return what a side would gain by an empty cell, whoever is to move, and in any board."""
     if completes_line(game, pos, cell, side):
         return WINNING
-    weights = _weights()
+    weights = _new_weights()
     _weigh(game, pos, weights)
-    is_open = pos.free[BOARD_OF[cell]] != 0
-    return _gain(game, pos, weights, side, BOARD_OF[cell], SLOT_OF[cell]) if is_open else 0
-
-
-@inlined
-def mark_planes(game: Ultimate, pos: Position, scratch: Array, planes: Array) -> None:
-    for whose in range(2):
-        for cell in range(CELLS):
-            mark_cell(planes, whose, cell, pos.won[pos.ply & 1 ^ whose] >> BOARD_OF[cell] & 1 != 0)
+    board = BOARD_OF[cell]
+    return _gain(game, pos, weights, side, board, SLOT_OF[cell]) if pos.free[board] else 0

@@ -1,34 +1,44 @@
-"""Ultimate tic-tac-toe has no options, and nine-board's notation."""
+"""What Ultimate tic-tac-toe declares about itself: its description and its drawing.
+
+It has no options, and takes its notation from `NestedRules`. The nine small *boards*, and the nine
+*slots* of each, count from 0 to 8, row by row. The *cells* of the whole 9x9 grid count row by row.
+"""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from connectgen.games.kit.nested_spec import NestedRules
+from connectgen.games.kit.nested_spec import LINE_SLOTS, NestedRules
 from connectgen.games.spec import Costs
 
 if TYPE_CHECKING:
     from connectgen.core.batch import Array
     from connectgen.engine.playthrough import Playthrough
 
-_TRIPLES = [(0, 1, 2), (3, 4, 5), (6, 7, 8), (0, 3, 6), (1, 4, 7), (2, 5, 8), (0, 4, 8), (2, 4, 6)]
+CENTRE = 4  # the slot in the middle of a small board
 
 
 @dataclass(frozen=True)
 class UltimateRules(NestedRules):
+    """The rules of Ultimate tic-tac-toe. `Rules` says who uses each member."""
+
     game = "ultimate"
     own_planes = ("own boards", "the opponent's boards")
 
     def __str__(self) -> str:
+        """Describe the rules for people: only the name, as the board is always the same."""
         return self.game
 
     def file_words(self) -> list[object]:
+        """Return the words that name these rules in a default file name."""
         return [self.game]
 
     @property
     def costs(self) -> Costs:
+        """Rough seconds for each kind of move, by which the work is sized."""
         return Costs(scored_move=3e-7)
 
     def summary(self) -> str:
+        """Return the rules in a few sentences, for a language model's prompt."""
         return (
             f"{super().summary()} Three in a row win a board. A board that is won or full is "
             "closed, and a side that is sent there may play in any open one. The first with "
@@ -36,33 +46,48 @@ class UltimateRules(NestedRules):
         )
 
     def winning_cells(self, board: "Array", last: int) -> set[int]:
-        """The small lines that won the three boards in a line."""
-        small = board.reshape(3, 3, 3, 3).transpose(0, 2, 1, 3).reshape(9, 9)
-        lines = [
-            {slot for triple in _TRIPLES if all(marks[[*triple]] == board[last]) for slot in triple}
-            for marks in small
-        ]
-        boards = {each for triple in _TRIPLES if all(lines[n] for n in triple) for each in triple}
-        return {
-            27 * (each // 3) + 3 * (each % 3) + 9 * (slot // 3) + slot % 3
-            for each in boards
-            for slot in lines[each]
-        }
+        """Return the cells to highlight in a won game: the lines within its three winning boards.
+
+        `board` is the whole grid, and the winner's `last` move is a cell of it.
+        """
+        by_board = board.reshape(3, 3, 3, 3).swapaxes(1, 2).reshape(9, 9)
+        # For each small board, the slots of the winner's lines there. It has none unless it won it.
+        lines = [_in_lines(marks == board[last]) for marks in by_board]
+        return {_cell_of(small, slot) for small in _in_lines(lines) for slot in lines[small]}
 
     def won_boxes(self, game: "Playthrough") -> dict[int, int]:
+        """Return who has won each small board, by its centre cell: +1 for X, and -1 for O."""
         return {
-            27 * (board // 3) + 3 * (board % 3) + 10: stone
-            for stone, boards in zip((1, -1), game.record["won"].tolist(), strict=True)
-            for board in range(9)
-            if boards >> board & 1
+            _cell_of(board, CENTRE): stone
+            for stone, boards in zip((1, -1), _won_boards(game), strict=True)
+            for board in boards
         }
 
     def caption(self, game: "Playthrough") -> str:
+        """Return the words under the drawn grid, which list each side's won boards from 1 to 9."""
         won = [
-            " ".join(str(board + 1) for board in range(9) if boards >> board & 1) or "none"
-            for boards in game.record["won"].tolist()
+            " ".join(str(board + 1) for board in boards) or "none" for boards in _won_boards(game)
         ]
         return "Boards won: X {}; O {}.".format(*won)
+
+
+def _cell_of(board: int, slot: int) -> int:
+    """Return the cell of the whole grid that is this slot of this small board."""
+    row = 3 * (board // 3) + slot // 3
+    column = 3 * (board % 3) + slot % 3
+    return 9 * row + column
+
+
+def _in_lines(held: Any) -> set[int]:
+    """Return the places of a 3x3 square that lie in a line of three that are all `held`."""
+    return {place for line in LINE_SLOTS if all(held[each] for each in line) for place in line}
+
+
+def _won_boards(game: "Playthrough") -> list[list[int]]:
+    """Return the boards that X has won, and those that O has. The position has a bit for each."""
+    return [
+        [board for board in range(9) if (won >> board) & 1] for won in game.record["won"].tolist()
+    ]
 
 
 PRESETS = {"ultimate": UltimateRules()}
