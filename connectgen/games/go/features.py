@@ -14,11 +14,11 @@ from connectgen.jit.simd.blocks import BLOCK, block_at_least, block_equal, block
 
 
 @inlined
-def mark_legal(game: Go, pos: Position, doubtful: Array, words: Array) -> None:
+def mark_legal(game: Go, pos: Position, scratch: Array, words: Array) -> None:
     """Fill the plane `words` with the legal points, or with none once the game is over.
 
-    It marks all the empty points, and then tests only the few that could be illegal. `doubtful` is
-    scratch space for the list of those.
+    It marks all the empty points, and then tests only the few that could be illegal. Those
+    *doubtful* ones are listed in `scratch`.
     """
     for start in range(0, game.cells, BLOCK):
         words[start >> 6] = select(pos.end, 0, block_equal(pos.board, start, 0))
@@ -26,11 +26,11 @@ def mark_legal(game: Go, pos: Position, doubtful: Array, words: Array) -> None:
     for slot in range(pos.empty_count):
         # Every point is written, and one that is not doubtful is then overwritten by the next.
         # Suicide and ko need a point with no empty neighbour, and superko an earlier capture there.
-        point = doubtful[unsigned(count)] = pos.empty[slot]
+        point = scratch[unsigned(count)] = pos.empty[slot]
         was_captured = (pos.captured_here[point] >> (pos.ply & 1)) & 1
         count += (empty_adjacent(pos, point) == 0) | was_captured
     for nth in range(count):
-        point = as_int(doubtful[nth])
+        point = as_int(scratch[nth])
         # Clear the point's bit if it is illegal.
         words[unsigned(point >> 6)] &= ~(as_int(not may_fill(game, pos, point)) << (point & 63))
 

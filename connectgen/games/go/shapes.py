@@ -58,7 +58,7 @@ def shape_table() -> Array:
     for rows in SHAPES.values():
         for grid in np.array(list(rows.replace(" ", "")))[images].reshape(-1, 3, 3):
             # Build up all the matching surroundings: each so far, with each choice for one more.
-            matches = np.zeros(1, np.uint16)
+            matches: Array = np.zeros(1, np.uint16)
             for direction, (right, down) in enumerate(DIRECTIONS):
                 choices = np.array(_MATCHES[grid[1 + down, 1 + right]], np.uint16)
                 matches = (matches[:, None] | (choices << direction)).ravel()

@@ -85,7 +85,7 @@ def tables(rules: HexRules) -> dict[str, Any]:
         "neighbours": neighbours,
         "edges": NEAR_EDGE * rims[::2] + FAR_EDGE * rims[1::2],
         "alone": _as_sets(alone),
-        "beside": _as_sets(alone[neighbours].any(axis=1)),
+        "beside": _as_sets(alone[neighbours].max(axis=1)),
         "rims": _as_sets(rims),
         "keys": constant_keys(2 * rules.cells).reshape(-1, 2),
     }

@@ -60,7 +60,8 @@ def chance_table() -> Array:
         after = chance[codes[:, None] + steps] + chance[codes[:, None] + 2 * steps]
         chance[codes] = (after * empty[codes]).sum(axis=1) / (2 * count)
     # Halves are rounded up, with a margin, so that no floating-point error can change the table.
-    return np.floor(CERTAIN * chance + 0.501)
+    rounded: Array = np.floor(CERTAIN * chance + 0.501)
+    return rounded
 
 
 @jitted
