@@ -16,7 +16,7 @@ from statistics import median
 from typing import Any, NamedTuple
 
 from connectgen.cli.terminal import figure
-from connectgen.engine.positions import Positions
+from connectgen.games.playing.positions import Positions
 from connectgen.games.spec import Rules
 from connectgen.jobs.analyze import set_up
 

@@ -10,13 +10,13 @@ import pyspiel
 import connectgen
 from benchmarks.measure import Row, in_turn, ratios, typical
 from connectgen.core.stop import Stop
+from connectgen.datasets.reading.stated import Stated
 from connectgen.games.registry import make_rules
 from connectgen.games.spec import Rules
 from connectgen.jobs.analyze import set_up
 from connectgen.players.interface import POLICY
 from connectgen.players.judge import Judge
 from connectgen.players.spec import parse_player
-from connectgen.storage.reading.stated import Stated
 
 SIMULATIONS = 10_000
 MCTS = [

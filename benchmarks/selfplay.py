@@ -11,10 +11,10 @@ from functools import partial
 import pyspiel
 
 from benchmarks.measure import Row, in_turn, on_one_cpu, ratios, typical
+from connectgen.datasets.writing.outputs import Destination
 from connectgen.games.registry import make_rules
 from connectgen.jobs.generate import generate
 from connectgen.selfplay.settings import make_settings
-from connectgen.storage.writing.outputs import Destination
 
 SECONDS = 0.4
 

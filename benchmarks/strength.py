@@ -10,9 +10,9 @@ import pyspiel
 from benchmarks.measure import Row, gnu_go
 from benchmarks.networks import GNU_GO
 from benchmarks.search import openspiel_bot
-from connectgen.analysis.standings import Standings
 from connectgen.core.stop import Stop
-from connectgen.engine.playthrough import LANE, Playthrough
+from connectgen.datasets.writing.outputs import Destination
+from connectgen.games.playing.playthrough import LANE, Playthrough
 from connectgen.games.registry import make_rules
 from connectgen.jit import rng
 from connectgen.jobs.match import new_standings, play_match
@@ -21,7 +21,7 @@ from connectgen.players.interface import MOVE
 from connectgen.players.judge import Judge
 from connectgen.players.spec import parse_player
 from connectgen.selfplay.settings import make_settings
-from connectgen.storage.writing.outputs import Destination
+from connectgen.selfplay.standings import Standings
 
 
 def _match(game: str, first: object, second: object, games: int, opening: int = 0) -> Standings:

@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 import connectgen
 from benchmarks.measure import Row, in_turn, ratios, seconds_of, typical
-from connectgen.analysis.standings import Standings
 from connectgen.api.arguments import settings_from
 from connectgen.cli.terminal import figure
+from connectgen.datasets.writing.outputs import Destination
 from connectgen.jobs.match import new_standings, play_match
 from connectgen.players.spec import parse_player
-from connectgen.storage.writing.outputs import Destination
+from connectgen.selfplay.standings import Standings
 
 GAMES = 400
 EXACT = "perfect:margin=true,nodes=1e10"

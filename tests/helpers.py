@@ -24,7 +24,8 @@ from launcher import hear_signals, run_forked
 import connectgen
 from connectgen.core.batch import Batch
 from connectgen.core.stop import Stop
-from connectgen.engine.planes import plane_shape
+from connectgen.datasets.writing.outputs import Destination
+from connectgen.games.playing.planes import plane_shape
 from connectgen.games.registry import make_rules
 from connectgen.jobs.analyze import Opinion
 from connectgen.jobs.match import new_standings, play_match
@@ -32,7 +33,6 @@ from connectgen.players.judge import Judge
 from connectgen.players.spec import parse_player
 from connectgen.selfplay.driver import SelfPlay
 from connectgen.selfplay.settings import make_settings
-from connectgen.storage.writing.outputs import Destination
 
 ROOT = Path(__file__).parent.parent
 SAMPLES = ROOT / "tests" / "samples"

@@ -49,7 +49,7 @@ def without_locks():
 
 def fail_one_write(nth):
     """Each worker's `nth` write finds the disk full, and there is room again at once."""
-    from connectgen.storage.writing import blocks
+    from connectgen.datasets.writing import blocks
 
     writes, flush = iter(range(10**6)), blocks._start_flushing
 
@@ -86,6 +86,6 @@ def note_threads_at_forks(marker):
 def slow_disk():
     import time
 
-    from connectgen.storage.writing import blocks
+    from connectgen.datasets.writing import blocks
 
     blocks._start_flushing = lambda *_: time.sleep(0.3)

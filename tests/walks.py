@@ -3,7 +3,7 @@
 import numpy as np
 
 from connectgen.core.stop import Stop
-from connectgen.engine.playthrough import LANE, Playthrough
+from connectgen.games.playing.playthrough import LANE, Playthrough
 from connectgen.games.registry import make_rules
 from connectgen.jit import rng
 from connectgen.players.interface import POLICY

@@ -8,7 +8,7 @@ from connectgen.analysis.variety import SAMPLE_GAMES, percent
 from connectgen.core.numbers import SKILLS
 
 if TYPE_CHECKING:
-    from connectgen.storage.manifest import Run
+    from connectgen.datasets.manifest import Run
 
 BALANCED = "balanced where possible so that neither side leads"
 

@@ -10,8 +10,8 @@ import numpy as np
 from connectgen.core.batch import NO_HASH, NO_RESULT, UNSAID, Array, Batch
 from connectgen.core.endings import END_NAMES
 from connectgen.core.errors import UsageError
-from connectgen.engine.playthrough import Playthrough
-from connectgen.engine.replay import first_bad_target, replay
+from connectgen.games.playing.playthrough import Playthrough
+from connectgen.games.playing.replay import first_bad_target, replay
 from connectgen.games.spec import PASS_HASH, Rules
 
 _CLAIMS = {1: "as an X win", -1: "as an O win", 0: "drawn", NO_RESULT: "as having no result"}

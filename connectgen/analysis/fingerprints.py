@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 
 from connectgen.core.batch import Array, Batch, frozen
-from connectgen.engine.cells import hash_table, symmetries
+from connectgen.games.playing.cells import hash_table, symmetries
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import kernel
 from connectgen.jit.rng import constant_keys, mix

@@ -15,7 +15,7 @@ from matplotlib.figure import Figure
 from PIL import Image
 
 from connectgen.core.batch import Array
-from connectgen.engine.playthrough import Playthrough
+from connectgen.games.playing.playthrough import Playthrough
 
 INK, FAINT, PAPER, HIGHLIGHT = "#1b1b1b", "#6b6b6b", "#ffffff", "#ffe9a8"
 MARKS = {1: "#0060a8", -1: "#c85200"}  # blue and vermilion, which the colour-blind tell apart

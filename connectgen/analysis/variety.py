@@ -14,10 +14,10 @@ from connectgen.analysis.fingerprints import position_fingerprints
 from connectgen.core.batch import Array, Batch
 from connectgen.core.errors import UsageError, log
 from connectgen.core.numbers import SKILLS
-from connectgen.engine.positions import Positions
-from connectgen.engine.redrawing import skip_ended_openings
-from connectgen.engine.replay import boards_after
 from connectgen.games.interface import Game, Position
+from connectgen.games.playing.positions import Positions
+from connectgen.games.playing.redrawing import skip_ended_openings
+from connectgen.games.playing.replay import boards_after
 from connectgen.games.spec import Rules
 from connectgen.jit import rng
 from connectgen.jit.decorators import kernel

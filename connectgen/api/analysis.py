@@ -14,10 +14,13 @@ from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError, log, require_extra
 from connectgen.core.numbers import whole_number
 from connectgen.core.rows import PADDING, Rows, join_rows
-from connectgen.engine.cells import OFF_BOARD, cell_table, name_table, vocabulary
-from connectgen.engine.lines import Lines
-from connectgen.engine.positions import Positions
-from connectgen.engine.stepping import play_sequences
+from connectgen.datasets.formats.text import prompts
+from connectgen.datasets.formats.text.spelling import as_strings
+from connectgen.datasets.reading.datasets import open_datasets
+from connectgen.games.playing.cells import OFF_BOARD, cell_table, name_table, vocabulary
+from connectgen.games.playing.lines import Lines
+from connectgen.games.playing.positions import Positions
+from connectgen.games.playing.stepping import play_sequences
 from connectgen.games.registry import DEFAULT_GAME
 from connectgen.games.spec import Rules
 from connectgen.jobs.analyze import Opinion, judge_lines, set_up
@@ -25,9 +28,6 @@ from connectgen.parallel.limits import worker_count
 from connectgen.players.judge import judges
 from connectgen.players.spec import parse_player
 from connectgen.selfplay.settings import OnePlayer, default_player
-from connectgen.storage.formats.text import prompts
-from connectgen.storage.formats.text.spelling import as_strings
-from connectgen.storage.reading.datasets import open_datasets
 
 
 @naming_arguments

@@ -12,13 +12,13 @@ from typing import Any, ParamSpec, TypeVar, cast
 import pyarrow as pa
 
 from connectgen.core.errors import ConnectgenError, RunError, UsageError
+from connectgen.datasets.formats.text.clipboard import is_clipboard_string
+from connectgen.datasets.reading.stated import Stated
 from connectgen.games.registry import OPTIONS, make_rules
 from connectgen.games.spec import Rules
 from connectgen.rows import recipe
-from connectgen.runs.openings import opened
+from connectgen.selfplay.openings import opened
 from connectgen.selfplay.settings import Settings, make_settings
-from connectgen.storage.formats.text.clipboard import is_clipboard_string
-from connectgen.storage.reading.stated import Stated
 
 PathLike = str | os.PathLike[str]
 Games = Any  # a path, an Arrow table, or a list of either

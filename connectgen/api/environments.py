@@ -13,12 +13,12 @@ from connectgen.api.stepping import Env
 from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError
 from connectgen.core.numbers import whole_number
-from connectgen.engine.cells import name_table
-from connectgen.engine.planes import plane_shape
+from connectgen.datasets.formats.text import prompts
+from connectgen.datasets.formats.text.spelling import as_strings
+from connectgen.games.playing.cells import name_table
+from connectgen.games.playing.planes import plane_shape
 from connectgen.players.skill import RANDOM
 from connectgen.selfplay.settings import default_player, parse_players
-from connectgen.storage.formats.text import prompts
-from connectgen.storage.formats.text.spelling import as_strings
 
 Info = dict[str, Any]
 

@@ -21,18 +21,18 @@ from connectgen.core.batch import Batch
 from connectgen.core.errors import DataError, UsageError
 from connectgen.core.numbers import game_range, whole_number
 from connectgen.core.version import KEY
+from connectgen.datasets.formats import arrow
+from connectgen.datasets.manifest import Manifest
+from connectgen.datasets.reading.batches import merged_batches, merged_manifest
+from connectgen.datasets.reading.datasets import open_datasets
+from connectgen.datasets.writing.outputs import Destination
 from connectgen.games.registry import DEFAULT_GAME
 from connectgen.jobs.convert import convert
 from connectgen.jobs.match import new_standings, play_match
 from connectgen.parallel.limits import worker_count
 from connectgen.players.spec import PlayerSpec, make_spec
-from connectgen.runs.chunks import play_batches, thread_count
+from connectgen.selfplay.chunks import play_batches, thread_count
 from connectgen.selfplay.settings import DEFAULT_GAMES, OnePlayer
-from connectgen.storage.formats import arrow
-from connectgen.storage.manifest import Manifest
-from connectgen.storage.reading.batches import merged_batches, merged_manifest
-from connectgen.storage.reading.datasets import open_datasets
-from connectgen.storage.writing.outputs import Destination
 
 
 @naming_arguments

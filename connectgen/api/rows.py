@@ -17,23 +17,23 @@ from connectgen.api.arguments import (
 from connectgen.core.errors import UsageError
 from connectgen.core.numbers import LARGEST_NUMBER, choose_seed, game_range, whole_number
 from connectgen.core.rows import Rows, count_rows, in_batches
-from connectgen.games.registry import DEFAULT_GAME
-from connectgen.parallel.limits import worker_count
-from connectgen.rows.recipe import OPTIONS, Recipe
-from connectgen.rows.shuffling import buffered_shuffle
-from connectgen.rows.stream import RowStream
-from connectgen.runs.chunks import play_batches
-from connectgen.selfplay.settings import OnePlayer
-from connectgen.storage.formats.interface import Source
-from connectgen.storage.manifest import Manifest
-from connectgen.storage.reading import batches as reading
-from connectgen.storage.reading.batches import (
+from connectgen.datasets.formats.interface import Source
+from connectgen.datasets.manifest import Manifest
+from connectgen.datasets.reading import batches as reading
+from connectgen.datasets.reading.batches import (
     FileBatch,
     merged_columns,
     required_rules,
     total_games,
 )
-from connectgen.storage.reading.datasets import Dataset, open_datasets
+from connectgen.datasets.reading.datasets import Dataset, open_datasets
+from connectgen.games.registry import DEFAULT_GAME
+from connectgen.parallel.limits import worker_count
+from connectgen.rows.recipe import OPTIONS, Recipe
+from connectgen.rows.shuffling import buffered_shuffle
+from connectgen.rows.stream import RowStream
+from connectgen.selfplay.chunks import play_batches
+from connectgen.selfplay.settings import OnePlayer
 
 SHARD_GAMES = 100  # a dataset is dealt to shards in runs of this many
 FRUITLESS_GAMES = 10_000  # in a row, after which endless self-play gives up

@@ -9,11 +9,11 @@ from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError
 from connectgen.core.numbers import choose_seed, whole_number
 from connectgen.core.stop import Stop
-from connectgen.engine.lines import Lines
-from connectgen.engine.playthrough import Playthrough
-from connectgen.engine.positions import RESIGN, Positions
-from connectgen.engine.stepping import NO_FAULT, all_planes, step_checked
 from connectgen.games.interface import build_game
+from connectgen.games.playing.lines import Lines
+from connectgen.games.playing.playthrough import Playthrough
+from connectgen.games.playing.positions import RESIGN, Positions
+from connectgen.games.playing.stepping import NO_FAULT, all_planes, step_checked
 from connectgen.games.registry import DEFAULT_GAME
 from connectgen.jit import rng
 from connectgen.parallel.limits import memory_limit

@@ -17,7 +17,7 @@ from connectgen.games.spec import Rules
 from connectgen.players.spec import PLAYERS
 
 if TYPE_CHECKING:
-    from connectgen.storage.reading.stated import Stated
+    from connectgen.datasets.reading.stated import Stated
 
 
 def option(*names: str, help: str, metavar: str | None = None, **more: Any) -> Any:
@@ -95,7 +95,7 @@ def _stated(
         str | None, value("CHARSET", "Of records that do not name theirs (utf-8).")
     ] = None,
 ) -> "Stated":
-    from connectgen.storage.reading.stated import Stated
+    from connectgen.datasets.reading.stated import Stated
 
     return Stated(game, options, None, skip_invalid, charset=encoding)
 

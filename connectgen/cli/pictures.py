@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import BinaryIO
 
 from connectgen.core.errors import UsageError, log, require_extra
-from connectgen.storage.writing.staging import Staged
+from connectgen.datasets.writing.staging import Staged
 
 
 @contextmanager

@@ -26,15 +26,15 @@ from connectgen.datasets.card_columns import (
     OWN_OPTION,
     describe_row_column,
 )
+from connectgen.datasets.folders.folder import folder_manifest, hub_advice, is_part, visible_names
+from connectgen.datasets.manifest import Manifest, Run
+from connectgen.datasets.paths import real_path
+from connectgen.datasets.reading.batches import merged_columns, merged_manifest
+from connectgen.datasets.reading.datasets import Dataset
+from connectgen.datasets.reading.stated import rules_words
 from connectgen.games.spec import Rules
 from connectgen.rows.recipe import TEXTS
 from connectgen.selfplay.settings import oldest_engine
-from connectgen.storage.folder import folder_manifest, hub_advice, is_part, visible_names
-from connectgen.storage.manifest import Manifest, Run
-from connectgen.storage.paths import real_path
-from connectgen.storage.reading.batches import merged_columns, merged_manifest
-from connectgen.storage.reading.datasets import Dataset
-from connectgen.storage.reading.stated import rules_words
 
 _SPLIT_NOTES = {
     "game": "No game is in two parts, but positions that many games pass through may be.",
@@ -78,7 +78,7 @@ def exported_rows(folder: Path) -> Manifest | None:
 
 
 def rows_card(manifest: Manifest, folder: Path, sections: dict[str, str]) -> str:
-    from connectgen.storage.formats.parquet import files as parquet
+    from connectgen.datasets.formats.parquet import files as parquet
 
     export = manifest.export or {}
     counts = {name: count for name, count in export["rows"].items() if count}

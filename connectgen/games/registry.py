@@ -1,4 +1,4 @@
-"""Finds the games: every folder but `kit` has a `spec.py`, whose `PRESETS` name them.
+"""Finds the games: each game's folder has a `spec.py`, whose `PRESETS` name them.
 
 Outside games are in the folder that CONNECTGEN_GAMES_PATH names, which is read at every look-up.
 """
@@ -23,6 +23,7 @@ T = TypeVar("T")
 
 _PACKAGE = "connectgen.games"
 _BUILT_IN = str(Path(__file__).parent)
+_SHARED = ("kit", "playing")  # the folders here that are no game
 _absolute = cache(os.path.abspath)  # so that a later change of directory loses no game
 
 
@@ -59,7 +60,7 @@ class _Catalogue(NamedTuple):
 @cache
 def _load(outside: str | None) -> _Catalogue:
     """Import every game's spec, in a fixed order. The outside ones come last, so that they win."""
-    homes = {folder: _BUILT_IN for folder in _packages_in(_BUILT_IN) if folder != "kit"}
+    homes = {folder: _BUILT_IN for folder in _packages_in(_BUILT_IN) if folder not in _SHARED}
     if outside:
         for folder in _packages_in(outside):
             if folder not in homes or Path(outside, folder, "spec.py").is_file():

@@ -17,10 +17,10 @@ from connectgen.core.errors import UsageError
 
 if TYPE_CHECKING:
     from connectgen.core.batch import Array, Batch
-    from connectgen.engine.playthrough import Playthrough
     from connectgen.games.interface import Game
     from connectgen.games.outcomes import QuickReplay, Shortcut, Solver
     from connectgen.games.patterns import Expertise
+    from connectgen.games.playing.playthrough import Playthrough
     from connectgen.games.transcripts import RecordReader, Transcripts
 
 PASS_HASH = 65535

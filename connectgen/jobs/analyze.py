@@ -10,10 +10,10 @@ import numpy as np
 from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError
 from connectgen.core.rows import Rows, join_rows
-from connectgen.engine.counting import require_right_counting
-from connectgen.engine.lines import Lines, is_board
-from connectgen.engine.playthrough import Playthrough
-from connectgen.engine.positions import RESIGN, Positions
+from connectgen.games.playing.counting import require_right_counting
+from connectgen.games.playing.lines import Lines, is_board
+from connectgen.games.playing.playthrough import Playthrough
+from connectgen.games.playing.positions import RESIGN, Positions
 from connectgen.games.spec import Rules
 from connectgen.players.agreement import reconcile
 from connectgen.players.interface import MOVE, POLICY, SCORES, Verdicts

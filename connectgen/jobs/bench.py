@@ -12,15 +12,15 @@ from typing import NamedTuple
 import numpy as np
 
 from connectgen.core.errors import Progress
+from connectgen.datasets.formats import Encoding
+from connectgen.datasets.writing.blocks import BatchEncoder
+from connectgen.datasets.writing.outputs import Destination
 from connectgen.jit.decorators import NUMBA_VERSION
 from connectgen.jobs.generate import Generated, generate
 from connectgen.parallel.limits import usable_cpus
-from connectgen.runs.chunks import chunk_size
-from connectgen.runs.warming import warm_up
+from connectgen.selfplay.chunks import chunk_size
 from connectgen.selfplay.settings import Settings
-from connectgen.storage.formats import Encoding
-from connectgen.storage.writing.blocks import BatchEncoder
-from connectgen.storage.writing.outputs import Destination
+from connectgen.selfplay.warming import warm_up
 
 SECONDS_A_ROW = 1.0
 FORMATS_TIMED = ("csv", "json", "jsonl", "parquet")

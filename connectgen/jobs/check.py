@@ -16,10 +16,6 @@ from connectgen.core.endings import END_NAMES
 from connectgen.core.errors import RunError, UsageError
 from connectgen.core.numbers import SKILLS
 from connectgen.core.stop import Stop
-from connectgen.engine.cells import cell_table, symmetries
-from connectgen.engine.planes import Planes, fill_planes
-from connectgen.engine.positions import Positions
-from connectgen.engine.replay import replay, replay_plainly
 from connectgen.games.interface import (
     ILLEGAL,
     UNKNOWN,
@@ -30,6 +26,10 @@ from connectgen.games.interface import (
     stone_of,
 )
 from connectgen.games.kit.scores import new_scores
+from connectgen.games.playing.cells import cell_table, symmetries
+from connectgen.games.playing.planes import Planes, fill_planes
+from connectgen.games.playing.positions import Positions
+from connectgen.games.playing.replay import replay, replay_plainly
 from connectgen.games.spec import Rules, Symmetry
 from connectgen.jit import rng
 from connectgen.jit.decorators import inlined, jitted, kernel

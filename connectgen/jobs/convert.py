@@ -12,14 +12,11 @@ from connectgen.analysis.distinct import Seen
 from connectgen.analysis.fingerprints import game_fingerprints
 from connectgen.core.batch import Array, Batch, Regrouper
 from connectgen.core.errors import DataError, Progress, UsageError, silent
-from connectgen.games.spec import Rules
-from connectgen.parallel.pool import Apply
-from connectgen.parallel.threads import Threads, map_on_threads
-from connectgen.storage.formats import encoding_of
-from connectgen.storage.formats.parquet.files import group_size
-from connectgen.storage.manifest import Manifest
-from connectgen.storage.paths import require_apart
-from connectgen.storage.reading.batches import (
+from connectgen.datasets.formats import encoding_of
+from connectgen.datasets.formats.parquet.files import group_size
+from connectgen.datasets.manifest import Manifest
+from connectgen.datasets.paths import require_apart
+from connectgen.datasets.reading.batches import (
     FileBatch,
     merged_batches,
     merged_columns,
@@ -27,9 +24,12 @@ from connectgen.storage.reading.batches import (
     read_batches,
     required_rules,
 )
-from connectgen.storage.reading.datasets import Dataset, open_datasets
-from connectgen.storage.reading.stated import Stated
-from connectgen.storage.writing.outputs import STDOUT, Destination, Outputs
+from connectgen.datasets.reading.datasets import Dataset, open_datasets
+from connectgen.datasets.reading.stated import Stated
+from connectgen.datasets.writing.outputs import STDOUT, Destination, Outputs
+from connectgen.games.spec import Rules
+from connectgen.parallel.pool import Apply
+from connectgen.parallel.threads import Threads, map_on_threads
 
 
 class Converted(NamedTuple):

@@ -9,24 +9,24 @@ from typing import Any
 
 from connectgen.core.errors import Progress, RunError, UsageError, log, reporting, silent
 from connectgen.core.rows import Rows, count_rows, row_bytes
-from connectgen.datasets.row_parts import write_folder
-from connectgen.parallel.limits import memory_limit
-from connectgen.parallel.threads import map_on_threads
-from connectgen.rows.recipe import SPLIT_NAMES, Recipe
-from connectgen.rows.shuffling import shuffled
-from connectgen.rows.stream import RowStream, export_manifest, in_groups
-from connectgen.storage.formats.row_files import ROW_FILES, RowFile, RowForm, stored_manifest
-from connectgen.storage.paths import require_apart, tagged
-from connectgen.storage.reading.batches import (
+from connectgen.datasets.formats.row_files import ROW_FILES, RowFile, RowForm, stored_manifest
+from connectgen.datasets.paths import require_apart, tagged
+from connectgen.datasets.reading.batches import (
     merged_batches,
     merged_columns,
     required_rules,
     total_games,
 )
-from connectgen.storage.reading.datasets import Dataset
-from connectgen.storage.sidecars import StagedFile, sidecar_of
-from connectgen.storage.writing.outputs import Destination
-from connectgen.storage.writing.staging import uninterrupted
+from connectgen.datasets.reading.datasets import Dataset
+from connectgen.datasets.sidecars import StagedFile, sidecar_of
+from connectgen.datasets.writing.outputs import Destination
+from connectgen.datasets.writing.staging import uninterrupted
+from connectgen.parallel.limits import memory_limit
+from connectgen.parallel.threads import map_on_threads
+from connectgen.rows.parts import write_folder
+from connectgen.rows.recipe import SPLIT_NAMES, Recipe
+from connectgen.rows.shuffling import shuffled
+from connectgen.rows.stream import RowStream, export_manifest, in_groups
 
 SUFFIXES = {
     "positions": ("npz", "parquet"),

@@ -9,18 +9,18 @@ from connectgen.analysis.captions import opening_keys
 from connectgen.analysis.statistics import Statistics
 from connectgen.core.errors import Progress, UsageError, log, silent
 from connectgen.core.numbers import game_range
-from connectgen.datasets.driver import FolderDriver
-from connectgen.datasets.game_parts import PartJob, WrittenPart, folder_plan
+from connectgen.datasets.folders.driver import FolderDriver
+from connectgen.datasets.folders.folder import HUB_FILES, Folder, hub_advice
+from connectgen.datasets.formats import PARQUET
+from connectgen.datasets.manifest import Manifest, Run
+from connectgen.datasets.writing.blocks import BatchEncoder
+from connectgen.datasets.writing.outputs import Destination, Outputs
 from connectgen.games.spec import Rules
-from connectgen.runs.chunks import local_pool, makes_row_groups, playing_into
-from connectgen.runs.openings import opened
-from connectgen.runs.warming import warm_up
+from connectgen.selfplay.chunks import local_pool, makes_row_groups, playing_into
+from connectgen.selfplay.openings import opened
+from connectgen.selfplay.parts import PartJob, WrittenPart, folder_plan
 from connectgen.selfplay.settings import DEFAULT_GAMES, Settings, make_settings
-from connectgen.storage.folder import HUB_FILES, Folder, hub_advice
-from connectgen.storage.formats import PARQUET
-from connectgen.storage.manifest import Manifest, Run
-from connectgen.storage.writing.blocks import BatchEncoder
-from connectgen.storage.writing.outputs import Destination, Outputs
+from connectgen.selfplay.warming import warm_up
 
 TELLING_SECONDS = 2.0
 

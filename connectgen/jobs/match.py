@@ -6,15 +6,15 @@ from itertools import combinations
 
 from connectgen.analysis.fingerprints import game_fingerprints
 from connectgen.analysis.sprt import Sprt
-from connectgen.analysis.standings import Pair, Standings
 from connectgen.core.errors import Progress, UsageError, silent
+from connectgen.datasets.manifest import Manifest
+from connectgen.datasets.writing.outputs import Destination, Outputs
+from connectgen.datasets.writing.staging import uninterrupted
 from connectgen.players.spec import PlayerSpec
-from connectgen.runs.chunks import playing_into
+from connectgen.selfplay.chunks import playing_into
 from connectgen.selfplay.driver import require_search
 from connectgen.selfplay.settings import Settings
-from connectgen.storage.manifest import Manifest
-from connectgen.storage.writing.outputs import Destination, Outputs
-from connectgen.storage.writing.staging import uninterrupted
+from connectgen.selfplay.standings import Pair, Standings
 
 
 def new_standings(

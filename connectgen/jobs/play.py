@@ -8,14 +8,14 @@ import numpy as np
 
 from connectgen.core.batch import Batch
 from connectgen.core.errors import UsageError
-from connectgen.engine.playthrough import LANE, Playthrough
-from connectgen.engine.positions import RESIGN
+from connectgen.datasets.writing.staging import uninterrupted
+from connectgen.games.playing.playthrough import LANE, Playthrough
+from connectgen.games.playing.positions import RESIGN
 from connectgen.games.spec import Rules
 from connectgen.jit import rng
 from connectgen.jobs.convert import append
 from connectgen.players.judge import judges
 from connectgen.players.spec import PlayerSpec, parse_player
-from connectgen.storage.writing.staging import uninterrupted
 
 HUMAN = parse_player("human")
 

@@ -11,12 +11,12 @@ import numpy as np
 from connectgen.core.batch import Array, Batch
 from connectgen.core.errors import DataError, UsageError, log
 from connectgen.core.rows import rows_of_plies
-from connectgen.engine.cells import cell_table
+from connectgen.datasets.reading.batches import FileBatch
+from connectgen.games.playing.cells import cell_table
 from connectgen.games.spec import Rules
 from connectgen.players.interface import POLICY
 from connectgen.players.judge import Judge, judges, positions_a_task
 from connectgen.players.spec import PlayerSpec
-from connectgen.storage.reading.batches import FileBatch
 
 BLUNDER = 0.5  # a larger loss is one. An exact value falls by 1 or 2, if at all.
 WORST_LISTED = 10

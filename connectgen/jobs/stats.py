@@ -19,11 +19,11 @@ from connectgen.analysis.statistics import (
 )
 from connectgen.core.batch import NO_RESULT, Array, Batch
 from connectgen.core.errors import DataError, Progress, UsageError, log, silent
-from connectgen.engine.lines import Lines
+from connectgen.datasets.reading.batches import merged_manifest, read_batches, shared_rules
+from connectgen.datasets.reading.datasets import Dataset
+from connectgen.games.playing.lines import Lines
 from connectgen.games.spec import Rules
 from connectgen.parallel.threads import map_on_threads
-from connectgen.storage.reading.batches import merged_manifest, read_batches, shared_rules
-from connectgen.storage.reading.datasets import Dataset
 
 
 @dataclass

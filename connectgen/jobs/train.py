@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from connectgen.core.errors import DataError, Progress, UsageError
+from connectgen.datasets.reading.stated import rules_words
 from connectgen.games.patterns import Course
 from connectgen.games.spec import Rules
 from connectgen.learning.calibration import calibrate
@@ -16,7 +17,6 @@ from connectgen.learning.output import ModelOutput
 from connectgen.learning.recorded import RecordedGames
 from connectgen.players.evaluators import NET, header_of, open_session
 from connectgen.players.model_file import Header
-from connectgen.storage.reading.stated import rules_words
 
 if TYPE_CHECKING:  # PyTorch is an extra
     from connectgen.learning.net.trainer import Plan, Report

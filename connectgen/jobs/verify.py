@@ -8,12 +8,12 @@ from typing import Any
 
 from connectgen.analysis.faults import Fault, original_hint
 from connectgen.core.errors import DataError, Progress, reporting, silent
-from connectgen.datasets.row_checks import check_folder
+from connectgen.datasets.folders.folder import folder_manifest
+from connectgen.datasets.folders.row_checks import check_folder
+from connectgen.datasets.manifest import Manifest
+from connectgen.datasets.reading.batches import InvalidRecord, read_batches
+from connectgen.datasets.reading.datasets import Dataset
 from connectgen.parallel.threads import map_on_threads
-from connectgen.storage.folder import folder_manifest
-from connectgen.storage.manifest import Manifest
-from connectgen.storage.reading.batches import InvalidRecord, read_batches
-from connectgen.storage.reading.datasets import Dataset
 
 FAULTS_NAMED = 10
 RECORDS_NAMED = 100

@@ -6,9 +6,9 @@ from pathlib import Path
 from typing import Self
 
 from connectgen.core.errors import ConnectgenError, UsageError
+from connectgen.datasets.paths import free_name
+from connectgen.datasets.writing.staging import Staged
 from connectgen.players.model_file import Model
-from connectgen.storage.paths import free_name
-from connectgen.storage.writing.staging import Staged
 
 CHECKPOINT_SECONDS = 60  # compressing a model after every short round would slow the run
 

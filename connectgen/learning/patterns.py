@@ -19,10 +19,10 @@ import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.core.stop import Stop
-from connectgen.engine.positions import Positions
 from connectgen.games.interface import UNKNOWN, Game, Position
 from connectgen.games.kit.scores import MOVE_MASK
 from connectgen.games.patterns import MOST_FEATURES, NEVER, UNIT, Course, Features, Patterns, State
+from connectgen.games.playing.positions import Positions
 from connectgen.games.spec import Rules
 from connectgen.jit import rng
 from connectgen.jit.decorators import inlined, jitted, kernel

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 
 from connectgen.core.batch import NO_RESULT, Batch
 from connectgen.core.errors import log
-from connectgen.storage.reading.batches import merged_batches
-from connectgen.storage.reading.datasets import Dataset
+from connectgen.datasets.reading.batches import merged_batches
+from connectgen.datasets.reading.datasets import Dataset
 
 
 class RecordedGames:

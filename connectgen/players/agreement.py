@@ -3,7 +3,7 @@
 import numpy as np
 
 from connectgen.core.batch import Array
-from connectgen.engine.positions import RESIGN
+from connectgen.games.playing.positions import RESIGN
 from connectgen.players.interface import Player, Verdicts, best_moves
 
 # The search that chooses a move is deeper than those that score each one. A smaller lead in the

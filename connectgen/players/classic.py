@@ -9,7 +9,7 @@ import numpy as np
 from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError
 from connectgen.core.stop import Stop
-from connectgen.engine.positions import Positions, View
+from connectgen.games.playing.positions import Positions, View
 from connectgen.games.registry import PRESETS
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import kernel

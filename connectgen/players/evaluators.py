@@ -12,8 +12,8 @@ import numpy as np
 from connectgen.core.batch import Array
 from connectgen.core.errors import DataError, RunError, UsageError, require_extra
 from connectgen.core.version import KEY
-from connectgen.engine.cells import transposed_cells
-from connectgen.engine.planes import X_TO_MOVE, plane_shape
+from connectgen.games.playing.cells import transposed_cells
+from connectgen.games.playing.planes import X_TO_MOVE, plane_shape
 from connectgen.games.spec import Rules
 from connectgen.jit.rng import constant_keys
 from connectgen.players.model_file import Header, read_model, reading_model

@@ -9,8 +9,8 @@ import numpy as np
 from connectgen.core.batch import Array, Batch
 from connectgen.core.rows import PADDING
 from connectgen.core.stop import Stop
-from connectgen.engine.positions import RESIGN, Positions
-from connectgen.engine.replay import restore_plies
+from connectgen.games.playing.positions import RESIGN, Positions
+from connectgen.games.playing.replay import restore_plies
 from connectgen.games.spec import Rules
 from connectgen.jit import rng
 from connectgen.parallel.threads import Threads

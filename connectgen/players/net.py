@@ -7,9 +7,9 @@ import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.core.stop import Stop
-from connectgen.engine.planes import Planes
-from connectgen.engine.positions import Positions
 from connectgen.games.interface import build_game
+from connectgen.games.playing.planes import Planes
+from connectgen.games.playing.positions import Positions
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import fixed_for
 from connectgen.jit.methods import pins_of

@@ -15,7 +15,7 @@ import numpy as np
 from connectgen.core.batch import Array
 from connectgen.core.errors import RunError, UsageError, log
 from connectgen.core.stop import Stop
-from connectgen.engine.positions import FORFEIT_MOVE, Positions
+from connectgen.games.playing.positions import FORFEIT_MOVE, Positions
 from connectgen.games.spec import Rules
 from connectgen.jit.rng import sample
 from connectgen.players.interface import POLICY, Player, Verdicts

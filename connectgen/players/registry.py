@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError
 from connectgen.core.stop import Stop
-from connectgen.engine.positions import Positions
+from connectgen.games.playing.positions import Positions
 from connectgen.games.spec import Rules
 from connectgen.jit.rng import uniforms
 from connectgen.parallel.limits import memory_limit

@@ -5,9 +5,9 @@ import math
 from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError
 from connectgen.core.numbers import SKILLS
-from connectgen.engine.positions import Positions
 from connectgen.games.interface import LOSING, WINNING, Game, Position
 from connectgen.games.kit.scores import new_scores, pick_at_least, worst_score
+from connectgen.games.playing.positions import Positions
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import inlined, kernel
 from connectgen.players.interface import MOVE, Player, Request, Verdicts

@@ -4,8 +4,8 @@ import numpy as np
 
 from connectgen.core.batch import LINE, Array, Batch, frozen
 from connectgen.core.rows import PADDING, Rows, take_rows
-from connectgen.engine.cells import cell_table, symmetries, vocabulary
-from connectgen.engine.replay import final_owners, planes_at_plies, replay, view_plies
+from connectgen.games.playing.cells import cell_table, symmetries, vocabulary
+from connectgen.games.playing.replay import final_owners, planes_at_plies, replay, view_plies
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import kernel
 from connectgen.jit.scalar import unsigned

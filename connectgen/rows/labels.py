@@ -5,8 +5,8 @@ import numpy as np
 from connectgen.core.batch import Array, Batch, Targets
 from connectgen.core.errors import RunError
 from connectgen.core.rows import Rows
-from connectgen.engine.cells import cell_table
-from connectgen.engine.positions import RESIGN
+from connectgen.games.playing.cells import cell_table
+from connectgen.games.playing.positions import RESIGN
 from connectgen.games.spec import Rules
 from connectgen.players.interface import POLICY, SCORES, best_moves
 from connectgen.players.judge import Judge

@@ -9,12 +9,12 @@ import numpy as np
 from connectgen.analysis.distinct import Seen
 from connectgen.core.batch import Array
 from connectgen.core.errors import Progress, silent
+from connectgen.datasets.reading.batches import FileBatch, merged_batches
+from connectgen.datasets.reading.datasets import Dataset
 from connectgen.games.spec import Rules
 from connectgen.parallel.threads import map_on_threads
 from connectgen.rows.picks import Picks, pick
 from connectgen.rows.recipe import Recipe
-from connectgen.storage.reading.batches import FileBatch, merged_batches
-from connectgen.storage.reading.datasets import Dataset
 
 SECTION_BYTES = 8 << 20  # if every game had the greatest length
 

@@ -9,7 +9,7 @@ import numpy as np
 from connectgen.analysis.fingerprints import game_fingerprints, position_fingerprints
 from connectgen.core.batch import NO_RESULT, RESIGNED, UNSAID, Array, Batch
 from connectgen.core.rows import rows_of_plies
-from connectgen.engine.replay import replay, view_plies
+from connectgen.games.playing.replay import replay, view_plies
 from connectgen.games.spec import Rules
 from connectgen.jit import rng
 from connectgen.jit.decorators import kernel

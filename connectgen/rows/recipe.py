@@ -93,7 +93,7 @@ def _span(given: Any) -> Span:
 
 
 def _template(path: str) -> str:
-    from connectgen.storage.formats.text.prompts import read_template
+    from connectgen.datasets.formats.text.prompts import read_template
 
     return read_template(Path(path))
 

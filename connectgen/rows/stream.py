@@ -16,6 +16,12 @@ from connectgen.core.batch import Array, Batch
 from connectgen.core.errors import DataError, Progress, log
 from connectgen.core.rows import PADDING, Rows, count_rows, join_rows, row_bytes
 from connectgen.core.stop import Stop
+from connectgen.datasets.formats.row_files import RowForm
+from connectgen.datasets.formats.text.prompts import usual_template
+from connectgen.datasets.formats.text.tasks import TaskLayout
+from connectgen.datasets.manifest import Manifest
+from connectgen.datasets.reading.batches import FileBatch, merged_manifest
+from connectgen.datasets.reading.datasets import Dataset
 from connectgen.games.spec import Rules
 from connectgen.parallel.pool import Job, Pool, open_pool
 from connectgen.parallel.threads import map_on_threads
@@ -27,12 +33,6 @@ from connectgen.rows.leaks import Leaks, find_leaks, survey_sections
 from connectgen.rows.picks import Picks, pick
 from connectgen.rows.recipe import WHOLE, Recipe
 from connectgen.rows.shares import require_shares, short_sets
-from connectgen.storage.formats.row_files import RowForm
-from connectgen.storage.formats.text.prompts import usual_template
-from connectgen.storage.formats.text.tasks import TaskLayout
-from connectgen.storage.manifest import Manifest
-from connectgen.storage.reading.batches import FileBatch, merged_manifest
-from connectgen.storage.reading.datasets import Dataset
 
 TASK_BYTES = 8 << 20  # if every game had the greatest length
 TASK_SECONDS = 0.2

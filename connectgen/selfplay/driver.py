@@ -19,10 +19,10 @@ from connectgen.core.batch import Array, Batch, Targets, concatenate, offsets_of
 from connectgen.core.errors import UsageError
 from connectgen.core.numbers import SKILLS
 from connectgen.core.stop import Stop
-from connectgen.engine.cells import cell_table, hash_table
-from connectgen.engine.positions import Positions
-from connectgen.engine.redrawing import skip_ended_openings
 from connectgen.games.outcomes import Outcomes
+from connectgen.games.playing.cells import cell_table, hash_table
+from connectgen.games.playing.positions import Positions
+from connectgen.games.playing.redrawing import skip_ended_openings
 from connectgen.games.spec import Rules
 from connectgen.jit import rng
 from connectgen.jit.simd.wide import WIDTH

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from connectgen.core.batch import Array
-from connectgen.engine.cells import hash_table
-from connectgen.engine.positions import Positions
 from connectgen.games.interface import Game, Position
 from connectgen.games.kit.scores import pick_at_least, score_count
 from connectgen.games.outcomes import Outcomes, WholeGames, note_outcome
+from connectgen.games.playing.cells import hash_table
+from connectgen.games.playing.positions import Positions
 from connectgen.jit.decorators import inlined, kernel
 from connectgen.jit.methods import Pins, pinned, pins_of
 from connectgen.jit.records import Record, allocate, layout

@@ -11,8 +11,8 @@ from PIL import Image
 
 import connectgen
 from connectgen.analysis.picture import _Canvas
-from connectgen.engine.playthrough import Playthrough
-from connectgen.storage.reading.stated import Stated
+from connectgen.datasets.reading.stated import Stated
+from connectgen.games.playing.playthrough import Playthrough
 
 
 @pytest.mark.slow

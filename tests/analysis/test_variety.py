@@ -9,7 +9,7 @@ from helpers import cli, cli_json, fixed_net, warnings_in
 from referee import point_of, referee_for
 
 import connectgen
-from connectgen.engine.cells import symmetries
+from connectgen.games.playing.cells import symmetries
 from connectgen.games.registry import make_rules
 
 

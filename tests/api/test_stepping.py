@@ -10,8 +10,8 @@ from referee import point_of, referee_for, small_board
 from sgfmill import boards
 
 import connectgen
+from connectgen.datasets.reading.stated import Stated
 from connectgen.games.registry import make_rules
-from connectgen.storage.reading.stated import Stated
 
 seeds = st.integers(0, 2**32)
 

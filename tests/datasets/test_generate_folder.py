@@ -9,7 +9,7 @@ from helpers import SAMPLES, cli, cli_json, contents, names, refusal, start
 
 import connectgen
 from connectgen import DataError
-from connectgen.storage.writing.staging import Staged
+from connectgen.datasets.writing.staging import Staged
 
 
 def test_resume_rewrites_a_part_with_a_damaged_footer():

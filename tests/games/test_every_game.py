@@ -14,11 +14,11 @@ from sgfmill import boards
 import connectgen
 from connectgen.core.batch import Batch
 from connectgen.core.endings import END_NAMES
-from connectgen.engine.playthrough import Playthrough
-from connectgen.engine.replay import replay
 from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.go.spec import GoRules
 from connectgen.games.nineboard.spec import NineboardRules
+from connectgen.games.playing.playthrough import Playthrough
+from connectgen.games.playing.replay import replay
 from connectgen.games.registry import make_rules
 from connectgen.jobs.check import check
 

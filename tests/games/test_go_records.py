@@ -17,7 +17,7 @@ from hypothesis import strategies as st
 from sgfmill import boards, sgf, sgf_grammar, sgf_moves
 
 import connectgen
-from connectgen.engine.playthrough import Playthrough
+from connectgen.games.playing.playthrough import Playthrough
 from connectgen.games.registry import make_rules
 
 

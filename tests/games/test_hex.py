@@ -8,10 +8,10 @@ from helpers import batch_of, cells_in, cli, cli_json, play, refusal
 from openspiel_replay import assert_hex_agrees
 
 import connectgen
-from connectgen.engine.planes import FIRST_OWN, LEGAL
-from connectgen.engine.replay import planes_at_plies
 from connectgen.games.hex.features import CARRIER, EACH_SIDE, NEAR, WINS
 from connectgen.games.hex.spec import HexRules
+from connectgen.games.playing.planes import FIRST_OWN, LEGAL
+from connectgen.games.playing.replay import planes_at_plies
 
 
 @pytest.mark.parametrize(("side", "swap"), [(11, False), (11, True), (3, True), (2, True)])

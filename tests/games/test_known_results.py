@@ -10,9 +10,9 @@ from sgfmill import sgf
 
 from connectgen.core.batch import LINE, Batch, offsets_of
 from connectgen.core.errors import UsageError
-from connectgen.engine.cells import hash_table, symmetries
-from connectgen.engine.playthrough import Playthrough
-from connectgen.engine.replay import replay, view_plies
+from connectgen.games.playing.cells import hash_table, symmetries
+from connectgen.games.playing.playthrough import Playthrough
+from connectgen.games.playing.replay import replay, view_plies
 from connectgen.games.registry import make_rules
 from connectgen.games.spec import PASS_HASH
 from connectgen.jobs.analyze import set_up

@@ -30,15 +30,15 @@ from hypothesis import strategies as st
 
 import connectgen
 from connectgen.core.rows import take_rows
-from connectgen.datasets import row_parts
-from connectgen.engine.cells import symmetries
+from connectgen.datasets.reading.datasets import open_datasets
+from connectgen.datasets.reading.stated import Stated
+from connectgen.datasets.writing.outputs import Destination
+from connectgen.games.playing.cells import symmetries
 from connectgen.jobs.export import export
+from connectgen.rows import parts as row_parts
 from connectgen.rows import shuffling
 from connectgen.rows.recipe import Recipe
 from connectgen.rows.stream import RowStream
-from connectgen.storage.reading.datasets import open_datasets
-from connectgen.storage.reading.stated import Stated
-from connectgen.storage.writing.outputs import Destination
 
 
 def forms(rules, boards, symmetric=True):
@@ -303,9 +303,9 @@ def test_resuming_an_export_notices_any_change_to_what_its_rows_come_from():
 
 @pytest.mark.slow
 def test_a_long_games_rows_are_made_a_few_megabytes_at_a_time():
+    from connectgen.datasets.reading.batches import merged_batches
+    from connectgen.datasets.reading.datasets import open_datasets
     from connectgen.rows.recipe import Recipe
-    from connectgen.storage.reading.batches import merged_batches
-    from connectgen.storage.reading.datasets import open_datasets
 
     table = connectgen.generate("go", 2, board=19, player=1, seed=1)
     with open_datasets([table]) as datasets:

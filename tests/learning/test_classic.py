@@ -9,10 +9,10 @@ from helpers import TICTACTOE, VARIANTS, batch_of, cli, names, refusal, versus
 from walks import can_lose
 
 from connectgen import DataError
+from connectgen.datasets.formats.feature_table import read_feature_table
+from connectgen.datasets.reading.stated import Stated
 from connectgen.learning.classic.imitation import examples_of_table, gather_examples
 from connectgen.learning.classic.qlearning import Method, QLearner
-from connectgen.storage.formats.feature_table import read_feature_table
-from connectgen.storage.reading.stated import Stated
 
 
 @pytest.mark.parametrize("seed", [1, 2, 3])

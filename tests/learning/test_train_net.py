@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from helpers import VARIANTS, cli, cli_json, play, refusal, versus
 
-from connectgen.engine.planes import LEGAL
+from connectgen.games.playing.planes import LEGAL
 from connectgen.learning.net.replay import ReplayChunk
 from connectgen.players.evaluators import open_session
 from connectgen.players.model_file import Header

@@ -113,7 +113,7 @@ def dask_setup(worker):
 
 FAILING = """
 import os
-from connectgen.datasets.game_parts import PartJob
+from connectgen.selfplay.parts import PartJob
 def fail(*_):
     {}
 PartJob._provide = fail

@@ -24,8 +24,8 @@ from helpers import (
 from referee import point_of, referee_for
 
 import connectgen
+from connectgen.datasets.reading.stated import Stated
 from connectgen.parallel.limits import usable_cpus
-from connectgen.storage.reading.stated import Stated
 
 TICTACTOE, CONNECT4 = VARIANTS["tictactoe"], VARIANTS["connect4"]
 

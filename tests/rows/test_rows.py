@@ -28,7 +28,10 @@ import connectgen
 from connectgen import UsageError
 from connectgen.analysis.fingerprints import game_fingerprints
 from connectgen.core.batch import Batch
-from connectgen.engine.cells import symmetries
+from connectgen.datasets.reading.datasets import open_datasets
+from connectgen.datasets.reading.stated import Stated
+from connectgen.datasets.writing.outputs import Destination
+from connectgen.games.playing.cells import symmetries
 from connectgen.games.registry import make_rules
 from connectgen.games.spec import PASS_HASH
 from connectgen.jobs import export as exporting
@@ -36,9 +39,6 @@ from connectgen.jobs.generate import generate
 from connectgen.players.spec import parse_player
 from connectgen.rows.recipe import Recipe
 from connectgen.selfplay.settings import make_settings
-from connectgen.storage.reading.datasets import open_datasets
-from connectgen.storage.reading.stated import Stated
-from connectgen.storage.writing.outputs import Destination
 
 
 def dataset(rules, games, player=None, name="g.parquet", seed=1, opening=0):

@@ -11,7 +11,7 @@ import pytest
 from helpers import VARIANTS, cli, contents, joined, refusal, slow
 
 import connectgen
-from connectgen.storage.reading.stated import Stated, rules_words
+from connectgen.datasets.reading.stated import Stated, rules_words
 
 
 def tasks(arguments, kind="text"):

@@ -7,7 +7,7 @@ from helpers import VARIANTS, cli, joined, load_rows, slow
 from referee import referee_for
 
 import connectgen
-from connectgen.storage.reading.stated import rules_words
+from connectgen.datasets.reading.stated import rules_words
 
 
 @pytest.mark.parametrize(

@@ -14,7 +14,7 @@ from connectgen.players.spec import parse_player
 from connectgen.selfplay.settings import default_player
 
 if TYPE_CHECKING:
-    from connectgen.engine.playthrough import Playthrough
+    from connectgen.games.playing.playthrough import Playthrough
 
 MAX_LINE = 1 << 16
 

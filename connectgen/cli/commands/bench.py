@@ -27,9 +27,9 @@ def bench(
     """
     from connectgen.analysis.captions import players_sentence
     from connectgen.analysis.statistics import Tally
+    from connectgen.datasets.manifest import Manifest
     from connectgen.jobs import bench as job
-    from connectgen.runs.openings import opened
-    from connectgen.storage.manifest import Manifest
+    from connectgen.selfplay.openings import opened
 
     settings = opened(make_settings(rules, **players, seed=seed), opening)
     count = optional_number("-n/--games", games, least=1)

@@ -27,9 +27,9 @@ def convert(
     Example:
       connectgen convert monday.csv tuesday.json --unique -o all.parquet
     """
+    from connectgen.datasets.reading.datasets import open_datasets
+    from connectgen.datasets.writing.outputs import Destination
     from connectgen.jobs import convert as job
-    from connectgen.storage.reading.datasets import open_datasets
-    from connectgen.storage.writing.outputs import Destination
 
     size = optional_number("--part-size", part_size, least=1)
     # --format speaks of stdout if that is an output, and otherwise of the inputs.

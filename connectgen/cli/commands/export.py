@@ -45,9 +45,9 @@ def export(
       connectgen export games.parquet --label perfect --with scores --unique -o exact/ --resume
       connectgen export games.parquet --as chat --label perfect --decisive --unique -o tasks.jsonl
     """
+    from connectgen.datasets.reading.datasets import open_datasets
+    from connectgen.datasets.writing.outputs import Destination
     from connectgen.jobs import export as job
-    from connectgen.storage.reading.datasets import open_datasets
-    from connectgen.storage.writing.outputs import Destination
 
     destination = Destination([output], force=force, **folders)
     recipe = job.plan(destination, **given)

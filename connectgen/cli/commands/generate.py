@@ -44,8 +44,8 @@ def generate(
       connectgen generate go --skill 3 -n 100k --no-output
       connectgen generate connect4 -p shuffle -n 100M --seed 7 -o big/ --resume
     """
+    from connectgen.datasets.writing.outputs import Destination
     from connectgen.jobs import generate as job
-    from connectgen.storage.writing.outputs import Destination
 
     names = output or []
     if no_output and names:

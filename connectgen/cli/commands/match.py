@@ -9,7 +9,7 @@ from connectgen.core.numbers import numbers_in, whole_number
 from connectgen.selfplay.settings import make_settings, parse_players
 
 if TYPE_CHECKING:
-    from connectgen.analysis.standings import Standings
+    from connectgen.selfplay.standings import Standings
 
 SPRT_GAMES = "100k"
 
@@ -53,9 +53,9 @@ def match(
       connectgen match connect4 -p 3 -p 5 -p mcts:sims=500 -n 200
       connectgen match othello -p mcts:sims=400 -p 5 --sprt 0,20
     """
+    from connectgen.datasets.writing.outputs import Destination
     from connectgen.jobs.match import new_standings, play_match
-    from connectgen.runs.openings import opened
-    from connectgen.storage.writing.outputs import Destination
+    from connectgen.selfplay.openings import opened
 
     names = output or []
     options.check_stdout(names, output_format, as_json)

@@ -32,14 +32,14 @@ def review(
       connectgen review games.parquet -p perfect --min-ply 12
       connectgen review WTH_2021.pgn -p master --index 7
     """
-    from connectgen.jobs.review import Review, Reviewer, worst_moves
-    from connectgen.storage.reading.batches import (
+    from connectgen.datasets.reading.batches import (
         merged_batches,
         read_game,
         required_rules,
         total_games,
     )
-    from connectgen.storage.reading.datasets import open_datasets
+    from connectgen.datasets.reading.datasets import open_datasets
+    from connectgen.jobs.review import Review, Reviewer, worst_moves
 
     spec, game, tally = parse_player(player), optional_number("--index", index), Review()
     plies = whole_number("--min-ply", min_ply), optional_number("--max-ply", max_ply)

@@ -9,7 +9,7 @@ from connectgen.core.numbers import whole_number
 
 if TYPE_CHECKING:
     from connectgen.cli.views.positions import RecordedGame
-    from connectgen.storage.reading.stated import Stated
+    from connectgen.datasets.reading.stated import Stated
 
 
 def show(
@@ -59,8 +59,8 @@ def show(
 
 def _read(source: str, stated: "Stated", index: int) -> "RecordedGame":
     from connectgen.cli.views.positions import RecordedGame
-    from connectgen.storage.reading.batches import read_game
-    from connectgen.storage.reading.datasets import open_datasets
+    from connectgen.datasets.reading.batches import read_game
+    from connectgen.datasets.reading.datasets import open_datasets
 
     with open_datasets([source], stated) as (dataset, *others):
         if others:

@@ -9,8 +9,8 @@ from connectgen.games.spec import Rules
 
 if TYPE_CHECKING:
     from connectgen.analysis.statistics import Statistics
+    from connectgen.datasets.manifest import Run
     from connectgen.jobs.stats import Explorer
-    from connectgen.storage.manifest import Run
 
 
 def stats(
@@ -36,10 +36,10 @@ def stats(
     """
     from connectgen.analysis.captions import caption
     from connectgen.datasets import card as cards
+    from connectgen.datasets.reading.batches import required_rules
+    from connectgen.datasets.reading.datasets import open_datasets
+    from connectgen.datasets.writing.staging import Staged
     from connectgen.jobs.stats import Explorer, common_rules, count
-    from connectgen.storage.reading.batches import required_rules
-    from connectgen.storage.reading.datasets import open_datasets
-    from connectgen.storage.writing.staging import Staged
 
     if card and after is not None:
         raise UsageError("a card describes the whole dataset, so --card cannot go with --after")

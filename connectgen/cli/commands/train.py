@@ -47,12 +47,12 @@ def net(
       connectgen train net connect4 --minutes 10 -o c4.onnx
       connectgen train net go --minutes 60 --init go.onnx -o better.onnx
     """
+    from connectgen.datasets.reading.batches import required_rules
+    from connectgen.datasets.reading.datasets import open_datasets
+    from connectgen.datasets.reading.stated import Stated
     from connectgen.jobs import train
     from connectgen.learning.output import ModelOutput
     from connectgen.learning.recorded import RecordedGames
-    from connectgen.storage.reading.batches import required_rules
-    from connectgen.storage.reading.datasets import open_datasets
-    from connectgen.storage.reading.stated import Stated
 
     if not 0 < minutes < 10**6:
         raise UsageError(f"--minutes must be above 0 and below a million, not {minutes:g}")
@@ -148,14 +148,14 @@ def qtable(
     Example:
       connectgen train qtable tictactoe -o ttt.npz
     """
+    from connectgen.datasets.reading.batches import required_rules
+    from connectgen.datasets.reading.datasets import open_datasets
+    from connectgen.datasets.reading.stated import Stated
     from connectgen.jobs import train
     from connectgen.learning.classic.qlearning import Method, QLearner
     from connectgen.learning.output import ModelOutput
     from connectgen.learning.recorded import RecordedGames
     from connectgen.players.model_file import load_model
-    from connectgen.storage.reading.batches import required_rules
-    from connectgen.storage.reading.datasets import open_datasets
-    from connectgen.storage.reading.stated import Stated
 
     game, inputs = _game_and_inputs(game, more, recorded)
     method = Method(alpha, gamma, rule.lower(), mode_x.lower(), mode_o.lower())

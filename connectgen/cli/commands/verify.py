@@ -22,8 +22,8 @@ def verify(
     Example:
       connectgen verify games.csv --game connect --board 10x10
     """
+    from connectgen.datasets.reading.datasets import open_datasets
     from connectgen.jobs import verify as job
-    from connectgen.storage.reading.datasets import open_datasets
 
     row_folders = job.row_folders(inputs)
     games = [name for name in inputs if name not in row_folders]

@@ -9,8 +9,8 @@ from connectgen.cli.interactive.keyboard import AUTOPLAY_SECONDS
 from connectgen.cli.interactive.screens import Scroll, conversation
 from connectgen.cli.views.board import draw_game
 from connectgen.core.errors import UsageError
+from connectgen.datasets.formats.text.clipboard import clipboard_string
 from connectgen.jobs.play import Series
-from connectgen.storage.formats.text.clipboard import clipboard_string
 
 WORDS = "undo, resign, help or quit"
 HINTS = "Hints: green cells serve X, red ones O; + is good, ! makes or stops a line."

@@ -6,8 +6,8 @@ import numpy as np
 from rich.text import Text
 
 from connectgen.core.batch import Array
-from connectgen.engine.playthrough import Playthrough
 from connectgen.games.interface import WINNING
+from connectgen.games.playing.playthrough import Playthrough
 from connectgen.games.spec import MAX_SIDE, Rules
 
 GOOD_CELLS = 6  # the most that hints mark

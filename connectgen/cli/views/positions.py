@@ -11,14 +11,14 @@ from connectgen.cli.terminal import short
 from connectgen.cli.views.board import STONES, axes, draw_game, grid, heat, heat_style
 from connectgen.core.batch import NO_RESULT, RESIGNED, Batch
 from connectgen.core.numbers import SKILLS
-from connectgen.engine.cells import cell_table
-from connectgen.engine.playthrough import LANE, Playthrough, outcome
-from connectgen.engine.positions import RESIGN
-from connectgen.engine.replay import restore_plies
+from connectgen.datasets.formats.text.clipboard import clipboard_string
+from connectgen.games.playing.cells import cell_table
+from connectgen.games.playing.playthrough import LANE, Playthrough, outcome
+from connectgen.games.playing.positions import RESIGN
+from connectgen.games.playing.replay import restore_plies
 from connectgen.games.spec import Rules
 from connectgen.jobs.analyze import Opinion
 from connectgen.players.spec import PlayerSpec
-from connectgen.storage.formats.text.clipboard import clipboard_string
 
 LEGEND = "Heat map: X wants it (green), O does (red), or B for both; 1 to 9 is how much."
 

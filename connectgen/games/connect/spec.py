@@ -27,9 +27,9 @@ from connectgen.games.spec import (
 
 if TYPE_CHECKING:
     from connectgen.core.batch import Array
-    from connectgen.engine.playthrough import Playthrough
     from connectgen.games.outcomes import QuickReplay, Shortcut, Solver
     from connectgen.games.patterns import Expertise
+    from connectgen.games.playing.playthrough import Playthrough
 
 
 @dataclass(frozen=True)

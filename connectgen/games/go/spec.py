@@ -23,7 +23,7 @@ from connectgen.games.spec import (
 
 if TYPE_CHECKING:
     from connectgen.core.batch import Array, Batch
-    from connectgen.engine.playthrough import Playthrough
+    from connectgen.games.playing.playthrough import Playthrough
 
 LETTERS = "ABCDEFGHJKLMNOPQRST"  # of the columns
 MAX_KOMI = 1000

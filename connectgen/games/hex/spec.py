@@ -22,7 +22,7 @@ from connectgen.games.spec import (
 
 if TYPE_CHECKING:
     from connectgen.core.batch import Array
-    from connectgen.engine.playthrough import Playthrough
+    from connectgen.games.playing.playthrough import Playthrough
 
 LONGEST_SIDE = 19
 CONNECTED = new_ending("connected")

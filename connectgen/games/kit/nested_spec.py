@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from connectgen.games.spec import Rules, Symmetry
 
 if TYPE_CHECKING:
-    from connectgen.engine.playthrough import Playthrough
+    from connectgen.games.playing.playthrough import Playthrough
 
 ANYWHERE = 9  # in a position's `target`, in place of the board that must be played in
 

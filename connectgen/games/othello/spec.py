@@ -11,9 +11,9 @@ from typing import TYPE_CHECKING, ClassVar
 from connectgen.games.spec import BLACK_AND_WHITE, BOARD, Costs, Look, Rules, Symmetry, check_choice
 
 if TYPE_CHECKING:
-    from connectgen.engine.playthrough import Playthrough
     from connectgen.games.outcomes import Shortcut
     from connectgen.games.patterns import Expertise
+    from connectgen.games.playing.playthrough import Playthrough
 
 LETTERS = "abcdefgh"  # of the columns
 

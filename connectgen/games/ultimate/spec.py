@@ -12,7 +12,7 @@ from connectgen.games.spec import Costs
 
 if TYPE_CHECKING:
     from connectgen.core.batch import Array
-    from connectgen.engine.playthrough import Playthrough
+    from connectgen.games.playing.playthrough import Playthrough
 
 CENTRE = 4  # the slot in the middle of a small board
 

@@ -12,7 +12,15 @@ from connectgen.analysis.fingerprints import position_fingerprints
 from connectgen.core.batch import Array
 from connectgen.core.errors import DataError, Progress, log
 from connectgen.core.rows import Rows, count_rows, take_rows
-from connectgen.engine.positions import View
+from connectgen.datasets.formats.feature_table import (
+    FeatureTable,
+    is_feature_table,
+    read_feature_table,
+)
+from connectgen.datasets.reading.batches import read_batches, required_rules
+from connectgen.datasets.reading.datasets import Dataset, open_datasets
+from connectgen.datasets.reading.stated import Stated
+from connectgen.games.playing.positions import View
 from connectgen.games.registry import PRESETS
 from connectgen.games.spec import Rules
 from connectgen.learning.output import ModelOutput
@@ -20,14 +28,6 @@ from connectgen.players.classic import Network, log_odds, network_inputs
 from connectgen.players.model_file import Header, Model
 from connectgen.rows.recipe import Recipe
 from connectgen.rows.stream import RowStream
-from connectgen.storage.formats.feature_table import (
-    FeatureTable,
-    is_feature_table,
-    read_feature_table,
-)
-from connectgen.storage.reading.batches import read_batches, required_rules
-from connectgen.storage.reading.datasets import Dataset, open_datasets
-from connectgen.storage.reading.stated import Stated
 
 COLUMNS = (*View._fields, "move", "held_out")
 HELD_OUT_PERCENT = 10  # of the games

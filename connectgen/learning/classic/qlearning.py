@@ -12,9 +12,9 @@ import numpy as np
 
 from connectgen.core.batch import Array, Batch
 from connectgen.core.errors import UsageError
-from connectgen.engine.cells import cell_table
-from connectgen.engine.positions import Positions
 from connectgen.games.interface import Game, Position, stone_of
+from connectgen.games.playing.cells import cell_table
+from connectgen.games.playing.positions import Positions
 from connectgen.games.spec import Rules
 from connectgen.jit import rng
 from connectgen.jit.decorators import jitted, kernel

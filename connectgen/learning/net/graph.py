@@ -11,7 +11,7 @@ from onnx import numpy_helper
 
 from connectgen.core.batch import Array
 from connectgen.core.version import KEY
-from connectgen.engine.planes import X_TO_MOVE
+from connectgen.games.playing.planes import X_TO_MOVE
 from connectgen.learning.net.tower import CEILING, Tower
 from connectgen.players.evaluators import CHECKSUM, checksum_of
 from connectgen.players.model_file import Header

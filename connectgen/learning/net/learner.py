@@ -8,7 +8,7 @@ from torch.nn import functional
 from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from connectgen.core.rows import Rows, count_rows, join_rows, take_rows
-from connectgen.engine.planes import LEGAL
+from connectgen.games.playing.planes import LEGAL
 from connectgen.learning.net.device import Device
 from connectgen.learning.net.replay import ReplayChunk
 from connectgen.learning.net.tower import Tower

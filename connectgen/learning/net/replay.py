@@ -9,8 +9,8 @@ import numpy as np
 
 from connectgen.core.batch import Array, Batch, Targets
 from connectgen.core.rows import Rows, count_rows, rows_of_plies, take_rows
-from connectgen.engine.cells import cell_table, hash_table, symmetries, transposed_cells
-from connectgen.engine.replay import final_owners, planes_at_plies, replay
+from connectgen.games.playing.cells import cell_table, hash_table, symmetries, transposed_cells
+from connectgen.games.playing.replay import final_owners, planes_at_plies, replay
 from connectgen.games.spec import Rules
 from connectgen.learning.calibration import mover_signs
 from connectgen.players.net import LEAD_WEIGHT

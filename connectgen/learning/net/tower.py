@@ -14,7 +14,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from connectgen.engine.planes import X_TO_MOVE
+from connectgen.games.playing.planes import X_TO_MOVE
 from connectgen.players.net import LEAD_WEIGHT
 
 CEILING = 8.0  # of every activation in the tower, so that bytes hold them with no calibration

@@ -17,7 +17,7 @@ import torch
 from connectgen.analysis.variety import varied_opening
 from connectgen.core.batch import Batch, Regrouper
 from connectgen.core.errors import Progress, log
-from connectgen.engine.planes import plane_shape
+from connectgen.games.playing.planes import plane_shape
 from connectgen.games.spec import Rules
 from connectgen.learning.calibration import calibrate, mover_signs, self_play
 from connectgen.learning.net.device import choose_device

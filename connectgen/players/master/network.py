@@ -8,7 +8,7 @@ import numpy as np
 from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError
 from connectgen.core.stop import Stop
-from connectgen.engine.positions import Positions
+from connectgen.games.playing.positions import Positions
 from connectgen.games.spec import Rules
 from connectgen.jit.rng import STREAM
 from connectgen.players.interface import POLICY, SCORES, Verdicts

@@ -9,10 +9,10 @@ import numpy as np
 from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError
 from connectgen.core.stop import Stop
-from connectgen.engine.positions import Positions
 from connectgen.games.interface import Game, Position
 from connectgen.games.outcomes import EVERY_VALUE, FIRST_BEST, Question
 from connectgen.games.patterns import PROVEN, WIN, Expertise, Patterns, State
+from connectgen.games.playing.positions import Positions
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import inlined, kernel
 from connectgen.jit.records import new_record

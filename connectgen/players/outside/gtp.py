@@ -10,9 +10,9 @@ import numpy as np
 from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError
 from connectgen.core.stop import Stop
-from connectgen.engine.cells import name_table
-from connectgen.engine.playthrough import LANE, Playthrough
-from connectgen.engine.positions import Positions
+from connectgen.games.playing.cells import name_table
+from connectgen.games.playing.playthrough import LANE, Playthrough
+from connectgen.games.playing.positions import Positions
 from connectgen.games.spec import Rules
 from connectgen.jit.rng import PLAYING, streams_for
 from connectgen.players.outside.player import Answer, OutsidePlayer

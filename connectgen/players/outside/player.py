@@ -14,7 +14,7 @@ import numpy as np
 from connectgen.core.batch import Array
 from connectgen.core.errors import RunError, UsageError, log
 from connectgen.core.stop import Stop, Stopped
-from connectgen.engine.positions import FORFEIT_MOVE, RESIGN, Positions
+from connectgen.games.playing.positions import FORFEIT_MOVE, RESIGN, Positions
 from connectgen.games.spec import Rules
 from connectgen.players.interface import MOVE, POLICY, Player, PositionError, Verdicts
 from connectgen.players.outside.process import EngineFailure, EngineProcess, split_command

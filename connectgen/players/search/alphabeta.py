@@ -5,8 +5,8 @@ import math
 from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError
 from connectgen.core.stop import Stop
-from connectgen.engine.positions import Positions
 from connectgen.games.interface import Game
+from connectgen.games.playing.positions import Positions
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import inlined, kernel
 from connectgen.players.interface import MOVE, SCORES, TARGETS, Player, Request, Verdicts

@@ -14,9 +14,9 @@ from typing import NamedTuple
 import numpy as np
 
 from connectgen.core.batch import Array
-from connectgen.engine.planes import Planes, fill_planes
-from connectgen.engine.positions import Positions
 from connectgen.games.interface import Game, Position, mark_listed, stone_of
+from connectgen.games.playing.planes import Planes, fill_planes
+from connectgen.games.playing.positions import Positions
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import inlined, jitted, kernel
 from connectgen.jit.methods import Pins, pinned

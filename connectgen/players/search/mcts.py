@@ -11,9 +11,9 @@ import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.core.stop import Stop
-from connectgen.engine.positions import Positions
 from connectgen.games.interface import Game, Position, stone_of
 from connectgen.games.kit.scores import least_worth_searching, new_scores
+from connectgen.games.playing.positions import Positions
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import inlined, jitted, kernel, vectorised
 from connectgen.jit.rng import Stream, sample, shuffle

@@ -5,7 +5,6 @@ import numpy as np
 from connectgen.core.batch import Array
 from connectgen.core.errors import RunError
 from connectgen.core.stop import Stop
-from connectgen.engine.positions import Positions
 from connectgen.games.interface import Game, build_game
 from connectgen.games.outcomes import (
     ALL_BEST,
@@ -16,6 +15,7 @@ from connectgen.games.outcomes import (
     Solver,
     next_guess,
 )
+from connectgen.games.playing.positions import Positions
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import jitted, kernel
 from connectgen.jit.rng import shuffle

@@ -6,9 +6,9 @@ from helpers import CONNECT4, cells_in, play, slow
 
 import connectgen
 from connectgen.core.stop import Stop
-from connectgen.engine.playthrough import Playthrough
-from connectgen.engine.positions import Positions
 from connectgen.games.connect.fast import book
+from connectgen.games.playing.playthrough import Playthrough
+from connectgen.games.playing.positions import Positions
 from connectgen.games.registry import make_rules
 from connectgen.jit import rng
 from connectgen.jobs.analyze import set_up

@@ -7,8 +7,8 @@ import pytest
 from helpers import VARIANTS, cells_in, cli, judging, play, refusal, versus
 from referee import referee_for
 
-from connectgen.engine.playthrough import Playthrough
 from connectgen.games.kit.nested import BOARD_OF
+from connectgen.games.playing.playthrough import Playthrough
 from connectgen.games.registry import make_rules
 from connectgen.jobs.analyze import set_up
 from connectgen.players.search import mcts

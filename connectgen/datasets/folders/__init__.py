@@ -1,0 +1,1 @@
+"""Datasets that are a folder of parts."""

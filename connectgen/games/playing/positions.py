@@ -1,0 +1,134 @@
+"""Many positions of one game, held in numbered *lanes* and handled from Python all at once."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import NamedTuple
+
+import numpy as np
+
+from connectgen.core.batch import FORFEIT, RESIGNED, Array
+from connectgen.games.interface import NO_MOVE, Game, Position, build_game, stone_of
+from connectgen.games.playing.planes import Planes
+from connectgen.games.spec import Rules
+from connectgen.jit.decorators import inlined, kernel
+from connectgen.jit.records import allocate
+from connectgen.jit.scalar import unsigned
+from connectgen.jit.simd.blocks import BLOCK, block_equal, store_flags, store_signs
+
+RESIGN, FORFEIT_MOVE = -1, -2  # moves that lose the game, and are never recorded
+
+
+class View(NamedTuple):
+    """Positions as the side to move sees them, a row each, filled in rising order."""
+
+    board: Array  # int8 by cell: +1 own, -1 the opponent's
+    legal: Array  # bool by cell, then the pass
+    lines: Array  # bool by (own, opponent's) and cell: a stone here makes a line. May have no rows.
+
+    @classmethod
+    def blank(cls, rules: Rules, rows: int, lines: bool = False) -> "View":
+        room = rows + BLOCK // rules.cells + 1  # the last row is written in whole blocks too
+        return cls(
+            np.empty((room, rules.cells), np.int8)[:rows],
+            np.empty((room, rules.cells + 1), np.bool_)[:rows],
+            np.empty((rows if lines else 0, 2, rules.cells), np.bool_),
+        )
+
+
+class Positions:
+    def __init__(self, rules: Rules, lanes: int = 1) -> None:
+        self.rules = rules
+        self.game = build_game(rules)
+        self.records = allocate(self.game.start.dtype, lanes)
+
+    def reset(self, lanes: Array) -> None:
+        _reset(self.game, self.records, lanes)
+
+    def play(self, lanes: Array, moves: Array) -> None:
+        """Make a legal move, RESIGN or FORFEIT_MOVE in each lane."""
+        _play(self.game, self.records, lanes, moves)
+
+    def view(self, lanes: Array, lines: bool = False) -> View:
+        view = View.blank(self.rules, len(lanes), lines)
+        _view(self.game, self.records, lanes, Planes.blank(self.rules, 0), view)
+        return view
+
+    @contextmanager
+    def unchanged(self, lanes: Array) -> Iterator[None]:
+        """Put these lanes back as they were: even choosing a random move may reorder one."""
+        before = self.as_bytes[lanes]
+        try:
+            yield
+        finally:
+            self.as_bytes[lanes] = before
+
+    @property
+    def as_bytes(self) -> Array:
+        """The records, a row each, in the form that numpy copies fastest."""
+        return self.records.view(np.uint8).reshape(len(self.records), self.records.itemsize)
+
+    @property
+    def results(self) -> Array:
+        """For the side that would move next, and 0 in a game that goes on."""
+        for_x = self.records["result"]
+        return np.where(self.records["ply"] & 1, -for_x, for_x).astype(np.float32)
+
+    def cell_worth(self, lane: int) -> Array:
+        """How much X, and then O, want each cell."""
+        cell_worth = np.zeros((2, self.rules.cells), np.int64)
+        _cell_worth(self.game, self.records[lane], cell_worth)
+        return cell_worth
+
+    def moves_in(self, lane: int) -> list[int]:
+        """For a position that came from a board, those that were made since."""
+        record = self.records[lane]
+        return [move for move in record["moves"][: record["ply"]].tolist() if move != NO_MOVE]
+
+
+@inlined
+def look(game: Game, pos: Position, spare: Planes, view: View, row: int) -> None:
+    """Fill one row of a view. Of `spare`, only the scratch is used."""
+    side = pos.ply & 1
+    board, legal, own = view.board[row], view.legal[row], stone_of(side)
+    game.mark_legal(pos, spare.scratch, spare.legal)
+    for start in range(0, game.cells, BLOCK):
+        mine, theirs = block_equal(pos.board, start, own), block_equal(pos.board, start, -own)
+        store_signs(board, start, mine, theirs)
+        store_flags(legal, start, spare.legal[unsigned(start >> 6)], BLOCK)
+    legal[game.cells] = not pos.end and game.is_legal(pos, game.cells)
+    if len(view.lines):
+        for whose in range(2):
+            for cell in range(game.cells):
+                makes_line = not board[cell] and game.completes_line(pos, cell, side ^ whose)
+                view.lines[row, whose, cell] = makes_line
+
+
+@kernel
+def _reset(game: Game, records: Array, lanes: Array) -> None:
+    for row in range(len(lanes)):
+        game.copy(records[lanes[row]], game.start)
+
+
+@kernel
+def _play(game: Game, records: Array, lanes: Array, moves: Array) -> None:
+    for row in range(len(lanes)):
+        pos = records[lanes[row]]
+        if moves[row] < 0:
+            pos.end = RESIGNED if moves[row] == RESIGN else FORFEIT
+            pos.result = -stone_of(pos.ply & 1)
+        else:
+            game.play(pos, moves[row])
+
+
+@kernel
+def _view(game: Game, records: Array, lanes: Array, spare: Planes, view: View) -> None:
+    for row in range(len(lanes)):
+        look(game, records[lanes[row]], spare, view, row)
+
+
+@kernel
+def _cell_worth(game: Game, pos: Position, cell_worth: Array) -> None:
+    for side in range(2):
+        for cell in range(game.cells):
+            if not pos.board[cell]:
+                cell_worth[side, cell] = game.cell_worth(pos, cell, side)

@@ -1,1 +1,0 @@
-"""Datasets on disk: formats, reading, writing, folders, and replacing them safely."""
