@@ -23,7 +23,8 @@ class Seen:
         while self.count + len(fingerprints) > 0.8 * len(self.table):
             # Straight from the system, since malloc would keep each outgrown table's memory.
             memory = mmap.mmap(-1, 2 * self.table.nbytes, access=mmap.ACCESS_COPY)
-            old, self.table = self.table, np.frombuffer(memory, np.int64)
+            old = self.table
+            self.table = np.frombuffer(memory, np.int64)
             for slots in np.split(old, 16):  # in pieces, so that no third table is held meanwhile
                 _insert(self.table, slots[slots != 0], np.empty(len(slots), np.bool_))
         new = np.empty(len(fingerprints), np.bool_)
@@ -83,10 +84,12 @@ class DistinctCount:
 @kernel
 def _sift(values: Array, factor: int, kept: Array) -> int:
     """Keep the multiples of a power of two, but not the same one twice in a row."""
-    count, last = 0, ~values[0] if len(values) else 0
+    count = 0
+    last = ~values[0] if len(values) else 0
     for value in values:
         kept[unsigned(count)] = value
-        count, last = count + ((value & factor - 1 == 0) & (value != last)), value
+        count = count + ((value & factor - 1 == 0) & (value != last))
+        last = value
     return count
 
 

@@ -25,7 +25,8 @@ def invalid_games(rules: Rules, batch: Batch, resignations: bool) -> Array:
     imported game's result is its record's, so only its moves are checked.
     """
     actual = replay(rules, batch)
-    margin, result = actual.margin, actual.result
+    margin = actual.margin
+    result = actual.result
     if batch.options:
         margin = rules.recount(margin, batch)
         result = np.where(np.isnan(margin), result, np.sign(margin))
@@ -97,7 +98,8 @@ def original_hint(rules: Rules, batch: Batch) -> str | None:
     """Advice for invalid games that show one of the original generator's two habits."""
 
     def valid_but_for_last_cell(rules: Rules) -> bool:
-        rows, played = invalid_games(rules, batch, False), replay(rules, batch)
+        rows = invalid_games(rules, batch, False)
+        played = replay(rules, batch)
         filled = (played.plies[rows] == rules.cells) & (batch.plies[rows] == rules.cells)
         return bool((filled & (batch.result[rows] == 0)).all())
 

@@ -22,7 +22,9 @@ def game_fingerprints(batch: Batch, symmetric_under: Rules | None = None) -> Arr
 
     `export --split` deals games out by the symmetric fingerprints, so those must never change.
     """
-    out, moves, offsets = np.empty(len(batch), np.int64), frozen(batch.moves), frozen(batch.offsets)
+    out = np.empty(len(batch), np.int64)
+    moves = frozen(batch.moves)
+    offsets = frozen(batch.offsets)
     if symmetric_under:
         _hash_least_image(moves, offsets, *_game_keys(symmetric_under), out)
     else:
@@ -54,8 +56,10 @@ def _game_keys(rules: Rules) -> tuple[Array, Array]:
 def _hash_moves(moves: Array, offsets: Array, out: Array) -> None:
     """Four moves at a time. The last four overlap the others, which saves a loop for the rest."""
     for game in range(len(out)):
-        first, end = as_int(offsets[game]), as_int(offsets[game + 1])
-        total, last = end - first, 0
+        first = as_int(offsets[game])
+        end = as_int(offsets[game + 1])
+        total = end - first
+        last = 0
         for at in range(first, end - 4, 4):
             no_unroll()
             total = times(total ^ load_word(moves, at), _ODD)

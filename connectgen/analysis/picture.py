@@ -17,7 +17,10 @@ from PIL import Image
 from connectgen.core.batch import Array
 from connectgen.games.playing.playthrough import Playthrough
 
-INK, FAINT, PAPER, HIGHLIGHT = "#1b1b1b", "#6b6b6b", "#ffffff", "#ffe9a8"
+INK = "#1b1b1b"
+FAINT = "#6b6b6b"
+PAPER = "#ffffff"
+HIGHLIGHT = "#ffe9a8"
 MARKS = {1: "#0060a8", -1: "#c85200"}  # blue and vermilion, which the colour-blind tell apart
 SQUARE = np.array([(-1, -1), (1, -1), (1, 1), (-1, 1)]) / 2
 HEXAGON = np.array([(math.sin(a), -math.cos(a)) for a in np.arange(6) * math.pi / 3]) / math.sqrt(3)
@@ -66,14 +69,17 @@ def save_frames(figures: Iterable[Figure], count: int, file: BinaryIO, seconds: 
         pixels, size = FigureCanvasAgg(figure).print_to_buffer()  # type: ignore[no-untyped-call]
         return Image.frombytes("RGBA", size, pixels).convert("RGB")
 
-    frames, pace = map(frame, figures), max(round(1000 * seconds), 20)
+    frames = map(frame, figures)
+    pace = max(round(1000 * seconds), 20)
     durations = [pace] * (count - 1) + [max(pace, 2500)]
     next(frames).save(file, "GIF", save_all=True, append_images=frames, duration=durations, loop=0)
 
 
 class _Canvas:
     def __init__(self, game: Playthrough) -> None:
-        self.game, self.rules, self.look = game, game.rules, game.rules.look
+        self.game = game
+        self.rules = game.rules
+        self.look = game.rules.look
         self.centres = self._at(*np.divmod(np.arange(self.rules.cells), self.rules.columns)[::-1])
         self.low, self.high = self.centres.min(axis=0), self.centres.max(axis=0)
         across, down = self.high - self.low + 2 * MARGIN + (self.rules.slanted, 0)
@@ -117,12 +123,15 @@ class _Canvas:
             self.axes.add_collection(discs, autolim=False)
 
     def draw_board(self) -> None:
-        rules, look, centres = self.rules, self.look, self.centres
+        rules = self.rules
+        look = self.look
+        centres = self.centres
         if rules.slanted:
             self._draw_goal_edges()
             self._shapes(centres[:, None] + HEXAGON, look.ground, 0.02)
             return
-        (left, top), (right, bottom) = self.low, self.high
+        (left, top) = self.low
+        (right, bottom) = self.high
         self._shapes(
             [(self.low + self.high) / 2 + SQUARE * (self.high - self.low + 1)], look.ground
         )
@@ -143,7 +152,8 @@ class _Canvas:
 
     def _draw_goal_edges(self) -> None:
         """A band in each side's colour, along the two edges that it must join."""
-        last_a, last_b = self.rules.columns - 1, self.rules.rows - 1
+        last_a = self.rules.columns - 1
+        last_b = self.rules.rows - 1
         a, b = np.array([(0, 0), (1, 0), (1, 1), (0, 1)]).T
         outer = self._at(a * (last_a + 1.7) - 0.85, b * (last_b + 1.7) - 0.85)
         inner = self._at(a * last_a, b * last_b)
@@ -154,7 +164,8 @@ class _Canvas:
 
     def draw_names(self, skipped: Mapping[int, str]) -> None:
         """Along the axes or, in a game that has none, in the empty cells."""
-        size, out = min(0.42, 0.16 / self.inches), 1.22 if self.rules.slanted else 0.85
+        size = min(0.42, 0.16 / self.inches)
+        out = 1.22 if self.rules.slanted else 0.85
         if not (axes := self.rules.axes()):
             for cell in {*np.flatnonzero(self.game.board == 0).tolist()} - skipped.keys():
                 self.write(self.centres[cell], self.rules.cell_name(cell), 0.26, color=FAINT)
@@ -175,7 +186,8 @@ class _Canvas:
             self._lines(crosses, 0.12 * size, MARKS[stone], **style)
 
     def draw_stones(self) -> None:
-        board, centres = self.game.board, self.centres
+        board = self.game.board
+        centres = self.centres
         size = 0.94 if self.look.on_lines else 0.8 if self.rules.slanted else 0.84
         for stone in (1, -1):
             self._pieces(centres[board == stone], stone, size)
@@ -192,7 +204,8 @@ class _Canvas:
 
     def draw_caption(self, caption: str) -> None:
         """After a key to the sides, where they are discs."""
-        y, unit = self.high[1] + MARGIN + self.foot / 3, 0.15 / self.inches
+        y = self.high[1] + MARGIN + self.foot / 3
+        unit = 0.15 / self.inches
         x = self.middle - unit * (0.27 * len(caption) + 3.4 * bool(self.look.discs))
         for stone, side in ((1, "X"), (-1, "O")) if self.look.discs else ():
             self._pieces(np.array([(x + unit / 2, y)]), stone, unit)

@@ -13,7 +13,9 @@ from connectgen.analysis.captions import share_text
 from connectgen.analysis.statistics import Tally, interval
 from connectgen.games.spec import Rules
 
-X_COLOUR, O_COLOUR, NEUTRAL = "#2e8b57", "#c0392b", "#7f8c8d"
+X_COLOUR = "#2e8b57"
+O_COLOUR = "#c0392b"
+NEUTRAL = "#7f8c8d"
 TITLE_WIDTH = 130  # the characters that fit across the figure
 
 

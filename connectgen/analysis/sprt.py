@@ -31,7 +31,8 @@ def _tilt(shares: Array, elo: float) -> Array:
     for _ in range(50):
         middle = (low + high) / 2
         below = (shares * gaps / (1 + middle * gaps)).sum(axis=-1, keepdims=True) > 0
-        low, high = np.where(below, middle, low), np.where(below, high, middle)
+        low = np.where(below, middle, low)
+        high = np.where(below, high, middle)
     tilt: Array = 1 + middle * gaps
     return tilt
 
@@ -40,9 +41,12 @@ class Sprt:
     def __init__(self, elo0: float, elo1: float) -> None:
         if not -MAX_ELO <= elo0 < elo1 <= MAX_ELO:
             raise UsageError(f"--sprt takes two Elo differences within {MAX_ELO}, the lower first")
-        self.elos, self.counts, self.llr = (elo0, elo1), np.zeros(5, np.int64), 0.0
+        self.elos = (elo0, elo1)
+        self.counts = np.zeros(5, np.int64)
+        self.llr = 0.0
         self._unpaired: Array = np.empty((2, 0), np.int64)
-        self._seen, self._repeats = Seen(), 0
+        self._seen = Seen()
+        self._repeats = 0
 
     @property
     def verdict(self) -> str | None:
@@ -64,17 +68,22 @@ class Sprt:
         waiting = self._unpaired.shape[1]
         games = np.concatenate([self._unpaired, [results, fingerprints]], axis=1)
         count = games.shape[1] // 2
-        first, second = games[:, : 2 * count : 2], games[:, 1 : 2 * count : 2]
+        first = games[:, : 2 * count : 2]
+        second = games[:, 1 : 2 * count : 2]
         self._unpaired = games[:, 2 * count :]
         if not count:
             return len(results)
-        points, new = first[0] + second[0] + 2, self._seen.add(first[1] + 3 * second[1])
+        points = first[0] + second[0] + 2
+        new = self._seen.add(first[1] + 3 * second[1])
         running = self.counts + np.cumsum((points[:, None] == np.arange(5)) & new[:, None], axis=0)
-        ratios, places = log_likelihood_ratio(running, *self.elos), np.arange(count)
+        ratios = log_likelihood_ratio(running, *self.elos)
+        places = np.arange(count)
         repeats = places - np.maximum.accumulate(np.where(new, places, -1 - self._repeats))
         stops = np.flatnonzero((abs(ratios) >= BOUND) | (repeats >= PATIENCE))
         last = int(stops[0]) if len(stops) else count - 1
-        self.counts, self.llr, self._repeats = running[last], float(ratios[last]), repeats[last]
+        self.counts = running[last]
+        self.llr = float(ratios[last])
+        self._repeats = repeats[last]
         return 2 * (last + 1) - waiting if self.is_over else len(results)
 
     def __str__(self) -> str:

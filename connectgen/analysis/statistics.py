@@ -15,7 +15,9 @@ from connectgen.analysis.variety import SAMPLE_GAMES, variety
 from connectgen.core.batch import NO_RESULT, Array, Batch, concatenate
 from connectgen.games.spec import MAX_SIDE, Rules
 
-X_WON, O_WON, DRAWN = 1, -1, 0
+X_WON = 1
+O_WON = -1
+DRAWN = 0
 _Z = 1.959964  # 95% of a normal distribution
 
 
@@ -46,7 +48,8 @@ class Tally:
     @classmethod
     def of(cls, batch: Batch) -> "Tally":
         names = [name or "0" for name in batch.players]
-        outcome, plies = batch.result + 1, batch.plies
+        outcome = batch.result + 1
+        plies = batch.plies
         pairings: Counter[tuple[str, str, int]] = Counter()
         pairs = batch.player_x.astype(np.int64) * len(names) + batch.player_o
         for code, count in count_codes(4 * pairs + outcome):
@@ -85,7 +88,8 @@ class Tally:
         self.pairings.update(other.pairings)
         self.first_moves.update(other.first_moves)
         self.lengths.update(other.lengths)
-        (x, o), (other_x, other_o) = self.skill_zero, other.skill_zero
+        (x, o) = self.skill_zero
+        (other_x, other_o) = other.skill_zero
         self.skill_zero = (x or other_x, o or other_o)
         self.resignations |= other.resignations
         self.with_opening += other.with_opening
@@ -176,7 +180,8 @@ def summarise(batch: Batch, place: int) -> Summary:
 
 class Statistics:
     def __init__(self, rules: Rules | None) -> None:
-        self.rules, self.tally = rules, Tally()
+        self.rules = rules
+        self.tally = Tally()
         self._distinct = DistinctCount()
         self._samples: list[Batch] = []
 

@@ -86,7 +86,8 @@ def warn_if_low(share: float, advice: str) -> bool:
 
 
 # Above the 50% and 85% that whole games must reach, since play brings some positions together.
-DISTINCT_POSITIONS, DISTINCT_LINES = 0.6, 0.9
+DISTINCT_POSITIONS = 0.6
+DISTINCT_LINES = 0.9
 MOST_ENDED = 0.75  # if more of the games end within the opening, the board is too small for one
 
 

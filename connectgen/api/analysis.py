@@ -51,7 +51,8 @@ def analyze(
     """
     rules = rules_from(game, options)
     spec = default_player(rules) if player is None else parse_player(player).for_rules(rules)
-    seed, threads = whole_number("seed", seed), worker_count(workers)
+    seed = whole_number("seed", seed)
+    threads = worker_count(workers)
     return judge_lines(rules, spec, lines_of(lines), seed, threads, skip_invalid, skip_unsolved)
 
 
@@ -92,7 +93,8 @@ def replay(
     for each row, `plies` (its length), `legal_plies` (the moves before the first illegal one), and
     `done` and `result` as they stand after those.
     """
-    rules, tokens = _rules_for(tokens, game, options), _listed(tokens)
+    rules = _rules_for(tokens, game, options)
+    tokens = _listed(tokens)
     if _holds_text(tokens):
         return _replay_lines(rules, lines_of(tokens))
     is_games = isinstance(tokens, pa.Table | pa.RecordBatch)
@@ -138,7 +140,8 @@ def _replay_lines(rules: Rules, texts: list[str]) -> Rows:
     for start in range(0, len(texts), LINES_AT_ONCE):
         some = texts[start : start + LINES_AT_ONCE]
         positions = Positions(rules, len(some))
-        lines, records = Lines.of(rules, some, positions), positions.records
+        lines = Lines.of(rules, some, positions)
+        records = positions.records
         plies = {"plies": lines.words + lines.is_cut_short, "legal_plies": lines.taken}
         parts.append(plies | {"done": records["end"] > 0, "result": records["result"].copy()})
     return join_rows(parts)
@@ -169,7 +172,8 @@ def _flattened(rows: Any) -> _Flat:
         rows = rows.to_numpy(zero_copy_only=False)
     try:
         if getattr(rows, "ndim", 0) == 2:
-            flat, lengths = np.asarray(rows).ravel(), np.full(len(rows), rows.shape[1])
+            flat = np.asarray(rows).ravel()
+            lengths = np.full(len(rows), rows.shape[1])
         else:
             lengths = np.array([len(row) for row in rows], np.int64)
             flat = np.concatenate([np.empty(0, np.int64), *(row for row in rows if len(row))])
@@ -195,7 +199,8 @@ def prompt(
 
     `template` is a file's path or its text. `question` goes into the usual one.
     """
-    rules, texts = rules_from(game, options), lines_of(lines)
+    rules = rules_from(game, options)
+    texts = lines_of(lines)
     is_text = isinstance(template, str) and "{" in template
     words = template if is_text else template and prompts.read_template(Path(template))
     if "{rules}" in str(words or "{rules}") and not rules.summary():
@@ -204,11 +209,13 @@ def prompt(
     for start in range(0, len(texts), LINES_AT_ONCE):
         some = texts[start : start + LINES_AT_ONCE]
         positions = Positions(rules, len(some))
-        read, records = Lines.of(rules, some, positions), positions.records
+        read = Lines.of(rules, some, positions)
+        records = positions.records
         for row in np.flatnonzero(~read.valid | (records["end"] > 0))[:1]:
             cause = "the game is over" if read.valid[row] else read.fault(row)
             raise UsageError(f"line {start + row} (from 0): {cause}")
-        view, plies = positions.view(np.arange(len(some))), records["ply"].astype(np.int64)
+        view = positions.view(np.arange(len(some)))
+        plies = records["ply"].astype(np.int64)
         history = records["moves"].astype(np.int16)  # in which a board's unknown past is padding
         history[np.arange(history.shape[1]) >= plies[:, None]] = PADDING
         rows = {"board": view.board, "legal": view.legal, "ply": plies, "history": history}

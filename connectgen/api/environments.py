@@ -34,7 +34,8 @@ class Episodes:
     def __init__(
         self, game: str, count: int, opponent: Any, side: Any, opening: int | None, **options: Any
     ) -> None:
-        self.rules, self._given = rules_from(game, options), (game, count, options)
+        self.rules = rules_from(game, options)
+        self._given = (game, count, options)
         opponents = (
             [default_player(self.rules)]
             if opponent is None
@@ -50,8 +51,10 @@ class Episodes:
         self._opponents = list(dict.fromkeys(self._seats))
         if (sides := SIDES.get(str(side).upper())) is None:
             raise UsageError(f'side is "X" or 0, "O" or 1, or None for either, not {side!r}')
-        self._sides, self.env = sides, Env(game, count, **options)
-        self.all, self._over = np.ones(count, np.bool_), np.zeros(count, np.bool_)
+        self._sides = sides
+        self.env = Env(game, count, **options)
+        self.all = np.ones(count, np.bool_)
+        self._over = np.zeros(count, np.bool_)
         self.side, self._opponent = np.zeros((2, count), np.int8)
         for each in self._opponents:  # so that one that cannot play is refused now
             self.env.choose(each, ~self.all)
@@ -69,7 +72,8 @@ class Episodes:
         self, actions: Array, moving: Array, restarting: Array, random: np.random.Generator
     ) -> tuple[Array, Array]:
         """Some games take their actions, and others begin anew. Returns rewards and ends."""
-        env, rows = self.env, np.arange(len(moving))
+        env = self.env
+        rows = np.arange(len(moving))
         within = np.clip(actions, 0, self.actions - 1)
         cells = self._cell_now[rows, within]
         lost = moving & ((cells < 0) | (within != actions))
@@ -109,7 +113,8 @@ class Episodes:
 
     def _look(self) -> None:
         """Find the legal cell of each action in each game, or -1."""
-        legal, cells = self.env.legal, self._cells.T.astype(np.int16)
+        legal = self.env.legal
+        cells = self._cells.T.astype(np.int16)
         numbered = legal.take(cells, axis=1) * (cells + 1)
         self._cell_now = numbered.max(axis=1) - 1
         # A finished game ignores its action, and an empty mask would make a softmax NaN.
@@ -144,13 +149,16 @@ class GameEnv(gymnasium.Env[Array, Any]):
         opening: int | None = None, render_mode: str | None = None, **options: Any,
     ) -> None:  # fmt: skip
         self._episodes = Episodes(game, 1, opponent, side, opening, **options)
-        self.render_mode, self._has_begun = render_mode, False
+        self.render_mode = render_mode
+        self._has_begun = False
         self.observation_space, self.action_space = _spaces(self._episodes)
         self._is_over = True
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
         super().reset(seed=seed)
-        episodes, self._is_over, self._has_begun = self._episodes, False, True
+        episodes = self._episodes
+        self._is_over = False
+        self._has_begun = True
         if seed is not None:
             episodes.seed(self.np_random)
         episodes.advance(np.zeros(1, np.int64), ~episodes.all, episodes.all, self.np_random)
@@ -159,7 +167,8 @@ class GameEnv(gymnasium.Env[Array, Any]):
     def step(self, action: Any) -> tuple[Array, float, bool, bool, Info]:
         if not self._has_begun:
             raise gymnasium.error.ResetNeeded("call reset before the first step")
-        episodes, moving = self._episodes, np.array([not self._is_over])
+        episodes = self._episodes
+        moving = np.array([not self._is_over])
         rewards, ends = episodes.advance(_actions(action, 1), moving, ~episodes.all, self.np_random)
         self._is_over |= bool(ends[0])
         return episodes.planes[0], float(rewards[0]), self._is_over, False, self._info()
@@ -187,7 +196,8 @@ class VectorGameEnv(VectorEnv[Array, Array, Array]):
         autoreset_mode: AutoresetMode | str = AutoresetMode.NEXT_STEP, **options: Any,
     ) -> None:  # fmt: skip
         self._episodes = Episodes(game, num_envs, opponent, side, opening, **options)
-        self.num_envs, self.render_mode = num_envs, render_mode
+        self.num_envs = num_envs
+        self.render_mode = render_mode
         self._mode, self._ended = AutoresetMode(autoreset_mode), self._episodes.all
         self.metadata = GameEnv.metadata | {"autoreset_mode": self._mode}
         self.single_observation_space, self.single_action_space = _spaces(self._episodes)
@@ -215,7 +225,8 @@ class VectorGameEnv(VectorEnv[Array, Array, Array]):
         self._ended = self._ended & ~mask
 
     def step(self, actions: Array) -> tuple[Array, Array, Array, Array, Info]:
-        episodes, final = self._episodes, {}
+        episodes = self._episodes
+        final = {}
         restarting = self._ended & (self._mode == AutoresetMode.NEXT_STEP)
         rewards, ends = episodes.advance(
             _actions(actions, self.num_envs), ~self._ended, restarting, self.np_random

@@ -64,7 +64,8 @@ def generate_batches(
     **options: Any,
 ) -> Iterator[pa.RecordBatch]:
     """Like `generate`, a few thousand games at a time, in flat memory."""
-    settings, numbers = settings_from(game, seed, options), game_range(games, start)
+    settings = settings_from(game, seed, options)
+    numbers = game_range(games, start)
     manifest = Manifest.of(settings, numbers)
     batches = play_batches(settings, numbers, worker_count(workers))
     return (_record_batch(batch, manifest) for batch in batches)

@@ -113,7 +113,8 @@ class _Source(NamedTuple):
 
 def _rows(given: dict[str, Any]) -> Iterator[Rows]:
     """From the arguments of `positions` or `tokens`. Their `shuffle` is not the recipe's."""
-    shuffle, given["workers"] = given.pop("shuffle"), worker_count(given["workers"])
+    shuffle = given.pop("shuffle")
+    given["workers"] = worker_count(given["workers"])
     source = _Source(*map(given.__getitem__, _Source._fields))
     given |= {"extras": given["extra"], "seed": choose_seed(source.seed)}
     recipe = Recipe.parse(**{name: given[name] for name in given.keys() & OPTIONS})
@@ -158,7 +159,8 @@ def _once_in_a_loader(pieces: Iterator[Rows], source: _Source) -> Iterator[Rows]
 
 def _shards(recipe: Recipe, source: _Source) -> tuple[tuple[int, int], tuple[int, int]]:
     """The shard of the games, and that of the rows. `unique` needs to see all the games."""
-    shard, whole = source.shard or (1, 1), (1, 1)
+    shard = source.shard or (1, 1)
+    whole = (1, 1)
     return (whole, shard) if recipe.unique else (shard, whole)
 
 

@@ -34,12 +34,15 @@ class Env:
     def __init__(
         self, game: str = DEFAULT_GAME, games: int = 1, *, seed: int | None = None, **options: Any
     ) -> None:
-        self._rules, count = rules_from(game, options), whole_number("games", games, least=1)
+        self._rules = rules_from(game, options)
+        count = whole_number("games", games, least=1)
         if count * build_game(self._rules).start.itemsize > memory_limit() // 2:
             raise UsageError(f"{count:,} games at once would take over half of the memory")
-        self._positions, self._lanes = Positions(self._rules, count), np.arange(count)
+        self._positions = Positions(self._rules, count)
+        self._lanes = np.arange(count)
         self._streams = rng.streams_for(choose_seed(seed), rng.PLAYING, self._lanes)
-        self._all, self._players = np.ones(count, np.bool_), dict[PlayerSpec, Judge]()
+        self._all = np.ones(count, np.bool_)
+        self._players = dict[PlayerSpec, Judge]()
         self.reset()
 
     def __len__(self) -> int:
@@ -92,7 +95,8 @@ class Env:
         """
         moves = self._for_each_game(cells, "cells", "iu", "a whole number")
         if (lane := step_checked(self._positions, moves, self._mask(mask))) != NO_FAULT:
-            cell, game = int(moves[lane]), Playthrough.copy_of(self._positions, lane)
+            cell = int(moves[lane])
+            game = Playthrough.copy_of(self._positions, lane)
             cause = game.why_not(cell if 0 <= cell <= self._rules.cells else None)
             raise UsageError(f"cell {cell} is illegal in game {lane}: {cause}")
 
@@ -106,7 +110,8 @@ class Env:
         There is a line for each masked game, for each game, or one for them all. A bad line raises
         UsageError, and changes nothing.
         """
-        texts, lanes = lines_of(lines), self._lanes[self._mask(mask)]
+        texts = lines_of(lines)
+        lanes = self._lanes[self._mask(mask)]
         if len(texts) == len(self):
             texts = [texts[lane] for lane in lanes.tolist()]
         if len(texts) not in (1, len(lanes)):
@@ -129,7 +134,8 @@ class Env:
 
         An engine that resigns loses that game at once.
         """
-        spec, live = parse_player(player), np.flatnonzero(~self.done & self._mask(mask))
+        spec = parse_player(player)
+        live = np.flatnonzero(~self.done & self._mask(mask))
         # Only the latest few are kept, since a training loop makes a new `Net` every round.
         chooser = self._players.pop(spec, None) or Judge(spec, self._rules, Stop())
         cells = np.full(len(self), self._rules.cells)

@@ -84,7 +84,8 @@ def grade(
         (_named(text, moves), [*moves], [*right])
         for text, moves, right in _rows(completions, legal=legal, best=best)
     ]
-    depths, by_depth = [] if depth is None else list(depth), defaultdict(list)
+    depths = [] if depth is None else list(depth)
+    by_depth = defaultdict(list)
     if not rows or (depth is not None and len(depths) != len(rows)):
         raise UsageError(
             "grade needs at least one completion, and any depth must be given for each"

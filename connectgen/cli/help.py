@@ -46,7 +46,8 @@ class Command(TyperCommand):
         """An option that takes one value keeps the last, which a sweep's author may not expect."""
         valued = [p for p in self.params if isinstance(p, TyperOption) and not p.is_flag]
         option_of = {name: option for option in valued for name in option.opts}
-        given, words = defaultdict(list), iter(typed)
+        given = defaultdict(list)
+        words = iter(typed)
         for word in words:
             name, _, value = word.partition("=") if word[:2] == "--" else (word[:2], "", word[2:])
             if option := option_of.get(name):

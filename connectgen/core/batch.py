@@ -248,20 +248,27 @@ class Regrouper:
     def __init__(
         self, size: int, measure: Any = len, cut: Any = Batch.section, join: Any = concatenate
     ) -> None:
-        self.size, self.measure, self.cut, self.join = size, measure, cut, join
-        self.waiting, self.count = list[Any](), 0
+        self.size = size
+        self.measure = measure
+        self.cut = cut
+        self.join = join
+        self.waiting = list[Any]()
+        self.count = 0
 
     def add(self, batch: Any) -> Iterator[Any]:
         start = 0
         while taken := min(self.size - self.count, self.measure(batch) - start):
             self.waiting.append(self.cut(batch, start, start + taken))
-            start, self.count = start + taken, self.count + taken
+            start = start + taken
+            self.count = self.count + taken
             if self.count == self.size:
                 yield from self.drain()
 
     def drain(self) -> Iterator[Any]:
         """The last, shorter batch, if there is one."""
-        waiting, self.waiting, self.count = self.waiting, [], 0
+        waiting = self.waiting
+        self.waiting = []
+        self.count = 0
         if waiting:
             yield self.join(waiting)
 

@@ -45,7 +45,8 @@ _SPLIT_NOTES = {
 
 def games_card(datasets: Sequence[Dataset], statistics: Statistics, card: Path) -> str:
     """Beside an export of these games, it describes that export's files and columns."""
-    manifest, beside = merged_manifest(datasets), exported_rows(card.parent)
+    manifest = merged_manifest(datasets)
+    beside = exported_rows(card.parent)
     tally = statistics.tally
     report = statistics.to_json() | opening_keys(manifest.runs, tally)
     opening = " ".join([opening_sentence(manifest.runs, tally), *caveats(tally)])
@@ -143,7 +144,8 @@ def _card(
 
 
 def _commands(manifest: Manifest, later: list[list[str]]) -> str:
-    runs, rules = manifest.runs, manifest.rules
+    runs = manifest.runs
+    rules = manifest.rules
     if (
         not (rules and runs and manifest.intact)
         or manifest.mixed

@@ -28,7 +28,9 @@ CELLS = (
     "stands for a pass."
 )
 
-_FACT, _PLAYED, _LABEL = "exact", "as played: no better than the players", None
+_FACT = "exact"
+_PLAYED = "as played: no better than the players"
+_LABEL = None
 _ROW_COLUMNS: dict[str, tuple[str, str | None]] = {
     "board": ("as the mover sees it: +1 its own stones, -1 the opponent's, 0 empty", _FACT),
     "legal": ("by cell, whether the mover may play there", _FACT),

@@ -103,9 +103,11 @@ class Manifest:
 
     def section(self, first: int, count: int) -> "Manifest":
         """The manifest of `count` games from position `first`."""
-        runs, offset = [], 0
+        runs = []
+        offset = 0
         for run in self.runs:
-            low, high = max(first - offset, 0), min(first + count - offset, run.count)
+            low = max(first - offset, 0)
+            high = min(first + count - offset, run.count)
             if low < high:
                 runs.append(replace(run, start=run.start + low, count=high - low))
             offset += run.count

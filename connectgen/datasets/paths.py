@@ -43,7 +43,8 @@ def tagged(path: Path, tag: str) -> Path:
 
 
 def free_name(path: Path, tag: str) -> Path:
-    candidate, number = tagged(path, tag), 1
+    candidate = tagged(path, tag)
+    number = 1
     while candidate.exists():
         number += 1
         candidate = tagged(path, f"{tag}-{number}")

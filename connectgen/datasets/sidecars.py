@@ -44,7 +44,8 @@ class StagedFile:
                 if lock(file) is not False:
                     close_on_windows(file)
                     staged.replace(real_path(sidecar_of(path)))
-        self.data, self.sidecar = claimed.enter_context(Staged(path, force, rivals)), None
+        self.data = claimed.enter_context(Staged(path, force, rivals))
+        self.sidecar = None
         if sidecar:
             with suppress(OSError):  # left by a dead run, and it must not outlive that run's data
                 hidden_name(real_path(sidecar_of(path))).unlink()

@@ -77,7 +77,8 @@ class Teaching(NamedTuple):
     shipped: str = ""  # the name of the network that plain `master` plays, if there is one
 
 
-WOOD, BLACK_AND_WHITE = "#e9c989", ("#1b1b1b", "#ffffff")
+WOOD = "#e9c989"
+BLACK_AND_WHITE = ("#1b1b1b", "#ffffff")
 
 
 @dataclass(frozen=True)

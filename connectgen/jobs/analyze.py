@@ -84,7 +84,8 @@ class Opinion(NamedTuple):
     def picture(self, game: Playthrough) -> Any:
         from connectgen.analysis.picture import draw
 
-        scores, extra = self.written_scores, game.rules.cells
+        scores = self.written_scores
+        extra = game.rules.cells
         passing = f" A {game.rules.move_name(extra)}: {scores[extra]}." if extra in scores else ""
         chosen = {} if self.move is None or self.move == RESIGN else {self.move: "best"}
         return draw(game, game.state + passing, scores or chosen, self.move)
@@ -137,7 +138,8 @@ def _require_valid(rules: Rules, texts: Sequence[str]) -> None:
 
 
 def _rows(texts: Sequence[str], judge: Judge) -> Rows:
-    positions, count = Positions(judge.rules, len(texts)), len(texts)
+    positions = Positions(judge.rules, len(texts))
+    count = len(texts)
     valid = Lines.of(judge.rules, texts, positions).valid if count else np.empty(0, np.bool_)
     found = _scored(judge, positions, valid)
     return {

@@ -38,7 +38,8 @@ class Timing(NamedTuple):
 
     @classmethod
     def of(cls, work: str, workers: int, run: Generated, seconds: float) -> "Timing":
-        games, moves = run.played, run.statistics.tally.moves
+        games = run.played
+        moves = run.statistics.tally.moves
         return cls(
             work, workers, games, 1e3 * seconds / games, games / seconds, 1e9 * seconds / moves
         )

@@ -50,7 +50,8 @@ def convert(
         require_apart(Path(name), [dataset.name for dataset in datasets])
     manifest = merged_manifest(datasets)
     symmetric_under = required_rules(datasets) if symmetry else None
-    seen, read = Seen() if unique or symmetry else None, 0
+    seen = Seen() if unique or symmetry else None
+    read = 0
     plan = replace(manifest, count=-1) if seen else manifest
     openings_follow = True  # from the manifest and each game's place, as in the text formats
 
@@ -75,7 +76,8 @@ def convert(
             yield batch
 
     with Outputs(destination, plan, merged_columns(datasets)) as outputs:
-        encoder, size = outputs.encoder(), group_size(manifest.rules)
+        encoder = outputs.encoder()
+        size = group_size(manifest.rules)
         groups = zip(Regrouper(size).regroup(kept()), itertools.count(0, size), strict=False)
         with Threads(Apply(lambda group: encoder(*group)), workers) as pool:
             for encoded in pool.map(groups):
@@ -97,12 +99,14 @@ def append(name: str, rules: Rules, game: Batch | None) -> None:
     """
     if encoding_of(name, writing=True).format.names_moves:
         raise UsageError(f"--record would drop any comments in {name}: record to Parquet")
-    manifest, destination = Manifest(0, rules), Destination([name], force=True, rivals="wait")
+    manifest = Manifest(0, rules)
+    destination = Destination([name], force=True, rivals="wait")
     with (
         Outputs(destination, manifest) as outputs,
         open_datasets([name] if Path(name).exists() else [], Stated.of(rules)) as datasets,
     ):
-        encoder, tally = outputs.encoder(row_groups=False), outputs.statistics.tally
+        encoder = outputs.encoder(row_groups=False)
+        tally = outputs.statistics.tally
         columns = merged_columns(datasets)
 
         def add(batch: Batch) -> None:

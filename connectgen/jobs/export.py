@@ -59,7 +59,9 @@ def export(
     progress: Progress = silent,
 ) -> dict[str, int]:
     """Returns the number of rows, by file, or by the pattern of a folder's files."""
-    output, rules, columns = Path(to.names[0]), required_rules(datasets), merged_columns(datasets)
+    output = Path(to.names[0])
+    rules = required_rules(datasets)
+    columns = merged_columns(datasets)
     recipe.check(rules, columns)
     if not to.folder and output.suffix.lower()[1:] not in SUFFIXES[recipe.kind]:
         allowed = " or .".join(SUFFIXES[recipe.kind])
@@ -79,7 +81,8 @@ def export(
 def _to_files(
     rows: RowStream, datasets: Sequence[Dataset], output: Path, force: bool, progress: Progress
 ) -> dict[str, int]:
-    recipe, suffix = rows.recipe, output.suffix.lower()[1:]
+    recipe = rows.recipe
+    suffix = output.suffix.lower()[1:]
     names = SPLIT_NAMES[len(recipe.shares)]
     paths = [tagged(output, name) for name in names] if names[1:] else [output]
     for path in paths:

@@ -122,7 +122,8 @@ def generate(
                 run.playing_seconds += chunk.seconds
                 progress(run.statistics.tally.games, len(games))
         run.written = outputs.finish(manifest)
-    run.seconds, run.output_seconds = time.perf_counter() - began, outputs.waited
+    run.seconds = time.perf_counter() - began
+    run.output_seconds = outputs.waited
     return run
 
 
@@ -131,7 +132,8 @@ def _to_folder(
 ) -> Generated:
     driver = FolderDriver(destination, folder_plan(settings, games))
     warm_up([settings], BatchEncoder(settings.rules, (PARQUET,)))
-    name, began = f"{driver.path}/", time.perf_counter()
+    name = f"{driver.path}/"
+    began = time.perf_counter()
     run = Generated(settings, Statistics(settings.rules), {name: 0})
 
     def count(part: WrittenPart) -> None:

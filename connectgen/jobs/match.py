@@ -37,7 +37,9 @@ def play_match(
     progress: Progress = silent,
 ) -> None:
     """Fills the standings as it goes, so that they hold something if it is cut short."""
-    players, common, sprt = standings.players, standings.common, standings.sprt
+    players = standings.players
+    common = standings.common
+    sprt = standings.sprt
     runs = [
         replace(common, players_x=(players[x],), players_o=(players[o],), paired=True)
         for x, o in ((pair.first, pair.second) for pair in standings.pairs)
@@ -55,7 +57,8 @@ def play_match(
         ):
             progress(0, manifest.count)
             for encoded, _, thinking, turns in chunks:
-                pair, batch = standings.pairs[tally.games // games], encoded.batch
+                pair = standings.pairs[tally.games // games]
+                batch = encoded.batch
                 if sprt:
                     results = batch.result * pair.signs(len(batch))
                     if (taken := sprt.add(results, game_fingerprints(batch))) < len(batch):

@@ -24,7 +24,9 @@ class Series:
     def __init__(
         self, rules: Rules, entrants: tuple[PlayerSpec, PlayerSpec], seed: int, record: str | None
     ) -> None:
-        self.rules, self.seed, self.record = rules, seed, record
+        self.rules = rules
+        self.seed = seed
+        self.record = record
         self.entrants = [each.for_rules(rules) for each in entrants]
         self.score = [0, 0, 0]  # X's wins, O's wins and draws
 
@@ -70,7 +72,8 @@ class Series:
         self.game = Playthrough(self.rules, moves[: theirs[-1]])
 
     def conclude(self) -> None:
-        game, (x, o) = self.game, self.players
+        game = self.game
+        (x, o) = self.players
         self.score[(1, -1, 0).index(game.result)] += 1
         if self.record:
             batch = replace(

@@ -43,7 +43,8 @@ class Judged(NamedTuple):
     @property
     def movers(self) -> tuple[Array, list[str]]:
         """Each move's player as a code, and the names. A nameless player goes by its side."""
-        batch, side = self.batch, self.plies & 1
+        batch = self.batch
+        side = self.plies & 1
         codes = np.where(side, batch.player_o[self.games], batch.player_x[self.games])
         return 2 * codes + side, [name or side for name in batch.players for side in "XO"]
 
@@ -72,14 +73,18 @@ class Reviewer:
     def _judged(self, stored: FileBatch, judge: Judge) -> Judged:
         """Nobody chose an opening's moves, so they are left out."""
         stored.require_valid()
-        batch, rules, player = stored.batch, self.rules, judge.player
+        batch = stored.batch
+        rules = self.rules
+        player = judge.player
         first = np.maximum(batch.opening_plies, self.min_ply, dtype=np.int64)
         last = batch.plies if self.max_ply is None else np.minimum(batch.plies, self.max_ply + 1)
         counts = np.where(first < last, last - first + 1, 0)  # of positions: one more than moves
         games, plies = rows_of_plies(first, counts)
 
-        verdicts, at = judge.plies(batch, games, plies, POLICY), np.flatnonzero(plies < last[games])
-        values, policy = verdicts.value, verdicts.policy[at]
+        verdicts = judge.plies(batch, games, plies, POLICY)
+        at = np.flatnonzero(plies < last[games])
+        values = verdicts.value
+        policy = verdicts.policy[at]
         played = cell_table(rules)[batch.moves[batch.offsets[games[at]] + plies[at]]]
         agreed = policy[np.arange(len(at)), played] == policy.max(axis=1)
         after = 0 - values[at + 1]
@@ -101,7 +106,8 @@ class Review:
 
     def add(self, judged: Judged) -> None:
         self.games, self.unsolved = self.games + len(judged.batch), self.unsolved + judged.unsolved
-        (codes, names), loss = judged.movers, judged.loss
+        (codes, names) = judged.movers
+        loss = judged.loss
         counted = codes >= 0, judged.agreed, ~np.isnan(loss), loss > BLUNDER, np.nan_to_num(loss)
         for code in np.unique(codes).tolist():
             self.sums[names[code]] += [each[codes == code].sum(dtype=float) for each in counted]

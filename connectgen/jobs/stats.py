@@ -59,7 +59,8 @@ class Explorer:
             x, o, drawn, other = (
                 self.counts[move, each] for each in (X_WON, O_WON, DRAWN, NO_RESULT)
             )
-            points, decided = (o if len(self.start) & 1 else x) + drawn / 2, x + o + drawn
+            points = (o if len(self.start) & 1 else x) + drawn / 2
+            decided = x + o + drawn
             cell = self.rules.cell_of(move)
             found.append(
                 {

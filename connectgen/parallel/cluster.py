@@ -21,7 +21,8 @@ SECONDS_WITHOUT_WORKERS = 60
 
 class Cluster(Pool):
     def __init__(self, job: Job, address: str) -> None:
-        self.job, self.address = job, address
+        self.job = job
+        self.address = address
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # it logs each retry
         with self._reporting(), warnings.catch_warnings():
             warnings.simplefilter("ignore")  # of library versions: the job checks the engine's
@@ -35,12 +36,14 @@ class Cluster(Pool):
 
     def _wait(self, future: Any) -> Any:
         """Polls an event, because each time-out of `future.result` would restart the download."""
-        finished, staffed = threading.Event(), time.monotonic()
+        finished = threading.Event()
+        staffed = time.monotonic()
         future.add_done_callback(lambda _: finished.set())
         with self._reporting():
             while not finished.wait(1):
                 if threads := self._threads():
-                    staffed, self.window = time.monotonic(), max(self.window, 3 * threads)
+                    staffed = time.monotonic()
+                    self.window = max(self.window, 3 * threads)
                 elif time.monotonic() - staffed > SECONDS_WITHOUT_WORKERS:
                     raise RunError(
                         f"the cluster at {self.address} has had no workers for "

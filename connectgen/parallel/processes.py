@@ -56,8 +56,11 @@ class Processes(Threads):
 
 class _Worker:
     def __init__(self, job: Job, method: str, cores: int) -> None:
-        self.job, self.cores, self.dismissed = job, cores, False
-        self.talking, self.replacing = threading.Lock(), threading.Lock()
+        self.job = job
+        self.cores = cores
+        self.dismissed = False
+        self.talking = threading.Lock()
+        self.replacing = threading.Lock()
         self._start(method)
 
     def _start(self, method: str) -> None:

@@ -18,7 +18,8 @@ GRACE_SECONDS = 0.5  # for running tasks to notice the stop flag
 class Threads(Pool):
     def __init__(self, job: Job, workers: int) -> None:
         self.window = 3 * workers
-        self._job, self._stop = job, Stop()
+        self._job = job
+        self._stop = Stop()
         self._threads = ThreadPoolExecutor(workers)
         self._own = threading.local()
         self._opened = ExitStack()
@@ -56,7 +57,8 @@ class Inline(Pool):
     """One worker, which is the caller itself."""
 
     def __init__(self, function: Callable[[Any], Any]) -> None:
-        self.function, self.window = function, 1
+        self.function = function
+        self.window = 1
 
     def submit(self, task: Any) -> Callable[[], Any]:
         return partial(self.function, task)

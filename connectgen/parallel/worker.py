@@ -45,7 +45,8 @@ class _Outbox(logging.Handler):
         self.messages.append((record.levelno, record.getMessage()))
 
     def reply(self, result: Any, error: Exception | None = None) -> Reply:
-        messages, self.messages = self.messages, []
+        messages = self.messages
+        self.messages = []
         return Reply(result, error, messages)
 
 
@@ -72,8 +73,10 @@ def serve(job: Job, connection: socket.socket, cores: int) -> None:
         os.environ.setdefault(name, str(cores))
     keep_freed_memory()
     threading.Thread(target=_follow_parent, daemon=True).start()
-    channel, outbox = connection.makefile("rwb"), _Outbox()
-    log.handlers, log.propagate = [outbox], False
+    channel = connection.makefile("rwb")
+    outbox = _Outbox()
+    log.handlers = [outbox]
+    log.propagate = False
     with suppress(EOFError, OSError):
         try:
             with job(Stop()) as work:

@@ -111,7 +111,8 @@ class Mlp(Learned):
 
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         super().__init__(spec, rules, stop)
-        units, moves = self.model.array("hidden_bias").size, rules.cells + 1
+        units = self.model.array("hidden_bias").size
+        moves = rules.cells + 1
         shapes = ((5 * rules.cells, units), (units,), (units, moves), (moves,), (2,))
         self.network = Network(*map(self.model.array, Network._fields, shapes))
 

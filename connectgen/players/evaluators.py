@@ -20,7 +20,9 @@ from connectgen.players.model_file import Header, read_model, reading_model
 from connectgen.players.python import Blaming, users_function
 from connectgen.players.spec import PlayerSpec
 
-NET, CHECKSUM = "net", "connectgen crc32"  # the kind of model, and the last key of its metadata
+# the kind of model, and the last key of its metadata
+NET = "net"
+CHECKSUM = "connectgen crc32"
 CACHE_BYTES = 8 << 20
 SOFTMAX_TOLERANCE = 0.01  # of a row's sum, which allows for the rounding of bfloat16
 _CHECKSUM_TAG = b"\x12\x08"  # what protobuf writes between that key and its eight digits
@@ -31,7 +33,8 @@ class Evaluator:
     """Asks the user's function, the user's model or a network of ours, and checks the answers."""
 
     def __init__(self, spec: PlayerSpec, rules: Rules) -> None:
-        self.name, self.moves = spec["fn"] or spec["path"], rules.cells + 1
+        self.name = spec["fn"] or spec["path"]
+        self.moves = rules.cells + 1
         self.header: Header | None = None  # only `train net` writes one
         self.has_answered = False
         if spec["fn"]:
@@ -55,7 +58,8 @@ class Evaluator:
             arrays = [_as_array(each) for each in answer] if is_pair else []
         if not arrays:
             raise RunError(f"{self.name} must return (logits, value), not {type(answer).__name__}")
-        (logits, values), count = arrays, len(planes)
+        (logits, values) = arrays
+        count = len(planes)
         if logits.shape != (count, self.moves) or values.shape not in ((count,), (count, 1)):
             raise RunError(
                 f"{self.name} returned the shapes {logits.shape} and {values.shape}, but must "
@@ -94,17 +98,20 @@ class _OwnNetwork:
     """
 
     def __init__(self, session: Any, rules: Rules) -> None:
-        self.session, self.teaching = session, rules.teaching
+        self.session = session
+        self.teaching = rules.teaching
         self.by_byte = constant_keys(-(-math.prod(plane_shape(rules, True)) // 8))
         size = CACHE_BYTES // (4 * (rules.cells + 1)) | 1
-        self.keys, self.values = np.zeros(size, np.int64), np.zeros(size, np.float32)
+        self.keys = np.zeros(size, np.int64)
+        self.values = np.zeros(size, np.float32)
         self.logits = np.zeros((size, rules.cells + 1), np.float32)
 
     def __call__(self, planes: Array) -> Any:
         keys = np.packbits(planes.reshape(len(planes), -1) > 0, axis=1) @ self.by_byte
         keys ^= np.float64(self.teaching.bonus).view(np.int64)
         slots = keys % len(self.keys)
-        logits, values = self.logits[slots], self.values[slots]
+        logits = self.logits[slots]
+        values = self.values[slots]
         if len(new := np.flatnonzero(self.keys[slots] != keys)):
             logits[new], values[new] = self._ask(planes[new])
             slots, first = np.unique(slots[new], return_index=True)
@@ -222,10 +229,12 @@ def header_of(session: Any, name: str, rules: Rules) -> Header | None:
 
 
 def _users_model(session: Any, path: str, rules: Rules) -> Callable[[Array], Any]:
-    inputs, outputs = session.get_inputs(), session.get_outputs()
+    inputs = session.get_inputs()
+    outputs = session.get_outputs()
     if (len(inputs), len(outputs)) != (1, 2):
         raise UsageError(f"{path} must have one input, the planes, and two outputs: logits, value")
-    shape, wanted = inputs[0].shape, plane_shape(rules)
+    shape = inputs[0].shape
+    wanted = plane_shape(rules)
     if len(shape) != 4 or any(
         isinstance(has, int) and has != needs for has, needs in zip(shape[1:], wanted, strict=True)
     ):

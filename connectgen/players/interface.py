@@ -19,7 +19,8 @@ from connectgen.players.spec import PlayerSpec
 # How much a player is asked for, in rising order of cost. TARGETS adds the value and the policy,
 # and must not change the game: the move and the random numbers used stay the same as for MOVE.
 MOVE, TARGETS, POLICY, SCORES = range(4)
-TRIAL_GAMES, TRIALS_A_GAME = 6, 50
+TRIAL_GAMES = 6
+TRIALS_A_GAME = 50
 
 
 class Verdicts(NamedTuple):
@@ -49,7 +50,8 @@ class Verdicts(NamedTuple):
     ) -> "Verdicts":
         """Make `master`'s values and scores expected results, by its file's calibration."""
         if header.calibration and detail != MOVE:
-            plies, cells = positions.records["ply"][lanes].astype(np.int64), positions.rules.cells
+            plies = positions.records["ply"][lanes].astype(np.int64)
+            cells = positions.rules.cells
             self.value[:] = header.calibration.applied(self.value, plies, cells)
             if detail == SCORES:
                 self.scores[:] = header.calibration.applied(self.scores, plies[:, None], cells)
@@ -67,7 +69,9 @@ class PositionError(RunError):
 
     def __init__(self, what: str, position: str = "", lane: int = 0) -> None:
         super().__init__(f"{what} ({position})" if position else what)
-        self.what, self.position, self.lane = what, position, lane
+        self.what = what
+        self.position = position
+        self.lane = lane
 
     def in_game(self, number: int) -> RunError:
         return RunError(f"{self.what} (game {number} of {self.position})")
@@ -95,7 +99,9 @@ class Player(ABC):
     forfeits = False  # if set, a player of the user's that fails loses that game, and plays on
 
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
-        self.spec, self.rules, self.stop = spec, rules, stop
+        self.spec = spec
+        self.rules = rules
+        self.stop = stop
         self.game = build_game(rules)
 
     @staticmethod
@@ -148,7 +154,8 @@ class Player(ABC):
 
     def gives_any_value(self) -> bool:
         """For a player that may give values in some positions only: try it in some random games."""
-        positions, random = Positions(self.rules), np.random.default_rng(0)
+        positions = Positions(self.rules)
+        random = np.random.default_rng(0)
         for _ in range(TRIAL_GAMES):
             positions.reset(LANE)
             while not positions.records["end"][0]:
@@ -161,7 +168,8 @@ class Player(ABC):
 
     def set_rules(self, rules: Rules) -> None:
         """For a game that has its own value for an option, such as komi."""
-        self.rules, self.game = rules, build_game(rules)
+        self.rules = rules
+        self.game = build_game(rules)
 
     def skip_unsolved(self) -> None:
         """From now on, give a position that is too hard the value NaN, and not an error.

@@ -18,7 +18,8 @@ from connectgen.players.interface import MOVE, PositionError, Verdicts
 from connectgen.players.registry import make_player, require_memory
 from connectgen.players.spec import PlayerSpec
 
-TASK_SECONDS, MOST_POSITIONS = 0.1, 1024
+TASK_SECONDS = 0.1
+MOST_POSITIONS = 1024
 _PLY_BITS = 11  # a recorded position's random numbers follow from its game's number and its ply
 
 
@@ -33,7 +34,9 @@ class Judge:
         seed: int = 0,
         skips_unsolved: bool = False,
     ) -> None:
-        self.rules, self.seed, self.skips_unsolved = rules, seed, skips_unsolved
+        self.rules = rules
+        self.seed = seed
+        self.skips_unsolved = skips_unsolved
         self.player = make_player(spec, rules, stop)
 
     def close(self) -> None:
@@ -66,17 +69,21 @@ class Judge:
         asked = np.flatnonzero(moves >= 0)
         player = getattr(self.player, "steady", self.player)  # without any `epsilon`
         for some, positions, numbers in self._restored(batch, games[asked], plies[asked]):
-            rows, live = asked[some], np.arange(len(some))
+            rows = asked[some]
+            live = np.arange(len(some))
             streams = rng.streams_for(self.seed, rng.JUDGING, numbers)
-            chosen, step = moves[rows].astype(np.int64), 0
+            chosen = moves[rows].astype(np.int64)
+            step = 0
             while len(live):
                 positions.play(live, chosen)
-                lines[rows[live], step], step = chosen, step + 1
+                lines[rows[live], step] = chosen
+                step = step + 1
                 live = live[positions.records["end"][live] == 0]
                 found = player.think(positions, live, streams, MOVE)
                 unsolved = np.isnan(found.value)
                 lines[rows[live[unsolved]]] = PADDING
-                live, chosen = live[~unsolved], found.move[~unsolved]
+                live = live[~unsolved]
+                chosen = found.move[~unsolved]
         return lines
 
     def _restored(
@@ -105,7 +112,8 @@ class Judge:
         self, positions: Positions, numbers: Array, detail: int, asked: Array | bool
     ) -> Verdicts:
         """A finished game has its result for a value. Neither it nor an unasked lane has a move."""
-        records, found = positions.records, Verdicts.blank(self.rules, len(numbers), detail)
+        records = positions.records
+        found = Verdicts.blank(self.rules, len(numbers), detail)
         found.move[:] = RESIGN
         found.value[:] = np.where(asked & (records["end"] > 0), positions.results, np.nan)
         live = np.flatnonzero(asked & (records["end"] == 0))

@@ -60,7 +60,8 @@ class Header(NamedTuple):
 
     @classmethod
     def parse(cls, text: str, name: str) -> Self:
-        stored, calibration = json.loads(text), None
+        stored = json.loads(text)
+        calibration = None
         check_format_version(stored["format_version"], name)
         if "calibration" in stored:
             numbers = np.array([stored["calibration"][key] for key in Calibration._fields], float)
@@ -111,7 +112,8 @@ class Model:
         return np.ascontiguousarray(found)
 
     def to_bytes(self) -> bytes:
-        archive, members = io.BytesIO(), {KEY: np.array(str(self.header)), **self.arrays}
+        archive = io.BytesIO()
+        members = {KEY: np.array(str(self.header)), **self.arrays}
         np.savez_compressed(archive, **members)  # type: ignore[arg-type]
         return archive.getvalue()
 
@@ -147,7 +149,8 @@ def load_model(
     suits: Callable[[Rules], bool] | None = None,
 ) -> Model:
     """Load a model, which must be of this kind, and have any digest given."""
-    content, name = io.BytesIO(read_model(path, digest)), str(path)
+    content = io.BytesIO(read_model(path, digest))
+    name = str(path)
     with reading_model(name):
         members = zipfile.ZipFile(content)
         if sum(member.file_size for member in members.infolist()) > MAX_BYTES:

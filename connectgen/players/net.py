@@ -46,11 +46,13 @@ class Network(Player):
 
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         super().__init__(spec, rules, stop)
-        self.evaluate, self.batch = Evaluator(spec, rules), spec["batch"]
+        self.evaluate = Evaluator(spec, rules)
+        self.batch = spec["batch"]
         is_ours = self.evaluate.header is not None
         style = style_for(rules, spec["sims"]) if is_ours else gumbel.Style()
         self.forest = gumbel.Forest.planted(rules, self.batch, spec["sims"], spec["noise"], style)
-        self.planes, self.rows = Planes.blank(rules, self.batch, np.float32, hints=is_ours), 0
+        self.planes = Planes.blank(rules, self.batch, np.float32, hints=is_ours)
+        self.rows = 0
         self.pins = pins_of(self.game)
         self.advance: Callable[..., bool] | None = None
 
@@ -97,7 +99,8 @@ class Network(Player):
         counts = np.array([0, 0, self.rows])
         work = gumbel.Work(lanes[~searched[lanes]], counts, np.empty_like(lanes), verdicts)
         state = self.game, self.pins, positions.records, streams, self.forest, work
-        answers, shape = _NO_ANSWERS, self.planes.shaped(self.rules).shape[1:]
+        answers = _NO_ANSWERS
+        shape = self.planes.shaped(self.rules).shape[1:]
         size = math.prod(shape)
         self.advance = self.advance or fixed_for(gumbel.advance, *state, *answers, self.planes)
         while self.advance(*state, *answers, self.planes):

@@ -28,7 +28,8 @@ class PythonPolicy(Player):
 
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         super().__init__(spec, rules, stop)
-        self.name, self.function = spec["fn"], users_function(spec)
+        self.name = spec["fn"]
+        self.function = users_function(spec)
 
     @staticmethod
     def games_at_once(spec: PlayerSpec) -> tuple[int, int]:

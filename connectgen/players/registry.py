@@ -41,8 +41,10 @@ def require_memory(specs: Iterable[PlayerSpec], rules: Rules, workers: int) -> N
 class EpsilonPlayer(Player):
     def __init__(self, steady: Player) -> None:
         super().__init__(steady.spec, steady.rules, steady.stop)
-        self.steady, self.random = steady, Skill(RANDOM, steady.rules, steady.stop)
-        self.searches, self.is_exact = steady.searches, steady.is_exact
+        self.steady = steady
+        self.random = Skill(RANDOM, steady.rules, steady.stop)
+        self.searches = steady.searches
+        self.is_exact = steady.is_exact
         self.has_scores = steady.has_scores
 
     def take_turns(

@@ -63,10 +63,14 @@ def _choose(game: Game, asked: Request, level: int, scores: Array) -> None:
 
 @kernel
 def _explain(game: Game, asked: Request, level: int, scores: Array) -> None:
-    records, lanes, verdicts = asked.records, asked.lanes, asked.verdicts
+    records = asked.records
+    lanes = asked.lanes
+    verdicts = asked.verdicts
     for row in range(len(lanes)):
         pos = records[lanes[row]]
-        least, best, accepted = least_accepted(game, pos, level, scores), 0, 0
+        least = least_accepted(game, pos, level, scores)
+        best = 0
+        accepted = 0
         for move in range(game.cells + 1):
             if scores[move] >= 0:
                 best = max(best, scores[move])
@@ -74,7 +78,8 @@ def _explain(game: Game, asked: Request, level: int, scores: Array) -> None:
                     takes = game.is_sensible(pos, move) if move < game.cells else accepted == 0
                 else:
                     takes = scores[move] >= least
-                verdicts.scores[row, move], verdicts.policy[row, move] = scores[move], takes
+                verdicts.scores[row, move] = scores[move]
+                verdicts.policy[row, move] = takes
                 accepted += takes
         guess = math.tanh(game.evaluate(pos) / game.traits.decisive_lead)
         verdicts.value[row] = 1.0 if best == WINNING else -1.0 if best == LOSING else guess

@@ -36,7 +36,9 @@ def make_rows(
     recipe: Recipe, rules: Rules, picks: Picks, labeller: Judge | None, valued: bool
 ) -> Rows:
     """Rows that the labeller could not label are left out."""
-    batch, games, plies = picks.batch, picks.games, picks.plies
+    batch = picks.batch
+    games = picks.games
+    plies = picks.plies
     if recipe.kind == "tokens":
         rows = token_rows(recipe, rules, batch.where(np.isin(np.arange(len(batch)), games)))
     elif recipe.kind == "features":
@@ -71,7 +73,8 @@ def _labelled(
     shown = ["value", "policy", *(["scores", "plies_left"] if "scores" in recipe.extras else [])]
     if recipe.is_text:
         answers = {"move": completions(labels, best), "best": best, "values": move_values(labels)}
-        rows, shown = rows | answers, ["plies_left"]
+        rows = rows | answers
+        shown = ["plies_left"]
     rows = rows | {name: labels[name] for name in shown if name in labels}
     if recipe.is_text and judge and judge.player.is_exact:
         rows["chance"] = best.sum(axis=1) / rows["legal"].sum(axis=1)
@@ -88,7 +91,8 @@ def _labelled(
 
 
 def _positions(recipe: Recipe, rules: Rules, batch: Batch, games: Array, plies: Array) -> Rows:
-    view, extras = view_plies(rules, batch, games, plies, recipe.for_imitation), recipe.extras
+    view = view_plies(rules, batch, games, plies, recipe.for_imitation)
+    extras = recipe.extras
     side = plies.astype(np.int8) & 1
     sign = 1 - 2 * side
     rows = {
@@ -119,13 +123,15 @@ def _positions(recipe: Recipe, rules: Rules, batch: Batch, games: Array, plies: 
     if "next" in extras:
         done = plies + 1 == batch.plies.take(games)
         rows["next_board"], rows["next_legal"], _ = view_plies(rules, batch, games, plies + 1)
-        rows["reward"], rows["done"] = (rows["outcome"] * done).astype(np.float32), done
+        rows["reward"] = (rows["outcome"] * done).astype(np.float32)
+        rows["done"] = done
     return rows
 
 
 def _features(rules: Rules, batch: Batch, games: Array, plies: Array) -> Rows:
     view = view_plies(rules, batch, games, plies + 1, lines=True)
-    last, by_o = plies + 1 == batch.plies[games], plies & 1 == 1
+    last = plies + 1 == batch.plies[games]
+    by_o = plies & 1 == 1
     reply = cell_table(rules)[batch.moves[batch.offsets[games] + plies + ~last]]
     made_line = replay(rules, batch).end == LINE  # a resignation is no winning move
     return {
@@ -191,7 +197,8 @@ def token_rows(recipe: Recipe, rules: Rules, batch: Batch) -> Rows:
         return rows
     is_token = cell_table(rules).take(batch.moves) != skipped
     if batch.opening is not None:
-        earlier, firsts = np.r_[0, np.cumsum(is_token)], batch.offsets[:-1]
+        earlier = np.r_[0, np.cumsum(is_token)]
+        firsts = batch.offsets[:-1]
         rows["opening"] = (earlier[firsts + batch.opening] - earlier[firsts]).astype(np.int16)
     if not recipe.extras:
         return rows
@@ -203,7 +210,8 @@ def token_rows(recipe: Recipe, rules: Rules, batch: Batch) -> Rows:
 
 def _labels(recipe: Recipe, rules: Rules, batch: Batch, is_token: Array) -> Rows:
     """A row for each token of each game."""
-    places, labels = np.flatnonzero(is_token), {}
+    places = np.flatnonzero(is_token)
+    labels = {}
     games = np.searchsorted(batch.offsets, places, side="right") - 1
     plies = places - batch.offsets[games]
 

@@ -35,7 +35,8 @@ def judged_labels(recipe: Recipe, judge: Judge, picks: Picks, valued: bool) -> R
     asked = "scores" in recipe.extras or (recipe.needs_answers and player.has_scores)
     detail = SCORES if asked else POLICY
     found = judge.plies(picks.batch, picks.games, picks.plies, detail)
-    resigned, has_value = found.move == RESIGN, ~np.isnan(found.value)
+    resigned = found.move == RESIGN
+    has_value = ~np.isnan(found.value)
     picks.left_out[RESIGNED_ROWS] += int(resigned.sum())
     if valued and not recipe.is_text:
         picks.left_out[UNVALUED] += int((~has_value & found.policy.any(axis=1)).sum())
@@ -70,7 +71,8 @@ def right_answers(recipe: Recipe, labels: Rows) -> Array:
 
 
 def wanted(recipe: Recipe, labels: Rows, legal: Array, best: Array) -> Array:
-    right, moves = best.sum(axis=1), legal.sum(axis=1)
+    right = best.sum(axis=1)
+    moves = legal.sum(axis=1)
     keep = np.ones(len(best), np.bool_)
     if recipe.decisive or recipe.only_move or recipe.win_in:
         keep &= right < moves
@@ -91,7 +93,8 @@ def depths(labels: Rows, legal: Array, best: Array) -> Array:
 
     A win is certain once the fastest is seen, and a draw once the slowest loss is ruled out.
     """
-    wrong, plies_left = legal & ~best, labels["plies_left"]
+    wrong = legal & ~best
+    plies_left = labels["plies_left"]
     slowest_loss = plies_left.max(axis=1, where=wrong, initial=0)
     depth = np.where(labels["value"] > 0, _fastest(best, plies_left), slowest_loss)
     return np.where(wrong.any(axis=1), depth, np.int16(0))

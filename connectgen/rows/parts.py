@@ -232,12 +232,16 @@ def _within_parts(batches: Iterable[FileBatch], size: int) -> Iterator[FileBatch
 
 
 def _parts(every: Iterable[tuple[int, Task]], size: int) -> Iterator[_PartTask]:
-    tasks, number, games = list[tuple[int, Task]](), 0, 0
+    tasks = list[tuple[int, Task]]()
+    number = 0
+    games = 0
     for task in every:
         tasks.append(task)
         if (games := games + task[0]) == size:
             yield _PartTask(number, tasks)
-            tasks, number, games = [], number + 1, 0
+            tasks = []
+            number = number + 1
+            games = 0
     if tasks:
         yield _PartTask(number, tasks)
 

@@ -53,18 +53,22 @@ def pick(recipe: Recipe, rules: Rules, batch: Batch, boards_from: int = 0) -> Pi
     left_out: Counter[str] = Counter()
     batch = _usable(recipe, rules, batch, left_out)
     if recipe.kind == "tokens":
-        games, plies = np.arange(len(batch)), np.zeros(len(batch), np.int64)
+        games = np.arange(len(batch))
+        plies = np.zeros(len(batch), np.int64)
     else:
         games, plies = _choose_plies(recipe, batch)
     if recipe.recorded and batch.targets:
         searched = np.diff(batch.targets.offsets)[batch.offsets[games] + plies] > 0
         left_out["rows whose move was made without a search"] += int((~searched).sum())
-        games, plies = games[searched], plies[searched]
+        games = games[searched]
+        plies = plies[searched]
     parts = np.zeros(len(games), np.int64)
     if recipe.shares != WHOLE and recipe.split_by != "position":
         parts = _dealt(recipe, game_fingerprints(batch, rules))[games]
     if boards_from and not recipe.unique:
-        identities, boards, rows = parts[:0], np.zeros_like(parts), parts >= boards_from
+        identities = parts[:0]
+        boards = np.zeros_like(parts)
+        rows = parts >= boards_from
         boards[rows] = _fingerprints(recipe, rules, batch, games[rows], plies[rows])[1]
     else:
         identities, boards = _fingerprints(recipe, rules, batch, games, plies)
@@ -107,7 +111,8 @@ def _usable(recipe: Recipe, rules: Rules, batch: Batch, left_out: Counter[str]) 
 
 def _choose_plies(recipe: Recipe, batch: Batch) -> tuple[Array, Array]:
     """Set-up stones are never rows, whatever `min_ply` says."""
-    plies, low = batch.plies.astype(np.int64), batch.setup_plies.astype(np.int64)
+    plies = batch.plies.astype(np.int64)
+    low = batch.setup_plies.astype(np.int64)
     if recipe.min_ply is not None:
         low = np.maximum(low, recipe.min_ply)
     elif recipe.kind in POSITIONS:
@@ -130,7 +135,8 @@ def _sample_plies(low: Array, high: Array, wanted: Array, streams: Array, plies:
         for ply in range(low[game], high[game]):
             if left == high[game] - ply or rng.below(streams[game], high[game] - ply) < left:
                 plies[row] = ply
-                row, left = row + 1, left - 1
+                row = row + 1
+                left = left - 1
 
 
 def _fingerprints(

@@ -59,7 +59,8 @@ def _taken(column: Array, order: Array) -> Array:
 @kernel
 def _take_wide(source: Array, order: Array, width: int, target: Array) -> None:
     for row in range(len(order)):
-        soon, start = order[min(row + 16, len(order) - 1)] * width, order[row] * width
+        soon = order[min(row + 16, len(order) - 1)] * width
+        start = order[row] * width
         prefetch(source, soon)
         prefetch(source, soon + width - 1)
         for at in range(0, width - 8, 8):
@@ -75,7 +76,9 @@ class Shuffler:
     """
 
     def __init__(self, seed: int, folder: Path, bits_used: int = 0) -> None:
-        self.seed, self.folder, self.bits_used = seed, folder, bits_used
+        self.seed = seed
+        self.folder = folder
+        self.bits_used = bits_used
         self.count = 0
         self.held: list[Array] = []
         self.buckets: list[IO[bytes]] = []

@@ -36,7 +36,8 @@ from connectgen.rows.shares import require_shares, short_sets
 
 TASK_BYTES = 8 << 20  # if every game had the greatest length
 TASK_SECONDS = 0.2
-REPEATED, SEEN_EARLIER = "repeated rows", "held-out rows whose position is in an earlier part"
+REPEATED = "repeated rows"
+SEEN_EARLIER = "held-out rows whose position is in an earlier part"
 MANY_BYTES = 256 << 20  # of rows, which pay for starting processes
 
 Task = FileBatch | Picks  # the latter where the parent has had to see the rows first
@@ -56,9 +57,12 @@ class RowStream:
     def __init__(self, recipe: Recipe, rules: Rules, columns: Iterable[str], workers: int) -> None:
         recipe.check(rules, columns)
         recipe = replace(recipe, label=recipe.label and recipe.label.for_rules(rules))
-        self.recipe, self.rules = recipe, rules
+        self.recipe = recipe
+        self.rules = rules
         self.workers = 1 if recipe.label and recipe.label.runs_users_code else workers
-        self.games, self.left_out, self.overlap = 0, Counter[str](), Overlap()
+        self.games = 0
+        self.left_out = Counter[str]()
+        self.overlap = Overlap()
         self.chances = Counter[float]()
         self.leaks: Leaks | None = None
         require_memory(filter(None, [recipe.label]), rules, self.workers)
@@ -97,7 +101,8 @@ class RowStream:
 
     @property
     def task_size(self) -> int:
-        size, label = TASK_SECONDS / self.game_seconds, self.recipe.label
+        size = TASK_SECONDS / self.game_seconds
+        label = self.recipe.label
         # Late positions are solved far sooner, and small tasks would then be mostly overhead. Which
         # rows --skip-unsolved leaves out depends on the tasks, so there they stay as they are.
         if label and label.kind.is_exact and not self.recipe.skip_unsolved:
@@ -108,7 +113,9 @@ class RowStream:
         return max(int(min(size, room / self.game_bytes)), 1)
 
     def labeller(self, stop: Stop) -> AbstractContextManager[Judge | None]:
-        label, seed, skips = self.recipe.label, self.recipe.seed, self.recipe.skip_unsolved
+        label = self.recipe.label
+        seed = self.recipe.seed
+        skips = self.recipe.skip_unsolved
         return closing(Judge(label, self.rules, stop, seed, skips)) if label else nullcontext()
 
     def sections(self, batches: Iterable[FileBatch], scale: int = 1) -> Iterator[FileBatch]:
@@ -151,8 +158,11 @@ class RowStream:
     def for_other_machines(self) -> "RowStream":
         """Without all that it has seen, which is large. Its tasks must be `picked` here."""
         light = copy.copy(self)
-        light.like, light.leaks, light.overlap = self.like, None, Overlap()
-        light.left_out, light.chances = Counter(), Counter()
+        light.like = self.like
+        light.leaks = None
+        light.overlap = Overlap()
+        light.left_out = Counter()
+        light.chances = Counter()
         return light
 
     def tasks(
@@ -252,7 +262,8 @@ class RowStream:
     @contextmanager
     def _job(self, finish: Callable[[Rows], Any], stop: Stop) -> Iterator[Callable[[Any], Any]]:
         def work(task: tuple[int, Task]) -> tuple[list[Any], Made]:
-            picks, parts = self.picks(task[1]), range(len(self.recipe.shares))
+            picks = self.picks(task[1])
+            parts = range(len(self.recipe.shares))
             finished = [finish(self.rows(picks, part, labeller)) for part in parts]
             return finished, self.made(task[0], picks)
 

@@ -84,7 +84,8 @@ class PlayJob:
             if table is None or table.settings is not self.runs[chunk.run]:
                 seated.close()
                 table = seated.enter_context(SelfPlay(self.runs[chunk.run], stop))
-            table.thinking, table.turns = Counter(), Counter()
+            table.thinking = Counter()
+            table.turns = Counter()
             began = time.perf_counter()
             batch = table.play(chunk.games).numbered_from(chunk.first_id)
             seconds = time.perf_counter() - began
@@ -163,7 +164,8 @@ def _check_sample(settings: Settings, sample: Batch) -> None:
             f"{not_level:,}",
             f"{len(sample):,}",
         )
-    rules, mean_plies = settings.rules, len(sample.moves) / len(sample)
+    rules = settings.rules
+    mean_plies = len(sample.moves) / len(sample)
     advice = cure(rules, map(str, settings.players), settings.opening, mean_plies)
     warn_if_low(variety(rules, sample), advice)
 

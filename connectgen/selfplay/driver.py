@@ -59,7 +59,8 @@ class Openings:
     def play(self, positions: Positions, numbers: Array) -> None:
         """Play opening `numbers[lane]`, counted cyclically, in each of the first lanes."""
         rows = numbers % (len(self.offsets) - 1)
-        first, lengths = self.offsets[rows], self.offsets[rows + 1] - self.offsets[rows]
+        first = self.offsets[rows]
+        lengths = self.offsets[rows + 1] - self.offsets[rows]
         for ply in range(lengths.max(initial=0)):
             lanes = np.flatnonzero(lengths > ply)
             positions.play(lanes, self.cells[first[lanes] + ply])
@@ -88,7 +89,8 @@ class SelfPlay:
     """One worker's players. Close it, or use it in a `with`, to end any outside engines."""
 
     def __init__(self, settings: Settings, stop: Stop, stepwise: bool = False) -> None:
-        self.settings, self.stop = settings, stop
+        self.settings = settings
+        self.stop = stop
         draws = [
             [seat for spec in side for seat in spec.seats()]
             for side in (settings.players_x, settings.players_o)
@@ -239,7 +241,8 @@ class SelfPlay:
         self, seats: Array, streams: Array, log: "TargetLog | None"
     ) -> tuple[Array, Outcomes]:
         records = self.positions.records[: len(streams)]
-        ends, plies = records["end"], records["ply"]
+        ends = records["end"]
+        plies = records["ply"]
         while len(live := np.flatnonzero(ends == 0)):
             self.stop.check()
             to_move = seats[plies[live] & 1, live]
@@ -253,7 +256,8 @@ class SelfPlay:
     def _take_turns(
         self, seat: PlayerSpec, lanes: Array, streams: Array, log: "TargetLog | None"
     ) -> None:
-        player, began = self.players[seat], time.perf_counter_ns()
+        player = self.players[seat]
+        began = time.perf_counter_ns()
         detail = TARGETS if log and player.searches else MOVE
         lanes, verdicts = player.take_turns(self.positions, lanes, streams, detail)
         self.thinking[str(seat)] += time.perf_counter_ns() - began
@@ -284,7 +288,9 @@ class TargetLog:
         self.turns.append((lanes[played], plies[played], thought.take(played)))
 
     def for_games(self, offsets: Array) -> Targets:
-        entry_of, first = np.zeros(offsets[-1], np.int64), 1  # entry 0 stands for no search
+        # entry 0 stands for no search
+        entry_of = np.zeros(offsets[-1], np.int64)
+        first = 1
         for lanes, plies, _ in self.turns:
             entry_of[offsets[lanes] + plies] = first + np.arange(len(lanes))
             first += len(lanes)

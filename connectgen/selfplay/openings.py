@@ -105,13 +105,16 @@ def _from_datasets(name: str, inputs: list[Any], rules: Rules, plies: int) -> Ba
         raise UsageError(
             f"{name} is a dataset: say with --opening N how many plies to take from it"
         )
-    parts, read, kept = [], 0, 0
+    parts = []
+    read = 0
+    kept = 0
     with open_datasets(inputs, Stated(preferred=rules)) as datasets:
         if not rules.covering(theirs := required_rules(datasets)):
             raise UsageError(f"{name} holds {theirs}, which cannot open {rules}")
         for stored in read_batches(datasets, workers=1):
             stored.require_valid()
-            batch, read = stored.batch, read + len(stored.batch)
+            batch = stored.batch
+            read = read + len(stored.batch)
             lengths = np.minimum(batch.setup_plies.astype(np.int64) + plies, batch.plies)
             ply = np.arange(len(batch.moves)) - np.repeat(batch.offsets[:-1], batch.plies)
             cut = Batch.of_moves(

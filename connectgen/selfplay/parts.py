@@ -51,7 +51,8 @@ class PartJob:
             yield lambda task: self._provide(table, *task)
 
     def _provide(self, table: SelfPlay, part: int, place: Path) -> WrittenPart:
-        path, summaries = place / part_name(part), list[Summary]()
+        path = place / part_name(part)
+        summaries = list[Summary]()
         playing = waiting = 0.0
 
         def counted(batch: Batch) -> Batch:
@@ -67,7 +68,8 @@ class PartJob:
                 began = time.perf_counter()
                 batch = table.play(games[start : start + size])
                 playing += time.perf_counter() - began
-                began, busy = time.perf_counter(), time.thread_time()
+                began = time.perf_counter()
+                busy = time.thread_time()
                 yield counted(batch)
                 waiting += time.perf_counter() - began - (time.thread_time() - busy)
 
@@ -86,7 +88,8 @@ class PartJob:
             try:
                 source = self.folder.open_part(part)
             except ForeignPart as error:  # or else it only looks so, because it is damaged
-                source, foreign = self.folder.read_part(part), error
+                source = self.folder.read_part(part)
+                foreign = error
             for piece in source.pieces():
                 count(cast(Batch, piece.decode()))
         except (DataError, Damage):

@@ -27,7 +27,9 @@ def play_skills(
     positions: Positions, skills: Sequence[PlayerSpec], seats: Array, opening: int, streams: Array
 ) -> tuple[Array, Outcomes]:
     """`seats` says which of the skills plays, by side and game. Returns the moves as hashes."""
-    game, records, rules = positions.game, positions.records, positions.rules
+    game = positions.game
+    records = positions.records
+    rules = positions.rules
     games = WholeGames.blank(streams, opening, hash_table(rules), game.max_plies)
     digits = {skill.digit for skill in skills}
     if len(digits) == 1 and (shortcut := rules.shortcut(*digits)):
@@ -48,7 +50,8 @@ def play_skills(
 @kernel
 def _play_at_random(game: Game, pins: Pins, pos: Position, games: WholeGames) -> int:
     unaliased()
-    game, played = pinned(game, pins), 0
+    game = pinned(game, pins)
+    played = 0
     for row in range(len(games.outcomes.plies)):
         game.copy(pos, game.start)
         while True:
@@ -70,7 +73,8 @@ def _play_side_by_side(
     Within one game every step waits for the last. This way the processor overlaps the waits.
     """
     unaliased()
-    game, played = pinned(game, pins), 0
+    game = pinned(game, pins)
+    played = 0
     streams, opening, hash_of, moves, outcomes, _ = games
     for first in range(0, len(outcomes.plies), INTERLEAVED):
         count = live = min(INTERLEAVED, len(outcomes.plies) - first)
@@ -86,18 +90,21 @@ def _play_side_by_side(
                     level = 1 if ply < opening else _level_now(seat, streams[row])
                     _score(game, records[lane], turns[lane], level)
             for lane in range(count):
-                turn, stream = turns[lane], streams[unsigned(first + lane)]
+                turn = turns[lane]
+                stream = streams[unsigned(first + lane)]
                 if turn.level > 1:
                     turn.move = pick_at_least(game, turn.scores, turn.least, stream)
                 elif turn.level != _OVER:
                     turn.move = game.random_move(records[lane], stream)
             for lane in range(count):
-                pos, turn = records[lane], turns[lane]
+                pos = records[lane]
+                turn = turns[lane]
                 if turn.level != _OVER:
                     game.play(pos, turn.move)
                     game.catch_up(pos)
                     if unlikely(pos.end):
-                        turn.level, live = _OVER, live - 1
+                        turn.level = _OVER
+                        live = live - 1
             ply += 1
         for lane in range(count):
             pos = records[lane]

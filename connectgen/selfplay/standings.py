@@ -165,7 +165,8 @@ def elo_ratings(points: Array) -> Array:
     Each pair is credited with one extra draw, which keeps a clean sweep finite.
     """
     points = points + 0.5 * (1 - np.eye(len(points)))
-    games, strength = points + points.T, np.zeros(len(points))
+    games = points + points.T
+    strength = np.zeros(len(points))
     for _ in range(500):  # Newton's method on the log-likelihood, in steps of at most 1
         expected = 1 / (1 + np.exp(strength - strength[:, None]))
         weights = games * expected * (1 - expected)

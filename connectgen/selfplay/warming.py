@@ -49,7 +49,8 @@ def warm_up(runs: Sequence[Settings], encoder: BatchEncoder) -> None:
 def _compile_side_by_side(
     runs: Sequence[Settings], seats: Sequence[PlayerSpec], encoder: BatchEncoder
 ) -> None:
-    rules, kinds = runs[0].rules, {seat.kind: seat for seat in seats}
+    rules = runs[0].rules
+    kinds = {seat.kind: seat for seat in seats}
     steps: list[Callable[[], None]] = [partial(_load_runs, runs, None)]
     if len(kinds) > 1:
         steps = [partial(_load_player, spec, rules) for spec in kinds.values()]

@@ -52,7 +52,8 @@ def analyze(
     if output and moves == "-":
         raise UsageError("-o draws one position, so it cannot go with --moves -")
     spec = parse_player(player).for_rules(rules) if player else default_player(rules)
-    seed, failed = whole_number("--seed", seed), False
+    seed = whole_number("--seed", seed)
+    failed = False
     shows_scores = scores or not as_json
     with (
         pictures.claimed(output, force, "-o", "svg", "png") as file,

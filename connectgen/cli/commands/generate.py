@@ -76,7 +76,8 @@ def generate(
 def _report(run: "Generated", as_json: bool, to_stderr: bool) -> None:
     from connectgen.analysis.variety import warn_of_repeats
 
-    report, settings = run.to_json(), run.settings
+    report = run.to_json()
+    settings = run.settings
     if as_json:
         terminal.print_json(report)
     else:

@@ -67,7 +67,8 @@ def match(
         opened(common, opening, openings, balance, entrants),
         None if sprt is None else numbers_in(sprt) or [],
     )
-    test, destination = standings.sprt, Destination(names, output_format, force)
+    test = standings.sprt
+    destination = Destination(names, output_format, force)
     try:
         with terminal.progress(note=lambda: str(test or "")) as progress:
             play_match(standings, count, destination, workers, progress)
@@ -95,8 +96,10 @@ def print_standings(standings: "Standings", to_stderr: bool) -> None:
     from connectgen.cli.views.statistics import describe_opening
 
     console = terminal.console(to_stderr)
-    common, rules = standings.common, standings.common.rules
-    names, report = [short(name) for name in standings.names], standings.to_json()
+    common = standings.common
+    rules = standings.common.rules
+    names = [short(name) for name in standings.names]
+    report = standings.to_json()
     places = range(len(names))
     cross = [["-"] * len(names) for _ in names]
     for pair in standings.played:

@@ -48,7 +48,8 @@ def show(
 
             if file[1] != "gif":
                 return save(game.picture(last if ply is None else ply), *file)
-            plies, pace = range(ply or 0, last + 1), delay or AUTOPLAY_SECONDS
+            plies = range(ply or 0, last + 1)
+            pace = delay or AUTOPLAY_SECONDS
             return save_frames(map(game.picture, plies), len(plies), file[0], pace)
     if replay or delay is not None:
         step_through(game.print_board, game.console.clear, ply or 0, last, delay)
@@ -65,6 +66,7 @@ def _read(source: str, stated: "Stated", index: int) -> "RecordedGame":
     with open_datasets([source], stated) as (dataset, *others):
         if others:
             raise UsageError(f"{source} names several datasets, and show takes one")
-        rules, stored = dataset.known_rules(), read_game(dataset, index)
+        rules = dataset.known_rules()
+        stored = read_game(dataset, index)
     stored.require_valid()
     return RecordedGame(terminal.console(), rules, stored.batch, index)

@@ -14,7 +14,8 @@ Keys = Callable[[float | None], list[str]]  # waits for some, for at most so man
 
 END_OF_INPUT = "\x04"
 # The terminal's second screen, and its reports of the mouse's buttons, in xterm's SGR form.
-_TAKE_OVER, _HAND_BACK = "\x1b[?1049h\x1b[?1000h\x1b[?1006h", "\x1b[?1006l\x1b[?1000l\x1b[?1049l"
+_TAKE_OVER = "\x1b[?1049h\x1b[?1000h\x1b[?1006h"
+_HAND_BACK = "\x1b[?1006l\x1b[?1000l\x1b[?1049l"
 _KEY = re.compile(r"\x1b\[M...|\x1b\[[<\d;]*.|\x1bO.|\xe0.|.", re.DOTALL)
 _UNFINISHED = re.compile(rb"\x1b(\[[<\d;]*)?\Z")
 
@@ -46,9 +47,11 @@ def keyboard(mouse: bool = False) -> Iterator[Keys]:
     else:
         import termios
 
-        usual, direct = termios.tcgetattr(sys.stdin), termios.tcgetattr(sys.stdin)
+        usual = termios.tcgetattr(sys.stdin)
+        direct = termios.tcgetattr(sys.stdin)
         direct[3] &= ~(termios.ICANON | termios.ECHO)
-        direct[6][termios.VMIN], direct[6][termios.VTIME] = 1, 0
+        direct[6][termios.VMIN] = 1
+        direct[6][termios.VTIME] = 0
         for key in (termios.VSUSP, termios.VQUIT) if mouse else ():  # they would skip the clean-up
             direct[6][key] = os.fpathconf(sys.stdin.fileno(), "PC_VDISABLE")
         try:

@@ -29,7 +29,8 @@ def play_games(series: Series, hints: bool) -> None:
 
 def watch_game(series: Series, delay: float | None) -> None:
     """Two programs play once. On a terminal, each board takes the place of the last."""
-    screen, pace = Scroll(), AUTOPLAY_SECONDS * sys.stdout.isatty() if delay is None else delay
+    screen = Scroll()
+    pace = AUTOPLAY_SECONDS * sys.stdout.isatty() if delay is None else delay
     series.begin()
     while True:
         screen.console.clear()
@@ -76,7 +77,8 @@ def _conclude(screen: Scroll, series: Series) -> None:
 
 
 def _take_turn(screen: Scroll, series: Series, hints: bool) -> None:
-    game, rules = series.game, series.rules
+    game = series.game
+    rules = series.rules
     while True:
         try:
             match answer := _ask(screen, f"{'XO'[game.side]} to move{rules.where_to_move(game)}: "):

@@ -50,8 +50,11 @@ class Screen(Scroll):
 
     def __init__(self, keys: Keys) -> None:
         super().__init__()
-        self.keys, self.waiting = keys, deque[str]()
-        self.title, self.board, self.said = "", Text(), list[str]()
+        self.keys = keys
+        self.waiting = deque[str]()
+        self.title = ""
+        self.board = Text()
+        self.said = list[str]()
         self.results: list[Text] = []
 
     def say(self, text: str) -> None:

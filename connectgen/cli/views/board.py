@@ -22,7 +22,9 @@ def grid(
     rules: Rules | None = None,
 ) -> Text:
     """Cells of one width under their headings, with any boxes set apart."""
-    box, margin, columns = (rules and rules.box_side) or MAX_SIDE, max(map(len, down)), len(across)
+    box = (rules and rules.box_side) or MAX_SIDE
+    margin = max(map(len, down))
+    columns = len(across)
     slant = (width + 1) // 2 if rules and rules.slanted else 0
 
     def line(label: str, cells: list[Text], bar: str) -> Text:
@@ -60,7 +62,10 @@ def draw_game(game: Playthrough, playing: bool = False, hints: bool = False) -> 
 
     In a game that has no axes, the legal cells show their names while someone is `playing`.
     """
-    rules, line, moves, legal = game.rules, game.winning_cells, game.moves, game.legal
+    rules = game.rules
+    line = game.winning_cells
+    moves = game.moves
+    legal = game.legal
     named = playing and not rules.axes()
     width = len(rules.cell_name(0)) + 2 if named else 3 + rules.slanted
     wants = heat(game) * legal[:-1] if hints else np.zeros((2, rules.cells))

@@ -26,7 +26,8 @@ LEGEND = "Heat map: X wants it (green), O does (red), or B for both; 1 to 9 is h
 def print_opinion(
     console: Console, game: Playthrough, player: PlayerSpec, opinion: Opinion
 ) -> None:
-    rules, names = game.rules, opinion.written_scores
+    rules = game.rules
+    names = opinion.written_scores
     width = max(3, *map(len, names.values()), 0) + 1
 
     def stone(cell: int, width: int) -> Text:
@@ -58,7 +59,8 @@ def print_opinion(
 def _verdict(game: Playthrough, player: PlayerSpec, opinion: Opinion, passing: str | None) -> str:
     if opinion.move is None:
         return f"The game is over. {game.state}"
-    rules, name = game.rules, terminal.short(player.label)
+    rules = game.rules
+    name = terminal.short(player.label)
     who = f"{'XO'[game.side]} to move: {'skill ' * name[0].isdigit()}{name}"
     if opinion.move == RESIGN:
         return f"{who} resigns."
@@ -74,20 +76,26 @@ def _verdict(game: Playthrough, player: PlayerSpec, opinion: Opinion, passing: s
 
 class RecordedGame:
     def __init__(self, console: Console, rules: Rules, one: Batch, number: int) -> None:
-        self.console, self.one, self.number = console, one, number
+        self.console = console
+        self.one = one
+        self.number = number
         self.rules = rules.for_game(one, 0)
         self.cells: list[int] = cell_table(rules)[one.moves].tolist()
 
     def _after(self, plies: int) -> tuple[Playthrough, str]:
-        game, one = Playthrough(self.rules), self.one
+        game = Playthrough(self.rules)
+        one = self.one
         restore_plies(game.positions, one, LANE, np.array([plies]))
-        end, margin = int(one.end[0]), float(one.margin[0])
+        end = int(one.end[0])
+        margin = float(one.margin[0])
         if not one.imported:
-            end, margin = game.end or end or RESIGNED, game.margin
+            end = game.end or end or RESIGNED
+            margin = game.margin
         return game, game.state if self.cells[plies:] else outcome(int(one.result[0]), end, margin)
 
     def print_board(self, plies: int) -> None:
-        (game, state), one = self._after(plies), self.one
+        (game, state) = self._after(plies)
+        one = self.one
         x, o = (short(one.players[side[0]] or "0") for side in (one.player_x, one.player_o))
         self.console.print(f"Game {self.number}: {self.rules}. X is {x}, O is {o}.\n")
         self.console.print(draw_game(game))

@@ -19,7 +19,8 @@ from connectgen.selfplay.settings import Settings
 
 RESULTS = {"x_wins": "X wins", "o_wins": "O wins", "draws": "Draws"}
 MOST_PAIRINGS = 100  # with more, as among real players, only `--json` lists them
-HISTOGRAM_ROWS, BAR_WIDTH = 16, 40
+HISTOGRAM_ROWS = 16
+BAR_WIDTH = 40
 
 
 def print_summary(
@@ -59,7 +60,8 @@ def describe_opening(settings: Settings) -> str:
 
 
 def _print_results(console: Console, report: dict[str, Any]) -> dict[str, str]:
-    games, decisive = report["games"], report["x_wins"] + report["o_wins"]
+    games = report["games"]
+    decisive = report["x_wins"] + report["o_wins"]
     with_result = max(games - report["no_result"], 1)
     rows = [
         (
@@ -100,7 +102,8 @@ def _print_results(console: Console, report: dict[str, Any]) -> dict[str, str]:
 
 
 def print_lengths(console: Console, tally: Tally) -> None:
-    shortest, longest = min(tally.lengths), max(tally.lengths)
+    shortest = min(tally.lengths)
+    longest = max(tally.lengths)
     step = -(-(longest - shortest + 1) // HISTOGRAM_ROWS)
     bins: Counter[int] = Counter()
     for length, count in tally.lengths.items():

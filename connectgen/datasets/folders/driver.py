@@ -28,7 +28,9 @@ class FolderDriver:
 
     def __init__(self, to: Destination, wanted: Manifest) -> None:
         assert to.folder
-        self.to, self.path, self.writer = to, to.folder, FolderWriter(to.folder, to.force, to.joins)
+        self.to = to
+        self.path = to.folder
+        self.writer = FolderWriter(to.folder, to.force, to.joins)
         self._wanted = replace(wanted, part_size=to.part_size or wanted.part_size)
         self.shard, self.shards = to.shard or (1, 1)
         self.writer.check()
@@ -107,7 +109,8 @@ class _OnAnyMachine:
 
 
 def _require_same(begun: Manifest, wanted: Manifest) -> None:
-    had, wants = _terms(begun), _terms(wanted)
+    had = _terms(begun)
+    wants = _terms(wanted)
     keys = wants if had["content"] == wants["content"] else ["content"]
     if changes := [
         f"{key} {had.get(key)}, not {wants[key]}" for key in keys if had.get(key) != wants[key]
@@ -149,7 +152,8 @@ def _terms(manifest: Manifest) -> dict[str, Any]:
 
 def _continued(folder: Folder, wanted: Manifest) -> Manifest:
     """A folder of games keeps the versions that began it, and may change its number of games."""
-    (run,), rules = folder.manifest.runs, wanted.rules
+    (run,) = folder.manifest.runs
+    rules = wanted.rules
     assert rules
     if (
         not oldest_engine(rules, run.players_x + run.players_o)

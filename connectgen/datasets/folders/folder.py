@@ -95,7 +95,8 @@ class Folder:
 
     def open_part(self, part: int) -> Source:
         """Raises DataError unless the file is the very part that the manifest describes."""
-        source, expected = self.read_part(part), self.manifest_of(part)
+        source = self.read_part(part)
+        expected = self.manifest_of(part)
         # A part's manifest names the rules, and the seeds and players of just its own games.
         in_order = replace(self.manifest, reordered=False)
         fitting = [_origin(in_order.section(part * self.part_size, expected.count))]

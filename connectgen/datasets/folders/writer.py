@@ -39,7 +39,9 @@ from connectgen.parallel.pool import Pool
 MAX_PART_GAMES = 200_000
 MAX_PART_MOVES = 20_000_000
 LEAST_PART_PLIES = 5000  # however slow the players, or a folder would be mostly Parquet's footers
-_JOINING, _REPLACING = "joining", "replacing"  # the hidden files that a live run holds
+# the hidden files that a live run holds
+_JOINING = "joining"
+_REPLACING = "replacing"
 
 
 def largest_part(longest_game: int) -> int:
@@ -50,7 +52,10 @@ class FolderWriter:
     """A claim on a folder. A run that `joins` adds to its dataset, and others may do so too."""
 
     def __init__(self, path: Path, force: bool, joins: bool = False) -> None:
-        self.path, self.force, self.joins, self.next = path, force, joins, path / NEXT
+        self.path = path
+        self.force = force
+        self.joins = joins
+        self.next = path / NEXT
         self._started_next = False
 
     def __enter__(self) -> Self:
@@ -203,7 +208,11 @@ class PartLoop:
         place: Path,
         plan: Manifest | None = None,
     ) -> None:
-        self.writer, self.pool, self.done, self.place, self.plan = writer, pool, done, place, plan
+        self.writer = writer
+        self.pool = pool
+        self.done = done
+        self.place = place
+        self.plan = plan
         self.waiting: deque[Callable[[], Any]] = deque()
 
     def add(self, task: Any) -> None:

@@ -138,7 +138,8 @@ def from_arrow(table: Any, imported: bool = False) -> Batch:
         _require(end[codes] >= 0, f"end is none of {', '.join(filter(None, END_NAMES))}")
         batch = replace(batch, end=end[codes].astype(np.int8))
     if has(["player_x", "player_o"]):
-        (x, x_names), (o, o_names) = _codes(table["player_x"]), _codes(table["player_o"])
+        (x, x_names) = _codes(table["player_x"])
+        (o, o_names) = _codes(table["player_o"])
         batch = replace(batch, player_x=x, player_o=o + len(x_names), players=x_names + o_names)
     return batch
 
@@ -162,7 +163,8 @@ def source_of(
     for needed in ("moves", "result"):
         if columns.count(needed) != 1:
             raise DataError(f"{name} is not a dataset of games: it has no {needed} column")
-    has, rules = set(columns), manifest.rules if manifest else None
+    has = set(columns)
+    rules = manifest.rules if manifest else None
     optional = has & {"opening", *VARYING} | ({"targets"} if has >= {*TARGET_COLUMNS} else set())
     imported = not has.isdisjoint(VARYING)  # where the manifest is lost, only that shows records
     if manifest:
@@ -245,7 +247,8 @@ def in_range(column: Any, name: str, low: int, high: int, missing: int | None = 
     if values.dtype.kind == "f":
         valid &= values == np.floor(values)
     if missing is not None and (absent := ~_present(array) | (values != values)).any():
-        values, valid = np.where(absent, missing, values), valid | absent
+        values = np.where(absent, missing, values)
+        valid = valid | absent
     _require(valid, f"{name} is missing, or not a whole number from {low} to {high}")
     return values
 

@@ -52,7 +52,8 @@ def read_feature_table(path: Path, most: int) -> FeatureTable:
             some = islice(file.iter_batches(min(most, _ROWS_A_READ)), -(-most // _ROWS_A_READ))
             table = pa.Table.from_batches(some, file.schema_arrow).slice(0, most)
     else:
-        table, manifest = _read_csv(path, most), read_sidecar(path)
+        table = _read_csv(path, most)
+        manifest = read_sidecar(path)
     cells = sum(bool(re.fullmatch(r"\d+_played", name)) for name in table.column_names)
 
     def numbers(name: str) -> Array:

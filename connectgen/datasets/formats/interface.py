@@ -20,7 +20,8 @@ class Damage(Exception):
     """A fault in one game, counted from the start of its piece."""
 
     def __init__(self, game: int, cause: str) -> None:
-        self.game, self.cause = game, cause
+        self.game = game
+        self.cause = cause
 
 
 class Sifted(NamedTuple):

@@ -55,7 +55,9 @@ class RowFile(ABC):
     def __init__(self, name: str, file: BinaryIO, like: Rows, form: RowForm, scratch: Path) -> None:
         """`like` has the columns and no rows."""
         self.blocks = BlockFile(name, file)
-        self.like, self.form, self.scratch = like, form, scratch
+        self.like = like
+        self.form = form
+        self.scratch = scratch
 
     @staticmethod
     @abstractmethod
@@ -184,9 +186,12 @@ def _column(name: str, values: Array, padding: int) -> Column:
         return flat(name, kind, values, ranged=values.dtype.kind == "i")
     if name == "tokens":
         filled = values != padding
-        (levels, count), inner = pages.list_levels(offsets_of(filled.sum(1))), values[filled]
+        (levels, count) = pages.list_levels(offsets_of(filled.sum(1)))
+        inner = values[filled]
     else:
-        levels, count, inner = pages.grid_levels(values.shape), values.size, values.ravel()
+        levels = pages.grid_levels(values.shape)
+        count = values.size
+        inner = values.ravel()
     path = (name, *IN_LIST * (values.ndim - 1))
     encode = pages.single_bytes if inner.dtype in (np.int8, np.uint8) else pages.numbers
     return Column(path, kind, levels, encode(inner, kind.stored), count)

@@ -32,7 +32,8 @@ def shared_rules(datasets: Sequence[Dataset]) -> Rules | None:
     rules = first.rules
     for other in datasets:
         if other.rules != rules:
-            ours, theirs = rules or first.known_rules(), other.known_rules()
+            ours = rules or first.known_rules()
+            theirs = other.known_rules()
             rules = ours.covering(theirs)
             if not rules or not (imported or rules == ours == theirs.with_options_of(ours)):
                 raise DataError(
@@ -137,7 +138,8 @@ def read_batches(
     for dataset in datasets:
         if missing := dataset.missing_parts():
             (complain or _raise)(missing)
-    done, total = 0, total_games(datasets, roughly=True)
+    done = 0
+    total = total_games(datasets, roughly=True)
     for dataset in datasets:
         reader = _Reader(dataset, workers, complain, decoders)
         for stored in reader.batches():
@@ -152,7 +154,8 @@ def merged_batches(
     decoders: int = MAX_DECODERS,
 ) -> Iterator[FileBatch]:
     """Like `read_batches`, with the same columns in all. A merge renumbers `game_id`."""
-    count, columns = 0, merged_columns(datasets)
+    count = 0
+    columns = merged_columns(datasets)
     for stored in read_batches(datasets, workers, progress, decoders=decoders):
         rules = stored.dataset.rules
         batch = stored.batch.with_columns(columns, rules.varying if rules else {})
@@ -164,16 +167,21 @@ def read_game(dataset: Dataset, index: int) -> FileBatch:
     """One game, by its position from 0. Pieces that know their size are passed over."""
     if missing := dataset.missing_parts():
         raise missing
-    file, wanted, reader = 0, index, _Reader(dataset, 1, None, 1)
+    file = 0
+    wanted = index
+    reader = _Reader(dataset, 1, None, 1)
     if dataset.folder:
         _check_index(dataset, index, dataset.folder.manifest.count)
         file, wanted = divmod(index, dataset.folder.part_size)
-    source, first, found = dataset.files()[file](), 0, []
+    source = dataset.files()[file]()
+    first = 0
+    found = []
     for piece in source.pieces():
         count = piece.games
         if count is None or first <= wanted < first + count:
             stored = reader.locate(_decode(piece), source, first)
-            count, row = len(stored.batch), wanted - first
+            count = len(stored.batch)
+            row = wanted - first
             if 0 <= row < count:
                 found.append(stored.section(row, row + 1))
                 if source.holds_gil:
@@ -188,7 +196,9 @@ class _Reader:
     def __init__(
         self, dataset: Dataset, workers: int, complain: Complain | None, decoders: int
     ) -> None:
-        self.dataset, self.workers, self.complain = dataset, workers, complain
+        self.dataset = dataset
+        self.workers = workers
+        self.complain = complain
         self.decoders = min(workers, decoders, MAX_DECODERS)
         self.sources: deque[Source | None] = deque()  # of the pieces in flight
         self.skipped: list[str] = []  # the faults of the first games that were left out
@@ -202,14 +212,16 @@ class _Reader:
             batches = self._valid(batches)
         yield from (stored for stored in batches if len(stored.batch))
         if self.skipped_count:
-            count, name = f"{self.skipped_count:,}", self.dataset.name
+            count = f"{self.skipped_count:,}"
+            name = self.dataset.name
             log.warning("%s: left out %s invalid games, such as %s", name, count, self.skipped[0])
         for remark, times in self.remarks.items():
             records = "1 record" if times == 1 else f"{times:,} records"
             log.warning("in %s, such as %s, %s", records, self.first_remarked[remark], remark)
 
     def _decoded(self) -> Iterator[FileBatch]:
-        first, failed = 0, False
+        first = 0
+        failed = False
         with self._pool() as pool:
             for decoded in pool.map(self._pieces()):
                 source: Any = self.sources.popleft()
@@ -226,7 +238,8 @@ class _Reader:
                     failed = True
                     (self.complain or _raise)(error)
                 if decoded is None:
-                    first, failed = 0, False
+                    first = 0
+                    failed = False
 
     def _valid(self, batches: Iterator[FileBatch]) -> Iterator[FileBatch]:
         for stored, rows in map_on_threads(lambda b: (b, b.invalid_rows()), batches, self.workers):

@@ -170,7 +170,8 @@ def _open(name: str, stated: Stated, spooled: ExitStack) -> Dataset | Collection
             return Dataset(name, folder.manifest, folder.manifest.rules, folder=folder)
         manifest = None
         if name == STDIN or (path.stat() and not path.is_file()):
-            path, name = _spool(name, spooled), "stdin" if name == STDIN else name
+            path = _spool(name, spooled)
+            name = "stdin" if name == STDIN else name
             encoding = _recognise(name, path, stated.format)
         elif suffix := not stated.format and archive_suffix(name):
             encoding = Encoding(suffix)

@@ -24,7 +24,8 @@ from connectgen.games.transcripts import NoGame, RecordReader, Transcripts
 
 LISTS = ("txt", "csv")
 DOUBTFUL = (*LISTS, "pgn")  # notes, indexes and tables of results have these suffixes too
-HEAD_BYTES, SGF_VOTES = 1 << 16, 100
+HEAD_BYTES = 1 << 16
+SGF_VOTES = 100
 _NOTES = re.compile(r"(?i)(?:^|[\\/ ])(?:read_?me|licen[cs]e)[^\\/]*$")
 _LIST_READERS: dict[str, RecordReader] = {"txt": move_lists.read_txt, "csv": move_lists.read_csv}
 
@@ -57,7 +58,9 @@ def _kinds_in(collection: Collection, stated: Stated, unread: set[str]) -> list[
     if not collection.is_mixed:
         return [_kind_of(collection.files[0].encoding.suffix)]
     files = partial(record_files, collection.files)
-    game, read, others = _game_in(collection, stated), Counter[str](), Counter[str]()
+    game = _game_in(collection, stated)
+    read = Counter[str]()
+    others = Counter[str]()
     takes_lines = stated.rules is not None  # they do not say their game
     for file in files(lambda _: True):
         if (takes_lines or file.suffix not in LISTS) and _holds_games(file, game, stated.charset):
@@ -84,7 +87,8 @@ def _game_in(collection: Collection, stated: Stated) -> Rules:
     """The game that the user named, or else the one whose own kinds of records are there."""
     if stated.game or stated.preferred:
         return rules_for_lines(collection.name, stated)
-    games, suffixes = dict[str, Rules](), set[str]()
+    games = dict[str, Rules]()
+    suffixes = set[str]()
     for file in record_files(collection.files, lambda file: file.suffix in RECORD_SUFFIXES):
         suffixes.add(file.suffix)
         for game in () if file.suffix in SGF else PRESETS.values():
@@ -184,7 +188,8 @@ def rules_for_lines(name: str, stated: Stated) -> Rules:
 
 def open_lines(file: Input, stated: Stated) -> Source:
     """A `.txt` or `.csv` file that was named by itself, and may have a manifest beside it."""
-    manifest, files = file.manifest, partial(record_files, [file], lambda _: True)
+    manifest = file.manifest
+    files = partial(record_files, [file], lambda _: True)
     read = partial(_transcripts, files, _LIST_READERS.__getitem__, stated.charset)
     rules = (manifest and manifest.rules) or rules_for_lines(file.name, stated)
     imported = not manifest or manifest.imported or manifest.resignations

@@ -26,7 +26,8 @@ def encode_block(encoding: Encoding, batch: Batch, rules: Rules | None, first: b
 
 class BlockFile:
     def __init__(self, name: str, file: BinaryIO) -> None:
-        self.name, self.file = name, file
+        self.name = name
+        self.file = file
         self.size = 0
         self.indexes: list[tuple[int, Any]] = []
 

@@ -54,8 +54,11 @@ class StreamSink:
     """Takes encoded blocks or, for Parquet from slow players, batches to gather into row groups."""
 
     def __init__(self, name: str, file: BinaryIO, encoding: Encoding, rules: Rules | None) -> None:
-        self.name, self.encoding, self.rules = name, encoding, rules
-        self.blocks, self.groups = BlockFile(name, file), Regrouper(group_size(rules))
+        self.name = name
+        self.encoding = encoding
+        self.rules = rules
+        self.blocks = BlockFile(name, file)
+        self.groups = Regrouper(group_size(rules))
 
     def write(self, blocks: dict[Encoding, Block], batch: Batch | None) -> None:
         if self.encoding in blocks:
@@ -93,7 +96,10 @@ class FolderSink:
     def __init__(
         self, folder: FolderWriter, plan: Manifest, size: int | None, claimed: ExitStack
     ) -> None:
-        self.folder, self.plan, self.numbers, self.sizes = folder, plan, count(), list[int]()
+        self.folder = folder
+        self.plan = plan
+        self.numbers = count()
+        self.sizes = list[int]()
         self.groups = Regrouper(size or largest_part(plan.rules.max_plies if plan.rules else 100))
         pool = claimed.enter_context(Threads(Apply(lambda t: self._write(*t)), PART_WRITERS))
         pool.window = PART_WRITERS + 1  # a part waits in memory until it is written
@@ -175,7 +181,8 @@ class Outputs:
     def __init__(
         self, destination: Destination, plan: Manifest, columns: Iterable[str] = ()
     ) -> None:
-        self.plan, self.statistics = plan, Statistics(plan.rules)
+        self.plan = plan
+        self.statistics = Statistics(plan.rules)
         self.sound = True  # false from a write's start to its success
         self.waited = 0.0  # seconds that the parent spent on the outputs
         self.files: list[FileSink] = []
@@ -211,7 +218,8 @@ class Outputs:
 
     def _check_fit(self, columns: set[str]) -> None:
         for sink in (*self.files, *self.streams):
-            rules, kind = self.plan.rules, sink.encoding.format
+            rules = self.plan.rules
+            kind = sink.encoding.format
             if kind.names_moves and not rules:
                 raise UsageError(f"{sink.name} cannot hold games of unknown rules: give --game")
             if rules and sink.encoding.suffix == "sgf" and not rules.sgf_game:
@@ -281,7 +289,9 @@ class Outputs:
 
     def finish(self, manifest: Manifest, partial: bool = False) -> dict[str, int]:
         """Returns the bytes written, by name. With `partial`, the names are NAME.partial.EXT."""
-        tally, self.sound, began = self.statistics.tally, False, time.perf_counter()
+        tally = self.statistics.tally
+        self.sound = False
+        began = time.perf_counter()
         manifest = replace(manifest, resignations=manifest.resignations or tally.resignations)
         with uninterrupted():
             for sink in self.on_disk:

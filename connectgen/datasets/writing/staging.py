@@ -35,7 +35,9 @@ class Staged:
     """Write to `file`, then `commit`. Leaving the `with` before that throws it away."""
 
     def __init__(self, path: Path, force: bool, rivals: Rivals = "refuse") -> None:
-        self.path, self.force, self.committed = path, force, False
+        self.path = path
+        self.force = force
+        self.committed = False
         with reporting(UsageError, f"write {path}"):
             self.target = real_path(path)
             require_folder(path)
@@ -140,7 +142,8 @@ def clear_leftovers(folder: Path) -> list[Path]:
     # A staged manifest goes before its data, or it would pass for that of the file in place.
     for path in sorted(folder.glob(f".*{SUFFIX}"), reverse=True):
         with suppress(OSError), path.open("r+b") as file:
-            locked, status = lock(file), os.fstat(file.fileno())
+            locked = lock(file)
+            status = os.fstat(file.fileno())
             if locked is False:
                 held.append(path)
             elif os.path.samestat(status, path.stat()) and (

@@ -34,7 +34,8 @@ def read_psq(stream: BinaryIO, charset: str | None) -> Iterator[Transcripts]:
         raise NoGame("it does not begin as a .psq file does, with such words as Piskvorky 15x15")
     lines = [*filter(None, (line.strip(" \t,;") for line in text[header.end() :].split("\n")))]
     found = [move for move in takewhile(bool, map(_MOVE.fullmatch, lines)) if move]
-    points, footer = [(int(move[1]) - 1, int(move[2]) - 1) for move in found], lines[len(found) :]
+    points = [(int(move[1]) - 1, int(move[2]) - 1) for move in found]
+    footer = lines[len(found) :]
     if any(map(_MOVE.fullmatch, footer)) or re.fullmatch(r"\d+,[\d,]*", "".join(footer[:1])):
         raise NoGame(f"move {len(points) + 1}, {footer[0][:20]!r}, is not a column, row and time")
     if not points:
@@ -42,7 +43,8 @@ def read_psq(stream: BinaryIO, charset: str | None) -> Iterator[Transcripts]:
     names = [
         re.sub(r"(?i)\.(zip|exe)$", "", line) for line in footer if not re.match(r"-?\d", line)
     ]
-    board, league = (int(header[1]), int(header[2])), _LEAGUE.match("".join(footer[-1:]))
+    board = (int(header[1]), int(header[2]))
+    league = _LEAGUE.match("".join(footer[-1:]))
     rule = league[1].lower() if league else ""
     if rule == "caro":
         raise NoGame("it is a game of Caro, whose rule connectgen lacks")
@@ -60,7 +62,8 @@ def _is_long_line_by_x(board: tuple[int, int], points: list[tuple[int, int]]) ->
     on_board = all(0 <= a < columns and 0 <= b < rows for a, b in points)
     if not (len(points) & 1 and on_board and 6 <= min(board) <= max(board) <= 32):
         return False
-    stones, cells = np.zeros(columns * rows, np.int8), [b * columns + a for a, b in points[::2]]
+    stones = np.zeros(columns * rows, np.int8)
+    cells = [b * columns + a for a, b in points[::2]]
     stones[cells] = 1
     free, exact = (ConnectRules(columns, rows, exact=each) for each in (False, True))
     return bool(

@@ -111,7 +111,8 @@ def read_result(text: str, komi: Komi) -> Result | None:
 def glance(record: bytes) -> Transcripts:
     """Its board, komi and ko rule. Only connectgen's own records are known to keep to superko."""
     root = root_of(record)
-    comment, komi = text_of(root, "GC"), 0.0
+    comment = text_of(root, "GC")
+    komi = 0.0
     with suppress(NoGame):  # which reading it whole will report
         komi = read_komi(root, comment.startswith("go ")).points
     rules = _rules_of(text_of(root, "GM"), text_of(root, "SZ") if "SZ" in root else "19")
@@ -133,9 +134,11 @@ def read_sgf(record: bytes, charset: str | None) -> Iterator[Transcripts]:
     nodes = main_line(record)
     root = {**nodes[1], **nodes[0]} if nodes[1:] else nodes[0]  # some put the header second
     rules = _rules_of(text_of(root, "GM"), text_of(nodes[0], "SZ") or "19")
-    (moves, setup), comment = _plies(nodes, rules), text_of(root, "GC")
+    (moves, setup) = _plies(nodes, rules)
+    comment = text_of(root, "GC")
     ours = comment.startswith(f"go {rules.columns}x{rules.rows}, komi ")
-    komi, opening = read_komi(root, ours), opening_plies(comment) if ours else None
+    komi = read_komi(root, ours)
+    opening = opening_plies(comment) if ours else None
     written = next(filter(None, (text_of(node, "RE") for node in nodes if "RE" in node)), "")
     result, end, margin = (said := read_result(written, komi)) or NONE_GIVEN
     remark = "" if said else "RE cannot be understood, so the game has no result"
@@ -184,7 +187,8 @@ def _hashes(rules: Rules) -> dict[bytes, int]:
 
 def _plies(nodes: list[Node], rules: Rules) -> tuple[list[int], int]:
     """The hashes of all the plies, and how many of them are set-up."""
-    hash_of, stones = _hashes(rules), dict[int, int]()
+    hash_of = _hashes(rules)
+    stones = dict[int, int]()
     moves: list[int] = []
     first = last = ""  # the colours that moved
     room = MAX_SETUP_POINTS
@@ -210,11 +214,14 @@ def _plies(nodes: list[Node], rules: Rules) -> tuple[list[int], int]:
             stones[moves.pop()] = 1
             first = "handicap"
         moves.append(move)
-        first, last = first or colour, colour
+        first = first or colour
+        last = colour
         if move == PASS_HASH and moves[-2:-1] == [PASS_HASH]:
             break
     if first == "handicap" and moves[0] != PASS_HASH and not stones.get(moves[0]):
-        stones[moves.pop(0)], first = 1, "W"  # the last of Black's moves in a row is one too
+        # the last of Black's moves in a row is one too
+        stones[moves.pop(0)] = 1
+        first = "W"
     if not moves:
         raise NoGame("it has no moves")
     setup = _setup_plies(stones, white_first=first == "W")

@@ -22,7 +22,8 @@ SEATS_CHANGED = "the players change seats, so the later moves are read as mirror
 
 def read_sgf(content: bytes, charset: str | None) -> Iterator[Transcripts]:
     nodes = main_line(content)
-    root, comment = nodes[0], text_of(nodes[0], "GC")
+    root = nodes[0]
+    comment = text_of(nodes[0], "GC")
     if (game := text_of(root, "GM")) not in ("", "11"):
         raise NoGame(f"it is a record of another game, GM[{game[:9]}]")
     if any(node.keys() & {"AB", "AW", "AE"} for node in nodes):
@@ -33,7 +34,8 @@ def read_sgf(content: bytes, charset: str | None) -> Iterator[Transcripts]:
     winner, end = _result(text_of(root, "RE"))
     if turns and turns[-1][1] in ("resign", "forfeit"):
         loser, how = turns.pop()
-        winner, end = (-1 if loser == "B" else 1), ENDS[how[0]]
+        winner = -1 if loser == "B" else 1
+        end = ENDS[how[0]]
     elif turns and not turns[-1][1] and gave_up(turns[-1][0], winner, end):
         turns.pop()
     has_swap = len(turns) > 1 and turns[1][1] in SWAPS

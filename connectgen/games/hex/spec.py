@@ -147,7 +147,8 @@ class HexRules(Rules):
         return ascii_lowercase[: self.columns], [str(b + 1) for b in range(self.rows)]
 
     def winning_cells(self, board: "Array", last: int) -> set[int]:
-        chain, waiting = {last}, [last]
+        chain = {last}
+        waiting = [last]
         while waiting:
             for cell in self.neighbours(waiting.pop()):
                 if cell is not None and cell not in chain and board[cell] == board[last]:

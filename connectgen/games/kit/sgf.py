@@ -17,7 +17,9 @@ _PROPERTY = re.compile(rb"([A-Za-z]++)\s*+(" + VALUE + rb")?|" + VALUE, re.DOTAL
 
 def root_of(record: bytes) -> Node:
     """A quick look at the first node, without parsing the rest."""
-    node, lower = _ROOT.match(record), bytes(range(ord("a"), ord("z") + 1))  # as in SiZe, for SZ
+    # as in SiZe, for SZ
+    node = _ROOT.match(record)
+    lower = bytes(range(ord("a"), ord("z") + 1))
     found = _PROPERTY.findall(node[0]) if node else []
     return {name.translate(None, lower).decode(): [value[1:-1]] for name, value in found}
 
@@ -37,7 +39,8 @@ def text_of(node: Node, name: str) -> str:
 
 def player_names(root: Node) -> tuple[str | None, str | None]:
     """Black's and White's, with None for one that is unknown."""
-    black, white = text_of(root, "PB"), text_of(root, "PW")
+    black = text_of(root, "PB")
+    white = text_of(root, "PW")
     return (None if black in ("", "?") else black), (None if white in ("", "?") else white)
 
 

@@ -72,16 +72,24 @@ def _claims(games: Array) -> Claims:
 def read_pgn(stream: Any, charset: str | None) -> Iterator[Transcripts]:
     """A game is its tags, in square brackets, and then its moves."""
     file = io.TextIOWrapper(stream, charset or "utf-8-sig", errors="backslashreplace")
-    tags, moves, first, size = dict[str, str](), list[str](), 0, 0
+    tags = dict[str, str]()
+    moves = list[str]()
+    first = 0
+    size = 0
     for number, line in enumerate(iter(partial(file.readline, MAX_RECORD_BYTES), ""), 1):
         found = {name.lower(): text for name, text in _TAG.findall(line[:2000])}
         if found and (moves or next(iter(tags), None) in found):  # Edax repeats its Date
             yield _pgn_game(tags, moves, first)
-            tags, moves, first, size = {}, [], 0, 0
+            tags = {}
+            moves = []
+            first = 0
+            size = 0
         if (size := size + len(line)) >= MAX_RECORD_BYTES:
             raise Unreadable(f"line {number} is in a game of over {MAX_RECORD_BYTES >> 20} MB")
         if found:
-            tags, first, line = tags | found, first or number, line[line.rindex("]") + 1 :]
+            tags = tags | found
+            first = first or number
+            line = line[line.rindex("]") + 1 :]
         if first and line.strip():
             moves.append(line)
     if not first:
@@ -95,7 +103,8 @@ def _pgn_game(tags: dict[str, str], moves: list[str], line: int) -> Transcripts:
         return Transcripts.faulty(
             "it starts from a board" if text else "it has no moves", "line", line
         )
-    names, result = (tags.get("black"), tags.get("white")), tags.get("result", "").replace(" ", "")
+    names = (tags.get("black"), tags.get("white"))
+    result = tags.get("result", "").replace(" ", "")
     claims = Claims.of_one(names)
     if result in _WINNERS:
         claims = Claims.of_one(names, _WINNERS[result], UNSAID)

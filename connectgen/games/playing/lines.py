@@ -26,7 +26,8 @@ from connectgen.jit.scalar import unsigned
 # What a byte does when it follows a name.
 SPOILS, BEGINS_NAME, BEGINS_DIGITS, SEPARATES, ENDS_MOVES = range(5)
 # In `stops`, where there is no offset of a word that names no move.
-READ_WHOLE, MIXED_RUNS = -1, -2
+READ_WHOLE = -1
+MIXED_RUNS = -2
 NEWLINE, COMMA = b"\n,"
 
 
@@ -53,14 +54,16 @@ def _notation(rules: Rules) -> Notation:
     names = {name.encode(): cells[0] for name, cells in rules.cells_by_name.items()}
     prefixes = sorted({name[:size] for name in names for size in range(len(name) + 1)})
     node_of = {prefix: node for node, prefix in enumerate(prefixes)}
-    trie, role = np.zeros((len(prefixes), 256), np.int16), np.zeros(256, np.uint8)
+    trie = np.zeros((len(prefixes), 256), np.int16)
+    role = np.zeros(256, np.uint8)
     for prefix in prefixes[1:]:
         trie[node_of[prefix[:-1]], [prefix[-1], prefix.upper()[-1]]] = node_of[prefix]
     role[list(string.ascii_letters.encode())] = BEGINS_NAME
     role[[name[0] for name in names if not name[:1].isdigit()]] = BEGINS_NAME
     if len({len(name) for name in names if name[:1].isdigit()}) == 1 and not rules.names_are_pairs:
         role[list(string.digits.encode())] = BEGINS_DIGITS  # all as long, so runs can be cut
-    role[list(b' \t\r,;"')], role[list(b"#\n")] = SEPARATES, ENDS_MOVES
+    role[list(b' \t\r,;"')] = SEPARATES
+    role[list(b"#\n")] = ENDS_MOVES
     cell_at = np.array([names.get(prefix, -1) for prefix in prefixes], np.int16)
     return Notation(trie, cell_at, role, rules.names_are_pairs)
 
@@ -86,12 +89,18 @@ class Lines:
         text = text.replace("\xa0".encode(), b" ") + b"\n"
         if rules.names_are_pairs and (b" ," in text or b", " in text):
             text = re.sub(rb"(?<=\d) *+, *+(?=\d)", b",", text)
-        self.rules, self._text, count = rules, text, text.count(b"\n")
-        cells, offsets = np.empty(len(text), np.int16), np.zeros(count + 1, np.int32)
-        self._starts, self._stops = np.zeros(count + 1, np.int64), np.empty(count, np.int64)
+        self.rules = rules
+        self._text = text
+        count = text.count(b"\n")
+        cells = np.empty(len(text), np.int16)
+        offsets = np.zeros(count + 1, np.int32)
+        self._starts = np.zeros(count + 1, np.int64)
+        self._stops = np.empty(count, np.int64)
         arrays = cells, offsets, self._starts, self._stops
         _cut(np.frombuffer(text, np.uint8), _notation(rules), most or len(text), *arrays)
-        self._named, self._offsets, self.words = cells, offsets, np.diff(offsets)
+        self._named = cells
+        self._offsets = offsets
+        self.words = np.diff(offsets)
         played = play_sequences(rules, cells, offsets, rules.forced_pass, True, positions)
         self.outcomes, self.taken, self._moves = played
         self.valid: Array = (self._stops == READ_WHOLE) & (self.taken == self.words)
@@ -125,7 +134,8 @@ class Lines:
                     self._board_faults[row] = str(error)
         if boards:
             set_boards(positions, np.array(list(boards)), np.array(list(boards.values())))
-            self.valid[list(boards)], self.words[list(boards)] = True, 0
+            self.valid[list(boards)] = True
+            self.words[list(boards)] = 0
 
     @cached_property
     def games(self) -> Batch:
@@ -135,13 +145,16 @@ class Lines:
 
     def fault(self, row: int, setup: int = 0) -> LineFault:
         """Why this line is not valid."""
-        rules, taken, stop = self.rules, int(self.taken[row]), self._stops[row]
+        rules = self.rules
+        taken = int(self.taken[row])
+        stop = self._stops[row]
         if is_board(self[row]):
             return LineFault(self._board_faults.get(row, "it is a board, and only moves do here"))
         if taken < self.words[row]:
             cell = int(self._named[self._offsets[row] + taken])
             first, end = self.games.offsets[row : row + 2]
-            game, name = Playthrough(rules, self._moves[first:end].tolist()), rules.move_name(cell)
+            game = Playthrough(rules, self._moves[first:end].tolist())
+            name = rules.move_name(cell)
             is_column = len(rules.cells_by_name[name.lower()]) > 1 and not game.end
             cause = f"column {name} is full" if is_column else game.why_not(cell)
             return LineFault(cause, name, taken - setup)
@@ -163,36 +176,48 @@ def _cut(
     trie, cell_at, role, has_pairs = notation
     at = count = 0
     for row in range(len(stops)):
-        stop, words, has_run = READ_WHOLE, 0, False
+        stop = READ_WHOLE
+        words = 0
+        has_run = False
         while role[text[unsigned(at)]] != ENDS_MOVES and count - offsets[row] < most:
             if role[text[unsigned(at)]] == SEPARATES:
                 at += 1
                 continue
-            node, cell, end, ahead = trie[0, text[unsigned(at)]], -1, at, at
+            node = trie[0, text[unsigned(at)]]
+            cell = -1
+            end = at
+            ahead = at
             while node:
                 ahead += 1
                 if cell_at[unsigned(node)] >= 0:
-                    cell, end = cell_at[unsigned(node)], ahead
+                    cell = cell_at[unsigned(node)]
+                    end = ahead
                 node = trie[unsigned(node), text[unsigned(ahead)]]
             after = text[unsigned(end)]
             is_list = has_pairs and after == COMMA and 48 <= text[end + 1] <= 57  # as in 1,2,3,4
             if cell < 0 or role[after] == SPOILS or (is_list and text[at] <= 57):
                 stop = at
                 break
-            cells[unsigned(count)], count, at = cell, count + 1, end
+            cells[unsigned(count)] = cell
+            count = count + 1
+            at = end
             words += role[after] >= SEPARATES
             has_run |= role[after] == BEGINS_DIGITS
         if has_run and words + (stop >= 0 and words > 0) > 1:  # as in `4453 -2`, with a score
-            stop, count = MIXED_RUNS, offsets[row]
+            stop = MIXED_RUNS
+            count = offsets[row]
         while text[unsigned(at)] != NEWLINE:
             at += 1
         at += 1
-        offsets[row + 1], starts[row + 1], stops[row] = count, at, stop
+        offsets[row + 1] = count
+        starts[row + 1] = at
+        stops[row] = stop
 
 
 _BOARD = re.compile(r'[\s"]*+[-.XO*][-.XO*\s/]{3,}+"?(?:[;#].*)?', re.IGNORECASE | re.DOTALL)
 _STONE_OF = np.zeros(256, np.int8)
-_STONE_OF[list(b"Xx*")], _STONE_OF[list(b"Oo")] = 1, -1
+_STONE_OF[list(b"Xx*")] = 1
+_STONE_OF[list(b"Oo")] = -1
 
 
 def is_board(line: str) -> bool:

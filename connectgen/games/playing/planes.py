@@ -35,7 +35,8 @@ class Planes(NamedTuple):
 
     @classmethod
     def blank(cls, rules: Rules, rows: int, kind: type = np.uint8, hints: bool = False) -> "Planes":
-        count, size = plane_shape(rules, hints)[0], padded(rules.cells + 1)
+        count = plane_shape(rules, hints)[0]
+        size = padded(rules.cells + 1)
         words = np.empty((1 + count - FIRST_OWN, size // BLOCK), np.int64)
         flat: Array = np.empty(rows * count * rules.cells + BLOCK, kind)
         return cls(flat, words[0], words[1:], np.empty(size, np.int16))
@@ -47,7 +48,8 @@ class Planes(NamedTuple):
 @inlined
 def fill_planes(game: Game, pos: Position, planes: Planes, row: int) -> None:
     """The caller marks `planes.legal` first, since a search has already listed the moves."""
-    own, side = planes.own, pos.ply & 1
+    own = planes.own
+    side = pos.ply & 1
     for plane in range(len(own)):
         for word in range((game.cells >> 6) + 1):
             no_unroll()

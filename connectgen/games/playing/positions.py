@@ -15,7 +15,9 @@ from connectgen.jit.records import allocate
 from connectgen.jit.scalar import unsigned
 from connectgen.jit.simd.blocks import BLOCK, block_equal, store_flags, store_signs
 
-RESIGN, FORFEIT_MOVE = -1, -2  # moves that lose the game, and are never recorded
+# moves that lose the game, and are never recorded
+RESIGN = -1
+FORFEIT_MOVE = -2
 
 
 class View(NamedTuple):
@@ -89,10 +91,13 @@ class Positions:
 def look(game: Game, pos: Position, spare: Planes, view: View, row: int) -> None:
     """Fill one row of a view. Of `spare`, only the scratch is used."""
     side = pos.ply & 1
-    board, legal, own = view.board[row], view.legal[row], stone_of(side)
+    board = view.board[row]
+    legal = view.legal[row]
+    own = stone_of(side)
     game.mark_legal(pos, spare.scratch, spare.legal)
     for start in range(0, game.cells, BLOCK):
-        mine, theirs = block_equal(pos.board, start, own), block_equal(pos.board, start, -own)
+        mine = block_equal(pos.board, start, own)
+        theirs = block_equal(pos.board, start, -own)
         store_signs(board, start, mine, theirs)
         store_flags(legal, start, spare.legal[unsigned(start >> 6)], BLOCK)
     legal[game.cells] = not pos.end and game.is_legal(pos, game.cells)

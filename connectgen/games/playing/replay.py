@@ -16,7 +16,8 @@ from connectgen.jit.scalar import unsigned
 def replay(rules: Rules, batch: Batch) -> Outcomes:
     """Play each game up to its end, its last move or its first illegal one. Takes any batch."""
     if quick_replay := rules.quick_replay():
-        scratch, outcomes = Positions(rules), Outcomes.blank(len(batch))
+        scratch = Positions(rules)
+        outcomes = Outcomes.blank(len(batch))
         quick_replay(scratch.game, scratch.records[0], _recording(rules, batch), outcomes)
         return outcomes
     return replay_plainly(rules, batch)
@@ -43,15 +44,18 @@ def final_owners(rules: Rules, batch: Batch) -> Array:
 def _replay_until(
     rules: Rules, batch: Batch, plies: Array, boards: Array, owners: bool
 ) -> Outcomes:
-    scratch, outcomes = Positions(rules), Outcomes.blank(len(batch))
-    recording, limits = _recording(rules, batch), plies.astype(np.int32)
+    scratch = Positions(rules)
+    outcomes = Outcomes.blank(len(batch))
+    recording = _recording(rules, batch)
+    limits = plies.astype(np.int32)
     _replay(scratch.game, scratch.records[0], recording, limits, outcomes, boards, owners)
     return outcomes
 
 
 def first_bad_target(rules: Rules, batch: Batch, legal_plies: Array) -> Array:
     """For each game, the first of its legal plies whose recorded search is unsound, or -1."""
-    scratch, found = Positions(rules), np.full(len(batch), -1)
+    scratch = Positions(rules)
+    found = np.full(len(batch), -1)
     targets = Targets(*map(frozen, batch.targets or Targets.none(len(batch.moves))))
     recording = _recording(rules, batch)
     _check_targets(scratch.game, scratch.records[0], recording, legal_plies, targets, found)
@@ -72,7 +76,8 @@ def planes_at_plies(
     rules: Rules, batch: Batch, games: Array, plies: Array, hints: bool = False
 ) -> Array:
     """Like `view_plies`, for the planes. Set-up stones and their passes are never a last move."""
-    scratch, planes = Positions(rules), Planes.blank(rules, len(games), hints=hints)
+    scratch = Positions(rules)
+    planes = Planes.blank(rules, len(games), hints=hints)
     _visit_planes(scratch.game, scratch.records[0], _recording(rules, batch), games, plies, planes)
     shaped = planes.shaped(rules)
     shaped[plies <= batch.setup_plies[games], LAST_MOVE : PASSED + 1] = 0
@@ -85,7 +90,8 @@ def restore_plies(positions: Positions, batch: Batch, games: Array, plies: Array
 
 
 def _visit_plies(into: Positions, batch: Batch, games: Array, plies: Array, view: View) -> None:
-    pos, recording = Positions(into.rules).records[0], _recording(into.rules, batch)
+    pos = Positions(into.rules).records[0]
+    recording = _recording(into.rules, batch)
     spare = Planes.blank(into.rules, 0)
     _visit(into.game, pos, recording, games, plies, spare, view, into.records)
 
@@ -126,10 +132,14 @@ def _check_targets(
     for row in range(len(plies)):
         game.copy(pos, game.start)
         for at in range(recording.offsets[row], recording.offsets[row] + plies[row]):
-            first, end, value = targets.offsets[at], targets.offsets[at + 1], targets.value[at]
-            sound, total = abs(value) <= 1.001 or (first == end and np.isnan(value)), 0.0
+            first = targets.offsets[at]
+            end = targets.offsets[at + 1]
+            value = targets.value[at]
+            sound = abs(value) <= 1.001 or (first == end and np.isnan(value))
+            total = 0.0
             for entry in range(first, end):
-                cell, weight = recording.cell_of[targets.moves[entry]], targets.weights[entry]
+                cell = recording.cell_of[targets.moves[entry]]
+                weight = targets.weights[entry]
                 sound &= weight >= 0 and cell != OFF_BOARD
                 sound = sound and (weight == 0 or game.is_legal(pos, cell))
                 total += weight

@@ -42,7 +42,8 @@ def _drawer(rules: Rules) -> Callable[[Array, Planes], None]:
 
 def _bound(kernel: Callable[..., Any], like: Positions, *more: Any) -> Callable[..., Any]:
     """The kernel without numba's dispatch, which costs as much as stepping hundreds of games."""
-    game, pins = like.game, pins_of(like.game)
+    game = like.game
+    pins = pins_of(like.game)
     return partial(fixed_for(kernel, game, pins, like.records, *more), game, pins)
 
 
@@ -64,7 +65,8 @@ def play_sequences(
 
     With `by_name`, a cell stands for whichever cell of its name is legal, as under gravity.
     """
-    into, count = positions or Positions(rules), len(offsets) - 1
+    into = positions or Positions(rules)
+    count = len(offsets) - 1
     moves = np.empty(offsets[-1] * (1 + passes_implied), np.int16)
     played = Played(Outcomes.blank(count), np.empty(count, np.int32), moves)
     namesakes = _next_of_name(rules) if by_name else np.full(rules.cells + 1, -1)
@@ -115,7 +117,8 @@ def _play(
 ) -> int:  # fmt: skip
     made = 0
     for row in range(len(offsets) - 1):
-        pos, at = records[min(row, len(records) - 1)], as_int(offsets[row])
+        pos = records[min(row, len(records) - 1)]
+        at = as_int(offsets[row])
         game.copy(pos, game.start)
         while not pos.end and at < offsets[row + 1]:
             cell = as_int(cells[unsigned(at)])
@@ -128,7 +131,8 @@ def _play(
             else:
                 break
             game.play(pos, cell)
-            played.moves[unsigned(made)], made = cell, made + 1
+            played.moves[unsigned(made)] = cell
+            made = made + 1
         note_outcome(pos, played.outcomes, row)
         played.taken[row] = at - offsets[row]
     return made

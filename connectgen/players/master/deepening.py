@@ -41,7 +41,9 @@ class Choice(NamedTuple):
 @inlined
 def start(patterns: Patterns, state: State, pos: Position, nodes: int) -> None:
     """Make this position the root, and forget all earlier searches."""
-    state.level, state.ply, state.nodes_left = 0, pos.ply, nodes
+    state.level = 0
+    state.ply = pos.ply
+    state.nodes_left = nodes
     state.salt = mix(plus(state.salt, 1))
     patterns.begin(state, pos)
 
@@ -54,7 +56,8 @@ def choose(
     """With `every`, all legal moves get values of their own, in `work.values`."""
     start(patterns, state, pos, NEVER)
     count = _list_root(game, patterns, state, work, pos, stream, noise, every)
-    complete, cost = state.complete or every, patterns.solving_cost(state)
+    complete = state.complete or every
+    cost = patterns.solving_cost(state)
     nodes *= min(count, MOST_BUDGETS) if every else 1
     value = _iterate(game, patterns, state, work, pos, count, 0, every, -INFINITY, INFINITY)
     # A single move is searched only for its value. Before solving, the search only orders the
@@ -90,7 +93,8 @@ def _deepen(
     A `flexible` search stops early once the move has settled, and otherwise finishes the iteration
     that it has begun, with up to twice the nodes.
     """
-    is_flexible, steady = work.flexible > 0 and not every, 0
+    is_flexible = work.flexible > 0 and not every
+    steady = 0
     most = nodes * (1 + is_flexible)
     state.nodes_left = most - (NEVER - state.nodes_left)
     for plies in range(1, LEVELS):
@@ -98,13 +102,17 @@ def _deepen(
         if most - state.nodes_left > enough or (abs(value) > PROVEN and not every):
             break
         is_narrow = work.window > 0 and not every and plies > 3 and abs(value) < LARGEST_EVALUATION
-        low, high = -INFINITY, INFINITY
+        low = -INFINITY
+        high = INFINITY
         if is_narrow:
-            low, high = value - work.window, value + work.window
-        before, depth = work.listed[LEVELS, 0], PLY * plies
+            low = value - work.window
+            high = value + work.window
+        before = work.listed[LEVELS, 0]
+        depth = PLY * plies
         found = _iterate(game, patterns, state, work, pos, count, depth, every, low, high)
         if is_narrow and not low < found < high and state.nodes_left >= 0:
-            low, high = -INFINITY, INFINITY
+            low = -INFINITY
+            high = INFINITY
             found = _iterate(game, patterns, state, work, pos, count, depth, every, low, high)
         steady = (steady + 1) * (before == work.listed[LEVELS, 0] and found > value - work.window)
         value = value if found == UNKNOWN else found
@@ -117,7 +125,8 @@ def _list_root(
     noise: int, every: bool,
 ) -> int:  # fmt: skip
     """The moves go to the last level's list, the likeliest first and equal ones at random."""
-    root, listed = work.listed[LEVELS], work.listed[0]
+    root = work.listed[LEVELS]
+    listed = work.listed[0]
     for move in range(game.cells + 1):
         work.cut_offs[0, move] = work.cut_offs[1, move] = 0
     for level in range(LEVELS):
@@ -144,7 +153,10 @@ def _iterate(
 
     Returns its value, or UNKNOWN if the nodes ran out too soon to say anything new.
     """
-    root, found, best, noisy_best = work.listed[LEVELS], work.listed[0], UNKNOWN, alpha
+    root = work.listed[LEVELS]
+    found = work.listed[0]
+    best = UNKNOWN
+    noisy_best = alpha
     for nth in range(count):
         move = as_int(root[nth])
         bonus = work.bonus[move] if depth != SOLVING and abs(noisy_best) < LARGEST_EVALUATION else 0
@@ -166,7 +178,8 @@ def _iterate(
         found[move] = value
         if not nth or value > (best if every else floor):
             plain = depth == SOLVING or abs(value) > LARGEST_EVALUATION
-            best, noisy_best = value, max(alpha, value if plain else value + work.bonus[move])
+            best = value
+            noisy_best = max(alpha, value if plain else value + work.bonus[move])
             for slot in range(nth, 0, -1):
                 root[slot] = root[slot - 1]
             root[0] = move

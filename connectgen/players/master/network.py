@@ -15,7 +15,9 @@ from connectgen.players.interface import POLICY, SCORES, Verdicts
 from connectgen.players.net import Network
 from connectgen.players.spec import SHIPPED, PlayerSpec, make_spec
 
-BATCH, MOST_NODES = 64, 100_000  # trees at a time, and the nodes in all of them
+# trees at a time, and the nodes in all of them
+BATCH = 64
+MOST_NODES = 100_000
 SCORING_SHARE = 8  # each move's score takes a search with this part of the nodes
 
 
@@ -84,7 +86,8 @@ class NetworkMaster(Network):
         children = Positions(self.rules, len(moves))
         children.as_bytes[:] = positions.as_bytes[lanes[parents]]
         children.play(np.arange(len(moves)), moves)
-        live, values = np.flatnonzero(children.records["end"] == 0), -children.results
+        live = np.flatnonzero(children.records["end"] == 0)
+        values = -children.results
         self._scorer.set_rules(self.rules)
         values[live] = -self._scorer.think(
             children, live, np.zeros(len(moves), STREAM), POLICY

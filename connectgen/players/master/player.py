@@ -74,7 +74,8 @@ class Master(Player):
         super().__init__(spec, rules, stop)
         expertise = expertise_for(rules)
         self.patterns, self.header = load_patterns(rules, spec["path"], spec.digest)
-        self.state, self.work = new_state(expertise, stop), new_work(expertise.style, spec["nodes"])
+        self.state = new_state(expertise, stop)
+        self.work = new_work(expertise.style, spec["nodes"])
         self.noise = round(spec["temperature"] * expertise.style.decisive / NOISE)
 
     @staticmethod
@@ -109,7 +110,8 @@ def _think(
 ) -> None:
     records, lanes, streams, detail, _, verdicts = asked
     for row, lane in enumerate(lanes):
-        pos, stream = records[lane], streams[lane]
+        pos = records[lane]
+        stream = streams[lane]
         move, value, solved = choose(game, patterns, state, work, pos, stream, nodes, noise, False)
         verdicts.move[row], verdicts.value[row] = move, _as_unit(work, value, solved)
         verdicts.plies_left[row] = _plies_left(value, pos.ply)
@@ -135,11 +137,13 @@ class LeadSolver:
             raise UsageError(f"player perfect: margin=true is for othello, not {rules}")
         # The weights only order the moves, so a board that has none is merely slower to solve.
         self.patterns = load_patterns(rules)[0] if rules.expertise() else expertise.build()
-        self.state, self.point = new_state(expertise, stop), expertise.point
+        self.state = new_state(expertise, stop)
+        self.point = expertise.point
         self.scratch = Positions(rules)
 
     def value_moves(self, question: Question, stop: Array, values: Array) -> int:
-        game, child = self.scratch.game, self.scratch.records[0]
+        game = self.scratch.game
+        child = self.scratch.records[0]
         return _value_moves(game, self.patterns, self.state, child, question, self.point, values)
 
     def forget(self) -> None:
@@ -157,7 +161,8 @@ def _value_moves(
     values: Array,
 ) -> int:
     for row, lane in enumerate(question.lanes):
-        pos, slot = question.records[lane], 0
+        pos = question.records[lane]
+        slot = 0
         start(patterns, state, pos, question.budget)
         best = patterns.solve(state, -INFINITY, INFINITY)
         while question.order[row, slot] >= 0:
@@ -166,7 +171,8 @@ def _value_moves(
             patterns.begin(state, child)  # the table stays, since the salt does
             worst = -INFINITY if question.wanted == EVERY_VALUE else best - point
             lead = -patterns.solve(state, -best, -worst)
-            values[row, slot], slot = min(lead, best) // point, slot + 1
+            values[row, slot] = min(lead, best) // point
+            slot = slot + 1
             if lead >= best and question.wanted == FIRST_BEST:
                 break
         if state.nodes_left < 0:

@@ -40,14 +40,20 @@ MOST_MOVES = padded(MAX_SIDE**2 + 1)
 TABLE_BITS = 21  # at most, with 16 bytes an entry
 # An entry of the transposition table, from its top bits down: the value, the depth that it was
 # searched to, the best move, and a bit for each bound that the value is.
-_VALUE_AT, _DEPTH_AT, _MOVE_AT, _DEPTH_MASK = 32, 16, 2, 0xFFFF
-AT_LEAST, AT_MOST = 1, 2
+_VALUE_AT = 32
+_DEPTH_AT = 16
+_MOVE_AT = 2
+_DEPTH_MASK = 0xFFFF
+AT_LEAST = 1
+AT_MOST = 2
 _NONE = MOVE_MASK  # in place of a move
 assert MOST_MOVES <= MOVE_MASK < 1 << _DEPTH_AT - _MOVE_AT and PLY * LEVELS <= _DEPTH_MASK
 assert LARGEST_EVALUATION < PROVEN - UNSURE < WIN - UNSURE < PROVEN < WIN < INFINITY
 
 # What a move's priority gains as the table's move, as the killer, and at most from its history.
-_FIRST, _KILLER, _MOST_HISTORY = 1 << 18, 150, 200
+_FIRST = 1 << 18
+_KILLER = 150
+_MOST_HISTORY = 200
 # Four times the binary logarithm, in whole numbers: that of the fourth power.
 _LOG = np.array([max((count**4).bit_length() - 1, 0) for count in range(MOST_MOVES)])
 
@@ -91,13 +97,15 @@ def search(patterns: Patterns, state: State, work: Work, depth: int, alpha: int,
 
     # 2. Futility: near the horizon, an evaluation far outside a null window is trusted. A null
     # window only asks whether a move is better, and one that is gets searched again in full.
-    key, plies = patterns.key(state), max(depth + PLY - 1, PLY) // PLY
+    key = patterns.key(state)
+    plies = max(depth + PLY - 1, PLY) // PLY
     at = unsigned(2 * (key & work.table_mask))
     prefetch(work.table, at)
     may_prune = beta == alpha + 1 and not forced and abs(beta) < LARGEST_EVALUATION
     static = 0
     if may_prune:
-        static, margin = patterns.evaluate(state), work.margin + work.margin_step * (plies - 1)
+        static = patterns.evaluate(state)
+        margin = work.margin + work.margin_step * (plies - 1)
         if static - margin >= beta and patterns.is_calm(state):
             return (static + beta) >> 1
         if static + margin <= alpha and plies <= 2:
@@ -107,7 +115,8 @@ def search(patterns: Patterns, state: State, work: Work, depth: int, alpha: int,
     first = _NONE
     if work.table[at] == key ^ state.salt:
         entry = work.table[at + 1]
-        value, first = as_int(entry >> _VALUE_AT), entry >> _MOVE_AT & MOVE_MASK
+        value = as_int(entry >> _VALUE_AT)
+        first = entry >> _MOVE_AT & MOVE_MASK
         deep_enough = entry >> _DEPTH_AT & _DEPTH_MASK >= depth  # but a proof holds at any depth
         if entry & AT_LEAST and value >= beta and (deep_enough or value > PROVEN):
             return value
@@ -118,7 +127,8 @@ def search(patterns: Patterns, state: State, work: Work, depth: int, alpha: int,
     # one. It returns only the window's own bound, which is never a proof.
     if may_prune and work.probcut and plies >= 3:
         shallow = PLY * (plies - 2 - plies // 5 * 2)
-        high, low = beta + work.probcut, alpha - work.probcut
+        high = beta + work.probcut
+        low = alpha - work.probcut
         if static >= beta and search(patterns, state, work, shallow, high - 1, high) >= high:
             return beta
         if static <= alpha and search(patterns, state, work, shallow, low, low + 1) <= low:
@@ -134,13 +144,16 @@ def search(patterns: Patterns, state: State, work: Work, depth: int, alpha: int,
     _prioritise(patterns, state, work, count, first, plies)
     deeper = depth - (cost_of_move(work, count) if complete else PLY)
 
-    best, best_move, width = -INFINITY, _NONE, work.width + work.width_step * (plies - 1)
+    best = -INFINITY
+    best_move = _NONE
+    width = work.width + work.width_step * (plies - 1)
     for nth in range(count):
         # 6. Late move pruning: past a number of quiet moves, the rest are taken to be no better.
         # Step 8 keeps that from passing for a proof.
         if nth >= width and not complete and (best > -LARGEST_EVALUATION or nth >= 3 * width):
             break
-        move, floor = take_best(listed, nth, count), max(alpha, best)
+        move = take_best(listed, nth, count)
+        floor = max(alpha, best)
         make(patterns, state, move)
 
         # 7. After the first move, only ask whether one is better: late ones with less depth first.
@@ -159,7 +172,8 @@ def search(patterns: Patterns, state: State, work: Work, depth: int, alpha: int,
         if state.nodes_left < 0:
             return 0
         if value > best:
-            best, best_move = value, move
+            best = value
+            best_move = move
             if best >= beta:
                 work.killers[unsigned(state.level)] = move
                 work.cut_offs[state.ply & 1, unsigned(move)] += plies * plies
@@ -179,9 +193,11 @@ def search(patterns: Patterns, state: State, work: Work, depth: int, alpha: int,
 def _prioritise(
     patterns: Patterns, state: State, work: Work, count: int, first: int, plies: int
 ) -> None:
-    listed, killer = work.listed[unsigned(state.level)], work.killers[unsigned(state.level)]
+    listed = work.listed[unsigned(state.level)]
+    killer = work.killers[unsigned(state.level)]
     for slot in range(count if count > 1 else 0):
-        move, priority = listed[slot] & MOVE_MASK, listed[slot] >> MOVE_BITS
+        move = listed[slot] & MOVE_MASK
+        priority = listed[slot] >> MOVE_BITS
         if plies >= work.sorting_depth and move != first:
             priority = -_glance(patterns, state, move)
         else:

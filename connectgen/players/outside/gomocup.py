@@ -23,7 +23,8 @@ REST_SECONDS = 0.005
 
 
 class Gomocup(OutsidePlayer):
-    farewell, line_end = "END", LINE_END
+    farewell = "END"
+    line_end = LINE_END
     rested_at = 0.0
 
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
@@ -64,7 +65,8 @@ class Gomocup(OutsidePlayer):
             if found := _MOVE.fullmatch(line):
                 break
         assert found
-        a, b = int(found[2]), int(found[3])
+        a = int(found[2])
+        b = int(found[3])
         if found[1]:  # it waits to be told to make the move that it suggests, and then repeats it
             self.process.send(f"PLAY {a},{b}", LINE_END)
             next(filter(_MOVE.fullmatch, self.process.replies("PLAY")))
@@ -75,7 +77,8 @@ class Gomocup(OutsidePlayer):
     def _new_game(self) -> None:
         if self.known is None or not self._accepts("RESTART"):
             self.close()  # the protocol's way with an engine that does not know RESTART
-            columns, rows = self.rules.columns, self.rules.rows
+            columns = self.rules.columns
+            rows = self.rules.rows
             start = f"START {rows}" if columns == rows else f"RECTSTART {columns},{rows}"
             if not self._accepts(start):
                 raise self.process.failure(f"refused {start!r}, so it cannot play on this board")

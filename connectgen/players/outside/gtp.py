@@ -21,18 +21,22 @@ from connectgen.players.skill import Skill
 from connectgen.players.spec import PlayerSpec, parse_player
 
 COLOURS = ("black", "white")
-CLEANUP, STATUS = "kgs-genmove_cleanup", "final_status_list"
+CLEANUP = "kgs-genmove_cleanup"
+STATUS = "final_status_list"
 
 MAX_ANSWER = 1 << 20
 EXPERT = parse_player(5)
-PLAYOUTS, DEAD_SHARE = 32, 0.9  # a stone is taken for dead if it is lost in so many of them
+# a stone is taken for dead if it is lost in so many of them
+PLAYOUTS = 32
+DEAD_SHARE = 0.9
 _RESPONSE = re.compile(r"[=?](?![=?])")
 
 
 def exchange(process: EngineProcess, command: str, may_refuse: bool = False) -> str | None:
     """The answer's lines, or None for a refusal. Banners and progress before it are skipped."""
     process.send(command)
-    answer, size = list[str](), 0
+    answer = list[str]()
+    size = 0
     for line in process.replies(command):
         if answer and not line:
             break
@@ -94,7 +98,8 @@ class Gtp(OutsidePlayer):
         return self._say(f"{verb} {COLOURS[len(moves) & 1]}{more}")
 
     def _set_board(self, moves: list[int]) -> None:
-        plays, told = self._plays(moves), None if self.known is None else self._plays(self.known)
+        plays = self._plays(moves)
+        told = None if self.known is None else self._plays(self.known)
         if told is None or told != plays[: len(told)]:
             told = []
             for command in self.rules.gtp_setup():
@@ -135,7 +140,8 @@ class Gtp(OutsidePlayer):
 
         So each side searches once with a komi that it cannot overcome.
         """
-        signs, hopeless = [], min(self.rules.cells, 100) + 0.5
+        signs = []
+        hopeless = min(self.rules.cells, 100) + 0.5
         for side, colour in enumerate(COLOURS):
             self.known = None
             self._set_board([self.rules.cells // 2][:side])
@@ -150,7 +156,8 @@ class Gtp(OutsidePlayer):
         if self._knows(CLEANUP):
             self.known = None
             return self._generate(CLEANUP, moves)
-        game, expert = Playthrough(self.rules, moves), Skill(EXPERT, self.rules, self.stop)
+        game = Playthrough(self.rules, moves)
+        expert = Skill(EXPERT, self.rules, self.stop)
         theirs = game.board == (1 if game.side else -1)
         if not (theirs & self._dead_stones(game, expert)).any():
             return "pass"
@@ -169,7 +176,8 @@ class Gtp(OutsidePlayer):
         if self._knows(STATUS):
             names = self._say(f"{STATUS} dead").upper().split()
             return np.isin(name_table(self.rules)[:-1], names)
-        positions, lanes = Positions(self.rules, PLAYOUTS), np.arange(PLAYOUTS)
+        positions = Positions(self.rules, PLAYOUTS)
+        lanes = np.arange(PLAYOUTS)
         positions.as_bytes[:], streams = game.positions.as_bytes, streams_for(0, PLAYING, lanes)
         while len(live := np.flatnonzero(positions.records["end"] == 0)):
             positions.play(live, expert.choose(positions, live, streams))
@@ -178,7 +186,8 @@ class Gtp(OutsidePlayer):
 
 
 # KataGo's extensions, which give a value and a policy.
-SEARCH, NETWORK = "kata-genmove_analyze", "kata-raw-nn 0"
+SEARCH = "kata-genmove_analyze"
+NETWORK = "kata-raw-nn 0"
 # Or it adapts its search to a komi that looks like a handicap, which pulls its values toward level.
 NO_HANDICAP = "kata-set-param playoutDoublingAdvantage 0"
 AT_END = " 100000"  # the hundredths of a second between reports, so that only the last is made
@@ -188,7 +197,8 @@ def read_search(rules: Rules, text: str) -> Answer:
     """The move, the best move's value as the engine is set to report it, and the visits."""
     reports = [line for line in text.splitlines() if line.startswith("info ")]
     played = re.findall(r"^play (\S+)", text, re.MULTILINE)
-    move, entries = played[-1] if played else text, []
+    move = played[-1] if played else text
+    entries = []
     with suppress(UsageError, ValueError, KeyError, IndexError):
         for entry in reports[-1].partition(" rootInfo ")[0].split("info ")[1:]:
             entries.append(

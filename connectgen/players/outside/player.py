@@ -87,7 +87,8 @@ class OutsidePlayer(Player):
         verdicts.value[:] = np.nan
         for row, legal in enumerate(positions.view(lanes).legal):
             moves = positions.moves_in(lanes[row])
-            began, was_running = time.monotonic(), bool(self._process)
+            began = time.monotonic()
+            was_running = bool(self._process)
             try:
                 self._require_silence(0)
                 answer = self.ask(moves, legal, detail != MOVE)
@@ -103,7 +104,8 @@ class OutsidePlayer(Player):
                 verdicts.move[row] = self._after_failure(failure, int(lanes[row]), moves)
                 continue
             if move == RESIGN:  # so it takes every move for a loss
-                verdicts.value[row], verdicts.policy[row] = -1, legal
+                verdicts.value[row] = -1
+                verdicts.policy[row] = legal
                 continue
             verdicts.value[row] = answer.value
             for cell, weight in (answer.policy or {move: 1}).items():
@@ -134,7 +136,9 @@ class OutsidePlayer(Player):
         self.known = None
 
     def close(self, patience: float = 1.0) -> None:
-        process, self._process, self.known = self._process, None, None
+        process = self._process
+        self._process = None
+        self.known = None
         if process:
             if self.farewell:
                 process.send(self.farewell, self.line_end)

@@ -34,7 +34,8 @@ class EngineFailure(RunError):
 def split_command(text: str) -> list[str]:
     """As a shell would, but on Windows a backslash is part of a path."""
     words = shlex.shlex(text, posix=True)
-    words.whitespace_split, words.commenters = True, ""
+    words.whitespace_split = True
+    words.commenters = ""
     if sys.platform == "win32":
         words.escape = ""
     try:
@@ -47,7 +48,9 @@ class EngineProcess:
     """Threads read its output and write its input, so that any wait for it can time out."""
 
     def __init__(self, name: str, command: list[str], timeout: float, stop: Stop) -> None:
-        self.name, self.timeout, self.stop = name, timeout, stop
+        self.name = name
+        self.timeout = timeout
+        self.stop = stop
         with reporting(RunError, f"start {name}"), ExitStack() as started:
             self.warden = None
             if sys.platform != "win32":
@@ -86,7 +89,8 @@ class EngineProcess:
 
         The `reminder` is called once, if the engine is silent for a tenth of a second.
         """
-        deadline, said = time.monotonic() + self.timeout, ""
+        deadline = time.monotonic() + self.timeout
+        said = ""
         while time.monotonic() < deadline:
             self.stop.check()
             try:

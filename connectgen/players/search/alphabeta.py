@@ -66,7 +66,8 @@ def _as_unit(game: Game, value: int) -> float:
 def _think(game: Game, asked: Request, work: Workspace, depth: int, prunes: bool) -> None:
     records, lanes, streams, detail, stop, verdicts = asked
     for row in range(len(lanes)):
-        pos, stream = records[lanes[row]], streams[lanes[row]]
+        pos = records[lanes[row]]
+        stream = streams[lanes[row]]
         if pos.ply == 0 and game.traits.random_first_move and detail <= TARGETS:
             verdicts.move[row] = game.random_move(pos, stream)
             continue
@@ -82,7 +83,8 @@ def _think(game: Game, asked: Request, work: Workspace, depth: int, prunes: bool
             else:
                 value = -minimax(game, work, 1, depth - 1, stop)
             if value > best:
-                best, verdicts.move[row] = value, move
+                best = value
+                verdicts.move[row] = move
             if detail != MOVE:
                 verdicts.scores[row, move] = _as_unit(game, value)
                 verdicts.policy[row, move] = value + INFINITY

@@ -26,7 +26,9 @@ from connectgen.jit.scalar import as_int, prefetch, select, unaliased, unsigned
 from connectgen.jit.simd.blocks import BLOCK
 from connectgen.players.interface import Verdicts
 
-VISITS_BEFORE, VALUE_SCALE = 50.0, 0.1  # c_visit and c_scale, at the defaults of DeepMind's mctx
+# c_visit and c_scale, at the defaults of DeepMind's mctx
+VISITS_BEFORE = 50.0
+VALUE_SCALE = 0.1
 LARGEST_VALUE = 1.001  # that a network may give, which allows for its rounding
 IDLE = -1  # in place of a tree's lane
 NONE = -1  # in place of a node or a row
@@ -121,7 +123,8 @@ def advance(
     unaliased()
     if not _are_sound(logits, values):
         return False
-    game, pos = pinned(game, pins), forest.positions[0]
+    game = pinned(game, pins)
+    pos = forest.positions[0]
     for slot in range(len(forest.trees)):
         tree = forest.trees[slot]
         _fetch_ahead(game, records, forest, min(slot + 2, len(forest.trees) - 1))
@@ -152,7 +155,9 @@ def advance(
 @inlined
 def _fetch_ahead(game: Game, records: Array, forest: Forest, slot: int) -> None:
     """Prefetch a tree's position, root and newest nodes: together the trees outgrow the cache."""
-    tree, nodes, edges = forest.trees[unsigned(slot)], forest.nodes[slot], forest.edges[slot]
+    tree = forest.trees[unsigned(slot)]
+    nodes = forest.nodes[slot]
+    edges = forest.edges[slot]
     for nth in range(0, 16, 2):
         prefetch(nodes, nth)
         prefetch(edges, nth)
@@ -173,7 +178,9 @@ def _are_sound(logits: Array, values: Array) -> bool:
 
 @inlined
 def _absorb(forest: Forest, slot: int, logits: Array, value: float) -> None:
-    tree, nodes, edges = forest.trees[slot], forest.nodes[slot], forest.edges[slot]
+    tree = forest.trees[slot]
+    nodes = forest.nodes[slot]
+    edges = forest.edges[slot]
     leaf = nodes[unsigned(tree.leaf)]
     for at in range(leaf.first, leaf.first + leaf.count):
         edge = edges[unsigned(at)]
@@ -190,8 +197,12 @@ def _descend(game: Game, pos: Position, forest: Forest, slot: int, stream: Strea
 
     Returns the number of legal moves at the leaf, which is 0 if the game is over there.
     """
-    tree, nodes, edges = forest.trees[slot], forest.nodes[slot], forest.edges[slot]
-    parent, at, node = NONE, NONE, 0 if tree.nodes else NONE
+    tree = forest.trees[slot]
+    nodes = forest.nodes[slot]
+    edges = forest.edges[slot]
+    parent = NONE
+    at = NONE
+    node = 0 if tree.nodes else NONE
     while node != NONE:
         parent = node
         at = _pick_below(forest, slot, node) if node else _pick_at_root(forest, slot)
@@ -199,23 +210,33 @@ def _descend(game: Game, pos: Position, forest: Forest, slot: int, stream: Strea
         node = as_int(edges[unsigned(at)].child)
     tree.sims += parent != NONE
     if pos.end:
-        value, weight = np.float64(pos.result), forest.style.lead_weight
+        value = np.float64(pos.result)
+        weight = forest.style.lead_weight
         if weight:
             value += weight * (pos.margin / (abs(pos.margin) + math.sqrt(game.cells)) - value)
         _back_up(forest, slot, parent, at, np.float32(value * stone_of(pos.ply & 1)))
         return 0
 
-    leaf, legal, count = nodes[tree.nodes], game.legal_moves(pos, forest.listed), 0
+    leaf = nodes[tree.nodes]
+    legal = game.legal_moves(pos, forest.listed)
+    count = 0
     for nth in range(legal):
-        edge, move = edges[unsigned(tree.edges + count)], forest.listed[nth]
-        edge.move, edge.visits, edge.child = move, 0, NONE
+        edge = edges[unsigned(tree.edges + count)]
+        move = forest.listed[nth]
+        edge.move = move
+        edge.visits = 0
+        edge.child = NONE
         is_early_pass = move == game.cells and pos.ply < forest.style.first_pass
         count += not forest.style.selective or (game.is_sensible(pos, move) and not is_early_pass)
     count = max(count, 1)  # the last that was listed stays, if no move is sensible
     if parent == NONE and forest.style.selective:
         count = _keep_wins(game, pos, edges[tree.edges : tree.edges + count])
-    leaf.first, leaf.count, leaf.parent, leaf.edge = tree.edges, count, parent, at
-    leaf.visits, leaf.has_priors = 1, False
+    leaf.first = tree.edges
+    leaf.count = count
+    leaf.parent = parent
+    leaf.edge = at
+    leaf.visits = 1
+    leaf.has_priors = False
     if parent != NONE:
         edges[unsigned(at)].child = tree.nodes
     elif forest.noise_scale:
@@ -233,28 +254,37 @@ def _keep_wins(game: Game, pos: Position, edges: Array) -> int:
     for nth in range(len(edges)):
         move = edges[nth].move
         if move < game.cells and game.completes_line(pos, move, pos.ply & 1):
-            edges[wins].move, wins = move, wins + 1
+            edges[wins].move = move
+            wins = wins + 1
     return wins or len(edges)
 
 
 @inlined
 def _back_up(forest: Forest, slot: int, parent: int, at: int, value: float) -> None:
     """From the leaf below edge `at`, whose value is for its own side, up to the root."""
-    nodes, edges, mean = forest.nodes[slot], forest.edges[slot], value
-    the_pass, haste = len(forest.boosts) - 1, np.float32(forest.style.haste)
+    nodes = forest.nodes[slot]
+    edges = forest.edges[slot]
+    mean = value
+    the_pass = len(forest.boosts) - 1
+    haste = np.float32(forest.style.haste)
     while parent != NONE:
-        node, edge, value = nodes[unsigned(parent)], edges[unsigned(at)], -value
+        node = nodes[unsigned(parent)]
+        edge = edges[unsigned(at)]
+        value = -value
         edge.value, edge.visits = haste - mean if edge.move == the_pass else -mean, edge.visits + 1
         node.visits += 1
         node.value += (value - node.value) / np.float32(node.visits)
-        parent, at, mean = node.parent, node.edge, node.value
+        parent = node.parent
+        at = node.edge
+        mean = node.value
 
 
 @inlined
 def _set_priors(node: Record, edges: Array) -> None:
     """Turn the logits into priors, on first need. Most leaves are never visited again."""
     if not node.has_priors:
-        node.has_priors, largest = True, np.float32(-np.inf)
+        node.has_priors = True
+        largest = np.float32(-np.inf)
         for nth in range(len(edges)):
             largest = max(largest, edges[nth].logit)
         for nth in range(len(edges)):
@@ -270,17 +300,24 @@ def _boost(forest: Forest, node: Record, edges: Array) -> int:
     """
     _set_priors(node, edges)
     weight = total = np.float32(0)
-    low, high, most, tried = np.float32(2), np.float32(-2), 0, 0
+    low = np.float32(2)
+    high = np.float32(-2)
+    most = 0
+    tried = 0
     for nth in range(len(edges)):
         edge = edges[nth]
         if edge.visits:
-            weight, total = weight + edge.prior, total + edge.prior * edge.value
-            low, high = min(low, edge.value), max(high, edge.value)
-            most, tried = max(most, edge.visits), tried + 1
+            weight = weight + edge.prior
+            total = total + edge.prior * edge.value
+            low = min(low, edge.value)
+            high = max(high, edge.value)
+            most = max(most, edge.visits)
+            tried = tried + 1
     visits = np.float32(node.visits)
     untried = (node.guess + (visits - 1) * total / max(weight, np.float32(1e-30))) / visits
     if tried < len(edges):
-        low, high = min(low, untried), max(high, untried)
+        low = min(low, untried)
+        high = max(high, untried)
     spread = max(high - low, np.float32(forest.style.least_spread))
     scale = np.float32((VISITS_BEFORE + most) * VALUE_SCALE) / spread
     for nth in range(len(edges)):
@@ -295,12 +332,16 @@ def _pick_at_root(forest: Forest, slot: int) -> int:
     If the round has a simulation for each of its moves, any order will do. Otherwise the best go
     first.
     """
-    root, sim = forest.nodes[slot, 0], forest.trees[slot].sims
-    edges, waiting, last = forest.edges[slot][: root.count], 0, 0
+    root = forest.nodes[slot, 0]
+    sim = forest.trees[slot].sims
+    edges = forest.edges[slot][: root.count]
+    waiting = 0
+    last = 0
     due, turns = _visits_due(min(len(edges), forest.style.considered), forest.sims, sim)
     for nth in range(len(edges)):
         is_due = edges[nth].visits == due
-        waiting, last = waiting + is_due, select(is_due, nth, last)
+        waiting = waiting + is_due
+        last = select(is_due, nth, last)
     if waiting <= turns:
         return last
     _boost(forest, root, edges)
@@ -310,11 +351,13 @@ def _pick_at_root(forest: Forest, slot: int) -> int:
 @inlined
 def _best_with(forest: Forest, slot: int, edges: Array, visits: int) -> int:
     """The best by noise, logit and value, among the root's moves that have this many visits."""
-    best, chosen = np.float32(-np.inf), 0
+    best = np.float32(-np.inf)
+    chosen = 0
     for nth in range(len(edges)):
         score = forest.noise[slot, nth] + edges[nth].logit + forest.boosts[nth]
         if edges[nth].visits == visits and score > best:
-            best, chosen = score, nth
+            best = score
+            chosen = nth
     return chosen
 
 
@@ -324,14 +367,18 @@ def _visits_due(moves: int, sims: int, sim: int) -> tuple[int, int]:
 
     Gives the visits that its move has had before, and the turns that are left in its round.
     """
-    phases, visits, left = 0, 0, sims - sim
+    phases = 0
+    visits = 0
+    left = sims - sim
     while 1 << phases < moves:
         phases += 1
     while moves > 1:
         rounds = max(1, as_int(np.uint32(sims) // np.uint32(phases * moves)))
         if sim < rounds * moves:
             break
-        sim, visits, moves = sim - rounds * moves, visits + rounds, max(2, moves >> 1)
+        sim = sim - rounds * moves
+        visits = visits + rounds
+        moves = max(2, moves >> 1)
     done = as_int(np.uint32(sim) // np.uint32(moves))
     return visits + done, min((done + 1) * moves - sim, left)
 
@@ -340,12 +387,14 @@ def _visits_due(moves: int, sims: int, sim: int) -> tuple[int, int]:
 def _pick_below(forest: Forest, slot: int, node: int) -> int:
     own = forest.nodes[slot, unsigned(node)]
     edges = forest.edges[slot][own.first : own.first + own.count]
-    best, chosen = np.float32(-np.inf), 0
+    best = np.float32(-np.inf)
+    chosen = 0
     if own.visits == 1:  # nothing has been tried, so the policy is still the network's
         for nth in range(len(edges)):
             best, chosen = max(edges[nth].logit, best), select(edges[nth].logit > best, nth, chosen)
         return as_int(own.first + chosen)
-    share, each_visit = _improve(forest, own, edges), np.float32(1) / np.float32(own.visits)
+    share = _improve(forest, own, edges)
+    each_visit = np.float32(1) / np.float32(own.visits)
     for nth in range(len(edges)):
         lag = share * forest.boosts[nth] - np.float32(edges[nth].visits) * each_visit
         best, chosen = max(lag, best), select(lag > best, nth, chosen)
@@ -360,10 +409,13 @@ def _improve(forest: Forest, node: Record, edges: Array) -> float:
     """
     _boost(forest, node, edges)
     policy = forest.boosts
-    total, boost, factor = np.float32(0), np.float32(0), np.float32(1)
+    total = np.float32(0)
+    boost = np.float32(0)
+    factor = np.float32(1)
     for nth in range(len(edges)):
         if policy[nth] != boost:  # the untried moves all have the same, which saves `exp` calls
-            boost, factor = policy[nth], math.exp(policy[nth])
+            boost = policy[nth]
+            factor = math.exp(policy[nth])
         policy[nth] = edges[nth].prior * factor
         total += policy[nth]
     return np.float32(1) / total
@@ -375,7 +427,9 @@ def _root_value(game: Game, pos: Position, forest: Forest, root: Record, edges: 
 
     The mean of all simulations would count the bad moves that the root tries on purpose.
     """
-    best, value, boosts = np.float32(-np.inf), root.value, forest.boosts
+    best = np.float32(-np.inf)
+    value = root.value
+    boosts = forest.boosts
     for nth in range(len(edges) if root.visits > 1 or forest.style.selective else 0):
         edge = edges[nth]
         if edge.visits and edge.child == NONE:  # the move ends the game
@@ -385,23 +439,28 @@ def _root_value(game: Game, pos: Position, forest: Forest, root: Record, edges: 
         if wins:
             return np.float32(1)
         if edge.visits and edge.logit + boosts[nth] > best:
-            best, value = edge.logit + boosts[nth], edge.value
+            best = edge.logit + boosts[nth]
+            value = edge.value
     return min(max(value, -forest.style.surest), forest.style.surest)
 
 
 @jitted
 def _conclude(game: Game, pos: Position, forest: Forest, slot: int, work: Work) -> None:
-    tree, root = forest.trees[slot], forest.nodes[slot, 0]
+    tree = forest.trees[slot]
+    root = forest.nodes[slot, 0]
     edges = forest.edges[slot][: root.count]
-    row, verdicts = work.counts[FINISHED], work.verdicts
+    row = work.counts[FINISHED]
+    verdicts = work.verdicts
     most = _boost(forest, root, edges)
     verdicts.move[row] = edges[_best_with(forest, slot, edges, most)].move
     verdicts.value[row] = _root_value(game, pos, forest, root, edges)
     for move in range(len(forest.boosts)):
-        verdicts.policy[row, move], verdicts.scores[row, move] = 0, np.nan
+        verdicts.policy[row, move] = 0
+        verdicts.scores[row, move] = np.nan
     share = _improve(forest, root, edges)
     for nth in range(len(edges)):
         verdicts.policy[row, edges[nth].move] = share * forest.boosts[nth]
         verdicts.scores[row, edges[nth].move] = edges[nth].visits
-    work.finished[row], tree.lane = tree.lane, IDLE
+    work.finished[row] = tree.lane
+    tree.lane = IDLE
     work.counts[FINISHED] += 1

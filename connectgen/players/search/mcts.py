@@ -85,14 +85,16 @@ def _think(game: Game, asked: Request, tree: Tree, sims: int) -> None:
     records, lanes, streams, detail, stop, verdicts = asked
     pos = tree.pos
     for row in range(len(lanes)):
-        root, stream = records[lanes[row]], streams[lanes[row]]
+        root = records[lanes[row]]
+        stream = streams[lanes[row]]
         for cell in range(game.cells + 1):
             tree.first_played[cell] = -1
         tree.visits[ROOT] = tree.wins[ROOT] = 0
         used = _expand(game, tree, ROOT, root, 1, stream)
         # A forced move needs only one simulation, but its value needs them all. The stream is then
         # put back to where it stood after the first, so that `--targets` changes no game.
-        forced, after_first = detail <= TARGETS and tree.children[ROOT] == 1, 0
+        forced = detail <= TARGETS and tree.children[ROOT] == 1
+        after_first = 0
         for sim in range(1 if forced and detail == MOVE else sims):
             if stop[0]:
                 return
@@ -116,7 +118,8 @@ def _think(game: Game, asked: Request, tree: Tree, sims: int) -> None:
 @inlined
 def _descend(game: Game, tree: Tree, pos: Position, used: int, stream: Stream) -> tuple[int, int]:
     """Follow the most promising moves to a leaf. Returns its depth and the nodes now in use."""
-    node, depth = ROOT, 0
+    node = ROOT
+    depth = 0
     tree.path[0] = ROOT
     while not pos.end:
         if tree.children[unsigned(node)] == 0:
@@ -134,15 +137,18 @@ def _descend(game: Game, tree: Tree, pos: Position, used: int, stream: Stream) -
 @jitted
 def _expand(game: Game, tree: Tree, node: int, pos: Position, used: int, stream: Stream) -> int:
     best = game.score_moves(pos, tree.scores)
-    least, top = least_worth_searching(best), max(best, 1)
+    least = least_worth_searching(best)
+    top = max(best, 1)
     count = game.legal_moves(pos, tree.listed)
     shuffle(stream, tree.listed, count)  # breaks ties in `_select`
     tree.first_child[node] = used
     for slot in range(count):
-        move, child = unsigned(tree.listed[slot]), unsigned(used)
+        move = unsigned(tree.listed[slot])
+        child = unsigned(used)
         if tree.scores[move] >= least and game.is_sensible(pos, move):
             prior = tree.scores[move] / top
-            tree.move[child], tree.prior[child] = move, prior
+            tree.move[child] = move
+            tree.prior[child] = prior
             tree.children[child] = tree.visits[child] = tree.wins[child] = 0
             tree.rave_visits[child] = PRIOR_VISITS
             tree.rave_wins[child] = PRIOR_VISITS * (0.25 + 0.5 * prior)
@@ -153,7 +159,8 @@ def _expand(game: Game, tree: Tree, node: int, pos: Position, used: int, stream:
 
 @vectorised
 def _select(game: Game, tree: Tree, node: int) -> int:
-    first, one = tree.first_child[unsigned(node)], np.float32(1)
+    first = tree.first_child[unsigned(node)]
+    one = np.float32(1)
     bias = np.float32(game.traits.rave_bias)
     urge = np.float32(game.traits.exploration) * math.sqrt(
         math.log(tree.visits[unsigned(node)] + one)
@@ -161,7 +168,8 @@ def _select(game: Game, tree: Tree, node: int) -> int:
     best = np.int32(0)
     for offset in range(tree.children[unsigned(node)]):
         child = unsigned(first + offset)
-        visits, trust = tree.visits[child], one + bias * tree.rave_visits[child]
+        visits = tree.visits[child]
+        trust = one + bias * tree.rave_visits[child]
         mean = (tree.wins[child] * trust + tree.rave_wins[child]) / (
             visits * trust + tree.rave_visits[child]
         )
@@ -177,7 +185,8 @@ def _update(game: Game, tree: Tree, end: Position, root_ply: int, depth: int, si
     """Credit the result along the path, from the leaf up."""
     later = as_int(end.ply)
     for level in range(depth, -1, -1):
-        node, ply = tree.path[unsigned(level)], root_ply + level
+        node = tree.path[unsigned(level)]
+        ply = root_ply + level
         reward = np.float32(0.5 + 0.5 * end.result * stone_of(ply & 1))  # for the side to move
         tree.visits[node] += 1
         tree.wins[node] += 1 - reward
@@ -185,7 +194,8 @@ def _update(game: Game, tree: Tree, end: Position, root_ply: int, depth: int, si
             later -= 1
             tree.first_played[end.moves[unsigned(later)]] = 2 * sim + (later & 1)
         tree.first_played[game.cells] = -1  # every game of Go has passes, so they say nothing
-        own, first = np.int32(2 * sim + (ply & 1)), tree.first_child[node]
+        own = np.int32(2 * sim + (ply & 1))
+        first = tree.first_child[node]
         for offset in range(tree.children[node]):
             child = unsigned(first + offset)
             seen = np.float32(tree.first_played[tree.move[child]] == own)

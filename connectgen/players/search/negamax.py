@@ -34,14 +34,16 @@ LARGEST_EVALUATION = 400_000
 # An entry of the transposition table: the key's upper bits, then which bound the value is, then the
 # value.
 _VALUE_BITS = 20
-_AT_LEAST, _AT_MOST = 1 << _VALUE_BITS, 2 << _VALUE_BITS
+_AT_LEAST = 1 << _VALUE_BITS
+_AT_MOST = 2 << _VALUE_BITS
 _CHECK = -(4 << _VALUE_BITS)
 _TABLE_BITS = 22
 
 
 @cache
 def _workspace_layout(position: np.dtype[Any]) -> np.dtype[Any]:
-    levels, moves = position["moves"].shape[0] + 2, padded(position["board"].shape[0])
+    levels = position["moves"].shape[0] + 2
+    moves = padded(position["board"].shape[0])
     return layout(
         win=np.int64,
         salt=np.int64,  # mixed into every key, so that a new one makes all old entries miss
@@ -102,7 +104,8 @@ def _static_value(game: Game, work: Workspace, pos: Position) -> int:
 
 @inlined
 def _list_moves(game: Game, work: Workspace, pos: Position, listed: Array) -> int:
-    count, kept = game.legal_moves(pos, listed), 0
+    count = game.legal_moves(pos, listed)
+    kept = 0
     if work.contact:
         for slot in range(count):
             if game.in_contact(pos, listed[slot]):
@@ -113,7 +116,8 @@ def _list_moves(game: Game, work: Workspace, pos: Position, listed: Array) -> in
 
 @jitted
 def minimax(game: Game, work: Workspace, level: int, depth: int, stop: Array) -> int:
-    pos, listed = work.stack[level], work.listed[level]
+    pos = work.stack[level]
+    listed = work.listed[level]
     if pos.end or depth == 0 or stop[0]:
         return _static_value(game, work, pos)
     best = -INFINITY
@@ -132,7 +136,8 @@ def search(
     A result at most alpha is an upper bound, one at least beta a lower bound, and any other is
     exact. None means anything once `work.nodes_left` is negative.
     """
-    pos, listed = work.stack[unsigned(level)], work.listed[unsigned(level)]
+    pos = work.stack[unsigned(level)]
+    listed = work.listed[unsigned(level)]
     if pos.end or depth == 0:
         return _static_value(game, work, pos)
     ahead = game.look_ahead(pos) if depth == 1 else UNKNOWN
@@ -143,7 +148,9 @@ def search(
         return 0
 
     # Next to the leaves, scoring the moves would cost as much as trying them.
-    informed, least, key = depth > 1, 0, 0
+    informed = depth > 1
+    least = 0
+    key = 0
     # A look in the table costs as much as a node, so it pays only on every other ply.
     tabled = informed and game.traits.transposes and pos.ply & 1 == 0
     if tabled:
@@ -158,7 +165,8 @@ def search(
             return low
         if high <= alpha:
             return high
-        alpha, beta = max(alpha, low), min(beta, high)
+        alpha = max(alpha, low)
+        beta = min(beta, high)
 
     count = 0
     for slot in range(_list_moves(game, work, pos, listed)):

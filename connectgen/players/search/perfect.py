@@ -31,7 +31,8 @@ class Perfect(Player):
 
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         super().__init__(spec, rules, stop)
-        self.by_lead, self.skips = spec["margin"] == "true", False
+        self.by_lead = spec["margin"] == "true"
+        self.skips = False
         if self.by_lead:
             from connectgen.players.master.player import LeadSolver
 
@@ -52,11 +53,13 @@ class Perfect(Player):
         self.solver.forget()
 
     def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
-        order, budget = np.empty((len(lanes), self.rules.cells + 2), np.int32), self.spec["nodes"]
+        order = np.empty((len(lanes), self.rules.cells + 2), np.int32)
+        budget = self.spec["nodes"]
         _shuffle_moves(self.game, positions.records, lanes, streams, order)
         wanted = {MOVE: FIRST_BEST, SCORES: EVERY_VALUE}.get(detail, ALL_BEST)
         values = np.full(order.shape, UNSOLVED, np.int64)
-        row, plies = 0, positions.records["ply"][lanes].astype(np.int64)
+        row = 0
+        plies = positions.records["ply"][lanes].astype(np.int64)
         while True:
             question = Question(positions.records, lanes[row:], order[row:], wanted, budget)
             row += self.solver.value_moves(question, self.stop.flag, values[row:])
@@ -68,17 +71,20 @@ class Perfect(Player):
                     f"perfect ran out of its budget of {budget:,} nodes at ply {plies[row]} "
                     f"({self.rules}): {self.solver.advice}, or raise it with perfect:nodes=N"
                 )
-            values[row], row = UNSOLVED, row + 1
+            values[row] = UNSOLVED
+            row = row + 1
 
     def _verdicts(self, order: Array, values: Array, plies: Array, detail: int) -> Verdicts:
-        verdicts, best = Verdicts.blank(self.rules, len(order), detail), values.max(axis=1)
+        verdicts = Verdicts.blank(self.rules, len(order), detail)
+        best = values.max(axis=1)
         horizon = self.rules.max_plies + 1 - plies
         verdicts.move[:] = order[np.arange(len(order)), values.argmax(axis=1)]
         verdicts.value[:] = np.where(best == UNSOLVED, np.nan, np.sign(best))
         verdicts.plies_left[:] = np.where(best * (not self.by_lead), horizon - abs(best), 0)
         if detail != MOVE:
             rows, slots = np.nonzero(values != UNSOLVED)
-            moves, found = order[rows, slots], values[rows, slots]
+            moves = order[rows, slots]
+            found = values[rows, slots]
             verdicts.scores[rows, moves] = found if self.by_lead else np.sign(found)
             verdicts.policy[rows, moves] = found == best[rows]
             if detail == SCORES and not self.by_lead:
@@ -104,7 +110,8 @@ class AnyGameSolver:
         return f"{faster * bool(self.rules.lead_solver())}use a smaller board or later positions"
 
     def __init__(self, rules: Rules) -> None:
-        self.rules, self.game = rules, build_game(rules)
+        self.rules = rules
+        self.game = build_game(rules)
         self.work = new_workspace(self.game, win=rules.max_plies + 1, table_bits=4 + rules.cells)
 
     def value_moves(self, question: Question, stop: Array, values: Array) -> int:
@@ -134,14 +141,16 @@ def _value_moves(
         pos = question.records[question.lanes[row]]
         restart(game, work, pos, question.budget)
         game.copy(work.stack[1], pos)
-        best, slot = _solve(game, work, stop), 0
+        best = _solve(game, work, stop)
+        slot = 0
         while question.order[row, slot] >= 0:
             descend(game, work, 0, question.order[row, slot])
             if question.wanted == EVERY_VALUE:
                 value = -_solve(game, work, stop)
             else:
                 value = -search(game, work, 1, TO_THE_END, -best, 1 - best, stop)
-            values[row, slot], slot = min(value, best), slot + 1
+            values[row, slot] = min(value, best)
+            slot = slot + 1
             if value >= best and question.wanted == FIRST_BEST:
                 break
         if work.nodes_left < 0:

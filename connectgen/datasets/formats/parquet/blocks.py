@@ -58,7 +58,8 @@ def through_pyarrow(table: Any, first: bool, **options: Any) -> Block:
         **options,
     )
     content = np.frombuffer(sink.getvalue(), np.uint8)
-    start, end = 0 if first else len(MAGIC), len(content) - 8 - int(content[-8:-4].view("<u4")[0])
+    start = 0 if first else len(MAGIC)
+    end = len(content) - 8 - int(content[-8:-4].view("<u4")[0])
     footer = thrift.decoded(content[end:-8].tobytes())
 
     def relocate(struct: thrift.Struct, *numbers: int) -> None:

@@ -32,7 +32,10 @@ class Kind(NamedTuple):
 
 _INT32 = partial(Kind, 1, "<i4")
 UINT8, UINT16, INT8, INT16 = map(_INT32, (11, 12, 15, 16))
-BOOL, INT64, FLOAT, STRING = Kind(0, "?"), Kind(2, "<i8"), Kind(4, "<f4"), Kind(6, "", 0)
+BOOL = Kind(0, "?")
+INT64 = Kind(2, "<i8")
+FLOAT = Kind(4, "<f4")
+STRING = Kind(6, "", 0)
 KIND_OF = {
     "bool": BOOL,
     "uint8": UINT8,
@@ -42,8 +45,11 @@ KIND_OF = {
     "float32": FLOAT,
 }
 IN_LIST = ("list", "element")  # follows a column's name, once for each level of lists
-_OPTIONAL, _REPEATED, _LIST = 1, 2, 3
-_UNCOMPRESSED, _ZSTD = 0, 6
+_OPTIONAL = 1
+_REPEATED = 2
+_LIST = 3
+_UNCOMPRESSED = 0
+_ZSTD = 6
 
 
 def _integer(bits: int, signed: bool) -> thrift.Struct:
@@ -80,7 +86,8 @@ def flat(
     ranged: bool = False,
     consecutive: bool = False,
 ) -> Column:
-    count, statistics = len(values), None
+    count = len(values)
+    statistics = None
     levels = pages.run(1, count) if valid is None else pages.presence(valid)
     values = values if valid is None or valid.all() else values[valid]
     if ranged and len(values):
@@ -102,10 +109,12 @@ def row_groups(
     groups: Sequence[tuple[Sequence[Column], int]], first: bool, compressed: bool = False
 ) -> Block:
     """Each group is its columns, and its number of rows."""
-    parts, templates = [MAGIC] if first else [], []
+    parts = [MAGIC] if first else []
+    templates = []
     at = len(MAGIC) if first else 0
     for columns, rows in groups:
-        chunks, unpacked = [], 0
+        chunks = []
+        unpacked = 0
         for column in columns:
             written = pages.pages(column.levels, column.values, column.entries, compressed)
             metadata = STRUCT, _metadata(column, written, at, compressed)

@@ -54,7 +54,8 @@ def read(source: Input) -> Source:
     from connectgen.datasets.formats import arrow
 
     with opened(source.path, source.name) as file:
-        names, metadata = file.schema_arrow.names, file.metadata
+        names = file.schema_arrow.names
+        metadata = file.metadata
         manifest = manifest_in(metadata, source.name)
         sizes = [metadata.row_group(group).num_rows for group in range(metadata.num_row_groups)]
     if sum(sizes) != metadata.num_rows or min(sizes, default=0) < 0:
@@ -124,7 +125,8 @@ def encode_games(batch: Batch, rules: Rules | None, first: bool) -> Block:
 
 
 def _columns(batch: Batch, rules: Rules | None) -> Iterator[Column]:
-    ids, plies = batch.game_id, batch.plies
+    ids = batch.game_id
+    plies = batch.plies
     in_order = (np.diff(ids) == 1).all()
     yield flat("game_id", INT64, ids, ranged=True, consecutive=bool(in_order))
     levels, count = pages.list_levels(batch.offsets)

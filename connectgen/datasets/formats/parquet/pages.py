@@ -17,8 +17,13 @@ from connectgen.datasets.formats.parquet.thrift import PageDetails, PageHeader
 from connectgen.jit.decorators import inlined, kernel
 from connectgen.jit.scalar import as_int, select, shift_down, store_word, unsigned
 
-PLAIN, RUNS, DELTAS, DICTIONARY = 0, 3, 5, 8  # encodings
-_DATA_PAGE, _DICTIONARY_PAGE = 0, 2
+# encodings
+PLAIN = 0
+RUNS = 3
+DELTAS = 5
+DICTIONARY = 8
+_DATA_PAGE = 0
+_DICTIONARY_PAGE = 2
 _DELTA_BLOCK = 256  # DataFusion cannot skip over the miniblocks of larger ones
 SAME_CODE = np.arange(1 << 16, dtype=np.int32)
 
@@ -51,12 +56,14 @@ def pages(levels: list[Any], values: Values, count: int, compressed: bool) -> li
 
 
 def _page(kind: int, details: dict[int, int], parts: list[Any], compressed: bool) -> Page:
-    unpacked, checksum = sum(map(len, parts)), 0
+    unpacked = sum(map(len, parts))
+    checksum = 0
     if compressed:
         parts = [zstandard.compress(b"".join(parts), 1)]
     for part in parts:
         checksum = zlib.crc32(part, checksum)
-    size, signed = sum(map(len, parts)), (checksum ^ 1 << 31) - (1 << 31)
+    size = sum(map(len, parts))
+    signed = (checksum ^ 1 << 31) - (1 << 31)
     fields = {PageHeader.TYPE: kind, PageHeader.UNCOMPRESSED_SIZE: unpacked}
     fields |= {PageHeader.COMPRESSED_SIZE: size, PageHeader.CRC: signed}
     own = PageHeader.DATA_PAGE if kind == _DATA_PAGE else PageHeader.DICTIONARY_PAGE
@@ -82,7 +89,8 @@ def presence(valid: Array) -> bytes:
 
 def list_levels(offsets: Array) -> tuple[list[Any], int]:
     """The repetition and definition levels of lists without nulls, and how many there are."""
-    lengths, games = np.diff(offsets), len(offsets) - 1
+    lengths = np.diff(offsets)
+    games = len(offsets) - 1
     repetition = np.empty(6 * games + 8, np.uint8)
     repetition = repetition[: _repetition(lengths, repetition)]
     count = int(offsets[-1]) + games - int(np.count_nonzero(lengths))
@@ -97,11 +105,13 @@ def grid_levels(shape: tuple[int, ...]) -> list[Any]:
 
     All rows have the same levels, so those of eight rows, which fill whole bytes, are repeated.
     """
-    depth, count = len(shape) - 1, math.prod(shape)
+    depth = len(shape) - 1
+    count = math.prod(shape)
     repeats = np.full((8, *shape[1:]), depth, np.uint16)
     for level in range(depth - 1, -1, -1):
         repeats[(slice(None),) * (level + 1) + (0,) * (depth - level)] = level
-    groups, width = -(-count // 8), depth.bit_length()
+    groups = -(-count // 8)
+    width = depth.bit_length()
     eight_rows = bytes(_packed(repeats.ravel(), SAME_CODE, width)[1])
     every_row = (eight_rows * -(-shape[0] // 8))[: groups * width]
     return [thrift.varint(groups << 1 | 1) + every_row, run(2 * depth + 1, count)]
@@ -113,7 +123,9 @@ def _repetition(lengths: Array, out: Array) -> int:
     at = 0
     for game in range(len(lengths)):
         head = max(as_int(lengths[game]) - 1, 0) << 1
-        two, three = as_int(head >> 7 > 0), as_int(head >> 14 > 0)  # bytes in its varint
+        # bytes in its varint
+        two = as_int(head >> 7 > 0)
+        three = as_int(head >> 14 > 0)
         varint = head & 127 | two << 7 | (head >> 7 & 127) << 8 | three << 15 | head >> 14 << 16
         size = 1 + two + three
         store_word(out, at, 2 | (varint | 1 << 8 * size) << 16)
@@ -133,7 +145,8 @@ def numbers(values: Array, kind: str) -> Values:
         return Values(PLAIN, [np.packbits(values, bitorder="little").tobytes()])
     if len(values) and (span := float(values.max()) - float(low := values.min())) < 1 << 12:
         entries = (np.arange(int(span) + 1) + low).astype(kind)
-        is_float, codes = values.dtype.kind == "f", np.empty(len(values), np.uint16)
+        is_float = values.dtype.kind == "f"
+        codes = np.empty(len(values), np.uint16)
         np.subtract(values, low, codes, dtype=None if is_float else np.uint16, casting="unsafe")
         if not is_float or (entries.take(codes) == values).all():
             return coded(codes, SAME_CODE, entries.tobytes(), len(entries))
@@ -145,8 +158,10 @@ def single_bytes(values: Array, kind: str) -> Values:
 
     That compiles `_pack` a second time, which pays only for columns as large as boards.
     """
-    low, high = int(values.min()), int(values.max())
-    entries, code_of = np.arange(low, high + 1).astype(kind), (SAME_CODE[:256] - low) & 255
+    low = int(values.min())
+    high = int(values.max())
+    entries = np.arange(low, high + 1).astype(kind)
+    code_of = (SAME_CODE[:256] - low) & 255
     return coded(values.view(np.uint8), code_of, entries.tobytes(), len(entries))
 
 
@@ -169,8 +184,10 @@ def coded(keys: Array, code_of: Array, dictionary: bytes, entries: int) -> Value
 
 
 def _packed(keys: Array, code_of: Array, width: int) -> list[Any]:
-    whole, groups = len(keys) // 8, -(-len(keys) // 8)
-    out, rest = np.empty(groups * width + 16, np.uint8), np.resize(keys[8 * whole :], 8)
+    whole = len(keys) // 8
+    groups = -(-len(keys) // 8)
+    out = np.empty(groups * width + 16, np.uint8)
+    rest = np.resize(keys[8 * whole :], 8)
     found = _pack(frozen(keys[: 8 * whole]), code_of, width, out)
     if whole < groups:
         found |= _pack(frozen(rest), code_of, width, out[whole * width :])
@@ -182,7 +199,8 @@ def _packed(keys: Array, code_of: Array, width: int) -> list[Any]:
 @kernel
 def _pack(keys: Array, code_of: Array, width: int, out: Array) -> int:
     """Bit-pack the codes, eight to `width` bytes. Returns a negative number if one was -1."""
-    half, found = 4 * width, 0
+    half = 4 * width
+    found = 0
     for group in range(len(keys) >> 3):
         low = _four(keys, code_of, 8 * group, width)
         high = _four(keys, code_of, 8 * group + 4, width)

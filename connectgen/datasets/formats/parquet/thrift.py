@@ -8,7 +8,16 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any
 
-TRUE, FALSE, BYTE, I16, I32, I64, DOUBLE, BINARY, LIST, STRUCT = 1, 2, 3, 4, 5, 6, 7, 8, 9, 12
+TRUE = 1
+FALSE = 2
+BYTE = 3
+I16 = 4
+I32 = 5
+I64 = 6
+DOUBLE = 7
+BINARY = 8
+LIST = 9
+STRUCT = 12
 
 Struct = dict[int, tuple[int, Any]]
 Template = list[bytes | int]  # encoded bytes, and between them the offsets that are still to come
@@ -88,7 +97,8 @@ def decoded(content: bytes) -> Struct:
 def _take_varint(stream: Iterator[int]) -> int:
     number = shift = 0
     while (byte := next(stream)) & 0x80:
-        number, shift = number | (byte & 0x7F) << shift, shift + 7
+        number = number | (byte & 0x7F) << shift
+        shift = shift + 7
     return number | byte << shift
 
 
@@ -104,7 +114,8 @@ def _take(stream: Iterator[int], kind: int) -> Any:
             _take(stream, each) for _ in range(size if size < 15 else _take_varint(stream))
         ]
     if kind == STRUCT:
-        struct, number = {}, 0
+        struct = {}
+        number = 0
         while head := next(stream):
             number = number + (head >> 4) if head >> 4 else _take(stream, I16)
             struct[number] = head & 15, _take(stream, head & 15)
@@ -120,41 +131,64 @@ class FileMetaData:
 
 
 class KeyValue:
-    KEY, VALUE = 1, 2
+    KEY = 1
+    VALUE = 2
 
 
 class SchemaElement:
-    TYPE, REPETITION, NAME, NUM_CHILDREN, CONVERTED_TYPE, LOGICAL_TYPE = 1, 3, 4, 5, 6, 10
+    TYPE = 1
+    REPETITION = 3
+    NAME = 4
+    NUM_CHILDREN = 5
+    CONVERTED_TYPE = 6
+    LOGICAL_TYPE = 10
 
 
 class LogicalType:
-    STRING, LIST, INTEGER = 1, 3, 10
+    STRING = 1
+    LIST = 3
+    INTEGER = 10
 
 
 class IntType:
-    BIT_WIDTH, IS_SIGNED = 1, 2
+    BIT_WIDTH = 1
+    IS_SIGNED = 2
 
 
 class RowGroup:
-    COLUMNS, TOTAL_BYTE_SIZE, NUM_ROWS, FILE_OFFSET, ORDINAL = 1, 2, 3, 5, 7
+    COLUMNS = 1
+    TOTAL_BYTE_SIZE = 2
+    NUM_ROWS = 3
+    FILE_OFFSET = 5
+    ORDINAL = 7
 
 
 class ColumnChunk:
-    FILE_OFFSET, META_DATA = 2, 3
+    FILE_OFFSET = 2
+    META_DATA = 3
     PAGE_INDEXES = 4, 5, 6, 7
 
 
 class ColumnMetaData:
     TYPE, ENCODINGS, PATH, CODEC, NUM_VALUES, UNCOMPRESSED_SIZE, COMPRESSED_SIZE = range(1, 8)
-    DATA_PAGE_OFFSET, DICTIONARY_PAGE_OFFSET, STATISTICS = 9, 11, 12
+    DATA_PAGE_OFFSET = 9
+    DICTIONARY_PAGE_OFFSET = 11
+    STATISTICS = 12
 
 
 class Statistics:
-    NULL_COUNT, MAX_VALUE, MIN_VALUE = 3, 5, 6
+    NULL_COUNT = 3
+    MAX_VALUE = 5
+    MIN_VALUE = 6
 
 
 class PageHeader:
-    TYPE, UNCOMPRESSED_SIZE, COMPRESSED_SIZE, CRC, DATA_PAGE, DICTIONARY_PAGE = 1, 2, 3, 4, 5, 7
+    TYPE = 1
+    UNCOMPRESSED_SIZE = 2
+    COMPRESSED_SIZE = 3
+    CRC = 4
+    DATA_PAGE = 5
+    DICTIONARY_PAGE = 7
 
 
 class PageDetails:

@@ -67,7 +67,8 @@ def _encoding(name: str) -> Encoding:
 
 def files_under(folder: Path) -> list[Input]:
     """All but the hidden ones, to any depth. Links are followed, and lead to each file once."""
-    files, visited = [], set[Path]()
+    files = []
+    visited = set[Path]()
 
     def is_new(path: Path) -> bool:
         if path.name.startswith(".") or path.name == "__MACOSX" or real_path(path) in visited:
@@ -104,7 +105,8 @@ def record_files(
 
 
 def _members(archive: Input) -> Iterator[RecordFile]:
-    listing, total = _zip_listing if archive.encoding.suffix == "zip" else _tar_listing, 0
+    listing = _zip_listing if archive.encoding.suffix == "zip" else _tar_listing
+    total = 0
     try:
         for count, (name, size, opener) in enumerate(listing(archive), 1):
             _require_within_limits(archive, count, size, total := total + size)

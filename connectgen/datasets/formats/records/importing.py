@@ -65,7 +65,9 @@ def surveyed(
     An option that varies by game has the first record's value in the dataset's rules. For any
     other, the dataset gets rules by which all the records are legal.
     """
-    boards, has_openings, count = Counter[Board](), False, 0
+    boards = Counter[Board]()
+    has_openings = False
+    count = 0
     stated: dict[str, Counter[Any]] = defaultdict(Counter)
     wanted = _board_of(game, given["board"]) if "board" in given else None
     for _, some in read():
@@ -121,12 +123,14 @@ def source_of(
     decode = partial(_decode, rules, imported, has_openings, parse, unstated)
 
     def pieces() -> Iterator[Piece]:
-        waiting, size = list[Named](), 0
+        waiting = list[Named]()
+        size = 0
         for named in read():
             waiting.append(named)
             if (size := size + len(named[1].text) + 200) >= PIECE_BYTES // (4 if parse else 1):
                 yield Piece(partial(decode, waiting))
-                waiting, size = [], 0
+                waiting = []
+                size = 0
         if waiting:
             yield Piece(partial(decode, waiting))
 
@@ -152,7 +156,8 @@ def _decode(
     def by_game(of: Callable[[Transcripts], Any]) -> Array:
         return np.repeat([of(some) for _, some in parts], np.diff(firsts))
 
-    claims, setups = _joined([some.claims for _, some in parts]), by_game(attrgetter("setup"))
+    claims = _joined([some.claims for _, some in parts])
+    setups = by_game(attrgetter("setup"))
     batch = _with_claims(lines, claims, by_game(attrgetter("stands")), imported, has_openings)
     for name, default in unstated.items():
         own = by_game(lambda some: some.options.get(name, default))  # noqa: B023

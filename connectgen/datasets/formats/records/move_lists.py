@@ -41,7 +41,8 @@ def encode(batch: Batch, rules: Rules, first: bool) -> Block:
 
 
 def read_txt(stream: BinaryIO, charset: str | None) -> Iterator[Transcripts]:
-    rest, number = b"", 1
+    rest = b""
+    number = 1
     for block in chain(iter(partial(stream.read, BLOCK_BYTES), b""), [b"\n"]):
         text = (rest + block).replace(codecs.BOM_UTF8, b"")  # `cat` leaves them between files
         if b"\r" in text:  # a last one may be half of a pair, so it waits
@@ -65,7 +66,8 @@ def _without_title(text: bytes) -> tuple[list[int], bytes]:
     """
     if text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) or b"\0" in text[:100]:
         raise Unreadable("it is not UTF-8 text: save it as that")
-    lines, titles = text.split(b"\n", MAX_TITLE_LINES), []
+    lines = text.split(b"\n", MAX_TITLE_LINES)
+    titles = []
     for place, line in enumerate(lines[:-1]):
         said = line.partition(b"#")[0]
         if not (words := re.findall(rb'[^\s",;]+', said)):
@@ -99,8 +101,10 @@ def read_csv(stream: Any, charset: str | None) -> Iterator[Transcripts]:
     lines = (line.lstrip("\ufeff") for line in iter(partial(file.readline, MAX_RECORD_BYTES), ""))
     top = list(islice(lines, MAX_TITLE_LINES + 2))
     place, separator, names, column = _header(top)
-    rows, number = csv.reader(chain(top[place + 1 :], lines), delimiter=separator), place + 2
-    heading, width = names[column], len(names)
+    rows = csv.reader(chain(top[place + 1 :], lines), delimiter=separator)
+    number = place + 2
+    heading = names[column]
+    width = len(names)
     try:
         while some := list(islice(rows, ROWS_AT_ONCE)):
             numbers = range(number, number := number + len(some))
@@ -145,7 +149,8 @@ def _has_several_moves(cell: str) -> bool:
 
 def _is_row_under(header: _Header, cells: list[str]) -> bool:
     """Whether the games have begun. Under a column that is called just `moves`, any row is one."""
-    names, column = header.names, header.column
+    names = header.names
+    column = header.column
     if len(cells) != len(names):
         return any(_has_several_moves(cell) and _ONLY_MOVES.fullmatch(cell) for cell in cells)
     return bool(

@@ -109,11 +109,13 @@ def split_records(stream: BinaryIO, charset: str | None) -> Iterator[bytes]:
 
     `charset` serves the records that name none.
     """
-    text, at = stream.read(READ_BYTES), 0
+    text = stream.read(READ_BYTES)
+    at = 0
     if text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
         raise NoGame("it is in UTF-16, which SGF does not allow: save it as UTF-8")
     if text.startswith(codecs.BOM_UTF8):
-        text, charset = text.removeprefix(codecs.BOM_UTF8), "utf-8"
+        text = text.removeprefix(codecs.BOM_UTF8)
+        charset = "utf-8"
     if re.match(rb"\s*+\(\s*+[A-Z]++\[", text):
         raise NoGame("its syntax is bad: there is no ; after its first (")
     if re.match(rb"\s*+;\s*+[A-Z]++\[", text):  # the Fox server leaves out the first (
@@ -136,7 +138,8 @@ def split_records(stream: BinaryIO, charset: str | None) -> Iterator[bytes]:
             raise Unreadable("it is cut short, or its syntax is bad: the file ends inside it")
         if not more:
             return
-        text, at = rest + more, 0
+        text = rest + more
+        at = 0
 
 
 def require_charset(name: str | None) -> None:
@@ -160,11 +163,13 @@ def _to_parenthesis(codec: str) -> re.Pattern[bytes]:
 
 
 def _record_end(text: bytes, at: int, codec: str) -> int | None:
-    depth, pattern = 0, _to_parenthesis(codec)
+    depth = 0
+    pattern = _to_parenthesis(codec)
     for _ in range(MAX_MARKUP):
         if not (found := pattern.match(text, at)):
             return None
-        at, depth = found.end(), depth + (1 if found[1] == b"(" else -1)
+        at = found.end()
+        depth = depth + (1 if found[1] == b"(" else -1)
         if depth > MAX_NESTING:
             raise Unreadable(f"its variations nest deeper than the limit of {MAX_NESTING:,}")
         if not depth:

@@ -23,7 +23,8 @@ def encode(batch: Batch, rules: Rules, first: bool) -> Block:
     """The games must be valid. Those from the text formats get their ends and margins here."""
     points = [[rules.sgf_point(cell).encode()] for cell in range(rules.cells + 1)]
     if not batch.imported:
-        played, unsaid = replay(rules, batch), batch.end == UNSAID
+        played = replay(rules, batch)
+        unsaid = batch.end == UNSAID
         end = np.where(unsaid, np.where(played.end, played.end, RESIGNED), batch.end)
         margin = np.where(unsaid, rules.recount(played.margin, batch), batch.margin)
         batch = replace(batch, end=end, margin=margin)

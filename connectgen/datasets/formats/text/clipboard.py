@@ -108,7 +108,8 @@ def _decode(lines: list[str], size: tuple[int, int, int]) -> Batch:
         values = [int(value) for value in re.findall(r"\d+", match[7] or "")]
         if len(values) > MAX_PLIES:
             raise Damage(game, f"the game is over the limit of {MAX_PLIES:,} moves")
-        result, skill = _RESULTS[match[6].upper()], int(match[5])
+        result = _RESULTS[match[6].upper()]
+        skill = int(match[5])
         x, o = (skill, 0) if match[1].upper() == "O" else (0, skill)
         games.append(([NO_HASH if value >> 16 else value for value in values], result, x, o))
     return Batch.of(games)

@@ -62,7 +62,8 @@ def word(text: bytes) -> int:
 @cache
 def hash_words() -> Array:
     """Every 16-bit number, with a comma after it, as a `word`."""
-    words, rest = np.full(1 << 16, ord(",")), np.arange(1 << 16)
+    words = np.full(1 << 16, ord(","))
+    rest = np.arange(1 << 16)
     lengths = np.ones(1 << 16, np.int64)
     for place in range(5):
         wanted = slice(10**place if place else 0, None)
@@ -106,7 +107,8 @@ def blocks(source: Input, data_begins: re.Pattern[bytes]) -> Iterator[tuple[int,
         block = first[offset:]
         while block:
             yield offset, block.replace(codecs.BOM_UTF8, b"   ")  # as `cat` leaves between files
-            offset, block = offset + len(block), stream.read(BLOCK_BYTES)
+            offset = offset + len(block)
+            block = stream.read(BLOCK_BYTES)
 
 
 def open_stream(path: Path, compression: str) -> Any:

@@ -80,9 +80,13 @@ def read(source: Input) -> Source:
 
 
 def _pieces(source: Input) -> Iterator[Piece]:
-    rest, start, commas = b"", 0, False
+    rest = b""
+    start = 0
+    commas = False
     for offset, block in blocks(source, _DATA):
-        text, start, commas = rest + block, offset - len(rest), commas or b"," in block
+        text = rest + block
+        start = offset - len(rest)
+        commas = commas or b"," in block
         # Cut after a record's `;`. In a file with no commas, `;` may divide the moves instead, so
         # cut before a record's head there: the two digits in front of its `:` or `!`.
         head = text.rfind(b":" if b":" in text else b"!")
@@ -107,7 +111,8 @@ def _with_commas(text: bytes) -> bytes:
 def _decode(source: Input, block: bytes | memoryview, start: int, last: bool) -> Batch:
     size = len(block)
     text = np.empty(size + 8, np.uint8)
-    text[:size], text[size:] = np.frombuffer(block, np.uint8), 0
+    text[:size] = np.frombuffer(block, np.uint8)
+    text[size:] = 0
     most = size // 4 + 2
     kinds = (np.int32, np.int8, np.uint8, np.uint8)
     out = Columns(np.empty(size // 2 + 1, np.uint16), *(np.empty(most, kind) for kind in kinds))
@@ -117,7 +122,8 @@ def _decode(source: Input, block: bytes | memoryview, start: int, last: bool) ->
     if status in _CAUSES:
         found = bytes(block[at : at + 12])
         raise Damage(games, f"{_CAUSES[status]}, but byte {start + at} begins {found!r}")
-    moves, offsets = out.moves[: out.offsets[games]], out.offsets[: games + 1]
+    moves = out.moves[: out.offsets[games]]
+    offsets = out.offsets[: games + 1]
     batch = Batch.bare(moves, offsets, *(column[:games] for column in out[2:]))
     if status == UNTERMINATED and last:
         _vouch_for_last(source, batch, start + size)
@@ -172,7 +178,8 @@ def _parse(text: Array, size: int, out: Columns) -> tuple[int, int, int]:
             at += 1
         if at == size:
             return games, COMPLETE, at
-        skill_o, skill_x = text[at] - ZERO, text[at + 1] - ZERO
+        skill_o = text[at] - ZERO
+        skill_x = text[at + 1] - ZERO
         mark, _ = _skip_blanks(text, at + 2)
         if mark >= size and 0 <= skill_o <= 5:
             return games, TRUNCATED, size
@@ -180,7 +187,8 @@ def _parse(text: Array, size: int, out: Columns) -> tuple[int, int, int]:
         if not (0 <= skill_o <= 5 and 0 <= skill_x <= 5 and (drawn or text[mark] == COLON)):
             return games, BAD_HEAD, at
 
-        first, line_ended = count, False
+        first = count
+        line_ended = False
         at, _ = _skip_blanks(text, mark + 1)
         while count > first or text[at] != SEMICOLON:
             value, length = _number(text, at)
@@ -190,7 +198,8 @@ def _parse(text: Array, size: int, out: Columns) -> tuple[int, int, int]:
                 at += 1
                 continue
             while length == 8 and ZERO <= text[at + length] <= ZERO + 9:
-                at, value = at + 1, 1 << 16
+                at = at + 1
+                value = 1 << 16
             out.moves[unsigned(count)] = NO_HASH if value >> 16 else value
             count += 1
             at += length
@@ -206,7 +215,8 @@ def _parse(text: Array, size: int, out: Columns) -> tuple[int, int, int]:
         if count - first > MAX_PLIES:
             return games, TOO_LONG, mark
         out.result[games] = 0 if drawn or closer == BANG else 2 * (count - first & 1) - 1
-        out.skill_x[games], out.skill_o[games] = skill_x, skill_o
+        out.skill_x[games] = skill_x
+        out.skill_o[games] = skill_o
         count -= count > first and out.moves[count - 1] == FILLER
         games += 1
         out.offsets[games] = count

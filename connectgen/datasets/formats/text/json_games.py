@@ -36,7 +36,10 @@ from connectgen.games.spec import Rules
 from connectgen.jit.decorators import kernel
 from connectgen.jit.scalar import unsigned
 
-_BEGIN, _O, _X, _W = word(b'{"h":['), word(b'],"o":0'), word(b',"x":0'), word(b',"w":')
+_BEGIN = word(b'{"h":[')
+_O = word(b'],"o":0')
+_X = word(b',"x":0')
+_W = word(b',"w":')
 _WINNERS = np.array([word(b"true}"), word(b"null}"), word(b"false}")])
 
 
@@ -92,9 +95,11 @@ class Scanner:
         return int(self.state[_LISTS])
 
     def __iter__(self) -> Iterator[tuple[bytes, bytes]]:
-        rest, size = b"", 0
+        rest = b""
+        size = 0
         for offset, block in blocks(self.source, _DATA):
-            entries, outside = np.empty(2 * len(block), np.uint8), np.empty(len(block), np.uint8)
+            entries = np.empty(2 * len(block), np.uint8)
+            outside = np.empty(len(block), np.uint8)
             text = np.frombuffer(block, np.uint8)
             fault, at, used, others = _scan(text, self.state, entries, outside)
             if fault:
@@ -123,13 +128,18 @@ class Scanner:
 @kernel
 def _scan(text: Array, state: Array, entries: Array, outside: Array) -> tuple[int, int, int, int]:
     """Returns a fault and its offset, and the bytes put in `entries` and in `outside`."""
-    depth, list_depth, recent = state[_DEPTH], state[_LIST_DEPTH], state[_RECENT]
-    in_string, escaped = state[_IN_STRING] != 0, state[_ESCAPED] != 0
+    depth = state[_DEPTH]
+    list_depth = state[_LIST_DEPTH]
+    recent = state[_RECENT]
+    in_string = state[_IN_STRING] != 0
+    escaped = state[_ESCAPED] != 0
     fault = used = others = at = keys = 0
     for at in range(len(text)):
-        byte, level = text[at], depth
+        byte = text[at]
+        level = depth
         if in_string:
-            in_string, escaped = escaped or byte != _QUOTE, not escaped and byte == _BACKSLASH
+            in_string = escaped or byte != _QUOTE
+            escaped = not escaped and byte == _BACKSLASH
         elif byte == _QUOTE:
             in_string = True
         elif byte == _LIST or byte == _OBJECT:
@@ -165,8 +175,11 @@ def _scan(text: Array, state: Array, entries: Array, outside: Array) -> tuple[in
             break
         if byte > _SPACE:
             recent = recent << 8 | byte
-    state[_DEPTH], state[_LIST_DEPTH], state[_RECENT] = depth, list_depth, recent
-    state[_IN_STRING], state[_ESCAPED] = in_string, escaped
+    state[_DEPTH] = depth
+    state[_LIST_DEPTH] = list_depth
+    state[_RECENT] = recent
+    state[_IN_STRING] = in_string
+    state[_ESCAPED] = escaped
     state[_KEYS] += keys
     return fault, at, used, others
 

@@ -36,9 +36,11 @@ def usual_template(rules: Rules, question: str) -> str:
     """It lists the legal moves, unless there are many and they are just the empty cells."""
     last = "" if rules.takes_boards else "The last move was: {last}\n"
     if rules.takes_boards and rules.branching > 20 and not rules.has_pass:
-        legal, answer = "", f"Answer with an empty cell alone: {rules.how_to_write()}."
+        legal = ""
+        answer = f"Answer with an empty cell alone: {rules.how_to_write()}."
     else:
-        legal, answer = "The legal moves are: {legal}\n", "Answer with one legal move alone."
+        legal = "The legal moves are: {legal}\n"
+        answer = "Answer with one legal move alone."
     return f"{{rules}}\n\n{{board}}\n\n{last}{legal}{{side}} is to move. {question} {answer}\n"
 
 
@@ -49,7 +51,8 @@ def prompt(rules: Rules, template: str, rows: Rows) -> Text:
 
 
 def _field(rules: Rules, name: str, rows: Rows) -> Phrase:
-    side, plies = rows["ply"] & 1, rows["ply"]
+    side = rows["ply"] & 1
+    plies = rows["ply"]
     match name:
         case "rules":
             return _summaries(rules, rows)
@@ -104,7 +107,8 @@ def _board_words(rules: Rules) -> list[str]:
     across, down = rules.axes() or ([], [""] * rules.rows)
     width = max(map(len, across or name_table(rules)[:-1]))
     width += rules.slanted * (2 + ~width % 2)  # so that half a cell is a whole number of spaces
-    margin, box = max(map(len, down)), rules.box_side or MAX_SIDE
+    margin = max(map(len, down))
+    box = rules.box_side or MAX_SIDE
 
     def label(text: str) -> str:
         return text.rjust(margin) + " " * bool(margin)

@@ -39,7 +39,8 @@ def foreign_keys(outside: dict[str, Any]) -> set[str]:
 
 def read(source: Input) -> Source:
     """Goes through the file once for the manifest, which may lie after the games."""
-    scanner, outside = Scanner(source, bare_entries=False), bytearray()
+    scanner = Scanner(source, bare_entries=False)
+    outside = bytearray()
     for _, text in scanner:
         outside += text
         if len(outside) > MAX_BYTES:

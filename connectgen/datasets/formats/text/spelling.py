@@ -66,7 +66,8 @@ def spell(text: Text, rows: int) -> tuple[Array, Array]:
         np.array([len(phrase.between.encode()) for phrase in phrases]),
     )
     codes = np.concatenate([phrase.codes for phrase in phrases], axis=1, dtype=np.int32)
-    out, offsets = np.empty(rows * room + 8, np.uint8), np.zeros(rows + 1, np.int64)
+    out = np.empty(rows * room + 8, np.uint8)
+    offsets = np.zeros(rows + 1, np.int64)
     _spell(layout, np.ascontiguousarray(codes), out, offsets)
     return out[: offsets[-1]], offsets
 
@@ -96,7 +97,9 @@ def _spell(layout: _Layout, codes: Array, out: Array, offsets: Array) -> None:
             for place in range(first_places[phrase], first_places[phrase + 1]):
                 if codes[row, unsigned(place)] != NO_WORD:
                     word = unsigned(first_words[phrase] + codes[row, unsigned(place)])
-                    start, end, skip = starts[word] + skip, starts[word + 1], 0
+                    start = starts[word] + skip
+                    end = starts[word + 1]
+                    skip = 0
                     for done in range(0, end - start, 8):
                         store_word(out, at + done, load_word(letters, start + done))
                     at += end - start

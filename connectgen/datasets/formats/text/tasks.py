@@ -18,7 +18,8 @@ from connectgen.games.playing.cells import name_table
 from connectgen.games.spec import Rules
 
 ROLES = {"prompt": "user", "completion": "assistant"}
-MOVE_LISTS, BY_MOVE = ("legal", "best"), ("values", "plies_left")
+MOVE_LISTS = ("legal", "best")
+BY_MOVE = ("values", "plies_left")
 NUMBERS = ("chance", "depth", "game_id", "ply")
 
 
@@ -59,7 +60,8 @@ class TaskLayout:
             assert isinstance(moves, Phrase)
             add(name, '["', moves._replace(between='", "'), '"]')
         for name in filter(rows.__contains__, BY_MOVE):
-            numbers, legal = self._by_name(rows[name]), self._by_name(rows["legal"])
+            numbers = self._by_name(rows[name])
+            legal = self._by_name(rows["legal"])
             add(name, "[", Phrase.of_numbers(numbers, legal, ", "), "]")
         if "solution" in rows:
             (moves,) = inside_json_string([Phrase(name_table(self.rules), rows["solution"])])
@@ -70,7 +72,9 @@ class TaskLayout:
         return spell([*line, "}\n"], count_rows(rows))[0]
 
     def table(self, rows: Rows) -> Any:
-        count, legal, columns = count_rows(rows), self._by_name(rows["legal"]), {}
+        count = count_rows(rows)
+        legal = self._by_name(rows["legal"])
+        columns = {}
         for name, text in self._texts(rows).items():
             letters, offsets = spell(text, count)
             buffers = pa.py_buffer(offsets.astype(np.int32)), pa.py_buffer(letters)
