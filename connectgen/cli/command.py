@@ -14,6 +14,7 @@ from typing import Annotated, Any, NamedTuple, NoReturn
 import typer
 
 from connectgen.cli import terminal
+from connectgen.cli.flags import with_flags
 from connectgen.core.errors import ConnectgenError, UsageError
 from connectgen.games.registry import OPTIONS, PRESETS
 from connectgen.parallel.limits import TERMINATING
@@ -58,7 +59,7 @@ def command(function: Callable[..., None]) -> Callable[..., None]:
         except BrokenPipeError as error:
             _leave(141, None, error)
         except ConnectgenError as error:
-            _leave(2 if isinstance(error, UsageError) else 1, str(error), error)
+            _leave(2 if isinstance(error, UsageError) else 1, with_flags(error.args), error)
         except MemoryError as error:
             _leave(1, "out of memory: use fewer workers (-j) or smaller inputs", error)
         except OSError as error:

@@ -191,7 +191,7 @@ def _folders(
     found = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", "1/1" if shard is None else shard)
     if not found or not 1 <= int(found[1]) <= int(found[2]):
         raise UsageError(f"--shard takes K/N, with K from 1 to N, such as 3/8, not {shard!r}")
-    size = optional_number("--part-size", part_size, least=1)
+    size = optional_number("part_size", part_size, least=1)
     share = (int(found[1]), int(found[2]))
     return {"resume": resume, "part_size": size, "shard": shard and share, "cluster": cluster}
 

@@ -6,12 +6,40 @@ import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass
 
 log = logging.getLogger("connectgen")  # for all that is worth saying, and is no error
 
 
+@dataclass(frozen=True)
+class Argument:
+    """An option that a message mentions, by its name in Python, with any value that it advises.
+
+    Python shows `Argument("min_ply", 4)` as `min_ply=4`, and the command line as `--min-ply 4`.
+    """
+
+    name: str
+    value: object = None
+
+    def __str__(self) -> str:
+        return self.name if self.value is None else f"{self.name}={self.value!r}"
+
+
+Message = tuple[str | Argument, ...]  # pieces of text, and the options between them
+
+
 class ConnectgenError(Exception):
-    """The base of every error that connectgen raises on purpose."""
+    """The base of every error that connectgen raises on purpose.
+
+    It is made from the pieces of a `Message`, so that each face can spell the options its own way:
+
+        raise UsageError(Argument("balance"), " needs ", Argument("opening"))
+
+    To pass one on with more words, keep its pieces: `DataError(f"{path}: ", *error.args)`.
+    """
+
+    def __str__(self) -> str:
+        return "".join(map(str, self.args))
 
 
 class UsageError(ConnectgenError, ValueError):
@@ -28,7 +56,7 @@ class RunError(ConnectgenError):
 
 @contextmanager
 def reporting(kind: type[Exception], action: str) -> Iterator[None]:
-    """Turn the operating system's errors into ours. A closed pipe stays what it is."""
+    """Turn an OSError into a `kind` that says "cannot ACTION". A closed pipe stays what it is."""
     try:
         yield
     except BrokenPipeError:
@@ -62,7 +90,7 @@ def install_hint(extra: str) -> str:
 
 
 def require_extra(module: str, extra: str, purpose: str) -> None:
-    """Refuse, naming the install command, unless an optional dependency is there."""
+    """Import an optional dependency, or else refuse with the command that installs it."""
     try:
         importlib.import_module(module)
     except ImportError as error:
@@ -73,4 +101,4 @@ Progress = Callable[[int, int | None], None]  # how much is done, and of how muc
 
 
 def silent(done: int, total: int | None) -> None:
-    """The `Progress` that shows nothing."""
+    """Show nothing. This is the default `Progress`."""

@@ -45,7 +45,7 @@ class Option(NamedTuple):
 
     def parse(self, given: Any) -> Any:
         if self.metavar == "N":
-            return whole_number(f"--{self.flag}", given, self.least)
+            return whole_number(self.flag.replace("-", "_"), given, self.least)
         if self.metavar == "P":
             if not 0 < (shares := numbers_in(str(given)) or [0])[0] <= 1 or shares[1:]:
                 raise UsageError(f"--{self.flag} takes a share above 0 and at most 1, not {given}")
@@ -83,7 +83,7 @@ def _span(given: Any) -> Span:
     """From `3:9`, `3:`, `:9` or `5`; or in Python from a pair, with None for an open end."""
     words = list(given) if isinstance(given, tuple | list) else str(given).split(":")
     ends = [
-        None if each is None or not str(each).strip() else whole_number("--depth", each)
+        None if each is None or not str(each).strip() else whole_number("depth", each)
         for each in words
     ]
     span = Span(ends[0] or 0, LONGEST if ends[-1] is None else ends[-1]) if ends else None

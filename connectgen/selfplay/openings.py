@@ -153,7 +153,7 @@ def opened(
         raise UsageError(
             "--balance draws random openings, so it needs --opening N, and no --openings"
         )
-    plies = whole_number("--opening", plies or 0)
+    plies = whole_number("opening", plies or 0)
     settings = replace(settings, opening=plies, redrawn=is_default and plies > 0)
     if source is not None:
         return replace(settings, openings=load_openings(source, rules, settings.opening))

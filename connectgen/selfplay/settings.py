@@ -80,7 +80,7 @@ def make_settings(
         rules,
         parse_players(player_x, rules) or both,
         parse_players(player_o, rules) or both,
-        whole_number("--opening", opening),
+        whole_number("opening", opening),
         choose_seed(seed),
         openings=openings,
         targets=bool(targets),

@@ -32,7 +32,7 @@ def bench(
     from connectgen.selfplay.openings import opened
 
     settings = opened(make_settings(rules, **players, seed=seed), opening)
-    count = optional_number("-n/--games", games, least=1)
+    count = optional_number("games", games, least=1)
     compiling = job.compile_seconds(settings)
     with terminal.progress("rows") as progress:
         timings = list(job.timings(settings, count, workers, progress))

@@ -21,7 +21,7 @@ def check(
     """
     from connectgen.games.checking import check_apart
 
-    count = whole_number("-n/--games", games, least=1)
-    tried = check_apart(rules, count, whole_number("--seed", seed))
+    count = whole_number("games", games, least=1)
+    tried = check_apart(rules, count, whole_number("seed", seed))
     if not terminal.quiet:
         print(f"{rules}: no fault in {count:,} games and {tried:,} positions.")

@@ -31,7 +31,7 @@ def convert(
     from connectgen.datasets.writing.outputs import Destination
     from connectgen.jobs import convert as job
 
-    size = optional_number("--part-size", part_size, least=1)
+    size = optional_number("part_size", part_size, least=1)
     # --format speaks of stdout if that is an output, and otherwise of the inputs.
     reading, writing = (None, stated_format) if "-" in output else (stated_format, None)
     with (

@@ -59,7 +59,7 @@ def match(
 
     names = output or []
     options.check_stdout(names, output_format, as_json)
-    count = whole_number("-n/--games", games or (SPRT_GAMES if sprt else 100), least=1)
+    count = whole_number("games", games or (SPRT_GAMES if sprt else 100), least=1)
     common = replace(make_settings(rules, seed=seed, targets=targets), forfeit=forfeit)
     entrants = parse_players(player, rules)
     standings = new_standings(

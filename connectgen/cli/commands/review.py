@@ -42,16 +42,16 @@ def review(
     from connectgen.jobs.review import Review, Reviewer, worst_moves
 
     spec = parse_player(player)
-    game = optional_number("--index", index)
+    game = optional_number("index", index)
     tally = Review()
-    plies = whole_number("--min-ply", min_ply), optional_number("--max-ply", max_ply)
+    plies = whole_number("min_ply", min_ply), optional_number("max_ply", max_ply)
     with open_datasets(inputs, stated) as datasets, terminal.progress() as progress:
         if game is not None and datasets[1:]:
             raise UsageError("--index takes one dataset")
         rules = required_rules(datasets)
         worst = {}
         spec = spec.for_rules(rules)
-        judge = Reviewer(spec, rules, whole_number("--seed", seed), *plies, skip_unsolved)
+        judge = Reviewer(spec, rules, whole_number("seed", seed), *plies, skip_unsolved)
         batches = merged_batches(datasets, 1) if game is None else [read_game(datasets[0], game)]
         for judged in judge.moves_of(batches, workers):
             tally.add(judged)

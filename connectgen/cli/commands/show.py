@@ -39,7 +39,7 @@ def show(
     if output and replay:
         raise UsageError("--replay is for the terminal: for every move in a picture, use NAME.gif")
     with pictures.claimed(output, force, "-o", "svg", "png", "gif") as file:
-        game = _read(source, stated, whole_number("--index", index))
+        game = _read(source, stated, whole_number("index", index))
         last = len(game.cells)
         if ply is not None and not 0 <= ply <= last:
             raise UsageError(f"game {game.number} has {last} plies, so --ply runs from 0 to that")

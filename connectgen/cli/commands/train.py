@@ -108,8 +108,8 @@ def patterns(
     seed = choose_seed(seed)
     usual = expertise_for(rules).course
     course = usual._replace(
-        games=optional_number("-n/--games", games, least=1) or usual.games,
-        nodes=optional_number("--nodes", nodes, least=1) or usual.nodes,
+        games=optional_number("games", games, least=1) or usual.games,
+        nodes=optional_number("nodes", nodes, least=1) or usual.nodes,
     )
     with ModelOutput(output, force) as model_output, terminal.progress() as progress:
         train.patterns(rules, course, seed, workers, model_output, progress)
@@ -163,8 +163,8 @@ def qtable(
         epsilons = EPSILONS if epsilons is None else epsilons
         rounds = rounds or "400k"
     stages = _parse_epsilons(epsilons or "")
-    schedule = [(whole_number("--stage-rounds", stage_rounds), epsilon) for epsilon in stages]
-    schedule.append((whole_number("--rounds", rounds or "0"), 0.0))
+    schedule = [(whole_number("stage_rounds", stage_rounds), epsilon) for epsilon in stages]
+    schedule.append((whole_number("rounds", rounds or "0"), 0.0))
     plays = any(games for games, _ in schedule)
     if not (plays or inputs or init):
         raise UsageError("there is nothing to learn from: give some --rounds, or games --from")
@@ -214,7 +214,7 @@ def mlp(
     from connectgen.learning.output import ModelOutput
 
     seed = choose_seed(seed)
-    most_rows = whole_number("--max-rows", max_rows, least=1)
+    most_rows = whole_number("max_rows", max_rows, least=1)
     with ModelOutput(output, force) as model_output, terminal.progress("epochs") as progress:
         examples = imitation.gather_examples(inputs, stated, most_rows, seed, workers)
         settings = imitation.Settings(hidden, epochs, seed)
