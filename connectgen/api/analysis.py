@@ -50,7 +50,7 @@ def analyze(
     position that is too hard for `perfect` gets no move, and the value NaN.
     """
     rules = rules_from(game, options)
-    spec = default_player(rules) if player is None else parse_player(player).for_rules(rules)
+    spec = default_player(rules) if player is None else parse_player(player, rules)
     seed = whole_number("seed", seed)
     threads = worker_count(workers)
     return judge_lines(rules, spec, lines_of(lines), seed, threads, skip_invalid, skip_unsolved)

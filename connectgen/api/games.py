@@ -66,7 +66,7 @@ def generate_batches(
     """Like `generate`, a few thousand games at a time, in flat memory."""
     settings = settings_from(game, seed, options)
     numbers = game_range(games, start)
-    manifest = Manifest.of(settings, numbers)
+    manifest = settings.manifest(numbers)
     batches = play_batches(settings, numbers, worker_count(workers))
     return (_record_batch(batch, manifest) for batch in batches)
 

@@ -18,7 +18,6 @@ from connectgen.core.errors import UsageError
 from connectgen.core.numbers import LARGEST_NUMBER, choose_seed, game_range, whole_number
 from connectgen.core.rows import Rows, count_rows, in_batches
 from connectgen.datasets.formats.interface import Source
-from connectgen.datasets.manifest import Manifest
 from connectgen.datasets.reading import batches as reading
 from connectgen.datasets.reading.batches import (
     FileBatch,
@@ -177,7 +176,7 @@ def _from_self_play(recipe: Recipe, source: _Source) -> Iterator[Rows]:
     settings = settings_from(source.game or DEFAULT_GAME, source.seed, options)
     numbers = game_range(LARGEST_NUMBER if source.games is None else source.games)
     stream = RowStream(recipe, settings.rules, settings.columns, source.workers)
-    origin = Source("self-play", Manifest.of(settings, numbers), settings.rules, lambda: iter(()))
+    origin = Source("self-play", settings.manifest(numbers), settings.rules, lambda: iter(()))
     dataset = Dataset(origin.name, origin.manifest, settings.rules, origin)
 
     def pieces() -> Iterator[Rows]:

@@ -33,8 +33,8 @@ from connectgen.datasets.reading.batches import merged_columns, merged_manifest
 from connectgen.datasets.reading.datasets import Dataset
 from connectgen.datasets.reading.stated import rules_words
 from connectgen.games.spec import Rules
+from connectgen.players.spec import oldest_engine
 from connectgen.rows.recipe import TEXTS
-from connectgen.selfplay.settings import oldest_engine
 
 _SPLIT_NOTES = {
     "game": "No game is in two parts, but positions that many games pass through may be.",

@@ -10,15 +10,12 @@ import numpy as np
 from connectgen.core.batch import Array
 from connectgen.core.errors import DataError, UsageError, reporting
 from connectgen.core.version import (
-    ENGINE_VERSION,
     FORMAT_VERSION,
     KEY,
-    VERSION,
     check_format_version,
 )
 from connectgen.games.registry import UnknownGame, rules_from_json
 from connectgen.games.spec import Rules
-from connectgen.selfplay.settings import Settings
 
 MAX_BYTES = 16 << 20
 
@@ -58,26 +55,6 @@ class Manifest:
     ai_sides: str = ""  # "x", "o" or both, where the original's report flagged a side as its AI
     export: dict[str, Any] | None = None  # for training rows, how they were made
     code: str = ""  # at the top of a folder, a digest of the files that its players ran
-
-    @classmethod
-    def of(cls, settings: Settings, games: range) -> "Manifest":
-        openings = settings.openings
-        run = Run(
-            version=VERSION,
-            engine_version=ENGINE_VERSION,
-            seed=settings.seed,
-            start=games.start,
-            count=len(games),
-            players_x=tuple(map(str, settings.players_x)),
-            players_o=tuple(map(str, settings.players_o)),
-            opening=settings.longest_opening,
-            paired=settings.paired,
-            openings=openings.digest if openings else "",
-            targets=settings.targets,
-            balancer=str(settings.balancer or ""),
-            redrawn=settings.redrawn,
-        )
-        return cls(len(games), settings.rules, (run,))
 
     @property
     def intact(self) -> bool:

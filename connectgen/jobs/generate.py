@@ -12,7 +12,7 @@ from connectgen.core.numbers import game_range
 from connectgen.datasets.folders.driver import FolderDriver
 from connectgen.datasets.folders.folder import HUB_FILES, Folder, hub_advice
 from connectgen.datasets.formats import PARQUET
-from connectgen.datasets.manifest import Manifest, Run
+from connectgen.datasets.manifest import Run
 from connectgen.datasets.writing.blocks import BatchEncoder
 from connectgen.datasets.writing.outputs import Destination, Outputs
 from connectgen.games.spec import Rules
@@ -52,7 +52,7 @@ class Generated:
     @property
     def runs(self) -> tuple[Run, ...]:
         """The players and the opening, as a manifest records them."""
-        return Manifest.of(self.settings, range(0)).runs
+        return self.settings.manifest(range(0)).runs
 
     def to_json(self) -> dict[str, Any]:
         return self.statistics.to_json() | {
@@ -107,7 +107,7 @@ def generate(
 ) -> Generated:
     if destination.folder:
         return _to_folder(settings, games, destination, workers, progress)
-    manifest = Manifest.of(settings, games)
+    manifest = settings.manifest(games)
     with Outputs(destination, manifest, settings.columns) as outputs:
         run = Generated(settings, outputs.statistics, {}, played=len(games))
         encoder = outputs.encoder(row_groups=makes_row_groups(settings))

@@ -44,7 +44,7 @@ def play_match(
         replace(common, players_x=(players[x],), players_o=(players[o],), paired=True)
         for x, o in ((pair.first, pair.second) for pair in standings.pairs)
     ]
-    recorded = tuple(Manifest.of(settings, range(games)).runs[0] for settings in runs)
+    recorded = tuple(settings.manifest(range(games)).runs[0] for settings in runs)
     manifest = Manifest(games * len(runs), common.rules, recorded)
     require_search(common, players)
     with Outputs(destination, manifest, common.columns) as outputs:

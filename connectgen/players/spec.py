@@ -3,7 +3,7 @@
 import pkgutil
 import platform
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field, replace
 from functools import cache
 from pathlib import Path
@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
 
 from connectgen.core.errors import UsageError, reporting
 from connectgen.core.numbers import SKILLS
+from connectgen.core.version import OLDEST_ENGINE
 
 if TYPE_CHECKING:
     from connectgen.games.spec import Rules
@@ -242,7 +243,13 @@ class HasPlayerSpec(Protocol):
     def __player_spec__(self) -> PlayerSpec: ...
 
 
-def parse_player(spec: str | int | HasPlayerSpec) -> PlayerSpec:
+def parse_player(spec: str | int | HasPlayerSpec, rules: "Rules | None" = None) -> PlayerSpec:
+    """Read a player as users write it. With `rules`, also settle what depends on the game."""
+    parsed = _parse(spec)
+    return parsed.for_rules(rules) if rules else parsed
+
+
+def _parse(spec: str | int | HasPlayerSpec) -> PlayerSpec:
     if isinstance(spec, HasPlayerSpec):
         return spec.__player_spec__()
     written, _, pairs = str(spec).partition(":")
@@ -310,3 +317,10 @@ def file_digest(path: Path) -> str:
 
     with reporting(UsageError, f"read the model {path}"), path.open("rb") as file:
         return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def oldest_engine(rules: "Rules", players: Iterable[str]) -> int:
+    """The first ENGINE_VERSION that gave today's games. Players are spelled as in a manifest."""
+    scored = {name for name, entry in PLAYERS.items() if entry.uses_scorer}
+    uses_scorer = any(player.partition(":")[0] in scored for player in players)
+    return max(OLDEST_ENGINE, rules.scorer_since * uses_scorer)

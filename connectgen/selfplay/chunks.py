@@ -122,7 +122,8 @@ def playing_into(
     isolated: bool = False,
 ) -> Iterator[Iterator[Played]]:  # fmt: skip
     """Compile, and give the runs' encoded chunks in order, for the caller to add to the outputs."""
-    outputs.require_room_for_targets(runs[0])
+    if runs[0].targets:
+        outputs.require_room_for_targets()
     warm_up(runs, encoder)
     spread = 1 if any(each.compression for each in encoder.encodings) else workers
     tasks = (chunks(settings, games, spread, run) for run, settings in enumerate(runs))

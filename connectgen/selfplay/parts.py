@@ -29,7 +29,7 @@ def folder_plan(settings: Settings, games: range) -> Manifest:
     by_time = round_size(max(PART_SECONDS / game_seconds(settings), fewest))
     by_time = max(by_time, games_at_once(settings)[1])
     size = min(by_time, largest_part(settings.rules.max_plies))
-    return replace(Manifest.of(settings, games), part_size=size, code=code_digest(settings.players))
+    return replace(settings.manifest(games), part_size=size, code=code_digest(settings.players))
 
 
 class WrittenPart(NamedTuple):

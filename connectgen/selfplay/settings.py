@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from connectgen.core.numbers import choose_seed, whole_number
-from connectgen.core.version import OLDEST_ENGINE
+from connectgen.core.version import ENGINE_VERSION, VERSION
+from connectgen.datasets.manifest import Manifest, Run
 from connectgen.games.spec import Rules
-from connectgen.players.spec import PLAYERS, HasPlayerSpec, PlayerSpec, parse_player
+from connectgen.players.spec import HasPlayerSpec, PlayerSpec, parse_player
 
 if TYPE_CHECKING:
     from connectgen.selfplay.driver import Openings
@@ -53,12 +54,24 @@ class Settings:
         wanted = {"opening": self.opening or self.openings, "targets": self.targets}
         return frozenset(name for name in wanted if wanted[name])
 
-
-def oldest_engine(rules: Rules, players: Iterable[str]) -> int:
-    """The first ENGINE_VERSION that gave today's games. Players are spelled as in a manifest."""
-    scored = {name for name, entry in PLAYERS.items() if entry.uses_scorer}
-    uses_scorer = any(player.partition(":")[0] in scored for player in players)
-    return max(OLDEST_ENGINE, rules.scorer_since * uses_scorer)
+    def manifest(self, games: range) -> Manifest:
+        """Return the manifest of a dataset of these games."""
+        run = Run(
+            version=VERSION,
+            engine_version=ENGINE_VERSION,
+            seed=self.seed,
+            start=games.start,
+            count=len(games),
+            players_x=tuple(map(str, self.players_x)),
+            players_o=tuple(map(str, self.players_o)),
+            opening=self.longest_opening,
+            paired=self.paired,
+            openings=self.openings.digest if self.openings else "",
+            targets=self.targets,
+            balancer=str(self.balancer or ""),
+            redrawn=self.redrawn,
+        )
+        return Manifest(len(games), self.rules, (run,))
 
 
 def default_player(rules: Rules) -> PlayerSpec:
@@ -90,4 +103,4 @@ def make_settings(
 def parse_players(players: Players, rules: Rules) -> tuple[PlayerSpec, ...]:
     if isinstance(players, str) or not isinstance(players, Iterable):
         players = [] if players is None else [players]
-    return tuple(parse_player(each).for_rules(rules) for each in players)
+    return tuple(parse_player(each, rules) for each in players)

@@ -51,7 +51,7 @@ def analyze(
 
     if output and moves == "-":
         raise UsageError("-o draws one position, so it cannot go with --moves -")
-    spec = parse_player(player).for_rules(rules) if player else default_player(rules)
+    spec = parse_player(player, rules) if player else default_player(rules)
     seed = whole_number("seed", seed)
     failed = False
     shows_scores = scores or not as_json

@@ -27,7 +27,6 @@ def bench(
     """
     from connectgen.analysis.captions import players_sentence
     from connectgen.analysis.statistics import Tally
-    from connectgen.datasets.manifest import Manifest
     from connectgen.jobs import bench as job
     from connectgen.selfplay.openings import opened
 
@@ -48,7 +47,7 @@ def bench(
             }
         )
         return
-    (run,) = Manifest.of(settings, range(0)).runs
+    (run,) = settings.manifest(range(0)).runs
     who = players_sentence(run.players_x, run.players_o, [run], Tally())
     console = terminal.console()
     console.print(terminal.short(f"{rules}. {who}"))

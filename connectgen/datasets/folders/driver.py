@@ -15,7 +15,7 @@ from connectgen.datasets.folders.writer import FolderWriter, PartLoop
 from connectgen.datasets.manifest import Manifest
 from connectgen.datasets.writing.outputs import Destination
 from connectgen.parallel.pool import Job, Pool
-from connectgen.selfplay.settings import oldest_engine
+from connectgen.players.spec import oldest_engine
 
 SHARD_MARK = ".connectgen-shard-"  # begins the name of an empty file that says a shard is done
 

@@ -41,7 +41,6 @@ from connectgen.games.registry import VARYING
 from connectgen.games.spec import Rules
 from connectgen.parallel.pool import Apply
 from connectgen.parallel.threads import Threads
-from connectgen.selfplay.settings import Settings
 
 STDOUT = "-"
 MAX_PART_SIZE = 10_000_000
@@ -237,10 +236,10 @@ class Outputs:
         if any(run.openings for run in self.plan.runs):
             self.warn_of_loss("the opening column")
 
-    def require_room_for_targets(self, settings: Settings) -> None:
+    def require_room_for_targets(self) -> None:
         """For games that are yet to be played, whose searches would be lost for good."""
         sinks = (*self.files, *self.streams)
-        if settings.targets and not self.folders and all(s.encoding.format.text for s in sinks):
+        if not self.folders and all(s.encoding.format.text for s in sinks):
             raise UsageError("--targets needs an output that keeps them: -o NAME.parquet or NAME/")
 
     def warn_of_loss(
