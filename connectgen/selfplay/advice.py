@@ -1,0 +1,75 @@
+"""Warnings that games repeat each other, each with advice on what would vary them."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from connectgen.analysis.variety import percent, variety
+from connectgen.core.batch import Batch
+from connectgen.core.errors import log
+from connectgen.games.spec import Rules
+from connectgen.players.spec import PLAYERS
+from connectgen.selfplay.settings import Settings
+
+TOO_LITTLE = 0.5  # a smaller share of distinct positions gets a warning
+FEW_DISTINCT = 0.9  # a smaller share of distinct games gets a note
+TINY_BOARD = 9  # cells: no opening can vary the games on so few
+
+
+def warn_of_repeats(
+    report: dict[str, Any], rules: Rules | None, players: Iterable[str], opening: int
+) -> None:
+    """Warn if a dataset has few distinct positions, or else note if it has few distinct games.
+
+    `report` is what `stats --json` prints, and the players are named as in a manifest.
+    """
+    if not (rules and report["games"]):
+        return
+    advice = _advice(rules, players, opening, report["mean_plies"])
+    distinct = report["distinct"] / report["games"]
+    if report["variety"] is not None and report["variety"] < TOO_LITTLE:
+        _warn_of_variety(report["variety"], advice)
+    elif distinct < FEW_DISTINCT:
+        log.info("Only %s of the games are distinct. %s", percent(distinct), advice)
+
+
+def check_first_games(settings: Settings, games: Batch) -> None:
+    """Warn if a run's first games have little variety, or openings that balancing left uneven."""
+    if games.level is not None and not games.level.all():
+        not_level = (~games.level).sum()
+        log.warning(f"the opening was not level in {not_level:,} of the first {len(games):,} games")
+    share = variety(settings.rules, games)
+    if share < TOO_LITTLE:
+        players = map(str, settings.players)
+        advice = _advice(settings.rules, players, settings.opening, games.plies.mean())
+        _warn_of_variety(share, advice)
+
+
+def match_advice(kinds: set[str], opening: int) -> str:
+    """Say what would vary a match between these kinds of player, such as "mcts"."""
+    return _ways_to_vary(f"use --opening {opening + 4} or more --openings", kinds)
+
+
+def _warn_of_variety(share: float, advice: str) -> None:
+    """Warn that only this share of the positions is distinct."""
+    log.warning(
+        "halfway through, only %s of the positions are distinct. %s", percent(share), advice
+    )
+
+
+def _advice(rules: Rules, players: Iterable[str], opening: int, mean_plies: float) -> str:
+    """Say what would vary the games of these players, who are named as in a manifest."""
+    kinds = {player.partition(":")[0] for player in players}
+    # Skill 1 plays at random, so more random plies could not help it.
+    if kinds == {"1"} or opening >= mean_plies / 2 or rules.cells <= TINY_BOARD:
+        return "This board has few positions: keep each once with export --unique, or enlarge it."
+    more = 4 if rules.branching > 10 else 8  # with few moves to choose from, it takes more plies
+    return _ways_to_vary(f"begin with random plies, --opening {opening + more}", kinds)
+
+
+def _ways_to_vary(first_way: str, kinds: set[str]) -> str:
+    """Return a sentence that offers `first_way`, and then a key for each kind of player."""
+    ways = [first_way]
+    for kind in sorted(kinds & PLAYERS.keys()):
+        if keys := PLAYERS[kind].varied_by:
+            ways.append(f"{kind}:{keys[0]}=1")
+    return f"For more variety, {', or use '.join(ways)}."
