@@ -10,7 +10,6 @@ import numpy as np
 
 import connectgen
 from benchmarks.measure import Row, command, gnu_go, pons_cases, positions_of
-from connectgen.analysis.variety import varied_opening
 from connectgen.core.stop import Stop
 from connectgen.games.registry import PRESETS, make_rules
 from connectgen.jit import rng
@@ -19,6 +18,7 @@ from connectgen.players.outside.gtp import exchange
 from connectgen.players.outside.process import EngineProcess
 from connectgen.players.registry import make_player
 from connectgen.players.spec import parse_player
+from connectgen.selfplay.default_opening import varied_opening
 
 QUICK_TO_SEARCH = ("connect4", "othello", "nineboard", "ultimate")
 GO_GAMES, GO_SEED = 1000, 20_261_226

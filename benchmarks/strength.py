@@ -20,13 +20,13 @@ from connectgen.parallel.limits import usable_cpus
 from connectgen.players.interface import MOVE
 from connectgen.players.judge import Judge
 from connectgen.players.spec import parse_player
-from connectgen.selfplay.settings import make_settings
+from connectgen.selfplay.settings import make_settings, parse_players
 from connectgen.selfplay.standings import Standings
 
 
 def _match(game: str, first: object, second: object, games: int, opening: int = 0) -> Standings:
     common = make_settings(make_rules(game), opening=opening, seed=1)
-    standings = new_standings([parse_player(str(spec)) for spec in (first, second)], common)
+    standings = new_standings(parse_players([str(first), str(second)], common.rules), common)
     play_match(standings, games, Destination(), usable_cpus())
     return standings
 

@@ -64,9 +64,9 @@ def play(game: str, ours: str, theirs: str, games: int, seed: int) -> Outcome:
 
     def run(ours: str, games: int) -> tuple[Standings, float, int]:
         began = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
-        standings = new_standings(
-            [parse_player(ours), parse_player(theirs)], settings_from(game, seed, options)
-        )
+        common = settings_from(game, seed, options)
+        players = [parse_player(each, common.rules) for each in (ours, theirs)]
+        standings = new_standings(players, common)
         play_match(standings, games, Destination(), 1)
         cpu = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - began
         return standings, cpu, standings.turns[str(standings.players[1])]

@@ -6,7 +6,6 @@ from pathlib import Path
 
 import numpy as np
 
-from connectgen.analysis.variety import varied_opening
 from connectgen.core.batch import Array, Batch, concatenate
 from connectgen.core.rows import rows_of_plies
 from connectgen.core.stop import Stop
@@ -14,6 +13,7 @@ from connectgen.games.spec import Rules
 from connectgen.parallel.threads import Threads
 from connectgen.players.model_file import SUREST, Calibration
 from connectgen.players.spec import make_spec
+from connectgen.selfplay.default_opening import varied_opening
 from connectgen.selfplay.driver import SelfPlay
 from connectgen.selfplay.settings import Settings, make_settings
 

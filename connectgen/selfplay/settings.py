@@ -1,4 +1,7 @@
-"""Everything that decides which games are played, and nothing that does not."""
+"""The settings of self-play: all that decides which games are played, and nothing that does not.
+
+The command line imports this for `--help`, so it must import neither numpy nor numba.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -21,27 +24,40 @@ Players = OnePlayer | Iterable[OnePlayer] | None
 
 @dataclass(frozen=True)
 class Settings:
-    """Game i is a function of these and i alone."""
+    """What to play, and who plays it. Game i is a function of these and i alone."""
 
     rules: Rules
-    players_x: tuple[PlayerSpec, ...]
+    players_x: tuple[PlayerSpec, ...]  # each game draws one of a side's players at random
     players_o: tuple[PlayerSpec, ...]
     opening: int  # random plies, unless there are `openings`
     seed: int
     paired: bool = False  # games 2k and 2k + 1 share an opening, and the second swaps colours
-    openings: "Openings | None" = None
-    targets: bool = False
+    openings: "Openings | None" = None  # given by the user, and taken in turn
+    targets: bool = False  # record the value and the policy of each search
     forfeit: bool = False  # an outside engine that fails loses that game
     balancer: PlayerSpec | None = None  # openings are drawn again until it finds them about level
     redrawn: bool = False  # an opening that ends the game is drawn again, as a default one is
 
     @property
     def players(self) -> tuple[PlayerSpec, ...]:
+        """The players of both sides."""
         return self.players_x + self.players_o
 
     @property
     def thinkers(self) -> tuple[PlayerSpec, ...]:
-        return (*self.players, *filter(None, [self.balancer]))
+        """The players, and the balancer if there is one."""
+        return (*self.players, self.balancer) if self.balancer else self.players
+
+    @property
+    def game_seconds(self) -> float:
+        """A rough cost of one game. Sizes follow from it, so it must never come from a clock."""
+        slowest = max(spec.kind.move_seconds(spec, self.rules) for spec in self.thinkers)
+        return self.rules.max_plies * slowest
+
+    @property
+    def games_at_once(self) -> tuple[int, int]:
+        """The fewest and the most games that the players want in flight, to batch positions."""
+        return max(spec.kind.games_at_once(spec) for spec in self.thinkers)
 
     @property
     def longest_opening(self) -> int:
@@ -75,6 +91,7 @@ class Settings:
 
 
 def default_player(rules: Rules) -> PlayerSpec:
+    """Return the best skill that a game has: 5, or 1 if it cannot score its moves."""
     return parse_player(5 if rules.has_scorer else 1)
 
 
@@ -85,9 +102,9 @@ def make_settings(
     player_o: Players = None,
     opening: int = 0,
     seed: int | None = None,
-    openings: "Openings | None" = None,
     targets: bool = False,
 ) -> Settings:
+    """Return settings from what a user wrote. `player` plays any side without one of its own."""
     both = parse_players(player, rules) or (default_player(rules),)
     return Settings(
         rules,
@@ -95,12 +112,14 @@ def make_settings(
         parse_players(player_o, rules) or both,
         whole_number("opening", opening),
         choose_seed(seed),
-        openings=openings,
         targets=bool(targets),
     )
 
 
 def parse_players(players: Players, rules: Rules) -> tuple[PlayerSpec, ...]:
+    """Read no player, one, or several, as users write them."""
+    if players is None:
+        return ()
     if isinstance(players, str) or not isinstance(players, Iterable):
-        players = [] if players is None else [players]
+        players = [players]
     return tuple(parse_player(each, rules) for each in players)

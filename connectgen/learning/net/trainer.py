@@ -14,7 +14,6 @@ from typing import NamedTuple, cast
 import numpy as np
 import torch
 
-from connectgen.analysis.variety import varied_opening
 from connectgen.core.batch import Batch, Regrouper
 from connectgen.core.errors import Progress, log
 from connectgen.games.playing.planes import plane_shape
@@ -29,6 +28,7 @@ from connectgen.learning.output import ModelOutput
 from connectgen.learning.recorded import RecordedGames
 from connectgen.players.model_file import Header, read_model
 from connectgen.players.spec import PlayerSpec, make_spec, parse_player
+from connectgen.selfplay.default_opening import varied_opening
 from connectgen.selfplay.settings import default_player, make_settings
 
 WIDTHS = {0: 16, 8: 24, 40: 32, 300: 48, 1500: 64}  # of the tower, from so many core-minutes
