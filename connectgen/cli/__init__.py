@@ -1,13 +1,23 @@
-"""The command line. It parses and prints, and decides nothing."""
+"""The command line. It parses and prints, and leaves the decisions to `jobs`.
+
+app.py gathers the functions in commands/ into one typer program. command.py adapts each for typer,
+options.py declares the options that they share, and help.py lays out `--help`. exits.py turns
+errors and signals into exit statuses, and flags.py spells the options that an error mentions.
+For output, terminal.py has the basics, views/ draws, and interactive/ waits for keys and clicks.
+"""
 
 import gc
 import os
 import signal
 
+INTERRUPTED = 130  # the exit status after Ctrl-C
+
 
 def main() -> None:
+    """Run the `connectgen` program. This first sets what must be set before the large imports."""
+    # Until a command has work to put away, Ctrl-C exits at once, with no traceback.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
-        signal.signal(signal.SIGINT, lambda *_: os._exit(130))  # until there is work to put away
+        signal.signal(signal.SIGINT, lambda *_: os._exit(INTERRUPTED))
     # Both only slow the imports down: the collector finds nothing, and BLAS's threads spin.
     gc.set_threshold(500_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")

@@ -6,15 +6,17 @@ numba takes longer to import than `--help` may take, so each command imports its
 import gc
 import os
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from importlib import import_module
 from pathlib import Path
+from types import ModuleType
 from typing import Annotated
 
 import typer
 
 from connectgen.cli.command import command
-from connectgen.cli.help import COMMANDS, GroupedCommands, GroupedHelp
+from connectgen.cli.exits import BAD_USAGE
+from connectgen.cli.help import COMMANDS, Command, GroupedCommands
 from connectgen.cli.terminal import say
 from connectgen.core.version import VERSION
 from connectgen.parallel.limits import keep_freed_memory
@@ -23,6 +25,7 @@ NAMES = [name for names in COMMANDS.values() for name in names]
 
 
 def _version(asked: bool) -> None:
+    """Print the version and exit, if `--version` was given."""
     if asked:
         print(f"connectgen {VERSION}")
         raise typer.Exit
@@ -42,6 +45,7 @@ def connectgen(
 
 
 def program(names: Iterable[str] = NAMES) -> typer.Typer:
+    """Build the program with these commands, each from the module of its name in commands/."""
     app = typer.Typer(
         cls=GroupedCommands,
         callback=connectgen,
@@ -52,39 +56,43 @@ def program(names: Iterable[str] = NAMES) -> typer.Typer:
     for name in names:
         module = import_module(f"connectgen.cli.commands.{name}")
         if name == "train":
-            app.add_typer(
-                _trainers(module.net, module.patterns, module.qtable, module.mlp), name=name
-            )
+            app.add_typer(_trainers(module), name=name)
         else:
-            app.command(cls=GroupedHelp)(command(getattr(module, name)))
+            app.command(cls=Command)(command(getattr(module, name)))
     return app
 
 
-def _trainers(*functions: Callable[..., None]) -> typer.Typer:
+def _trainers(train: ModuleType) -> typer.Typer:
+    """Build `train`, which has a subcommand for each learner."""
     trainers = typer.Typer(
         rich_markup_mode=None,
         help="Learn a player from games.\n\n\b\nExample:\n  connectgen train net hex -o hex.onnx",
     )
-    for function in functions:
-        trainers.command(cls=GroupedHelp)(command(function))
+    for function in (train.net, train.patterns, train.qtable, train.mlp):
+        trainers.command(cls=Command)(command(function))
     return trainers
 
 
 def run() -> None:
+    """Parse the arguments, run the command that they name, and exit with its status."""
     if sys.stdout is None:
         sys.exit("Error: stdout is closed: to discard it, send it to " + os.devnull)
-    sys.stdin = sys.stdin or Path(os.devnull).open()  # noqa: SIM115
-    sys.stderr = sys.stderr or Path(os.devnull).open("w")  # noqa: SIM115
+    if sys.stdin is None:
+        sys.stdin = Path(os.devnull).open()  # noqa: SIM115
+    if sys.stderr is None:
+        sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115
     keep_freed_memory()
+
     arguments = sys.argv[1:] or ["--help"]
-    named = [name for name in arguments[:1] if name in NAMES]
-    app = program(named or NAMES)  # each takes a few milliseconds to set up
+    named = [arguments[0]] if arguments[0] in NAMES else []
+    app = program(named or NAMES)  # only the named command, as each takes milliseconds to set up
     try:
         status = app(arguments, prog_name="connectgen", standalone_mode=False)
     except typer.TyperException as error:
         context = getattr(error, "ctx", None)
+        path = context.command_path if context else " ".join(["connectgen", *named])
         say(f"Error: {error.format_message()}")
-        say(f"See: {context.command_path if context else ' '.join(['connectgen', *named])} --help")
-        status = 2
+        say(f"See: {path} --help")
+        status = BAD_USAGE
     gc.freeze()  # or the interpreter spends up to a tenth of a second on its objects at exit
     sys.exit(status)

@@ -10,6 +10,8 @@ _OTHER_FLAGS = {
     "games": "-n/--games",
     "kind": "--as",
     "output": "-o",
+    "player": "-p",
+    "recorded": "--from",
     "workers": "-j/--workers",
 }
 
@@ -17,6 +19,11 @@ _OTHER_FLAGS = {
 def with_flags(message: Iterable[object]) -> str:
     """Join the pieces of a message, such as an error's `args`, with each option as its flag."""
     return "".join(_flag(piece) if isinstance(piece, Argument) else str(piece) for piece in message)
+
+
+def error_text(error: Exception) -> str:
+    """Return the message of one of connectgen's errors, with each option as its flag."""
+    return with_flags(error.args)
 
 
 def _flag(argument: Argument) -> str:

@@ -10,7 +10,8 @@ from connectgen.cli.terminal import say
 from connectgen.games.registry import OPTIONS
 from connectgen.rows import recipe
 
-# Each has a module in commands/, and all but train a function of its name.
+# The commands, by heading. Each has a module in commands/, and all but `train` a function of
+# its name there.
 COMMANDS = {
     "Make games": ("generate", "convert", "verify"),
     "Study them": ("stats", "show", "analyze", "review"),
@@ -18,7 +19,8 @@ COMMANDS = {
     "Play": ("match", "play"),
     "Work on connectgen": ("bench", "check"),
 }
-LONG_LIST = 12
+LONG_LIST = 12  # a command with more parameters than this lists them under headings
+# Under each heading, the options' names in Python. The rest go under "Options".
 HEADINGS = {
     "The game": " ".join(["game", *OPTIONS]),
     "Who plays": "player player_x player_o side opening openings balance targets",
@@ -31,8 +33,11 @@ HEADINGS = {
 
 
 class Command(TyperCommand):
+    """A command that lists its options under headings, and notices a repeated option."""
+
     def parse_args(self, ctx: Any, args: list[str]) -> Any:
-        typed = args.copy()
+        """Parse as typer does, and then warn of any values that were dropped."""
+        typed = args.copy()  # the parser empties its list
         try:
             rest = super().parse_args(ctx, args)
         except typer.TyperException as error:  # so that it points to this command's own help
@@ -43,35 +48,50 @@ class Command(TyperCommand):
         return rest
 
     def _warn_of_dropped_values(self, typed: list[str]) -> None:
-        """An option that takes one value keeps the last, which a sweep's author may not expect."""
-        valued = [p for p in self.params if isinstance(p, TyperOption) and not p.is_flag]
-        option_of = {name: option for option in valued for name in option.opts}
-        given = defaultdict(list)
+        """Warn of an option that takes one value and was given several.
+
+        The parser keeps the last in silence, so this reads the typed words again.
+        """
+        option_named = {
+            name: option
+            for option in self.params
+            if isinstance(option, TyperOption) and not option.is_flag
+            for name in option.opts
+        }
+        values = defaultdict(list)
         words = iter(typed)
         for word in words:
-            name, _, value = word.partition("=") if word[:2] == "--" else (word[:2], "", word[2:])
-            if option := option_of.get(name):
-                given[option].append(next(words, "") if word == name else value)
-        for option, (*earlier, last) in given.items():
-            if not option.multiple and (dropped := [each for each in earlier if each != last]):
+            if word.startswith("--"):  # --games=5, or --games 5
+                name, _, value = word.partition("=")
+            else:  # -n5, or -n 5
+                name = word[:2]
+                value = word[2:]
+            if name in option_named:
+                values[option_named[name]].append(next(words, "") if word == name else value)
+        for option, (*earlier, last) in values.items():
+            dropped = [each for each in earlier if each != last]
+            if dropped and not option.multiple:
                 say(
                     f"Warning: {option.opts[-1]} takes one value, so {last} is used, "
                     f"and {', '.join(dropped)} is dropped."
                 )
 
-
-class GroupedHelp(Command):
     def format_options(self, ctx: Any, formatter: Any) -> None:
+        """Write the part of `--help` that lists the arguments and options."""
         heading_of = {name: heading for heading in HEADINGS for name in HEADINGS[heading].split()}
         if self.name == "export":
             heading_of |= dict.fromkeys(recipe.OPTIONS, "The rows")
         parameters = self.get_params(ctx)
         groups: dict[str, list[Any]] = {name: [] for name in ("Arguments", *HEADINGS, "Options")}
         for parameter in parameters:
-            heading = heading_of.get(parameter.name or "") if len(parameters) > LONG_LIST else None
-            heading = "Arguments" if parameter.param_type_name == "argument" else heading
-            if record := parameter.get_help_record(ctx):
-                groups[heading or "Options"].append(record)
+            if parameter.param_type_name == "argument":
+                heading = "Arguments"
+            elif len(parameters) > LONG_LIST:
+                heading = heading_of.get(parameter.name or "", "Options")
+            else:
+                heading = "Options"
+            if record := parameter.get_help_record(ctx):  # a hidden one has none
+                groups[heading].append(record)
         for heading, records in groups.items():
             if records:
                 with formatter.section(heading):
@@ -79,7 +99,10 @@ class GroupedHelp(Command):
 
 
 class GroupedCommands(TyperGroup):
+    """The whole program, whose `--help` lists the commands by what they are for."""
+
     def format_commands(self, ctx: Any, formatter: Any) -> None:
+        """Write each heading, with a line for each of its commands."""
         for heading, names in COMMANDS.items():
             records = [(f"{name:<8}", self.commands[name].get_short_help_str(80)) for name in names]
             with formatter.section(heading):

@@ -1,79 +1,85 @@
-"""The options that several commands share. Counts arrive as text, so that `1M` works."""
+"""The options that several commands share, and short ways to declare one.
 
-import inspect
+An option is a parameter whose type is `Annotated[T, option(...)]`, and typer makes the flag from
+the parameter's name unless one is given. A type with `From(function)` stands for a whole group: the
+command takes that function's options, and gets its result (see command.py). Large counts arrive as
+text, so that `1M` works.
+"""
+
 import re
 from collections.abc import Callable, Iterable
 from dataclasses import replace
+from inspect import Parameter
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
-from connectgen.cli.command import GAMES_OWN, From
+from connectgen.cli.command import GAMES_OWN, From, Values, with_signature
 from connectgen.core.errors import UsageError
 from connectgen.core.numbers import optional_number
 from connectgen.games.registry import DEFAULT_GAME, OPTIONS, PRESETS, make_rules
 from connectgen.games.spec import Rules
+from connectgen.parallel.limits import worker_count
 from connectgen.players.spec import PLAYERS
 
-if TYPE_CHECKING:
-    from connectgen.datasets.reading.stated import Stated
-
-
-def option(*names: str, help: str, metavar: str | None = None, **more: Any) -> Any:
-    return typer.Option(*names, help=help, metavar=metavar, **more)
+option = typer.Option
 
 
 def value(metavar: str, help: str) -> Any:
+    """Declare an option that takes a value, which `--help` calls `metavar`."""
     return option(help=help, metavar=metavar)
 
 
 def number(help: str) -> Any:
+    """Declare an option that takes a number."""
     return value("N", help)
 
 
 def flag(name: str, help: str) -> Any:
+    """Declare a switch, which takes no value."""
     return option(name, help=help)
 
 
 def completing(words: Iterable[str]) -> Callable[[str], list[str]]:
-    def complete(incomplete: str) -> list[str]:
-        return [word for word in words if word.startswith(incomplete)]
-
-    return complete
+    """Return the function with which a shell completes one of these words."""
+    return lambda incomplete: [word for word in words if word.startswith(incomplete)]
 
 
 def player_option(*names: str, help: str) -> Any:
+    """Declare an option that takes a player."""
     return option(*names, help=help, metavar="SPEC", autocompletion=completing(PLAYERS))
 
 
+def games_option(help: str) -> Any:
+    """Declare `-n`, the number of games."""
+    return option("-n", "--games", help=help, metavar="N")
+
+
+PLAYER_FLAGS = ("-p", "--player", "--skill")
 GAMES = ", ".join(PRESETS)
 GAME = typer.Argument(metavar="GAME", help=f"{GAMES}.", autocompletion=completing(PRESETS))
 
 
-def gathered(annotations: dict[str, Any]) -> From:
-    """For options that are declared as data. A command gets them as one dict, by name."""
-
-    def gather(**given: Any) -> dict[str, Any]:
-        return given
-
-    gather.__signature__ = inspect.Signature(  # type: ignore[attr-defined]
-        [
-            inspect.Parameter(name, inspect.Parameter.KEYWORD_ONLY, default=None, annotation=each)
-            for name, each in annotations.items()
-        ]
-    )
-    return From(gather)
+def gathered(annotations: Values) -> From:
+    """Make a group of options that are declared as data. A command gets them as a dict, by name."""
+    parameters = [
+        Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=annotation)
+        for name, annotation in annotations.items()
+    ]
+    return From(with_signature(lambda **given: given, parameters))
 
 
+# The options of all the games, such as --board and --komi.
 _OF_GAMES = {
     name: Annotated[kind | None, option(help=text, metavar=metavar), GAMES_OWN]
     for name, kind, text, metavar, *_ in OPTIONS.values()
 }
-GameOptions = Annotated[dict[str, Any], gathered(_OF_GAMES)]
+GameOptions = Annotated[Values, gathered(_OF_GAMES)]
 
 
 def _played_rules(options: GameOptions, game: Annotated[str, GAME] = DEFAULT_GAME) -> Rules:
+    """Return the rules that GAME and its options name, for a command that plays."""
     return make_rules(game, **options)
 
 
@@ -94,10 +100,11 @@ def _stated(
     encoding: Annotated[
         str | None, value("CHARSET", "Of records that do not name theirs (utf-8).")
     ] = None,
-) -> "Stated":
+) -> Any:
+    """Return a `Stated`: what the user says of the inputs, for a command that reads games."""
     from connectgen.datasets.reading.stated import Stated
 
-    return Stated(game, options, None, skip_invalid, charset=encoding)
+    return Stated(game, options, skip_invalid=skip_invalid, charset=encoding)
 
 
 PlayedRules = Annotated[Rules, From(_played_rules)]
@@ -108,19 +115,18 @@ def _players(
     player: Annotated[
         list[str] | None,
         player_option(
-            "-p",
-            "--player",
-            "--skill",
+            *PLAYER_FLAGS,
             help=f"Both sides (5), as NAME:KEY=VALUE: {', '.join(PLAYERS)}. Repeat it to mix.",
         ),
     ] = None,
     player_x: Annotated[list[str] | None, player_option(help="X alone, who moves first.")] = None,
     player_o: Annotated[list[str] | None, player_option(help="O alone.")] = None,
-) -> dict[str, Any]:
-    return locals()
+) -> Values:
+    """Return the players as they were typed, by the names that `make_settings` takes."""
+    return {"player": player, "player_x": player_x, "player_o": player_o}
 
 
-Players = Annotated[dict[str, Any], From(_players)]
+Players = Annotated[Values, From(_players)]
 
 
 def _workers(
@@ -128,8 +134,7 @@ def _workers(
         int | None, option("-j", "--workers", help="Default: the usable CPUs.", metavar="N")
     ] = None,
 ) -> int:
-    from connectgen.parallel.limits import worker_count
-
+    """Return the number of workers to use."""
     return worker_count(workers)
 
 
@@ -166,6 +171,7 @@ Format = Annotated[
 
 
 def _stated_inputs(stated: StatedRules, input_format: Format = None) -> Any:
+    """Add `--format` to a `Stated`, for a command in which that can only mean the inputs."""
     return replace(stated, format=input_format)
 
 
@@ -187,21 +193,35 @@ def _folders(
     cluster: Annotated[
         str | None, value("ADDRESS", "Write a folder on this Dask scheduler.")
     ] = None,
-) -> dict[str, Any]:
-    found = re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", "1/1" if shard is None else shard)
-    if not found or not 1 <= int(found[1]) <= int(found[2]):
-        raise UsageError(f"--shard takes K/N, with K from 1 to N, such as 3/8, not {shard!r}")
-    size = optional_number("part_size", part_size, least=1)
-    share = (int(found[1]), int(found[2]))
-    return {"resume": resume, "part_size": size, "shard": shard and share, "cluster": cluster}
+) -> Values:
+    """Return the options for writing a folder."""
+    return {
+        "resume": resume,
+        "shard": None if shard is None else _parse_shard(shard),
+        "part_size": optional_number("part_size", part_size, least=1),
+        "cluster": cluster,
+    }
 
 
-Folders = Annotated[dict[str, Any], From(_folders)]  # as `Destination` takes them
+def _parse_shard(text: str) -> tuple[int, int]:
+    """Return the K and the N of `--shard K/N`."""
+    if found := re.fullmatch(r"\s*(\d{1,9})\s*/\s*(\d{1,9})\s*", text):
+        share, shares = map(int, found.groups())
+        if 1 <= share <= shares:
+            return share, shares
+    raise UsageError(f"--shard takes K/N, with K from 1 to N, such as 3/8, not {text!r}")
+
+
+Folders = Annotated[Values, From(_folders)]  # as `Destination` takes them
 
 
 def check_stdout(
     outputs: list[str], stated_format: str | None, as_json: bool, may_name_default: bool = False
 ) -> None:
+    """Refuse a `--json` or a `--format` that does not suit the outputs.
+
+    With `may_name_default`, there is a default output, so a format needs no `-o`.
+    """
     if as_json and "-" in outputs:
         raise UsageError("--json and -o - both need stdout: write the games to a file")
     if stated_format and not outputs and not may_name_default:

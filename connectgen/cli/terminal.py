@@ -2,23 +2,25 @@
 
 import json
 import logging
-import re
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 from connectgen.core.errors import Progress, log
+from connectgen.jobs.printable import plain
 
 if TYPE_CHECKING:
     from rich.console import Console
     from rich.table import Table
 
-quiet = False
+quiet = False  # whether `--quiet` was given
+_bars: list[Any] = []  # the progress bar, while one is shown
 
 
 def set_up(be_quiet: bool) -> None:
+    """Send the package's log to stderr, and let no odd character stop the input or the output."""
     global quiet
     quiet = be_quiet
     for stream in (sys.stdin, sys.stdout):
@@ -30,51 +32,56 @@ def set_up(be_quiet: bool) -> None:
 
 
 class _Messages(logging.Handler):
-    """Says each thing once, however many workers report it."""
+    """A log handler that says each thing once, however many workers report it."""
 
     def __init__(self) -> None:
         super().__init__()
         self.said: set[str] = set()
 
     def emit(self, record: logging.LogRecord) -> None:
-        if (message := record.getMessage()) not in self.said:
+        """Say a message, unless it has been said."""
+        message = record.getMessage()
+        if message not in self.said:
             self.said.add(message)
             say(f"Warning: {message}" if record.levelno == logging.WARNING else message)
 
 
-def plain(text: object) -> str:
-    """With control characters spelled out, so that a name cannot steer the terminal."""
-    return re.sub(r"[\x00-\x1f\x7f-\x9f]", lambda found: ascii(found[0])[1:-1], str(text))
-
-
-def short(player: str) -> str:
-    return plain(re.sub(r"(sha256=\w{8})\w+", r"\1", player))
-
-
 def say(message: str) -> None:
+    """Print a line on stderr, in the place of any progress bar, which its next update redraws."""
+    for bar in _bars:
+        bar.clear()
     print(plain(message), file=sys.stderr, flush=True)
 
 
 def print_json(value: Any) -> None:
+    """Print a value as one line of JSON."""
     print(json.dumps(value), flush=True)
 
 
 def console(stderr: bool = False) -> "Console":
+    """Return a rich console for stdout or stderr, which prints text just as it is given."""
     from rich.console import Console
 
     class Plain(Console):
+        """A console that leaves a closed pipe to the command, where rich would exit by itself."""
+
         def on_broken_pipe(self) -> None:
+            """Raise the error."""
             raise BrokenPipeError
 
     is_terminal = (sys.stderr if stderr else sys.stdout).isatty()
     return Plain(
-        stderr=stderr, markup=False, emoji=False, highlight=False, soft_wrap=True,
-        width=None if is_terminal else 1000,
-    )  # fmt: skip
+        stderr=stderr,
+        markup=False,
+        emoji=False,
+        highlight=False,
+        soft_wrap=True,
+        width=None if is_terminal else 1000,  # so that no table wraps in a file or a pipe
+    )
 
 
 def table(headings: Iterable[str], rows: Iterable[Iterable[Any]], words: int = 1) -> "Table":
-    """The first `words` columns are set to the left, and the rest to the right."""
+    """Return a bare table, with its first `words` columns set left and the rest set right."""
     from rich.table import Table
 
     headings = list(headings)
@@ -87,10 +94,12 @@ def table(headings: Iterable[str], rows: Iterable[Iterable[Any]], words: int = 1
 
 
 def amount(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'s' * (count != 1)}"
+    """Return a count with its noun, such as "1 game" or "2,000 games"."""
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
-def size(count: float) -> str:
+def _size(count: float) -> str:
+    """Spell a number of bytes to three digits, such as "1.25 MB"."""
     for unit in ("bytes", "kB", "MB", "GB"):
         if count < 999.5 or unit == "GB":
             break
@@ -99,31 +108,40 @@ def size(count: float) -> str:
 
 
 def figure(number: float) -> str:
-    """Three significant digits, and never an exponent."""
-    decimals = max(2 - int(f"{number:e}".partition("e")[2]), 0)
+    """Spell a number with three significant digits or more, and never an exponent."""
+    exponent = int(f"{number:e}".partition("e")[2])
+    decimals = max(2 - exponent, 0)
     return f"{number:,.{decimals}f}"
 
 
 def files(written: dict[str, int]) -> str:
-    return ", ".join(f"{plain(name)} ({size(count)})" for name, count in written.items())
+    """List the files that were written, each with its size."""
+    return ", ".join(f"{plain(name)} ({_size(count)})" for name, count in written.items())
 
 
 @contextmanager
 def progress(unit: str = "games", note: Callable[[], str] = str) -> Iterator[Progress]:
-    """A bar on stderr with the time left and a note, if that is a terminal."""
-    bars: list[Any] = []
+    """Yield a `Progress` that draws a bar on stderr, if that is a terminal.
+
+    The bar appears at the first update, with the time left and whatever `note` returns.
+    """
 
     def update(done: int, total: int | None) -> None:
-        if not bars and not quiet and sys.stderr.isatty():
+        """Move the bar, after making it if need be."""
+        if not _bars and not quiet and sys.stderr.isatty():
             from tqdm import tqdm
 
             tqdm.set_lock(threading.RLock())  # its own would start a process
-            tqdm.monitor_interval = 0
-            bar = tqdm(total=total, unit=f" {unit}", unit_scale=True, leave=False, miniters=1)
-            bars.append(shown.enter_context(bar))
-        for bar in bars:
+            tqdm.monitor_interval = 0  # and this a thread
+            _bars.append(
+                tqdm(total=total, unit=f" {unit}", unit_scale=True, leave=False, miniters=1)
+            )
+        for bar in _bars:
             bar.set_postfix_str(note(), refresh=False)
             bar.update(done - bar.n)
 
-    with ExitStack() as shown:
+    try:
         yield update
+    finally:
+        if _bars:
+            _bars.pop().close()

@@ -7,7 +7,8 @@ from typing import Self
 import numpy as np
 
 from connectgen.core.batch import Batch
-from connectgen.core.errors import UsageError
+from connectgen.core.errors import Argument, UsageError
+from connectgen.core.numbers import SKILLS
 from connectgen.datasets.writing.staging import uninterrupted
 from connectgen.games.playing.playthrough import LANE, Playthrough
 from connectgen.games.playing.positions import RESIGN
@@ -16,21 +17,56 @@ from connectgen.jit import rng
 from connectgen.jobs.convert import append
 from connectgen.players.judge import judges
 from connectgen.players.spec import PlayerSpec, parse_player
+from connectgen.selfplay.settings import default_player
 
 HUMAN = parse_player("human")
 
 
+def choose_sides(
+    rules: Rules, opponent: str | None, side: str | None, player_x: str | None, player_o: str | None
+) -> tuple[PlayerSpec, PlayerSpec]:
+    """Return who plays X and who plays O, from the options of `play`.
+
+    A side that is not named is the human's. If the human has the other, it is the opponent's.
+    """
+    if side and (side.upper() not in ("X", "O") or player_x or player_o):
+        raise UsageError(
+            Argument("side"),
+            " takes X or O, and goes with ",
+            Argument("player"),
+            ", not with ",
+            Argument("player_x"),
+            " or ",
+            Argument("player_o"),
+        )
+    x, o = (parse_player(spec, rules) if spec else None for spec in (player_x, player_o))
+    computer = parse_player(opponent, rules) if opponent else default_player(rules)
+    if x is None:
+        x = computer if o == HUMAN or side in ("o", "O") else HUMAN
+    if o is None:
+        o = computer if x == HUMAN else HUMAN
+    return x, o
+
+
 class Series:
+    """Games between the same two entrants, with their score.
+
+    For each game, call `begin`, make moves in `game` until it ends, and call `conclude`. An
+    entrant has several *seats*, of which one is drawn for each game: `shuffle` has one for each
+    skill, and any other player takes them all. `players` are those that were drawn for X and O.
+    """
+
     def __init__(
         self, rules: Rules, entrants: tuple[PlayerSpec, PlayerSpec], seed: int, record: str | None
     ) -> None:
         self.rules = rules
         self.seed = seed
-        self.record = record
-        self.entrants = [each.for_rules(rules) for each in entrants]
+        self.record = record  # a file that each finished game is added to
+        self.entrants = entrants
         self.score = [0, 0, 0]  # X's wins, O's wins and draws
 
     def __enter__(self) -> Self:
+        """Check that games can be recorded, and start every program that may have to play."""
         if self.record:
             append(self.record, self.rules, None)
         seats = {seat for entrant in self.entrants for seat in entrant.seats()} - {HUMAN}
@@ -43,37 +79,46 @@ class Series:
         return self
 
     def __exit__(self, *_: object) -> None:
+        """Stop the programs."""
         self._seated.close()
 
     def begin(self) -> None:
+        """Start the next game. Its players and its random numbers follow from the seed."""
         number = sum(self.score)
         random = np.random.default_rng([self.seed, number])
-        self.players = [entrant.seats()[random.integers(5)] for entrant in self.entrants]
+        self.players = [entrant.seats()[random.integers(len(SKILLS))] for entrant in self.entrants]
         self._streams = rng.streams_for(self.seed, rng.PLAYING, np.array([number]))
         self.game = Playthrough(self.rules)
 
     @property
     def human_to_move(self) -> bool:
+        """Whether it is a person's turn."""
         return self.players[self.game.side] == HUMAN
 
-    def let_computer_move(self) -> int:
+    def let_computer_move(self) -> None:
+        """Let the program that is to move play, or resign."""
         pool = self._computers[self.players[self.game.side]]
-        asked = (self.game.positions, LANE, self._streams)
-        move = int(pool.submit(lambda judge: judge.player.choose(*asked))()[0])
-        self.game.resign() if move == RESIGN else self.game.play(move)
-        return move
+        task = pool.submit(
+            lambda judge: judge.player.choose(self.game.positions, LANE, self._streams)
+        )
+        move = int(task()[0])
+        if move == RESIGN:
+            self.game.resign()
+        else:
+            self.game.play(move)
 
     def undo(self) -> None:
         """Go back to before a person's last move."""
         moves = self.game.moves
-        theirs = [ply for ply in range(len(moves)) if self.players[ply & 1] == HUMAN]
-        if not theirs:
+        human_plies = [ply for ply in range(len(moves)) if self.players[ply & 1] == HUMAN]
+        if not human_plies:
             raise UsageError("there is no move of yours to take back")
-        self.game = Playthrough(self.rules, moves[: theirs[-1]])
+        self.game = Playthrough(self.rules, moves[: human_plies[-1]])
 
     def conclude(self) -> None:
+        """Add the finished game to the score, and to the record if there is one."""
         game = self.game
-        (x, o) = self.players
+        x, o = self.players
         self.score[(1, -1, 0).index(game.result)] += 1
         if self.record:
             batch = replace(

@@ -1,120 +1,186 @@
-"""Judging the moves of recorded games. A move's loss is the value before it, less that after it."""
+"""Judging the moves of recorded games.
+
+A judge, which is any player, values the position before each move and after it, both for the side
+that moved. The move's *loss* is how far that value falls, and a *blunder* is a large loss.
+"""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from connectgen.core.batch import Array, Batch
-from connectgen.core.errors import DataError, UsageError, log
+from connectgen.core.errors import Argument, DataError, Progress, UsageError, log
+from connectgen.core.numbers import optional_number, whole_number
 from connectgen.core.rows import rows_of_plies
-from connectgen.datasets.reading.batches import FileBatch
+from connectgen.datasets.reading.batches import (
+    FileBatch,
+    merged_batches,
+    read_game,
+    required_rules,
+    total_games,
+)
+from connectgen.datasets.reading.datasets import Dataset
 from connectgen.games.playing.cells import cell_table
 from connectgen.games.spec import Rules
+from connectgen.jobs import Report
 from connectgen.players.interface import POLICY
 from connectgen.players.judge import Judge, judges, positions_a_task
-from connectgen.players.spec import PlayerSpec
+from connectgen.players.spec import parse_player
 
-BLUNDER = 0.5  # a larger loss is one. An exact value falls by 1 or 2, if at all.
+BLUNDER = 0.5  # A blunder loses more than this. An exact value falls by 1 or 2, if at all.
 WORST_LISTED = 10
 
 
+@dataclass
+class Request:
+    """The options of `review`."""
+
+    player: str  # the judge
+    index: int | str | None = None  # of the one game to judge, whose worst moves are then listed
+    min_ply: int = 0
+    max_ply: int | None = None
+    skip_unsolved: bool = False
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        """Refuse numbers that are out of range."""
+        self.min_ply = whole_number("min_ply", self.min_ply)
+        self.max_ply = optional_number("max_ply", self.max_ply)
+        self.seed = whole_number("seed", self.seed)
+        if self.max_ply is not None and self.max_ply < self.min_ply:
+            raise UsageError(
+                Argument("max_ply", self.max_ply), " is below ", Argument("min_ply", self.min_ply)
+            )
+
+
+def review(
+    datasets: Sequence[Dataset], request: Request, workers: int, progress: Progress
+) -> Report:
+    """Judge the games' moves, and return what `review --json` prints."""
+    index = optional_number("index", request.index)
+    if index is not None and len(datasets) > 1:
+        raise UsageError(Argument("index"), " takes one dataset")
+    rules = required_rules(datasets)
+    spec = parse_player(request.player, rules)
+    if request.skip_unsolved and not spec.kind.is_exact:
+        raise UsageError(Argument("skip_unsolved"), " goes with ", Argument("player", "perfect"))
+
+    batches = merged_batches(datasets, 1) if index is None else [read_game(datasets[0], index)]
+    games_a_task = max(positions_a_task(spec, rules) // rules.max_plies, 1)
+    sections = (section for stored in batches for section in stored.sections(games_a_task))
+    totals = Totals()
+    with judges(spec, rules, workers, request.seed, request.skip_unsolved) as pool:
+        for judged in pool.map(partial(_judge_moves, section, request) for section in sections):
+            totals.add(judged)
+            progress(totals.games, total_games(datasets, roughly=True))
+
+    report = {"judge": spec.label} | totals.to_json()
+    if index is not None:
+        report["worst"] = _worst_moves(rules, judged)  # one game is one task
+    return report
+
+
 class Judged(NamedTuple):
-    """Some games' moves, a row each."""
+    """The judged moves of some games. Each array has a row for each move."""
 
     batch: Batch
-    games: Array
+    unsolved: int  # how many moves are left out, as too hard for an exact judge
+    games: Array  # the game's row in the batch
     plies: Array
-    played: Array
+    played: Array  # a cell
     better: Array  # the judge's own move
-    agreed: Array
+    agreed: Array  # whether the judge rates no move above the one played
     before: Array  # the value for the mover, NaN if the judge has none
     after: Array
-    unsolved: int  # the moves that are left out
 
     @property
     def loss(self) -> Array:
+        """How far each move lowers the value, or NaN if a value is missing."""
         loss: Array = np.maximum(self.before - self.after, 0)
         return loss
 
     @property
     def movers(self) -> tuple[Array, list[str]]:
-        """Each move's player as a code, and the names. A nameless player goes by its side."""
+        """Each move's player, as an index into a list of names, and that list.
+
+        The list has each player twice, as X and as O, because a nameless one goes by its side.
+        """
         batch = self.batch
         side = self.plies & 1
         codes = np.where(side, batch.player_o[self.games], batch.player_x[self.games])
-        return 2 * codes + side, [name or side for name in batch.players for side in "XO"]
+        return 2 * codes + side, [name or letter for name in batch.players for letter in "XO"]
 
 
-@dataclass(frozen=True)
-class Reviewer:
-    spec: PlayerSpec
-    rules: Rules
-    seed: int = 0
-    min_ply: int = 0
-    max_ply: int | None = None
-    skip_unsolved: bool = False
+def _judge_moves(stored: FileBatch, request: Request, judge: Judge) -> Judged:
+    """Judge some games on one worker. Nobody chose an opening's moves, so they are left out."""
+    stored.require_valid()
+    batch = stored.batch
+    is_exact = judge.player.is_exact
 
-    def __post_init__(self) -> None:
-        if self.skip_unsolved and not self.spec.kind.is_exact:
-            raise UsageError("--skip-unsolved goes with -p perfect")
-        if self.max_ply is not None and self.max_ply < self.min_ply:
-            raise UsageError(f"--max-ply {self.max_ply} is below --min-ply {self.min_ply}")
+    # 1. Value each game's positions from ply `first` to ply `last`: one more than its moves.
+    first = np.maximum(batch.opening_plies, request.min_ply, dtype=np.int64)
+    last = batch.plies
+    if request.max_ply is not None:
+        last = np.minimum(last, request.max_ply + 1)
+    games, plies = rows_of_plies(first, np.where(first < last, last - first + 1, 0))
+    verdicts = judge.plies(batch, games, plies, POLICY)
 
-    def moves_of(self, batches: Iterable[FileBatch], workers: int) -> Iterator[Judged]:
-        size = max(positions_a_task(self.spec, self.rules) // self.rules.max_plies, 1)
-        sections = (some for stored in batches for some in stored.sections(size))
-        with judges(self.spec, self.rules, workers, self.seed, self.skip_unsolved) as pool:
-            yield from pool.map(partial(self._judged, some) for some in sections)
+    # 2. Every position but a game's last is followed by a move, whose result is in the next row.
+    rows = np.flatnonzero(plies < last[games])
+    games = games[rows]
+    plies = plies[rows]
+    played = cell_table(judge.rules)[batch.moves[batch.offsets[games] + plies]]
+    agreed = verdicts.policy[rows, played] == verdicts.policy[rows].max(axis=1)
+    before = verdicts.value[rows]
+    after = 0 - verdicts.value[rows + 1]  # for the mover; a plain minus would make -0.0 of a draw
 
-    def _judged(self, stored: FileBatch, judge: Judge) -> Judged:
-        """Nobody chose an opening's moves, so they are left out."""
-        stored.require_valid()
-        batch = stored.batch
-        rules = self.rules
-        player = judge.player
-        first = np.maximum(batch.opening_plies, self.min_ply, dtype=np.int64)
-        last = batch.plies if self.max_ply is None else np.minimum(batch.plies, self.max_ply + 1)
-        counts = np.where(first < last, last - first + 1, 0)  # of positions: one more than moves
-        games, plies = rows_of_plies(first, counts)
-
-        verdicts = judge.plies(batch, games, plies, POLICY)
-        at = np.flatnonzero(plies < last[games])
-        values = verdicts.value
-        policy = verdicts.policy[at]
-        played = cell_table(rules)[batch.moves[batch.offsets[games[at]] + plies[at]]]
-        agreed = policy[np.arange(len(at)), played] == policy.max(axis=1)
-        after = 0 - values[at + 1]
-        # A move that the judge agrees with loses nothing. Counting it where the next position has
-        # no value would leave out only the other moves, and flatter the player.
-        after = np.where(agreed & (player.is_exact | ~np.isnan(after)), values[at], after)
-        columns = games[at], plies[at], played, verdicts.move[at], agreed, values[at], after
-        kept = ~np.isnan(values[at] + after) if player.is_exact else np.ones(len(at), np.bool_)
-        judged: Any = (column[kept] for column in columns)
-        return Judged._make((batch, *judged, int((~kept).sum())))
+    # 3. A move that the judge agrees with loses nothing. Counting it where the next position has
+    # no value would leave out only the other moves, and flatter the player.
+    after = np.where(agreed & (is_exact | ~np.isnan(after)), before, after)
+    unsolved = is_exact & np.isnan(before + after)
+    columns = games, plies, played, verdicts.move[rows], agreed, before, after
+    return Judged(batch, int(unsolved.sum()), *(column[~unsolved] for column in columns))
 
 
-@dataclass
-class Review:
-    games: int = 0
-    unsolved: int = 0
-    # By player: the moves, the best ones, those that have a loss, the blunders, and the total loss.
-    sums: dict[str, Array] = field(default_factory=lambda: defaultdict(lambda: np.zeros(5)))
+class Totals:
+    """The sums over all the moves that have been judged."""
+
+    def __init__(self) -> None:
+        self.games = 0
+        self.unsolved = 0
+        # By player: the moves, the best ones, those whose loss is known, the blunders, the loss.
+        self.sums: dict[str, Array] = defaultdict(lambda: np.zeros(5))
 
     def add(self, judged: Judged) -> None:
-        self.games, self.unsolved = self.games + len(judged.batch), self.unsolved + judged.unsolved
-        (codes, names) = judged.movers
+        """Count some more games."""
+        self.games += len(judged.batch)
+        self.unsolved += judged.unsolved
+        codes, names = judged.movers
         loss = judged.loss
-        counted = codes >= 0, judged.agreed, ~np.isnan(loss), loss > BLUNDER, np.nan_to_num(loss)
-        for code in np.unique(codes).tolist():
-            self.sums[names[code]] += [each[codes == code].sum(dtype=float) for each in counted]
+        terms = (
+            np.ones_like(loss),
+            judged.agreed,
+            ~np.isnan(loss),
+            loss > BLUNDER,
+            np.nan_to_num(loss),
+        )
+        for code in np.unique(codes):
+            self.sums[names[code]] += [term[codes == code].sum(dtype=float) for term in terms]
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> Report:
+        """Return the counts, and each player's rates. Warn of any moves that were left out."""
         if not self.sums:
-            raise DataError("no move is left to judge: check --min-ply, --max-ply and the judge")
+            raise DataError(
+                "no move is left to judge: check ",
+                Argument("min_ply"),
+                ", ",
+                Argument("max_ply"),
+                " and the judge",
+            )
         if self.unsolved:
             log.warning("Left out %s moves that were too hard to solve.", f"{self.unsolved:,}")
         players = {
@@ -130,7 +196,8 @@ class Review:
         return {"games": self.games, "unsolved": self.unsolved, "players": players}
 
 
-def worst_moves(rules: Rules, judged: Judged) -> list[dict[str, Any]]:
+def _worst_moves(rules: Rules, judged: Judged) -> list[Report]:
+    """Describe the moves that lose the most, the worst first."""
     codes, names = judged.movers
     worst = [row for row in np.argsort(-judged.loss, kind="stable") if judged.loss[row] > 0]
     return [

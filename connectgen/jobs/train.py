@@ -2,14 +2,19 @@
 
 import shlex
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from connectgen.core.errors import DataError, Progress, UsageError
-from connectgen.datasets.reading.stated import rules_words
+from connectgen.core.errors import Argument, DataError, Progress, UsageError, require_extra
+from connectgen.core.numbers import choose_seed
+from connectgen.datasets.reading.batches import required_rules
+from connectgen.datasets.reading.datasets import open_datasets
+from connectgen.datasets.reading.stated import Stated, rules_words
 from connectgen.games.patterns import Course
+from connectgen.games.registry import make_rules
 from connectgen.games.spec import Rules
 from connectgen.learning.calibration import calibrate
 from connectgen.learning.classic.qlearning import QLearner, Stage
@@ -19,9 +24,10 @@ from connectgen.players.evaluators import NET, header_of, open_session
 from connectgen.players.model_file import Header
 
 if TYPE_CHECKING:  # PyTorch is an extra
-    from connectgen.learning.net.trainer import Plan, Report
+    from connectgen.learning.net.trainer import Plan, Trainer
 
 MOST_CALIBRATING_GAMES = 1200
+MOST_MINUTES = 10**6
 
 
 def patterns(
@@ -48,17 +54,51 @@ def patterns(
     output.finish(model.to_bytes())
 
 
-def net(plan: "Plan", output: ModelOutput, progress: Progress) -> Iterator["Report"]:
-    """Check every input, and return an iterator that trains the network and reports on it."""
-    from connectgen.learning.net.trainer import Trainer
+class NetRequest(NamedTuple):
+    """The options of `train net`."""
 
-    header = Header(NET, plan.rules, _net_command(plan))
-    if not (plan.self_play or plan.recorded.chosen_moves):
-        raise DataError(
-            "there is nothing to learn from: no game of --from has both a result and a move "
-            "after its opening"
+    stated: Stated  # the game and its options, which the recorded games may give instead
+    recorded: Sequence[str]  # games to learn from first
+    self_play: bool
+    minutes: float
+    init: Path | None  # a network to go on from
+    device: str | None
+    seed: int | None
+
+
+@contextmanager
+def net_trainer(request: NetRequest, path: Path, force: bool, workers: int) -> Iterator["Trainer"]:
+    """Check every input, claim the output, and yield a trainer whose `run` writes the network."""
+    stated, inputs, self_play, minutes, init, device, seed = request
+    if not 0 < minutes < MOST_MINUTES:
+        raise UsageError(
+            Argument("minutes"), f" must be above 0 and below a million, not {minutes:g}"
         )
-    return Trainer(plan, header, output).run(progress)
+    if not inputs and not (stated.game and self_play):
+        raise UsageError(
+            "give one GAME to learn by self-play, or games to learn ", Argument("recorded")
+        )
+    for module in ("torch", "onnx"):
+        require_extra(module, "torch", "train net")
+    from connectgen.learning.net.trainer import Plan, Trainer
+
+    seed = choose_seed(seed)
+    with ModelOutput(path, force, ".onnx") as output, open_datasets(inputs, stated) as datasets:
+        rules = (
+            required_rules(datasets)
+            if datasets
+            else make_rules(stated.game or "", **stated.options)
+        )
+        recorded = RecordedGames(datasets, workers)
+        plan = Plan(rules, minutes, seed, workers, init, recorded, self_play, device)
+        header = Header(NET, rules, _net_command(plan))
+        if not (self_play or recorded.chosen_moves):
+            raise DataError(
+                "there is nothing to learn from: no game of ",
+                Argument("recorded"),
+                " has both a result and a move after its opening",
+            )
+        yield Trainer(plan, header, output)
 
 
 def _net_command(plan: "Plan") -> str:
@@ -74,7 +114,7 @@ def _net_command(plan: "Plan") -> str:
     earlier = header_of(open_session(plan.init), str(plan.init), plan.rules)
     if not earlier:
         raise UsageError(
-            f"--init takes a file from connectgen train net, and {plan.init} is not one"
+            Argument("init"), f" takes a file from connectgen train net, and {plan.init} is not one"
         )
     return f"{earlier.command} -o net.onnx; {command} --init=net.onnx --force"
 

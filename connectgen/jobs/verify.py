@@ -1,10 +1,9 @@
 """Checking datasets: games are replayed, and folders of rows are read whole."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
 
 from connectgen.analysis.faults import Fault, original_hint
 from connectgen.core.errors import DataError, Progress, reporting, silent
@@ -12,51 +11,79 @@ from connectgen.datasets.folders.folder import folder_manifest
 from connectgen.datasets.folders.row_checks import check_folder
 from connectgen.datasets.manifest import Manifest
 from connectgen.datasets.reading.batches import InvalidRecord, read_batches
-from connectgen.datasets.reading.datasets import Dataset
+from connectgen.datasets.reading.datasets import Dataset, open_datasets
+from connectgen.datasets.reading.stated import Stated
+from connectgen.jobs import Report
 from connectgen.parallel.threads import map_on_threads
 
-FAULTS_NAMED = 10
-RECORDS_NAMED = 100
+FAULTS_NAMED = 10  # the most invalid games that are described
+RECORDS_NAMED = 100  # and the most unplayable records
+
+Spell = Callable[
+    [DataError], str
+]  # gives an error's text, with options spelled as its reader would
 
 
 @dataclass
 class Verification:
+    """What `verify` found.
+
+    A *fault* is where a game breaks the rules. A *problem* is a damaged, missing or foreign file,
+    or a record, such as one in SGF, that is no playable game.
+    """
+
+    spell: Spell
     games: int = 0
-    invalid: int = 0
-    faults: list[Fault] = field(default_factory=list)  # of the first few invalid games
-    problems: list[str] = field(default_factory=list)  # with whole files and SGF records
-    hint: str | None = None
+    invalid: int = 0  # the games with a fault, and the unplayable records
+    faults: list[Fault] = field(default_factory=list)
+    problems: list[str] = field(default_factory=list)
+    hint: str | None = None  # a likely cause of the faults
     bad_records: int = 0
     rows: int | None = None  # the sound ones, if any input is a folder of rows
-
-    def add_row_folder(
-        self, path: Path, manifest: Manifest, workers: int, progress: Progress = silent
-    ) -> None:
-        checked = check_folder(path, manifest, workers, progress)
-        self.rows = (self.rows or 0) + checked.rows
-        self.problems += checked.problems
+    has_games: bool = True  # whether any input is not such a folder
 
     def complain(self, error: DataError) -> None:
+        """Note a problem that the reader met. An unplayable record counts as an invalid game."""
         if isinstance(error, InvalidRecord):
-            self.games, self.invalid = self.games + 1, self.invalid + 1
+            self.games += 1
+            self.invalid += 1
             self.bad_records += 1
             if self.bad_records > RECORDS_NAMED:
                 return
-        self.problems.append(str(error))
+        self.problems.append(self.spell(error))
 
     @property
     def is_whole(self) -> bool:
+        """Whether the files are sound, which is so if every problem is only a bad record."""
         return len(self.problems) == min(self.bad_records, RECORDS_NAMED)
 
-    def to_json(self) -> dict[str, Any]:
+    def to_json(self) -> Report:
+        """Return what `verify --json` prints."""
         faults = [fault._asdict() for fault in self.faults]
-        found = {"games": self.games, "invalid": self.invalid, "faults": faults}
+        report: Report = {"games": self.games, "invalid": self.invalid, "faults": faults}
         if self.rows is not None:
-            found["rows"] = self.rows
-        return found | {"problems": self.problems} | ({"hint": self.hint} if self.hint else {})
+            report["rows"] = self.rows
+        report["problems"] = self.problems
+        if self.hint:
+            report["hint"] = self.hint
+        return report
 
 
-def row_folders(inputs: Sequence[str]) -> dict[str, Manifest]:
+def verify_inputs(
+    inputs: Sequence[str], stated: Stated, workers: int, progress: Progress, spell: Spell = str
+) -> Verification:
+    """Check inputs of either kind: first those that hold games, and then the folders of rows."""
+    row_folders = _row_folders(inputs)
+    with open_datasets([name for name in inputs if name not in row_folders], stated) as datasets:
+        found = verify(datasets, workers, progress, spell)
+    for name, manifest in row_folders.items():
+        checked = check_folder(Path(name), manifest, workers, progress)
+        found.rows = (found.rows or 0) + checked.rows
+        found.problems += checked.problems
+    return found
+
+
+def _row_folders(inputs: Sequence[str]) -> dict[str, Manifest]:
     """Return the inputs that are folders of training rows, with their manifests."""
     found = {}
     for name in filter(os.path.isdir, inputs):
@@ -67,12 +94,16 @@ def row_folders(inputs: Sequence[str]) -> dict[str, Manifest]:
     return found
 
 
-def verify(datasets: Sequence[Dataset], workers: int, progress: Progress = silent) -> Verification:
-    found = Verification()
+def verify(
+    datasets: Sequence[Dataset], workers: int, progress: Progress = silent, spell: Spell = str
+) -> Verification:
+    """Replay every game of the datasets, and go on past whatever is wrong."""
+    found = Verification(spell, has_games=bool(datasets))
     for dataset in datasets:
-        dataset.known_rules()
-        for name in dataset.folder.strangers() if dataset.folder else ():
-            found.problems.append(f"{dataset.name}: {name} is foreign to this dataset")
+        dataset.known_rules()  # refuses a dataset without them, before any work
+        if dataset.folder:
+            for name in dataset.folder.strangers():
+                found.problems.append(f"{dataset.name}: {name} is foreign to this dataset")
     batches = read_batches(datasets, workers, progress, found.complain)
     for stored, rows in map_on_threads(lambda some: (some, some.invalid_rows()), batches, workers):
         if len(rows) and not found.faults and not stored.dataset.manifest:

@@ -28,8 +28,10 @@ def test_a_terminal_gets_a_progress_bar_and_colour(no_color):
     env = os.environ | {"NO_COLOR": no_color, "TERM": "xterm"}
     subprocess.run([*COMMAND, "stats", "g.csv"], stdout=theirs, stderr=theirs, env=env, check=True)
     shown = os.read(ours, 1 << 16).decode()
-    os.close(ours), os.close(theirs)
-    assert " games/s" in shown and ("\x1b[32m" in shown) != bool(no_color)
+    os.close(ours)
+    os.close(theirs)
+    assert " games/s" in shown
+    assert ("\x1b[32m" in shown) != bool(no_color)
 
 
 def test_names_print_as_text():
@@ -37,23 +39,32 @@ def test_names_print_as_text():
     assert "[bold]:smile:\\x1b[2J.csv" in out
 
 
-def test_help_and_version_do_not_import_the_heavy_libraries():
+def test_help_does_not_import_the_heavy_libraries():
     line = [sys.executable, "-X", "importtime", *COMMAND[1:], "generate", "--help"]
     imports = subprocess.run(line, capture_output=True, text=True, check=True).stderr
-    assert "typer" in imports and not re.search("numba|numpy|pyarrow", imports)
+    assert "typer" in imports
+    assert not re.search("numba|numpy|pyarrow", imports)
+
+
+def test_the_version_is_the_packages():
     assert cli("--version").out == f"connectgen {connectgen.__version__}\n"
 
 
 def test_one_game_is_not_games():
     lines = ("generate tictactoe -n 1 -o g.csv", "verify g.csv", "convert g.csv -o g.json")
     said = "".join(done.out + done.err for done in map(cli, lines))
-    assert "1 game of" in said and "1 game to" in said and "The game is valid" in said
+    assert "1 game of" in said
+    assert "1 game to" in said
+    assert "The game is valid" in said
 
 
-def test_a_closed_stdout_and_a_loop_of_links_get_one_line():
+def test_a_closed_stdout_gets_one_line():
     assert "stdout is closed" in refusal(
         "generate -n 5 --no-output", 1, afresh=True, prepare=partial(os.close, 1)
     )
+
+
+def test_a_loop_of_links_gets_one_line():
     for name in ("loop.csv", "loop"):
         Path(name).symlink_to(name)
     for line in (
@@ -74,7 +85,8 @@ def test_ctrl_c_during_the_imports_is_quiet():
 
 def test_a_repeated_option_keeps_its_last_value_and_names_the_other():
     done = cli("generate connect4 --seed=7 --seed 8 -n5 -n 5 -p 1 -p 2 --no-output --json")
-    assert json.loads(done.out)["seed"] == 8 and "7 is dropped" in done.err
+    assert json.loads(done.out)["seed"] == 8
+    assert "7 is dropped" in done.err
     assert done.err.count("dropped") == 1
 
 
@@ -87,4 +99,5 @@ def test_every_board_has_the_games_own_axes():
     cli("generate connect4 -p 1 -n 99 --seed 1 -o g.parquet")
     for line in ("analyze connect4", "stats g.parquet", "show g.parquet"):
         shown = cli(line).out
-        assert re.search("1 +2 +3 +4 +5 +6 +7", shown) and "A0" not in shown
+        assert re.search("1 +2 +3 +4 +5 +6 +7", shown)
+        assert "A0" not in shown

@@ -54,7 +54,8 @@ def test_bad_moves_undo_resign_and_the_score():
 def test_undo_takes_back_the_computers_reply_too():
     cli("play connect4 --record g.json", stdin="1\nundo\n7\nresign\n")
     (moves,) = connectgen.read("g.json")["moves"].to_pylist()
-    assert len(moves) == 2 and moves[0] == 0x0605
+    assert len(moves) == 2
+    assert moves[0] == 0x0605
 
 
 @pytest.mark.parametrize(
@@ -73,7 +74,8 @@ def test_hints_can_be_hidden():
     shown, hidden = (
         cli(f"play tictactoe -p human {flag}", stdin="1\n5\n2\n").out for flag in ("", "--no-hints")
     )
-    assert "3!" in shown and "!" not in hidden
+    assert "3!" in shown
+    assert "!" not in hidden
 
 
 def test_ctrl_c_leaves_quietly_with_the_record_whole():
@@ -81,7 +83,8 @@ def test_ctrl_c_leaves_quietly_with_the_record_whole():
         print(X_WINS + "y\n5", file=run.stdin, flush=True)
         wait_until(Path("g.csv").exists)
         run.send_signal(signal.SIGINT)
-        assert run.wait(10) == 130 and run.stderr.read() == ""
+        assert run.wait(10) == 130
+        assert run.stderr.read() == ""
     assert Path("g.csv").read_text() == "00:0,1,256,257,512;"
     assert "holds connect 3x3" in refusal("play go --record g.csv")
 
@@ -118,7 +121,8 @@ def test_a_click_moves_and_ctrl_c_hands_the_terminal_back(game, text, right, mov
         shown = answer(b"", b"X to move: ")
         assert b"\x1b[?1000h" in shown
         after = answer(b"\x1b[<0;70;2M" + click(shown, text, right), b"O to move")
-        assert f"Last move: X {move}.".encode() in after and b"Not possible" not in after
+        assert f"Last move: X {move}.".encode() in after
+        assert b"Not possible" not in after
         assert b"\x1b[?1000l" in answer(b"\x03", rb"\?1049l")
 
 
@@ -129,11 +133,22 @@ def test_a_finished_game_outlasts_the_screen():
         assert b"X0303030X;0,1,256,257,512" in answer(b"\x04", rb"\?1049l.*512")
 
 
-def test_two_programs_play_by_themselves_and_the_shipped_table_is_trains():
+def test_two_programs_play_by_themselves():
     out = cli("play tictactoe --player-x qtable --player-o 5 --record g.csv").out
-    assert out.count("Last move") == 9 and "A draw." in out and "\x1b" not in out
+    assert out.count("Last move") == 9
+    assert "A draw." in out
+    assert "\x1b" not in out
     assert cli_json("verify g.csv")["games"] == 1
+
+
+def test_a_person_cannot_be_given_a_delay():
     assert "no human" in refusal("play tictactoe --delay 1")
+
+
+def test_another_game_needs_a_table_of_its_own():
     assert "qtable:path=FILE" in refusal("play connect4 -p qtable")
+
+
+def test_the_shipped_table_is_the_one_that_train_makes():
     cli("train qtable --seed 1 -o q.npz")
     assert (np.load("q.npz")["tables"] == np.load(SHIPPED_TABLE)["tables"]).all()

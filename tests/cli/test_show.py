@@ -9,7 +9,8 @@ from connectgen.games.registry import make_rules
 def test_show_reads_and_prints_a_clipboard_string():
     lines = [line.rstrip() for line in cli(f"show '{CLIPBOARD}'").out.splitlines()]
     assert lines[2:6] == ["   0  1  2", "0 [O] .  X", "1  . *O* X", "2  .  X *O*"]
-    assert lines[-4::3] == ["Ply 6 of 6. O wins.", CLIPBOARD] and not names()
+    assert lines[-4::3] == ["Ply 6 of 6. O wins.", CLIPBOARD]
+    assert not names()
 
 
 def test_show_finds_a_game_in_any_format():
@@ -19,7 +20,9 @@ def test_show_finds_a_game_in_any_format():
         for name in ("g.parquet", "g.csv", "g.json", "d")
     }
     cell = make_rules("nineboard").cell_of(connectgen.read("d")["moves"][44321][3].as_py())
-    assert len(shown) == 1 and "---+---" in (out := shown.pop())
+    assert len(shown) == 1
+    out = shown.pop()
+    assert "---+---" in out
     assert f"Last move: O {make_rules('nineboard').move_name(cell)}." in out
     assert "0 to 44999" in refusal("show d --index 45000")
     assert "--ply" in refusal("show g.csv --ply 99")
@@ -42,4 +45,6 @@ def test_replay_hears_every_key():
 
 def test_show_lists_the_moves_and_says_what_its_last_line_is():
     *_, moves, label, string = cli("show 'X0303035O;512,257,513,514,258,0'").out.splitlines()
-    assert moves == "Moves: 3 5 6 9 8 1" and "clipboard" in label and string.startswith("X03")
+    assert moves == "Moves: 3 5 6 9 8 1"
+    assert "clipboard" in label
+    assert string.startswith("X03")

@@ -18,7 +18,9 @@ def test_a_line_of_pons_sets_is_refused_and_the_batch_goes_on():
     first, second, third = map(
         json.loads, cli(line, 1, stdin="32164625 11\n4 4\n44\n").out.splitlines()
     )
-    assert "run-together" in first["error"] and "line 1" in first["error"] and second == third
+    assert "run-together" in first["error"]
+    assert "line 1" in first["error"]
+    assert second == third
 
 
 @pytest.mark.parametrize("player", ["1", "3:epsilon=0.9"])
@@ -34,7 +36,9 @@ def test_analyze_reads_a_position_a_line():
         "analyze tictactoe -p perfect --notation --moves - --json --scores", stdin="\n12\n14253\n"
     )
     empty, won, over = map(json.loads, done.out.splitlines())
-    assert empty["value"] == 0 and "plies_left" not in empty and len(empty["scores"]) == 9
+    assert empty["value"] == 0
+    assert "plies_left" not in empty
+    assert len(empty["scores"]) == 9
     assert (won["value"], won["plies_left"], won["scores"][str(won["move"])]) == (1, 5, 1)
     assert over == {"move": None, "value": -1, "plies_left": 0}
 
@@ -43,13 +47,16 @@ def test_analyze_reads_a_position_a_line():
 def test_analyze_draws_values_and_a_heat_map_without_colour():
     out = cli("analyze --hashes --moves 1028,1029,1284").out
     axes = re.findall(r"^ +0 +1 +2 +3 +4 +5 +6 +7 +8 *$", out, re.MULTILINE)
-    assert len(axes) == 2 and "X9" in out and "\x1b" not in out
+    assert len(axes) == 2
+    assert "X9" in out
+    assert "\x1b" not in out
 
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
         ("--hashes --moves 1028,1028", "ply 1 (from 0): the cell is occupied"),
+        ("--moves 1028,1029", "for hashes, add --hashes"),
         ("--hashes --moves 9999", "off the 9x9 board"),
         ("connect4 --hashes --moves 0", "gravity"),
         ("go --hashes --moves D4", "not a position hash"),
@@ -57,7 +64,7 @@ def test_analyze_draws_values_and_a_heat_map_without_colour():
         ("nineboard --notation --moves '51 52'", "must be in board 1"),
     ],
 )
-def test_analyze_names_an_illegal_move(arguments, cause):
+def test_analyze_says_what_is_wrong_with_the_moves(arguments, cause):
     assert cause in refusal(f"analyze {arguments}")
 
 

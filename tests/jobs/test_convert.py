@@ -43,10 +43,15 @@ def test_unique_drops_repeats_under_the_boards_own_symmetries(options, count):
     games = [tuple(moves) for moves in connectgen.read("g.csv")["moves"].to_pylist()]
     right = 3 if "4x3" in options else 2
     ways = [
-        lambda a, b: (a, b), lambda a, b: (right - a, b), lambda a, b: (a, 2 - b),
-        lambda a, b: (right - a, 2 - b), lambda a, b: (b, a), lambda a, b: (2 - b, a),
-        lambda a, b: (b, 2 - a), lambda a, b: (2 - b, 2 - a),
-    ]  # fmt: skip
+        lambda a, b: (a, b),
+        lambda a, b: (right - a, b),
+        lambda a, b: (a, 2 - b),
+        lambda a, b: (right - a, 2 - b),
+        lambda a, b: (b, a),
+        lambda a, b: (2 - b, a),
+        lambda a, b: (b, 2 - a),
+        lambda a, b: (2 - b, 2 - a),
+    ]
     for flags, used in (("--unique", 1), ("--unique --symmetry", count)):
         firsts = {}
         for moves in games:
@@ -73,7 +78,8 @@ def test_go_tables_that_differ_in_komi_merge():
     connectgen.write(tables, "m.parquet")
     merged = connectgen.read("m.parquet")
     assert merged["komi"].to_pylist() == [7.5] * 9 + [0.5] * 9
-    assert cli_json("verify m.parquet")["invalid"] == 0 and "imported" not in manifest_of(merged)
+    assert cli_json("verify m.parquet")["invalid"] == 0
+    assert "imported" not in manifest_of(merged)
     apart = [joined(connectgen.positions(each, extra=["side", "margin"])) for each in tables]
     rows = joined(connectgen.positions(tables, extra=["side", "margin"]))
     for name in ("komi", "margin", "board"):

@@ -1,12 +1,25 @@
+"""`analyze`, which prints a player's opinion of one position, or of each line of stdin."""
+
 import sys
 from collections.abc import Iterator
-from functools import partial
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from connectgen.cli import options, terminal
-from connectgen.cli.options import flag, number, value
+from connectgen.cli import terminal
+from connectgen.cli.flags import error_text
+from connectgen.cli.options import (
+    PLAYER_FLAGS,
+    Force,
+    Json,
+    Picture,
+    PlayedRules,
+    flag,
+    number,
+    player_option,
+    value,
+)
+from connectgen.cli.terminal import print_json, say
 from connectgen.core.errors import UsageError
 from connectgen.core.numbers import whole_number
 from connectgen.games.spec import Rules
@@ -16,7 +29,8 @@ from connectgen.selfplay.settings import default_player
 if TYPE_CHECKING:
     from connectgen.games.playing.playthrough import Playthrough
 
-MAX_LINE = 1 << 16
+MAX_LINE = 1 << 16  # characters, so that an input with no newlines cannot fill the memory
+HASHES_ADVICE = "; for hashes, add --hashes"
 
 
 def analyze(
@@ -27,15 +41,13 @@ def analyze(
     notation: Annotated[
         bool, flag("--notation/--hashes", "Moves are written as in play, or as in files.")
     ] = True,
-    player: Annotated[
-        str | None, options.player_option("-p", "--player", "--skill", help="Who judges.")
-    ] = None,
-    rules: options.PlayedRules,
+    player: Annotated[str | None, player_option(*PLAYER_FLAGS, help="Who judges.")] = None,
+    rules: PlayedRules,
     scores: Annotated[bool, flag("--scores", "With --json, add each move's score.")] = False,
     seed: Annotated[int, number("For ties and playouts.")] = 0,
-    output: options.Picture = None,
-    force: options.Force = False,
-    as_json: options.Json = False,
+    output: Picture = None,
+    force: Force = False,
+    as_json: Json = False,
 ) -> None:
     """Show what a player makes of a position.
 
@@ -45,9 +57,8 @@ def analyze(
       connectgen analyze othello -p master --moves f5d6c3 -o scores.svg
       connectgen analyze --hashes --moves 1028,1029,1284
     """
-    from connectgen.cli import pictures
-    from connectgen.jobs.analyze import Opinion
-    from connectgen.players.judge import judges
+    from connectgen.jobs import pictures
+    from connectgen.jobs.analyze import opinions
 
     if output and moves == "-":
         raise UsageError("-o draws one position, so it cannot go with --moves -")
@@ -56,19 +67,17 @@ def analyze(
     failed = False
     shows_scores = scores or not as_json
     with (
-        pictures.claimed(output, force, "-o", "svg", "png") as file,
-        judges(spec.with_keys(batch=1), rules, seed=seed) as pool,
+        pictures.claimed(output, force, "output", "svg", "png") as file,
+        opinions(spec, rules, seed, scores=shows_scores or bool(file)) as opinion_of,
     ):
-        # Where scores can change the move, they are always found, so that --json has the same one.
-        needs_scores = shows_scores or bool(file) or spec.kind.scores_apart
         for game in _positions(rules, moves, notation):
             if isinstance(game, str):
                 failed = True
-                terminal.say(f"Error: {game}")
+                say(f"Error: {game}")
                 if as_json:
-                    terminal.print_json({"error": game})
+                    print_json({"error": game})
                 continue
-            opinion = pool.submit(partial(Opinion.of, game=game, scores=needs_scores))()
+            opinion = opinion_of(game)
             if file:
                 from connectgen.analysis.picture import save
 
@@ -76,7 +85,7 @@ def analyze(
             if not shows_scores:
                 opinion = opinion._replace(scores={})
             if as_json:
-                terminal.print_json(opinion.to_json(rules))
+                print_json(opinion.to_json(rules))
             else:
                 from connectgen.cli.views.positions import print_opinion
 
@@ -86,18 +95,20 @@ def analyze(
 
 
 def _positions(rules: Rules, moves: str, notation: bool) -> Iterator["Playthrough | str"]:
-    """Each position or, for a bad line of stdin, what is wrong with it."""
+    """Yield each position or, for a bad line of stdin, the text of what is wrong with it."""
     from connectgen.jobs.analyze import set_up
 
     if moves != "-":
-        yield set_up(rules, moves, notation)
+        yield set_up(rules, moves, notation, HASHES_ADVICE)
         return
     pieces = iter(lambda: sys.stdin.readline(MAX_LINE), "")
     for row, line in enumerate(pieces, 1):
         try:
             if len(line) == MAX_LINE and not line.endswith("\n"):
-                next((rest for rest in pieces if rest.endswith("\n")), None)
+                for rest in pieces:  # skip what is left of the line
+                    if rest.endswith("\n"):
+                        break
                 raise UsageError(f"over the limit of {MAX_LINE:,} characters")
-            yield set_up(rules, line.removeprefix("\ufeff"), notation)
+            yield set_up(rules, line.removeprefix("\N{BYTE ORDER MARK}"), notation, HASHES_ADVICE)
         except UsageError as error:
-            yield f"stdin, line {row}: {error}"
+            yield f"stdin, line {row}: {error_text(error)}"

@@ -1,23 +1,34 @@
+"""`bench`, which prints how fast this machine plays and writes games."""
+
 from typing import Annotated
 
-from connectgen.cli import options, terminal
-from connectgen.cli.options import number, option
+from connectgen.cli import terminal
+from connectgen.cli.options import (
+    Json,
+    Opening,
+    PlayedRules,
+    Players,
+    Workers,
+    games_option,
+    number,
+)
+from connectgen.cli.terminal import figure, print_json, table
 from connectgen.core.numbers import optional_number
+from connectgen.jobs.printable import short
 from connectgen.selfplay.settings import make_settings
 
 
 def bench(
     *,
-    rules: options.PlayedRules,
-    players: options.Players,
-    opening: options.Opening = None,
+    rules: PlayedRules,
+    players: Players,
+    opening: Opening = None,
     games: Annotated[
-        str | None,
-        option("-n", "--games", help="Games for each row. Default: a second's worth.", metavar="N"),
+        str | None, games_option("Games for each row. Default: a second's worth.")
     ] = None,
     seed: Annotated[int, number("Which games to time.")] = 0,
-    workers: options.Workers,
-    as_json: options.Json = False,
+    workers: Workers,
+    as_json: Json = False,
 ) -> None:
     """Time self-play on this machine.
 
@@ -37,7 +48,7 @@ def bench(
         timings = list(job.timings(settings, count, workers, progress))
     if as_json:
         rows = [timing._asdict() for timing in timings]
-        terminal.print_json(
+        print_json(
             {
                 "machine": job.machine(),
                 "compile_seconds": compiling,
@@ -50,18 +61,20 @@ def bench(
     (run,) = settings.manifest(range(0)).runs
     who = players_sentence(run.players_x, run.players_o, [run], Tally())
     console = terminal.console()
-    console.print(terminal.short(f"{rules}. {who}"))
+    console.print(short(f"{rules}. {who}"))
     console.print(f"{job.machine()}\nCompiling, or loading the compiled code: {compiling:.2f} s\n")
     headings = ["", "workers", "games", "ms a game", "games a second", "ns a move"]
-    has_shares = any(row.parent_share for row in timings)
-    cells = (
-        (
-            *(row.work, str(row.workers), f"{row.games:,}", *map(terminal.figure, row[3:6])),
-            *((f"{row.parent_share:.1%}", f"{row.workers_fed:,}") if row.parent_share else ()),
-        )
-        for row in timings
-    )
-    console.print(terminal.table(headings + ["main process", "most workers"] * has_shares, cells))
+    cells = []
+    for timing in timings:
+        speeds = timing.ms_per_game, timing.games_per_second, timing.ns_per_move
+        row = [timing.work, str(timing.workers), f"{timing.games:,}", *map(figure, speeds)]
+        if timing.parent_share:
+            row += [f"{timing.parent_share:.1%}", f"{timing.workers_fed:,}"]
+        cells.append(row)
+    has_shares = any(timing.parent_share for timing in timings)
+    if has_shares:
+        headings += ["main process", "most workers"]
+    console.print(table(headings, cells))
     if has_shares:
         console.print(
             "\nThe main process collects the workers' games. Its share of all the CPU time limits "

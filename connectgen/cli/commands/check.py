@@ -1,16 +1,16 @@
+"""`check`, which tests a game's engine in a process of its own."""
+
 from typing import Annotated
 
-from connectgen.cli import options, terminal
-from connectgen.cli.options import number, option
+from connectgen.cli import terminal
+from connectgen.cli.options import PlayedRules, games_option, number
 from connectgen.core.numbers import whole_number
 
 
 def check(
     *,
-    rules: options.PlayedRules,
-    games: Annotated[
-        str, option("-n", "--games", help="Random games to try.", metavar="N")
-    ] = "200",
+    rules: PlayedRules,
+    games: Annotated[str, games_option("Random games to try.")] = "200",
     seed: Annotated[int, number("Which games.")] = 0,
 ) -> None:
     """Try a game's engine for mistakes, with bounds checks on.

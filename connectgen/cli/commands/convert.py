@@ -1,25 +1,37 @@
+"""`convert`, which copies games and says how many it wrote."""
+
 from dataclasses import replace
 from typing import Annotated
 
-from connectgen.cli import options, terminal
-from connectgen.cli.options import flag
+from connectgen.cli import terminal
+from connectgen.cli.options import (
+    OUTPUT,
+    Force,
+    Format,
+    Inputs,
+    PartSize,
+    StatedRules,
+    Workers,
+    flag,
+)
+from connectgen.cli.terminal import amount, files
 from connectgen.core.errors import log
 from connectgen.core.numbers import optional_number
 
 
 def convert(
     *,
-    inputs: options.Inputs,
-    output: Annotated[list[str], options.OUTPUT],
+    inputs: Inputs,
+    output: Annotated[list[str], OUTPUT],
     unique: Annotated[bool, flag("--unique", "Drop repeated games.")] = False,
     symmetry: Annotated[
         bool, flag("--symmetry", "Drop their rotations and mirror images too.")
     ] = False,
-    stated: options.StatedRules,
-    stated_format: options.Format = None,
-    part_size: options.PartSize = None,
-    workers: options.Workers,
-    force: options.Force = False,
+    stated: StatedRules,
+    stated_format: Format = None,
+    part_size: PartSize = None,
+    workers: Workers,
+    force: Force = False,
 ) -> None:
     """Copy games to another format, merging the inputs.
 
@@ -32,18 +44,21 @@ def convert(
     from connectgen.jobs import convert as job
 
     size = optional_number("part_size", part_size, least=1)
-    # --format speaks of stdout if that is an output, and otherwise of the inputs.
-    reading, writing = (None, stated_format) if "-" in output else (stated_format, None)
+    output_format = None
+    if "-" in output:  # --format speaks of stdout if that is an output, and otherwise of the inputs
+        output_format = stated_format
+    else:
+        stated = replace(stated, format=stated_format)
     with (
-        open_datasets(inputs, replace(stated, format=reading)) as datasets,
+        open_datasets(inputs, stated) as datasets,
         terminal.progress() as progress,
     ):
-        destination = Destination(output, writing, force, size)
+        destination = Destination(output, output_format, force, size)
         done = job.convert(datasets, destination, workers, unique, symmetry, progress)
     dropped = f", dropping {done.dropped:,} repeats" if unique or symmetry else ""
     log.info(
         "Wrote %s to %s%s.",
-        terminal.amount(done.games, "game"),
-        terminal.files(done.written),
+        amount(done.games, "game"),
+        files(done.written),
         dropped,
     )

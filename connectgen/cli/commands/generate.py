@@ -1,14 +1,36 @@
+"""`generate`, which plays games and prints their summary."""
+
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
 
-from connectgen.cli import options, terminal
-from connectgen.cli.options import flag, option, value
+from connectgen.cli import terminal
+from connectgen.cli.options import (
+    OUTPUT,
+    Balance,
+    Folders,
+    Force,
+    Format,
+    Json,
+    KeepTargets,
+    Opening,
+    OpeningsFile,
+    PlayedRules,
+    Players,
+    Seed,
+    Workers,
+    check_stdout,
+    flag,
+    games_option,
+    value,
+)
+from connectgen.cli.terminal import figure, files, print_json
 from connectgen.core.errors import UsageError, log
 
 if TYPE_CHECKING:
     from connectgen.jobs.generate import Generated
 
 
+# What to say of a run whose workers had to wait, by the cause.
 HELD_BACK = {
     "disk": "the disk: Parquet and .zst files are the smallest",
     "output": "its output: Parquet is the smallest, and workers write a folder themselves",
@@ -17,24 +39,22 @@ HELD_BACK = {
 
 def generate(
     *,
-    games: Annotated[
-        str | None, option("-n", "--games", help="Such as 1000, 1e6 or 1M (100k).", metavar="N")
-    ] = None,
-    output: Annotated[list[str] | None, options.OUTPUT] = None,
-    rules: options.PlayedRules,
-    players: options.Players,
-    opening: options.Opening = None,
-    openings: options.OpeningsFile = None,
-    balance: options.Balance = None,
-    targets: options.KeepTargets = False,
-    seed: options.Seed = None,
+    games: Annotated[str | None, games_option("Such as 1000, 1e6 or 1M (100k).")] = None,
+    output: Annotated[list[str] | None, OUTPUT] = None,
+    rules: PlayedRules,
+    players: Players,
+    opening: Opening = None,
+    openings: OpeningsFile = None,
+    balance: Balance = None,
+    targets: KeepTargets = False,
+    seed: Seed = None,
     start: Annotated[str | None, value("I", "The first game's number (0).")] = None,
-    workers: options.Workers,
+    workers: Workers,
     no_output: Annotated[bool, flag("--no-output", "Only count the games.")] = False,
-    output_format: options.Format = None,
-    force: options.Force = False,
-    folders: options.Folders,
-    as_json: options.Json = False,
+    output_format: Format = None,
+    force: Force = False,
+    folders: Folders,
+    as_json: Json = False,
 ) -> None:
     """Play games, write them, and print their statistics.
 
@@ -50,7 +70,7 @@ def generate(
     names = output or []
     if no_output and names:
         raise UsageError("--no-output cannot go with -o")
-    options.check_stdout(names, output_format, as_json, may_name_default=not no_output)
+    check_stdout(names, output_format, as_json, may_name_default=not no_output)
     destination = Destination(names, output_format, force, **folders)
     settings, numbers = job.plan(
         rules,
@@ -74,25 +94,30 @@ def generate(
 
 
 def _report(run: "Generated", as_json: bool, to_stderr: bool) -> None:
-    from connectgen.analysis.variety import warn_of_repeats
+    """Print the run's summary, on stderr if the games took stdout, and then any warnings."""
+    from connectgen.selfplay.advice import warn_of_repeats
 
     report = run.to_json()
     settings = run.settings
     if as_json:
-        terminal.print_json(report)
+        print_json(report)
     else:
         from connectgen.analysis.captions import caption
         from connectgen.cli.views.statistics import describe_opening, print_summary
 
-        speed = f"{terminal.figure(run.ms_per_game)} ms a game on one core"
-        rate = f"{terminal.figure(report['games_per_second'])} games a second in all"
         more = {
             "Opening": describe_opening(settings),
             "Seed": str(settings.seed),
-            "Speed": f"{speed}; {rate}, over {run.seconds:.2f} s"
-            if run.played
-            else "nothing to play",
-        } | ({"Written": terminal.files(run.written)} if run.written else {})
+            "Speed": "nothing to play",
+        }
+        if run.played:
+            more["Speed"] = (
+                f"{figure(run.ms_per_game)} ms a game on one core; "
+                f"{figure(report['games_per_second'])} games a second in all, "
+                f"over {run.seconds:.2f} s"
+            )
+        if run.written:
+            more["Written"] = files(run.written)
         who = caption(run.statistics.tally, run.runs)
         print_summary(terminal.console(to_stderr), report, settings.rules, who, more)
     warn_of_repeats(report, settings.rules, map(str, settings.players), settings.opening)

@@ -1,27 +1,32 @@
+"""`play`, which holds games in the terminal. The conversation is in interactive/prompts.py."""
+
 from typing import Annotated
 
-from connectgen.cli import options
-from connectgen.cli.options import number, option, value
+from connectgen.cli.options import (
+    PLAYER_FLAGS,
+    Delay,
+    PlayedRules,
+    number,
+    option,
+    player_option,
+    value,
+)
 from connectgen.core.errors import UsageError
 from connectgen.core.numbers import choose_seed
-from connectgen.players.spec import parse_player
-from connectgen.selfplay.settings import default_player
 
 
 def play(
     *,
     player: Annotated[
         str | None,
-        options.player_option(
-            "-p", "--player", "--skill", help="The opponent (default 5), or human."
-        ),
+        player_option(*PLAYER_FLAGS, help="The opponent (default 5), or human."),
     ] = None,
     side: Annotated[str | None, value("X|O", "Your side: X, who begins (default), or O.")] = None,
-    player_x: Annotated[str | None, options.player_option(help="Who plays X.")] = None,
-    player_o: Annotated[str | None, options.player_option(help="Who plays O.")] = None,
-    rules: options.PlayedRules,
+    player_x: Annotated[str | None, player_option(help="Who plays X.")] = None,
+    player_o: Annotated[str | None, player_option(help="Who plays O.")] = None,
+    rules: PlayedRules,
     hints: Annotated[bool, option(help="Show the heat map.")] = True,
-    delay: options.Delay = None,
+    delay: Delay = None,
     record: Annotated[str | None, value("FILE", "Add each finished game to this dataset.")] = None,
     seed: Annotated[int | None, number("For the computer's choices.")] = None,
 ) -> None:
@@ -34,16 +39,13 @@ def play(
       connectgen play othello --player-x master --player-o 5 --delay 0.2
     """
     from connectgen.cli.interactive.prompts import play_games, watch_game
-    from connectgen.jobs.play import HUMAN, Series
+    from connectgen.jobs.play import HUMAN, Series, choose_sides
 
-    if side and (side.upper() not in ("X", "O") or player_x or player_o):
-        raise UsageError("--side takes X or O, and goes with -p, not with --player-x or --player-o")
-    x, o = (parse_player(spec) if spec else None for spec in (player_x, player_o))
-    opponent = parse_player(player) if player else default_player(rules)
-    # A side that is not named is the human's, unless the other side is.
-    x = x or (opponent if o == HUMAN or side in ("o", "O") else HUMAN)
-    o = o or (opponent if x == HUMAN else HUMAN)
-    if HUMAN in (x, o) and delay is not None:
+    entrants = choose_sides(rules, player, side, player_x, player_o)
+    if HUMAN in entrants and delay is not None:
         raise UsageError("--delay is for a game with no human: give --player-x and --player-o")
-    with Series(rules, (x, o), choose_seed(seed), record) as series:
-        play_games(series, hints) if HUMAN in (x, o) else watch_game(series, delay)
+    with Series(rules, entrants, choose_seed(seed), record) as series:
+        if HUMAN in entrants:
+            play_games(series, hints)
+        else:
+            watch_game(series, delay)

@@ -1,18 +1,21 @@
-from typing import Annotated, Any
+"""`review`, which prints how well each player of recorded games played."""
 
-from connectgen.cli import options, terminal
-from connectgen.cli.options import flag, number
-from connectgen.cli.terminal import amount, short, table
-from connectgen.core.errors import UsageError
-from connectgen.core.numbers import optional_number, whole_number
-from connectgen.players.spec import parse_player
+from typing import Annotated
+
+from connectgen.cli import terminal
+from connectgen.cli.options import Inputs, Json, StatedInputs, Workers, flag, number, player_option
+from connectgen.cli.terminal import amount, print_json, table
+from connectgen.jobs import Report
+from connectgen.jobs.printable import short
+
+MOST_PLAYERS = 30  # with more, only `--json` lists them all
 
 
 def review(
     *,
-    inputs: options.Inputs,
+    inputs: Inputs,
     player: Annotated[
-        str, options.player_option("-p", "--player", help="Who judges, such as master or perfect.")
+        str, player_option("-p", "--player", help="Who judges, such as master or perfect.")
     ],
     index: Annotated[str | None, number("Only this game, with its worst moves.")] = None,
     min_ply: Annotated[int, number("The first ply to judge.")] = 0,
@@ -21,9 +24,9 @@ def review(
         bool, flag("--skip-unsolved", "Leave out moves that are too hard for perfect.")
     ] = False,
     seed: Annotated[int, number("For ties and playouts.")] = 0,
-    stated: options.StatedInputs,
-    workers: options.Workers,
-    as_json: options.Json = False,
+    stated: StatedInputs,
+    workers: Workers,
+    as_json: Json = False,
 ) -> None:
     """Judge every move of recorded games.
 
@@ -32,56 +35,31 @@ def review(
       connectgen review games.parquet -p perfect --min-ply 12
       connectgen review WTH_2021.pgn -p master --index 7
     """
-    from connectgen.datasets.reading.batches import (
-        merged_batches,
-        read_game,
-        required_rules,
-        total_games,
-    )
     from connectgen.datasets.reading.datasets import open_datasets
-    from connectgen.jobs.review import Review, Reviewer, worst_moves
+    from connectgen.jobs import review as job
 
-    spec = parse_player(player)
-    game = optional_number("index", index)
-    tally = Review()
-    plies = whole_number("min_ply", min_ply), optional_number("max_ply", max_ply)
+    request = job.Request(player, index, min_ply, max_ply, skip_unsolved, seed)
     with open_datasets(inputs, stated) as datasets, terminal.progress() as progress:
-        if game is not None and datasets[1:]:
-            raise UsageError("--index takes one dataset")
-        rules = required_rules(datasets)
-        worst = {}
-        spec = spec.for_rules(rules)
-        judge = Reviewer(spec, rules, whole_number("seed", seed), *plies, skip_unsolved)
-        batches = merged_batches(datasets, 1) if game is None else [read_game(datasets[0], game)]
-        for judged in judge.moves_of(batches, workers):
-            tally.add(judged)
-            progress(tally.games, total_games(datasets, roughly=True))
-            worst = {} if game is None else {"worst": worst_moves(rules, judged)}
-    report = {"judge": spec.label} | tally.to_json() | worst
+        report = job.review(datasets, request, workers, progress)
     if as_json:
-        terminal.print_json(report)
+        print_json(report)
     else:
-        print_review(report)
+        _print_review(report)
 
 
-MOST_PLAYERS = 30  # with more, only `--json` lists them all
-
-
-def print_review(report: dict[str, Any]) -> None:
+def _print_review(report: Report) -> None:
+    """Print the rates of the players with the most moves, and then any list of worst moves."""
     console = terminal.console()
     console.print(f"{amount(report['games'], 'game')}, judged by {short(report['judge'])}.\n")
     players = sorted(report["players"].items(), key=lambda each: -each[1]["moves"])
-    rows = (
-        (
-            short(name),
-            f"{own['moves']:,}",
-            f"{own['best']:.1%}",
-            *(("", "") if own["blunders"] is None else _losses(own)),
-        )
-        for name, own in sorted(players[:MOST_PLAYERS])
-    )
+    rows = []
+    for name, rates in sorted(players[:MOST_PLAYERS]):
+        row = [short(name), f"{rates['moves']:,}", f"{rates['best']:.1%}"]
+        if rates["blunders"] is not None:
+            row += [f"{rates['blunders']:.2%}", f"{rates['mean_loss']:.3f}"]
+        rows.append(row)
     console.print(table(("Player", "moves", "best", "blunders", "mean loss"), rows))
-    if unvalued := sum(own["unvalued"] for _, own in players):
+    if unvalued := sum(rates["unvalued"] for _, rates in players):
         console.print(
             f"The judge gave no value before or after {amount(unvalued, 'move')}, so blunders and "
             "mean loss leave those out."
@@ -99,7 +77,3 @@ def print_review(report: dict[str, Any]) -> None:
         console.print("", table(headings, moves, words=4))
     elif "worst" in report:
         console.print("The judge finds no move that loses any value.")
-
-
-def _losses(own: dict[str, float]) -> tuple[str, str]:
-    return f"{own['blunders']:.2%}", f"{own['mean_loss']:.3f}"

@@ -1,9 +1,11 @@
+"""`show`, which draws one recorded game: a position, a replay, or a picture."""
+
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from connectgen.cli import options, terminal
-from connectgen.cli.options import flag, number
+from connectgen.cli import terminal
+from connectgen.cli.options import Delay, Force, Picture, StatedInputs, flag, number
 from connectgen.core.errors import UsageError
 from connectgen.core.numbers import whole_number
 
@@ -20,10 +22,10 @@ def show(
     index: Annotated[str, number("Which game, counting from 0.")] = "0",
     ply: Annotated[int | None, number("After so many moves (all).")] = None,
     replay: Annotated[bool, flag("--replay", "Step through the game.")] = False,
-    delay: options.Delay = None,
-    output: options.Picture = None,
-    force: options.Force = False,
-    stated: options.StatedInputs,
+    delay: Delay = None,
+    output: Picture = None,
+    force: Force = False,
+    stated: StatedInputs,
 ) -> None:
     """Draw one game, in the terminal or as a picture. NAME.gif shows every move.
 
@@ -33,12 +35,12 @@ def show(
       connectgen show games.parquet -o game.gif
       connectgen show 'X0303035O;512,257,513,514,258,0' --replay
     """
-    from connectgen.cli import pictures
-    from connectgen.cli.interactive.keyboard import AUTOPLAY_SECONDS, step_through
+    from connectgen.cli.interactive.replay import AUTOPLAY_SECONDS, step_through
+    from connectgen.jobs import pictures
 
     if output and replay:
         raise UsageError("--replay is for the terminal: for every move in a picture, use NAME.gif")
-    with pictures.claimed(output, force, "-o", "svg", "png", "gif") as file:
+    with pictures.claimed(output, force, "output", "svg", "png", "gif") as file:
         game = _read(source, stated, whole_number("index", index))
         last = len(game.cells)
         if ply is not None and not 0 <= ply <= last:
@@ -46,11 +48,13 @@ def show(
         if file:
             from connectgen.analysis.picture import save, save_frames
 
-            if file[1] != "gif":
-                return save(game.picture(last if ply is None else ply), *file)
-            plies = range(ply or 0, last + 1)
-            pace = delay or AUTOPLAY_SECONDS
-            return save_frames(map(game.picture, plies), len(plies), file[0], pace)
+            stream, kind = file
+            if kind == "gif":
+                plies = range(ply or 0, last + 1)
+                save_frames(map(game.picture, plies), len(plies), stream, delay or AUTOPLAY_SECONDS)
+            else:
+                save(game.picture(last if ply is None else ply), stream, kind)
+            return
     if replay or delay is not None:
         step_through(game.print_board, game.console.clear, ply or 0, last, delay)
     else:
@@ -59,6 +63,7 @@ def show(
 
 
 def _read(source: str, stated: "Stated", index: int) -> "RecordedGame":
+    """Read one game of one dataset, and refuse it if it breaks the rules."""
     from connectgen.cli.views.positions import RecordedGame
     from connectgen.datasets.reading.batches import read_game
     from connectgen.datasets.reading.datasets import open_datasets

@@ -6,14 +6,27 @@ from typing import Annotated
 
 import typer
 
-from connectgen.cli import options, terminal
-from connectgen.cli.options import number, option, value
+from connectgen.cli import terminal
+from connectgen.cli.options import (
+    GAME,
+    Force,
+    GameOptions,
+    Inputs,
+    PlayedRules,
+    Seed,
+    StatedRules,
+    Workers,
+    games_option,
+    number,
+    option,
+    value,
+)
 from connectgen.core.errors import DataError, UsageError, log, require_extra
 from connectgen.core.numbers import choose_seed, numbers_in, optional_number, whole_number
 from connectgen.games.registry import PRESETS, make_rules
 from connectgen.selfplay.settings import default_player
 
-Game = Annotated[str | None, options.GAME]
+Game = Annotated[str | None, GAME]
 Output = Annotated[Path, option("-o", "--output", help="The model.", metavar="FILE.npz")]
 Init = Annotated[Path | None, value("FILE", "Continue from a model.")]
 # An option takes one value, so the inputs after the first of `--from A B` arrive as arguments.
@@ -25,7 +38,7 @@ def net(
     *,
     game: Game = None,
     output: Annotated[Path, option("-o", "--output", help="The network.", metavar="FILE.onnx")],
-    game_options: options.GameOptions,
+    game_options: GameOptions,
     minutes: Annotated[float, value("M", "How long to learn.")] = 10,
     init: Init = None,
     recorded: Annotated[
@@ -36,9 +49,9 @@ def net(
     device: Annotated[
         str | None, value("NAME", "Train on cpu or cuda. Default: a GPU that works, or the CPU.")
     ] = None,
-    seed: options.Seed = None,
-    workers: options.Workers,
-    force: options.Force = False,
+    seed: Seed = None,
+    workers: Workers,
+    force: Force = False,
 ) -> None:
     """Learn a network for master, in any game, from its rules alone.
 
@@ -47,53 +60,33 @@ def net(
       connectgen train net connect4 --minutes 10 -o c4.onnx
       connectgen train net go --minutes 60 --init go.onnx -o better.onnx
     """
-    from connectgen.datasets.reading.batches import required_rules
-    from connectgen.datasets.reading.datasets import open_datasets
     from connectgen.datasets.reading.stated import Stated
-    from connectgen.jobs import train
-    from connectgen.learning.output import ModelOutput
-    from connectgen.learning.recorded import RecordedGames
+    from connectgen.jobs.train import NetRequest, net_trainer
 
-    if not 0 < minutes < 10**6:
-        raise UsageError(f"--minutes must be above 0 and below a million, not {minutes:g}")
     game, inputs = _game_and_inputs(game, more, recorded)
-    if not inputs and not (game and self_play):
-        raise UsageError("give one GAME to learn by self-play, or games to learn --from")
-    for module in ("torch", "onnx"):
-        require_extra(module, "torch", "train net")
-    from connectgen.learning.net.trainer import Plan
-
-    seed = choose_seed(seed)
+    request = NetRequest(Stated(game, game_options), inputs, self_play, minutes, init, device, seed)
     with (
-        ModelOutput(output, force, ".onnx") as model_output,
-        open_datasets(inputs, Stated(game, game_options)) as datasets,
+        net_trainer(request, output, force, workers) as trainer,
         terminal.progress("percent") as progress,
     ):
-        rules = required_rules(datasets) if datasets else make_rules(game or "", **game_options)
-        recorded_games = RecordedGames(datasets, workers)
-        plan = Plan(rules, minutes, seed, workers, init, recorded_games, self_play, device)
-        reports = train.net(plan, model_output, progress)
-        _report(
-            f"{rules}, seed {seed}. Its policy is scored against skill {default_player(rules)}."
-        )
+        plan = trainer.plan
+        opponent = default_player(plan.rules)
+        _report(f"{plan.rules}, seed {plan.seed}. Its policy is scored against skill {opponent}.")
         _report("minutes     games    loss   score")
-        for seconds, games, loss, score in reports:
+        for seconds, games, loss, score in trainer.run(progress):
             _report(f"{seconds / 60:7.1f} {games:9,} {loss:7.2f} {score:7.0%}")
     log.info("Wrote %s. It plays as master:path=%s", output, output)
 
 
 def patterns(
     *,
-    rules: options.PlayedRules,
+    rules: PlayedRules,
     output: Output,
-    games: Annotated[
-        str | None,
-        option("-n", "--games", help="Default: as for the shipped weights.", metavar="N"),
-    ] = None,
+    games: Annotated[str | None, games_option("Default: as for the shipped weights.")] = None,
     nodes: Annotated[str | None, number("For each move. The same default.")] = None,
-    seed: options.Seed = None,
-    workers: options.Workers,
-    force: options.Force = False,
+    seed: Seed = None,
+    workers: Workers,
+    force: Force = False,
 ) -> None:
     """Learn weights for master, from nothing, by self-play.
 
@@ -120,7 +113,7 @@ def qtable(
     *,
     game: Game = None,
     output: Output,
-    game_options: options.GameOptions,
+    game_options: GameOptions,
     alpha: Annotated[float, value("A", "The learning rate.")] = 0.25,
     gamma: Annotated[float, value("G", "The discount.")] = 0.2,
     rule: Annotated[str, value("NAME", "The update: reply or original.")] = "reply",
@@ -139,8 +132,8 @@ def qtable(
         ),
     ] = None,
     more: MoreInputs = None,
-    seed: options.Seed = None,
-    force: options.Force = False,
+    seed: Seed = None,
+    force: Force = False,
 ) -> None:
     """Fill Q-tables by playing a small board (default: tictactoe).
 
@@ -191,17 +184,17 @@ def qtable(
 
 def mlp(
     *,
-    inputs: options.Inputs,
+    inputs: Inputs,
     output: Output,
     hidden: Annotated[int, option(help="Hidden units.", metavar="N", min=1, max=4096)] = 128,
     epochs: Annotated[
         int | None, option(help="Default: 10, or more for few rows.", metavar="N", min=1)
     ] = None,
     max_rows: Annotated[str, number("The most positions to use.")] = "300k",
-    stated: options.StatedRules,
-    seed: options.Seed = None,
-    workers: options.Workers,
-    force: options.Force = False,
+    stated: StatedRules,
+    seed: Seed = None,
+    workers: Workers,
+    force: Force = False,
 ) -> None:
     """Train a network to imitate the moves in datasets or feature tables.
 

@@ -1,9 +1,13 @@
-from pathlib import Path
+"""`verify`, which prints what is wrong with datasets, and exits with status 1 if anything is."""
+
 from typing import TYPE_CHECKING
 
 import typer
 
-from connectgen.cli import options, terminal
+from connectgen.cli import terminal
+from connectgen.cli.flags import error_text
+from connectgen.cli.options import Inputs, Json, StatedInputs, Workers
+from connectgen.cli.terminal import amount, print_json, say
 
 if TYPE_CHECKING:
     from connectgen.jobs.verify import Verification
@@ -11,10 +15,10 @@ if TYPE_CHECKING:
 
 def verify(
     *,
-    inputs: options.Inputs,
-    stated: options.StatedInputs,
-    workers: options.Workers,
-    as_json: options.Json = False,
+    inputs: Inputs,
+    stated: StatedInputs,
+    workers: Workers,
+    as_json: Json = False,
 ) -> None:
     """Replay every game and check it, or check a folder of rows.
 
@@ -22,31 +26,27 @@ def verify(
     Example:
       connectgen verify games.csv --game connect --board 10x10
     """
-    from connectgen.datasets.reading.datasets import open_datasets
-    from connectgen.jobs import verify as job
+    from connectgen.jobs.verify import verify_inputs
 
-    row_folders = job.row_folders(inputs)
-    games = [name for name in inputs if name not in row_folders]
-    with open_datasets(games, stated) as datasets, terminal.progress() as progress:
-        found = job.verify(datasets, workers, progress)
-        for name, manifest in row_folders.items():
-            found.add_row_folder(Path(name), manifest, workers, progress)
+    with terminal.progress() as progress:
+        found = verify_inputs(inputs, stated, workers, progress, error_text)
     for fault in (*found.faults, *found.problems):
-        terminal.say(f"Error: {fault}")
+        say(f"Error: {fault}")
     if found.hint:
-        terminal.say(found.hint)
+        say(found.hint)
     if as_json:
-        terminal.print_json(found.to_json())
+        print_json(found.to_json())
     else:
-        if games:
+        if found.has_games:
             _print_games(found)
-        if row_folders:
+        if found.rows is not None:
             _print_rows(found)
     if found.invalid or found.problems:
         raise typer.Exit(1)
 
 
 def _print_games(found: "Verification") -> None:
+    """Print the verdict on the games. A quiet command prints only a bad one."""
     if not found.is_whole:
         print(f"Not whole: {found.games:,} games could be read, {found.invalid:,} of them invalid.")
     elif found.invalid:
@@ -56,7 +56,8 @@ def _print_games(found: "Verification") -> None:
 
 
 def _print_rows(found: "Verification") -> None:
-    rows = terminal.amount(found.rows or 0, "row")
+    """Print the verdict on the folders of rows, likewise."""
+    rows = amount(found.rows or 0, "row")
     if not found.is_whole:
         print(f"Not whole: {rows} could be read.")
     elif not terminal.quiet:

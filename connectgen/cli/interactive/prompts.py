@@ -2,35 +2,37 @@
 
 import sys
 import time
-from contextlib import suppress
 
-from connectgen.cli import terminal
-from connectgen.cli.interactive.keyboard import AUTOPLAY_SECONDS
+from connectgen.cli.flags import error_text
+from connectgen.cli.interactive.replay import AUTOPLAY_SECONDS
 from connectgen.cli.interactive.screens import Scroll, conversation
 from connectgen.cli.views.board import draw_game
 from connectgen.core.errors import UsageError
 from connectgen.datasets.formats.text.clipboard import clipboard_string
 from connectgen.jobs.play import Series
+from connectgen.jobs.printable import plain, short
 
 WORDS = "undo, resign, help or quit"
 HINTS = "Hints: green cells serve X, red ones O; + is good, ! makes or stops a line."
 
 
 def play_games(series: Series, hints: bool) -> None:
+    """Play games with a person, until they quit or want no other."""
     with conversation() as screen:
         screen.say(f"{series.rules}.\n{_help(screen, series, hints)}")
-        with suppress(EOFError):
+        try:
             _play_game(screen, series, hints)
             while _wants_another(screen):
                 _play_game(screen, series, hints)
-            return
-        screen.say("")
+        except EOFError:
+            screen.say("")  # ends the prompt's line
 
 
 def watch_game(series: Series, delay: float | None) -> None:
-    """Two programs play once. On a terminal, each board takes the place of the last."""
+    """Show one game between two programs. On a terminal, each board takes the place of the last."""
     screen = Scroll()
-    pace = AUTOPLAY_SECONDS * sys.stdout.isatty() if delay is None else delay
+    if delay is None:
+        delay = AUTOPLAY_SECONDS if sys.stdout.isatty() else 0
     series.begin()
     while True:
         screen.console.clear()
@@ -38,21 +40,25 @@ def watch_game(series: Series, delay: float | None) -> None:
         if series.game.end:
             return _conclude(screen, series)
         screen.show(draw_game(series.game))
-        due = time.monotonic() + pace
+        due = time.monotonic() + delay
         series.let_computer_move()
         time.sleep(max(due - time.monotonic(), 0))
 
 
 def _help(screen: Scroll, series: Series, hints: bool) -> str:
+    """Say what may be typed, and what any hints mean."""
     verb = "Click the board, or type" if screen.takes_clicks else "Type"
-    return f"{verb} {series.rules.how_to_write()}; or {WORDS}." + f"\n{HINTS}" * hints
+    text = f"{verb} {series.rules.how_to_write()}; or {WORDS}."
+    return f"{text}\n{HINTS}" if hints else text
 
 
 def _who_plays(series: Series) -> str:
-    return "X is {}, O is {}.".format(*(terminal.short(each.label) for each in series.players))
+    """Name both players of this game."""
+    return "X is {}, O is {}.".format(*(short(each.label) for each in series.players))
 
 
 def _play_game(screen: Scroll, series: Series, hints: bool) -> None:
+    """Play one game to its end. Where boards scroll, only a person's turn gets one."""
     series.begin()
     screen.heading(_who_plays(series))
     while not series.game.end:
@@ -66,6 +72,7 @@ def _play_game(screen: Scroll, series: Series, hints: bool) -> None:
 
 
 def _conclude(screen: Scroll, series: Series) -> None:
+    """Count the finished game, and show its board and the score."""
     series.conclude()
     game = series.game
     lines = ["{} Score: X {}, O {}, drawn {}.".format(game.state, *series.score)]
@@ -77,11 +84,13 @@ def _conclude(screen: Scroll, series: Series) -> None:
 
 
 def _take_turn(screen: Scroll, series: Series, hints: bool) -> None:
+    """Ask a person until they make a legal move, take one back, or resign."""
     game = series.game
     rules = series.rules
     while True:
+        answer = _ask(screen, f"{'XO'[game.side]} to move{rules.where_to_move(game)}: ")
         try:
-            match answer := _ask(screen, f"{'XO'[game.side]} to move{rules.where_to_move(game)}: "):
+            match answer:
                 case "undo" | "u":
                     return series.undo()
                 case "resign":
@@ -91,21 +100,24 @@ def _take_turn(screen: Scroll, series: Series, hints: bool) -> None:
                 case int():  # by its name, so that under gravity a click picks a column
                     return game.play(rules.parse_move(rules.cell_name(answer), game.moves))
                 case _:
-                    return game.play(
-                        rules.parse_move(rules.complete_move(game, answer), game.moves)
-                    )
+                    name = rules.complete_move(game, answer)
+                    return game.play(rules.parse_move(name, game.moves))
         except UsageError as error:
-            screen.say(terminal.plain(f"Not possible: {error}."))
+            screen.say(plain(f"Not possible: {error_text(error)}."))
 
 
 def _wants_another(screen: Scroll) -> bool:
+    """Ask whether to play again, until the answer is yes or no. Enter alone is yes."""
     while (answer := _ask(screen, "Another game? [Y/n] ")) not in ("", "y", "yes", "n", "no"):
         screen.say("Type y or n.")
     return answer not in ("n", "no")
 
 
 def _ask(screen: Scroll, prompt: str) -> str | int:
+    """Return a clicked cell, or a typed answer in lower case. Quitting raises EOFError."""
     answer = screen.ask(prompt)
-    if isinstance(answer, str) and (answer := answer.strip().lower()) in ("quit", "q", "exit"):
+    if isinstance(answer, str):
+        answer = answer.strip().lower()
+    if answer in ("quit", "q", "exit"):
         raise EOFError
     return answer

@@ -11,10 +11,13 @@ from connectgen.cli import terminal
 from connectgen.cli.interactive.keyboard import END_OF_INPUT, Keys, click_at, has_mouse, keyboard
 
 LONGEST_ANSWER = 30
+BACKSPACES = ("\x7f", "\b")
+ERASE_LINE = "\x15"  # Ctrl-U
+CLEAR_SCREEN = "\x1b[H\x1b[J"
 
 
 class Scroll:
-    """Each thing is printed below the last."""
+    """The plain way, in which each thing is printed below the last."""
 
     takes_clicks = False
 
@@ -22,21 +25,25 @@ class Scroll:
         self.console = terminal.console()
 
     def say(self, text: str) -> None:
+        """Show a message."""
         self.console.print(text)
 
     def heading(self, text: str) -> None:
+        """Begin a game, under this title."""
         self.say(f"\n{text}")
 
     def show(self, board: Text) -> None:
+        """Show the board."""
         self.console.print()
         self.console.print(board)
 
     def conclude(self, board: Text, result: str) -> None:
+        """Show a game's last board and its result."""
         self.show(board)
         self.say(result)
 
     def ask(self, prompt: str) -> str | int:
-        """What was typed, or the cell that was clicked. Raises EOFError at the end of the input."""
+        """Return what is typed, or the cell that is clicked. Raise EOFError at the input's end."""
         if sys.stdin.isatty():
             with suppress(ImportError):
                 import readline  # noqa: F401  (which gives `input` its arrow keys)
@@ -44,46 +51,51 @@ class Scroll:
 
 
 class Screen(Scroll):
-    """The board stays at the top, and what was said since the last answer stands below it."""
+    """A whole screen: the board stays at the top, above what was said since the last answer."""
 
     takes_clicks = True
 
     def __init__(self, keys: Keys) -> None:
         super().__init__()
         self.keys = keys
-        self.waiting = deque[str]()
+        self.waiting = deque[str]()  # keys that have arrived, and are not yet used
         self.title = ""
         self.board = Text()
         self.said = list[str]()
-        self.results: list[Text] = []
+        self.results: list[Text] = []  # the finished games
 
     def say(self, text: str) -> None:
+        """Keep a message for the next drawing."""
         self.said.append(text.strip())
 
     def heading(self, text: str) -> None:
+        """Set the top line."""
         self.title = text
 
     def show(self, board: Text) -> None:
+        """Replace the board, and draw it at once."""
         self.board = board
         self._draw("")
 
     def conclude(self, board: Text, result: str) -> None:
+        """Show a finished game, and keep it for after the screen has gone."""
         super().conclude(board, result)
         self.results.append(Text("\n").join([Text(self.title), board, Text(result), Text()]))
 
     def _draw(self, prompt: str) -> list[Text]:
-        """Returns the lines that are on the screen. Any that do not fit have left it at the top."""
+        """Draw everything afresh, cut off at the top if need be, and return the screen's lines."""
         width, height = self.console.size
         below = Text("\n".join([*self.said, prompt])).wrap(self.console, width - 1)
         lines = [Text(self.title), *self.board.split(allow_blank=True), *below][-height:]
         for line in lines:
             line.truncate(width - 1)
         lines[-1] = Text(prompt[: width - 1])  # wrapping drops its last space
-        self.console.file.write("\x1b[H\x1b[J")
+        self.console.file.write(CLEAR_SCREEN)
         self.console.print(Text("\n").join(lines), end="")
         return lines
 
     def ask(self, prompt: str) -> str | int:
+        """Edit an answer key by key, until Enter is pressed or a cell is clicked."""
         typed = ""
         while True:
             lines = self._draw(prompt + typed)
@@ -96,10 +108,15 @@ class Screen(Scroll):
                 return typed if cell is None else cell
             if key == END_OF_INPUT:
                 raise EOFError
-            edits = {"\x7f": typed[:-1], "\b": typed[:-1], "\x15": ""}  # backspace, and Ctrl-U
-            typed = edits.get(key, typed + key * key.isprintable())[:LONGEST_ANSWER]
+            if key in BACKSPACES:
+                typed = typed[:-1]
+            elif key == ERASE_LINE:
+                typed = ""
+            elif key.isprintable():
+                typed = (typed + key)[:LONGEST_ANSWER]
 
     def _cell_under(self, key: str, lines: list[Text]) -> int | None:
+        """Return the cell that was clicked, or None if the key is no click on the board."""
         column, row = click_at(key) or (-1, -1)
         if not (0 <= row < len(lines) and 0 <= column < len(lines[row])):
             return None
@@ -109,14 +126,19 @@ class Screen(Scroll):
 
 @contextmanager
 def conversation() -> Iterator[Scroll]:
-    """A screen goes when it is left, so the finished games are then printed again."""
+    """Yield a `Screen` if the terminal has a mouse, and otherwise a `Scroll`.
+
+    A screen vanishes when it is left, so the finished games are then printed again.
+    """
     if not has_mouse():
         yield Scroll()
         return
-    screen = None
+    results: list[Text] = []
     try:
         with keyboard(mouse=True) as keys:
-            yield (screen := Screen(keys))
+            screen = Screen(keys)
+            results = screen.results
+            yield screen
     finally:
-        for result in screen.results if screen else ():
+        for result in results:
             terminal.console().print(result)

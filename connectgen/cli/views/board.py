@@ -11,6 +11,7 @@ from connectgen.games.playing.playthrough import Playthrough
 from connectgen.games.spec import MAX_SIDE, Rules
 
 GOOD_CELLS = 6  # the most that hints mark
+# A stone's letter and style, by its value on the board.
 STONES = {1: ("X", "bold green"), -1: ("O", "bold red")}
 
 
@@ -21,79 +22,107 @@ def grid(
     cell: Callable[[int], Text],
     rules: Rules | None = None,
 ) -> Text:
-    """Cells of one width under their headings, with any boxes set apart."""
-    box = (rules and rules.box_side) or MAX_SIDE
+    """Lay out a board, row by row, under the headings `across` and beside those `down`.
+
+    `cell` draws the cell of each number, `width` characters wide. The rules may divide the board
+    into boxes, as in Ultimate tic-tac-toe, or slant it, as in Hex.
+    """
+    box = MAX_SIDE  # so large that the board is one box
+    slant = 0  # how far each row is set to the right of the last
+    if rules and rules.box_side:
+        box = rules.box_side
+    if rules and rules.slanted:
+        slant = (width + 1) // 2
     margin = max(map(len, down))
     columns = len(across)
-    slant = (width + 1) // 2 if rules and rules.slanted else 0
 
     def line(label: str, cells: list[Text], bar: str) -> Text:
-        body = Text(bar).join(Text().join(cells[a : a + box]) for a in range(0, len(cells), box))
-        return Text.assemble((label.rjust(margin) + " ", "dim"), body, "\n")
+        """Return a label and a row of cells, with `bar` between the boxes."""
+        boxes = (Text().join(cells[start : start + box]) for start in range(0, columns, box))
+        return Text.assemble((label.rjust(margin) + " ", "dim"), Text(bar).join(boxes), "\n")
 
     text = line("", [Text(label.rjust(width - 1).ljust(width), "dim") for label in across], " ")
-    for b, label in enumerate(down):
-        if b and b % box == 0:
+    for row, label in enumerate(down):
+        if row and row % box == 0:
             text += line("", [Text("-" * width)] * columns, "+")
-        text += Text(" " * slant * b) + line(
-            label, [cell(b * columns + a) for a in range(columns)], "|"
-        )
+        cells = [cell(row * columns + column) for column in range(columns)]
+        text += Text(" " * slant * row) + line(label, cells, "|")
     return text
 
 
 def axes(rules: Rules) -> tuple[Sequence[str], Sequence[str]]:
-    """The game's own headings or, where moves are not named by column and row, a and b."""
+    """Return the headings across and down: the game's own, or else numbers."""
     return rules.axes() or rules.numbered_axes()
 
 
 def heat(game: Playthrough) -> Array:
-    """How much X, and O, want each cell, from 0 to 1."""
+    """Return how much each side wants each cell, from 0 to 1, with a row for X and one for O."""
     cell_worth = game.positions.cell_worth(0)
     strength: Array = np.sqrt(cell_worth / max(cell_worth.max(), 1))
     return strength
 
 
 def heat_style(for_x: float, for_o: float) -> str:
+    """Return the style of a cell that is as green as X wants it, and as red as O does."""
     return f"white on rgb({int(170 * for_o**2)},{int(140 * for_x**2)},0)"
 
 
 def draw_game(game: Playthrough, playing: bool = False, hints: bool = False) -> Text:
-    """The last move is in [brackets] and the winning line between *stars*.
+    """Draw a position, with the last move in [brackets] and the winning line between *stars*.
 
     In a game that has no axes, the legal cells show their names while someone is `playing`.
+    Each cell carries its number in its style, so that a click can be traced to it.
     """
     rules = game.rules
-    line = game.winning_cells
+    winning = game.winning_cells
     moves = game.moves
     legal = game.legal
-    named = playing and not rules.axes()
-    width = len(rules.cell_name(0)) + 2 if named else 3 + rules.slanted
-    wants = heat(game) * legal[:-1] if hints else np.zeros((2, rules.cells))
-    most = wants.max(axis=0)
-    good = most > max(np.sort(most)[:-GOOD_CELLS].max(initial=0), most[legal[:-1]].min(initial=1))
-    urgent = game.positions.cell_worth(0).max(axis=0) == WINNING if hints else good
+    hinted = _hints(game) if hints else {}
+    shows_names = playing and not rules.axes()
+    if shows_names:
+        width = len(rules.cell_name(0)) + 2
+        across = [""] * rules.columns
+        down = [""] * rules.rows
+    else:
+        width = 4 if rules.slanted else 3
+        across, down = map(list, axes(rules))
 
-    def cell(at: int) -> Text:
-        if stone := int(game.board[at]):
-            letter, colour = STONES[stone]
-            left, right = "[]" if at in moves[-1:] else "**" if at in line else "  "
-            style = f"{colour} reverse" if at in line else colour
-            return Text(f"{left}{letter}{right}".rjust(width), style)
-        name = rules.move_name(at) if named and legal[at] else "."
-        if not most[at]:
-            return Text(f"{name} ".rjust(width), "" if legal[at] else "dim")
-        mark = "!" if urgent[at] else "+" if good[at] else " "
-        return Text(f"{name}{mark}".rjust(width), heat_style(*wants[:, at]))
-
-    across, down = ([""] * rules.columns, [""] * rules.rows) if named else axes(rules)
-
-    def clickable(at: int) -> Text:
-        (text := cell(at)).apply_meta({"cell": at})
+    def draw_cell(cell: int) -> Text:
+        """Draw a stone, or an empty cell with any hint."""
+        if stone := int(game.board[cell]):
+            letter, style = STONES[stone]
+            if cell in moves[-1:]:
+                label = f"[{letter}]"
+            else:
+                label = f"*{letter}*" if cell in winning else f" {letter} "
+            if cell in winning:
+                style += " reverse"
+        else:
+            name = rules.move_name(cell) if shows_names and legal[cell] else "."
+            mark, style = hinted.get(cell, (" ", "" if legal[cell] else "dim"))
+            label = name + mark
+        text = Text(label.rjust(width), style)
+        text.apply_meta({"cell": cell})
         return text
 
-    text = grid(across, down, width, clickable, rules)
+    text = grid(across, down, width, draw_cell, rules)
     if caption := rules.caption(game):
         text.append(f"\n{caption}")
     if moves:
         text.append(f"\nLast move: {'OX'[game.side]} {rules.move_name(moves[-1])}.")
     return text
+
+
+def _hints(game: Playthrough) -> dict[int, tuple[str, str]]:
+    """Return a mark and a style for each legal cell that either side wants.
+
+    "!" makes or stops a line. "+" is among the few best cells, and better than the worst.
+    """
+    legal = game.legal[:-1]  # without the pass
+    wants = heat(game) * legal
+    most = wants.max(axis=0)
+    best_of_rest = np.sort(most)[:-GOOD_CELLS].max(initial=0)
+    is_good = most > max(best_of_rest, most[legal].min(initial=1))
+    is_urgent = game.positions.cell_worth(0).max(axis=0) == WINNING
+    marks = np.select([is_urgent, is_good], ["!", "+"], " ")
+    return {cell: (marks[cell], heat_style(*wants[:, cell])) for cell in most.nonzero()[0].tolist()}

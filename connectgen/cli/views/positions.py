@@ -6,8 +6,6 @@ import numpy as np
 from rich.console import Console
 from rich.text import Text
 
-from connectgen.cli import terminal
-from connectgen.cli.terminal import short
 from connectgen.cli.views.board import STONES, axes, draw_game, grid, heat, heat_style
 from connectgen.core.batch import NO_RESULT, RESIGNED, Batch
 from connectgen.core.numbers import SKILLS
@@ -18,50 +16,63 @@ from connectgen.games.playing.positions import RESIGN
 from connectgen.games.playing.replay import restore_plies
 from connectgen.games.spec import Rules
 from connectgen.jobs.analyze import Opinion
+from connectgen.jobs.printable import short
 from connectgen.players.spec import PlayerSpec
 
 LEGEND = "Heat map: X wants it (green), O does (red), or B for both; 1 to 9 is how much."
+CLEARLY_MORE = 1.25  # a side must want a cell this many times as much as the other to own its heat
 
 
 def print_opinion(
     console: Console, game: Playthrough, player: PlayerSpec, opinion: Opinion
 ) -> None:
+    """Print the board with each move's score, a heat map if the player is a skill, and its move."""
     rules = game.rules
-    names = opinion.written_scores
-    width = max(3, *map(len, names.values()), 0) + 1
+    scores = opinion.written_scores
+    width = 1 + max([3, *map(len, scores.values())])
 
-    def stone(cell: int, width: int) -> Text:
+    def stone(cell: int) -> Text:
+        """Draw a cell's stone, or a dot."""
         letter, colour = STONES.get(int(game.board[cell]), (".", "dim"))
         return Text(f"{letter} ".rjust(width), colour)
 
-    def value(cell: int) -> Text:
-        if cell not in names:
-            return stone(cell, width)
-        return Text.assemble(
-            (names[cell].rjust(width - 1), "bold reverse" if cell == opinion.move else ""), " "
-        )
+    def score(cell: int) -> Text:
+        """Draw a cell's score if it has one, highlighted for the chosen move."""
+        if cell not in scores:
+            return stone(cell)
+        style = "bold reverse" if cell == opinion.move else ""
+        return Text.assemble((scores[cell].rjust(width - 1), style), " ")
 
     def warmth(cell: int) -> Text:
+        """Draw a cell of the heat map, as `LEGEND` explains it."""
         for_x, for_o = wants[:, cell]
-        if not (level := round(9 * max(for_x, for_o))):
-            return stone(cell, width)
-        whose = "X" if for_x > 1.25 * for_o else "O" if for_o > 1.25 * for_x else "B"
+        level = round(9 * max(for_x, for_o))
+        if not level:
+            return stone(cell)
+        whose = "B"
+        if for_x > CLEARLY_MORE * for_o:
+            whose = "X"
+        elif for_o > CLEARLY_MORE * for_x:
+            whose = "O"
         return Text(f"{whose}{level} ".rjust(width), heat_style(for_x, for_o))
 
-    console.print(grid(*axes(rules), width, value, rules))
+    console.print(grid(*axes(rules), width, score, rules))
     if player.name in SKILLS and not game.end:
         wants = heat(game)
         console.print(f"{LEGEND}\n")
         console.print(grid(*axes(rules), width, warmth, rules))
-    console.print(_verdict(game, player, opinion, names.get(rules.cells)))
+    console.print(_verdict(game, player, opinion))
 
 
-def _verdict(game: Playthrough, player: PlayerSpec, opinion: Opinion, passing: str | None) -> str:
+def _verdict(game: Playthrough, player: PlayerSpec, opinion: Opinion) -> str:
+    """Say in words what the player would play, and how it values the position."""
     if opinion.move is None:
         return f"The game is over. {game.state}"
     rules = game.rules
-    name = terminal.short(player.label)
-    who = f"{'XO'[game.side]} to move: {'skill ' * name[0].isdigit()}{name}"
+    name = short(player.label)
+    if player.name in SKILLS:
+        name = f"skill {name}"
+    who = f"{'XO'[game.side]} to move: {name}"
     if opinion.move == RESIGN:
         return f"{who} resigns."
     verdict = f"{who} plays {rules.move_name(opinion.move)} (hash {rules.hash_of(opinion.move)})."
@@ -69,47 +80,57 @@ def _verdict(game: Playthrough, player: PlayerSpec, opinion: Opinion, passing: s
         verdict += f" Value {opinion.value:.3g}"
         ending = "win" if opinion.value > 0 else "loss"
         verdict += f", a {ending} in {opinion.plies_left} plies." if opinion.plies_left else "."
-    if passing:
+    if passing := opinion.written_scores.get(rules.cells):
         verdict += f" A {rules.move_name(rules.cells)} scores {passing}."
     return verdict
 
 
 class RecordedGame:
-    def __init__(self, console: Console, rules: Rules, one: Batch, number: int) -> None:
+    """One game of a dataset, which can be printed or pictured at any ply."""
+
+    def __init__(self, console: Console, rules: Rules, record: Batch, number: int) -> None:
         self.console = console
-        self.one = one
+        self.record = record  # a batch of this one game
         self.number = number
-        self.rules = rules.for_game(one, 0)
-        self.cells: list[int] = cell_table(rules)[one.moves].tolist()
+        self.rules = rules.for_game(record, 0)
+        self.cells: list[int] = cell_table(rules)[record.moves].tolist()
 
     def _after(self, plies: int) -> tuple[Playthrough, str]:
+        """Return the position after so many plies, and a sentence on how the game stands."""
         game = Playthrough(self.rules)
-        one = self.one
-        restore_plies(game.positions, one, LANE, np.array([plies]))
-        end = int(one.end[0])
-        margin = float(one.margin[0])
-        if not one.imported:
+        record = self.record
+        restore_plies(game.positions, record, LANE, np.array([plies]))
+        if plies < len(self.cells):
+            return game, game.state
+        end = int(record.end[0])
+        margin = float(record.margin[0])
+        if not record.imported:  # someone else's record is taken at its word
             end = game.end or end or RESIGNED
             margin = game.margin
-        return game, game.state if self.cells[plies:] else outcome(int(one.result[0]), end, margin)
+        return game, outcome(int(record.result[0]), end, margin)
 
     def print_board(self, plies: int) -> None:
-        (game, state) = self._after(plies)
-        one = self.one
-        x, o = (short(one.players[side[0]] or "0") for side in (one.player_x, one.player_o))
+        """Print who played, the board after so many plies, and how the game stands."""
+        game, state = self._after(plies)
+        record = self.record
+        x, o = (
+            short(record.players[side[0]] or "0") for side in (record.player_x, record.player_o)
+        )
         self.console.print(f"Game {self.number}: {self.rules}. X is {x}, O is {o}.\n")
         self.console.print(draw_game(game))
         self.console.print(f"Ply {plies} of {len(self.cells)}. {state}")
 
     def print_moves(self) -> None:
+        """Print the moves by name, and the clipboard string of a finished connect-N game."""
         self.console.print(f"Moves: {' '.join(map(self.rules.move_name, self.cells))}")
-        if self.rules.line_length and self.one.result[0] != NO_RESULT:
-            one = self.one
-            facts = (int(column[0]) for column in (one.result, one.skill_x, one.skill_o))
+        record = self.record
+        if self.rules.line_length and record.result[0] != NO_RESULT:
+            facts = (int(column[0]) for column in (record.result, record.skill_x, record.skill_o))
             self.console.print("As a clipboard string, whose moves are hashes:")
-            self.console.print(clipboard_string(self.rules, one.moves.tolist(), *facts))
+            self.console.print(clipboard_string(self.rules, record.moves.tolist(), *facts))
 
     def picture(self, plies: int) -> Any:
+        """Return a matplotlib figure of the board after so many plies."""
         from connectgen.analysis.picture import draw
 
         return draw(*self._after(plies))

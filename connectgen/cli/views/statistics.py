@@ -1,44 +1,69 @@
 """What `generate` and `stats` print."""
 
 from collections import Counter
-from typing import Any
+from math import ceil
+from typing import TYPE_CHECKING
 
 import numpy as np
 from rich.console import Console
 from rich.text import Text
 
-from connectgen.analysis.captions import share_text, variety_text
+from connectgen.analysis.captions import caption, share_text, variety_text
 from connectgen.analysis.statistics import Tally
 from connectgen.analysis.variety import percent
 from connectgen.cli import terminal
-from connectgen.cli.terminal import short, table
+from connectgen.cli.terminal import amount, table
 from connectgen.cli.views.board import axes, grid
 from connectgen.games.spec import Rules
-from connectgen.selfplay.driver import MOST_DRAWS
+from connectgen.jobs import Report
+from connectgen.jobs.printable import short
+from connectgen.selfplay.opener import MOST_DRAWS
 from connectgen.selfplay.settings import Settings
+
+if TYPE_CHECKING:  # `generate` has no need of the readers
+    from connectgen.jobs.stats import Counted
 
 RESULTS = {"x_wins": "X wins", "o_wins": "O wins", "draws": "Draws"}
 MOST_PAIRINGS = 100  # with more, as among real players, only `--json` lists them
 HISTOGRAM_ROWS = 16
 BAR_WIDTH = 40
+GOOD_SCORE = 0.55  # a first move above this is green
+BAD_SCORE = 0.45  # and one below this is red
+
+
+def print_stats(counted: "Counted") -> None:
+    """Print the summary, and then the next moves of `--after`, or the lengths and first moves."""
+    report, statistics, rules, runs, explorer = counted
+    if not report["games"]:
+        print("No game begins with those moves.")
+        return
+    console = terminal.console()
+    print_summary(console, report, rules, caption(statistics.tally, runs), {})
+    if explorer:
+        _print_next_moves(console, report["next_moves"], explorer.side)
+    else:
+        _print_lengths(console, statistics.tally)
+        _print_first_moves(console, statistics.tally, rules)
 
 
 def print_summary(
     console: Console,
-    report: dict[str, Any],
+    report: Report,
     rules: Rules | None,
-    caption: str,
+    who: str,
     more: dict[str, str],
 ) -> None:
-    """Print a report's shares under its title and `caption`, and then `more` lines by name."""
+    """Print a report's shares under its title and `who` played, and then `more` lines by name."""
     games = report["games"]
-    title = terminal.amount(games, "game") + (f" of {rules}" if rules else "")
+    title = amount(games, "game") + (f" of {rules}" if rules else "")
     console.print(f"{title}.", style="bold")
-    if caption:
-        console.print(short(caption), style="bold")
+    if who:
+        console.print(short(who), style="bold")
     console.print()
-    lines = _print_results(console, report) if games else {}
-    for name, line in (lines | more).items():
+    if games:
+        _print_results(console, report)
+        more = _facts(report) | more
+    for name, line in more.items():
         console.print(f"{name:<10}{line}")
 
 
@@ -59,10 +84,10 @@ def describe_opening(settings: Settings) -> str:
     return f"the first {plies} random (--opening 0 for none)"
 
 
-def _print_results(console: Console, report: dict[str, Any]) -> dict[str, str]:
-    games = report["games"]
+def _print_results(console: Console, report: Report) -> None:
+    """Print the shares of wins and draws, and those of each pairing if there are several."""
     decisive = report["x_wins"] + report["o_wins"]
-    with_result = max(games - report["no_result"], 1)
+    with_result = max(report["games"] - report["no_result"], 1)
     rows = [
         (
             name,
@@ -87,12 +112,15 @@ def _print_results(console: Console, report: dict[str, Any]) -> dict[str, str]:
             for pair in report["pairings"]
         )
         console.print(table(("X", "O", "games", *RESULTS.values()), pairings, words=2), "")
-    distinct = (
-        f"{terminal.amount(report['distinct'], 'game')} ({percent(report['distinct'] / games)})"
-    )
+
+
+def _facts(report: Report) -> dict[str, str]:
+    """Return the summary's lines on the games' length and variety, by their labels."""
+    share = percent(report["distinct"] / report["games"])
+    distinct = f"{amount(report['distinct'], 'game')} ({share})"
     lines = {
-        "Length": "{mean_plies:.1f} plies on average, from {min_plies} to {max_plies}".format(
-            **report
+        "Length": "{mean_plies:.1f} plies on average, from {min_plies} to {max_plies}".format_map(
+            report
         ),
         "Distinct": distinct if report["distinct_exact"] else f"about {distinct}, an estimate",
     }
@@ -101,44 +129,48 @@ def _print_results(console: Console, report: dict[str, Any]) -> dict[str, str]:
     return lines
 
 
-def print_lengths(console: Console, tally: Tally) -> None:
+def _print_lengths(console: Console, tally: Tally) -> None:
+    """Print a histogram of the games' lengths."""
     shortest = min(tally.lengths)
     longest = max(tally.lengths)
-    step = -(-(longest - shortest + 1) // HISTOGRAM_ROWS)
-    bins: Counter[int] = Counter()
+    step = ceil((longest - shortest + 1) / HISTOGRAM_ROWS)
+    bins: Counter[int] = Counter()  # the games, by the least length of their bin
     for length, count in tally.lengths.items():
         bins[length - (length - shortest) % step] += count
-    rows = (
-        (
-            "-".join(map(str, sorted({low, min(low + step - 1, longest)}))),
-            "#" * -(-BAR_WIDTH * bins[low] // max(bins.values())),
-            f"{bins[low]:,}",
-        )
-        for low in range(shortest, longest + 1, step)
-    )
+    rows = []
+    for low in range(shortest, longest + 1, step):
+        high = min(low + step - 1, longest)
+        bar = "#" * ceil(BAR_WIDTH * bins[low] / max(bins.values()))
+        rows.append((str(low) if low == high else f"{low}-{high}", bar, f"{bins[low]:,}"))
     console.print("", table(("Plies", "", "games"), rows, words=2))
 
 
-def print_first_moves(console: Console, tally: Tally, rules: Rules | None) -> None:
+def _print_first_moves(console: Console, tally: Tally, rules: Rules | None) -> None:
+    """Print a board with X's mean score after each first move."""
     scores = tally.first_move_grid(rules)
 
     def cell(at: int) -> Text:
+        """Draw a cell's score, or a dot if no game began there."""
         score = scores.flat[at]
         if np.isnan(score):
-            return Text(".".rjust(3) + " ", "dim")
-        return Text(
-            f"{100 * score:3.0f} ", "green" if score > 0.55 else "red" if score < 0.45 else ""
-        )
+            return Text("  . ", "dim")
+        colour = ""
+        if score > GOOD_SCORE:
+            colour = "green"
+        elif score < BAD_SCORE:
+            colour = "red"
+        return Text(f"{100 * score:3.0f} ", colour)
 
     console.print("\nX's score after each first move, in percent; a draw counts half.\n")
     if rules:
         console.print(grid(*axes(rules), 4, cell, rules), end="")
-    else:  # only the hashes are known: a across, and b down
+    else:  # only the hashes are known, so the columns and rows are numbered
         down, across = ([*map(str, range(count))] for count in scores.shape)
         console.print(grid(across, down, 4, cell), end="")
 
 
-def print_next_moves(console: Console, moves: list[dict[str, Any]], side: str) -> None:
+def _print_next_moves(console: Console, moves: list[Report], side: str) -> None:
+    """Print how the games went after each next move, which is `side`'s."""
     rows = (
         (
             each["move"],

@@ -1,0 +1,57 @@
+"""Stepping through a game's positions by key, or at a steady pace, for `show --replay`."""
+
+import sys
+import time
+from collections.abc import Callable
+
+from connectgen.cli.interactive.keyboard import END_OF_INPUT, keyboard
+
+AUTOPLAY_SECONDS = 0.4
+HELP = "Right or n: forward. Left or p: back. Home, End. a: play by itself, or stop. q: quit."
+FAR = 1 << 20  # more plies than any game has
+# How many plies each key moves by. Terminals differ in what they send for Right, Left, Home and
+# End, and the last in each row is what Windows sends.
+STEPS = {
+    **dict.fromkeys(("n", " ", "\r", "\n", "\x1b[C", "\x1bOC", "\xe0M"), 1),
+    **dict.fromkeys(("p", "b", "\x1b[D", "\x1bOD", "\xe0K"), -1),
+    **dict.fromkeys(("\x1b[H", "\x1bOH", "\x1b[1~", "\x1b[7~", "\xe0G"), -FAR),
+    **dict.fromkeys(("\x1b[F", "\x1bOF", "\x1b[4~", "\x1b[8~", "\xe0O"), FAR),
+}
+QUIT_KEYS = ("q", "\x1b", END_OF_INPUT)  # the second is Escape
+
+
+def step_through(
+    draw: Callable[[int], None], clear: Callable[[], None], ply: int, last: int, delay: float | None
+) -> None:
+    """Show the positions from `ply` to `last`, each by `draw`, as the keys ask.
+
+    With a `delay`, it plays by itself from the start, and leaves at the last position. Without a
+    terminal to take keys from, it shows each position once.
+    """
+    watched = sys.stdout.isatty()
+    pace = AUTOPLAY_SECONDS if delay is None else delay
+    if not (watched and sys.stdin.isatty()):
+        for shown in range(ply, last + 1):
+            clear()
+            draw(shown)
+            if shown < last and (watched or delay):
+                time.sleep(pace)
+        return
+    autoplay = delay is not None
+    with keyboard() as keys_within:
+        while True:
+            clear()
+            draw(ply)
+            if ply == last:
+                if autoplay and delay is not None:
+                    return
+                autoplay = False
+            print(HELP, flush=True)
+            keys = keys_within(pace if autoplay else None)
+            if not keys:  # the time is up
+                ply = min(ply + 1, last)
+            for key in keys:
+                if key in QUIT_KEYS:
+                    return
+                ply = min(max(ply + STEPS.get(key, 0), 0), last)
+                autoplay = key == "a" and not autoplay  # any other key stops it
