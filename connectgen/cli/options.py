@@ -2,8 +2,7 @@
 
 An option is a parameter whose type is `Annotated[T, option(...)]`, and typer makes the flag from
 the parameter's name unless one is given. A type with `From(function)` stands for a whole group: the
-command takes that function's options, and gets its result (see command.py). Large counts arrive as
-text, so that `1M` works.
+command takes that function's options, and gets its result (see command.py).
 """
 
 import re
@@ -24,6 +23,8 @@ from connectgen.parallel.limits import worker_count
 from connectgen.players.spec import PLAYERS
 
 option = typer.Option
+Repeated = list[str] | None  # the values of an option that may be given several times, or never
+Count = str | None  # a number that arrives as text, so that `1M` works
 
 
 def value(metavar: str, help: str) -> Any:
@@ -111,22 +112,13 @@ PlayedRules = Annotated[Rules, From(_played_rules)]
 StatedRules = Annotated[Any, From(_stated)]  # a `Stated`, whose module is slow to import
 
 
-def _players(
-    player: Annotated[
-        list[str] | None,
-        player_option(
-            *PLAYER_FLAGS,
-            help=f"Both sides (5), as NAME:KEY=VALUE: {', '.join(PLAYERS)}. Repeat it to mix.",
-        ),
-    ] = None,
-    player_x: Annotated[list[str] | None, player_option(help="X alone, who moves first.")] = None,
-    player_o: Annotated[list[str] | None, player_option(help="O alone.")] = None,
-) -> Values:
-    """Return the players as they were typed, by the names that `make_settings` takes."""
-    return {"player": player, "player_x": player_x, "player_o": player_o}
-
-
-Players = Annotated[Values, From(_players)]
+_BOTH_SIDES = f"Both sides (5), as NAME:KEY=VALUE: {', '.join(PLAYERS)}. Repeat it to mix."
+_OF_PLAYERS = {
+    "player": Annotated[Repeated, player_option(*PLAYER_FLAGS, help=_BOTH_SIDES)],
+    "player_x": Annotated[Repeated, player_option(help="X alone, who moves first.")],
+    "player_o": Annotated[Repeated, player_option(help="O alone.")],
+}
+Players = Annotated[Values, gathered(_OF_PLAYERS)]  # as `make_settings` takes them
 
 
 def _workers(
@@ -155,6 +147,7 @@ Balance = Annotated[
 ]
 KeepTargets = Annotated[bool, flag("--targets", "Keep each search's policy and value, in Parquet.")]
 Seed = Annotated[int | None, number("Default: a fresh one, which is printed.")]
+JudgeSeed = Annotated[int, number("For ties and playouts.")]
 Force = Annotated[bool, flag("--force", "Replace an existing output.")]
 Picture = Annotated[
     Path | None,
@@ -176,7 +169,7 @@ def _stated_inputs(stated: StatedRules, input_format: Format = None) -> Any:
 
 
 StatedInputs = Annotated[Any, From(_stated_inputs)]
-PartSize = Annotated[str | None, number("Games in each part of a folder.")]
+PartSize = Annotated[Count, number("Games in each part of a folder.")]
 OUTPUT = option(
     "-o",
     "--output",
@@ -184,6 +177,7 @@ OUTPUT = option(
     "or - for stdout. May be repeated.",
     metavar="PATH",
 )
+Outputs = Annotated[Repeated, OUTPUT]
 
 
 def _folders(

@@ -1,10 +1,11 @@
 """Printing. Results go to stdout, all else to stderr, and users' text is never markup."""
 
+import functools
 import json
 import logging
 import sys
 import threading
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
@@ -34,16 +35,10 @@ def set_up(be_quiet: bool) -> None:
 class _Messages(logging.Handler):
     """A log handler that says each thing once, however many workers report it."""
 
-    def __init__(self) -> None:
-        super().__init__()
-        self.said: set[str] = set()
-
     def emit(self, record: logging.LogRecord) -> None:
         """Say a message, unless it has been said."""
         message = record.getMessage()
-        if message not in self.said:
-            self.said.add(message)
-            say(f"Warning: {message}" if record.levelno == logging.WARNING else message)
+        _say_once(f"Warning: {message}" if record.levelno == logging.WARNING else message)
 
 
 def say(message: str) -> None:
@@ -53,12 +48,15 @@ def say(message: str) -> None:
     print(plain(message), file=sys.stderr, flush=True)
 
 
+_say_once = functools.cache(say)
+
+
 def print_json(value: Any) -> None:
     """Print a value as one line of JSON."""
     print(json.dumps(value), flush=True)
 
 
-def console(stderr: bool = False) -> "Console":
+def new_console(stderr: bool = False) -> "Console":
     """Return a rich console for stdout or stderr, which prints text just as it is given."""
     from rich.console import Console
 
@@ -80,11 +78,10 @@ def console(stderr: bool = False) -> "Console":
     )
 
 
-def table(headings: Iterable[str], rows: Iterable[Iterable[Any]], words: int = 1) -> "Table":
+def table(headings: Sequence[str], rows: Iterable[Any], words: int = 1) -> "Table":
     """Return a bare table, with its first `words` columns set left and the rest set right."""
     from rich.table import Table
 
-    headings = list(headings)
     grid = Table(box=None, pad_edge=False, show_header=any(headings))
     for place, heading in enumerate(headings):
         grid.add_column(heading, justify="left" if place < words else "right", overflow="fold")

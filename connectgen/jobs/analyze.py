@@ -78,10 +78,8 @@ class Opinion(NamedTuple):
         """Ask a judge about a game's position, with a score for every move if `scores`."""
         if scores:
             found = _scored(judge, game.positions)
-        elif judge.player.is_exact:  # the solver knows the value as soon as it has a move
-            found = judge.positions(game.positions, MOVE)
-        else:
-            found = judge.positions(game.positions, POLICY)
+        else:  # the solver knows the value as soon as it has a move
+            found = judge.positions(game.positions, MOVE if judge.player.is_exact else POLICY)
         judged = np.flatnonzero(~np.isnan(found.scores[0])).tolist() if scores else []
         return cls(
             None if game.end else int(found.move[0]),

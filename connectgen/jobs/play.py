@@ -1,7 +1,8 @@
 """A series of games at one board, whose sides are people or programs."""
 
+from collections.abc import Sequence
 from contextlib import ExitStack
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
@@ -24,7 +25,7 @@ HUMAN = parse_player("human")
 
 def choose_sides(
     rules: Rules, opponent: str | None, side: str | None, player_x: str | None, player_o: str | None
-) -> tuple[PlayerSpec, PlayerSpec]:
+) -> Sequence[PlayerSpec]:
     """Return who plays X and who plays O, from the options of `play`.
 
     A side that is not named is the human's. If the human has the other, it is the opponent's.
@@ -48,6 +49,7 @@ def choose_sides(
     return x, o
 
 
+@dataclass
 class Series:
     """Games between the same two entrants, with their score.
 
@@ -56,17 +58,14 @@ class Series:
     skill, and any other player takes them all. `players` are those that were drawn for X and O.
     """
 
-    def __init__(
-        self, rules: Rules, entrants: tuple[PlayerSpec, PlayerSpec], seed: int, record: str | None
-    ) -> None:
-        self.rules = rules
-        self.seed = seed
-        self.record = record  # a file that each finished game is added to
-        self.entrants = entrants
-        self.score = [0, 0, 0]  # X's wins, O's wins and draws
+    rules: Rules
+    entrants: Sequence[PlayerSpec]  # X's and O's
+    seed: int
+    record: str | None  # a file that each finished game is added to
 
     def __enter__(self) -> Self:
         """Check that games can be recorded, and start every program that may have to play."""
+        self.score = [0, 0, 0]  # X's wins, O's wins and draws
         if self.record:
             append(self.record, self.rules, None)
         seats = {seat for entrant in self.entrants for seat in entrant.seats()} - {HUMAN}

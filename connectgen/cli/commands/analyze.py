@@ -6,16 +6,15 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from connectgen.cli import terminal
 from connectgen.cli.flags import error_text
 from connectgen.cli.options import (
     PLAYER_FLAGS,
     Force,
     Json,
+    JudgeSeed,
     Picture,
     PlayedRules,
     flag,
-    number,
     player_option,
     value,
 )
@@ -44,7 +43,7 @@ def analyze(
     player: Annotated[str | None, player_option(*PLAYER_FLAGS, help="Who judges.")] = None,
     rules: PlayedRules,
     scores: Annotated[bool, flag("--scores", "With --json, add each move's score.")] = False,
-    seed: Annotated[int, number("For ties and playouts.")] = 0,
+    seed: JudgeSeed = 0,
     output: Picture = None,
     force: Force = False,
     as_json: Json = False,
@@ -89,7 +88,7 @@ def analyze(
             else:
                 from connectgen.cli.views.positions import print_opinion
 
-                print_opinion(terminal.console(), game, spec, opinion)
+                print_opinion(game, spec, opinion)
     if failed:
         raise typer.Exit(1)
 

@@ -4,6 +4,7 @@ from typing import Annotated
 
 from connectgen.cli import terminal
 from connectgen.cli.options import (
+    Count,
     Json,
     Opening,
     PlayedRules,
@@ -12,7 +13,7 @@ from connectgen.cli.options import (
     games_option,
     number,
 )
-from connectgen.cli.terminal import figure, print_json, table
+from connectgen.cli.terminal import figure, new_console, print_json, table
 from connectgen.core.numbers import optional_number
 from connectgen.jobs.printable import short
 from connectgen.selfplay.settings import make_settings
@@ -23,9 +24,7 @@ def bench(
     rules: PlayedRules,
     players: Players,
     opening: Opening = None,
-    games: Annotated[
-        str | None, games_option("Games for each row. Default: a second's worth.")
-    ] = None,
+    games: Annotated[Count, games_option("Games for each row. Default: a second's worth.")] = None,
     seed: Annotated[int, number("Which games to time.")] = 0,
     workers: Workers,
     as_json: Json = False,
@@ -47,20 +46,19 @@ def bench(
     with terminal.progress("rows") as progress:
         timings = list(job.timings(settings, count, workers, progress))
     if as_json:
-        rows = [timing._asdict() for timing in timings]
         print_json(
             {
                 "machine": job.machine(),
                 "compile_seconds": compiling,
                 "opening": settings.opening,
                 "balanced": bool(settings.balancer),
-                "rows": rows,
+                "rows": [timing._asdict() for timing in timings],
             }
         )
         return
     (run,) = settings.manifest(range(0)).runs
     who = players_sentence(run.players_x, run.players_o, [run], Tally())
-    console = terminal.console()
+    console = new_console()
     console.print(short(f"{rules}. {who}"))
     console.print(f"{job.machine()}\nCompiling, or loading the compiled code: {compiling:.2f} s\n")
     headings = ["", "workers", "games", "ms a game", "games a second", "ns a move"]

@@ -5,8 +5,8 @@ from typing import TYPE_CHECKING, Annotated
 
 from connectgen.cli import terminal
 from connectgen.cli.options import (
-    OUTPUT,
     Balance,
+    Count,
     Folders,
     Force,
     Format,
@@ -14,6 +14,7 @@ from connectgen.cli.options import (
     KeepTargets,
     Opening,
     OpeningsFile,
+    Outputs,
     PlayedRules,
     Players,
     Seed,
@@ -23,7 +24,7 @@ from connectgen.cli.options import (
     games_option,
     value,
 )
-from connectgen.cli.terminal import figure, files, print_json
+from connectgen.cli.terminal import figure, files, new_console, print_json
 from connectgen.core.errors import UsageError, log
 
 if TYPE_CHECKING:
@@ -39,8 +40,8 @@ HELD_BACK = {
 
 def generate(
     *,
-    games: Annotated[str | None, games_option("Such as 1000, 1e6 or 1M (100k).")] = None,
-    output: Annotated[list[str] | None, OUTPUT] = None,
+    games: Annotated[Count, games_option("Such as 1000, 1e6 or 1M (100k).")] = None,
+    output: Outputs = None,
     rules: PlayedRules,
     players: Players,
     opening: Opening = None,
@@ -119,7 +120,7 @@ def _report(run: "Generated", as_json: bool, to_stderr: bool) -> None:
         if run.written:
             more["Written"] = files(run.written)
         who = caption(run.statistics.tally, run.runs)
-        print_summary(terminal.console(to_stderr), report, settings.rules, who, more)
+        print_summary(new_console(to_stderr), report, settings.rules, who, more)
     warn_of_repeats(report, settings.rules, map(str, settings.players), settings.opening)
     if run.held_back_by:
         log.info("The run was held back by %s.", HELD_BACK[run.held_back_by])

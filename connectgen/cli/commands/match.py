@@ -5,15 +5,16 @@ from typing import TYPE_CHECKING, Annotated
 
 from connectgen.cli import terminal
 from connectgen.cli.options import (
-    OUTPUT,
     PLAYER_FLAGS,
     Balance,
+    Count,
     Force,
     Format,
     Json,
     KeepTargets,
     Opening,
     OpeningsFile,
+    Outputs,
     PlayedRules,
     Seed,
     Workers,
@@ -23,7 +24,7 @@ from connectgen.cli.options import (
     player_option,
     value,
 )
-from connectgen.cli.terminal import files, print_json
+from connectgen.cli.terminal import files, new_console, print_json
 from connectgen.core.errors import RunError, log
 from connectgen.core.numbers import numbers_in, whole_number
 from connectgen.selfplay.settings import make_settings, parse_players
@@ -38,7 +39,7 @@ def match(
     *,
     player: Annotated[list[str], player_option(*PLAYER_FLAGS, help="Give two or more.")],
     games: Annotated[
-        str | None,
+        Count,
         games_option(
             f"Games for each pair, both colours together (100; with --sprt, {SPRT_GAMES})."
         ),
@@ -55,7 +56,7 @@ def match(
     balance: Balance = None,
     targets: KeepTargets = False,
     seed: Seed = None,
-    output: Annotated[list[str] | None, OUTPUT] = None,
+    output: Outputs = None,
     output_format: Format = None,
     workers: Workers,
     force: Force = False,
@@ -102,5 +103,5 @@ def _report(standings: "Standings", as_json: bool, to_stderr: bool) -> None:
     else:
         from connectgen.cli.views.standings import print_standings
 
-        print_standings(terminal.console(to_stderr), standings)
+        print_standings(new_console(to_stderr), standings)
     standings.warn_of_repeats()

@@ -3,8 +3,18 @@
 from typing import Annotated
 
 from connectgen.cli import terminal
-from connectgen.cli.options import Inputs, Json, StatedInputs, Workers, flag, number, player_option
-from connectgen.cli.terminal import amount, print_json, table
+from connectgen.cli.options import (
+    Count,
+    Inputs,
+    Json,
+    JudgeSeed,
+    StatedInputs,
+    Workers,
+    flag,
+    number,
+    player_option,
+)
+from connectgen.cli.terminal import amount, new_console, print_json, table
 from connectgen.jobs import Report
 from connectgen.jobs.printable import short
 
@@ -17,13 +27,13 @@ def review(
     player: Annotated[
         str, player_option("-p", "--player", help="Who judges, such as master or perfect.")
     ],
-    index: Annotated[str | None, number("Only this game, with its worst moves.")] = None,
+    index: Annotated[Count, number("Only this game, with its worst moves.")] = None,
     min_ply: Annotated[int, number("The first ply to judge.")] = 0,
     max_ply: Annotated[int | None, number("The last ply to judge.")] = None,
     skip_unsolved: Annotated[
         bool, flag("--skip-unsolved", "Leave out moves that are too hard for perfect.")
     ] = False,
-    seed: Annotated[int, number("For ties and playouts.")] = 0,
+    seed: JudgeSeed = 0,
     stated: StatedInputs,
     workers: Workers,
     as_json: Json = False,
@@ -49,7 +59,7 @@ def review(
 
 def _print_review(report: Report) -> None:
     """Print the rates of the players with the most moves, and then any list of worst moves."""
-    console = terminal.console()
+    console = new_console()
     console.print(f"{amount(report['games'], 'game')}, judged by {short(report['judge'])}.\n")
     players = sorted(report["players"].items(), key=lambda each: -each[1]["moves"])
     rows = []

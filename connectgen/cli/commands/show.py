@@ -1,17 +1,12 @@
 """`show`, which draws one recorded game: a position, a replay, or a picture."""
 
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from connectgen.cli import terminal
 from connectgen.cli.options import Delay, Force, Picture, StatedInputs, flag, number
 from connectgen.core.errors import UsageError
 from connectgen.core.numbers import whole_number
-
-if TYPE_CHECKING:
-    from connectgen.cli.views.positions import RecordedGame
-    from connectgen.datasets.reading.stated import Stated
 
 
 def show(
@@ -36,15 +31,25 @@ def show(
       connectgen show 'X0303035O;512,257,513,514,258,0' --replay
     """
     from connectgen.cli.interactive.replay import AUTOPLAY_SECONDS, step_through
+    from connectgen.cli.views.positions import RecordedGame
+    from connectgen.datasets.reading.batches import read_game
+    from connectgen.datasets.reading.datasets import open_datasets
     from connectgen.jobs import pictures
 
     if output and replay:
         raise UsageError("--replay is for the terminal: for every move in a picture, use NAME.gif")
     with pictures.claimed(output, force, "output", "svg", "png", "gif") as file:
-        game = _read(source, stated, whole_number("index", index))
+        place = whole_number("index", index)
+        with open_datasets([source], stated) as (dataset, *others):
+            if others:
+                raise UsageError(f"{source} names several datasets, and show takes one")
+            rules = dataset.known_rules()
+            stored = read_game(dataset, place)
+        stored.require_valid()
+        game = RecordedGame(rules, stored.batch, place)
         last = len(game.cells)
         if ply is not None and not 0 <= ply <= last:
-            raise UsageError(f"game {game.number} has {last} plies, so --ply runs from 0 to that")
+            raise UsageError(f"game {place} has {last} plies, so --ply runs from 0 to that")
         if file:
             from connectgen.analysis.picture import save, save_frames
 
@@ -56,22 +61,7 @@ def show(
                 save(game.picture(last if ply is None else ply), stream, kind)
             return
     if replay or delay is not None:
-        step_through(game.print_board, game.console.clear, ply or 0, last, delay)
+        step_through(game, ply or 0, delay)
     else:
         game.print_board(last if ply is None else ply)
     game.print_moves()
-
-
-def _read(source: str, stated: "Stated", index: int) -> "RecordedGame":
-    """Read one game of one dataset, and refuse it if it breaks the rules."""
-    from connectgen.cli.views.positions import RecordedGame
-    from connectgen.datasets.reading.batches import read_game
-    from connectgen.datasets.reading.datasets import open_datasets
-
-    with open_datasets([source], stated) as (dataset, *others):
-        if others:
-            raise UsageError(f"{source} names several datasets, and show takes one")
-        rules = dataset.known_rules()
-        stored = read_game(dataset, index)
-    stored.require_valid()
-    return RecordedGame(terminal.console(), rules, stored.batch, index)

@@ -9,10 +9,12 @@ import typer
 from connectgen.cli import terminal
 from connectgen.cli.options import (
     GAME,
+    Count,
     Force,
     GameOptions,
     Inputs,
     PlayedRules,
+    Repeated,
     Seed,
     StatedRules,
     Workers,
@@ -30,7 +32,7 @@ Game = Annotated[str | None, GAME]
 Output = Annotated[Path, option("-o", "--output", help="The model.", metavar="FILE.npz")]
 Init = Annotated[Path | None, value("FILE", "Continue from a model.")]
 # An option takes one value, so the inputs after the first of `--from A B` arrive as arguments.
-MoreInputs = Annotated[list[str] | None, typer.Argument(hidden=True, metavar="")]
+MoreInputs = Annotated[Repeated, typer.Argument(hidden=True, metavar="")]
 EPSILONS = "0.7,0.6,0.5,0.4,0.3,0.2,0.1"
 
 
@@ -42,7 +44,7 @@ def net(
     minutes: Annotated[float, value("M", "How long to learn.")] = 10,
     init: Init = None,
     recorded: Annotated[
-        list[str] | None, option("--from", help="Learn from these games first.", metavar="INPUT")
+        Repeated, option("--from", help="Learn from these games first.", metavar="INPUT")
     ] = None,
     more: MoreInputs = None,
     self_play: Annotated[bool, option(help="Without it, learn only --from games.")] = True,
@@ -82,8 +84,8 @@ def patterns(
     *,
     rules: PlayedRules,
     output: Output,
-    games: Annotated[str | None, games_option("Default: as for the shipped weights.")] = None,
-    nodes: Annotated[str | None, number("For each move. The same default.")] = None,
+    games: Annotated[Count, games_option("Default: as for the shipped weights.")] = None,
+    nodes: Annotated[Count, number("For each move. The same default.")] = None,
     seed: Seed = None,
     workers: Workers,
     force: Force = False,
@@ -123,10 +125,10 @@ def qtable(
         str | None, value("LIST", "The stages of exploring (0.7 down to 0.1).")
     ] = None,
     stage_rounds: Annotated[str, number("Games at each stage.")] = "10k",
-    rounds: Annotated[str | None, number("Games at epsilon 0, after the stages (400k).")] = None,
+    rounds: Annotated[Count, number("Games at epsilon 0, after the stages (400k).")] = None,
     init: Init = None,
     recorded: Annotated[
-        list[str] | None,
+        Repeated,
         option(
             "--from", help="Learn from these games, and play none unless asked.", metavar="INPUT"
         ),
@@ -224,7 +226,7 @@ def mlp(
 
 
 def _game_and_inputs(
-    first: str | None, more: list[str] | None, recorded: list[str] | None
+    first: str | None, more: Repeated, recorded: Repeated
 ) -> tuple[str | None, list[str]]:
     """Sort the arguments into the GAME, if one is named, and further inputs for `--from`."""
     if not recorded:

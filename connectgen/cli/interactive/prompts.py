@@ -21,9 +21,10 @@ def play_games(series: Series, hints: bool) -> None:
     with conversation() as screen:
         screen.say(f"{series.rules}.\n{_help(screen, series, hints)}")
         try:
-            _play_game(screen, series, hints)
-            while _wants_another(screen):
+            while True:
                 _play_game(screen, series, hints)
+                if not _wants_another(screen):
+                    break
         except EOFError:
             screen.say("")  # ends the prompt's line
 
@@ -86,7 +87,7 @@ def _conclude(screen: Scroll, series: Series) -> None:
 def _take_turn(screen: Scroll, series: Series, hints: bool) -> None:
     """Ask a person until they make a legal move, take one back, or resign."""
     game = series.game
-    rules = series.rules
+    rules = game.rules
     while True:
         answer = _ask(screen, f"{'XO'[game.side]} to move{rules.where_to_move(game)}: ")
         try:

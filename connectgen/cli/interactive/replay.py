@@ -2,9 +2,12 @@
 
 import sys
 import time
-from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from connectgen.cli.interactive.keyboard import END_OF_INPUT, keyboard
+
+if TYPE_CHECKING:
+    from connectgen.cli.views.positions import RecordedGame
 
 AUTOPLAY_SECONDS = 0.4
 HELP = "Right or n: forward. Left or p: back. Home, End. a: play by itself, or stop. q: quit."
@@ -20,28 +23,27 @@ STEPS = {
 QUIT_KEYS = ("q", "\x1b", END_OF_INPUT)  # the second is Escape
 
 
-def step_through(
-    draw: Callable[[int], None], clear: Callable[[], None], ply: int, last: int, delay: float | None
-) -> None:
-    """Show the positions from `ply` to `last`, each by `draw`, as the keys ask.
+def step_through(game: "RecordedGame", ply: int, delay: float | None) -> None:
+    """Show a game's positions from `ply` on, as the keys ask.
 
     With a `delay`, it plays by itself from the start, and leaves at the last position. Without a
     terminal to take keys from, it shows each position once.
     """
+    last = len(game.cells)
     watched = sys.stdout.isatty()
     pace = AUTOPLAY_SECONDS if delay is None else delay
     if not (watched and sys.stdin.isatty()):
         for shown in range(ply, last + 1):
-            clear()
-            draw(shown)
+            game.console.clear()
+            game.print_board(shown)
             if shown < last and (watched or delay):
                 time.sleep(pace)
         return
     autoplay = delay is not None
     with keyboard() as keys_within:
         while True:
-            clear()
-            draw(ply)
+            game.console.clear()
+            game.print_board(ply)
             if ply == last:
                 if autoplay and delay is not None:
                     return

@@ -7,8 +7,8 @@ from contextlib import contextmanager, suppress
 
 from rich.text import Text
 
-from connectgen.cli import terminal
 from connectgen.cli.interactive.keyboard import END_OF_INPUT, Keys, click_at, has_mouse, keyboard
+from connectgen.cli.terminal import new_console
 
 LONGEST_ANSWER = 30
 BACKSPACES = ("\x7f", "\b")
@@ -22,7 +22,7 @@ class Scroll:
     takes_clicks = False
 
     def __init__(self) -> None:
-        self.console = terminal.console()
+        self.console = new_console()
 
     def say(self, text: str) -> None:
         """Show a message."""
@@ -141,4 +141,4 @@ def conversation() -> Iterator[Scroll]:
             yield screen
     finally:
         for result in results:
-            terminal.console().print(result)
+            new_console().print(result)

@@ -3,9 +3,9 @@
 from typing import Any
 
 import numpy as np
-from rich.console import Console
 from rich.text import Text
 
+from connectgen.cli.terminal import new_console
 from connectgen.cli.views.board import STONES, axes, draw_game, grid, heat, heat_style
 from connectgen.core.batch import NO_RESULT, RESIGNED, Batch
 from connectgen.core.numbers import SKILLS
@@ -23,10 +23,9 @@ LEGEND = "Heat map: X wants it (green), O does (red), or B for both; 1 to 9 is h
 CLEARLY_MORE = 1.25  # a side must want a cell this many times as much as the other to own its heat
 
 
-def print_opinion(
-    console: Console, game: Playthrough, player: PlayerSpec, opinion: Opinion
-) -> None:
+def print_opinion(game: Playthrough, player: PlayerSpec, opinion: Opinion) -> None:
     """Print the board with each move's score, a heat map if the player is a skill, and its move."""
+    console = new_console()
     rules = game.rules
     scores = opinion.written_scores
     width = 1 + max([3, *map(len, scores.values())])
@@ -88,8 +87,8 @@ def _verdict(game: Playthrough, player: PlayerSpec, opinion: Opinion) -> str:
 class RecordedGame:
     """One game of a dataset, which can be printed or pictured at any ply."""
 
-    def __init__(self, console: Console, rules: Rules, record: Batch, number: int) -> None:
-        self.console = console
+    def __init__(self, rules: Rules, record: Batch, number: int) -> None:
+        self.console = new_console()
         self.record = record  # a batch of this one game
         self.number = number
         self.rules = rules.for_game(record, 0)

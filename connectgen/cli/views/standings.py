@@ -1,6 +1,5 @@
 """What `match` prints. Each player is given a letter, by which the tables refer to it."""
 
-from collections.abc import Sequence
 from string import ascii_lowercase
 
 from rich.console import Console
@@ -37,7 +36,7 @@ def print_standings(console: Console, standings: Standings) -> None:
         console.print(f"\nSPRT: {sprt}, distinct pairs {sprt.counts.tolist()}. {_verdict(sprt)}.")
 
 
-def _cross_table(standings: Standings, letters: Sequence[str]) -> Table:
+def _cross_table(standings: Standings, letters: list[str]) -> Table:
     """Return a row for each player: its rating, its pace, and its score against each other one."""
     scores = [["-"] * len(letters) for _ in letters]
     for pair in standings.played:
@@ -53,7 +52,7 @@ def _cross_table(standings: Standings, letters: Sequence[str]) -> Table:
     return table(("", "Player", "Elo", "ms a move", *letters), rows, words=2)
 
 
-def _pair_table(standings: Standings, letters: Sequence[str]) -> Table:
+def _pair_table(standings: Standings, letters: list[str]) -> Table:
     """Return a row for each pair that has played, with the results of its first player."""
     counts = "wins", "draws", "losses", "distinct"
     headings = ["Pair", *counts, "score", "95% interval"]

@@ -11,8 +11,7 @@ from rich.text import Text
 from connectgen.analysis.captions import caption, share_text, variety_text
 from connectgen.analysis.statistics import Tally
 from connectgen.analysis.variety import percent
-from connectgen.cli import terminal
-from connectgen.cli.terminal import amount, table
+from connectgen.cli.terminal import amount, new_console, table
 from connectgen.cli.views.board import axes, grid
 from connectgen.games.spec import Rules
 from connectgen.jobs import Report
@@ -37,7 +36,7 @@ def print_stats(counted: "Counted") -> None:
     if not report["games"]:
         print("No game begins with those moves.")
         return
-    console = terminal.console()
+    console = new_console()
     print_summary(console, report, rules, caption(statistics.tally, runs), {})
     if explorer:
         _print_next_moves(console, report["next_moves"], explorer.side)
