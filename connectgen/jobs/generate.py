@@ -1,4 +1,8 @@
-"""Self-play to files, a folder, stdout or nowhere."""
+"""The `generate` command: self-play to files, a folder, stdout or nowhere.
+
+Workers write the parts of a lone folder themselves, so that it can be resumed, sharded or sent to
+a cluster. For any other outputs they encode chunks of games, which the parent writes in order.
+"""
 
 import time
 from dataclasses import dataclass, replace
@@ -7,26 +11,32 @@ from typing import Any
 
 from connectgen.analysis.captions import opening_keys
 from connectgen.analysis.statistics import Statistics
-from connectgen.core.errors import Progress, UsageError, log, silent
+from connectgen.core.errors import Argument, Progress, UsageError, log, silent
 from connectgen.core.numbers import game_range
-from connectgen.datasets.folders.driver import FolderDriver
 from connectgen.datasets.folders.folder import HUB_FILES, Folder, hub_advice
+from connectgen.datasets.folders.writer import FolderWriter
 from connectgen.datasets.formats import PARQUET
-from connectgen.datasets.manifest import Run
+from connectgen.datasets.manifest import Manifest, Run
 from connectgen.datasets.writing.blocks import BatchEncoder
 from connectgen.datasets.writing.outputs import Destination, Outputs
 from connectgen.games.spec import Rules
+from connectgen.players.python import code_digest
 from connectgen.selfplay.chunks import local_pool, makes_row_groups, playing_into
 from connectgen.selfplay.openings import opened
-from connectgen.selfplay.parts import PartJob, WrittenPart, folder_plan
+from connectgen.selfplay.parts import PartJob, default_part_size
 from connectgen.selfplay.settings import DEFAULT_GAMES, Settings, make_settings
 from connectgen.selfplay.warming import warm_up
 
-TELLING_SECONDS = 2.0
+TELLING_SECONDS = 2.0  # a shorter run says nothing about what held it back
+OTHER_FILES = 2  # in a folder, beside its parts: the manifest and the card
+# For an edition of `master`, the earlier one that judges alike wherever it is not a network.
+SAME_JUDGE = {"4": "3"}
 
 
 @dataclass
 class Generated:
+    """What a run played and wrote, and how long that took."""
+
     settings: Settings
     statistics: Statistics
     written: dict[str, int]  # bytes by output
@@ -38,11 +48,12 @@ class Generated:
 
     @property
     def ms_per_game(self) -> float:
+        """The milliseconds that one core took to play a game."""
         return 1000 * self.playing_seconds / max(self.played, 1)
 
     @property
     def held_back_by(self) -> str | None:
-        """`output` or `disk`, if the workers had to wait for it, in a run long enough to tell."""
+        """What the workers had to wait for, `output` or `disk`, in a run long enough to tell."""
         if self.seconds < TELLING_SECONDS or not self.written:
             return None
         if self.disk_seconds > self.playing_seconds:
@@ -55,6 +66,7 @@ class Generated:
         return self.settings.manifest(range(0)).runs
 
     def to_json(self) -> dict[str, Any]:
+        """Return the report that `generate --json` prints."""
         return self.statistics.to_json() | {
             "rules": self.settings.rules.to_json(),
             "seed": self.settings.seed,
@@ -70,17 +82,32 @@ class Generated:
 
 
 def plan(
-    rules: Rules, destination: Destination, games: str | None, start: str | None,
-    opening: int | None, openings: str | None, balance: bool | None, seed: int | None,
+    rules: Rules,
+    destination: Destination,
+    games: str | None,
+    start: str | None,
+    opening: int | None,
+    openings: str | None,
+    balance: bool | None,
+    seed: int | None,
     **players: Any,
-) -> tuple[Settings, range]:  # fmt: skip
-    """What is not given comes from the folder that is continued, or else from the defaults."""
+) -> tuple[Settings, range]:
+    """Return the settings, and the numbers of the games to play.
+
+    What is not given comes from the folder that is continued, or else from the defaults.
+    """
     if destination.shard and seed is None:
-        raise UsageError("--shard needs --seed, so that all shards play the same dataset")
+        raise UsageError(
+            Argument("shard"),
+            " needs ",
+            Argument("seed"),
+            ", so that all shards play the same dataset",
+        )
     count = games or DEFAULT_GAMES
     first = start or 0
     is_redrawn = False
-    if (begun := destination.begun()) and begun.runs:
+    begun = destination.begun()
+    if begun and begun.runs:
         run = begun.runs[0]
         count = games or begun.count
         first = start or run.start
@@ -105,9 +132,13 @@ def generate(
     progress: Progress = silent,
     isolated: bool = False,
 ) -> Generated:
-    if destination.folder:
-        return _to_folder(settings, games, destination, workers, progress)
+    """Play the games and write them. `isolated` asks for processes, even for few games."""
     manifest = settings.manifest(games)
+    if destination.folder:
+        manifest = _folder_manifest(manifest, settings, destination.begun())
+        writer = FolderWriter(destination.target(destination.folder), manifest)
+        return _to_folder(settings, writer, workers, progress)
+
     with Outputs(destination, manifest, settings.columns) as outputs:
         run = Generated(settings, outputs.statistics, {}, played=len(games))
         encoder = outputs.encoder(row_groups=makes_row_groups(settings))
@@ -127,40 +158,57 @@ def generate(
     return run
 
 
+def _folder_manifest(manifest: Manifest, settings: Settings, begun: Manifest | None) -> Manifest:
+    """Return the manifest with what a folder adds: its part size, and a digest of users' code.
+
+    If an earlier edition of the same judge balanced the begun folder, its spelling is kept.
+    """
+    judge = settings.balancer
+    if begun and begun.runs and judge and not judge.has_network:
+        earlier = str(judge.with_keys(edition=SAME_JUDGE.get(judge["edition"]), weights=""))
+        if begun.runs[0].balancer == earlier:
+            manifest = replace(manifest, runs=(replace(manifest.runs[0], balancer=earlier),))
+    code = code_digest(settings.players)
+    return replace(manifest, part_size=default_part_size(settings), code=code)
+
+
 def _to_folder(
-    settings: Settings, games: range, destination: Destination, workers: int, progress: Progress
+    settings: Settings, writer: FolderWriter, workers: int, progress: Progress
 ) -> Generated:
-    driver = FolderDriver(destination, folder_plan(settings, games))
+    """Have the workers provide this shard's parts of a folder, and add up their statistics."""
     warm_up([settings], BatchEncoder(settings.rules, (PARQUET,)))
-    name = f"{driver.path}/"
+    name = f"{writer.path}/"
     began = time.perf_counter()
     run = Generated(settings, Statistics(settings.rules), {name: 0})
+    with writer.claimed(manifest_first=True):
+        folder = Folder(writer.path.absolute(), writer.plan)
+        if len(folder.parts) + OTHER_FILES >= HUB_FILES and not writer.begun:
+            log.info("%s", hub_advice(writer.plan.count, len(folder.parts)))
+        shard, shards = writer.target.shard or (1, 1)
+        parts = folder.parts[shard - 1 :: shards]
+        total = 0
+        if parts:  # only the last can be short
+            total = len(parts[:-1]) * folder.part_size + folder.manifest_of(parts[-1]).count
 
-    def count(part: WrittenPart) -> None:
-        run.statistics.add(part.summary)
-        run.written[name] += part.size
-        run.played += part.summary.tally.games * bool(part.playing)
-        run.playing_seconds += part.playing
-        run.disk_seconds += part.waiting
-        progress(run.statistics.tally.games, total)
-
-    with driver.claimed(announces=True):
-        folder = Folder(driver.path.absolute(), driver.plan)
-        if len(folder.parts) + 2 >= HUB_FILES and not driver.begun:
-            log.info("%s", hub_advice(len(games), len(folder.parts)))
-        parts = folder.parts[driver.shard - 1 :: driver.shards]
-        total = len(parts) * folder.part_size
-        total -= (-len(games) % folder.part_size) * (folder.parts[-1] in parts)
         progress(0, total)
-        pool = partial(
-            local_pool, runs=[settings], games=total, workers=min(workers, len(parts) or 1)
-        )
-        driver.fill(PartJob(settings, folder, parts), parts, pool, count)
+        workers = min(workers, len(parts) or 1)
+        local = partial(local_pool, runs=[settings], games=total, workers=workers)
+        with writer.pool(PartJob(settings, folder, parts), local) as pool:
+            for part in pool.map(parts):
+                (summary,) = part.summaries
+                run.statistics.add(summary)
+                run.written[name] += part.size
+                if part.playing:
+                    run.played += summary.tally.games
+                run.playing_seconds += part.playing
+                run.disk_seconds += part.waiting
+                progress(run.statistics.tally.games, total)
     run.seconds = time.perf_counter() - began
     return run
 
 
 def _how_to_go_on(settings: Settings, games: range, done: int) -> str:
+    """Return the advice for a run that was cut short after `done` games."""
     return (
         f"For the rest, run again with --seed {settings.seed} --start {games.start + done} "
         f"-n {len(games) - done}, then join the two with connectgen convert."
@@ -168,11 +216,9 @@ def _how_to_go_on(settings: Settings, games: range, done: int) -> str:
 
 
 def default_name(settings: Settings, games: range, suffix: str) -> str:
-    """Such as `connect-10x10-5_x5_o5_1000000_seed7.parquet`."""
-    x, o = (
-        "+".join(dict.fromkeys(spec.name for spec in side))
-        for side in (settings.players_x, settings.players_o)
-    )
+    """Return a name for the output, such as `connect-10x10-5_x5_o5_1000000_seed7.parquet`."""
+    x = "+".join(dict.fromkeys(spec.name for spec in settings.players_x))
+    o = "+".join(dict.fromkeys(spec.name for spec in settings.players_o))
     words = [
         "-".join(map(str, filter(None, settings.rules.file_words()))),
         f"x{x}_o{o}",

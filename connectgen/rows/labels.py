@@ -1,4 +1,9 @@
-"""A row's label, from a player or from the recorded search; its right answers; and the filters."""
+"""A row's label, its right answers, and the filters that judge a row by those.
+
+A label is what a player thinks of a position, or what the search that played it recorded. Labels
+travel as `Rows`. They have a `policy` by cell, and some of: the `value` for the side to move, the
+player's own `choice`, and by cell the `scores`, the `plies_left` and the right answers, `best`.
+"""
 
 import numpy as np
 
@@ -10,14 +15,13 @@ from connectgen.games.playing.positions import RESIGN
 from connectgen.games.spec import Rules
 from connectgen.players.interface import POLICY, SCORES, best_moves
 from connectgen.players.judge import Judge
+from connectgen.rows.counts import RESIGNED_ROWS, UNVALUED, Counts
 from connectgen.rows.picks import Picks
 from connectgen.rows.recipe import Recipe
 
-UNVALUED = "rows have the value NaN, since the label gave none there"
-RESIGNED_ROWS = "rows have an even policy, since the label resigned there"
-
 
 def recorded_labels(rules: Rules, batch: Batch, games: Array, plies: Array) -> Rows:
+    """Return the value and the policy that were stored with each of these plies."""
     targets = (batch.targets or Targets.none(0)).take(batch.offsets[games] + plies)
     rows = np.repeat(np.arange(len(games)), np.diff(targets.offsets))
     cells = cell_table(rules)[targets.moves]
@@ -26,10 +30,10 @@ def recorded_labels(rules: Rules, batch: Batch, games: Array, plies: Array) -> R
     return {"value": targets.value, "policy": policy}
 
 
-def judged_labels(recipe: Recipe, judge: Judge, picks: Picks, valued: bool) -> Rows:
-    """A row that the player could not judge has a policy of zeros.
+def judged_labels(recipe: Recipe, judge: Judge, picks: Picks, valued: bool, counts: Counts) -> Rows:
+    """Return the judge's labels. A row that it could not judge has a policy of zeros.
 
-    `valued` says whether the rows have a `value` column, which was settled before the first.
+    `valued` says whether the labels have a `value`, which was settled before the first row.
     """
     player = judge.player
     asked = "scores" in recipe.extras or (recipe.needs_answers and player.has_scores)
@@ -37,16 +41,17 @@ def judged_labels(recipe: Recipe, judge: Judge, picks: Picks, valued: bool) -> R
     found = judge.plies(picks.batch, picks.games, picks.plies, detail)
     resigned = found.move == RESIGN
     has_value = ~np.isnan(found.value)
-    picks.left_out[RESIGNED_ROWS] += int(resigned.sum())
+    counts.leave_out(RESIGNED_ROWS, resigned)
     if valued and not recipe.is_text:
-        picks.left_out[UNVALUED] += int((~has_value & found.policy.any(axis=1)).sum())
+        counts.leave_out(UNVALUED, ~has_value & found.policy.any(axis=1))
     elif not valued and (has_value & ~resigned).any():
         raise RunError(
             f"{player.spec.label} gave no value when it was first tried, so there is no column "
             "for the one that it gives now: have it give a value for the empty board too"
         )
-    labels = {"value": found.value} if valued else {}
-    labels |= {"policy": found.policy, "choice": np.where(resigned, 0, found.move)}
+    labels = {"policy": found.policy, "choice": np.where(resigned, 0, found.move)}
+    if valued:
+        labels["value"] = found.value
     if detail == SCORES:
         labels["scores"] = found.scores
         if player.spec.counts_plies:
@@ -54,23 +59,22 @@ def judged_labels(recipe: Recipe, judge: Judge, picks: Picks, valued: bool) -> R
     return labels
 
 
-FILTERED = "rows that the filters do not keep"
-
-
 def move_values(labels: Rows) -> Array:
-    """A label that scores no moves has only its policy to rank them by."""
+    """Return what ranks the moves: their scores or, from a label that has none, its policy."""
     return labels.get("scores", labels["policy"])
 
 
 def right_answers(recipe: Recipe, labels: Rows) -> Array:
-    """By cell. An exact label scores all wins alike, so a slower win is right too."""
+    """Return which cells are right. An exact label scores all wins alike, so a slow one is too."""
     best = best_moves(move_values(labels))
     if recipe.win_in:
         best &= labels["plies_left"] == _fastest(best, labels["plies_left"])[:, None]
     return best
 
 
-def wanted(recipe: Recipe, labels: Rows, legal: Array, best: Array) -> Array:
+def passes_filters(recipe: Recipe, labels: Rows, legal: Array) -> Array:
+    """Return which rows the recipe's filters keep."""
+    best = labels["best"]
     right = best.sum(axis=1)
     moves = legal.sum(axis=1)
     keep = np.ones(len(best), np.bool_)
@@ -81,18 +85,19 @@ def wanted(recipe: Recipe, labels: Rows, legal: Array, best: Array) -> Array:
     if recipe.win_in:
         keep &= (labels["value"] > 0) & (_fastest(best, labels["plies_left"]) == recipe.win_in)
     if recipe.depth:
-        depth = depths(labels, legal, best)
+        depth = depths(labels, legal)
         keep &= (recipe.depth.low <= depth) & (depth <= recipe.depth.high)
     if recipe.max_chance:
         keep &= right / np.maximum(moves, 1) <= recipe.max_chance
     return keep
 
 
-def depths(labels: Rows, legal: Array, best: Array) -> Array:
-    """The plies that must be seen to be sure of the answer, or 0 if every move is right.
+def depths(labels: Rows, legal: Array) -> Array:
+    """Return the plies that must be seen to be sure of each answer, or 0 if every move is right.
 
     A win is certain once the fastest is seen, and a draw once the slowest loss is ruled out.
     """
+    best = labels["best"]
     wrong = legal & ~best
     plies_left = labels["plies_left"]
     slowest_loss = plies_left.max(axis=1, where=wrong, initial=0)
@@ -101,12 +106,14 @@ def depths(labels: Rows, legal: Array, best: Array) -> Array:
 
 
 def _fastest(best: Array, plies_left: Array) -> Array:
+    """Return, for each row, the fewest plies to the end after any of its right moves."""
     fewest: Array = plies_left.min(axis=1, where=best, initial=np.iinfo(np.int16).max)
     return fewest
 
 
-def completions(labels: Rows, best: Array) -> Array:
-    """The label's own move, whose ties are broken at random, wherever it is a right answer."""
+def completions(labels: Rows) -> Array:
+    """Return each task's answer: the label's own move if that is right, or the first that is."""
+    best = labels["best"]
     chosen = labels.get("choice", labels["policy"].argmax(axis=1))
     is_right = best[np.arange(len(best)), chosen]
     return np.where(is_right, chosen, best.argmax(axis=1)).astype(np.int16)

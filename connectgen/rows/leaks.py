@@ -1,4 +1,8 @@
-"""For `--split-by both`: the positions that the held-out shares must give up."""
+"""For a split by both game and position: the positions that the held-out shares must give up.
+
+Whole games are dealt into the shares. A later share then loses each row whose board an earlier
+share has too, so that no test position has been trained on.
+"""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -17,9 +21,12 @@ from connectgen.rows.picks import Picks, pick
 from connectgen.rows.recipe import Recipe
 
 SECTION_BYTES = 8 << 20  # if every game had the greatest length
+PICK_BYTES = 32  # that a pick takes, beside its board
 
 
 class Leaks(NamedTuple):
+    """The positions that a share has in common with a later one."""
+
     earlier: list[Seen]  # by share, those of its positions that a later one has too
     dealt: list[int]  # by share, its rows before any is dropped
 
@@ -38,7 +45,7 @@ def survey_sections(
     rules: Rules, datasets: Sequence[Dataset], workers: int, progress: Progress = silent
 ) -> Iterator[FileBatch]:
     """Yield the games, in sections that suit a pass which picks rows and makes none."""
-    size = max(SECTION_BYTES // (rules.max_plies * (rules.cells + 32)), 1)
+    size = max(SECTION_BYTES // (rules.max_plies * (rules.cells + PICK_BYTES)), 1)
     for stored in merged_batches(datasets, workers, progress, decoders=1):
         yield from stored.sections(size)
 
@@ -46,15 +53,19 @@ def survey_sections(
 def find_leaks(
     recipe: Recipe, rules: Rules, datasets: Sequence[Dataset], workers: int, progress: Progress
 ) -> Leaks:
-    """One pass gathers the held-out positions, and a second looks for them in the earlier shares.
+    """Find the leaks in two passes over the games, of which the first also checks every game.
 
-    So memory grows with the held-out rows alone. The first pass also checks every game.
+    One gathers the held-out positions, and the other looks for them in the earlier shares. So
+    memory grows with the held-out rows alone.
     """
     recipe = replace(recipe, unique=False)
 
     def every_pick(boards_from: int) -> Iterator[Picks]:
+        """Make one pass, with fingerprints for the shares from `boards_from` on."""
+
         def picks(stored: FileBatch) -> Picks:
-            if boards_from:
+            """Pick one section's rows."""
+            if boards_from:  # only in the first pass
                 stored.require_valid()
             return pick(recipe, rules, stored.batch, boards_from)
 

@@ -1,6 +1,9 @@
-"""Choosing rows before they are made, so that nothing is labelled only to be dropped."""
+"""Choosing rows before they are made, so that nothing is labelled only to be dropped.
 
-from collections import Counter
+A pick is a game and a ply in it. Fingerprints, which are 64-bit hashes of a board or a game, tell
+which picks are repeats, and which share of a split each belongs to.
+"""
+
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -13,24 +16,30 @@ from connectgen.games.playing.replay import replay, view_plies
 from connectgen.games.spec import Rules
 from connectgen.jit import rng
 from connectgen.jit.decorators import kernel
-from connectgen.rows.recipe import POSITIONS, WHOLE, Recipe
+from connectgen.rows.counts import Counts
+from connectgen.rows.recipe import POSITIONS, Recipe
+
+NO_FINGERPRINTS = np.empty(0, np.int64)
+_FLOAT_BITS = 53  # that a float64 holds exactly
 
 
 class Picks(NamedTuple):
-    """Rows, each as a game of the batch and a ply. A row of tokens is a whole game."""
+    """The rows to make of a batch. Each array has an entry for every row, or else is empty."""
 
     batch: Batch
-    games: Array
-    plies: Array
-    split: Array  # by row: 0 for training, and then each held-out set
-    identities: Array  # for `unique`
+    games: Array  # places in the batch
+    plies: Array  # all 0 for tokens, where a row is a whole game
+    split: Array  # the share: 0 for training, and then each held-out one
+    identities: Array  # fingerprints that are equal for repeats, if the rows are to be unique
     boards: Array  # fingerprints under symmetry, if the rows are split
     next_boards: Array  # the same for `next_board`, if they have that column
-    left_out: Counter[str]  # by what they were, such as "games with no result"
-    chances: Counter[float]  # the tasks that were made, by the chance that a guess is right
+    counts: Counts  # of the whole batch
 
     def where(self, keep: Array | slice) -> "Picks":
+        """Return some of the rows."""
+
         def kept(column: Array) -> Array:
+            """Return a column's entries for those rows, if it has any."""
             return column[keep] if len(column) else column
 
         return self._replace(
@@ -49,120 +58,128 @@ class Picks(NamedTuple):
 
 
 def pick(recipe: Recipe, rules: Rules, batch: Batch, boards_from: int = 0) -> Picks:
-    """Only the rows of share `boards_from` and later ones get fingerprints of their boards."""
-    left_out: Counter[str] = Counter()
-    batch = _usable(recipe, rules, batch, left_out)
-    if recipe.kind == "tokens":
-        games = np.arange(len(batch))
-        plies = np.zeros(len(batch), np.int64)
-    else:
-        games, plies = _choose_plies(recipe, batch)
+    """Choose a batch's rows, and deal them into shares.
+
+    To save time, only the rows of share `boards_from` and later ones need get their `boards`.
+    """
+    counts = Counts(len(batch))
+    batch = _usable(recipe, rules, batch, counts)
+    games, plies = _choose_rows(recipe, batch)
     if recipe.recorded and batch.targets:
         searched = np.diff(batch.targets.offsets)[batch.offsets[games] + plies] > 0
-        left_out["rows whose move was made without a search"] += int((~searched).sum())
+        counts.leave_out("rows whose move was made without a search", ~searched)
         games = games[searched]
         plies = plies[searched]
-    parts = np.zeros(len(games), np.int64)
-    if recipe.shares != WHOLE and recipe.split_by != "position":
-        parts = _dealt(recipe, game_fingerprints(batch, rules))[games]
+
+    split = np.zeros(len(games), np.int64)
+    if recipe.is_split and recipe.split_by != "position":
+        split = _shares_of(recipe, game_fingerprints(batch, rules))[games]
     if boards_from and not recipe.unique:
-        identities = parts[:0]
-        boards = np.zeros_like(parts)
-        rows = parts >= boards_from
-        boards[rows] = _fingerprints(recipe, rules, batch, games[rows], plies[rows])[1]
+        identities = NO_FINGERPRINTS
+        boards = np.zeros_like(split)
+        rows = split >= boards_from
+        _, boards[rows] = _fingerprints(recipe, rules, batch, games[rows], plies[rows])
     else:
         identities, boards = _fingerprints(recipe, rules, batch, games, plies)
     if recipe.split_by == "position":
-        parts = _dealt(recipe, boards)
-    next_boards = boards[:0]
-    if recipe.shares != WHOLE and "next" in recipe.extras:
-        rows = parts >= boards_from
+        split = _shares_of(recipe, boards)
+
+    next_boards = NO_FINGERPRINTS
+    if recipe.is_split and "next" in recipe.extras:
+        rows = split >= boards_from
         view = view_plies(rules, batch, games[rows], plies[rows] + 1)
-        next_boards = np.zeros_like(parts)
+        next_boards = np.zeros_like(split)
         next_boards[rows] = position_fingerprints(rules, view.board, symmetric=True)
-    return Picks(batch, games, plies, parts, identities, boards, next_boards, left_out, Counter())
+    return Picks(batch, games, plies, split, identities, boards, next_boards, counts)
 
 
-def _dealt(recipe: Recipe, fingerprints: Array) -> Array:
-    """The share of the split that each falls into."""
-    places = (fingerprints.view(np.uint64) >> np.uint64(11)) * 2.0**-53
-    return np.searchsorted(np.cumsum(recipe.shares)[:-1] / sum(recipe.shares), places, "right")
+def _shares_of(recipe: Recipe, fingerprints: Array) -> Array:
+    """Return the share that each fingerprint falls into, when it is read as a fraction of one."""
+    top_bits = fingerprints.view(np.uint64) >> np.uint64(64 - _FLOAT_BITS)
+    boundaries = np.cumsum(recipe.shares)[:-1] / sum(recipe.shares)
+    return np.searchsorted(boundaries, top_bits * 2.0**-_FLOAT_BITS, "right")
 
 
-def _usable(recipe: Recipe, rules: Rules, batch: Batch, left_out: Counter[str]) -> Batch:
-    """The games that can fill every column truthfully."""
+def _usable(recipe: Recipe, rules: Rules, batch: Batch, counts: Counts) -> Batch:
+    """Return the games that can fill every column truthfully, and count the others."""
 
-    def keep(games: Batch, which: Array, others: str) -> Batch:
-        left_out[others] += int((~which).sum())
-        return games.where(which)
+    def without(games: Batch, what: str, which: Array) -> Batch:
+        """Leave out some games."""
+        counts.leave_out(what, which)
+        return games.where(~which)
 
     if not (recipe.for_imitation or recipe.is_text):
-        batch = keep(batch, batch.result != NO_RESULT, "games with no result")
+        batch = without(batch, "games with no result", batch.result == NO_RESULT)
     if {"margin", "ownership"} & set(recipe.extras) and not batch.imported:
         played = replay(rules, batch)  # the text formats keep neither the end nor the margin
         batch = replace(batch, end=played.end, margin=rules.recount(played.margin, batch))
     if "ownership" in recipe.extras:
-        counted = (batch.end > UNSAID) & (batch.end < RESIGNED)
-        batch = keep(batch, counted, "games that were not played out to a count of the board")
+        uncounted = (batch.end <= UNSAID) | (batch.end >= RESIGNED)
+        batch = without(batch, "games that were not played out to a count of the board", uncounted)
     if "margin" in recipe.extras:
-        batch = keep(batch, ~np.isnan(batch.margin), "games with no margin")
+        batch = without(batch, "games with no margin", np.isnan(batch.margin))
     return batch
 
 
-def _choose_plies(recipe: Recipe, batch: Batch) -> tuple[Array, Array]:
-    """Set-up stones are never rows, whatever `min_ply` says."""
-    plies = batch.plies.astype(np.int64)
+def _choose_rows(recipe: Recipe, batch: Batch) -> tuple[Array, Array]:
+    """Return each row's game and ply. Set-up stones are never rows, whatever `min_ply` says."""
+    if recipe.kind == "tokens":
+        return np.arange(len(batch)), np.zeros(len(batch), np.int64)
     low = batch.setup_plies.astype(np.int64)
     if recipe.min_ply is not None:
         low = np.maximum(low, recipe.min_ply)
     elif recipe.kind in POSITIONS:
         low = batch.opening_plies.astype(np.int64)
-    high = plies if recipe.max_ply is None else np.minimum(plies, recipe.max_ply + 1)
+    high = batch.plies.astype(np.int64)
+    if recipe.max_ply is not None:
+        high = np.minimum(high, recipe.max_ply + 1)
     wanted = np.clip(high - low, 0, recipe.sample)
-    games, chosen = rows_of_plies(low, wanted)
+    games, plies = rows_of_plies(low, wanted)
     if recipe.sample:
         streams = rng.streams_for(recipe.seed, rng.SAMPLING, batch.game_id)
-        _sample_plies(low, high, wanted, streams, chosen)
-    return games, chosen
+        _sample_plies(low, high, wanted, streams, plies)
+    return games, plies
 
 
 @kernel
 def _sample_plies(low: Array, high: Array, wanted: Array, streams: Array, plies: Array) -> None:
-    """Selection sampling: a uniform subset of each game's plies, in order."""
+    """Fill `plies` with a uniform sample of each game's plies from `low` up to `high`, in order.
+
+    This is selection sampling (Knuth's Algorithm S).
+    """
     row = 0
     for game in range(len(wanted)):
         left = wanted[game]
         for ply in range(low[game], high[game]):
-            if left == high[game] - ply or rng.below(streams[game], high[game] - ply) < left:
+            candidates = high[game] - ply
+            if left == candidates or rng.below(streams[game], candidates) < left:
                 plies[row] = ply
-                row = row + 1
-                left = left - 1
+                row += 1
+                left -= 1
 
 
 def _fingerprints(
     recipe: Recipe, rules: Rules, batch: Batch, games: Array, plies: Array
 ) -> tuple[Array, Array]:
-    """Each row's identity for `unique`, which includes its legal moves, and its bare board's.
+    """Return the rows' `identities` and `boards`, each only if the recipe needs it.
 
-    Splits use the bare board, which can only keep more rows apart than need be.
+    An identity includes the legal moves. A split uses the bare board, which can only keep more
+    rows apart than need be.
     """
-    identities = boards = np.empty(0, np.int64)
+    identities = NO_FINGERPRINTS
+    boards = NO_FINGERPRINTS
     symmetric = recipe.symmetry or recipe.augment  # augmenting would turn images into repeats
     if recipe.kind == "tokens":
         if recipe.unique:
             identities = game_fingerprints(batch, rules if symmetric else None)
-    elif recipe.unique or (recipe.shares != WHOLE and not recipe.for_imitation):
-        view = view_plies(rules, batch, games, plies + (recipe.kind == "features"))
+    elif recipe.unique or (recipe.is_split and not recipe.for_imitation):
+        shown = plies + 1 if recipe.kind == "features" else plies  # features show the move made
+        view = view_plies(rules, batch, games, shown)
         boards = position_fingerprints(rules, view.board, symmetric=True)
         if recipe.unique:
-            identities = position_fingerprints(
-                rules, cell_states(view.board, view.legal), symmetric
-            )
+            # A stone is 1 or -1, so 2 can mark an empty cell that is legal. The last is the pass.
+            cells = view.board + 2 * view.legal[:, :-1].view(np.int8)
+            identities = position_fingerprints(rules, cells, symmetric)
             if not rules.sides_alike:
                 identities ^= plies & 1
     return identities, boards
-
-
-def cell_states(board: Array, legal: Array) -> Array:
-    states: Array = board + 2 * legal[:, :-1].view(np.int8)
-    return states

@@ -3,9 +3,9 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple, cast
+from typing import cast
 
 from connectgen.analysis.statistics import Summary, summarise
 from connectgen.core.batch import Batch
@@ -13,85 +13,96 @@ from connectgen.core.errors import DataError
 from connectgen.core.numbers import round_size
 from connectgen.core.stop import Stop
 from connectgen.datasets.folders.folder import Folder, ForeignPart, part_name
-from connectgen.datasets.folders.writer import LEAST_PART_PLIES, largest_part, write_part
+from connectgen.datasets.folders.game_parts import LEAST_PART_PLIES, largest_part, write_part
 from connectgen.datasets.formats.interface import Damage
-from connectgen.datasets.manifest import Manifest
-from connectgen.players.python import code_digest
 from connectgen.selfplay.chunks import chunk_size
-from connectgen.selfplay.driver import SelfPlay, game_seconds, games_at_once
+from connectgen.selfplay.driver import SelfPlay
 from connectgen.selfplay.settings import Settings
 
-PART_SECONDS = 5.0
+PART_SECONDS = 5.0  # about the work that a kill costs each worker
 
 
-def folder_plan(settings: Settings, games: range) -> Manifest:
-    fewest = LEAST_PART_PLIES / settings.rules.max_plies
-    by_time = round_size(max(PART_SECONDS / game_seconds(settings), fewest))
-    by_time = max(by_time, games_at_once(settings)[1])
-    size = min(by_time, largest_part(settings.rules.max_plies))
-    return replace(settings.manifest(games), part_size=size, code=code_digest(settings.players))
+def default_part_size(settings: Settings) -> int:
+    """Return the games in a part. It follows from the settings alone, so all shards agree."""
+    max_plies = settings.rules.max_plies
+    by_time = round_size(max(PART_SECONDS / settings.game_seconds, LEAST_PART_PLIES / max_plies))
+    _, in_flight = settings.games_at_once
+    return min(max(by_time, in_flight), largest_part(max_plies))
 
 
-class WrittenPart(NamedTuple):
-    summary: Summary
-    size: int
-    playing: float  # seconds, and 0 for a part that was there already
-    waiting: float  # seconds spent waiting for the disk
+@dataclass
+class WrittenPart:
+    """A part's statistics, and what it cost."""
+
+    first: int  # the number of this run's games before it
+    summaries: list[Summary]  # one for each batch, which are joined into one at the end
+    size: int = 0  # in bytes
+    playing: float = 0  # seconds, and 0 for a part that was there already
+    waiting: float = 0  # seconds spent waiting for the disk
+
+    def count(self, batch: Batch) -> None:
+        """Add the statistics of the part's next batch."""
+        place = self.first + sum(each.tally.games for each in self.summaries)
+        self.summaries.append(summarise(batch, place))
 
 
 @dataclass(frozen=True)
 class PartJob:
+    """The job that provides a folder's parts. A task is a part's number and where to put it."""
+
     settings: Settings
     folder: Folder
     parts: range  # this run's
 
     @contextmanager
     def __call__(self, stop: Stop) -> Iterator[Callable[[tuple[int, Path]], WrittenPart]]:
-        with SelfPlay(self.settings, stop) as table:
-            yield lambda task: self._provide(table, *task)
+        with SelfPlay(self.settings, stop) as self_play:
+            yield lambda task: self._provide(self_play, *task)
 
-    def _provide(self, table: SelfPlay, part: int, place: Path) -> WrittenPart:
-        path = place / part_name(part)
-        summaries = list[Summary]()
-        playing = waiting = 0.0
+    def _provide(self, self_play: SelfPlay, number: int, place: Path) -> WrittenPart:
+        """Count a sound part that is there, or else play and write it."""
+        path = place / part_name(number)
+        part = WrittenPart(self.parts.index(number) * self.folder.part_size, [])
+        if not (path.exists() and self._count_stored(number, part)):
+            part.summaries.clear()
+            manifest = self.folder.manifest_of(number)
+            games = range(manifest.first_id, manifest.first_id + manifest.count)
+            written = write_part(path, self._play(self_play, games, part), manifest)
+            part.waiting += written.flushing
+        part.size = path.stat().st_size
+        part.summaries = [Summary.joined(part.summaries)]  # smaller, for the way to the parent
+        return part
 
-        def counted(batch: Batch) -> Batch:
-            before = self.parts.index(part) * self.folder.part_size
-            summaries.append(summarise(batch, before + sum(each.tally.games for each in summaries)))
-            return batch
+    def _play(self, self_play: SelfPlay, games: range, part: WrittenPart) -> Iterator[Batch]:
+        """Yield the games a chunk at a time, and add their statistics and times to `part`."""
+        size = chunk_size(self.settings)
+        for start in range(0, len(games), size):
+            self_play.stop.check()
+            began = time.perf_counter()
+            batch = self_play.play(games[start : start + size])
+            played = time.perf_counter()
+            part.playing += played - began
 
-        def play(games: range) -> Iterator[Batch]:
-            nonlocal playing, waiting
-            size = chunk_size(self.settings)
-            for start in range(0, len(games), size):
-                table.stop.check()
-                began = time.perf_counter()
-                batch = table.play(games[start : start + size])
-                playing += time.perf_counter() - began
-                began = time.perf_counter()
-                busy = time.thread_time()
-                yield counted(batch)
-                waiting += time.perf_counter() - began - (time.thread_time() - busy)
+            # The caller writes the batch meanwhile. Time in which this thread idles is the disk's.
+            busy = time.thread_time()
+            part.count(batch)
+            yield batch
+            part.waiting += time.perf_counter() - played - (time.thread_time() - busy)
 
-        if not (path.exists() and self._recount(part, counted)):
-            summaries.clear()
-            manifest = self.folder.manifest_of(part)
-            first = manifest.first_id
-            written = write_part(path, play(range(first, first + manifest.count)), manifest)
-            waiting += written.flushing
-        return WrittenPart(Summary.joined(summaries), path.stat().st_size, playing, waiting)
+    def _count_stored(self, number: int, part: WrittenPart) -> bool:
+        """Count the games in a part's file, and return whether it is sound and whole.
 
-    def _recount(self, part: int, count: Callable[[Batch], Batch]) -> bool:
-        """False if the part is damaged or short, and must be written again."""
+        A sound file of another dataset is refused, since writing over it would lose its games.
+        """
         foreign = None
         try:
             try:
-                source = self.folder.open_part(part)
+                source = self.folder.open_part(number)
             except ForeignPart as error:  # or else it only looks so, because it is damaged
-                source = self.folder.read_part(part)
+                source = self.folder.read_part(number)
                 foreign = error
             for piece in source.pieces():
-                count(cast(Batch, piece.decode()))
+                part.count(cast(Batch, piece.decode()))
         except (DataError, Damage):
             return False
         if foreign:

@@ -78,7 +78,8 @@ def test_resume_writes_only_what_is_missing(whole, reference):
     Path("d/part-00002.parquet").write_bytes(whole["part-00002.parquet"][:-50])
     untouched = Path("d/part-00000.parquet").stat().st_ino
     report = cli_json("generate connect4 -p shuffle -o d/ --resume")
-    assert contents("d") == whole and Path("d/part-00000.parquet").stat().st_ino == untouched
+    assert contents("d") == whole
+    assert Path("d/part-00000.parquet").stat().st_ino == untouched
     assert all(report[key] == reference[1][key] for key in COUNTS)
 
 
@@ -102,7 +103,8 @@ def test_resume_starts_a_folder_and_extends_it(whole):
     ],
 )
 def test_other_settings_are_refused_by_name(whole, arguments, named):
-    assert named in refusal(f"{RUN} -o d/ {arguments}") and contents("d") == whole
+    assert named in refusal(f"{RUN} -o d/ {arguments}")
+    assert contents("d") == whole
 
 
 def test_another_engine_version_is_refused(whole):
@@ -110,6 +112,35 @@ def test_another_engine_version_is_refused(whole):
         whole["_manifest.json"].replace(b'_version": 4, "seed', b'_version": 9, "seed')
     )
     assert "engine version, 9" in refusal(f"{RUN} -o d/ --resume")
+
+
+def spell_the_balancer_as_edition_3(folder):
+    """Rewrite a folder's manifest as version 0.4 wrote it, and drop the parts."""
+    path = Path(folder, "_manifest.json")
+    manifest = json.loads(path.read_text())
+    (run,) = manifest["runs"]
+    run["balancer"] = run["balancer"].replace("edition=4", "edition=3").partition(",weights")[0]
+    path.write_text(json.dumps(manifest))
+    for part in Path(folder).glob("part-*"):
+        part.unlink()
+
+
+@pytest.mark.slow
+def test_a_folder_that_an_earlier_master_only_balanced_resumes():
+    line = "generate connect4 -p 3 --balance --part-size 2 --seed 1 -o d/"
+    cli(f"{line} -n 4")
+    moves = connectgen.read("d")["moves"]
+    spell_the_balancer_as_edition_3("d")
+    cli(f"{line} --resume")
+    assert connectgen.read("d")["moves"] == moves
+
+
+@pytest.mark.slow
+def test_a_folder_that_an_earlier_network_balanced_is_refused():
+    line = "generate go -p 3 --balance --seed 1 -o d/"
+    cli(f"{line} -n 1")
+    spell_the_balancer_as_edition_3("d")
+    assert "--balance by master:edition=3" in refusal(f"{line} --resume")
 
 
 def test_force_removes_only_our_files(whole):
@@ -137,7 +168,8 @@ def test_resume_clears_a_dead_runs_leftovers_but_not_a_live_ones(whole):
         dead = Path("d/.part-00002.parquet.0.connectgen-tmp")
         dead.write_text("half")
         cli(f"{RUN} -o d/ --resume")
-        assert live.temporary.exists() and not dead.exists()
+        assert live.temporary.exists()
+        assert not dead.exists()
 
 
 def test_verify_names_missing_foreign_and_damaged_parts(whole):

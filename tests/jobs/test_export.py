@@ -30,15 +30,17 @@ from hypothesis import strategies as st
 
 import connectgen
 from connectgen.core.rows import take_rows
+from connectgen.datasets.reading.batches import merged_batches
 from connectgen.datasets.reading.datasets import open_datasets
 from connectgen.datasets.reading.stated import Stated
 from connectgen.datasets.writing.outputs import Destination
 from connectgen.games.playing.cells import symmetries
 from connectgen.jobs.export import export
-from connectgen.rows import parts as row_parts
-from connectgen.rows import shuffling
+from connectgen.rows import shuffling, to_folder
+from connectgen.rows.counts import Totals
+from connectgen.rows.maker import RowMaker
+from connectgen.rows.pipeline import stream_rows
 from connectgen.rows.recipe import Recipe
-from connectgen.rows.stream import RowStream
 
 
 def forms(rules, boards, symmetric=True):
@@ -137,7 +139,7 @@ def test_a_folder_resumes_without_labelling_anything_twice(more, monkeypatch):
         return legal
 
     monkeypatch.setattr(np, "labeller", labeller, raising=False)
-    monkeypatch.setattr(row_parts, "PART_BYTES", 1 << 20)
+    monkeypatch.setattr(to_folder, "PART_BYTES", 1 << 20)
     cli("generate connect4 -p 1 -n 600 --seed 1 -o g.parquet")
     recipe, asked, limit = {"label": "python:fn=numpy.labeller", **more}, [], None
     export_in_process("whole/", **recipe)
@@ -146,11 +148,9 @@ def test_a_folder_resumes_without_labelling_anything_twice(more, monkeypatch):
         export_in_process("d/", **recipe)
     asked, limit = [], None
     export_in_process("d/", resume=True, **recipe)
-    assert (
-        contents("d") == contents("whole")
-        and names("d") == names("whole")
-        and 0 < sum(asked) < 0.6 * total
-    )
+    assert contents("d") == contents("whole")
+    assert names("d") == names("whole")
+    assert 0 < sum(asked) < 0.6 * total
     assert "options" in refusal("export g.parquet --sample 1 -o d/ --resume")
 
 
@@ -164,14 +164,13 @@ def test_hard_positions_and_invalid_games_can_be_left_out():
     every = joined(connectgen.positions("g.parquet", label="perfect", min_ply=13))
     kept = np.isin(every["game_id"] * 99 + every["ply"], rows["game_id"] * 99 + rows["ply"])
     np.testing.assert_equal(rows, take_rows(every, np.flatnonzero(kept)))
-    assert (
-        f"Left out {(~kept).sum()} rows" in message
-        and Path("1.npz").read_bytes() == Path("2.npz").read_bytes()
-    )
+    assert f"Left out {(~kept).sum()} rows" in message
+    assert Path("1.npz").read_bytes() == Path("2.npz").read_bytes()
     message = cli(
         f"export {SAMPLES}/bad-occupied-cell.csv --game tictactoe --skip-invalid -o s.npz"
     ).err
-    assert "left out 1 invalid" in message and set(load_rows("s.npz")["game_id"]) == {1, 2, 3}
+    assert "left out 1 invalid" in message
+    assert set(load_rows("s.npz")["game_id"]) == {1, 2, 3}
 
 
 def test_every_export_carries_its_manifest():
@@ -184,8 +183,10 @@ def test_every_export_carries_its_manifest():
         cli(f"export g.csv {options}")
     stored = str(np.load("r.npz")["connectgen"]), Path("r.csv.manifest").read_text()
     for manifest in (*map(json.loads, stored), manifest_of(pq.read_table("r.parquet"))):
-        assert manifest["runs"][0]["seed"] == 4 and manifest["rules"]["columns"] == 3
-        assert manifest["export"]["options"]["sample"] == 2 and manifest["export"]["rows"] == 18
+        assert manifest["runs"][0]["seed"] == 4
+        assert manifest["rules"]["columns"] == 3
+        assert manifest["export"]["options"]["sample"] == 2
+        assert manifest["export"]["rows"] == 18
 
 
 def least_images(boards):
@@ -205,8 +206,10 @@ def test_a_split_by_both_shares_nothing_and_training_loses_no_row(more):
         rows, dealt = load_rows(f"b.{part}.npz"), load_rows(f"g.{part}.npz")
         own = least_images(rows["board"])
         kept = [board for board in least_images(dealt["board"]) if board not in earlier]
-        assert set(own) == set(kept) and (more == "--unique" or sorted(own) == sorted(kept))
-        assert own and games.isdisjoint(rows["game_id"])
+        assert set(own) == set(kept)
+        assert more == "--unique" or sorted(own) == sorted(kept)
+        assert own
+        assert games.isdisjoint(rows["game_id"])
         folder = pq.read_table(sorted(Path("b").glob(f"{part}-*")))
         assert sorted(folder["game_id"].to_pylist()) == sorted(rows["game_id"])
         earlier |= set(own)
@@ -236,7 +239,8 @@ def test_a_split_by_both_does_not_flatter_a_model_as_one_by_position_does():
             model.score(*examples(f"{name}.npz")) for name in (f"{way}.test", "fresh")
         )
         flattery[way] = held_out - true
-    assert flattery["position"] > 0.15 and abs(flattery["both"]) < 0.05, flattery
+    assert flattery["position"] > 0.15, flattery
+    assert abs(flattery["both"]) < 0.05, flattery
 
 
 def test_unique_counts_the_side_unless_the_sides_are_alike(tmp_path):
@@ -303,25 +307,23 @@ def test_resuming_an_export_notices_any_change_to_what_its_rows_come_from():
 
 @pytest.mark.slow
 def test_a_long_games_rows_are_made_a_few_megabytes_at_a_time():
-    from connectgen.datasets.reading.batches import merged_batches
-    from connectgen.datasets.reading.datasets import open_datasets
-    from connectgen.rows.recipe import Recipe
-
     table = connectgen.generate("go", 2, board=19, player=1, seed=1)
     with open_datasets([table]) as datasets:
-        stream = RowStream(
-            Recipe(extras=("planes", "next"), augment=True), datasets[0].rules, (), 1
-        )
-        pieces = [rows for (rows,) in stream.stream(merged_batches(datasets, 1))]
+        recipe = Recipe(extras=("planes", "next"), augment=True)
+        maker = RowMaker.create(recipe, datasets[0].rules, (), 1)
+        totals = Totals()
+        pieces = [rows for (rows,) in stream_rows(maker, merged_batches(datasets, 1), totals)]
     assert max(sum(column.nbytes for column in rows.values()) for rows in pieces) <= 8 << 20
     plies = [ply for length in table["plies"].to_pylist() for ply in range(length)]
-    assert joined(pieces)["ply"][::8].tolist() == plies and stream.games == 2
+    assert joined(pieces)["ply"][::8].tolist() == plies
+    assert totals.games == 2
 
 
 def test_a_bad_suffix_is_refused_before_anything_is_compiled(tmp_path):
     cli(f"{OLD} -o g.parquet")
     done = cli("export g.parquet -o x.json", 2, env={"CONNECTGEN_CACHE_DIR": str(tmp_path / "c")})
-    assert "Compiling" not in done.err and not names("c")
+    assert "Compiling" not in done.err
+    assert not names("c")
 
 
 @pytest.mark.parametrize("more", ["", "--unique --split 80,20 --split-by position", "--shuffle"])
@@ -334,4 +336,5 @@ def test_three_shards_give_the_bytes_of_one_run(more):
     assert "incomplete" in refusal("stats d --card c.md", 1)
     assert "cannot continue" in refusal(f"{line} --seed 5 --shard 2/3 -o d/")
     cli(f"{line} --shard 2/3 -o d/")
-    assert contents("d") == contents("whole") and names("d") == names("whole")
+    assert contents("d") == contents("whole")
+    assert names("d") == names("whole")

@@ -37,6 +37,7 @@ from connectgen.games.spec import PASS_HASH
 from connectgen.jobs import export as exporting
 from connectgen.jobs.generate import generate
 from connectgen.players.spec import parse_player
+from connectgen.rows import to_files
 from connectgen.rows.recipe import Recipe
 from connectgen.selfplay.settings import make_settings
 
@@ -130,7 +131,8 @@ def test_features_reproduce_the_human_tables(data):
     export("f.csv", "g.csv", rules=VARIANTS["tictactoe"], kind="features")
     ours = list(csv.DictReader(Path("f.csv").read_text().splitlines()))
     theirs = [row for _, rows in games for row in rows]
-    assert len(ours) == len(theirs) > 150 and list(ours[0]) == list(theirs[0])[1:]
+    assert len(ours) == len(theirs) > 150
+    assert list(ours[0]) == list(theirs[0])[1:]
     for our, their in zip(ours, theirs, strict=True):
         assert our.pop("player") == their["player"]
         assert all(int(our[key]) == float(their[key]) for key in our if key != "next_move")
@@ -138,11 +140,13 @@ def test_features_reproduce_the_human_tables(data):
 
 def test_ply_limits_and_sampling():
     dataset(VARIANTS["connect"], 2000, 3, opening=4)
-    assert export()["ply"].min() == 4 and export(min_ply=0, max_ply=0)["ply"].tolist() == [0] * 2000
+    assert export()["ply"].min() == 4
+    assert export(min_ply=0, max_ply=0)["ply"].tolist() == [0] * 2000
     rows, again, other = (export(min_ply=2, max_ply=7, sample=2, seed=seed) for seed in (0, 0, 1))
     assert (np.bincount(rows["game_id"]) == 2).all()
     assert np.bincount(rows["ply"])[2:] == pytest.approx([4000 / 6] * 6, rel=0.15)
-    assert (rows["ply"] == again["ply"]).all() and (rows["ply"] != other["ply"]).any()
+    assert (rows["ply"] == again["ply"]).all()
+    assert (rows["ply"] != other["ply"]).any()
 
 
 def test_each_merged_run_keeps_its_own_opening():
@@ -162,18 +166,21 @@ def test_labels_are_policies_over_the_legal_moves(label):
     rows = export(label=parse_player(label), for_imitation=True)
     wins = np.pad(rows["lines"][:, 0], ((0, 0), (0, 1)))
     can_win, on_wins = wins.any(axis=1), (rows["policy"] * wins).sum(axis=1)
-    assert can_win.sum() > 20 and (rows["value"][can_win] == 1).all()
+    assert can_win.sum() > 20
+    assert (rows["value"][can_win] == 1).all()
     assert (on_wins[can_win].min() > 0.9) == (label != "1")
     assert rows["policy"].dtype == rows["value"].dtype == np.float32
     assert rows["policy"].sum(axis=1) == pytest.approx(1)
-    assert not rows["policy"][~rows["legal"]].any() and (abs(rows["value"]) <= 1).all()
+    assert not rows["policy"][~rows["legal"]].any()
+    assert (abs(rows["value"]) <= 1).all()
 
 
 @pytest.mark.slow
 def test_perfect_labels_are_the_best_moves_and_keep_their_promise():
     dataset(VARIANTS["tictactoe"], 200, "perfect", opening=3)
     rows = export(label=parse_player("perfect"))
-    assert (rows["value"] == rows["outcome"]).all() and rows["value"].any()
+    assert (rows["value"] == rows["outcome"]).all()
+    assert rows["value"].any()
     assert rows["policy"][np.arange(len(rows["move"])), rows["move"]].all()
 
 
@@ -220,7 +227,9 @@ def test_no_twin_crosses_a_split_in_this_run_or_another():
         for part, found in parts.items():
             found += forms(f"{seed}.{part}.npz")
     train, valid, test = map(set, parts.values())
-    assert not train & valid and not train & test and not valid & test
+    assert not train & valid
+    assert not train & test
+    assert not valid & test
     assert [len(found) / 6000 for found in parts.values()] == pytest.approx(
         [0.8, 0.1, 0.1], abs=0.03
     )
@@ -233,7 +242,8 @@ def test_the_hash_behind_splits_is_pinned():
 
 def test_an_illegal_game_stops_the_export():
     line = f"export {SAMPLES}/bad-occupied-cell.csv --game tictactoe --as positions -o r.parquet"
-    assert "game 0, ply 5" in refusal(line, 1) and not names()
+    assert "game 0, ply 5" in refusal(line, 1)
+    assert not names()
 
 
 @pytest.mark.parametrize(
@@ -249,12 +259,13 @@ def test_an_illegal_game_stops_the_export():
 )
 def test_bad_exports_are_refused(arguments, named):
     dataset(VARIANTS["go"], 2)
-    assert named in refusal(f"export g.parquet {arguments}") and names() == ["g.parquet"]
+    assert named in refusal(f"export g.parquet {arguments}")
+    assert names() == ["g.parquet"]
 
 
 def test_an_npz_too_large_for_memory_names_parquet(monkeypatch):
     dataset(VARIANTS["connect"], 100)
-    monkeypatch.setattr(exporting, "memory_limit", lambda: 100_000)
+    monkeypatch.setattr(to_files, "memory_limit", lambda: 100_000)
     with pytest.raises(UsageError, match="parquet"):
         export()
     assert names() == ["g.parquet"]
@@ -266,7 +277,8 @@ def test_othello_gpt_tokens_and_boards():
         cli(f"export g.parquet --as tokens --vocab othello-gpt --with board -o {name}")
     rows, table = load_rows("t.npz"), pq.read_table("t.parquet")
     cells = [cell for cell in range(64) if cell not in (27, 28, 35, 36)]
-    assert rows["tokens"].shape == (200, 60) and set(rows["tokens"][:, 0]) == {20, 27, 34, 41}
+    assert rows["tokens"].shape == (200, 60)
+    assert set(rows["tokens"][:, 0]) == {20, 27, 34, 41}
     games = connectgen.read("g.parquet")["moves"].to_pylist()
     shortest = sorted(range(200), key=lambda game: np.count_nonzero(rows["tokens"][game]))
     for game in [*shortest[:3], *[n for n in range(200) if PASS_HASH in games[n]][:3]]:
@@ -280,7 +292,8 @@ def test_othello_gpt_tokens_and_boards():
         assert rows["boards"][game, : len(seen)].tolist() == seen == table["boards"][game].as_py()
         assert table["tokens"][game].as_py() == tokens
     checked = connectgen.replay(rows["tokens"], game="othello", vocab="othello-gpt")
-    assert checked["done"].all() and (checked["legal_plies"] == checked["plies"]).all()
+    assert checked["done"].all()
+    assert (checked["legal_plies"] == checked["plies"]).all()
     assert (checked["result"] == rows["result"]).all()
     assert connectgen.replay([[20, 61], [1]], game="othello", vocab="othello-gpt")[
         "legal_plies"
@@ -323,7 +336,8 @@ def test_side_margin_ownership_and_transitions_in_go():
     cli("generate go --board 5 --komi 0.5 -p shuffle -n 30 --seed 1 -o g.csv")
     cli("export g.csv --with side,margin --with ownership --with next -o r.npz")
     rows = load_rows("r.npz")
-    assert (rows["side"] == rows["ply"] & 1).all() and (rows["komi"] == 0.5).all()
+    assert (rows["side"] == rows["ply"] & 1).all()
+    assert (rows["komi"] == 0.5).all()
     for number, moves in enumerate(connectgen.read("g.csv")["moves"].to_pylist()):
         board, referee = boards.Board(5), referee_for(make_rules("go", board=5))
         for ply, point in enumerate(map(point_of, moves)):

@@ -40,10 +40,14 @@ def test_every_position_reads_back_to_the_board_in_its_prompt(rules):
             -rules.rows :
         ]
         marks = [[{"X": 1, "O": -1}.get(m, 0) for m in each[-rules.columns :]] for each in drawn]
-        assert marks == (stones * (1 - 2 * side)).tolist() and mover == "XO"[side]
-        assert sorted(names[legal]) == sorted(row["legal"]) and moves.split() == row["legal"]
-        assert row["completion"] in row["legal"] and line == row["position"]
-        assert board in full["prompt"] and rules.summary() in full["prompt"]
+        assert marks == (stones * (1 - 2 * side)).tolist()
+        assert mover == "XO"[side]
+        assert sorted(names[legal]) == sorted(row["legal"])
+        assert moves.split() == row["legal"]
+        assert row["completion"] in row["legal"]
+        assert line == row["position"]
+        assert board in full["prompt"]
+        assert rules.summary() in full["prompt"]
         is_open = (
             "an empty cell alone" in full["prompt"] and legal[:-1].sum() == (stones == 0).sum()
         )
@@ -101,7 +105,8 @@ def test_the_right_answers_are_bitbullys(choice):
             for c, s in scores.items()
             if (s == top if fastest else np.sign(s) == np.sign(top))
         ]
-        assert row["best"] == best and row["values"] == np.sign([*scores.values()]).tolist()
+        assert row["best"] == best
+        assert row["values"] == np.sign([*scores.values()]).tolist()
         left = {
             c: 2 * (22 - abs(s)) - len(columns) - (len(columns) + (s > 0)) % 2
             for c, s in scores.items()
@@ -111,7 +116,8 @@ def test_the_right_answers_are_bitbullys(choice):
             if top > 0
             else max(left[c] for c in scores if scores[c] < 0)
         )
-        assert row["depth"] == depth and row["chance"] == len(best) / len(scores)
+        assert row["depth"] == depth
+        assert row["chance"] == len(best) / len(scores)
         assert len(row["solution"]) == (depth if top > 0 else 42 - len(columns))
         for move in row["solution"][:-1]:  # each keeps the exact score
             found = agent.score_all_moves(bitbully.Board(columns))
@@ -119,9 +125,11 @@ def test_the_right_answers_are_bitbullys(choice):
             columns = [*columns, int(move) - 1]
         columns = columns[: len(row["position"].split())]
         if fastest:  # a score is 22 less the winner's pieces at the end
-            assert top > 0 and 2 * (22 - top - len(columns) // 2) - 1 == int(choice[-1])
+            assert top > 0
+            assert 2 * (22 - top - len(columns) // 2) - 1 == int(choice[-1])
         else:
-            assert len(best) < len(scores) and (len(best) == 1 or choice == "--decisive")
+            assert len(best) < len(scores)
+            assert len(best) == 1 or choice == "--decisive"
 
 
 def test_the_filters_keep_just_the_rows_that_they_say_and_add_no_column():
@@ -138,7 +146,8 @@ def test_the_filters_keep_just_the_rows_that_they_say_and_add_no_column():
         ({"depth": (None, 1)}, (right.sum(1) == moves) | ((every["value"] == 1) & (soonest == 1))),
     ):
         rows = joined(connectgen.positions(**ask, **choice))
-        assert 0 < kept.sum() < len(kept) and rows.keys() == every.keys() - {"scores", "plies_left"}
+        assert 0 < kept.sum() < len(kept)
+        assert rows.keys() == every.keys() - {"scores", "plies_left"}
         np.testing.assert_equal(rows, {name: every[name][kept] for name in rows})
 
 
@@ -171,7 +180,8 @@ def test_a_templates_other_text_stays_text():
 def test_what_cannot_be_made_is_refused(arguments, cause):
     cli("generate tictactoe -n 1 -o g.csv")
     before = contents()
-    assert cause in refusal(f"export g.csv {arguments} -o t.jsonl") and contents() == before
+    assert cause in refusal(f"export g.csv {arguments} -o t.jsonl")
+    assert contents() == before
 
 
 def test_each_go_prompt_has_its_own_games_komi():
@@ -245,4 +255,5 @@ def test_leads_have_a_solution_that_reaches_them_and_no_depth():
     Path("s.txt").write_text("\n".join(" ".join([r["position"], *r["solution"]]) for r in rows))
     margins = connectgen.read("s.txt", game="othello")["margin"].to_pylist()
     assert margins == [max(row["values"]) * (1 - 2 * (row["ply"] % 2)) for row in rows]
-    assert "depth" not in rows[0] and "chance" in rows[0]
+    assert "depth" not in rows[0]
+    assert "chance" in rows[0]

@@ -41,7 +41,8 @@ def test_legal_side_and_flips_are_the_referees(name, vocab):
             }
             for label, value in expected.items():
                 assert rows[label][row, at].tolist() == table[label][row][at] == value
-    assert passes and set(rows["opening"]) == {3}
+    assert passes
+    assert set(rows["opening"]) == {3}
 
 
 def test_next_legal_is_the_next_rows_legal():

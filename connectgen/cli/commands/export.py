@@ -1,15 +1,21 @@
+"""The command line of `export`. The options of its rows are defined in `rows/recipe.py`."""
+
 from typing import Annotated, Any
 
 from connectgen.cli import options, terminal
 from connectgen.cli.options import option
 from connectgen.core.errors import log
 from connectgen.players.spec import PLAYERS
-from connectgen.rows.recipe import KINDS, OPTIONS, Option
+from connectgen.rows.options import Option
+from connectgen.rows.recipe import KINDS, OPTIONS
 
 
 def _annotation(own: Option) -> Any:
-    words = options.completing({"KIND": KINDS, "SPEC": tuple(PLAYERS)}.get(own.metavar, ()))
-    kind = list[str] if own.flag == "with" else str if own.metavar else bool
+    """Return the annotation that declares one of the recipe's options to typer."""
+    words = options.completing({"as": KINDS, "label": tuple(PLAYERS)}.get(own.flag, ()))
+    kind: Any = str if own.metavar else bool
+    if own.flag == "with":  # which may be given several times
+        kind = list[str]
     declared = option(
         f"--{own.flag}", help=own.help, metavar=own.metavar or None, autocompletion=words
     )

@@ -12,12 +12,16 @@ from connectgen.parallel.threads import map_on_threads
 
 
 class RowPart(NamedTuple):
+    """What a sound part of an export holds."""
+
     manifest: Manifest | None
     columns: list[str]
     rows: int
 
 
 class FolderCheck(NamedTuple):
+    """What a check of a folder found."""
+
     rows: int  # in the sound parts
     problems: list[str]
 
@@ -47,6 +51,7 @@ def check_folder(
     """
 
     def count_rows(path: Path) -> int | DataError:
+        """Return a part's number of rows, or what is wrong with it."""
         try:
             part = read_part(path) if is_part(path.name) else None
         except DataError as error:

@@ -12,6 +12,10 @@ import pyarrow as pa
 from connectgen.core.errors import RunError, reporting
 from connectgen.datasets.writing.staging import Staged
 
+UNSHUFFLED = ".connectgen-unshuffled"  # the folder of the rows that wait to be shuffled
+ROWS_SUFFIX = ".rows"  # of each file in it
+STORED_TASKS = ".connectgen-tasks-"  # begins the name of a folder that a cluster's workers read
+
 _CRC_BYTES = 4
 _CRC_START = 1  # not 0, which a file of no rows would share with a zeroed one
 _READ_BYTES = 4 << 20
@@ -61,6 +65,7 @@ class StoredTask(NamedTuple):
 
     @classmethod
     def store(cls, task: Any, path: Path) -> "StoredTask":
+        """Write a task to a file, and return what is needed to load it."""
         pickled = pickle.dumps(task, protocol=5)
         content = pa.compress(pickled, "zstd", asbytes=True)
         with reporting(RunError, f"write {path}"):

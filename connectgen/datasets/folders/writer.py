@@ -1,243 +1,210 @@
-"""The one writer of folders. What a folder held stays readable until its replacement exists.
+"""The one way to write a folder: anew, resumed, in shards or on a cluster.
 
-New parts are written to a hidden folder inside it, and the new manifest joins them last. From
-that rename on, readers take the hidden folder for the dataset, while `_settle` removes the old
-files and moves the new ones up. If the run is killed there, the next writer finishes the job.
+    writer = FolderWriter(target, manifest)
+    with writer.claimed():
+        with writer.pool(job, local_pool) as pool:
+            for result in pool.map(tasks):
+                ...
+        writer.finish(manifest)
+
+The job gets `(task, place)` for each part, and puts that part into the folder `place`. If it finds
+a sound one there, it keeps that instead, and so a resumed run writes only what is missing. A part's
+bytes are the same whoever writes it, so shards and retries need not know of each other.
 """
 
-import json
-import os
 import shutil
-import time
-from collections import deque
-from collections.abc import Callable, Iterable
-from contextlib import ExitStack, suppress
+import socket
+from collections.abc import Callable, Collection, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple
 
-from connectgen.core.batch import Batch, Regrouper
-from connectgen.core.errors import RunError, UsageError, log, reporting
-from connectgen.core.numbers import round_size
+from connectgen.core.errors import RunError, UsageError, reporting
+from connectgen.core.stop import Stop
+from connectgen.core.version import ENGINE_VERSION
+from connectgen.datasets.folders.claim import Claim
+from connectgen.datasets.folders.continuing import continued
 from connectgen.datasets.folders.folder import (
-    CARD,
     MANIFEST,
-    NEXT,
+    Folder,
+    folder_manifest,
     is_part,
-    places_of,
     visible_names,
 )
-from connectgen.datasets.formats import PARQUET
-from connectgen.datasets.formats.interface import Block
-from connectgen.datasets.formats.parquet.blocks import read_footer
-from connectgen.datasets.formats.parquet.files import group_size
+from connectgen.datasets.folders.scratch import ROWS_SUFFIX, STORED_TASKS, UNSHUFFLED
 from connectgen.datasets.manifest import Manifest
-from connectgen.datasets.paths import require_folder
-from connectgen.datasets.writing.blocks import BlockFile, encode_block
-from connectgen.datasets.writing.staging import Staged, clear_leftovers, uninterrupted, write_whole
-from connectgen.parallel.pool import Pool
+from connectgen.datasets.writing.staging import write_whole
+from connectgen.parallel.pool import Job, Pool
 
-MAX_PART_GAMES = 200_000
-MAX_PART_MOVES = 20_000_000
-LEAST_PART_PLIES = 5000  # however slow the players, or a folder would be mostly Parquet's footers
-# the hidden files that a live run holds
-_JOINING = "joining"
-_REPLACING = "replacing"
+SHARD_MARK = ".connectgen-shard-"  # begins the name of an empty file that says a shard is done
 
 
-def largest_part(longest_game: int) -> int:
-    return round_size(min(MAX_PART_GAMES, MAX_PART_MOVES / longest_game))
+class FolderTarget(NamedTuple):
+    """A folder to write, and how."""
+
+    path: Path
+    force: bool = False  # it may replace the dataset that is there
+    joins: bool = False  # it continues the dataset that is there
+    part_size: int | None = None  # in games, if the user chose it
+    shard: tuple[int, int] | None = None  # K from 1, and N: it writes every Nth part from the Kth
+    cluster: str | None = None  # the address of a Dask scheduler
 
 
 class FolderWriter:
-    """A claim on a folder. A run that `joins` adds to its dataset, and others may do so too."""
+    """Writes one folder. On creation it refuses one that the run may not write or continue.
 
-    def __init__(self, path: Path, force: bool, joins: bool = False) -> None:
-        self.path = path
-        self.force = force
-        self.joins = joins
-        self.next = path / NEXT
-        self._started_next = False
-
-    def __enter__(self) -> Self:
-        self.check()
-        with ExitStack() as claimed, reporting(UsageError, f"write {self.path}"):
-            if not self.path.exists():
-                self.path.mkdir(exist_ok=True)
-                claimed.callback(self._remove_if_empty)
-            with self.taking_turns():
-                rivals = (_REPLACING,) if self.joins else (_REPLACING, _JOINING, "part-")
-                if any(live.name[1:].startswith(rivals) for live in clear_leftovers(self.path)):
-                    raise UsageError(f"another run is writing {self.path}: choose another name")
-                mark = self.path / (_JOINING if self.joins else _REPLACING)
-                claimed.enter_context(Staged(mark, True, "ignore" if self.joins else "refuse"))
-                self._settle()
-                self.check()
-            claimed.callback(self._tidy)
-            self._claimed = claimed.pop_all()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self._claimed.close()
-
-    def taking_turns(self) -> Staged:
-        """Hold this to decide anything from the folder's state, since shards start together."""
-        return Staged(self.path / MANIFEST, force=True, rivals="wait")
-
-    def check(self) -> None:
-        """Refuse a folder that holds what this run may not touch."""
-        path = self.path
-        require_folder(path)
-        if os.path.lexists(path) and not os.path.isdir(path):  # noqa: PTH112 (it never raises)
-            raise UsageError(f"cannot make the folder {path}: a file has that name")
-        names = visible_names(path) if path.exists() else []
-        if self.joins and self.holds_dataset:  # asked last, as another shard may just have begun
-            return
-        if (names or self.holds_dataset) and not self.force:
-            raise UsageError(
-                f"the folder {path} is not empty: choose another name, finish what was begun "
-                "there with --resume, or replace it with --force"
-            )
-        for name in names:
-            if (name == MANIFEST or is_part(name)) and not self._is_ours(name):
-                raise UsageError(f"{path / name} is not connectgen's, and is in the way: move it")
-
-    @property
-    def holds_dataset(self) -> bool:
-        return (places_of(self.path)[0] / MANIFEST).exists()
-
-    def _is_ours(self, name: str) -> bool:
-        """Whether connectgen wrote this file. pyarrow would start threads before workers fork."""
-        with suppress(OSError, ValueError, TypeError):
-            if name == MANIFEST:
-                stored = json.loads((self.path / name).read_bytes())
-                return {"format_version", "part_size"} <= set(stored)
-            with (self.path / name).open("rb") as file:
-                ending = read_footer(file)
-            if ending and b'{"format_version": ' in ending:
-                return True
-            return not ending and self._is_ours(MANIFEST)  # damaged: ours if the folder is
-        return False
-
-    def start_next(self) -> Path:
-        with reporting(RunError, f"write {self.path}"):
-            self.next.mkdir()
-        self._started_next = True
-        return self.next
-
-    def write_manifest(self, manifest: Manifest) -> None:
-        write_whole(self.path / MANIFEST, manifest.to_bytes())
-
-    def switch(self, manifest: Manifest) -> None:
-        """Replace the old dataset with the parts in `next`."""
-        self.check()
-        self.remove_orphans()
-        with uninterrupted(), reporting(RunError, f"write {self.path}"):
-            write_whole(self.next / MANIFEST, manifest.to_bytes())
-            self._settle()
-        if (self.path / CARD).exists():
-            log.warning(
-                "%s is older than the data: write it again with stats --card", self.path / CARD
-            )
-
-    def _settle(self) -> None:
-        if (self.next / MANIFEST).exists():
-            if (self.path / MANIFEST).exists():
-                self._remove_old_parts()
-                (self.path / MANIFEST).unlink()
-            for name in [*filter(is_part, visible_names(self.next)), MANIFEST]:
-                (self.next / name).replace(self.path / name)
-        shutil.rmtree(self.next, ignore_errors=True)
-
-    def _remove_old_parts(self) -> None:
-        for name in filter(is_part, visible_names(self.path)):
-            with suppress(OSError):
-                shutil.copymode(self.path / name, self.next / name)
-            (self.path / name).unlink()
-
-    def keep_only(self, parts: set[str]) -> None:
-        with reporting(RunError, f"write {self.path}"):
-            for name in set(filter(is_part, visible_names(self.path))) - parts:
-                (self.path / name).unlink()
-
-    def remove_orphans(self) -> None:
-        """Parts that lie there without a manifest are no dataset, and must not join the next."""
-        if not self.holds_dataset:
-            with reporting(RunError, f"write {self.path}"):
-                self._remove_old_parts()
-
-    def _tidy(self) -> None:
-        if self._started_next and not (self.next / MANIFEST).exists():
-            shutil.rmtree(self.next, ignore_errors=True)
-        clear_leftovers(self.path)
-
-    def _remove_if_empty(self) -> None:
-        if not self.joins:
-            with suppress(OSError):
-                self.path.rmdir()
-
-
-class Written(NamedTuple):
-    size: int
-    flushing: float  # seconds
-
-
-def write_part(path: Path, batches: Iterable[Batch], manifest: Manifest) -> Written:
-    """Shards and retries may write one part at the same time: their bytes are the same."""
-    with Staged(path, force=True, rivals="ignore") as staged:
-        file = BlockFile(str(path), staged.file)
-        for group in Regrouper(group_size(manifest.rules)).regroup(batches):
-            file.append(encode_block(PARQUET, group, manifest.rules, first=not file.size))
-        file.append(Block(PARQUET.module.ending(manifest, None, file.indexes)))
-        began = time.perf_counter()
-        return Written(staged.commit(), time.perf_counter() - began)
-
-
-class PartLoop:
-    """Gives the pool `(task, place)` for each part, and passes the results to `done` in order.
-
-    The pool's job writes the part into `place`, or keeps a sound one that is there. If `place` is
-    the writer's hidden folder and there is a `plan`, the old dataset is given up as soon as the
-    first part is whole. The rest then go straight into the folder, so that a run can be resumed.
+    `begun` is the manifest of the dataset that the run continues, if there is one. `plan` is the
+    manifest that is `wanted`, with whatever that dataset has settled.
     """
 
-    def __init__(
-        self,
-        writer: FolderWriter,
-        pool: Pool,
-        done: Callable[[Any], object],
-        place: Path,
-        plan: Manifest | None = None,
-    ) -> None:
-        self.writer = writer
-        self.pool = pool
-        self.done = done
-        self.place = place
-        self.plan = plan
-        self.waiting: deque[Callable[[], Any]] = deque()
+    def __init__(self, target: FolderTarget, wanted: Manifest) -> None:
+        self.target = target
+        self.path = target.path
+        self.claim = Claim(target.path, target.force, target.joins)
+        self._wanted = wanted
+        self.claim.check()
+        self._agree()
 
-    def add(self, task: Any) -> None:
-        self.waiting.append(self.pool.submit((task, self.place.absolute())))
-        if self.plan and self.place.name == NEXT:
-            self.wait()
-            self.writer.switch(self.plan)
-            self.place = self.writer.path
-        self.wait(self.pool.window - 1)
+    def _agree(self) -> None:
+        """Set `begun` and `plan` from what the folder holds."""
+        self.begun = folder_manifest(self.path) if self.target.joins else None
+        part_size = self.target.part_size or (self.begun or self._wanted).part_size
+        self.plan = replace(self._wanted, part_size=part_size)
+        if self.begun:
+            try:
+                self.plan = continued(Folder(self.path, self.begun), self.plan)
+            except UsageError as error:
+                raise UsageError(f"cannot continue {self.path}: ", *error.args) from None
 
-    def wait(self, in_flight: int = 0) -> None:
-        while len(self.waiting) > in_flight:
-            self.done(self.waiting.popleft()())
+    @contextmanager
+    def claimed(self, manifest_first: bool = False) -> Iterator[None]:
+        """Lock the folder.
 
-    def run(self, tasks: Iterable[Any]) -> None:
-        """All the parts. If that is cut short, a note on the error says what the folder holds."""
-        try:
-            for task in tasks:
-                self.add(task)
-            self.wait()
-        except (KeyboardInterrupt, RunError) as error:
-            path = self.writer.path
-            if self.place.name == NEXT:
-                if self.writer.holds_dataset:
-                    error.add_note(f"What it held is unchanged in {path}.")
-            elif any(is_part(name) or name.endswith(".rows") for name in visible_names(self.place)):
-                error.add_note(f"The finished parts stay in {path}: run again with --resume.")
-            raise
+        With `manifest_first`, write the plan at once, unless an older dataset is being replaced.
+        """
+        with self.claim.held():
+            with self.claim.taking_turns():
+                self._agree()  # again, since another shard may have begun meanwhile
+                if self.begun:
+                    # A finished export stays so, while a folder of games may be given more.
+                    writes_plan = self.plan != self.begun and not self.plan.export
+                else:
+                    writes_plan = not self.claim.holds_dataset
+                self._has_manifest = bool(self.begun)
+                if manifest_first and writes_plan:
+                    self.claim.remove_orphans()
+                    write_whole(self.path / MANIFEST, self.plan.to_bytes())
+                    self._has_manifest = True
+            yield
+
+    def pool(
+        self, job: Job, local_pool: Callable[[Job], Pool], place: Path | None = None
+    ) -> "PartPool":
+        """Start the workers that put parts into the folder, on the cluster if there is one.
+
+        Parts that are no dataset until all are there can be sent to another `place`.
+        """
+        first_commits = None
+        if not place and not self._has_manifest:
+            # Before any worker starts, since each looks for a sign that it sees this very folder.
+            place = self.claim.start_staging()
+            first_commits = self.plan
+        if self.target.cluster:
+            from connectgen.parallel.cluster import Cluster
+
+            workers: Pool = Cluster(_OnAnyMachine(job, self.path.absolute()), self.target.cluster)
+        else:
+            workers = local_pool(job)
+        return PartPool(workers, self.claim, place or self.path, first_commits)
+
+    def is_last_shard(self, shard: tuple[int, int]) -> bool:
+        """Note that this shard is done, and return whether all the others are too."""
+        number, shards = shard
+        with self.claim.taking_turns(), reporting(RunError, f"write {self.path}"):
+            (self.path / f"{SHARD_MARK}{number}-of-{shards}").touch()
+            return len([*self.path.glob(f"{SHARD_MARK}*-of-{shards}")]) == shards
+
+    def finish(self, manifest: Manifest, parts: Collection[str] = ()) -> None:
+        """Give the folder its final manifest, and remove the temporary files.
+
+        Its parts are then those in the staging folder or, if none are staged, those in `parts`.
+        """
+        if self.claim.is_staging:
+            self.claim.commit(manifest)
+        else:
+            with reporting(RunError, f"write {self.path}"):
+                self.claim.remove_parts(keep=parts)
+            write_whole(self.path / MANIFEST, manifest.to_bytes())
+        for hidden in (self.path / UNSHUFFLED, *self.path.glob(f"{STORED_TASKS}*")):
+            shutil.rmtree(hidden, ignore_errors=True)
+        for mark in self.path.glob(f"{SHARD_MARK}*"):
+            mark.unlink(missing_ok=True)
+
+
+@dataclass
+class PartPool(Pool):
+    """A pool that tells its workers where to put their parts.
+
+    With `first_commits`, the old dataset gives way to that manifest as soon as the first part is
+    whole. The rest then go straight into the folder, so that the run can be resumed.
+    """
+
+    workers: Pool
+    claim: Claim
+    place: Path
+    first_commits: Manifest | None
+
+    def __post_init__(self) -> None:
+        self.window = self.workers.window
+
+    def submit(self, task: Any) -> Callable[[], Any]:
+        """Start a part. Returns the function that waits for its result."""
+        wait = self.workers.submit((task, self.place.absolute()))
+        if not self.first_commits:
+            return wait
+        result = wait()
+        self.claim.commit(self.first_commits)
+        self.first_commits = None
+        self.place = self.claim.path
+        return lambda: result
+
+    def close(self) -> None:
+        """Abandon the parts that are still being written."""
+        self.workers.close()
+
+    def __exit__(self, *raised: object) -> None:
+        """Close the pool. If the run was cut short, note on the error what the folder holds."""
+        self.close()
+        error = raised[1]
+        if not isinstance(error, KeyboardInterrupt | RunError):
+            return
+        path = self.claim.path
+        if self.place == self.claim.staging:
+            if self.claim.holds_dataset:
+                error.add_note(f"What it held is unchanged in {path}.")
+        elif any(is_part(name) or name.endswith(ROWS_SUFFIX) for name in visible_names(self.place)):
+            error.add_note(f"The finished parts stay in {path}: run again with --resume.")
+
+
+@dataclass(frozen=True)
+class _OnAnyMachine:
+    """A job that first checks that its worker would write the right parts in the right place."""
+
+    job: Job
+    folder: Path
+    engine_version: int = ENGINE_VERSION  # the parent's
+
+    def __call__(self, stop: Stop) -> AbstractContextManager[Callable[[Any], Any]]:
+        worker = f"a worker on {socket.gethostname()}"
+        if self.engine_version != ENGINE_VERSION:
+            raise RunError(
+                f"{worker} has engine version {ENGINE_VERSION}, not {self.engine_version}: "
+                "install the same connectgen everywhere"
+            )
+        # In this order, because a hidden folder goes only once the manifest has come.
+        if not any(self.folder.glob(".connectgen-*")) and not (self.folder / MANIFEST).exists():
+            raise RunError(
+                f"{worker} cannot see {self.folder}: write to storage that all workers share"
+            )
+        return self.job(stop)

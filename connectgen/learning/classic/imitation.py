@@ -1,5 +1,10 @@
-"""Fitting a network to the moves that were played, with scikit-learn."""
+"""Fitting a network to the moves that were played, with scikit-learn.
 
+The network has one hidden layer, and is trained as a classifier of positions by their next move.
+Its teacher is whoever played the games, which come from datasets or from tables of features.
+"""
+
+import math
 import warnings
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -10,7 +15,7 @@ from sklearn.neural_network import MLPClassifier
 
 from connectgen.analysis.fingerprints import position_fingerprints
 from connectgen.core.batch import Array
-from connectgen.core.errors import DataError, Progress, log
+from connectgen.core.errors import Argument, DataError, Progress, log
 from connectgen.core.rows import Rows, count_rows, take_rows
 from connectgen.datasets.formats.feature_table import (
     FeatureTable,
@@ -26,8 +31,10 @@ from connectgen.games.spec import Rules
 from connectgen.learning.output import ModelOutput
 from connectgen.players.classic import Network, log_odds, network_inputs
 from connectgen.players.model_file import Header, Model
+from connectgen.rows.counts import Totals
+from connectgen.rows.maker import RowMaker
+from connectgen.rows.pipeline import stream_rows
 from connectgen.rows.recipe import Recipe
-from connectgen.rows.stream import RowStream
 
 COLUMNS = (*View._fields, "move", "held_out")
 HELD_OUT_PERCENT = 10  # of the games
@@ -35,6 +42,10 @@ FEW_ROWS = 1000
 HABIT_SHARE = 0.9  # of its chances that the teacher must take, for that to become a habit
 HABIT_BONUSES = (200, 100)  # to the log-odds of a win, and of a block
 LEAST_STEPS = 3000  # so that a small table is learned too, unless --epochs says otherwise
+FEWEST_EPOCHS = 10
+MOST_EPOCHS = 500
+WEIGHT_DECAY = 1e-3
+LEARNING_RATE = 3e-3
 BATCH_SIZE = 200  # scikit-learn's default
 ROWS_A_CALL = 20_000  # bounds the memory that float inputs take
 
@@ -85,7 +96,8 @@ def gather_examples(
             table = read_feature_table(path, 2 * room + 10)  # some rows are no examples
             rules = _table_rules(path, table, rules)
             rows, games = examples_of_table(table, rules)
-            held_out = random.permutation(games.max(initial=0) + 1) % (100 // HELD_OUT_PERCENT) == 1
+            ranks = random.permutation(games.max(initial=0) + 1)
+            held_out = ranks % (100 // HELD_OUT_PERCENT) == 1
             parts.append(rows | {"held_out": held_out[games]})
         assert rules is not None
         if datasets:
@@ -105,9 +117,13 @@ def _table_rules(path: Path, table: FeatureTable, others: Rules | None) -> Rules
     """Return a table's rules, which must agree with those of the other inputs."""
     own = table.manifest.rules if table.manifest else None
     cells = table.played.shape[1]
-    rules = own or others or (PRESETS["tictactoe"] if cells == 9 else None)
+    rules = own or others
+    if rules is None and cells == PRESETS["tictactoe"].cells:
+        rules = PRESETS["tictactoe"]
     if rules is None:
-        raise DataError(f"{path} does not say its rules: give --game and the game's options")
+        raise DataError(
+            f"{path} does not say its rules: give ", Argument("game"), " and the game's options"
+        )
     if not rules.line_length or rules.cells != cells or others not in (None, rules):
         raise DataError(f"{path} is a table of {own or f'{cells} cells'}, not of {others}")
     return rules
@@ -143,9 +159,9 @@ def _examples_of_games(
 ) -> Iterator[Rows]:
     """Yield the rows of the datasets' first games, until there are more than `max_rows`."""
     recipe = Recipe(for_imitation=True, shares=(100 - HELD_OUT_PERCENT, HELD_OUT_PERCENT))
-    stream = RowStream(recipe, rules, (), workers)
+    maker = RowMaker.create(recipe, rules, (), workers)
     count = 0
-    for split in stream.stream(read_batches(datasets, workers)):
+    for split in stream_rows(maker, read_batches(datasets, workers), Totals()):
         if count > max_rows:
             break
         for held_out, rows in enumerate(split):
@@ -165,11 +181,14 @@ def fit(examples: Examples, settings: Settings, output: ModelOutput, progress: P
 
     random = np.random.default_rng(settings.seed)
     classifier = MLPClassifier(
-        (settings.hidden,), alpha=1e-3, learning_rate_init=3e-3, random_state=random.integers(2**31)
+        (settings.hidden,),
+        alpha=WEIGHT_DECAY,
+        learning_rate_init=LEARNING_RATE,
+        random_state=random.integers(2**31),
     )
-    steps_an_epoch = -(-len(training) // BATCH_SIZE)
-    calls_an_epoch = -(-len(training) // ROWS_A_CALL)
-    epochs = settings.epochs or max(10, min(LEAST_STEPS // steps_an_epoch, 500))
+    steps_an_epoch = math.ceil(len(training) / BATCH_SIZE)
+    calls_an_epoch = math.ceil(len(training) / ROWS_A_CALL)
+    epochs = settings.epochs or max(FEWEST_EPOCHS, min(LEAST_STEPS // steps_an_epoch, MOST_EPOCHS))
     bonuses = _habits(examples, training)
     for epoch in range(epochs):
         for rows in np.array_split(random.permutation(training), calls_an_epoch):

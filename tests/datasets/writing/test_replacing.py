@@ -81,8 +81,11 @@ def test_a_kill_at_any_step_leaves_the_old_data_or_the_new(name, first, second, 
         found.append([old, new].index(read(f"{folder}/{name}")))
         if step % 3 == 0 and "--record" not in second:  # and the next run clears up
             run(folder)
-            assert read(f"{folder}/{name}") == new and not list(Path(folder).rglob(".*"))
-    assert old != new and found == sorted(found) and 2 <= len(found) < 200
+            assert read(f"{folder}/{name}") == new
+            assert not list(Path(folder).rglob(".*"))
+    assert old != new
+    assert found == sorted(found)
+    assert 2 <= len(found) < 200
 
 
 @pytest.mark.parametrize("step", range(8))
@@ -91,7 +94,8 @@ def test_a_hangup_between_two_renames_is_held_back(step):
     done = cli(
         f"{NEW} -o g.csv --force", None, prepare=partial(sabotage.kill_at, step, signal.SIGHUP)
     )
-    assert done.returncode in (0, 143) and len(games_in("g.csv")) in (5, 7)
+    assert done.returncode in (0, 143)
+    assert len(games_in("g.csv")) in (5, 7)
     assert json.loads(Path("g.csv.manifest").read_text())["count"] == len(games_in("g.csv"))
 
 
@@ -110,7 +114,8 @@ def test_a_run_that_fails_at_once_leaves_the_old_folder():
     cli(f"{OLD} -o f/")
     before = contents("f")
     assert "bad.p failed" in refusal("generate -p python:fn=bad.p -n 9 -o f/ --force", 1)
-    assert contents("f") == before and names("f") == sorted(before)
+    assert contents("f") == before
+    assert names("f") == sorted(before)
 
 
 def test_a_folder_that_was_extended_too_far_can_be_cut_back():
@@ -145,7 +150,9 @@ def test_recording_refuses_before_play_to_drop_what_the_user_added(name, change,
     change(Path(name))
     before = contents()
     done = cli(f"play tictactoe -p human --record {name}", 2, stdin="1\n4\n2\n5\n3\n")
-    assert named in done.err and "to move" not in done.out and contents() == before
+    assert named in done.err
+    assert "to move" not in done.out
+    assert contents() == before
 
 
 def test_without_locks_nothing_that_may_be_live_is_removed():
@@ -154,7 +161,9 @@ def test_without_locks_nothing_that_may_be_live_is_removed():
     live, dead = (Path(f"d/.part-0000{n}.parquet.0.connectgen-tmp") for n in (1, 3))
     live.touch(), dead.touch(), os.utime(dead, (0, 0))
     cli(line.format(2), prepare=sabotage.without_locks)
-    assert live.exists() and not dead.exists() and len(games_in("d")) == 40
+    assert live.exists()
+    assert not dead.exists()
+    assert len(games_in("d")) == 40
 
 
 @pytest.mark.parametrize("name", ["g.csv", "g.parquet", "d/"])
@@ -177,7 +186,8 @@ def test_a_refused_run_changes_nothing_that_a_killed_one_left():
         ).returncode:
             break
         games, left = games_in(f"{folder}/o.csv"), contents(folder)
-        assert "--force" in refusal(f"{NEW} {outputs}") and contents(folder) == left
+        assert "--force" in refusal(f"{NEW} {outputs}")
+        assert contents(folder) == left
         refusal(f"{NEW} -o {folder}/o.csv -o {folder}/o.json/no.csv --force")
         assert games_in(f"{folder}/o.csv") == games
     assert step > 4

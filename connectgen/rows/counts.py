@@ -1,0 +1,76 @@
+"""What is counted while rows are made: by a worker for each batch, and in all by the parent."""
+
+import logging
+from collections import Counter
+from dataclasses import dataclass, field
+
+from connectgen.analysis.distinct import Overlap
+from connectgen.core.batch import Array
+from connectgen.core.errors import Progress, log, silent
+from connectgen.rows.recipe import Recipe
+
+# Rows that are left out because the user asked for that.
+REPEATED = "repeated rows"
+SEEN_EARLIER = "held-out rows whose position is in an earlier part"
+FILTERED = "rows that the filters do not keep"
+# Rows that are kept, but deserve a warning.
+UNVALUED = "rows have the value NaN, since the label gave none there"
+RESIGNED_ROWS = "rows have an even policy, since the label resigned there"
+
+
+@dataclass
+class Counts:
+    """What is reported beside some rows."""
+
+    games: int = 0
+    left_out: Counter[str] = field(default_factory=Counter)  # by what, as in "games with no result"
+    chances: Counter[float] = field(default_factory=Counter)  # tasks, by a guess's chance
+    boards: tuple[Array, Array] | None = None  # fingerprints of the training rows and the test rows
+
+    def leave_out(self, what: str, which: Array) -> None:
+        """Count the games or rows for which `which` is true."""
+        self.left_out[what] += int(which.sum())
+
+
+class Totals:
+    """The counts of a whole run. It also shows the progress toward the `expected` games."""
+
+    def __init__(self, progress: Progress = silent, expected: int | None = None) -> None:
+        self.progress = progress
+        self.expected = expected
+        self.games = 0
+        self.left_out = Counter[str]()
+        self.chances = Counter[float]()
+        self.overlap = Overlap()
+        progress(0, expected)
+
+    def add(self, counts: Counts) -> None:
+        """Add the counts of the next batch."""
+        self.games += counts.games
+        self.left_out += counts.left_out
+        self.chances += counts.chances
+        if counts.boards:
+            self.overlap.add(*counts.boards)
+        self.progress(self.games, self.expected)
+
+    def report(self, recipe: Recipe) -> None:
+        """Log how hard the tasks are, what was left out, and what leaks between the shares."""
+        if tasks := self.chances.total():
+            chance = sum(each * count for each, count in self.chances.items()) / tasks
+            log.info("A random legal move is right in %s of these tasks.", f"{chance:.1%}")
+        for what, count in self.left_out.items():
+            level = logging.INFO if what in (REPEATED, SEEN_EARLIER, FILTERED) else logging.WARNING
+            words = "%s %s." if what in (UNVALUED, RESIGNED_ROWS) else "Left out %s %s."
+            log.log(level, words, f"{count:,}", what)
+        if share := self.overlap.share():
+            log.info(
+                "%s of the test positions are in the training set too, or their mirror images are. "
+                "--split-by both keeps them apart.",
+                f"{share:.1%}",
+            )
+        if recipe.split_by == "position":
+            log.warning(
+                "--split-by position puts rows of one game in several parts, so a game's result "
+                "leaks, and test scores for outcome, margin or ownership will be too high. "
+                "--split-by both has no such leak."
+            )
