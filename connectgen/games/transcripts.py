@@ -14,34 +14,40 @@ MAX_RECORD_BYTES = 1 << 20
 
 
 class NoGame(Exception):
-    """Why a record is no playable game."""
+    """Raised by a reader for a record that is no playable game. Its text says why."""
 
 
 class Unreadable(NoGame):
-    """Why the rest of a file cannot be read, however many games it has."""
-
-
-def remark_on(fault: object) -> str:
-    lost = "the file cannot be read on from there, so its later games are missing, and not counted"
-    return f"{lost}: {fault}" if isinstance(fault, Unreadable) else ""
+    """Raised where the rest of a file cannot be read, however many games it has."""
 
 
 class Claims(NamedTuple):
-    """A record's word on each game. Where the moves finish one, they usually outrank it."""
+    """What records say of their games, as arrays with an entry for each game.
+
+    Where the moves finish a game, its final position usually outranks these claims.
+    """
 
     result: Array
     end: Array
     margin: Array
     opening: Array  # the plies that nobody chose, which only connectgen's own records give
-    x: Array  # codes for the players' names
+    x: Array  # who played X and O, as indexes into `names`
     o: Array
     names: Sequence[str | None]
 
     @classmethod
     def none(cls, count: int) -> Self:
+        """Return the claims for `count` games of which nothing is said."""
         zeros = np.zeros(count, np.int32)
-        unknown = np.full(count, NO_RESULT), np.full(count, UNFINISHED), np.full(count, np.nan)
-        return cls(*unknown, zeros, zeros, zeros, [None])
+        return cls(
+            result=np.full(count, NO_RESULT),
+            end=np.full(count, UNFINISHED),
+            margin=np.full(count, np.nan),
+            opening=zeros,
+            x=zeros,
+            o=zeros,
+            names=[None],
+        )
 
     @classmethod
     def of_one(
@@ -52,11 +58,14 @@ class Claims(NamedTuple):
         margin: float = np.nan,
         opening: int = 0,
     ) -> Self:
+        """Return the claims for one game. `names` are those of X and O."""
         columns: Any = (np.array([each]) for each in (result, end, margin, opening, 0, 1))
         return cls._make((*columns, [name or None for name in names]))
 
 
 class Transcripts(NamedTuple):
+    """One or more games from a file, as lines of moves that have not been checked yet."""
+
     text: bytes  # a line of moves for each game
     claims: Claims
     unit: str = ""  # what `numbers` count in the file, such as "line", if it has several games
@@ -69,8 +78,15 @@ class Transcripts(NamedTuple):
 
     @classmethod
     def faulty(cls, fault: object, unit: str = "", number: int = 0) -> Self:
-        return cls(b"", Claims.none(1), unit, [number], fault=str(fault), remark=remark_on(fault))
+        """Return a game with no moves, which stands for a record that could not be read."""
+        remark = ""
+        if isinstance(fault, Unreadable):
+            remark = (
+                "the file cannot be read on from there, so its later games are missing, "
+                f"and not counted: {fault}"
+            )
+        return cls(b"", Claims.none(1), unit, [number], fault=str(fault), remark=remark)
 
 
-# It takes a file as a stream of bytes, or one record of SGF, and any character set that was given.
+# A reader takes a file as a stream of bytes, or one record of SGF, and the user's character set.
 RecordReader = Callable[[Any, str | None], Iterator[Transcripts]]

@@ -31,31 +31,37 @@ def test_a_folder_with_its_card_loads_and_its_commands_make_it_again(tmp_path):
     assert contents("rows") | {"README.md": Path("r/README.md").read_bytes()} == contents("r")
 
 
-def test_a_card_that_outlives_its_data_is_mentioned():
+def test_a_folders_card_advises_on_the_size_of_its_parts():
     cli(f"{OLD} -o g/")
     cli("stats g --card g/README.md")
     assert "--part-size" in Path("g/README.md").read_text()
+
+
+def test_a_card_that_outlives_its_data_is_mentioned():
+    cli(f"{OLD} -o g/")
+    cli("stats g --card g/README.md")
     assert "README.md is older" in cli("generate tictactoe -n 9 -o g/ --force").err
 
 
-def test_a_card_says_what_each_column_means_and_which_are_exact():
+@pytest.mark.parametrize(("label", "trust"), [("perfect", "exact"), ("5", "the label's estimate")])
+def test_a_card_says_what_each_column_means_and_which_are_exact(label, trust):
     cli(f"{OLD} -o g.parquet")
-    for label, trust in (("perfect", "exact"), ("5", "the label's estimate")):
-        cli(f"export g.parquet --label {label} --with planes,side,next,scores -o {label}/")
-        cli(f"stats {label} --card {label}/README.md")
-        lines = re.findall(
-            r"^\| `(\w+)` \| .* \| (.*) \| (.*) \|$", Path(label, "README.md").read_text(), re.M
-        )
-        columns = {name: rest for name, *rest in lines}
-        assert list(columns) == pq.read_schema(f"{label}/part-00000.parquet").names
-        assert columns["value"][1] == trust and "mover sees" in columns["board"][0]
-        assert "as played" in columns["move"][1] and "as played" in columns["outcome"][1]
-        assert not any("option" in meaning for meaning, _ in columns.values())
+    cli(f"export g.parquet --label {label} --with planes,side,next,scores -o rows/")
+    cli("stats rows --card c.md")
+    lines = re.findall(r"^\| `(\w+)` \| .* \| (.*) \| (.*) \|$", Path("c.md").read_text(), re.M)
+    meanings = {name: meaning for name, meaning, _ in lines}
+    trusts = {name: said for name, _, said in lines}
+    assert list(meanings) == pq.read_schema("rows/part-00000.parquet").names
+    assert "mover sees" in meanings["board"]
+    assert not any("option" in meaning for meaning in meanings.values())
+    assert trusts["board"] == "exact"
+    assert trusts["value"] == trust
+    assert "as played" in trusts["move"]
+    assert "as played" in trusts["outcome"]
 
 
-def test_rows_get_their_card_and_cannot_be_plotted():
+def test_rows_cannot_be_plotted():
     cli(f"{OLD} -o g.parquet")
     cli("export g.parquet -o rows/")
     assert "needs games" in refusal("stats rows --card c.md --plot p.png")
-    cli("stats rows --card c.md")
-    assert Path("c.md").exists() and not Path("p.png").exists()
+    assert not Path("p.png").exists()

@@ -40,7 +40,8 @@ def test_sgfmill_sees_the_same_final_board():
             if point:
                 board.play(*point, colour)
         stones = [{"b": 1, "w": -1, None: 0}[board.get(6 - c // 7, c % 7)] for c in range(49)]
-        assert stones == game.board.tolist() and record.get_komi() == 6
+        assert stones == game.board.tolist()
+        assert record.get_komi() == 6
         assert record.get_winner() == {1: "b", -1: "w", 0: None}[game.result]
     cli("convert g.csv -o again.sgf")
     assert Path("again.sgf").read_bytes() == Path("g.sgf").read_bytes()
@@ -70,7 +71,8 @@ def test_player_names_stay_text_in_sgf():
 )
 def test_sgf_never_gets_an_invented_result(record, cause):
     Path("g.csv").write_text(record)
-    assert cause in refusal("convert g.csv --game go -o g.sgf", 1) and names() == ["g.csv"]
+    assert cause in refusal("convert g.csv --game go -o g.sgf", 1)
+    assert names() == ["g.csv"]
 
 
 STONES = {"b": 1, "w": -1, None: 0}
@@ -153,7 +155,8 @@ def test_every_real_record_is_read_as_sgfmill_plays_it_or_refused_for_its_true_c
             assert result == {b"B": 1, b"W": -1}.get(tree.sequence[0].get("RE", [b""])[0][:1]), path
             np.testing.assert_equal(rows["board"][own], [board for board, _ in expected], path.name)
             assert rows["outcome"][own].tolist() == [(result or 0) * mover for _, mover in expected]
-    assert games >= 44 and "UTF-16" in refused.pop("sabaki-utf16le.sgf")
+    assert games >= 44
+    assert "UTF-16" in refused.pop("sabaki-utf16le.sgf")
     assert "syntax" in refused.pop("sabaki-nihon-kiin.sgf")
     assert all(any(cause in message for cause in CAUSES) for message in refused.values()), refused
 
@@ -212,7 +215,8 @@ def test_games_with_set_ups_round_trip(size, stones, first, result, komi, name):
         key: sorted(again.sequence[0][key])
         for key in again.sequence[0].keys() & {*root, "AB", "AW", "RE"} - {"SZ"}
     }
-    assert kept | {"SZ": root["SZ"]} == root and again.sequence[1:] == tree.sequence[1:]
+    assert kept | {"SZ": root["SZ"]} == root
+    assert again.sequence[1:] == tree.sequence[1:]
     assert connectgen.read("again.sgf") == connectgen.read("g.parquet")
 
 
@@ -220,10 +224,8 @@ def test_games_with_set_ups_round_trip(size, stones, first, result, komi, name):
 def test_our_own_games_come_back_whole():
     cli("generate go --board 5x4 --komi 3 -p shuffle --opening 3 -n 50 -o g.parquet -o g.sgf.gz")
     ours, again = connectgen.read("g.parquet"), connectgen.read("g.sgf.gz")
-    assert (
-        again.drop_columns("komi") == ours
-        and manifest_of(again)["rules"] == manifest_of(ours)["rules"]
-    )
+    assert again.drop_columns("komi") == ours
+    assert manifest_of(again)["rules"] == manifest_of(ours)["rules"]
 
 
 @pytest.mark.slow
@@ -240,11 +242,9 @@ def test_set_up_stones_are_shown_but_are_no_labels_and_no_last_move():
             [1, 0],
             [1, -1],
         )
-        assert (
-            rows["board"][0].sum() == -2
-            and not rows["planes"][0, 4:6].any()
-            and not rows["komi"].any()
-        )
+        assert rows["board"][0].sum() == -2
+        assert not rows["planes"][0, 4:6].any()
+        assert not rows["komi"].any()
 
 
 @pytest.mark.parametrize(
@@ -308,17 +308,16 @@ def test_folders_boards_and_merging():
         )
     assert "594 on 9x9, 6 on 19x19" in refusal("stats in")
     done = cli("stats in --board 19 --json")
-    assert json.loads(done.out)["no_result"] == 6 and "left out 594" in done.err
+    assert json.loads(done.out)["no_result"] == 6
+    assert "left out 594" in done.err
     assert "\x1b" not in cli("show in --board 19").out
     assert "6 games with no result" in refusal("export in --board 19 -o r.npz -q", 1)
     cli("generate go -n 4 -o g.parquet")
     assert "Parquet" in cli("convert in --board 9 -o m.csv", 2).err
     cli("convert in g.parquet --board 9 -j 2 -o m/")
     merged = connectgen.read("m")
-    assert (
-        merged["komi"].to_pylist() == [6.5] * 594 + [7.5] * 4
-        and manifest_of(merged)["format_version"] == 2
-    )
+    assert merged["komi"].to_pylist() == [6.5] * 594 + [7.5] * 4
+    assert manifest_of(merged)["format_version"] == 2
     assert cli_json("verify m")["invalid"] == 0
     assert "learned from" in cli("train mlp in --board 9 --epochs 1 -o n.npz").out
     assert "594 games that were not played out" in cli("export m --with ownership -o r.npz").err
@@ -375,7 +374,8 @@ def test_a_record_without_its_first_parenthesis_is_one_game():
 
 def test_what_is_odd_about_records_is_counted_in_a_warning(caplog):
     assert read("(;SZ[9];B[aa];W[bb]RE[W+R])")["result"].to_pylist() == [-1]
-    assert read("(;SZ[9]RE[?];B[aa])")["result"].null_count and not warnings_in(caplog)
+    assert read("(;SZ[9]RE[?];B[aa])")["result"].null_count
+    assert not warnings_in(caplog)
     assert read("(;SZ[9]RE[White resigns];B[aa])" * 3)["result"].null_count == 3
     assert re.search("3 records.*RE cannot be understood", warnings_in(caplog))
     read("(;FF[4]SZ[13]RE[W];W[mf];B[kj])")
@@ -401,7 +401,8 @@ def test_records_are_decoded_before_they_are_parsed(name, codec, label, caplog):
             table.select(["player_x", "result"]).to_pylist()
             == [{"player_x": name, "result": -1}] * 3
         )
-    assert not warnings_in(caplog) and name in cli(f"show g.sgf --encoding {codec}").out
+    assert not warnings_in(caplog)
+    assert name in cli(f"show g.sgf --encoding {codec}").out
     assert read(record.encode())["player_x"][0].as_py() == name
     assert "--encoding" in refusal("stats g.sgf --encoding zlib")
 

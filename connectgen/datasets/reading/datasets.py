@@ -1,54 +1,47 @@
-"""Opening what the user named: files, folders, stdin, a clipboard string or an Arrow table."""
+"""Opening what the user named: files, folders, stdin, a clipboard string or an Arrow table.
+
+Each becomes a `Dataset`, which knows its rules and its files. `batches.py` reads its games.
+The readers of records and of Arrow are imported only for the inputs that need them.
+"""
 
 import glob
 import os
 import re
-import shutil
-import sys
-import tempfile
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from operator import itemgetter
-from pathlib import Path
 from typing import Any
 
-from connectgen.core.errors import DataError, RunError, UsageError, log, reporting
-from connectgen.datasets.folders.folder import Folder, folder_manifest
-from connectgen.datasets.formats import ARCHIVES, FORMATS, Encoding, encoding_of
-from connectgen.datasets.formats.interface import Input, Source
-from connectgen.datasets.formats.records.archives import (
-    Collection,
-    archive_suffix,
-    files_under,
-    holds_records,
-)
-from connectgen.datasets.formats.records.move_lists import has_moves_column
+from connectgen.core.errors import Argument, DataError, UsageError, log, reporting
+from connectgen.datasets.folders.folder import Folder
+from connectgen.datasets.formats.interface import Source
+from connectgen.datasets.formats.records.archives import Collection
 from connectgen.datasets.formats.text import clipboard
-from connectgen.datasets.formats.text.common import open_stream
 from connectgen.datasets.manifest import Manifest
-from connectgen.datasets.reading.stated import Stated
-from connectgen.datasets.sidecars import read_sidecar
+from connectgen.datasets.reading.identifying import holds_lines, identify
+from connectgen.datasets.reading.stated import GAME, Stated
 from connectgen.games.spec import Rules
 
-STDIN = "-"
-HEAD_BYTES = 1 << 16  # from which a file's kind is told
-SIDECARS = [suffix for suffix, kind in FORMATS.items() if kind.sidecar]
+GAPS_NAMED = 10  # in the error for an incomplete folder
 
 
 @dataclass(frozen=True)
 class Dataset:
+    """One opened input. Its games come either from one `source` or from the parts of a `folder`."""
+
     name: str
     manifest: Manifest | None
     rules: Rules | None
-    source: Source | None = None  # it has either this or a folder
+    source: Source | None = None
     folder: Folder | None = None
-    foreign: set[str] = field(default_factory=set)  # filled as it is read: see `Input`
+    # What the reader passed over, and a rewrite would lose. It is filled as the games are read.
+    foreign: set[str] = field(default_factory=set)
     skip_invalid: bool = False
 
     def files(self) -> list[Callable[[], Source]]:
-        """Each file's opener. A folder may have thousands, so they are opened one by one."""
+        """Return a function to open each file, as a folder may have too many to open at once."""
         if self.folder:
             return [partial(self.folder.open_part, part) for part in self.folder.present()]
         source = self.source
@@ -56,201 +49,147 @@ class Dataset:
 
     @property
     def games(self) -> int | None:
-        own = self.source.games if self.source else None
-        return self.manifest.count if own is None and self.manifest else own
+        """The number of games, if it is known. A file's own count outranks its manifest's."""
+        if self.source and self.source.games is not None:
+            return self.source.games
+        return self.manifest.count if self.manifest else None
 
     @property
     def imported(self) -> bool:
-        return bool(
-            (self.source and self.source.imported) or (self.manifest and self.manifest.imported)
-        )
+        """Whether any of its games come from other people's records."""
+        return any(each.imported for each in (self.source, self.manifest) if each)
 
     @cached_property
     def columns(self) -> frozenset[str]:
-        """The optional columns of its games, as they are read."""
-        columns: frozenset[str] = frozenset()
+        """The optional columns that its games have once they are read."""
+        columns = frozenset({"opening"} if self.manifest and self.manifest.has_openings else ())
         for open_file in self.files():
-            with suppress(DataError):  # which reading it will report
-                columns = open_file().columns
-                break
-        return columns | ({"opening"} if self.manifest and self.manifest.has_openings else set())
+            with suppress(DataError):  # reading the file will report it
+                return columns | open_file().columns
+        return columns
 
     def known_rules(self) -> Rules:
+        """Return the rules, or raise the error that asks the user for them."""
         if self.rules is None:
             if self.source:  # if it holds no games at all, that is the error to raise
                 next(self.source.pieces(), None)
             raise DataError(
-                f"{self.name} does not say its rules: give --game and the game's options, "
-                "such as --game connect --board 10x10"
+                f"{self.name} does not say its rules: give ",
+                GAME,
+                " and the game's options, such as ",
+                Argument("game", "connect"),
+                " ",
+                Argument("board", "10x10"),
             )
         return self.rules
 
     def missing_parts(self) -> DataError | None:
+        """Return the error that names the parts that a folder lacks, or None if it lacks none."""
         if not self.folder or not (gaps := list(self.folder.gaps())):
             return None
-        more = f" and {len(gaps) - 10} more gaps" if gaps[10:] else ""
+        missing = ", ".join(gaps[:GAPS_NAMED])
+        if len(gaps) > GAPS_NAMED:
+            missing += f" and {len(gaps) - GAPS_NAMED} more gaps"
         return DataError(
-            f"{self.name} is incomplete, missing {', '.join(gaps[:10])}{more}: finish it with "
+            f"{self.name} is incomplete, missing {missing}: finish it with "
             f"generate --resume, which takes any -n from {self.folder.least_count()} up"
         )
 
 
 @contextmanager
 def open_datasets(inputs: Sequence[Any], stated: Stated | None = None) -> Iterator[list[Dataset]]:
-    """Stated rules serve the inputs that have none, and must agree with those that do.
+    """Open each input, which is a name or a table, for as long as the `with` block lasts.
 
+    Stated rules serve the inputs that have none, and must agree with those that do.
     All the records of one kind become one dataset, in the place of the first.
     """
     stated = stated or Stated()
-    with ExitStack() as spooled:
-        opened = [
-            _open(each, stated, spooled)
-            if isinstance(each, str)
-            else _open_table(
-                each, f"table {place} of the list" if inputs[1:] else "the table", stated
-            )
-            for place, each in enumerate(_expanded(inputs))
-        ]
-        datasets = [dataset for _, dataset in sorted(_placed(opened, stated), key=itemgetter(0))]
-        yield [replace(dataset, skip_invalid=stated.skip_invalid) for dataset in datasets]
+    with ExitStack() as cleanup:
+        own = {}  # connectgen's own datasets, by their place among the inputs
+        collections = {}
+        for place, each in enumerate(_expand_wildcards(inputs)):
+            if not isinstance(each, str):
+                name = f"table {place} of the list" if len(inputs) > 1 else "the table"
+                own[place] = _open_table(each, name, stated)
+            elif isinstance(opened := _open_name(each, stated, cleanup), Dataset):
+                own[place] = opened
+            else:
+                collections[place] = opened
+        placed = []
+        if collections:
+            from connectgen.datasets.reading.records import open_records
+
+            placed = [(at, _dataset_of(source)) for at, source in open_records(collections, stated)]
+        for place, dataset in own.items():
+            # Beside records, the stated game is theirs. Only its options bind the other inputs.
+            binding = replace(stated, game=None) if collections and dataset.rules else stated
+            placed.append((place, _with_rules(dataset, binding)))
+        placed.sort(key=itemgetter(0))
+        yield [replace(dataset, skip_invalid=stated.skip_invalid) for _, dataset in placed]
 
 
-def _expanded(inputs: Sequence[Any]) -> Iterator[Any]:
-    """With wildcards expanded, which the shells of Windows leave to the program."""
+def _expand_wildcards(inputs: Sequence[Any]) -> Iterator[Any]:
+    """Replace each pattern by the names that it matches, as the shells of Windows do not."""
     for each in inputs:
-        wild = isinstance(each, str) and re.search(r"[*?]", each) and not os.path.lexists(each)
-        yield from (wild and sorted(glob.glob(each))) or [each]  # noqa: PTH207
-
-
-def _placed(opened: list[Dataset | Collection], stated: Stated) -> Iterator[tuple[int, Dataset]]:
-    """Beside records, `--game` only names their game, and the options speak for themselves."""
-    collections = {at: each for at, each in enumerate(opened) if isinstance(each, Collection)}
-    if collections:
-        from connectgen.datasets.reading.records import open_records
-
-        for nth, source in open_records(list(collections.values()), stated):
-            yield list(collections)[nth], Dataset(source.name, None, source.rules, source)
-    for place, each in enumerate(opened):
-        if isinstance(each, Dataset):
-            said = replace(stated, game=None) if collections and each.rules else stated
-            yield place, _with_rules(each, said)
+        if isinstance(each, str) and re.search(r"[*?]", each) and not os.path.lexists(each):
+            yield from sorted(glob.glob(each)) or [each]  # noqa: PTH207
+        else:
+            yield each
 
 
 def _with_rules(dataset: Dataset, stated: Stated) -> Dataset:
-    if dataset.rules is None:
+    """Give a dataset the stated rules if it has none, and refuse it if its own are others."""
+    own = dataset.rules
+    if own is None:
         return replace(dataset, rules=stated.rules)
-    wanted = stated.applied_to(dataset.rules)
-    lenient = dataset.imported or not dataset.columns.isdisjoint(dataset.rules.varying)
-    if wanted != dataset.rules and not (lenient and wanted.covering(dataset.rules)):
-        raise UsageError(
-            f"{dataset.name} holds {dataset.rules}, not {wanted}: leave out --game and its options"
-        )
-    return dataset
+    wanted = stated.applied_to(own)
+    # Where each game brings its own result or komi, the rules need only be compatible.
+    is_lenient = dataset.imported or not dataset.columns.isdisjoint(own.varying)
+    if wanted == own or (is_lenient and wanted.covering(own)):
+        return dataset
+    raise UsageError(
+        f"{dataset.name} holds {own}, not {wanted}: leave out ", GAME, " and its options"
+    )
 
 
 def _open_table(table: Any, name: str, stated: Stated) -> Dataset:
+    """Open whatever Arrow can make a table of: it has our own columns, or lines of moves."""
     import pyarrow as pa
 
     from connectgen.datasets.formats.arrow import read_table
     from connectgen.datasets.reading.records import open_column
 
-    table = table if isinstance(table, pa.Table) else pa.table(table)
-    return _dataset(open_column(name, table, stated) or read_table(table, name))
+    if not isinstance(table, pa.Table):
+        table = pa.table(table)
+    return _dataset_of(open_column(name, table, stated) or read_table(table, name))
 
 
-def _open(name: str, stated: Stated, spooled: ExitStack) -> Dataset | Collection:
-    path = Path(name)
+def _open_name(name: str, stated: Stated, cleanup: ExitStack) -> Dataset | Collection:
+    """Open a file, a folder, a pipe or a clipboard string. Records are only listed for now."""
     if clipboard.is_clipboard_string(name) and not os.path.lexists(name):
-        return _dataset(clipboard.read_string(name, stated.rules))
+        return _dataset_of(clipboard.read_string(name, stated.rules))
     with reporting(DataError, f"read {name}"):
-        if name != STDIN and path.is_dir():
-            if folder_manifest(path) is None and holds_records(files := files_under(path)):
-                return Collection(name, files, is_mixed=True)
-            folder = Folder.open(path)
-            return Dataset(name, folder.manifest, folder.manifest.rules, folder=folder)
-        manifest = None
-        if name == STDIN or (path.stat() and not path.is_file()):
-            path = _spool(name, spooled)
-            name = "stdin" if name == STDIN else name
-            encoding = _recognise(name, path, stated.format)
-        elif suffix := not stated.format and archive_suffix(name):
-            encoding = Encoding(suffix)
-        else:
-            if path.suffix.lower() == ".npz":
-                raise UsageError(
-                    f"{name} holds training rows or a model, and not games: open it with "
-                    "numpy.load, or give the games that it was made from"
-                )
-            encoding = encoding_of(name, writing=False, stated=stated.format)
-            manifest = read_sidecar(path) if encoding.suffix in SIDECARS else None
-        if encoding.suffix not in FORMATS or encoding.suffix == "sgf":
-            return Collection(name, [Input(name, path, encoding)], encoding.suffix in ARCHIVES)
-        if _holds_lines(path, encoding, manifest):
+        found = identify(name, stated.format, cleanup)
+        if isinstance(found, Collection):
+            return found
+        if isinstance(found, Folder):
+            return Dataset(name, found.manifest, found.manifest.rules, folder=found)
+        if holds_lines(found):
             from connectgen.datasets.reading.records import open_lines
 
-            source = open_lines(Input(name, path, encoding, None, manifest), stated)
-            return replace(_dataset(source), foreign={"its lines of moves"})
-    lacks_rules = encoding.format.text and not (manifest and manifest.rules)
-    rules = None
-    with suppress(UsageError):  # options alone may be meant for the file's own game
-        rules = stated.rules if lacks_rules else None
-    file = Input(name, path, encoding, rules, manifest)
-    reader = clipboard if encoding.suffix == "txt" else encoding.module
-    return replace(_dataset(reader.read(file)), foreign=file.foreign)
+            return replace(_dataset_of(open_lines(found, stated)), foreign={"its lines of moves"})
+    if found.encoding.format.text and not (found.manifest and found.manifest.rules):
+        with suppress(UsageError):  # options alone may be meant for the file's own game
+            found = replace(found, rules=stated.rules)
+    reader = clipboard if found.encoding.suffix == "txt" else found.encoding.module
+    return replace(_dataset_of(reader.read(found)), foreign=found.foreign)
 
 
-def _holds_lines(path: Path, encoding: Encoding, manifest: Manifest | None) -> bool:
-    """A `.txt` file may hold clipboard strings instead, and a `.csv` file the compact kind."""
-    if encoding.suffix not in ("txt", "csv") or (manifest and encoding.suffix == "csv"):
-        return False
-    with open_stream(path, encoding.compression) as stream:
-        head = stream.read(HEAD_BYTES)
-    if encoding.suffix == "csv":
-        return has_moves_column(head)
-    return bool(head.strip()) and not clipboard.holds_clipboard_strings(head)
-
-
-def _dataset(source: Source) -> Dataset:
+def _dataset_of(source: Source) -> Dataset:
+    """Make a dataset of one source, with a warning if its manifest counts other games."""
     if source.manifest and source.games not in (None, source.manifest.count):
         log.warning(
-            "%s holds %s games, and was made with %s: another tool has filtered or joined it",
-            source.name,
-            f"{source.games:,}",
-            f"{source.manifest.count:,}",
+            f"{source.name} holds {source.games:,} games, and was made with "
+            f"{source.manifest.count:,}: another tool has filtered or joined it"
         )
     return Dataset(source.name, source.manifest, source.rules, source)
-
-
-def _spool(name: str, spooled: ExitStack) -> Path:
-    """Copy a pipe to a file: Parquet and the JSON report keep their manifests at the end."""
-    path = Path(spooled.enter_context(tempfile.TemporaryDirectory())) / "input"
-    pipe = sys.stdin.buffer if name == STDIN else spooled.enter_context(Path(name).open("rb"))  # noqa: SIM115
-    with reporting(RunError, f"copy the piped input to {path}"), path.open("wb") as file:
-        shutil.copyfileobj(pipe, file)
-    return path
-
-
-_MAGIC = {b"\x1f\x8b": "gz", b"\x28\xb5": "zst"}
-_SIGNS = {
-    "parquet": rb"\APAR1",
-    "zip": rb"\APK\x03\x04",
-    "tar": rb"(?s)\A.{257}ustar|\ABZh",
-    "sgf": rb"\A\W{0,20}?\(\s*;",
-    "pgn": rb'\A\W{0,20}?\[\w+ "',
-    "psq": rb"\A\W{0,20}?Piskvorky",
-    "json": rb'"games"\s*:|\A\W{0,20}?\[',
-    "jsonl": rb'"h"\s*:',
-    "txt": rb"\d{7}[XODxod]\s*;|\A(?!(?is:.*(?:moves|transcript|\d\d\s*[:!])))",
-    "csv": rb"",
-}
-
-
-def _recognise(name: str, path: Path, stated: str | None) -> Encoding:
-    """A pipe has no suffix, so its first bytes speak for it."""
-    with path.open("rb") as file:
-        compression = _MAGIC.get(file.read(2), "")
-    if stated:
-        return Encoding(encoding_of(name, writing=False, stated=stated).suffix, compression)
-    with open_stream(path, compression) as stream:
-        head = stream.read(HEAD_BYTES)
-    return Encoding(next(key for key in _SIGNS if re.search(_SIGNS[key], head)), compression)

@@ -8,12 +8,12 @@ EMBRYO20.zip                  after the moves, the two players
 
 import re
 from collections.abc import Iterator
-from itertools import takewhile
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 
 from connectgen.games.connect.spec import ConnectRules
+from connectgen.games.spec import MAX_SIDE
 from connectgen.games.transcripts import MAX_RECORD_BYTES, Claims, NoGame, Transcripts
 
 _HEADER = re.compile(
@@ -21,51 +21,69 @@ _HEADER = re.compile(
 )
 _LEAGUE = re.compile(r"[-\d\s,;]*+(standard|freestyle|fastgame|renju|caro)", re.IGNORECASE)
 _MOVE = re.compile(r"(\d{1,4})\s*[,;\t]\s*(\d{1,4})\s*[,;\t]\s*-?\d+")
+_BROKEN_MOVE = re.compile(r"\d+,[\d,]*")
+OVERLINE = 6  # so many stones in a row lose for X in renju
+
+Point = tuple[int, int]  # column and row, from 0
 
 
 def read_psq(stream: BinaryIO, charset: str | None) -> Iterator[Transcripts]:
+    """Yield the one game in a `.psq` file. Its result is left for the moves to decide."""
     content = stream.read(MAX_RECORD_BYTES + 1)
     if len(content) > MAX_RECORD_BYTES:
         raise NoGame(f"it is over the limit of {MAX_RECORD_BYTES >> 20} MB")
-    text = "\n".join(
-        content.decode(charset or "utf-8", "backslashreplace").replace('"', "").splitlines()
-    )
-    if not (header := _HEADER.search(text)):
+    text = content.decode(charset or "utf-8", "backslashreplace")
+    text = "\n".join(text.replace('"', "").splitlines())  # a spreadsheet may have added quotes
+    header = _HEADER.search(text)
+    if not header:
         raise NoGame("it does not begin as a .psq file does, with such words as Piskvorky 15x15")
-    lines = [*filter(None, (line.strip(" \t,;") for line in text[header.end() :].split("\n")))]
-    found = [move for move in takewhile(bool, map(_MOVE.fullmatch, lines)) if move]
-    points = [(int(move[1]) - 1, int(move[2]) - 1) for move in found]
-    footer = lines[len(found) :]
-    if any(map(_MOVE.fullmatch, footer)) or re.fullmatch(r"\d+,[\d,]*", "".join(footer[:1])):
+    board = (int(header[1]), int(header[2]))
+    points, footer = _moves_and_footer(text[header.end() :])
+
+    options: dict[str, Any] = {"board": board}
+    if footer and (found := _LEAGUE.match(footer[-1])):
+        league = found[1].lower()
+        if league == "caro":
+            raise NoGame("it is a game of Caro, whose rule connectgen lacks")
+        if league == "renju" and _ends_with_overline_by_x(*board, points):
+            raise NoGame("X ends it with six in a row, which loses in renju, but wins by our rules")
+        options["exact"] = league == "standard"
+    programs = [line for line in footer if not re.match(r"-?\d", line)]
+    names = [re.sub(r"(?i)\.(zip|exe)$", "", program) for program in programs]
+    yield Transcripts(
+        " ".join(f"{column},{row}" for column, row in points).encode(),
+        Claims.of_one(names if len(names) == 2 else (None, None)),
+        options=options,
+    )
+
+
+def _moves_and_footer(text: str) -> tuple[list[Point], list[str]]:
+    """Split what follows the header into the moves, and the lines after them."""
+    points = []
+    footer: list[str] = []
+    for padded in text.split("\n"):
+        line = padded.strip(" \t,;")
+        if not footer and (move := _MOVE.fullmatch(line)):
+            points.append((int(move[1]) - 1, int(move[2]) - 1))
+        elif line:
+            footer.append(line)
+    if footer and (_BROKEN_MOVE.fullmatch(footer[0]) or any(map(_MOVE.fullmatch, footer))):
         raise NoGame(f"move {len(points) + 1}, {footer[0][:20]!r}, is not a column, row and time")
     if not points:
         raise NoGame("it has no moves")
-    names = [
-        re.sub(r"(?i)\.(zip|exe)$", "", line) for line in footer if not re.match(r"-?\d", line)
-    ]
-    board = (int(header[1]), int(header[2]))
-    league = _LEAGUE.match("".join(footer[-1:]))
-    rule = league[1].lower() if league else ""
-    if rule == "caro":
-        raise NoGame("it is a game of Caro, whose rule connectgen lacks")
-    if rule == "renju" and _is_long_line_by_x(board, points):
-        raise NoGame("X ends it with six in a row, which loses in renju, but wins by our rules")
-    yield Transcripts(
-        " ".join(f"{a},{b}" for a, b in points).encode(),
-        Claims.of_one(names if len(names) == 2 else (None, None)),
-        options={"board": board} | ({"exact": rule == "standard"} if rule else {}),
-    )
+    return points, footer
 
 
-def _is_long_line_by_x(board: tuple[int, int], points: list[tuple[int, int]]) -> bool:
-    columns, rows = board
-    on_board = all(0 <= a < columns and 0 <= b < rows for a, b in points)
-    if not (len(points) & 1 and on_board and 6 <= min(board) <= max(board) <= 32):
+def _ends_with_overline_by_x(columns: int, rows: int, points: list[Point]) -> bool:
+    """Tell whether the last move is X's, and makes a line of more than five but none of five."""
+    x_moved_last = len(points) & 1
+    on_board = all(0 <= column < columns and 0 <= row < rows for column, row in points)
+    is_possible = min(columns, rows) >= OVERLINE and max(columns, rows) <= MAX_SIDE
+    if not (x_moved_last and on_board and is_possible):
         return False
     stones = np.zeros(columns * rows, np.int8)
-    cells = [b * columns + a for a, b in points[::2]]
+    cells = [row * columns + column for column, row in points[::2]]
     stones[cells] = 1
-    free, exact = (ConnectRules(columns, rows, exact=each) for each in (False, True))
-    return bool(
-        free.winning_cells(stones, cells[-1]) and not exact.winning_cells(stones, cells[-1])
-    )
+    five_or_more = ConnectRules(columns, rows, exact=False).winning_cells(stones, cells[-1])
+    exactly_five = ConnectRules(columns, rows, exact=True).winning_cells(stones, cells[-1])
+    return bool(five_or_more) and not exactly_five

@@ -14,24 +14,50 @@ import numpy as np
 from connectgen.core.batch import COUNTED, NO_RESULT, UNFINISHED, UNSAID, Array
 from connectgen.games.transcripts import MAX_RECORD_BYTES, Claims, NoGame, Transcripts, Unreadable
 
+CELLS = 64
+MOST_MOVES = 60
+# A WTHOR file is one header and then its games.
 HEADER = np.dtype(
-    [("date", "u1", 4), ("games", "<u4"), ("names", "<u2"), ("year", "<u2"), ("board", "u1"),
-     ("solitaires", "u1"), ("depth", "u1"), ("spare", "u1")]
-)  # fmt: skip
-GAME = np.dtype(
-    [("event", "<u2"), ("players", "<u2", 2), ("discs", "u1"), ("ideal", "u1"), ("moves", "u1", 60)]
+    [
+        ("date", "u1", 4),
+        ("games", "<u4"),
+        ("names", "<u2"),  # set only in the files that list players or tournaments
+        ("year", "<u2"),
+        ("board", "u1"),  # the side, where 0 means 8
+        ("solitaires", "u1"),  # set in a file of puzzles
+        ("depth", "u1"),
+        ("spare", "u1"),
+    ]
 )
+GAME = np.dtype(
+    [
+        ("event", "<u2"),
+        ("players", "<u2", 2),
+        ("discs", "u1"),  # Black's, at the end
+        ("ideal", "u1"),
+        ("moves", "u1", MOST_MOVES),
+    ]
+)
+LAST_MOVE_CODE = 88  # h8
 GAMES_AT_ONCE = 20_000
+MAX_TAG_CHARACTERS = 2000  # only so much of a PGN line is searched for tags
 
 _TAG = re.compile(r'\[(\w+)\s+"(.*?)"\s*\]')
 _NOT_MOVES = re.compile(
-    r"\{[^{}]*+\}|;.*|\$\d+|\b\d++\s*+\.++|(?:(?<![\w/])[\d/]++[-:][\d/]++|\*)\s*+\Z|[!?]"
+    r"\{[^{}]*+\}|;.*"  # a comment
+    r"|\$\d+"  # a numbered annotation
+    r"|\b\d++\s*+\.++"  # a move's number
+    r"|(?:(?<![\w/])[\d/]++[-:][\d/]++|\*)\s*+\Z"  # the result, at the end
+    r"|[!?]"  # praise or blame
 )
 _WINNERS = {"1-0": 1, "0-1": -1, "1/2-1/2": 0}
 
 
 def read_wthor(stream: BinaryIO, charset: str | None) -> Iterator[Transcripts]:
-    """Players are only numbers here, since their names are in another file."""
+    """Yield the games of a WTHOR file, many at a time.
+
+    Players are only numbers here, since their names are in another file.
+    """
     head = stream.read(HEADER.itemsize)
     header = np.frombuffer(head.ljust(HEADER.itemsize, b"\xff"), HEADER)[0]
     if header["board"] not in (0, 8) or header["solitaires"] or header["names"]:
@@ -39,10 +65,10 @@ def read_wthor(stream: BinaryIO, charset: str | None) -> Iterator[Transcripts]:
     count = 0
     for block in iter(partial(stream.read, GAMES_AT_ONCE * GAME.itemsize), b""):
         games = np.frombuffer(block, GAME, len(block) // GAME.itemsize)
-        if len(games):
-            numbers = range(count, count + len(games))
+        numbers = range(count, count + len(games))
+        if numbers:
             yield Transcripts(_lines(games["moves"]), _claims(games), "game", numbers)
-        count += len(games)
+        count = numbers.stop
         if len(block) % GAME.itemsize:
             raise Unreadable(f"it is cut short: it ends inside game {count}")
     if count != header["games"]:
@@ -50,44 +76,60 @@ def read_wthor(stream: BinaryIO, charset: str | None) -> Iterator[Transcripts]:
 
 
 def _lines(moves: Array) -> bytes:
-    """A move is ten times its row plus its column, both from 1. Zeros pad a short game."""
-    names = [f"{'?abcdefgh?'[code % 10]}{code // 10 % 10 * (code < 89)}" for code in range(256)]
-    words = np.array(["  ", *names[1:]], "S2").view(np.uint16)
-    text = np.full((len(moves), 61), np.frombuffer(b" \n", np.uint16))
-    text[:, :60] = words.take(moves)
+    """Write WTHOR's move codes as text, with a line for each game.
+
+    A code is ten times the row plus the column, both from 1. Zeros pad a short game.
+    """
+    names = np.full(256, "  ", "S2")  # by code; a bad one gets a name that no move has
+    for code in range(1, 256):
+        row, column = divmod(code, 10)
+        names[code] = f"{'?abcdefgh?'[column]}{row if code <= LAST_MOVE_CODE else 0}"
+    # Each name is two bytes, which numpy copies fastest as one uint16.
+    text = np.full((len(moves), MOST_MOVES + 1), np.frombuffer(b" \n", np.uint16))
+    text[:, :MOST_MOVES] = names.view(np.uint16).take(moves)
     return text.tobytes()[:-1]
 
 
 def _claims(games: Array) -> Claims:
-    lead = 2.0 * games["discs"] - 64
+    """Return the results and the players of WTHOR's games. An impossible score is no result."""
+    lead = 2.0 * games["discs"] - CELLS
     numbers, codes = np.unique(games["players"], return_inverse=True)
     x, o = codes.reshape(-1, 2).T
     names = [f"wthor:{number}" for number in numbers.tolist()]
-    counted = lead <= 64
-    result = np.where(counted, np.sign(lead), NO_RESULT)
-    end = np.where(counted, COUNTED, UNFINISHED)
-    return Claims(result, end, np.where(counted, lead, np.nan), 0 * x, x, o, names)
+    counted = lead <= CELLS
+    return Claims(
+        result=np.where(counted, np.sign(lead), NO_RESULT),
+        end=np.where(counted, COUNTED, UNFINISHED),
+        margin=np.where(counted, lead, np.nan),
+        opening=np.zeros_like(x),
+        x=x,
+        o=o,
+        names=names,
+    )
 
 
 def read_pgn(stream: Any, charset: str | None) -> Iterator[Transcripts]:
-    """A game is its tags, in square brackets, and then its moves."""
+    """Yield each game of a PGN file: its tags, in square brackets, and then its moves."""
     file = io.TextIOWrapper(stream, charset or "utf-8-sig", errors="backslashreplace")
-    tags = dict[str, str]()
-    moves = list[str]()
-    first = 0
+    tags: dict[str, str] = {}
+    moves: list[str] = []
+    first = 0  # the line on which this game began, or 0 before its first tag
     size = 0
     for number, line in enumerate(iter(partial(file.readline, MAX_RECORD_BYTES), ""), 1):
-        found = {name.lower(): text for name, text in _TAG.findall(line[:2000])}
-        if found and (moves or next(iter(tags), None) in found):  # Edax repeats its Date
+        found = {name.lower(): text for name, text in _TAG.findall(line[:MAX_TAG_CHARACTERS])}
+        # A tag after moves begins the next game, and so does a repeat of this game's first tag.
+        # Other tags may be repeated within a game, as Edax does with Date.
+        if found and (moves or next(iter(tags), None) in found):
             yield _pgn_game(tags, moves, first)
             tags = {}
             moves = []
             first = 0
             size = 0
-        if (size := size + len(line)) >= MAX_RECORD_BYTES:
+        size += len(line)
+        if size >= MAX_RECORD_BYTES:
             raise Unreadable(f"line {number} is in a game of over {MAX_RECORD_BYTES >> 20} MB")
         if found:
-            tags = tags | found
+            tags |= found
             first = first or number
             line = line[line.rindex("]") + 1 :]
         if first and line.strip():
@@ -98,11 +140,13 @@ def read_pgn(stream: Any, charset: str | None) -> Iterator[Transcripts]:
 
 
 def _pgn_game(tags: dict[str, str], moves: list[str], line: int) -> Transcripts:
-    text = " ".join(_NOT_MOVES.sub(" ", "".join(moves).replace("#", "?")).split())
-    if "fen" in tags or not text:
-        return Transcripts.faulty(
-            "it starts from a board" if text else "it has no moves", "line", line
-        )
+    """Make the transcript of the game that begins on `line`. Its result is a winner or a score."""
+    movetext = "".join(moves).replace("#", "?")  # in a line of moves, # would begin a comment
+    text = " ".join(_NOT_MOVES.sub(" ", movetext).split())
+    if not text:
+        return Transcripts.faulty("it has no moves", "line", line)
+    if "fen" in tags:
+        return Transcripts.faulty("it starts from a board", "line", line)
     names = (tags.get("black"), tags.get("white"))
     result = tags.get("result", "").replace(" ", "")
     claims = Claims.of_one(names)

@@ -55,7 +55,8 @@ def test_a_filtered_parquet_file_is_read_with_one_note():
     table = connectgen.generate("tictactoe", 100, player=1, seed=1)
     pq.write_table(kept := table.filter(np.array(table["result"]) > 0), "g.parquet")
     done = cli("stats g.parquet --json")
-    assert json.loads(done.out)["x_wins"] == len(kept) and done.err.count("filtered") == 1
+    assert json.loads(done.out)["x_wins"] == len(kept)
+    assert done.err.count("filtered") == 1
     cli("convert g.parquet -o again.csv")
     assert cli_json("verify again.csv")["games"] == len(kept)
 

@@ -25,21 +25,15 @@ from connectgen.datasets.writing.outputs import Destination, Outputs
 from connectgen.jobs.convert import convert
 from connectgen.jobs.verify import verify
 
-GOOD = sorted(path.name for path in SAMPLES.glob("*.*") if not path.name.startswith("bad-"))
-
-
-CSV, REPORT = (SAMPLES / "clean.csv").read_text(), (SAMPLES / "original.json").read_text()
-
-
+# answers.jsonl holds a language model's answers, and no games.
+GOOD = sorted(
+    path.name for path in SAMPLES.glob("*.*") if not path.name.startswith(("bad-", "answers."))
+)
+CSV = (SAMPLES / "clean.csv").read_text()
+REPORT = (SAMPLES / "original.json").read_text()
 GAMES = json.loads(REPORT)["games"]
-
-
 LINES = "".join(json.dumps(game) + "\n" for game in GAMES)
-
-
 KEPT = ["moves", "result", "skill_x", "skill_o"]
-
-
 SUFFIXES = ["csv", "json", "jsonl", "parquet", "csv.gz", "json.zst"]
 
 
@@ -63,7 +57,8 @@ def write(names, rules, batch):
 @pytest.mark.parametrize("name", GOOD)
 def test_samples_hold_the_same_four_games(name):
     games = connectgen.read(SAMPLES / name).to_pydict()
-    assert games["moves"] == [game["h"] for game in GAMES] and games["result"] == [1, 0, -1, 1]
+    assert games["moves"] == [game["h"] for game in GAMES]
+    assert games["result"] == [1, 0, -1, 1]
     found = checked(SAMPLES / name, VARIANTS["tictactoe"])
     assert (found.games, found.invalid, found.problems) == (4, 0, [])
 
@@ -103,7 +98,8 @@ def test_verify_names_the_fault(name, cause):
 
 def test_a_title_and_a_missing_last_semicolon_are_mentioned():
     err = cli(f"stats {SAMPLES}/title-above.csv {SAMPLES}/spaces-no-last-semicolon.csv").err
-    assert "skipped a title line" in err and "no ';'" in err
+    assert "skipped a title line" in err
+    assert "no ';'" in err
 
 
 @pytest.mark.parametrize(
@@ -169,7 +165,8 @@ def test_ordinary_variants(name, content, block, monkeypatch):
 def test_bad_files(name, content, cause):
     with pytest.raises(DataError) as error:
         read(name, content)
-    assert cause in str(error.value) and name in str(error.value)
+    assert cause in str(error.value)
+    assert name in str(error.value)
 
 
 @pytest.mark.parametrize("separator", ["\t", ",", '";"'])
@@ -222,7 +219,8 @@ def test_verify_checks_every_claim_of_a_parquet_file(column, value, cause):
     place = table.column_names.index(column)
     pq.write_table(table.set_column(place, column, pa.array([value] * 30)), "g.parquet")
     found = checked("g.parquet")
-    assert (found.invalid, len(found.faults)) == (30, 10) and cause in found.faults[0].cause
+    assert (found.invalid, len(found.faults)) == (30, 10)
+    assert cause in found.faults[0].cause
 
 
 @pytest.mark.parametrize(
@@ -238,7 +236,8 @@ def test_verify_checks_every_claim_of_a_parquet_file(column, value, cause):
 def test_a_bad_move_spoils_its_game_and_not_the_run(record, cause):
     Path("g.csv").write_text(record + CSV)
     found = checked("g.csv", VARIANTS["tictactoe"])
-    assert (found.games, found.invalid) == (5, 1) and cause in found.faults[0].cause
+    assert (found.games, found.invalid) == (5, 1)
+    assert cause in found.faults[0].cause
 
 
 def test_rules_come_from_the_manifest_or_the_options():
@@ -320,7 +319,7 @@ def test_the_manuals_line_loads_json_lines_into_datasets(tmp_path, monkeypatch):
     monkeypatch.setenv("HF_HUB_OFFLINE", "1")
     monkeypatch.setenv("HF_HOME", str(tmp_path / "hub"))
     (line,) = re.findall(
-        r'`(datasets\.load_dataset\("json".*?)`', (ROOT / "docs/formats.md").read_text()
+        r"`(datasets\.[^`]*games\.jsonl[^`]*)`", (ROOT / "docs/formats.md").read_text()
     )
     cli("generate tictactoe -n 7 -o games.jsonl")
-    assert len(eval(line, {"datasets": import_module("datasets")})["train"]) == 7
+    assert len(eval(line, {"datasets": import_module("datasets")})) == 7

@@ -90,9 +90,11 @@ def test_a_game_that_stops_early_keeps_its_records_result(name, content):
     assert facts(table)[1:] == [[1, -1], ["blocked", "counted"], [13, -24]]
     assert table["player_o"][0].as_py() in ("Light", "wthor:9")
     cli(f"convert {name} -o g.parquet")
-    assert connectgen.read("g.parquet") == table and cli_json("verify g.parquet")["invalid"] == 0
+    assert connectgen.read("g.parquet") == table
+    assert cli_json("verify g.parquet")["invalid"] == 0
     assert "moves stop before its end" in refusal(f"convert {name} -o g.csv")
-    assert "drops" in cli(f"convert {name} -o g.txt").err and not Path("g.csv").exists()
+    assert "drops" in cli(f"convert {name} -o g.txt").err
+    assert not Path("g.csv").exists()
 
 
 @pytest.mark.parametrize(
@@ -129,7 +131,8 @@ def test_skip_invalid_counts_and_lines_need_their_game(caplog):
     assert "left out 300 invalid games, such as g.txt, line 2" in warnings_in(caplog)
     assert cli_json("verify g.txt --game othello", 1)["invalid"] == 300
     Path("g.7z").write_text("7z")
-    assert "--game" in refusal("stats g.txt", 1) and "unpack" in refusal("stats g.7z")
+    assert "--game" in refusal("stats g.txt", 1)
+    assert "unpack" in refusal("stats g.7z")
 
 
 def test_psq_takes_its_result_from_the_moves():
@@ -145,7 +148,8 @@ def test_psq_takes_its_result_from_the_moves():
         with pytest.raises(DataError, match=cause):
             read("g.psq", content)
     Path("g.psq").write_text(PSQ), Path("h.psq").write_text(PSQ.replace("15x15", "20x20"))
-    assert "--board" in refusal("stats .") and cli_json("stats . --board 20")["games"] == 1
+    assert "--board" in refusal("stats .")
+    assert cli_json("stats . --board 20")["games"] == 1
 
 
 def test_hex_sgf_survives_a_round_trip():
@@ -159,7 +163,8 @@ def test_hex_sgf_survives_a_round_trip():
 def test_hexs_two_swaps_are_one_game():
     proper = read("a.sgf", "(;GM[11]SZ[5];B[b1];W[swap-pieces];B[c4];W[e2];B[resign])")
     seats = read("b.sgf", "(;GM[11]SZ[5];B[b1];W[SWAP];W[d3];B[b5];W[resign])")
-    assert proper == seats and facts(proper, "result", "end", "plies") == [[-1], ["resign"], [4]]
+    assert proper == seats
+    assert facts(proper, "result", "end", "plies") == [[-1], ["resign"], [4]]
     connectgen.write(proper, "c.sgf")
     assert connectgen.read("c.sgf") == proper
     with pytest.raises(DataError, match="White moves out of turn"):
@@ -175,7 +180,8 @@ def test_an_archive_is_read_as_its_folder_is(kind, name, content):
         Path(path).parent.mkdir(parents=True, exist_ok=True)
         Path(path).write_text(content)
     archive = shutil.make_archive("all", kind, "d")
-    assert connectgen.read(archive) == connectgen.read("d") and len(connectgen.read("d")) in (2, 4)
+    assert connectgen.read(archive) == connectgen.read("d")
+    assert len(connectgen.read("d")) in (2, 4)
     Path(archive).write_bytes(Path(archive).read_bytes()[: 1536 if kind == "tar" else -30])
     with pytest.raises(DataError, match="all"):
         connectgen.read(archive)
@@ -205,7 +211,8 @@ def test_an_archive_names_its_members_and_has_limits():
 def test_real_othello_records_give_the_published_counts(data, name, counts):
     table = connectgen.read(data / "othello" / name, game="othello")
     results = Counter(table["result"].to_pylist())
-    assert (results[1], results[-1], results[0]) == counts and len(table) == sum(counts)
+    assert (results[1], results[-1], results[0]) == counts
+    assert len(table) == sum(counts)
     assert table["end"].to_pylist().count("counted") == 8 * ("1985" in name)
     if name.endswith("pgn"):
         assert facts(table) == facts(connectgen.read(data / "othello/WTH_2021.wtb"))
@@ -216,7 +223,8 @@ def test_real_gomoku_and_hex_records(data):
     results = connectgen.read(data / "gomoku")["result"].to_pylist()
     named = [(0, 1, -1)[int(path.stem[-1])] for path in files]  # each file's name gives its winner
     assert all(ours in (None, theirs) for ours, theirs in zip(results, named, strict=True))
-    assert results.count(None) < len(files) / 4 and len(connectgen.read(data / "hex")) == 13
+    assert results.count(None) < len(files) / 4
+    assert len(connectgen.read(data / "hex")) == 13
 
 
 @pytest.mark.slow
@@ -267,7 +275,8 @@ def test_leagues_of_other_rules_are_named():
     mixed = f"{RECORDS}/standard-league.psq {RECORDS}/league/0_0_1_1.psq"
     assert "1 with --exact, 1 with --no-exact" in refusal(f"stats {mixed}")
     done = cli(f"stats {mixed} --no-exact --json")
-    assert json.loads(done.out)["x_wins"] == 1 and "left out 1 records with --exact" in done.err
+    assert json.loads(done.out)["x_wins"] == 1
+    assert "left out 1 records with --exact" in done.err
 
 
 @pytest.mark.parametrize(
@@ -303,11 +312,13 @@ def test_every_record_of_the_game_in_a_folder_is_read_and_the_rest_is_counted():
         archive.writestr("old.txt", "f5d6c3\n")
         archive.writestr("inner.zip", "")
     done = cli("verify d --game othello")
-    assert "All 3 games" in done.out and "1 .sgf, 2 .txt, 1 .zip" in done.err
+    assert "All 3 games" in done.out
+    assert "1 .sgf, 2 .txt, 1 .zip" in done.err
     assert sorted(plies_in("d", game="othello")) == [2, 3, 9]
     assert "othello and go" in refusal("verify d")
     Path("d/go.sgf").unlink()
-    assert plies_in("d") == [9] and "4 .txt, 1 .zip; lines need --game" in cli("verify d").err
+    assert plies_in("d") == [9]
+    assert "4 .txt, 1 .zip; lines need --game" in cli("verify d").err
 
 
 def test_what_is_left_out_is_counted_truly():
@@ -321,7 +332,8 @@ def test_what_is_left_out_is_counted_truly():
         whole = gzip.compress(text.encode())
         Path(name).write_bytes(whole[: len(whole) // 2])
         said = cli(f"stats {name} --skip-invalid", None).err
-        assert "cut short" in said and "later games are missing" in said
+        assert "cut short" in said
+        assert "later games are missing" in said
 
 
 def test_sgf_is_utf_8_unless_it_says_otherwise_and_keeps_other_bytes():

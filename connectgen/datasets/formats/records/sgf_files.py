@@ -6,77 +6,25 @@ second byte of a character may equal a `]` or a backslash.
 
 import codecs
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import BinaryIO, NamedTuple
 
-from connectgen.core.errors import UsageError
-from connectgen.datasets.formats.records.archives import RecordFile
+from connectgen.core.errors import Argument, UsageError
+from connectgen.datasets.formats.records.archives import HEAD_BYTES, Files, RecordFile
 from connectgen.datasets.formats.records.importing import Named
 from connectgen.games.kit.sgf import VALUE, root_of, text_of
 from connectgen.games.spec import Rules
 from connectgen.games.transcripts import NoGame, RecordReader, Transcripts, Unreadable
 
-
-class Raw(NamedTuple):
-    """One record's bytes, or else why there are none."""
-
-    place: str
-    content: bytes
-    fault: NoGame | None = None
-
-
-Files = Callable[[], Iterator[RecordFile]]
-
-
-def games_in(files: Files, games: Sequence[Rules], charset: str | None) -> Iterator[Rules]:
-    """The game of each record, where it is one of these."""
-    for raw in _records(files, charset):
-        if number := text_of(root_of(raw.content), "GM"):
-            yield from (game for game in games if number == str(game.sgf_game))
-        elif not raw.fault:
-            head = raw.content[:HEAD_BYTES]
-            yield next((game for game in games if re.search(game.sgf_signs(), head)), games[0])
-
-
-def glances(files: Files, game: Rules, charset: str | None) -> Iterator[Named]:
-    """Each record's options, with its bytes in place of its moves, for `parsed`."""
-    for raw in _records(files, charset):
-        try:
-            if raw.fault:
-                raise raw.fault
-            yield raw.place, game.glance_at_sgf(raw.content)._replace(text=raw.content)
-        except NoGame as fault:
-            yield raw.place, Transcripts.faulty(fault)
-
-
-def parsed(read: RecordReader, glance: Transcripts) -> Transcripts:
-    try:
-        return glance if glance.fault else next(read(glance.text, None))
-    except NoGame as fault:
-        return Transcripts.faulty(fault)
-
-
-def _records(files: Files, charset: str | None) -> Iterator[Raw]:
-    for file in files():
-        count = 0
-        try:
-            with file.stream() as stream:
-                for content in split_records(stream, charset):
-                    yield Raw(f"{file.name}, record {count}" if count else file.name, content)
-                    count += 1
-            if not count and (file.suffix != "sgfs" or file.size > 64):
-                raise NoGame("it holds no SGF")  # but KataGo does leave empty .sgfs files
-        except NoGame as fault:
-            yield Raw(f"{file.name}, record {count}" if count else file.name, b"", fault)
-
-
 MAX_RECORD_BYTES = 16 << 20
 MAX_NESTING = 10_000  # some servers open a variation for every move
 MAX_MARKUP = 500_000  # characters outside a record's values, each of which takes Python to parse
 READ_BYTES = 256 << 10
-HEAD_BYTES = 1 << 16  # in which a record must name its character set
+OVERLAP_BYTES = 64  # kept between reads, since a record's "(;" may lie across two
+MAX_EMPTY_BYTES = 64  # an empty file may be this large once it is compressed
+
 _START = re.compile(rb"\(\s*+;")
 _MOVE = re.compile(rb";\s*+[BW]\[[a-z]{0,2}\]")
 _CHARSET = re.compile(rb"(?<![A-Z])CA\s*+\[([\w -]{1,30})\]")
@@ -88,26 +36,94 @@ _SUCCESSORS = {
     "euc_kr": "cp949",
     "big5": "cp950",
 }
+# By codec, the bytes that begin a character of two, as ranges for a regular expression.
 _LEAD_BYTES = {
     "cp932": rb"\x81-\x9f\xe0-\xfc",
-    **dict.fromkeys(("gb18030", "cp950", "big5hkscs"), rb"\x81-\xfe"),
+    "gb18030": rb"\x81-\xfe",
+    "cp950": rb"\x81-\xfe",
+    "big5hkscs": rb"\x81-\xfe",
 }
+_TOO_MUCH_MARKUP = f"the record is over the limit of {MAX_MARKUP:,} characters outside its values"
+
+
+class Raw(NamedTuple):
+    """One record's bytes, or else why there are none."""
+
+    place: str
+    content: bytes
+    fault: NoGame | None = None
+
+
+def games_in(
+    files: Iterable[RecordFile], games: Sequence[Rules], charset: str | None
+) -> Iterator[Rules]:
+    """Yield the game of each record, where it is one of these.
+
+    A record with no GM property is told by a game's own signs, and is otherwise of the first game.
+    """
+    for raw in _records(files, charset):
+        if number := text_of(root_of(raw.content), "GM"):
+            yield from (game for game in games if number == str(game.sgf_game))
+        elif not raw.fault:
+            head = raw.content[:HEAD_BYTES]
+            yield next((game for game in games if re.search(game.sgf_signs(), head)), games[0])
+
+
+def glances(files: Files, game: Rules, charset: str | None) -> Iterator[Named]:
+    """Yield each record's options, from a quick look at its first node.
+
+    Its whole bytes stand in place of its moves, until a worker passes it to `parsed`.
+    """
+    for raw in _records(files(), charset):
+        try:
+            if raw.fault:
+                raise raw.fault
+            yield raw.place, game.glance_at_sgf(raw.content)._replace(text=raw.content)
+        except NoGame as fault:
+            yield raw.place, Transcripts.faulty(fault)
+
+
+def parsed(read: RecordReader, glance: Transcripts) -> Transcripts:
+    """Read the whole of a record that `glances` yielded, with its game's reader."""
+    try:
+        return glance if glance.fault else next(read(glance.text, None))
+    except NoGame as fault:
+        return Transcripts.faulty(fault)
+
+
+def _records(files: Iterable[RecordFile], charset: str | None) -> Iterator[Raw]:
+    """Yield the records of each file. A fault takes the place of the rest of its file."""
+    for file in files:
+        count = 0
+        place = file.name
+        try:
+            with file.stream() as stream:
+                for content in split_records(stream, charset):
+                    yield Raw(place, content)
+                    count += 1
+                    place = f"{file.name}, record {count}"
+            may_be_empty = file.suffix == "sgfs" and file.size <= MAX_EMPTY_BYTES  # as KataGo's are
+            if not count and not may_be_empty:
+                raise NoGame("it holds no SGF")
+        except NoGame as fault:
+            yield Raw(place, b"", fault)
 
 
 @lru_cache(maxsize=64)
 def codec_named(name: str) -> str | None:
-    """None unless it is a character set in which SGF's own punctuation is ASCII."""
+    """Return the codec for a character set, or None unless SGF's punctuation is ASCII in it."""
     with suppress(LookupError, ValueError):
         if b"(;[\\n]-)".decode(name) == "(;[\\n]-)":
             codec = codecs.lookup(name).name
-            return None if "escape" in codec or codec == "idna" else _SUCCESSORS.get(codec, codec)
+            if "escape" not in codec and codec != "idna":  # Python's codecs, but no character sets
+                return _SUCCESSORS.get(codec, codec)
     return None
 
 
 def split_records(stream: BinaryIO, charset: str | None) -> Iterator[bytes]:
-    """Each `(; ... )`, found by its parentheses alone. Raises NoGame where the rest is lost.
+    """Yield each `(; ... )` as UTF-8, found by its parentheses alone.
 
-    `charset` serves the records that name none.
+    `charset` serves the records that name none. NoGame means that the rest of the file is lost.
     """
     text = stream.read(READ_BYTES)
     at = 0
@@ -121,33 +137,40 @@ def split_records(stream: BinaryIO, charset: str | None) -> Iterator[bytes]:
     if re.match(rb"\s*+;\s*+[A-Z]++\[", text):  # the Fox server leaves out the first (
         text = b"(" + text
     while True:
-        start = _START.search(text, at)
-        if _MOVE.search(text, at, start.start() if start else len(text)):
+        found = _START.search(text, at)
+        start = found.start() if found else len(text)
+        if _MOVE.search(text, at, start):
             raise Unreadable("its syntax is bad: there are moves outside any ( and )")
-        if start:
-            codec = codec_named(_named_charset(text, start.start()) or charset or "") or "utf-8"
-            if end := _record_end(text, start.start(), codec):
-                yield _decoded(text[start.start() : end], codec)
+        if found:
+            codec = codec_named(_named_charset(text, start) or charset or "") or "utf-8"
+            if end := _record_end(text, start, codec):
+                yield _as_utf8(text[start:end], codec)
                 at = end
                 continue
-        rest = text[start.start() :] if start else text[max(at, len(text) - 64) :]
-        if len(rest) > MAX_RECORD_BYTES:
+        # No whole record is left, so read more. Doubling keeps a long record's cost linear.
+        rest = text[start:] if found else text[at:][-OVERLAP_BYTES:]
+        room = MAX_RECORD_BYTES - len(rest)
+        if room < 0:
             raise Unreadable(f"the record is over the limit of {MAX_RECORD_BYTES >> 20} MB")
-        more = stream.read(min(max(READ_BYTES, len(rest)), MAX_RECORD_BYTES + 1 - len(rest)))
-        if not more and start:
-            raise Unreadable("it is cut short, or its syntax is bad: the file ends inside it")
+        more = stream.read(min(max(READ_BYTES, len(rest)), room + 1))
         if not more:
+            if found:
+                raise Unreadable("it is cut short, or its syntax is bad: the file ends inside it")
             return
         text = rest + more
         at = 0
 
 
 def require_charset(name: str | None) -> None:
+    """Refuse a character set that the user named, if records cannot be in it."""
     if name is not None and not codec_named(str(name)):
-        raise UsageError(f"--encoding takes a name such as utf-8, gbk or shift_jis, not {name!r}")
+        raise UsageError(
+            Argument("encoding"), f" takes a name such as utf-8, gbk or shift_jis, not {name!r}"
+        )
 
 
 def _named_charset(text: bytes, start: int) -> str | None:
+    """Return the character set that the record at `start` names near its beginning, if any."""
     following = _START.search(text, start + 1, start + HEAD_BYTES)
     end = following.start() if following else start + HEAD_BYTES
     named = _CHARSET.search(text, start, end)
@@ -156,40 +179,39 @@ def _named_charset(text: bytes, start: int) -> str | None:
 
 @lru_cache(maxsize=8)
 def _to_parenthesis(codec: str) -> re.Pattern[bytes]:
+    """Return a pattern that matches up to the next parenthesis that is not inside a value."""
     value = VALUE
-    if lead := _LEAD_BYTES.get(codec):
+    if lead := _LEAD_BYTES.get(codec):  # a lead byte takes the next with it, whatever that is
         value = rb"\[(?:[^\\\]%b]++|\\?[%b][\x30-\xfe]?|\\.)*+\]" % (lead, lead)
     return re.compile(rb"(?:[^()\[]++|" + value + rb")*+([()])", re.DOTALL)
 
 
 def _record_end(text: bytes, at: int, codec: str) -> int | None:
+    """Return the offset after the record that begins at `at`, or None if it is not all here."""
     depth = 0
     pattern = _to_parenthesis(codec)
     for _ in range(MAX_MARKUP):
         if not (found := pattern.match(text, at)):
             return None
         at = found.end()
-        depth = depth + (1 if found[1] == b"(" else -1)
+        depth += 1 if found[1] == b"(" else -1
         if depth > MAX_NESTING:
             raise Unreadable(f"its variations nest deeper than the limit of {MAX_NESTING:,}")
         if not depth:
             return at
-    raise _too_much_markup()
+    raise Unreadable(_TOO_MUCH_MARKUP)
 
 
-def _decoded(content: bytes, codec: str) -> bytes:
-    """Bytes that are no UTF-8 stay as they are, and become escapes once a value is read."""
-    record = (
-        content if codec == "utf-8" else content.decode(codec, "replace").encode(errors="replace")
-    )
+def _as_utf8(content: bytes, codec: str) -> bytes:
+    """Convert a record to UTF-8, and refuse one that would take too long to parse.
+
+    Bytes that are no UTF-8 stay as they are, and become escapes once a value is read.
+    """
+    record = content
+    if codec != "utf-8":
+        record = content.decode(codec, "replace").encode(errors="replace")
     if len(content) > MAX_MARKUP:
         markup = re.sub(VALUE, b"[", record, count=MAX_MARKUP, flags=re.DOTALL)
         if len(markup.translate(None, b" \t\r\n")) > MAX_MARKUP:
-            raise _too_much_markup()
+            raise Unreadable(_TOO_MUCH_MARKUP)
     return record
-
-
-def _too_much_markup() -> NoGame:
-    return Unreadable(
-        f"the record is over the limit of {MAX_MARKUP:,} characters outside its values"
-    )

@@ -9,23 +9,28 @@ from sgfmill import sgf_grammar
 from connectgen.core.batch import FORFEIT, NO_RESULT, RESIGNED, TIME, UNSAID, Batch
 from connectgen.datasets.formats.interface import Block
 from connectgen.datasets.formats.text.common import no_ending
-from connectgen.games.kit.sgf import COUNTED_AS_IT_STANDS
+from connectgen.games.kit.sgf import COUNTED_AS_IT_STANDS, Node
 from connectgen.games.playing.cells import cell_table
 from connectgen.games.playing.replay import boards_after, replay
 from connectgen.games.spec import Rules
 
-_HOW = {RESIGNED: "R", TIME: "T", FORFEIT: "F"}
+# The letter after the + of a result, as in B+R.
+_END_LETTERS = {RESIGNED: "R", TIME: "T", FORFEIT: "F"}
 
 ending = no_ending
 
 
 def encode(batch: Batch, rules: Rules, first: bool) -> Block:
-    """The games must be valid. Those from the text formats get their ends and margins here."""
-    points = [[rules.sgf_point(cell).encode()] for cell in range(rules.cells + 1)]
+    """Write each game as a record, with any set-up stones in its first node.
+
+    The games must be valid. Those from the text formats get their ends and margins here.
+    """
+    points = [rules.sgf_point(cell).encode() for cell in range(rules.cells + 1)]
     if not batch.imported:
         played = replay(rules, batch)
         unsaid = batch.end == UNSAID
-        end = np.where(unsaid, np.where(played.end, played.end, RESIGNED), batch.end)
+        played_end = np.where(played.end, played.end, RESIGNED)  # if it stopped early
+        end = np.where(unsaid, played_end, batch.end)
         margin = np.where(unsaid, rules.recount(played.margin, batch), batch.margin)
         batch = replace(batch, end=end, margin=margin)
     setups = batch.setup_plies
@@ -35,21 +40,29 @@ def encode(batch: Batch, rules: Rules, first: bool) -> Block:
         root = _root(rules, batch.section(row, row + 1), setup)
         for name, stone in (("AB", 1), ("AW", -1)):
             if cells := np.flatnonzero(boards[row] == stone).tolist():
-                root[name] = [points[cell][0] for cell in cells]
-        moves = enumerate(cell_table(rules)[batch.moves_of(row)[setup:]].tolist(), setup)
+                root[name] = [points[cell] for cell in cells]
         tree = sgf_grammar.Coarse_game_tree()
-        tree.sequence = [root, *({"BW"[ply & 1]: points[cell]} for ply, cell in moves)]
+        tree.sequence = [root]
+        moves = cell_table(rules)[batch.moves_of(row)[setup:]]
+        for ply, cell in enumerate(moves.tolist(), setup):
+            tree.sequence.append({"BW"[ply & 1]: [points[cell]]})
         records.append(sgf_grammar.serialise_game_tree(tree))
     return Block(b"".join(records))
 
 
-def _root(rules: Rules, game: Batch, setup: int) -> dict[str, list[bytes]]:
+def _root(rules: Rules, game: Batch, setup: int) -> Node:
+    """Return the first node of one game's record: its rules, number, players and result.
+
+    What SGF has no property for goes in the game comment, GC, where our readers look for it.
+    """
     rules = rules.for_game(game, 0)
     counted_here = rules.has_margin and not game.on_record[0]
-    comment = [str(rules), *([COUNTED_AS_IT_STANDS] if counted_here else [])]
+    comment = [str(rules)]
+    if counted_here:
+        comment.append(COUNTED_AS_IT_STANDS)
     if game.opening is not None and game.opening[0] > setup:
         comment.append(f"{game.opening[0]} opening plies")
-    x, o = (game.players[side[0]] for side in (game.player_x, game.player_o))
+    unnamed = None if game.imported else "?"
     texts = {
         "FF": "4",
         "CA": "UTF-8",
@@ -58,8 +71,8 @@ def _root(rules: Rules, game: Batch, setup: int) -> dict[str, list[bytes]]:
         "GN": str(game.game_id[0]),
         **rules.sgf_properties(counted_here),
         "GC": "; ".join(comment),
-        "PB": x or (None if game.imported else "?"),
-        "PW": o or (None if game.imported else "?"),
+        "PB": game.players[game.player_x[0]] or unnamed,
+        "PW": game.players[game.player_o[0]] or unnamed,
         "RE": _result(int(game.result[0]), int(game.end[0]), float(game.margin[0])),
     }
     return {
@@ -70,7 +83,10 @@ def _root(rules: Rules, game: Batch, setup: int) -> dict[str, list[bytes]]:
 
 
 def _result(result: int, end: int, margin: float) -> str | None:
-    if result in (0, NO_RESULT):
-        return None if result else "0"
-    how = _HOW.get(end) or ("" if math.isnan(margin) else f"{abs(margin):g}")
-    return f"{'B' if result > 0 else 'W'}+{how}"
+    """Return the value of the RE property, such as B+R or W+6.5, or None for no result."""
+    if result == NO_RESULT:
+        return None
+    if result == 0:
+        return "0"
+    lead = "" if math.isnan(margin) else f"{abs(margin):g}"
+    return ("B+" if result > 0 else "W+") + _END_LETTERS.get(end, lead)
