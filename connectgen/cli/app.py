@@ -77,10 +77,9 @@ def run() -> None:
     """Parse the arguments, run the command that they name, and exit with its status."""
     if sys.stdout is None:
         sys.exit("Error: stdout is closed: to discard it, send it to " + os.devnull)
-    if sys.stdin is None:
-        sys.stdin = Path(os.devnull).open()  # noqa: SIM115
-    if sys.stderr is None:
-        sys.stderr = Path(os.devnull).open("w")  # noqa: SIM115
+    # A closed stdin reads as empty, and a closed stderr discards.
+    sys.stdin = sys.stdin or Path(os.devnull).open()  # noqa: SIM115
+    sys.stderr = sys.stderr or Path(os.devnull).open("w")  # noqa: SIM115
     keep_freed_memory()
 
     arguments = sys.argv[1:] or ["--help"]

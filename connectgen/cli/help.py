@@ -82,7 +82,7 @@ class Command(TyperCommand):
         if self.name == "export":
             heading_of |= dict.fromkeys(recipe.OPTIONS, "The rows")
         parameters = self.get_params(ctx)
-        groups: dict[str, list[Any]] = {name: [] for name in ("Arguments", *HEADINGS, "Options")}
+        groups = defaultdict(list)
         for parameter in parameters:
             if parameter.param_type_name == "argument":
                 heading = "Arguments"
@@ -92,8 +92,8 @@ class Command(TyperCommand):
                 heading = "Options"
             if record := parameter.get_help_record(ctx):  # a hidden one has none
                 groups[heading].append(record)
-        for heading, records in groups.items():
-            if records:
+        for heading in ("Arguments", *HEADINGS, "Options"):
+            if records := groups[heading]:
                 with formatter.section(heading):
                     formatter.write_dl(records)
 

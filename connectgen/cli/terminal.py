@@ -67,14 +67,14 @@ def new_console(stderr: bool = False) -> "Console":
             """Raise the error."""
             raise BrokenPipeError
 
-    is_terminal = (sys.stderr if stderr else sys.stdout).isatty()
+    stream = sys.stderr if stderr else sys.stdout
     return Plain(
         stderr=stderr,
         markup=False,
         emoji=False,
         highlight=False,
         soft_wrap=True,
-        width=None if is_terminal else 1000,  # so that no table wraps in a file or a pipe
+        width=None if stream.isatty() else 1000,  # so that no table wraps in a file or a pipe
     )
 
 

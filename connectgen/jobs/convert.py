@@ -80,7 +80,7 @@ def convert(
                 batch = batch.where(seen.add(fingerprints)).numbered_from(count)
             if batch.opening is not None:
                 implied = plan.openings_of(np.arange(count, count + len(batch)))
-                openings_follow &= bool((np.minimum(implied, batch.plies) == batch.opening).all())
+                openings_follow &= np.array_equal(np.minimum(implied, batch.plies), batch.opening)
             count += len(batch)
             yield batch
 

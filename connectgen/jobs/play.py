@@ -69,7 +69,7 @@ class Series:
         if self.record:
             append(self.record, self.rules, None)
         seats = {seat for entrant in self.entrants for seat in entrant.seats()} - {HUMAN}
-        with ExitStack() as seated:
+        with ExitStack() as seated:  # if one fails to start, those before it are stopped
             self._computers = {
                 seat: seated.enter_context(judges(seat.with_keys(batch=1), self.rules))
                 for seat in seats

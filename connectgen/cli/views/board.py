@@ -10,14 +10,16 @@ from connectgen.games.interface import WINNING
 from connectgen.games.playing.playthrough import Playthrough
 from connectgen.games.spec import MAX_SIDE, Rules
 
+Labels = Sequence[str]  # of the columns, or of the rows
+
 GOOD_CELLS = 6  # the most that hints mark
 # A stone's letter and style, by its value on the board.
 STONES = {1: ("X", "bold green"), -1: ("O", "bold red")}
 
 
 def grid(
-    across: Sequence[str],
-    down: Sequence[str],
+    across: Labels,
+    down: Labels,
     width: int,
     cell: Callable[[int], Text],
     rules: Rules | None = None,
@@ -50,7 +52,7 @@ def grid(
     return text
 
 
-def axes(rules: Rules) -> tuple[Sequence[str], Sequence[str]]:
+def axes(rules: Rules) -> tuple[Labels, Labels]:
     """Return the headings across and down: the game's own, or else numbers."""
     return rules.axes() or rules.numbered_axes()
 
@@ -79,13 +81,12 @@ def draw_game(game: Playthrough, playing: bool = False, hints: bool = False) -> 
     legal = game.legal
     hinted = _hints(game) if hints else {}
     shows_names = playing and not rules.axes()
+    across, down = axes(rules)
+    width = 4 if rules.slanted else 3
     if shows_names:
         width = len(rules.cell_name(0)) + 2
         across = [""] * rules.columns
         down = [""] * rules.rows
-    else:
-        width = 4 if rules.slanted else 3
-        across, down = map(list, axes(rules))
 
     def draw_cell(cell: int) -> Text:
         """Draw a stone, or an empty cell with any hint."""
