@@ -1,8 +1,12 @@
-"""File formats. A new one is a module and a row in FORMATS.
+"""File formats. A new format of games is a module, and a row in FORMATS.
 
 A module that can be read has `read(input) -> Source`. One that can be written has
 `encode(batch, rules, first) -> Block`, which workers call, and `ending(manifest, totals, indexes)`.
-A file is its blocks in order, and then its ending.
+A file is its blocks in order, and then its ending. `interface` defines those types.
+
+- `parquet/` and `text/` have our own formats of games, and `records/` has other people's.
+- `arrow` converts between batches of games and Arrow tables.
+- `row_files` writes files of training rows, and `feature_table` reads one kind of them back.
 """
 
 from importlib import import_module
@@ -10,15 +14,17 @@ from pathlib import PurePath
 from types import ModuleType
 from typing import NamedTuple
 
-from connectgen.core.errors import UsageError
+from connectgen.core.errors import Argument, UsageError
 from connectgen.games.registry import PRESETS
 
-CODECS = {"gz": "gzip", "zst": "zstd", "bz2": "bz2"}
+CODECS = {"gz": "gzip", "zst": "zstd", "bz2": "bz2"}  # by suffix, as pyarrow names them
 
 
 class Format(NamedTuple):
-    module_name: str
-    text: bool = True
+    """Where the code of a format is, and what the format can hold."""
+
+    module_name: str  # within this package
+    text: bool = True  # so it may be compressed
     sidecar: bool = False  # the manifest lies beside the file
     holds_records: bool = False  # imported games, with their set-up stones, komi and own results
     names_moves: bool = False  # so it is written only from games that are known to be legal
@@ -47,11 +53,12 @@ class Encoding(NamedTuple):
 
     @property
     def format(self) -> Format:
+        """The format's row in FORMATS."""
         return FORMATS[self.suffix]
 
     @property
     def module(self) -> ModuleType:
-        """Imported on demand, so that a run loads only the libraries that it needs."""
+        """The format's module. It is imported on demand, so a run loads only what it needs."""
         return import_module(f"{__name__}.{self.format.module_name}")
 
     def __str__(self) -> str:
@@ -62,21 +69,24 @@ PARQUET = Encoding("parquet")
 
 
 def encoding_of(name: str, *, writing: bool, stated: str | None = None) -> Encoding:
-    """The encoding that `stated` names or, failing that, the suffix of the file's name."""
-    words = (f".{stated}" if stated else PurePath(name).name).lower().split(".")[1:]
-    compression = words.pop() if words and words[-1] in CODECS else ""
-    usable = [*dict.fromkeys([*FORMATS, *(() if writing else RECORD_SUFFIXES)])]
-    if words[-1:] in (["7z"], ["rar"]) and not writing:
-        raise UsageError(f"cannot read a .{words[-1]} archive: unpack {name}, and give its folder")
-    if not words or words[-1] not in usable:
-        subject = f"--format {stated}" if stated else f"{name}, going by its suffix"
+    """Return the encoding that `stated` names or, failing that, the suffix of the file's name."""
+    file_name = f".{stated}" if stated else PurePath(name).name
+    _, *suffixes = file_name.lower().split(".")
+    compression = suffixes.pop() if suffixes and suffixes[-1] in CODECS else ""
+    suffix = suffixes[-1] if suffixes else ""
+
+    if suffix in ("7z", "rar") and not writing:
+        raise UsageError(f"cannot read a .{suffix} archive: unpack {name}, and give its folder")
+    usable = FORMATS if writing else dict.fromkeys([*FORMATS, *RECORD_SUFFIXES])
+    if suffix not in usable:
         raise UsageError(
-            f"cannot {'write' if writing else 'read'} {subject}: the formats are "
-            f"{', '.join(usable)} (text ones also with .gz or .zst), "
-            f"{'' if writing else 'zip, tar, '}or a folder, NAME/"
+            "cannot write " if writing else "cannot read ",
+            Argument("format", stated) if stated else f"{name}, going by its suffix",
+            f": the formats are {', '.join(usable)} (text ones also with .gz or .zst), ",
+            "or a folder, NAME/" if writing else "zip, tar, or a folder, NAME/",
         )
     if writing and compression == "bz2":
         raise UsageError(f"cannot write {name}: compress with .gz or .zst")
-    if compression and words[-1] == PARQUET.suffix:
+    if compression and suffix == PARQUET.suffix:
         raise UsageError(f"{name}: Parquet is compressed already, so drop the .{compression}")
-    return Encoding(words[-1], compression)
+    return Encoding(suffix, compression)

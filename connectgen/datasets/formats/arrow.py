@@ -1,4 +1,9 @@
-"""Between numpy and Arrow, by way of buffers: `pa.array` and `to_numpy` import pandas, slowly."""
+"""Converting between numpy and Arrow, and between batches of games and Arrow tables.
+
+It works on Arrow's buffers, because `pa.array` and `to_numpy` import pandas, which is slow. An
+Arrow array of numbers is a bitmap of which values are not null, and a buffer of the values. An
+array of lists is a flat array of all their entries, and the offset at which each list begins.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -11,7 +16,7 @@ import pyarrow as pa
 from connectgen.core.batch import NO_HASH, NO_RESULT, Array, Batch, Targets, offsets_of
 from connectgen.core.endings import END_NAMES
 from connectgen.core.errors import DataError
-from connectgen.datasets.formats.interface import MAX_PLIES, Damage, Piece, Source
+from connectgen.datasets.formats.interface import MAX_PLIES, MAX_SKILL, Damage, Piece, Source
 from connectgen.datasets.manifest import Manifest, manifest_in
 from connectgen.games.registry import VARYING
 
@@ -34,8 +39,9 @@ _TARGET_TYPES = {
     "policy_weights": pa.list_(pa.list_(pa.float32())),
 }
 TARGET_COLUMNS = tuple(_TARGET_TYPES)
-TABLE_PIECE = 10_000
-WORD_COLUMNS = ("end", "player_x", "player_o")
+WORD_COLUMNS = ("end", "player_x", "player_o")  # strings, of which few are distinct
+_GAMES_A_PIECE = 10_000
+_MAX_GAME_ID = 2**62
 
 
 def column_types() -> dict[str, Any]:
@@ -43,8 +49,14 @@ def column_types() -> dict[str, Any]:
     return _COMMON_TYPES | dict.fromkeys(VARYING, pa.float32()) | _TARGET_TYPES
 
 
+# From numpy to Arrow.
+
+
 def from_numpy(values: Array, valid: Array | None = None) -> Any:
-    """Further dimensions become lists of fixed size."""
+    """Wrap an array for Arrow, with a null wherever `valid` is false.
+
+    Further axes become lists of fixed size, which have no nulls.
+    """
     if values.ndim > 1:
         inner = from_numpy(values.reshape(-1, *values.shape[2:]))
         return pa.FixedSizeListArray.from_arrays(inner, values.shape[1])
@@ -54,16 +66,18 @@ def from_numpy(values: Array, valid: Array | None = None) -> Any:
 
 
 def _bits(flags: Array) -> Any:
+    """Pack booleans into an Arrow bitmap."""
     return pa.py_buffer(np.packbits(flags, bitorder="little"))
 
 
 def lists(values: Any, offsets: Array) -> Any:
+    """Cut flat values, from numpy or Arrow, into an array of lists at these offsets."""
     inner = from_numpy(values) if isinstance(values, np.ndarray) else values
     return pa.ListArray.from_arrays(from_numpy(offsets), inner)
 
 
 def words(codes: Array, names: Sequence[str | None]) -> Any:
-    """Strings from their codes, still dictionary-encoded."""
+    """Return the strings `names[code]`, dictionary-encoded. A name that is None is a null."""
     texts = [(name or "").encode(errors="replace") for name in names]
     offsets = offsets_of(np.array([len(text) for text in texts]))
     strings = pa.StringArray.from_buffers(
@@ -74,6 +88,7 @@ def words(codes: Array, names: Sequence[str | None]) -> Any:
 
 
 def to_arrow(batch: Batch) -> Any:
+    """Convert a batch of games to a RecordBatch, with a row for each game."""
     columns = {
         "game_id": from_numpy(batch.game_id),
         "moves": lists(batch.moves, batch.offsets),
@@ -91,130 +106,141 @@ def to_arrow(batch: Batch) -> Any:
     for name, column in batch.options.items():
         columns[name] = from_numpy(column, ~np.isnan(column))
     if targets := batch.targets:
-        policies = (lists(each, targets.offsets) for each in (targets.moves, targets.weights))
-        for name, by_ply in zip(TARGET_COLUMNS, (targets.value, *policies), strict=True):
-            columns[name] = lists(by_ply, batch.offsets)
+        columns["value"] = lists(targets.value, batch.offsets)
+        columns["policy_moves"] = lists(lists(targets.moves, targets.offsets), batch.offsets)
+        columns["policy_weights"] = lists(lists(targets.weights, targets.offsets), batch.offsets)
     types = column_types()
     return pa.record_batch(columns).cast(pa.schema({name: types[name] for name in columns}))
 
 
 def to_table(batches: Iterable[Batch]) -> Any:
-    return pa.Table.from_batches(list(map(to_arrow, batches)))
+    """Convert one or more batches of games to a Table."""
+    return pa.Table.from_batches(map(to_arrow, batches))
 
 
-# The other way, nothing is trusted: other tools may have written or edited the table.
+# From Arrow to numpy. Nothing is trusted: other tools may have written or edited the table.
 
 
 def from_arrow(table: Any, imported: bool = False) -> Batch:
-    def skills(name: str) -> Array:
-        present = name in table.column_names
-        return (in_range(table[name], name, 0, 5) if present else zeros).astype(np.uint8)
+    """Convert a table of games to a batch, or raise Damage. Only `moves` and `result` are needed.
 
-    zeros = np.zeros(table.num_rows, np.int8)
-    has = set(table.column_names).issuperset
-    unknown = NO_RESULT if imported else None
-    result = in_range(table["result"], "result", -1, 1, unknown).astype(np.int8)
+    Games that were `imported` from other people's records may lack a result.
+    """
+    present = set(table.column_names)
+
+    def skills(name: str) -> Array:
+        """Return a column of skills, or zeros if the table has none."""
+        if name in present:
+            return in_range(table[name], name, 0, MAX_SKILL).astype(np.uint8)
+        return np.zeros(table.num_rows, np.uint8)
+
+    def floats(name: str) -> Array:
+        """Return a column as floats, with NaN for null."""
+        return to_numpy(table[name].cast("float32"), np.nan)
+
+    result = in_range(table["result"], "result", -1, 1, missing=NO_RESULT if imported else None)
     moves, offsets = moves_of(table["moves"], "moves")
-    batch = Batch.bare(moves, offsets, result, skills("skill_x"), skills("skill_o"))
-    options = {
-        name: to_numpy(table[name].cast("float32"), np.nan) for name in VARYING if has([name])
-    }
-    batch = replace(batch, options=options, imported=imported)
-    if has(["opening"]):
+    batch = Batch.bare(moves, offsets, result.astype(np.int8), skills("skill_x"), skills("skill_o"))
+
+    options = {name: floats(name) for name in VARYING if name in present}
+    fields: dict[str, Any] = {}
+    if "opening" in present:
         opening = in_range(table["opening"], "opening", 0, MAX_PLIES, missing=0)
-        batch = replace(batch, opening=opening.astype(np.int16))
-    if has(TARGET_COLUMNS):
-        batch = replace(batch, targets=_targets(table, offsets))
-    if has(["plies"]):
+        fields["opening"] = opening.astype(np.int16)
+    if present.issuperset(TARGET_COLUMNS):
+        fields["targets"] = _targets(table, offsets)
+    if "plies" in present:
         _require(to_numpy(table["plies"], -1) == batch.plies, "plies is not the number of moves")
-    if has(["game_id"]):
-        game_id = in_range(table["game_id"], "game_id", 0, 2**62)
-        batch = replace(batch, game_id=game_id.astype(np.int64))
-    if has(["margin"]):
-        batch = replace(batch, margin=to_numpy(table["margin"].cast("float32"), np.nan))
-    if has(["end"]):
+    if "game_id" in present:
+        fields["game_id"] = in_range(table["game_id"], "game_id", 0, _MAX_GAME_ID).astype(np.int64)
+    if "margin" in present:
+        fields["margin"] = floats("margin")
+    if "end" in present:
         codes, names = _codes(table["end"])
-        end = np.array([END_NAMES.index(name) if name in END_NAMES else -1 for name in names])
-        _require(end[codes] >= 0, f"end is none of {', '.join(filter(None, END_NAMES))}")
-        batch = replace(batch, end=end[codes].astype(np.int8))
-    if has(["player_x", "player_o"]):
-        (x, x_names) = _codes(table["player_x"])
-        (o, o_names) = _codes(table["player_o"])
-        batch = replace(batch, player_x=x, player_o=o + len(x_names), players=x_names + o_names)
-    return batch
+        ends = np.array([END_NAMES.index(name) if name in END_NAMES else -1 for name in names])
+        _require(ends[codes] >= 0, f"end is none of {', '.join(filter(None, END_NAMES))}")
+        fields["end"] = ends[codes].astype(np.int8)
+    if present >= {"player_x", "player_o"}:
+        x_codes, x_names = _codes(table["player_x"])
+        o_codes, o_names = _codes(table["player_o"])
+        fields.update(player_x=x_codes, player_o=o_codes + len(x_names), players=x_names + o_names)
+    return replace(batch, options=options, imported=imported, **fields)
 
 
 def read_table(table: Any, name: str) -> Source:
-    """Games that are in memory, such as those that the API has returned."""
-    names = table.column_names
-    manifest = manifest_in(table.schema, name)
+    """Open a table of games that is in memory, such as one that the API has returned."""
 
     def pieces() -> Iterator[Piece]:
-        for part in table.to_batches(TABLE_PIECE):
+        """Yield the table, a few games at a time."""
+        for part in table.to_batches(_GAMES_A_PIECE):
             yield Piece(partial(from_arrow, part, source.imported), part.num_rows)
 
-    source = source_of(name, manifest, names, len(table), pieces)
+    source = source_of(
+        name, manifest_in(table.schema, name), table.column_names, len(table), pieces
+    )
     return source
 
 
 def source_of(
     name: str, manifest: Manifest | None, columns: list[str], games: int, pieces: Any
 ) -> Source:
+    """Describe a table of games with these columns, or refuse one that lacks a needed column."""
     for needed in ("moves", "result"):
         if columns.count(needed) != 1:
             raise DataError(f"{name} is not a dataset of games: it has no {needed} column")
-    has = set(columns)
-    rules = manifest.rules if manifest else None
-    optional = has & {"opening", *VARYING} | ({"targets"} if has >= {*TARGET_COLUMNS} else set())
-    imported = not has.isdisjoint(VARYING)  # where the manifest is lost, only that shows records
+    optional = {"opening", *VARYING}.intersection(columns)
+    if set(columns).issuperset(TARGET_COLUMNS):
+        optional.add("targets")
+    # Options that vary by game, such as komi, come from imported records or from mixed datasets.
+    imported = not optional.isdisjoint(VARYING)
     if manifest:
         imported = manifest.imported or (imported and not manifest.mixed)
     return Source(
         name,
         manifest,
-        rules,
-        pieces,
-        "game_id" in has,
-        frozenset(optional),
-        games,
+        rules=manifest.rules if manifest else None,
+        pieces=pieces,
+        numbered="game_id" in columns,
+        columns=frozenset(optional),
+        games=games,
         imported=imported,
     )
 
 
 def _targets(table: Any, offsets: Array) -> Targets:
-    by_ply = []
+    """Read the search targets, which have a value and a policy for each move of each game."""
+    by_ply = {}
     for name in TARGET_COLUMNS:
-        entries, own_offsets = _flattened(table[name], name)
-        _require(
-            np.diff(own_offsets) == np.diff(offsets), f"{name} has not one entry for each move"
-        )
-        by_ply.append(entries)
+        by_ply[name], own_offsets = _flattened(table[name], name)
+        _require(own_offsets[1:] == offsets[1:], f"{name} has not one entry for each move")
     try:
-        moves, entry_offsets = moves_of(by_ply[1], "policy_moves")
-        weights, weight_offsets = _flattened(by_ply[2], "policy_weights")
-        _require(
-            np.diff(entry_offsets) == np.diff(weight_offsets),
-            "a policy's two lists differ in length",
-        )
-    except Damage as damage:
+        moves, move_offsets = moves_of(by_ply["policy_moves"], "policy_moves")
+        weights, weight_offsets = _flattened(by_ply["policy_weights"], "policy_weights")
+        _require(move_offsets[1:] == weight_offsets[1:], "a policy's two lists differ in length")
+    except Damage as damage:  # it has counted plies, so find the game that the ply is in
         game = int(np.searchsorted(offsets, damage.game, side="right")) - 1
         raise Damage(game, damage.cause) from None
-    value, shares = (to_numpy(each, np.nan).astype(np.float32) for each in (by_ply[0], weights))
-    return Targets(value, entry_offsets, moves, shares)
+    value = to_numpy(by_ply["value"], np.nan).astype(np.float32)
+    return Targets(value, move_offsets, moves, to_numpy(weights, np.nan).astype(np.float32))
 
 
 def _joined(column: Any) -> Any:
+    """Return a column as one array. It is copied only if it is in several chunks."""
     if not isinstance(column, pa.ChunkedArray):
         return column
     return column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
 
 
 def _numpy_type(kind: Any) -> str:
-    letter = "f" if pa.types.is_floating(kind) else "i" if pa.types.is_signed_integer(kind) else "u"
+    """Return numpy's name for a numeric Arrow type, such as `u2`."""
+    if pa.types.is_floating(kind):
+        return f"f{kind.byte_width}"
+    letter = "i" if pa.types.is_signed_integer(kind) else "u"
     return f"{letter}{kind.byte_width}"
 
 
 def _present(array: Any) -> Array:
+    """Return which of an array's values are not null."""
     if not array.null_count:
         return np.ones(len(array), np.bool_)
     bits = np.unpackbits(np.frombuffer(array.buffers()[0], np.uint8), bitorder="little")
@@ -222,6 +248,7 @@ def _present(array: Any) -> Array:
 
 
 def _numeric(column: Any) -> Any:
+    """Return a column as one array of numbers, or raise Damage if it holds something else."""
     array = _joined(column)
     if pa.types.is_null(array.type):
         return array.cast("float32")
@@ -231,29 +258,36 @@ def _numeric(column: Any) -> Any:
 
 
 def to_numpy(column: Any, missing: float) -> Array:
+    """Return a column of numbers, with `missing` in place of each null."""
     array = _numeric(column)
-    data = array.buffers()[1] or b""
-    values = np.frombuffer(data, _numpy_type(array.type))[array.offset :][: len(array)]
+    _, data = array.buffers()
+    values = np.frombuffer(data or b"", _numpy_type(array.type))[array.offset :][: len(array)]
     if not array.null_count:
         return values
     return np.where(_present(array), values, np.array(missing, np.min_scalar_type(missing)))
 
 
 def in_range(column: Any, name: str, low: int, high: int, missing: int | None = None) -> Array:
-    """Whole numbers. Nulls, and pandas's NaN for them, are allowed if `missing` stands for them."""
+    """Return a column of whole numbers from `low` to `high`, or raise Damage.
+
+    If `missing` is given, it replaces each null, and the NaN that pandas writes for one.
+    """
     array = _numeric(column)
-    values = to_numpy(array, low - 1)
+    values = to_numpy(array, missing=low - 1)  # so a null is out of range
     valid = (values >= low) & (values <= high)
     if values.dtype.kind == "f":
         valid &= values == np.floor(values)
-    if missing is not None and (absent := ~_present(array) | (values != values)).any():
-        values = np.where(absent, missing, values)
-        valid = valid | absent
+    if missing is not None:
+        absent = ~_present(array) | np.isnan(values)
+        if absent.any():
+            values = np.where(absent, missing, values)
+            valid |= absent
     _require(valid, f"{name} is missing, or not a whole number from {low} to {high}")
     return values
 
 
 def _flattened(column: Any, name: str) -> tuple[Any, Array]:
+    """Return all the entries of a column of lists, and the lists' offsets, which begin at 0."""
     array = _joined(column)
     if pa.types.is_fixed_size_list(array.type):
         array = array.cast(pa.list_(array.type.value_type))
@@ -265,17 +299,21 @@ def _flattened(column: Any, name: str) -> tuple[Any, Array]:
 
 
 def moves_of(column: Any, name: str) -> tuple[Array, Array]:
-    """Flat hashes and offsets, from a column of lists."""
+    """Return the hashes in a column of lists of moves, and the lists' offsets.
+
+    A number that cannot be a hash becomes NO_HASH, which a replay reports as an illegal move.
+    """
     entries, offsets = _flattened(column, name)
     _require(np.diff(offsets) <= MAX_PLIES, f"the game is over the limit of {MAX_PLIES:,} moves")
     moves = to_numpy(entries, -1)
     if moves.dtype != np.uint16:
-        fits = (moves >= 0) & (moves <= 0xFFFF) & (moves == np.floor(moves))
+        fits = (moves >= 0) & (moves < 2**16) & (moves == np.floor(moves))
         moves = np.where(fits, moves, np.uint16(NO_HASH)).astype(np.uint16)
     return moves, offsets
 
 
 def _codes(column: Any) -> tuple[Array, tuple[str | None, ...]]:
+    """Return a column of strings as codes and the names that they pick. Code 0 is null."""
     array = _joined(column)
     if not pa.types.is_dictionary(array.type):
         array = array.cast("string").dictionary_encode()
@@ -286,5 +324,6 @@ def _codes(column: Any) -> tuple[Array, tuple[str | None, ...]]:
 
 
 def _require(holds: Array, cause: str) -> None:
+    """Raise Damage for the first game of which something does not hold."""
     if not holds.all():
         raise Damage(int(holds.argmin()), cause)

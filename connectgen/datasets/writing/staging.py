@@ -23,16 +23,24 @@ from connectgen.core.errors import RunError, UsageError, reporting
 from connectgen.datasets.paths import free_name, real_path, require_folder, require_free
 from connectgen.parallel.limits import TERMINATING
 
+SUFFIX = ".connectgen-tmp"
+STALE_SECONDS = 86_400  # without locks, a file that is untouched this long counts as left over
+
 # What to do about another run that is writing the same target.
 Rivals = Literal["refuse", "wait", "ignore"]
 
 
 def hidden_name(target: Path, tag: str = "") -> Path:
+    """Return the name under which a file is written. A `tag` sets it apart from other runs'."""
     return target.with_name(f".{target.name}{tag}{SUFFIX}")
 
 
 class Staged:
-    """Write to `file`, then `commit`. Leaving the `with` before that throws it away."""
+    """A file that is being written under its hidden name.
+
+    Write to `file`, and then `commit`. Leaving the `with` before that throws the file away. An
+    existing file is replaced only with `force`.
+    """
 
     def __init__(self, path: Path, force: bool, rivals: Rivals = "refuse") -> None:
         self.path = path
@@ -44,8 +52,8 @@ class Staged:
             if os.path.lexists(self.target) and not stat.S_ISREG(self.target.stat().st_mode):
                 raise UsageError(f"cannot write {path}: it is not a plain file")
             require_free(path, force)
-            own = f".{secrets.token_hex(6)}" if rivals == "ignore" else ""
-            self.temporary = hidden_name(self.target, own)
+            tag = f".{secrets.token_hex(6)}" if rivals == "ignore" else ""
+            self.temporary = hidden_name(self.target, tag)
             self.file = self._open(wait=rivals != "refuse")
             with suppress(OSError):  # what replaces a private file is private from the start
                 self.temporary.chmod(stat.S_IMODE(self.target.stat().st_mode) | 0o600)
@@ -54,11 +62,11 @@ class Staged:
             require_free(path, force)
 
     def _open(self, wait: bool) -> BinaryIO:
+        """Open and lock the hidden file, and empty it. If another run has it, wait or refuse."""
         flags = os.O_RDWR | os.O_CREAT | getattr(os, "O_NOFOLLOW", 0) | getattr(os, "O_BINARY", 0)
         while True:
             file = os.fdopen(os.open(self.temporary, flags, 0o666), "wb")
-            locked = lock(file, wait)
-            if locked is False:
+            if lock(file, wait) is False:
                 file.close()
                 raise UsageError(f"another run is writing {self.path}: choose another name")
             with suppress(FileNotFoundError):  # its last holder may have renamed or removed it
@@ -68,29 +76,36 @@ class Staged:
             file.close()
 
     def writing(self) -> AbstractContextManager[None]:
+        """Return a context that reports any OSError as a failure to write this file."""
         return reporting(RunError, f"write {self.path}")
 
     def write(self, data: bytes) -> None:
+        """Append some bytes."""
         with self.writing():
             self.file.write(data)
 
     def save(self, content: bytes) -> None:
+        """Write the whole content, and commit it."""
         self.write(content)
         self.commit()
 
     def flush(self) -> int:
-        """Put it on the disk, and return its size."""
+        """Put all that was written on the disk, and return the file's size."""
         with self.writing():
             self.file.flush()
             os.fsync(self.file.fileno())
             return os.fstat(self.file.fileno()).st_size
 
     def commit(self, instead: Path | None = None) -> int:
-        """Give it its name, or else the free name `instead`. Returns its size."""
+        """Give the file its name, or else the free name `instead`, and return its size.
+
+        If another file has taken the name meanwhile, and there is no `force`, both are kept.
+        """
         size = self.flush()
         with self.writing():
             if instead is None and not self.force and self.target.exists():
-                self.commit(spare := free_name(self.path, "new"))
+                spare = free_name(self.path, "new")
+                self.commit(spare)
                 raise RunError(f"{self.path} appeared during the run, so the output is in {spare}")
             with suppress(OSError):
                 shutil.copymode(self.target, self.temporary)
@@ -101,6 +116,7 @@ class Staged:
         return size
 
     def discard(self) -> None:
+        """Remove the hidden file, unless it has been committed."""
         if not self.committed:
             with suppress(OSError):
                 close_on_windows(self.file)
@@ -116,17 +132,16 @@ class Staged:
 
 
 def write_whole(path: Path, content: bytes) -> None:
-    """Any number of runs may do this at once."""
+    """Replace a file with this content in one step. Any number of runs may do so at once."""
     with Staged(path, force=True, rivals="ignore") as staged:
         staged.save(content)
 
 
-SUFFIX = ".connectgen-tmp"
-STALE_SECONDS = 86_400  # without locks, a file that is untouched this long counts as left over
-
-
 def lock(file: BinaryIO, wait: bool = False) -> bool | None:
-    """Lock a file until it is closed. False if another has it; None if it cannot be locked."""
+    """Lock a file until it is closed, and return True.
+
+    Return False if another process has the lock, and None if the file system has no locks.
+    """
     try:
         portalocker.lock(file, portalocker.LOCK_EX | (0 if wait else portalocker.LOCK_NB))
     except portalocker.AlreadyLocked:
@@ -137,7 +152,7 @@ def lock(file: BinaryIO, wait: bool = False) -> bool | None:
 
 
 def clear_leftovers(folder: Path) -> list[Path]:
-    """Remove the hidden files of dead runs. Returns those that a live run is known to hold."""
+    """Remove the hidden files of dead runs. Return those that a live run is known to hold."""
     held = []
     # A staged manifest goes before its data, or it would pass for that of the file in place.
     for path in sorted(folder.glob(f".*{SUFFIX}"), reverse=True):
@@ -146,34 +161,41 @@ def clear_leftovers(folder: Path) -> list[Path]:
             status = os.fstat(file.fileno())
             if locked is False:
                 held.append(path)
-            elif os.path.samestat(status, path.stat()) and (
-                locked or time.time() - status.st_mtime > STALE_SECONDS
-            ):
+                continue
+            is_dead = locked or time.time() - status.st_mtime > STALE_SECONDS
+            if is_dead and os.path.samestat(status, path.stat()):  # and not yet another's file
                 close_on_windows(file)
                 path.unlink()
     return held
 
 
 def close_on_windows(file: BinaryIO) -> None:
-    """It renames and removes no open file. Elsewhere the lock is kept until that is done."""
+    """Close a file on Windows, which cannot rename or remove an open one.
+
+    Elsewhere it stays open, so that its lock is kept until that is done.
+    """
     if os.name == "nt":
         file.close()
 
 
 @contextmanager
 def uninterrupted() -> Iterator[None]:
+    """Hold back Ctrl-C and other signals to stop until the block ends.
+
+    Only the main thread handles signals, so on any other this does nothing.
+    """
     if threading.current_thread() is not threading.main_thread():
         yield
         return
-    heard: list[int] = []
-    usual = {
-        number: signal.signal(number, lambda number, _: heard.append(number))
+    received: list[int] = []
+    usual_handlers = {
+        number: signal.signal(number, lambda number, _: received.append(number))
         for number in (signal.SIGINT, *TERMINATING)
     }
     try:
         yield
     finally:
-        for number, handler in usual.items():
+        for number, handler in usual_handlers.items():
             signal.signal(number, handler)
-        if heard:
-            signal.raise_signal(heard[0])
+        if received:
+            signal.raise_signal(received[0])

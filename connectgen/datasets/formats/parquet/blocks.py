@@ -1,12 +1,15 @@
-"""Parquet files made of blocks that are encoded apart.
+"""Parquet files made of blocks that are encoded apart. The layout of a file is:
 
-A row group holds no offsets; only the footer does. So any worker can encode one, and the footer
-need only be told where each has landed.
+    PAR1 | row group | ... | row group | footer | the footer's length, in 4 bytes | PAR1
+
+The footer is a FileMetaData struct. A row group holds no offsets; only the footer does. So any
+worker can encode one, and the footer need only be told where each has landed.
 """
 
 import os
 import re
 import zlib
+from io import BytesIO
 from typing import Any, BinaryIO, NamedTuple
 
 import numpy as np
@@ -14,37 +17,27 @@ import numpy as np
 from connectgen.core.version import VERSION
 from connectgen.datasets.formats.interface import Block, Indexes
 from connectgen.datasets.formats.parquet import thrift
-from connectgen.datasets.formats.parquet.thrift import (
-    BINARY,
-    I32,
-    I64,
-    LIST,
-    STRUCT,
-    TYPE_DEFINED_ORDER,
-    ColumnChunk,
-    ColumnMetaData,
-    FileMetaData,
-    KeyValue,
-    RowGroup,
-    SchemaElement,
-    value_of,
-)
 
 MAGIC = b"PAR1"
-_CREATOR = re.compile(rb"connectgen version \S+ \(build ([0-9a-f]{8})\)")
+LENGTH_BYTES = 4  # Parquet stores lengths as little-endian numbers of this size
+_TAIL_BYTES = 8  # after the footer: its length, and MAGIC
+_CREATED_BY = re.compile(rb"connectgen version \S+ \(build (?P<checksum>[0-9a-f]{8})\)")
 
 
 class RowGroups(NamedTuple):
-    """What the footer must say about one block."""
+    """The index of a block: what the footer must say about it."""
 
-    schema: tuple[bytes, ...]  # encoded elements
-    leaves: int
+    schema: list[bytes]  # encoded SchemaElements
+    leaves: int  # the columns that hold values, as against the groups that nest them
     rows: int
-    groups: list[thrift.Template]
+    groups: list[thrift.Template]  # RowGroups, with offsets from the start of the block
 
 
-def through_pyarrow(table: Any, first: bool, **options: Any) -> Block:
-    """Any table as a block: pyarrow writes a whole file, whose footer becomes the index."""
+def through_pyarrow(table: Any, first: bool) -> Block:
+    """Encode any Arrow table as a block. Only the `first` of a file begins with MAGIC.
+
+    pyarrow writes a whole file, whose footer is cut off and becomes the block's index.
+    """
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -52,76 +45,79 @@ def through_pyarrow(table: Any, first: bool, **options: Any) -> Block:
     pq.write_table(
         table,
         sink,
+        compression="zstd",
         store_schema=False,
         write_page_checksum=True,
-        write_batch_size=1 << 14,
-        **options,
+        write_batch_size=16_384,
     )
-    content = np.frombuffer(sink.getvalue(), np.uint8)
+    content = sink.getvalue()
+    own_footer = read_footer(pa.BufferReader(content))
+    metadata = thrift.decoded(BytesIO(own_footer), "FileMetaData")
     start = 0 if first else len(MAGIC)
-    end = len(content) - 8 - int(content[-8:-4].view("<u4")[0])
-    footer = thrift.decoded(content[end:-8].tobytes())
+    end = -len(own_footer) - _TAIL_BYTES
 
-    def relocate(struct: thrift.Struct, *numbers: int) -> None:
-        for number in struct.keys() & numbers:
-            struct[number] = I64, thrift.Offset(struct[number][1] - start)
+    groups = metadata["row_groups"] if table.num_rows else []
+    index = RowGroups(
+        schema=[thrift.encoded("SchemaElement", element) for element in metadata["schema"]],
+        leaves=sum("type" in element for element in metadata["schema"]),
+        rows=table.num_rows,
+        groups=[_movable(group, start) for group in groups],
+    )
+    return Block(np.frombuffer(content, np.uint8)[start:end], index)
 
-    schema = value_of(footer, FileMetaData.SCHEMA)
-    groups = value_of(footer, FileMetaData.ROW_GROUPS) if table.num_rows else []
-    for group in groups:
-        group.pop(RowGroup.ORDINAL, None)
-        relocate(group, RowGroup.FILE_OFFSET)
-        for column in value_of(group, RowGroup.COLUMNS):
-            column[ColumnChunk.FILE_OFFSET] = I64, 0
-            for field in ColumnChunk.PAGE_INDEXES:
-                column.pop(field, None)
-            pages = ColumnMetaData.DATA_PAGE_OFFSET, ColumnMetaData.DICTIONARY_PAGE_OFFSET
-            relocate(value_of(column, ColumnChunk.META_DATA), *pages)
-    leaves = sum(SchemaElement.TYPE in element for element in schema)
-    templates = list(map(thrift.template, groups))
-    index = RowGroups(tuple(map(thrift.encoded, schema)), leaves, table.num_rows, templates)
-    return Block(content[start:end], index)
+
+def _movable(group: thrift.Struct, start: int) -> thrift.Template:
+    """Turn pyarrow's RowGroup into a template, for a block that began at `start` in its file.
+
+    Whatever holds only in that file is left out: the group's number, and any page indexes.
+    """
+    group.pop("ordinal", None)
+    chunks = [chunk["meta_data"] for chunk in group["columns"]]
+    for struct in (group, *chunks):
+        for name in struct.keys() & {"file_offset", "data_page_offset", "dictionary_page_offset"}:
+            struct[name] = thrift.Offset(struct[name] - start)
+    group["columns"] = [{"file_offset": 0, "meta_data": chunk} for chunk in chunks]
+    return thrift.template("RowGroup", group)
 
 
 def footer(indexes: Indexes, metadata: dict[str, bytes]) -> bytes:
-    """With a checksum of itself in `created_by`, which a tool that rewrites the file replaces."""
-    first = indexes[0][1]
+    """Return all that follows the row groups, given each block's offset and index.
+
+    Parquet has no checksum for its footer, so one of all that precedes it goes in `created_by`.
+    A tool that rewrites the file replaces that field, and so leaves no stale checksum.
+    """
+    _, first = indexes[0]
     groups = [thrift.filled(group, offset) for offset, index in indexes for group in index.groups]
-    pairs = [
-        {KeyValue.KEY: (BINARY, key.encode()), KeyValue.VALUE: (BINARY, value)}
-        for key, value in metadata.items()
-    ]
-    orders: list[thrift.Struct] = [{TYPE_DEFINED_ORDER: (STRUCT, {})}] * first.leaves
-    creator = f"connectgen version {VERSION} (build 00000000)"
-    unsigned = thrift.encoded(
-        {
-            FileMetaData.VERSION: (I32, 2),
-            FileMetaData.SCHEMA: (LIST, (STRUCT, first.schema)),
-            FileMetaData.NUM_ROWS: (I64, sum(index.rows for _, index in indexes)),
-            FileMetaData.ROW_GROUPS: (LIST, (STRUCT, groups)),
-            FileMetaData.KEY_VALUES: (LIST, (STRUCT, pairs)),
-            FileMetaData.CREATED_BY: (BINARY, creator.encode()),
-            FileMetaData.COLUMN_ORDERS: (LIST, (STRUCT, orders)),
-        }
-    )
-    before, _, after = unsigned.rpartition(b"00000000)")
+    pairs = [{"key": key.encode(), "value": value} for key, value in metadata.items()]
+    file_metadata = {
+        "version": 2,
+        "schema": first.schema,
+        "num_rows": sum(index.rows for _, index in indexes),
+        "row_groups": groups,
+        "key_value_metadata": pairs,
+        "created_by": f"connectgen version {VERSION} (build 00000000)".encode(),
+        "column_orders": [{"TYPE_ORDER": {}}] * first.leaves,
+    }
+    before, _, after = thrift.encoded("FileMetaData", file_metadata).rpartition(b"00000000)")
     signed = before + b"%08x)" % zlib.crc32(before) + after
-    return signed + len(signed).to_bytes(4, "little") + MAGIC
+    return signed + len(signed).to_bytes(LENGTH_BYTES, "little") + MAGIC
 
 
 def read_footer(file: BinaryIO) -> bytes:
-    """Nothing, if the file does not end as Parquet does."""
-    size = file.seek(0, os.SEEK_END)
-    file.seek(max(size - 8, 0))
-    length = int.from_bytes(file.read(4), "little")
-    if length + 12 > size or file.read() != MAGIC:
+    """Return a file's encoded FileMetaData, or nothing if the file does not end as Parquet does."""
+    end = file.seek(0, os.SEEK_END) - _TAIL_BYTES
+    file.seek(max(end, 0))
+    length = int.from_bytes(file.read(LENGTH_BYTES), "little")
+    if end - length < len(MAGIC) or file.read() != MAGIC:
         return b""
-    file.seek(size - 8 - length)
+    file.seek(end - length)
     return file.read(length)
 
 
 def footer_is_damaged(file: BinaryIO) -> bool:
-    """Whether a footer with our checksum fails it. Other damage is for pyarrow to find."""
+    """Return whether the footer has our checksum, and fails it. pyarrow finds other damage."""
     content = read_footer(file)
-    found = _CREATOR.match(content, max(content.rfind(b"connectgen version "), 0))
-    return found is not None and int(found[1], 16) != zlib.crc32(content[: found.start(1)])
+    found = _CREATED_BY.match(content, max(content.rfind(b"connectgen version "), 0))
+    if found is None:
+        return False
+    return int(found["checksum"], 16) != zlib.crc32(content[: found.start("checksum")])

@@ -1,177 +1,176 @@
-"""Encoded columns, and laying them end to end as Parquet row groups."""
+"""Encoded columns, and laying them end to end as Parquet row groups.
+
+Each column chunk is a dictionary page, if it has one, and a single data page. Every column is
+declared optional, as pyarrow declares them, so that both writers make the same schema.
+"""
 
 from collections.abc import Sequence
-from functools import cache, partial
+from functools import cache
 from typing import Any, NamedTuple
 
 from connectgen.core.batch import Array
 from connectgen.datasets.formats.interface import Block
 from connectgen.datasets.formats.parquet import pages, thrift
 from connectgen.datasets.formats.parquet.blocks import MAGIC, RowGroups
-from connectgen.datasets.formats.parquet.thrift import (
-    BINARY,
-    I32,
-    I64,
-    LIST,
-    STRUCT,
-    ColumnChunk,
-    ColumnMetaData,
-    IntType,
-    LogicalType,
-    RowGroup,
-    SchemaElement,
-    Statistics,
+from connectgen.datasets.formats.parquet.definitions import (
+    OPTIONAL,
+    PLAIN,
+    REPEATED,
+    RLE,
+    UNCOMPRESSED,
+    ZSTD,
+    ConvertedType,
+    Type,
 )
 
 
 class Kind(NamedTuple):
-    physical: int
-    stored: str  # as numpy spells it
-    converted: int | None = None
+    """The type of a column's values."""
+
+    physical: int  # a Type
+    stored: str  # the same, as numpy spells it
+    converted: int | None = None  # a ConvertedType
 
 
-_INT32 = partial(Kind, 1, "<i4")
-UINT8, UINT16, INT8, INT16 = map(_INT32, (11, 12, 15, 16))
-BOOL = Kind(0, "?")
-INT64 = Kind(2, "<i8")
-FLOAT = Kind(4, "<f4")
-STRING = Kind(6, "", 0)
+# By the name of numpy's type. Parquet stores no integer in fewer than 32 bits.
 KIND_OF = {
-    "bool": BOOL,
-    "uint8": UINT8,
-    "int8": INT8,
-    "int16": INT16,
-    "int64": INT64,
-    "float32": FLOAT,
+    "bool": Kind(Type.BOOLEAN, "?"),
+    "uint8": Kind(Type.INT32, "<i4", ConvertedType.UINT_8),
+    "int8": Kind(Type.INT32, "<i4", ConvertedType.INT_8),
+    "int16": Kind(Type.INT32, "<i4", ConvertedType.INT_16),
+    "int64": Kind(Type.INT64, "<i8"),
+    "float32": Kind(Type.FLOAT, "<f4"),
 }
-IN_LIST = ("list", "element")  # follows a column's name, once for each level of lists
-_OPTIONAL = 1
-_REPEATED = 2
-_LIST = 3
-_UNCOMPRESSED = 0
-_ZSTD = 6
+UINT16 = Kind(Type.INT32, "<i4", ConvertedType.UINT_16)
+STRING = Kind(Type.BYTE_ARRAY, "", ConvertedType.UTF8)
 
-
-def _integer(bits: int, signed: bool) -> thrift.Struct:
-    sign = thrift.TRUE if signed else thrift.FALSE
-    details = {IntType.BIT_WIDTH: (thrift.BYTE, bytes([bits])), IntType.IS_SIGNED: (sign, None)}
-    return {LogicalType.INTEGER: (STRUCT, details)}
-
-
-# The specification asks for each older ConvertedType's LogicalType beside it.
-_LOGICAL_TYPES: dict[int | None, thrift.Struct] = {
-    STRING.converted: {LogicalType.STRING: (STRUCT, {})},
-    _LIST: {LogicalType.LIST: (STRUCT, {})},
-    UINT8.converted: _integer(8, False),
-    UINT16.converted: _integer(16, False),
-    INT8.converted: _integer(8, True),
-    INT16.converted: _integer(16, True),
+# The specification asks for the matching LogicalType beside each ConvertedType. A width is a byte.
+_LOGICAL_TYPES = {
+    ConvertedType.UTF8: {"STRING": {}},
+    ConvertedType.LIST: {"LIST": {}},
+    ConvertedType.UINT_8: {"INTEGER": {"bitWidth": b"\x08", "isSigned": False}},
+    ConvertedType.UINT_16: {"INTEGER": {"bitWidth": b"\x10", "isSigned": False}},
+    ConvertedType.INT_8: {"INTEGER": {"bitWidth": b"\x08", "isSigned": True}},
+    ConvertedType.INT_16: {"INTEGER": {"bitWidth": b"\x10", "isSigned": True}},
 }
+IN_LIST = ("list", "element")  # follows a column's name in its path, once for each level of lists
 
 
 class Column(NamedTuple):
-    path: tuple[str, ...]
+    """The encoded levels and values of one column chunk. `pages` explains the levels."""
+
+    path: tuple[str, ...]  # in the schema
     kind: Kind
-    levels: list[Any]
+    levels: list[Any]  # the repetition levels, if it holds lists, and the definition levels
     values: pages.Values
-    entries: int
+    num_values: int  # counting nulls and empty lists
     statistics: thrift.Struct | None = None
 
 
 def flat(
     name: str,
-    kind: Kind,
+    type_name: str,
     values: Array,
     valid: Array | None = None,
     ranged: bool = False,
     consecutive: bool = False,
 ) -> Column:
+    """Encode a column of one number a row, which is null wherever `valid` is false.
+
+    `type_name` is a key of KIND_OF. `consecutive` promises that the values rise by one.
+    If it is `ranged`, its least and greatest values are recorded, so that queries can skip it.
+    """
+    kind = KIND_OF[type_name]
     count = len(values)
-    statistics = None
     levels = pages.run(1, count) if valid is None else pages.presence(valid)
-    values = values if valid is None or valid.all() else values[valid]
+    if valid is not None and not valid.all():
+        values = values[valid]
+    statistics = None
     if ranged and len(values):
-        low, high = (each.astype(kind.stored).tobytes() for each in (values.min(), values.max()))
         statistics = {
-            Statistics.NULL_COUNT: (I64, count - len(values)),
-            Statistics.MAX_VALUE: (BINARY, high),
-            Statistics.MIN_VALUE: (BINARY, low),
+            "null_count": count - len(values),
+            "max_value": values.max().astype(kind.stored).tobytes(),
+            "min_value": values.min().astype(kind.stored).tobytes(),
         }
-    encoded = (
-        pages.consecutive(int(values[0]), count)
-        if consecutive
-        else pages.numbers(values, kind.stored)
-    )
+    if consecutive:
+        encoded = pages.consecutive(int(values[0]), count)
+    else:
+        encoded = pages.numbers(values, kind.stored)
     return Column((name,), kind, [levels], encoded, count, statistics)
 
 
 def row_groups(
     groups: Sequence[tuple[Sequence[Column], int]], first: bool, compressed: bool = False
 ) -> Block:
-    """Each group is its columns, and its number of rows."""
-    parts = [MAGIC] if first else []
+    """Make a block of row groups, each given as its columns and its number of rows.
+
+    Only the `first` block of a file begins with MAGIC.
+    """
+    parts = [MAGIC if first else b""]
+    offset = len(parts[0])
     templates = []
-    at = len(MAGIC) if first else 0
     for columns, rows in groups:
         chunks = []
-        unpacked = 0
+        uncompressed_size = 0
         for column in columns:
-            written = pages.pages(column.levels, column.values, column.entries, compressed)
-            metadata = STRUCT, _metadata(column, written, at, compressed)
-            chunks.append({ColumnChunk.FILE_OFFSET: (I64, 0), ColumnChunk.META_DATA: metadata})
-            parts += [part for page in written for part in page.parts]
-            at += sum(page.size for page in written)
-            unpacked += sum(page.unpacked_size for page in written)
-        group = {
-            RowGroup.COLUMNS: (LIST, (STRUCT, chunks)),
-            RowGroup.TOTAL_BYTE_SIZE: (I64, unpacked),
-            RowGroup.NUM_ROWS: (I64, rows),
-        }
-        templates.append(thrift.template(group))
-    schema = _schema(tuple(column[:2] for column in columns))
+            written = pages.pages(column.levels, column.values, column.num_values, compressed)
+            metadata = _column_metadata(column, written, offset, compressed)
+            chunks.append({"file_offset": 0, "meta_data": metadata})  # the offset is deprecated
+            for page in written:
+                parts += page.parts
+            offset += metadata["total_compressed_size"]
+            uncompressed_size += metadata["total_uncompressed_size"]
+        group = {"columns": chunks, "total_byte_size": uncompressed_size, "num_rows": rows}
+        templates.append(thrift.template("RowGroup", group))
+    schema = _schema(*((column.path, column.kind) for column in columns))
     index = RowGroups(schema, len(columns), sum(rows for _, rows in groups), templates)
     return Block(b"".join(parts), index)
 
 
-def _metadata(
-    column: Column, written: Sequence[pages.Page], at: int, compressed: bool
+def _column_metadata(
+    column: Column, written: list[pages.Page], offset: int, compressed: bool
 ) -> thrift.Struct:
-    *dictionary, data = written
-    before = sum(page.size for page in dictionary)
-    encodings = [pages.RUNS, column.values.encoding, *([pages.PLAIN] if dictionary else [])]
-    metadata: thrift.Struct = {
-        ColumnMetaData.TYPE: (I32, column.kind.physical),
-        ColumnMetaData.ENCODINGS: (LIST, (I32, encodings)),
-        ColumnMetaData.PATH: (LIST, (BINARY, [name.encode() for name in column.path])),
-        ColumnMetaData.CODEC: (I32, _ZSTD if compressed else _UNCOMPRESSED),
-        ColumnMetaData.NUM_VALUES: (I64, column.entries),
-        ColumnMetaData.UNCOMPRESSED_SIZE: (I64, sum(page.unpacked_size for page in written)),
-        ColumnMetaData.COMPRESSED_SIZE: (I64, before + data.size),
-        ColumnMetaData.DATA_PAGE_OFFSET: (I64, thrift.Offset(at + before)),
+    """Return the ColumnMetaData of a chunk whose pages begin at this offset in their block."""
+    size = sum(page.size for page in written)
+    encodings = [RLE, column.values.encoding]
+    metadata = {
+        "type": column.kind.physical,
+        "encodings": encodings,
+        "path_in_schema": [name.encode() for name in column.path],
+        "codec": ZSTD if compressed else UNCOMPRESSED,
+        "num_values": column.num_values,
+        "total_uncompressed_size": sum(page.uncompressed_size for page in written),
+        "total_compressed_size": size,
+        "data_page_offset": thrift.Offset(offset + size - written[-1].size),
     }
-    if dictionary:
-        metadata[ColumnMetaData.DICTIONARY_PAGE_OFFSET] = I64, thrift.Offset(at)
+    if column.values.dictionary:
+        encodings.append(PLAIN)
+        metadata["dictionary_page_offset"] = thrift.Offset(offset)
     if column.statistics:
-        metadata[ColumnMetaData.STATISTICS] = STRUCT, column.statistics
+        metadata["statistics"] = column.statistics
     return metadata
 
 
 @cache
-def _schema(columns: tuple[tuple[tuple[str, ...], Kind], ...]) -> tuple[bytes, ...]:
-    elements = [_element("schema", NUM_CHILDREN=len(columns))]
-    for path, kind in columns:
-        for outer, inner in zip(path[:-1:2], path[1::2], strict=True):
-            elements.append(_element(outer, _LIST, REPETITION=_OPTIONAL, NUM_CHILDREN=1))
-            elements.append(_element(inner, REPETITION=_REPEATED, NUM_CHILDREN=1))
-        elements.append(
-            _element(path[-1], kind.converted, TYPE=kind.physical, REPETITION=_OPTIONAL)
-        )
-    return tuple(elements)
+def _schema(*columns: tuple[tuple[str, ...], Kind]) -> list[bytes]:
+    """Return the schema of columns with these paths and kinds. It is a tree, listed depth first.
+
+    A list takes two elements above that of its values: the list itself, and a repeated group.
+    """
+    elements = [_element("schema", num_children=len(columns))]
+    for (*parents, leaf), kind in columns:
+        for name in parents[::2]:
+            elements += [
+                _element(name, ConvertedType.LIST, repetition_type=OPTIONAL, num_children=1),
+                _element("list", repetition_type=REPEATED, num_children=1),
+            ]
+        elements += [_element(leaf, kind.converted, type=kind.physical, repetition_type=OPTIONAL)]
+    return elements
 
 
-def _element(name: str, converted: int | None = None, **numbers: int) -> bytes:
-    fields: thrift.Struct = {getattr(SchemaElement, key): (I32, numbers[key]) for key in numbers}
+def _element(name: str, converted: int | None = None, **fields: Any) -> bytes:
+    """Encode one SchemaElement."""
+    fields["name"] = name.encode()
     if converted is not None:
-        fields[SchemaElement.CONVERTED_TYPE] = I32, converted
-        fields[SchemaElement.LOGICAL_TYPE] = STRUCT, _LOGICAL_TYPES[converted]
-    return thrift.encoded({SchemaElement.NAME: (BINARY, name.encode()), **fields})
+        fields.update(converted_type=converted, logicalType=_LOGICAL_TYPES[converted])
+    return thrift.encoded("SchemaElement", fields)

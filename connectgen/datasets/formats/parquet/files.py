@@ -1,4 +1,4 @@
-"""Parquet: every column of a batch, with the manifest in the file's metadata.
+"""Games as Parquet: a row for each game, with the manifest in the file's metadata.
 
 Games are written without pyarrow, which is slow to import, and read with it.
 """
@@ -21,36 +21,46 @@ from connectgen.datasets.formats.interface import Block, Indexes, Input, Piece, 
 from connectgen.datasets.formats.parquet import pages
 from connectgen.datasets.formats.parquet.blocks import footer, footer_is_damaged, through_pyarrow
 from connectgen.datasets.formats.parquet.columns import (
-    FLOAT,
     IN_LIST,
-    INT8,
-    INT16,
-    INT64,
     STRING,
-    UINT8,
     UINT16,
     Column,
     flat,
     row_groups,
 )
+from connectgen.datasets.formats.parquet.definitions import PLAIN
 from connectgen.datasets.manifest import Manifest, manifest_in
 from connectgen.games.playing.cells import hash_table
 from connectgen.games.spec import Rules
 
+GROUP_MOVES = 1_000_000  # at most in a row group, if every game had the greatest length
+GROUP_GAMES = 50_000  # at most in a row group
+_ASSUMED_PLIES = 1000  # the greatest length of a game whose rules are unknown
+_WRITING_LEEWAY = 2.5  # a batch of up to so many row groups' size is written as one
+_READING_LEEWAY = 4  # and a row group of up to so many is read in one go
+
 
 def encode(batch: Batch, rules: Rules | None, first: bool) -> Block:
-    if not batch.targets:
-        return encode_games(batch, rules, first)
-    from connectgen.datasets.formats import arrow
+    """Encode a batch as row groups. Search targets are lists of lists, and are left to pyarrow.
 
-    return through_pyarrow(arrow.to_table([batch]), first, compression="zstd")
+    A large batch makes several equal groups, since a reader holds a whole one in memory.
+    """
+    if batch.targets:
+        from connectgen.datasets.formats import arrow
+
+        return through_pyarrow(arrow.to_table([batch]), first)
+    groups = ceil(len(batch) / (_WRITING_LEEWAY * group_size(rules)))
+    sections = batch.sections(ceil(len(batch) / groups))
+    return row_groups([(list(_columns(games, rules)), len(games)) for games in sections], first)
 
 
 def ending(manifest: Manifest, totals: Totals | None, indexes: Indexes) -> bytes:
+    """Return the footer, with the manifest in it."""
     return footer(indexes, {KEY: manifest.to_bytes().strip()})
 
 
 def read(source: Input) -> Source:
+    """Open a file of games. Only its footer is read until the pieces are asked for."""
     from connectgen.datasets.formats import arrow
 
     with opened(source.path, source.name) as file:
@@ -69,6 +79,10 @@ def read(source: Input) -> Source:
 
 @contextmanager
 def opened(path: Path, name: str, **options: Any) -> Iterator[Any]:
+    """Open a `pyarrow.parquet.ParquetFile`, and report any damage met in it as a DataError.
+
+    The `options` are pyarrow's. If they bring the `metadata`, the footer is not checked again.
+    """
     import pyarrow as pa
     import pyarrow.parquet as pq
 
@@ -85,84 +99,82 @@ def opened(path: Path, name: str, **options: Any) -> Iterator[Any]:
 def _pieces(
     source: Input, metadata: Any, columns: list[str], rules: Rules | None, imported: bool
 ) -> Iterator[Piece]:
-    """It never asks for a column's metadata, which aborts the process if that is damaged."""
+    """Yield a piece for each row group, or several for a very large one from another tool.
+
+    It never asks for a column's metadata, which aborts the process if that is damaged.
+    """
     from connectgen.datasets.formats import arrow
 
     words = [name for name in arrow.WORD_COLUMNS if name in columns]
     reopened = partial(opened, source.path, source.name, metadata=metadata, read_dictionary=words)
-    size = 4 * group_size(rules)
+    size = group_size(rules)
+    largest = _READING_LEEWAY * size if rules else GROUP_GAMES
 
     def decode(group: int) -> Batch:
+        """Read one row group. It opens the file for itself, so it may run on any thread."""
         with reopened() as file:
-            return arrow.from_arrow(
-                file.read_row_group(group, columns, use_threads=False), imported
-            )
+            table = file.read_row_group(group, columns, use_threads=False)
+            return arrow.from_arrow(table, imported)
 
     for group in range(metadata.num_row_groups):
         rows = metadata.row_group(group).num_rows
-        if rows > max(size, 0 if rules else GROUP_GAMES):  # another tool's, too large for one go
+        if rows > largest:
             with reopened() as file:
-                for part in file.iter_batches(size // 4, [group], columns, use_threads=False):
+                for part in file.iter_batches(size, [group], columns, use_threads=False):
                     yield Piece(partial(arrow.from_arrow, part, imported), part.num_rows)
         elif rows:
             yield Piece(partial(decode, group), rows)
 
 
-GROUP_MOVES = 1_000_000  # if every game had the greatest length
-GROUP_GAMES = 50_000
-LEEWAY = 2.5  # a batch of up to so many groups' size is written as one
-
-
 def group_size(rules: Rules | None) -> int:
-    """Row groups break at fixed game counts, however the batches arrive."""
-    return round_size(min(GROUP_MOVES / (rules.max_plies if rules else 1000), GROUP_GAMES))
-
-
-def encode_games(batch: Batch, rules: Rules | None, first: bool) -> Block:
-    """A large batch makes several equal groups, since a reader holds a whole one in memory."""
-    sections = batch.sections(ceil(len(batch) / ceil(len(batch) / (LEEWAY * group_size(rules)))))
-    return row_groups([(list(_columns(some, rules)), len(some)) for some in sections], first)
+    """Return the usual number of games in a row group, which depends only on the rules."""
+    longest = rules.max_plies if rules else _ASSUMED_PLIES
+    return round_size(min(GROUP_MOVES / longest, GROUP_GAMES))
 
 
 def _columns(batch: Batch, rules: Rules | None) -> Iterator[Column]:
-    ids = batch.game_id
-    plies = batch.plies
-    in_order = (np.diff(ids) == 1).all()
-    yield flat("game_id", INT64, ids, ranged=True, consecutive=bool(in_order))
+    """Encode the columns of one row group, as `arrow.column_types` lists them."""
+    in_order = (np.diff(batch.game_id) == 1).all()
+    yield flat("game_id", "int64", batch.game_id, ranged=True, consecutive=bool(in_order))
     levels, count = pages.list_levels(batch.offsets)
     yield Column(("moves", *IN_LIST), UINT16, levels, _moves(batch.moves, rules), count)
-    yield flat("plies", INT16, plies, ranged=True)
-    yield flat("result", INT8, batch.result, batch.result != NO_RESULT, ranged=True)
+    yield flat("plies", "int16", batch.plies, ranged=True)
+    yield flat("result", "int8", batch.result, batch.result != NO_RESULT, ranged=True)
     yield _words("end", batch.end, END_NAMES)
-    yield flat("margin", FLOAT, batch.margin, ~np.isnan(batch.margin))
-    yield flat("skill_x", UINT8, batch.skill_x)
-    yield flat("skill_o", UINT8, batch.skill_o)
+    yield flat("margin", "float32", batch.margin, ~np.isnan(batch.margin))
+    yield flat("skill_x", "uint8", batch.skill_x)
+    yield flat("skill_o", "uint8", batch.skill_o)
     yield _words("player_x", batch.player_x, batch.players)
     yield _words("player_o", batch.player_o, batch.players)
     if batch.opening is not None:
-        yield flat("opening", INT16, batch.opening)
+        yield flat("opening", "int16", batch.opening)
     for name, column in batch.options.items():
-        yield flat(name, FLOAT, column, ~np.isnan(column))
+        yield flat(name, "float32", column, ~np.isnan(column))
 
 
 def _words(name: str, codes: Array, names: Sequence[str | None]) -> Column:
+    """Encode a column of the strings `names[code]`, where None is null."""
     count = len(codes)
-    if codes.min() == codes.max():  # as the players mostly are
-        valid = names[codes[0]] is not None
-        values = pages.strings(codes[: int(valid)], names)
-        same = [b"\1" + pages.run(0, count)] if valid else []
-        return Column(
-            (name,), STRING, [pages.run(valid, count)], values._replace(parts=same), count
-        )
-    known = np.array([each is not None for each in names]).take(codes)
-    values = pages.strings(codes if known.all() else codes[known], names)
-    return Column((name,), STRING, [pages.presence(known)], values, count)
+    if codes.min() != codes.max():
+        valid = np.array([each is not None for each in names]).take(codes)
+        levels = pages.presence(valid)
+        values = pages.strings(codes if valid.all() else codes[valid], names)
+    elif names[codes[0]] is None:
+        levels = pages.run(0, count)
+        values = pages.Values(PLAIN, [])
+    else:  # all the same, as the players mostly are, so only the first needs looking at
+        levels = pages.run(1, count)
+        values = pages.strings(codes[:1], names)._replace(parts=[pages.same_code(count)])
+    return Column((name,), STRING, [levels], values, count)
 
 
 def _moves(moves: Array, rules: Rules | None) -> pages.Values:
-    """The dictionary is the board's hashes or, if there are others, those that occur."""
+    """Encode the moves, which are 16-bit hashes.
+
+    The dictionary holds the board's hashes or, if the games have others, those that occur.
+    """
     if not len(moves):
-        return pages.Values(pages.PLAIN, [])
+        return pages.Values(PLAIN, [])
     if rules:
         with suppress(KeyError):
             return pages.coded(moves, *_board_dictionary(rules))
@@ -171,10 +183,12 @@ def _moves(moves: Array, rules: Rules | None) -> pages.Values:
 
 @lru_cache(maxsize=16)
 def _board_dictionary(rules: Rules) -> tuple[Array, bytes, int]:
-    return _dictionary(hash_table(rules)[: rules.cells + rules.has_pass])
+    """Return the `_dictionary` of the hashes of the cells, and of the pass if there is one."""
+    return _dictionary(hash_table(rules)[: rules.cells + int(rules.has_pass)])
 
 
 def _dictionary(hashes: Array) -> tuple[Array, bytes, int]:
+    """Return what `pages.coded` needs: each hash's code or -1, the dictionary, and its length."""
     code_of = np.full(1 << 16, -1, np.int32)
     code_of[hashes] = np.arange(len(hashes))
     return code_of, hashes.astype(UINT16.stored).tobytes(), len(hashes)

@@ -1,4 +1,9 @@
-"""What the text formats share: compression, reading in blocks, and spelling hashes quickly."""
+"""What the text formats of games share: compression, reading in blocks, and writing quickly.
+
+The encoders write text a word at a time. A word is up to seven bytes of text packed in an int64,
+with their number in its top byte. All eight bytes are stored at once, and the next word covers
+those that were not text. So a buffer needs eight bytes to spare at its end.
+"""
 
 import codecs
 import gzip
@@ -18,15 +23,21 @@ from connectgen.datasets.manifest import Manifest
 from connectgen.jit.decorators import inlined
 from connectgen.jit.scalar import store_word, unsigned
 
-BLOCK_BYTES = 2 << 20
-MAX_TITLE_LINES = 20
+BLOCK_BYTES = 2 << 20  # are read at a time
+MAX_TITLE_LINES = 20  # that people may have typed above the data
+_LENGTH_AT = 56  # the bit of a word at which its length begins
+_HASHES = 1 << 16
+_HASH_DIGITS = 5  # at most
 
 
 # Writing.
 
 
 def compressed(encoding: Encoding, text: Any) -> Any:
-    """A frame with a checksum. gzip and zstd both read frames laid end to end as one stream."""
+    """Compress text as one frame with a checksum, if the encoding asks for compression.
+
+    gzip and zstd both read frames laid end to end as one stream, so workers can compress apart.
+    """
     if not encoding.compression or not len(text):
         return text
     if encoding.compression == "gz":
@@ -37,6 +48,7 @@ def compressed(encoding: Encoding, text: Any) -> Any:
 
 
 def no_ending(manifest: Manifest, totals: Totals, indexes: Indexes) -> bytes:
+    """Return nothing. This is the `ending` of a format that stops at its last game."""
     return b""
 
 
@@ -51,52 +63,57 @@ class Columns(NamedTuple):
 
     @classmethod
     def of(cls, batch: Batch) -> "Columns":
+        """Take the columns from a batch, all read-only, so that kernels are compiled once."""
         return cls._make(frozen(getattr(batch, name)) for name in cls._fields)
 
 
 def word(text: bytes) -> int:
-    """Up to seven bytes, with their number in the eighth, for `put_word`."""
-    return int.from_bytes(text, "little") | len(text) << 56
+    """Pack up to seven bytes as a word, for `put_word`."""
+    return int.from_bytes(text, "little") | len(text) << _LENGTH_AT
 
 
 @cache
 def hash_words() -> Array:
-    """Every 16-bit number, with a comma after it, as a `word`."""
-    words = np.full(1 << 16, ord(","))
-    rest = np.arange(1 << 16)
-    lengths = np.ones(1 << 16, np.int64)
-    for place in range(5):
-        wanted = slice(10**place if place else 0, None)
-        words[wanted] = words[wanted] << 8 | ord("0") + rest[wanted] % 10
-        lengths[wanted] += 1
-        rest //= 10
-    words |= lengths << 56
+    """Return a table of every hash as a `word`: its decimal digits, and a comma."""
+    words = np.full(_HASHES, ord(","))
+    lengths = np.ones(_HASHES, np.int64)
+    for place in range(_HASH_DIGITS):  # each digit goes in front of those to its right
+        least = 10**place if place else 0  # that has a digit in this place
+        digits = np.arange(least, _HASHES) // 10**place % 10
+        words[least:] = (words[least:] << 8) | (ord("0") + digits)
+        lengths[least:] += 1
+    words |= lengths << _LENGTH_AT
     return words
 
 
 def room_for(batch: Batch, bytes_a_game: int) -> int:
-    return 6 * len(batch.moves) + bytes_a_game * len(batch) + 8
+    """Return enough bytes for a batch as text, where a game takes so many besides its moves."""
+    return (_HASH_DIGITS + 1) * len(batch.moves) + bytes_a_game * len(batch) + 8
 
 
 @inlined
 def put_word(text: Array, at: int, packed: int) -> int:
+    """Write a word at an offset, and return the offset after it."""
     store_word(text, at, packed)
-    return at + (packed >> 56)
+    return at + (packed >> _LENGTH_AT)
 
 
 @inlined
 def put_moves(text: Array, at: int, moves: Array, words: Array) -> int:
-    """Write the moves with commas between them."""
+    """Write moves with commas between them, given `hash_words`. Return the offset after them."""
     for ply in range(len(moves)):
         at = put_word(text, at, words[moves[unsigned(ply)]])
-    return at - (len(moves) > 0)
+    return at - 1 if len(moves) else at  # without the last comma
 
 
 # Reading.
 
 
 def blocks(source: Input, data_begins: re.Pattern[bytes]) -> Iterator[tuple[int, bytes]]:
-    """The file from its first line of data, in blocks, each with its byte offset."""
+    """Yield a file's text in blocks, each after its byte offset. A block may end anywhere.
+
+    It starts at the first line that `data_begins` matches. Any lines before that are titles.
+    """
     compression = source.encoding.compression
     with (
         reporting(DataError, f"read {source.name}"),
@@ -106,16 +123,19 @@ def blocks(source: Input, data_begins: re.Pattern[bytes]) -> Iterator[tuple[int,
         offset = _skip_title(source, first, data_begins)
         block = first[offset:]
         while block:
-            yield offset, block.replace(codecs.BOM_UTF8, b"   ")  # as `cat` leaves between files
-            offset = offset + len(block)
+            # `cat` leaves byte-order marks between files. Blanks keep the offsets true.
+            yield offset, block.replace(codecs.BOM_UTF8, b"   ")
+            offset += len(block)
             block = stream.read(BLOCK_BYTES)
 
 
 def open_stream(path: Path, compression: str) -> Any:
+    """Open a file for reading, and decompress it if `compression` is a suffix in CODECS."""
     return decompressing(path.open("rb"), compression)
 
 
 def decompressing(stream: Any, compression: str) -> Any:
+    """Wrap a stream so that it is decompressed as it is read, unless `compression` is empty."""
     if not compression:
         return stream
     import pyarrow as pa
@@ -124,12 +144,13 @@ def decompressing(stream: Any, compression: str) -> Any:
 
 
 def _skip_title(source: Input, block: bytes, data_begins: re.Pattern[bytes]) -> int:
-    offset = len(codecs.BOM_UTF8) * block.startswith(codecs.BOM_UTF8)
+    """Return the offset of the first line of data in a file's first block, and note any titles."""
+    offset = len(codecs.BOM_UTF8) if block.startswith(codecs.BOM_UTF8) else 0
     if not block[offset:].strip():
         raise DataError(f"{source.name} is empty")
     titles: list[bytes] = []
     for line in re.finditer(rb"[^\r\n]+", block[offset:]):
-        if data_begins.match(line[0]) and b"\0" not in line[0][:8]:
+        if data_begins.match(line[0]) and b"\0" not in line[0][:8]:  # zeros would mean UTF-16
             for title in titles:
                 source.foreign.add("a title line")
                 note(source, f"skipped a title line: {title[:60].decode(errors='replace')!r}")

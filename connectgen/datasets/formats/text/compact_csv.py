@@ -1,6 +1,11 @@
-"""The compact CSV: `53:257,256,0;` is O's skill, X's skill, `:` won or `!` drawn, and the moves.
+"""The compact CSV, in which each game is a record such as `53:257,256,0;`.
 
-In a win, an odd number of values means that X won. FILLER corrects the count where it would not.
+A record's head is O's skill, X's skill, and `:` for a win or `!` for a draw. Then come the moves'
+hashes, and a semicolon. In a win, an odd number of values means that X won. Where the count would
+name the wrong winner, FILLER is added after the moves.
+
+The reader also takes what spreadsheets and editors make of this: blanks, quotes, line ends, and
+tabs or semicolons between the moves.
 """
 
 import re
@@ -14,6 +19,7 @@ from connectgen.core.errors import DataError
 from connectgen.datasets.formats.interface import (
     MAX_PLIES,
     MAX_RECORD_BYTES,
+    MAX_SKILL,
     Block,
     Damage,
     Input,
@@ -35,37 +41,52 @@ from connectgen.games.spec import Rules
 from connectgen.jit.decorators import inlined, kernel
 from connectgen.jit.scalar import load_word, plus, shift_down, times, trailing_zeros, unsigned
 
-FILLER = 65534
+FILLER = 65534  # no move has this hash
 ZERO, COMMA, COLON, BANG, SEMICOLON, QUOTE, SPACE, TAB, CR, LF = b'0,:!;" \t\r\n'
 
 ending = no_ending
 
 
 def encode(batch: Batch, rules: Rules | None, first: bool) -> Block:
-    text = np.empty(room_for(batch, 10), np.uint8)
+    """Encode a batch as records, with nothing between them."""
+    text = np.empty(room_for(batch, bytes_a_game=10), np.uint8)
     return Block(text[: _encode(Columns.of(batch), hash_words(), text)])
 
 
 @kernel
 def _encode(columns: Columns, words: Array, text: Array) -> int:
+    """Write a record for each game into `text`, given `hash_words`. Return the bytes written."""
     moves, offsets, result, skill_x, skill_o = columns
     at = 0
     for game in range(len(result)):
         played = moves[offsets[game] : offsets[game + 1]]
-        text[at], text[at + 1] = ZERO + skill_o[game], ZERO + skill_x[game]
+        text[at] = ZERO + skill_o[game]
+        text[at + 1] = ZERO + skill_x[game]
         text[at + 2] = COLON if result[game] else BANG
         at = put_moves(text, at + 3, played, words)
-        if result[game] and (result[game] > 0) != len(played) & 1:
-            text[at] = COMMA
-            at = put_word(text, at + (len(played) > 0), words[FILLER]) - 1
+        count_says_x_won = len(played) & 1
+        if result[game] and (result[game] > 0) != count_says_x_won:
+            if len(played):
+                text[at] = COMMA
+                at += 1
+            at = put_word(text, at, words[FILLER]) - 1  # without its comma
         text[at] = SEMICOLON
         at += 1
     return at
 
 
 # A first record with a damaged head must not be skipped as a title, so lists of numbers count.
-_DATA = re.compile(rb'[\s",;]*\d\d\s*[:!]|.{0,40}?\d+ *, *\d+ *, *\d+ *[,;]')
+_DATA = re.compile(
+    rb'[\s",;]*\d\d\s*[:!]'  # a head
+    rb"|.{0,40}?\d+ *, *\d+ *, *\d+ *[,;]"  # or three numbers
+)
+_OTHER_SEPARATOR = re.compile(
+    rb'(?<=[\d"])[;\t]'  # a semicolon or a tab after a number,
+    rb'(?="?\d+(?![\d ]*[:!]))'  # and before a number that is no record's head
+)
 
+# How `_parse` ends. The last record is UNTERMINATED if it lacks only its `;`, and TRUNCATED if the
+# text stops where more must follow.
 COMPLETE, UNTERMINATED, TRUNCATED, BAD_HEAD, BAD_MOVE, TOO_LONG = range(6)
 _CAUSES = {
     BAD_HEAD: "a record must begin with two skill digits (0 to 5) and : or !",
@@ -75,47 +96,59 @@ _CAUSES = {
 
 
 def read(source: Input) -> Source:
-    rules = source.manifest.rules if source.manifest else None
-    return Source(source.name, source.manifest, rules, partial(_pieces, source))
+    """Open a file of records."""
+    return Source(source.name, source.manifest, source.recorded_rules, partial(_pieces, source))
 
 
 def _pieces(source: Input) -> Iterator[Piece]:
+    """Cut a file into pieces of whole records. The `rest` of each block goes with the next."""
     rest = b""
     start = 0
-    commas = False
+    has_commas = False
     for offset, block in blocks(source, _DATA):
         text = rest + block
         start = offset - len(rest)
-        commas = commas or b"," in block
+        has_commas = has_commas or b"," in block
         # Cut after a record's `;`. In a file with no commas, `;` may divide the moves instead, so
         # cut before a record's head there: the two digits in front of its `:` or `!`.
-        head = text.rfind(b":" if b":" in text else b"!")
-        cut = commas * (text.rfind(b";") + 1) or max(head - 2, 0)
+        if has_commas and b";" in text:
+            cut = text.rfind(b";") + 1
+        else:
+            mark = text.rfind(b":" if b":" in text else b"!")
+            cut = max(mark - 2, 0)
         rest = text[cut:]
         if len(rest) > MAX_RECORD_BYTES:
             raise DataError(
                 f"{source.name}: the record at byte {start + cut} is over the limit of "
                 f"{MAX_RECORD_BYTES >> 20} MB"
             )
-        whole = memoryview(text)[:cut] if commas else _with_commas(text[:cut])
+        whole = memoryview(text)[:cut] if has_commas else _with_commas(text[:cut])
         yield Piece(partial(_decode, source, whole, start, last=False))
         start += cut
-    yield Piece(partial(_decode, source, rest if commas else _with_commas(rest), start, last=True))
+    if not has_commas:
+        rest = _with_commas(rest)
+    yield Piece(partial(_decode, source, rest, start, last=True))
 
 
 def _with_commas(text: bytes) -> bytes:
-    """A spreadsheet may have saved tabs or semicolons between the moves."""
-    return re.sub(rb'(?<=[\d"])[;\t](?="?\d+(?![\d ]*[:!]))', b",", text)
+    """Put commas between the moves, where a spreadsheet has saved tabs or semicolons."""
+    return _OTHER_SEPARATOR.sub(b",", text)
 
 
 def _decode(source: Input, block: bytes | memoryview, start: int, last: bool) -> Batch:
+    """Parse the records in a block, which begins at byte `start` and may be its file's `last`."""
     size = len(block)
     text = np.empty(size + 8, np.uint8)
     text[:size] = np.frombuffer(block, np.uint8)
     text[size:] = 0
-    most = size // 4 + 2
-    kinds = (np.int32, np.int8, np.uint8, np.uint8)
-    out = Columns(np.empty(size // 2 + 1, np.uint16), *(np.empty(most, kind) for kind in kinds))
+    most_games = size // 4 + 2  # the shortest record is `00!;`
+    out = Columns(
+        moves=np.empty(size // 2 + 1, np.uint16),  # the shortest move is `0,`
+        offsets=np.empty(most_games, np.int32),
+        result=np.empty(most_games, np.int8),
+        skill_x=np.empty(most_games, np.uint8),
+        skill_o=np.empty(most_games, np.uint8),
+    )
     games, status, at = _parse(text, size, out)
     if status == TRUNCATED:
         raise Damage(games, f"the file ends inside this game, at byte {start + at}")
@@ -124,15 +157,15 @@ def _decode(source: Input, block: bytes | memoryview, start: int, last: bool) ->
         raise Damage(games, f"{_CAUSES[status]}, but byte {start + at} begins {found!r}")
     moves = out.moves[: out.offsets[games]]
     offsets = out.offsets[: games + 1]
-    batch = Batch.bare(moves, offsets, *(column[:games] for column in out[2:]))
+    batch = Batch.bare(moves, offsets, out.result[:games], out.skill_x[:games], out.skill_o[:games])
     if status == UNTERMINATED and last:
-        _vouch_for_last(source, batch, start + size)
+        _check_last_game(source, batch, start + size)
     return batch
 
 
-def _vouch_for_last(source: Input, batch: Batch, size: int) -> None:
-    """A last record without its `;` may be whole, or cut short."""
-    rules = (source.manifest and source.manifest.rules) or source.rules
+def _check_last_game(source: Input, batch: Batch, size: int) -> None:
+    """Refuse a last record without its `;`, unless a replay shows that its game is over."""
+    rules = source.recorded_rules or source.rules
     if rules is None:
         note(source, "the last record has no ';' and may be cut short: give --game to check it")
         return
@@ -144,12 +177,13 @@ def _vouch_for_last(source: Input, batch: Batch, size: int) -> None:
 
 @inlined
 def _is_blank(byte: int) -> bool:
+    """Return whether a byte means nothing in a record: white space, or a quote."""
     return byte == SPACE or byte == LF or byte == CR or byte == TAB or byte == QUOTE
 
 
 @inlined
 def _skip_blanks(text: Array, at: int) -> tuple[int, bool]:
-    """The next offset that is not blank, and whether a line ended on the way."""
+    """Return the next offset that is not blank, and whether a line ended on the way."""
     line_ended = False
     while _is_blank(text[unsigned(at)]):
         line_ended |= text[unsigned(at)] == LF or text[unsigned(at)] == CR
@@ -159,11 +193,16 @@ def _skip_blanks(text: Array, at: int) -> tuple[int, bool]:
 
 @inlined
 def _number(text: Array, at: int) -> tuple[int, int]:
-    """The value and length of up to eight digits, read as one word with no branch."""
-    digits = load_word(text, at) ^ 0x3030_3030_3030_3030
+    """Return the value and the length of up to eight digits. The length is 0 if there are none.
+
+    It works on all eight bytes of a word at once (SWAR), with no branch.
+    """
+    digits = load_word(text, at) ^ 0x3030_3030_3030_3030  # "0" to "9" become 0 to 9
+    # A byte is a digit if its high half is zero, and is still so when 6 is added.
     others = (digits | plus(digits, 0x0606_0606_0606_0606)) & ~0x0F0F_0F0F_0F0F_0F0F
     length = trailing_zeros(others) >> 3
-    value = digits << (64 - 8 * length & 63)  # pad with leading zeros, then add up in pairs
+    value = digits << ((64 - 8 * length) & 63)  # drop what follows, and pad with leading zeros
+    # Join neighbours into numbers of two digits, of four, and then of eight.
     value = plus(times(value, 10), shift_down(value, 8)) & 0x00FF_00FF_00FF_00FF
     value = plus(times(value, 100), value >> 16) & 0x0000_FFFF_0000_FFFF
     return plus(times(value, 10_000), value >> 32) & 0xFFFF_FFFF, length
@@ -171,9 +210,16 @@ def _number(text: Array, at: int) -> tuple[int, int]:
 
 @kernel
 def _parse(text: Array, size: int, out: Columns) -> tuple[int, int, int]:
-    """Returns the whole games, a status, and where it stopped. Eight zeros follow the text."""
-    at = games = count = out.offsets[0] = 0
+    """Parse `size` bytes of records into `out`. Eight zeros must follow them in `text`.
+
+    Return the number of whole games, how the parse ended, and the offset at which it did.
+    """
+    at = 0
+    games = 0
+    count = 0  # of moves, in all games
+    out.offsets[0] = 0
     while True:
+        # The head: two skills, and the mark of a win or a draw.
         while _is_blank(text[at]) or text[at] == COMMA or text[at] == SEMICOLON:
             at += 1
         if at == size:
@@ -181,12 +227,14 @@ def _parse(text: Array, size: int, out: Columns) -> tuple[int, int, int]:
         skill_o = text[at] - ZERO
         skill_x = text[at + 1] - ZERO
         mark, _ = _skip_blanks(text, at + 2)
-        if mark >= size and 0 <= skill_o <= 5:
+        if mark >= size and 0 <= skill_o <= MAX_SKILL:
             return games, TRUNCATED, size
         drawn = text[mark] == BANG
-        if not (0 <= skill_o <= 5 and 0 <= skill_x <= 5 and (drawn or text[mark] == COLON)):
+        has_skills = 0 <= skill_o <= MAX_SKILL and 0 <= skill_x <= MAX_SKILL
+        if not (has_skills and (drawn or text[mark] == COLON)):
             return games, BAD_HEAD, at
 
+        # The moves. Only a record that has none may go straight to its `;`.
         first = count
         line_ended = False
         at, _ = _skip_blanks(text, mark + 1)
@@ -197,10 +245,10 @@ def _parse(text: Array, size: int, out: Columns) -> tuple[int, int, int]:
                     return games, TRUNCATED if at == size else BAD_MOVE, at
                 at += 1
                 continue
-            while length == 8 and ZERO <= text[at + length] <= ZERO + 9:
-                at = at + 1
-                value = 1 << 16
-            out.moves[unsigned(count)] = NO_HASH if value >> 16 else value
+            while length == 8 and ZERO <= text[at + length] <= ZERO + 9:  # far too long a number
+                at += 1
+                value = NO_HASH
+            out.moves[unsigned(count)] = NO_HASH if value >> 16 else value  # a hash has 16 bits
             count += 1
             at += length
             if text[unsigned(at)] != COMMA:
@@ -209,17 +257,21 @@ def _parse(text: Array, size: int, out: Columns) -> tuple[int, int, int]:
                     break
             at += 1
 
+        # The end: a `;`, a `!` that marks a draw, the end of a line or the end of the text.
         closer = text[at]
         if not (closer == SEMICOLON or closer == BANG or at == size or line_ended):
             return games, BAD_MOVE, at
         if count - first > MAX_PLIES:
             return games, TOO_LONG, mark
-        out.result[games] = 0 if drawn or closer == BANG else 2 * (count - first & 1) - 1
+        winner = 1 if (count - first) & 1 else -1
+        out.result[games] = 0 if drawn or closer == BANG else winner
         out.skill_x[games] = skill_x
         out.skill_o[games] = skill_o
-        count -= count > first and out.moves[count - 1] == FILLER
+        if count > first and out.moves[count - 1] == FILLER:
+            count -= 1
         games += 1
         out.offsets[games] = count
         if at == size:
             return games, UNTERMINATED, at
-        at += closer == BANG
+        if closer == BANG:
+            at += 1

@@ -1,4 +1,7 @@
-"""Game entries, `{"h": [...], "o": 5, "x": 3, "w": false}`, and JSON Lines, which has one a line.
+"""Games as JSON entries, and JSON Lines, which has one entry a line.
+
+In the entry `{"h": [...], "o": 5, "x": 3, "w": false}`, `h` is the moves' hashes, `o` and `x` are
+the skills, and `w` is the winner: false for X, true for O, and null for a draw.
 
 pyarrow parses JSON quickly, but only as one object a line. So a scanner, which follows brackets
 and strings and nothing else, first sorts a file's bytes into entries and everything around them.
@@ -16,6 +19,7 @@ from connectgen.core.errors import DataError
 from connectgen.datasets.formats.interface import (
     MAX_NESTING,
     MAX_RECORD_BYTES,
+    MAX_SKILL,
     Block,
     Damage,
     Input,
@@ -36,15 +40,17 @@ from connectgen.games.spec import Rules
 from connectgen.jit.decorators import kernel
 from connectgen.jit.scalar import unsigned
 
+# The fixed words of an entry. A skill is added to the 0 that ends its word.
 _BEGIN = word(b'{"h":[')
 _O = word(b'],"o":0')
 _X = word(b',"x":0')
 _W = word(b',"w":')
-_WINNERS = np.array([word(b"true}"), word(b"null}"), word(b"false}")])
+_WINNERS = np.array([word(b"true}"), word(b"null}"), word(b"false}")])  # by result + 1
 
 
 def encode_entries(batch: Batch, before: bytes, after_each: bytes) -> Array:
-    text = np.empty(len(before) + room_for(batch, 32), np.uint8)
+    """Encode a batch as entries, with a text before them all and a short one after each."""
+    text = np.empty(len(before) + room_for(batch, bytes_a_game=32), np.uint8)
     text[: len(before)] = np.frombuffer(before, np.uint8)
     size = _encode(Columns.of(batch), hash_words(), word(after_each), text[len(before) :])
     return text[: len(before) + size]
@@ -52,28 +58,46 @@ def encode_entries(batch: Batch, before: bytes, after_each: bytes) -> Array:
 
 @kernel
 def _encode(columns: Columns, words: Array, after_each: int, text: Array) -> int:
+    """Write an entry for each game into `text`, given `hash_words`. Return the bytes written."""
     moves, offsets, result, skill_x, skill_o = columns
     at = 0
     for game in range(len(result)):
         at = put_word(text, at, _BEGIN)
         at = put_moves(text, at, moves[offsets[game] : offsets[game + 1]], words)
-        at = put_word(text, at, _O + (skill_o[game] << 48))
-        at = put_word(text, at, _X + (skill_x[game] << 40))
-        at = put_word(text, put_word(text, at, _W), _WINNERS[result[game] + 1])
+        at = put_word(text, at, _O + (skill_o[game] << 48))  # the seventh byte
+        at = put_word(text, at, _X + (skill_x[game] << 40))  # the sixth
+        at = put_word(text, at, _W)
+        at = put_word(text, at, _WINNERS[result[game] + 1])
         at = put_word(text, at, after_each)
     return at
 
 
-_DATA = re.compile(rb'\s*(\{|\[\s*(\{|$))|.{0,40}"(h|games)"\s*:')
-_QUOTE, _BACKSLASH, _COMMA, _SPACE, _NEWLINE, _LIST, _END_LIST, _OBJECT, _END = b'"\\, \n[]{}'
-_GAMES_KEY, _WINNER_KEY = (int.from_bytes(key, "big") for key in (b'"games":', b'"w":'))
+_DATA = re.compile(
+    rb"\s*(\{|\[\s*(\{|$))"  # a line that opens an object, or a list of them
+    rb'|.{0,40}"(h|games)"\s*:'  # or one with a key of ours, whose beginning is damaged
+)
+_QUOTE, _BACKSLASH, _COMMA, _COLON, _SPACE, _NEWLINE = b'"\\,: \n'
+_LIST, _END_LIST, _OBJECT, _END_OBJECT = b"[]{}"
+_GAMES_KEY = int.from_bytes(b'"games":')  # as it stands in `recent`
+_WINNER_KEY = int.from_bytes(b'"w":')
+_KEYS_AN_ENTRY = 4
 
-# The scanner's state, which it carries from block to block.
-_DEPTH, _LIST_DEPTH, _IN_STRING, _ESCAPED, _RECENT, _HAS_WINNER, _ENTRIES, _LISTS = range(8)
-_KEYS = 8
-_COLON = ord(":")
+# The places in the scanner's state, an array that it carries from block to block.
+(
+    _DEPTH,  # the brackets that are open
+    _LIST_DEPTH,  # the depth just inside the open list of games, or 0 if entries stand bare
+    _IN_STRING,
+    _ESCAPED,  # whether the last byte was a backslash that escapes the next
+    _RECENT,  # the last eight bytes that were not white space, the latest in the lowest bits
+    _HAS_WINNER,  # whether the open entry has had its "w", since pyarrow takes none for a null
+    _ENTRIES,  # the counts so far
+    _LISTS,
+    _KEYS,
+    _STATE_SIZE,
+) = range(10)
 _OUTSIDE = -1  # the list depth while no list of games is open
 
+# What `_scan` may find wrong.
 _FINE, _TOO_DEEP, _NOT_AN_ENTRY, _NO_WINNER = range(4)
 _CAUSES = {
     _TOO_DEEP: f"the JSON nests deeper than the limit of {MAX_NESTING}",
@@ -83,60 +107,72 @@ _CAUSES = {
 
 
 class Scanner:
-    """Iterate for whole lines of entries, each with the text outside them in the same block."""
+    """One pass through a JSON file, which sorts its bytes into entries and the rest.
+
+    With `bare_entries`, they stand at the top, as in JSON Lines. Otherwise they are in a list.
+    """
 
     def __init__(self, source: Input, bare_entries: bool) -> None:
         self.source = source
-        self.state = np.zeros(_KEYS + 1, np.int64)
+        self.state = np.zeros(_STATE_SIZE, np.int64)
         self.state[_LIST_DEPTH] = 0 if bare_entries else _OUTSIDE
 
     @property
     def lists_of_games(self) -> int:
+        """The number of lists of games that have been met."""
         return int(self.state[_LISTS])
 
     def __iter__(self) -> Iterator[tuple[bytes, bytes]]:
+        """For each block, yield the entries that end in it, one a line, and the text outside."""
         rest = b""
         size = 0
         for offset, block in blocks(self.source, _DATA):
             entries = np.empty(2 * len(block), np.uint8)
             outside = np.empty(len(block), np.uint8)
             text = np.frombuffer(block, np.uint8)
-            fault, at, used, others = _scan(text, self.state, entries, outside)
+            fault, at, entry_bytes, outside_bytes = _scan(text, self.state, entries, outside)
             if fault:
                 raise self._error(f"{_CAUSES[fault]}, at byte {offset + at}")
-            lines, _, rest = (rest + entries[:used].tobytes()).rpartition(b"\n")
+            lines, _, rest = (rest + entries[:entry_bytes].tobytes()).rpartition(b"\n")
             if len(rest) > MAX_RECORD_BYTES:
                 raise self._error(f"the entry is over the limit of {MAX_RECORD_BYTES >> 20} MB")
             size = offset + len(block)
-            yield lines, outside[:others].tobytes()
+            yield lines, outside[:outside_bytes].tobytes()
         if self.state[_DEPTH] > 0 or self.state[_IN_STRING]:
             raise self._error(f"the file is cut short, at byte {size}")
 
-        if self.state[_KEYS] > 4 * self.state[_ENTRIES]:
+        if self.state[_KEYS] > _KEYS_AN_ENTRY * self.state[_ENTRIES]:
             self.source.foreign.add("keys in its games")
 
-    def pieces(self) -> Iterator[Piece]:
-        for lines, _ in self:
-            if lines:
-                yield Piece(partial(_decode, lines), lines.count(b"\n") + 1)
-
     def _error(self, cause: str) -> DataError:
+        """Make an error that names the file, and the game if the scan is among the games."""
         game = "" if self.state[_LIST_DEPTH] == _OUTSIDE else f", game {self.state[_ENTRIES]}"
         return DataError(f"{self.source.name}{game}: {cause}")
 
 
+def pieces(source: Input, bare_entries: bool) -> Iterator[Piece]:
+    """Scan a file, and yield the entries of each block as a piece."""
+    for lines, _ in Scanner(source, bare_entries):
+        if lines:
+            yield Piece(partial(_decode, lines), lines.count(b"\n") + 1)
+
+
 @kernel
 def _scan(text: Array, state: Array, entries: Array, outside: Array) -> tuple[int, int, int, int]:
-    """Returns a fault and its offset, and the bytes put in `entries` and in `outside`."""
+    """Copy each byte of a block to `entries`, which gets one entry a line, or to `outside`.
+
+    Return any fault and its offset, and the bytes put in `entries` and in `outside`.
+    """
     depth = state[_DEPTH]
     list_depth = state[_LIST_DEPTH]
     recent = state[_RECENT]
     in_string = state[_IN_STRING] != 0
     escaped = state[_ESCAPED] != 0
-    fault = used = others = at = keys = 0
+    fault = _FINE
+    entry_bytes = outside_bytes = at = keys = 0
     for at in range(len(text)):
         byte = text[at]
-        level = depth
+        depth_before = depth
         if in_string:
             in_string = escaped or byte != _QUOTE
             escaped = not escaped and byte == _BACKSLASH
@@ -144,30 +180,34 @@ def _scan(text: Array, state: Array, entries: Array, outside: Array) -> tuple[in
             in_string = True
         elif byte == _LIST or byte == _OBJECT:
             depth += 1
-        elif byte == _END_LIST or byte == _END:
+        elif byte == _END_LIST or byte == _END_OBJECT:
             depth -= 1
 
         if list_depth == _OUTSIDE or (list_depth > 0 and depth < list_depth):
-            outside[unsigned(others)] = byte
-            others += 1
+            # Outside the games. They are a list at the top, or that of the top object's "games".
+            outside[unsigned(outside_bytes)] = byte
+            outside_bytes += 1
             opens_games = depth == 1 or (depth == 2 and recent == _GAMES_KEY)
-            list_depth = depth if byte == _LIST and depth > level and opens_games else _OUTSIDE
-            state[_LISTS] += list_depth != _OUTSIDE
-        elif level > list_depth or byte == _OBJECT:
-            entries[unsigned(used)] = _SPACE if byte == _NEWLINE else byte
-            used += 1
-            keys += byte == _COLON
-            if depth == list_depth:
+            list_depth = _OUTSIDE
+            if byte == _LIST and depth > depth_before and opens_games:
+                list_depth = depth
+                state[_LISTS] += 1
+        elif depth_before > list_depth or byte == _OBJECT:
+            # Inside an entry, or at its first byte.
+            entries[unsigned(entry_bytes)] = _SPACE if byte == _NEWLINE else byte
+            entry_bytes += 1
+            keys += byte == _COLON  # with no branch, as this runs for nearly every byte
+            if depth == list_depth:  # the entry has closed
                 if not state[_HAS_WINNER]:
                     fault = _NO_WINNER
                     break
-                entries[unsigned(used)] = _NEWLINE
-                used += 1
+                entries[unsigned(entry_bytes)] = _NEWLINE
+                entry_bytes += 1
                 state[_ENTRIES] += 1
                 state[_HAS_WINNER] = False
-            elif recent & 0xFFFF_FFFF == _WINNER_KEY and level == list_depth + 1:
+            elif (recent & 0xFFFF_FFFF) == _WINNER_KEY and depth_before == list_depth + 1:
                 state[_HAS_WINNER] = True
-        elif byte > _SPACE and byte != _COMMA:
+        elif byte > _SPACE and byte != _COMMA:  # only white space and commas lie between entries
             fault = _NOT_AN_ENTRY
             break
         if depth > MAX_NESTING:
@@ -181,24 +221,26 @@ def _scan(text: Array, state: Array, entries: Array, outside: Array) -> tuple[in
     state[_IN_STRING] = in_string
     state[_ESCAPED] = escaped
     state[_KEYS] += keys
-    return fault, at, used, others
+    return fault, at, entry_bytes, outside_bytes
 
 
 def _decode(lines: bytes) -> Batch:
+    """Convert entries, one a line, to a batch of games."""
     from connectgen.datasets.formats import arrow
 
     table = _parse(lines)
-    winner = arrow.to_numpy(table["w"].cast("int8"), missing=-1)
-    result = np.array([1, -1, 0], np.int8)[winner]
+    winner = arrow.to_numpy(table["w"].cast("int8"), missing=2)
+    result = np.array([1, -1, 0], np.int8)[winner]  # for false, true and null
     return Batch.bare(
         *arrow.moves_of(table["h"], '"h"'),
         result,
-        arrow.in_range(table["x"], '"x"', 0, 5).astype(np.uint8),
-        arrow.in_range(table["o"], '"o"', 0, 5).astype(np.uint8),
+        arrow.in_range(table["x"], '"x"', 0, MAX_SKILL).astype(np.uint8),
+        arrow.in_range(table["o"], '"o"', 0, MAX_SKILL).astype(np.uint8),
     )
 
 
 def _parse(lines: bytes, first: int = 0) -> Any:
+    """Parse entries, one a line, into an Arrow table. `first` is the first one's number."""
     import pyarrow as pa
     import pyarrow.json
 
@@ -212,9 +254,9 @@ def _parse(lines: bytes, first: int = 0) -> Any:
             pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore"),
         )
     except pa.ArrowException as error:
-        each = lines.split(b"\n")
-        for game, line in enumerate(each if len(each) > 1 else ()):
-            _parse(line, game)
+        if b"\n" in lines:  # parse each line alone, so that the faulty one raises with its number
+            for game, line in enumerate(lines.split(b"\n")):
+                _parse(line, game)
         raise Damage(first, re.sub(r" in row \d+", "", str(error))) from None
 
 
@@ -222,11 +264,15 @@ ending = no_ending
 
 
 def encode(batch: Batch, rules: Rules | None, first: bool) -> Block:
+    """Encode a batch as JSON Lines."""
     return Block(encode_entries(batch, b"", after_each=b"\n"))
 
 
 def read(source: Input) -> Source:
-    rules = source.manifest.rules if source.manifest else None
+    """Open a file of JSON Lines."""
     return Source(
-        source.name, source.manifest, rules, lambda: Scanner(source, bare_entries=True).pieces()
+        source.name,
+        source.manifest,
+        source.recorded_rules,
+        partial(pieces, source, bare_entries=True),
     )

@@ -1,7 +1,10 @@
-"""The words of a prompt: a template, and what takes the place of each name in it."""
+"""The words of a prompt for a language model.
+
+A template is text with fields in braces, such as `{board}`. Filling it for many positions at once
+gives a `spelling.Text`, with a phrase for each field.
+"""
 
 import re
-from collections.abc import Iterator
 from dataclasses import replace
 from functools import lru_cache
 from pathlib import Path
@@ -17,25 +20,31 @@ from connectgen.games.playing.cells import name_table
 from connectgen.games.spec import MAX_SIDE, Rules
 
 FIELDS = ("rules", "board", "moves", "last", "side", "legal")
-_FIELD = re.compile(rf"\{{({'|'.join(FIELDS)})\}}")
+_FIELD = re.compile(rf"\{{({'|'.join(FIELDS)})\}}")  # one of them in braces
+_OTHER_FIELD = re.compile(r"(?<![\w\\])\{\w+\}")  # any name in braces, but not LaTeX's `\boxed{x}`
+_MOST_LISTED = 20  # legal moves, where the board shows them anyway
 MAX_TEMPLATE_BYTES = 64 << 10
 
 
 def read_template(path: Path) -> str:
+    """Read a user's template. Refuse one that shows no position, and warn of an unknown field."""
     template = read_text(path, "the template", MAX_TEMPLATE_BYTES, UsageError)
     if not {"board", "moves"} & {*_FIELD.findall(template)}:
         raise UsageError(f"{path} has neither {{board}} nor {{moves}}, so it shows no position")
-    for other in re.findall(r"(?<![\w\\])\{\w+\}", _FIELD.sub("", template))[:1]:
+    if other := _OTHER_FIELD.search(_FIELD.sub("", template)):
         log.warning(
-            "%s stays as it is in %s: only {%s} are filled", other, path, "}, {".join(FIELDS)
+            "%s stays as it is in %s: only {%s} are filled", other[0], path, "}, {".join(FIELDS)
         )
     return template
 
 
 def usual_template(rules: Rules, question: str) -> str:
-    """It lists the legal moves, unless there are many and they are just the empty cells."""
+    """Return the default template for a game, which asks this question.
+
+    It lists the legal moves, unless there are many and they are just the empty cells.
+    """
     last = "" if rules.takes_boards else "The last move was: {last}\n"
-    if rules.takes_boards and rules.branching > 20 and not rules.has_pass:
+    if rules.takes_boards and rules.branching > _MOST_LISTED and not rules.has_pass:
         legal = ""
         answer = f"Answer with an empty cell alone: {rules.how_to_write()}."
     else:
@@ -45,83 +54,103 @@ def usual_template(rules: Rules, question: str) -> str:
 
 
 def prompt(rules: Rules, template: str, rows: Rows) -> Text:
-    """Any other braces in the template stay as they are."""
-    parts = _FIELD.split(template)
-    return [_field(rules, part, rows) if nth & 1 else part for nth, part in enumerate(parts)]
+    """Fill a template for each of the rows. Braces that hold no field stay as they are."""
+    parts = _FIELD.split(template)  # fixed text and the names of fields, by turns
+    parts[1::2] = [_field(rules, name, rows) for name in parts[1::2]]
+    return parts
 
 
 def _field(rules: Rules, name: str, rows: Rows) -> Phrase:
-    side = rows["ply"] & 1
+    """Return what one of FIELDS says in each row."""
     plies = rows["ply"]
+    side = plies & 1  # to move: 0 for X and 1 for O
     match name:
         case "rules":
             return _summaries(rules, rows)
         case "board":
-            stones = rows["board"].reshape(len(side), rules.cells)
+            stones = rows["board"].reshape(len(side), rules.cells)  # +1 for the side to move
             return board(rules, np.where(side[:, None], -stones, stones))
         case "moves":
             return Phrase(name_table(rules), rows["history"][:, : plies.max(initial=0)], " ")
         case "last":
             last = rows["history"][np.arange(len(plies)), plies - 1]
-            return Phrase(
-                [*name_table(rules), "none"], np.where(plies, last, rules.cells + 1)[:, None]
-            )
+            codes = np.where(plies, last, rules.cells + 1)  # after the cells and the pass
+            return Phrase([*name_table(rules), "none"], codes[:, None])
         case "side":
             return Phrase("XO", side[:, None])
     return listed(rules, rows["legal"], " ")
 
 
 def _summaries(rules: Rules, rows: Rows) -> Phrase:
-    """Each by its own game's options."""
+    """Return the rules in words. Options that vary by game, such as komi, are each row's own."""
     if not rules.varying:
         return Phrase([rules.summary()], np.zeros((len(rows["ply"]), 1), np.int32))
-    own = np.array([rows[name] for name in rules.varying])
-    kinds, codes = np.unique(own, axis=1, return_inverse=True)
-    options = ({n: float(f"{v:g}") for n, v in zip(rules.varying, k, strict=True)} for k in kinds.T)
-    words = [replace(rules, **each).summary() for each in options]  # type: ignore[arg-type]
+    by_row = np.array([rows[name] for name in rules.varying])
+    distinct, codes = np.unique(by_row, axis=1, return_inverse=True)
+    words = []
+    for values in distinct.T:
+        rounded = [float(f"{value:g}") for value in values]  # without the noise of float32
+        options = dict(zip(rules.varying, rounded, strict=True))
+        words.append(replace(rules, **options).summary())  # type: ignore[arg-type]
     return Phrase(words, codes.reshape(-1, 1))
 
 
 @lru_cache(maxsize=16)
 def in_order(rules: Rules) -> Array:
-    """The cells, with those of one name together, so that columns are listed from the left."""
-    return np.argsort([name_table(rules).index(name) for name in name_table(rules)], kind="stable")
+    """Return the cells with those of one name together, so columns are listed from the left."""
+    names = name_table(rules)
+    return np.argsort([names.index(name) for name in names], kind="stable")
 
 
 def listed(rules: Rules, flags: Array, between: str) -> Phrase:
-    """The names of the cells that are flagged in each row."""
+    """Return the names of the cells that are flagged in each row, with `between` between them."""
     order = in_order(rules).astype(np.int16)
-    return Phrase(
-        name_table(rules), (order + 1) * flags.take(order, axis=1) + np.int16(NO_WORD), between
-    )
+    # Each flagged cell, or else NO_WORD. `np.where` is slower on flags that it cannot predict.
+    codes = (order - NO_WORD) * flags.take(order, axis=1) + NO_WORD
+    return Phrase(name_table(rules), codes, between)
 
 
 def board(rules: Rules, stones: Array) -> Phrase:
-    """From rows of stones, +1 for X. In a game that has no axes, an empty cell shows its name."""
-    return Phrase(_board_words(rules), stones + (3 * np.arange(rules.cells, dtype=np.int16) + 1))
+    """Draw a board for each row of stones, in which X is +1 and O is -1.
+
+    In a game whose board has no axes, an empty cell shows its name.
+    """
+    if_empty = 3 * np.arange(rules.cells, dtype=np.int16) + 1  # the middle of each cell's words
+    return Phrase(_board_words(rules), if_empty + stones)
 
 
 @lru_cache(maxsize=16)
 def _board_words(rules: Rules) -> list[str]:
-    """For each cell, all since the cell before, and then an O, an empty cell or an X."""
-    across, down = rules.axes() or ([], [""] * rules.rows)
-    width = max(map(len, across or name_table(rules)[:-1]))
-    width += rules.slanted * (2 + ~width % 2)  # so that half a cell is a whole number of spaces
-    margin = max(map(len, down))
-    box = rules.box_side or MAX_SIDE
+    """Return three words for each cell: as an O, as an empty cell and as an X.
 
-    def label(text: str) -> str:
-        return text.rjust(margin) + " " * bool(margin)
+    Each begins with all that is drawn since the cell before, such as a line end and a row's label.
+    """
+    column_labels, row_labels = rules.axes() or ([], [""] * rules.rows)
+    names = name_table(rules)[:-1]  # without the pass
+    width = max(map(len, column_labels or names))
+    indent = 0  # of each row beyond the one above
+    if rules.slanted:
+        width = (width + 2) | 1  # odd, so that half a cell and its gap is whole spaces
+        indent = (width + 1) // 2
+    margin = max(map(len, row_labels))
+    if margin:
+        margin += 1
+    heading = ""
+    if column_labels:
+        heading = " " * margin + " ".join(label.rjust(width) for label in column_labels) + "\n"
+    box = rules.box_side or MAX_SIDE  # boxes are set apart by bars and blank lines
 
-    def leads() -> Iterator[str]:
-        heading = f"{label('')}{' '.join(each.rjust(width) for each in across)}\n" * bool(across)
-        for b, name in enumerate(down):
-            gap = heading if b == 0 else "\n\n" if b % box == 0 else "\n"
-            yield gap + " " * (rules.slanted * b * (width + 1) // 2) + label(name)
-            yield from (" | " if a % box == 0 else " " for a in range(1, rules.columns))
-
-    return [
-        lead + mark.rjust(width)
-        for lead, name in zip(leads(), name_table(rules), strict=False)
-        for mark in ("O", "." if across else name, "X")
-    ]
+    words = []
+    for cell, name in enumerate(names):
+        row, column = divmod(cell, rules.columns)
+        if column:
+            before = " " if column % box else " | "
+        else:
+            line_end = "\n" if row % box else "\n\n"
+            before = line_end if row else heading
+            before += " " * (row * indent)
+            if margin:
+                before += f"{row_labels[row]} ".rjust(margin)
+        for mark in ("O", "." if column_labels else name, "X"):
+            words.append(before + mark.rjust(width))
+    return words

@@ -1,44 +1,54 @@
-"""The JSON HistoryReport: one object, with a list of games, their totals and the manifest."""
+"""The JSON HistoryReport: one object, with a list of games, their totals and the manifest.
+
+    {"games": [ENTRY, ...], "drawsPercentage": 1.5, ..., "connectgen": MANIFEST}
+
+The entries are those of `json_games`. A file that is just a list of them can be read too.
+"""
 
 import json
-from typing import Any
+from functools import partial
 
 from connectgen.core.batch import Batch
 from connectgen.core.errors import DataError
 from connectgen.core.version import KEY
 from connectgen.datasets.formats.interface import Block, Indexes, Input, Source, Totals
-from connectgen.datasets.formats.text.json_games import Scanner, encode_entries
+from connectgen.datasets.formats.text.json_games import Scanner, encode_entries, pieces
 from connectgen.datasets.manifest import MAX_BYTES, Manifest, manifest_from_json
 from connectgen.games.spec import Rules
 
-_FLAGS = {"x": "skillXEngineAIML", "o": "skillOEngineAIML"}
+_AI_KEYS = {"x": "skillXEngineAIML", "o": "skillOEngineAIML"}  # whether an AI played each side
+_OWN_KEYS = {
+    "games",
+    "drawsPercentage",
+    "oWinPercentage",
+    "xWinPercentage",
+    KEY,
+    *_AI_KEYS.values(),
+}
 
 
 def encode(batch: Batch, rules: Rules | None, first: bool) -> Block:
-    return Block(encode_entries(batch, b'{"games":[' if first else b",", after_each=b",")[:-1])
+    """Encode a batch as entries of the list of games, which the `first` block opens."""
+    before = b'{"games":[' if first else b","
+    return Block(encode_entries(batch, before, after_each=b",")[:-1])  # without the last comma
 
 
 def ending(manifest: Manifest, totals: Totals, indexes: Indexes) -> bytes:
-    """The totals come last, since they are known last."""
+    """Close the list, and add the totals and the manifest, which are known only at the end."""
     x_wins, o_wins, draws = (round(100 * count / manifest.count, 2) for count in totals.results)
     summary = {
         "drawsPercentage": draws,
         "oWinPercentage": o_wins,
         "xWinPercentage": x_wins,
-        _FLAGS["o"]: totals.skill_zero[1] or "o" in manifest.ai_sides,
-        _FLAGS["x"]: totals.skill_zero[0] or "x" in manifest.ai_sides,
+        _AI_KEYS["o"]: totals.skill_zero[1] or "o" in manifest.ai_sides,
+        _AI_KEYS["x"]: totals.skill_zero[0] or "x" in manifest.ai_sides,
         KEY: manifest.to_json(),
     }
-    return b"]," + json.dumps(summary, separators=(",", ":")).encode()[1:]
-
-
-def foreign_keys(outside: dict[str, Any]) -> set[str]:
-    shares = {"drawsPercentage", "oWinPercentage", "xWinPercentage"}
-    return outside.keys() - {"games", KEY, *_FLAGS.values(), *shares}
+    return b"]," + json.dumps(summary, separators=(",", ":")).encode().removeprefix(b"{")
 
 
 def read(source: Input) -> Source:
-    """Goes through the file once for the manifest, which may lie after the games."""
+    """Open a report. This goes through it once for the manifest, which may follow the games."""
     scanner = Scanner(source, bare_entries=False)
     outside = bytearray()
     for _, text in scanner:
@@ -57,14 +67,14 @@ def read(source: Input) -> Source:
         ) from None
     if scanner.lists_of_games != 1:
         raise DataError(f'{source.name} is not a HistoryReport: it must have one "games" list')
-    keys = report if isinstance(report, dict) else {}
-    source.foreign |= {f"the key {key!r}" for key in foreign_keys(keys)}
-    manifest = manifest_from_json(keys[KEY], source.name) if KEY in keys else None
-    flagged = "" if manifest else "".join(s for s in _FLAGS if keys.get(_FLAGS[s]) is True)
+    fields = report if isinstance(report, dict) else {}
+    source.foreign |= {f"the key {key!r}" for key in fields.keys() - _OWN_KEYS}
+    manifest = manifest_from_json(fields[KEY], source.name) if KEY in fields else None
+    ai_sides = "".join(side for side, key in _AI_KEYS.items() if fields.get(key) is True)
     return Source(
         source.name,
         manifest,
         manifest.rules if manifest else None,
-        lambda: Scanner(source, bare_entries=False).pieces(),
-        ai_sides=flagged,
+        partial(pieces, source, bare_entries=False),
+        ai_sides="" if manifest else ai_sides,
     )
