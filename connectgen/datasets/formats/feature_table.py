@@ -43,9 +43,9 @@ class FeatureTable(NamedTuple):
 
     manifest: Manifest | None
     played: Array  # by row and cell: +1 X, -1 O
-    won: Array  # by row: the column `win`
-    threat: Array  # by row and cell: the columns `N_threat`
-    win: Array  # by row and cell: the columns `N_win`
+    won: Array  # by row: whether the move that was just made won
+    threat: Array  # by row and cell: whether it would complete a line for the mover's opponent
+    win: Array  # the same, for the mover
     next_move: Array  # a cell from 1, or 0 for none
 
 

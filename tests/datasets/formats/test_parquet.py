@@ -35,7 +35,8 @@ BOARDS = [*VARIANTS.values(), make_rules(board=32), make_rules("go", board=19), 
 @st.composite
 def batches(draw):
     """Any columns at all: the encoder does not replay the games."""
-    rules, random = draw(st.sampled_from(BOARDS)), np.random.default_rng(draw(st.integers(0, 99)))
+    rules = draw(st.sampled_from(BOARDS))
+    random = np.random.default_rng(draw(st.integers(0, 99)))
     count = draw(st.sampled_from([1, 2, 9, 1025, 2500]))
     shortest, longest = draw(st.sampled_from([(0, 0), (0, 3), (1, 1), (1, 70), (60, 300)]))
     if count < 9 and draw(st.booleans()):  # where a run's header grows, and up to the limit
@@ -54,19 +55,22 @@ def batches(draw):
         )
 
     imported = draw(st.booleans())
+    id_step = draw(st.sampled_from([1, 1, 3, 2**40]))
+    first_id = draw(st.sampled_from([0, 2**53]))
     return rules, Batch(
-        moves,
-        offsets_of(plies),
-        np.arange(count) * draw(st.sampled_from([1, 1, 3, 2**40]))
-        + draw(st.sampled_from([0, 2**53])),
-        column([1, -1, 0, *[NO_RESULT] * imported], np.int8),
-        column(range(len(END_NAMES)), np.int8),
-        column([np.nan, -7.5, 0.25, 3, 300.5], np.float32),
-        *(column(range(6), np.uint8) for _ in "xo"),
-        *(column(range(4), np.int32) for _ in "xo"),
-        (None, "5", "", "\u4e95\u5c71"),
-        np.minimum(plies, 4).astype(np.int16) if draw(st.booleans()) else None,
-        {"komi": column([np.nan, 6.5, 0], np.float32)} if imported else {},
+        moves=moves,
+        offsets=offsets_of(plies),
+        game_id=first_id + id_step * np.arange(count),
+        result=column([1, -1, 0, NO_RESULT] if imported else [1, -1, 0], np.int8),
+        end=column(range(len(END_NAMES)), np.int8),
+        margin=column([np.nan, -7.5, 0.25, 3, 300.5], np.float32),
+        skill_x=column(range(6), np.uint8),
+        skill_o=column(range(6), np.uint8),
+        player_x=column(range(4), np.int32),
+        player_o=column(range(4), np.int32),
+        players=(None, "5", "", "\u4e95\u5c71"),
+        opening=np.minimum(plies, 4).astype(np.int16) if draw(st.booleans()) else None,
+        options={"komi": column([np.nan, 6.5, 0], np.float32)} if imported else {},
         imported=imported,
     )
 
@@ -94,7 +98,8 @@ def test_every_reader_finds_the_same_rows(drawn):
 @settings(max_examples=6)
 @given(batches())
 def test_datasets_finds_them_too(tmp_path, drawn):
-    table, datasets = write(*drawn), import_module("datasets")
+    table = write(*drawn)
+    datasets = import_module("datasets")
     with tempfile.TemporaryDirectory(dir=tmp_path) as cache:
         assert (
             datasets.Dataset.from_parquet("g.parquet", cache_dir=cache).to_dict()

@@ -233,7 +233,7 @@ def strings(codes: Array, names: Sequence[str | None]) -> Values:
     if not len(codes):
         return Values(PLAIN, [])
     used = np.bincount(codes) > 0
-    texts = [(names[code] or "").encode(errors="replace") for code in np.flatnonzero(used)]
+    texts = [(names[code] or "").encode(errors="replace") for code in np.flatnonzero(used).tolist()]
     dictionary = b"".join(len(text).to_bytes(LENGTH_BYTES, "little") + text for text in texts)
     if len(texts) > 1:  # number them afresh, without the unused names
         codes = (np.cumsum(used) - 1).astype(np.uint16).take(codes)

@@ -89,7 +89,9 @@ def encoded(type_name: str, struct: Struct) -> bytes:
 
 def _write_struct(parts: Template, type_name: str, struct: Struct) -> None:
     """Append a struct's fields, in the order of their numbers."""
-    fields = [(_FIELDS.get((type_name, key), key), value) for key, value in struct.items()]
+    fields: list[Any] = [
+        (_FIELDS.get((type_name, key), key), value) for key, value in struct.items()
+    ]
     previous = 0
     for (number, code, inner_type, _), value in sorted(fields):
         if value is False:

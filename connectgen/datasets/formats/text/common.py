@@ -103,7 +103,7 @@ def put_moves(text: Array, at: int, moves: Array, words: Array) -> int:
     """Write moves with commas between them, given `hash_words`. Return the offset after them."""
     for ply in range(len(moves)):
         at = put_word(text, at, words[moves[unsigned(ply)]])
-    return at - 1 if len(moves) else at  # without the last comma
+    return at - (len(moves) > 0)  # take back the last comma, if there is one, with no branch
 
 
 # Reading.
