@@ -60,16 +60,17 @@ def _encode(columns: Columns, words: Array, text: Array) -> int:
     at = 0
     for game in range(len(result)):
         played = moves[offsets[game] : offsets[game + 1]]
-        text[at] = ZERO + skill_o[game]
-        text[at + 1] = ZERO + skill_x[game]
+        o_digit = ZERO + skill_o[game]  # it is faster to read both before writing either
+        x_digit = ZERO + skill_x[game]
+        text[at] = o_digit
+        text[at + 1] = x_digit
         text[at + 2] = COLON if result[game] else BANG
         at = put_moves(text, at + 3, played, words)
-        count_says_x_won = len(played) & 1
-        if result[game] and (result[game] > 0) != count_says_x_won:
+        if result[game] and (result[game] > 0) != (len(played) & 1):  # the count would mislead
             if len(played):
                 text[at] = COMMA
                 at += 1
-            at = put_word(text, at, words[FILLER]) - 1  # without its comma
+            at = put_word(text, at, words[FILLER]) - 1  # without its own comma
         text[at] = SEMICOLON
         at += 1
     return at

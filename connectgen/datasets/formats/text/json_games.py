@@ -89,7 +89,7 @@ _KEYS_AN_ENTRY = 4
     _IN_STRING,
     _ESCAPED,  # whether the last byte was a backslash that escapes the next
     _RECENT,  # the last eight bytes that were not white space, the latest in the lowest bits
-    _HAS_WINNER,  # whether the open entry has had its "w", since pyarrow takes none for a null
+    _HAS_WINNER,  # whether the open entry has had its "w". pyarrow would take none for a draw.
     _ENTRIES,  # the counts so far
     _LISTS,
     _KEYS,
