@@ -1,4 +1,7 @@
-"""The sentences that go with shares of wins: who played, and which plies they did not choose."""
+"""The sentences that go with shares of wins: who played, and which plies they did not choose.
+
+Those plies are the *opening*. A *run* is a manifest's record of how some of the games were made.
+"""
 
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
@@ -90,10 +93,12 @@ def variety_text(report: dict[str, Any]) -> str:
 
 
 def _player_name(player: str) -> str:
+    """Return a player as a sentence names it: a bare digit becomes "skill 5"."""
     return f"skill {player}" if player.partition(":")[0] in SKILLS else player
 
 
 def _longest_opening(runs: Sequence["Run"], tally: Tally) -> int:
+    """Return the most plies that no player chose, by the games or by their manifests."""
     return max([tally.longest_opening, *(run.opening for run in runs)])
 
 
@@ -105,7 +110,7 @@ def _opening_phrase(runs: Sequence["Run"], tally: Tally) -> str:
     noun = "ply" if longest == 1 else "plies"
     is_balanced = any(run.balancer for run in runs)
     kinds = {(run.opening, bool(run.openings), bool(run.balancer)) for run in runs}
-    if len(kinds) != 1 or tally.with_opening < tally.games:
+    if len(kinds) != 1 or tally.with_opening < tally.games:  # the games began in several ways
         phrase = f"up to {longest} {noun} that no player chose"
         return f"{phrase}, in some games {BALANCED}" if is_balanced else phrase
     if runs[0].openings:

@@ -14,12 +14,15 @@ from connectgen.games.playing.playthrough import Playthrough
 from connectgen.games.playing.replay import first_bad_target, replay
 from connectgen.games.spec import PASS_HASH, Rules
 
+MARGIN_TOLERANCE = 1e-3  # for a margin that was rounded as text
+
+# By result: what a file claims, and what replaying shows.
 _CLAIMS = {1: "as an X win", -1: "as an O win", 0: "drawn", NO_RESULT: "as having no result"}
 _FACTS = {1: "X won", -1: "O won", 0: "it was drawn"}
 
 
 def invalid_games(rules: Rules, batch: Batch, resignations: bool) -> Array:
-    """The rows of the games that are not as the rules would have them.
+    """Return the rows of the games that are not as the rules would have them.
 
     `resignations` allows a game that does not say how it ended to be won before its end. An
     imported game's result is its record's, so only its moves are checked.
@@ -27,13 +30,14 @@ def invalid_games(rules: Rules, batch: Batch, resignations: bool) -> Array:
     actual = replay(rules, batch)
     margin = actual.margin
     result = actual.result
-    if batch.options:
+    if batch.options:  # such as komi, which may differ from game to game
         margin = rules.recount(margin, batch)
         result = np.where(np.isnan(margin), result, np.sign(margin))
     unsaid = batch.end == UNSAID
     as_claimed = (result == batch.result) & (unsaid | (actual.end == batch.end))
-    as_claimed &= np.isnan(batch.margin) | (abs(batch.margin - margin) < 1e-3)
+    as_claimed &= np.isnan(batch.margin) | (abs(batch.margin - margin) < MARGIN_TOLERANCE)
     given_up = (abs(batch.result) == 1) & (batch.given_up | (unsaid & resignations))
+    # A game that the moves end must end as it claims. Any other must have been given up.
     valid = np.where(actual.end, as_claimed, given_up) | batch.on_record
     valid &= (actual.plies == batch.plies) & (batch.opening_plies <= batch.plies)
     if batch.targets:
@@ -42,12 +46,13 @@ def invalid_games(rules: Rules, batch: Batch, resignations: bool) -> Array:
 
 
 def describe_faults(rules: Rules, batch: Batch, rows: Array) -> Iterator[tuple[int, int, str]]:
-    """The row, ply and cause of each of these invalid games."""
+    """Yield the row, ply and cause of each of these invalid games."""
     for row in rows.tolist():
         yield row, *_first_fault(rules.for_game(batch, row), batch.section(row, row + 1))
 
 
 def _first_fault(rules: Rules, one: Batch) -> tuple[int, str]:
+    """Replay a batch of one invalid game, and return the ply and cause of its first fault."""
     game = Playthrough(rules)
     for ply, move in enumerate(one.moves.tolist()):
         if move == NO_HASH:
@@ -56,24 +61,28 @@ def _first_fault(rules: Rules, one: Batch) -> tuple[int, str]:
         try:
             game.play(rules.cell_of(move))
         except UsageError as error:
-            return ply, f"{describe_hash(move)} is illegal: {error}"
-    if one.opening_plies[0] > len(one.moves):
-        return len(one.moves), f"its opening, {one.opening_plies[0]} plies, is longer than the game"
+            return ply, f"{_describe_hash(move)} is illegal: {error}"
+    length = len(one.moves)
+    opening = one.opening_plies[0]
+    if opening > length:
+        return length, f"its opening, {opening} plies, is longer than the game"
     if one.targets and (ply := int(first_bad_target(rules, one, one.plies)[0])) >= 0:
         return ply, (
             "its recorded search is unsound: the value must be from -1 to 1, and the policy's "
             "weights must lie on legal moves, be 0 or more, and add up to 1"
         )
-    return len(one.moves), _wrong_ending(game, one)
+    return length, _wrong_ending(game, one)
 
 
-def describe_hash(move: int) -> str:
+def _describe_hash(move: int) -> str:
+    """Name a move as its file has it, with the column and row that its two bytes stand for."""
     if move == PASS_HASH:
         return f"a pass ({PASS_HASH})"
     return f"move {move}, cell ({move >> 8}, {move & 0xFF}),"
 
 
 def _wrong_ending(game: Playthrough, one: Batch) -> str:
+    """Say how the recorded ending differs from that of the replayed game."""
     claimed = int(one.result[0])
     if not game.end:
         return f"it is marked {_CLAIMS[claimed]}, but the moves stop before the game is over"
@@ -85,6 +94,8 @@ def _wrong_ending(game: Playthrough, one: Batch) -> str:
 
 
 class Fault(NamedTuple):
+    """Where a game is invalid, and why."""
+
     file: str
     game: int
     ply: int
@@ -95,9 +106,13 @@ class Fault(NamedTuple):
 
 
 def original_hint(rules: Rules, batch: Batch) -> str | None:
-    """Advice for invalid games that show one of the original generator's two habits."""
+    """Return advice if the invalid games show a known fault of the original generator, or None.
+
+    That is the program for games of lines whose CSV and JSON files connectgen also reads.
+    """
 
     def valid_but_for_last_cell(rules: Rules) -> bool:
+        """Return whether every invalid game fills the board legally, and is marked drawn."""
         rows = invalid_games(rules, batch, False)
         played = replay(rules, batch)
         filled = (played.plies[rows] == rules.cells) & (batch.plies[rows] == rules.cells)

@@ -1,4 +1,8 @@
-"""64-bit hashes of games and of positions, which can see through a board's symmetries."""
+"""64-bit hashes of games and of positions, which can see through a board's symmetries.
+
+A game's or a position's *images* are its rotations and reflections. A symmetric fingerprint is the
+least of its images' hashes, so that they all share it.
+"""
 
 from functools import lru_cache
 
@@ -12,13 +16,15 @@ from connectgen.jit.rng import constant_keys, mix
 from connectgen.jit.scalar import as_int, load_word, no_unroll, plus, shift_down, times, unsigned
 from connectgen.jit.simd.wide import WIDTH, load_wide, store_wide
 
-_HASHES = 1 << 16
-_PLIES = 1 << 14
-_ODD = 0x9E3779B97F4A7C15 - 2**64
+_HASHES = 1 << 16  # the numbers that a move can have in a file
+_PLIES = 1 << 14  # more than any game has
+_ODD = 0x9E3779B97F4A7C15 - 2**64  # 2^64 over the golden ratio, as a signed number
+_FLAGS = 8  # the states of a cell that are told apart
+_FLAG_MASK = _FLAGS - 1
 
 
 def game_fingerprints(batch: Batch, symmetric_under: Rules | None = None) -> Array:
-    """By each game's moves. Given rules, mirror images and rotations share one.
+    """Return a hash of each game's moves. Given rules, mirror images and rotations share one.
 
     `export --split` deals games out by the symmetric fingerprints, so those must never change.
     """
@@ -33,19 +39,24 @@ def game_fingerprints(batch: Batch, symmetric_under: Rules | None = None) -> Arr
 
 
 def position_fingerprints(rules: Rules, flags: Array, symmetric: bool) -> Array:
-    """Of rows with a small number for each cell. Splits use them, so they must never change."""
-    keys = constant_keys(8 * rules.cells).reshape(rules.cells, 8)
-    images = symmetries(rules)[: None if symmetric else 1, :-1]
+    """Return a Zobrist hash of each row of `flags`, which has a small number for each cell.
+
+    Splits use these, so they must never change.
+    """
+    keys = constant_keys(_FLAGS * rules.cells).reshape(rules.cells, _FLAGS)
+    images = symmetries(rules)[:, :-1]  # without the pass
+    if not symmetric:
+        images = images[:1]
+    images = np.resize(images, (WIDTH, rules.cells))  # repeated, to fill a vector
+    by_cell = np.ascontiguousarray(keys[images].transpose(1, 2, 0))
     out = np.empty(len(flags), np.int64)
-    by_cell = np.ascontiguousarray(np.resize(images, (8, rules.cells)).T)
-    _hash_cells(
-        flags, np.ascontiguousarray(keys[by_cell].transpose(0, 2, 1)), np.empty(8, np.int64), out
-    )
+    _hash_cells(flags, by_cell, np.empty(WIDTH, np.int64), out)
     return out
 
 
 @lru_cache(maxsize=4)
 def _game_keys(rules: Rules) -> tuple[Array, Array]:
+    """Return random keys: of each move's image, by symmetry and move; and odd ones, by ply."""
     keys = constant_keys(_HASHES + _PLIES)
     by_move = np.tile(keys[:_HASHES], (len(symmetries(rules)), 1))
     by_move[:, hash_table(rules)] = keys[hash_table(rules)[symmetries(rules)]]
@@ -54,7 +65,10 @@ def _game_keys(rules: Rules) -> tuple[Array, Array]:
 
 @kernel
 def _hash_moves(moves: Array, offsets: Array, out: Array) -> None:
-    """Four moves at a time. The last four overlap the others, which saves a loop for the rest."""
+    """Hash each game into `out`, a word of four moves at a time.
+
+    The last word overlaps the others, which saves a loop for the rest.
+    """
     for game in range(len(out)):
         first = as_int(offsets[game])
         end = as_int(offsets[game + 1])
@@ -69,7 +83,7 @@ def _hash_moves(moves: Array, offsets: Array, out: Array) -> None:
         else:
             for at in range(first, end):
                 no_unroll()
-                last = last << 16 | moves[at]
+                last = (last << 16) | moves[at]
         out[game] = mix(plus(mix(total), last))
 
 
@@ -77,6 +91,7 @@ def _hash_moves(moves: Array, offsets: Array, out: Array) -> None:
 def _hash_least_image(
     moves: Array, offsets: Array, by_move: Array, by_ply: Array, out: Array
 ) -> None:
+    """Give each game the least hash of its images: the sum of each move's key times its ply's."""
     for game in range(len(out)):
         played = moves[offsets[game] : offsets[game + 1]]
         for symmetry in range(len(by_move)):
@@ -90,11 +105,14 @@ def _hash_least_image(
 
 @kernel
 def _hash_cells(flags: Array, keys: Array, totals: Array, out: Array) -> None:
-    """`keys` are by cell, flag and image, so that one vector sums all eight images."""
+    """Give each row the least hash of its images: the sum of the keys of its cells.
+
+    `keys` are by cell, flag and image, so that one vector sums all the images. `totals` is scratch.
+    """
     for row in range(len(out)):
-        total = load_wide(keys[0, flags[row, 0] & 7], 0)
+        total = load_wide(keys[0, flags[row, 0] & _FLAG_MASK], 0)
         for cell in range(1, flags.shape[1]):
-            total = plus(total, load_wide(keys[cell, unsigned(flags[row, cell] & 7)], 0))
+            total = plus(total, load_wide(keys[cell, unsigned(flags[row, cell] & _FLAG_MASK)], 0))
         store_wide(totals, 0, total)
         least = totals[0]
         for image in range(1, WIDTH):

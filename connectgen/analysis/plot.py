@@ -17,6 +17,7 @@ X_COLOUR = "#2e8b57"
 O_COLOUR = "#c0392b"
 NEUTRAL = "#7f8c8d"
 TITLE_WIDTH = 130  # the characters that fit across the figure
+LARGEST_LABELLED = 15  # the side of the largest board whose cells have room for their scores
 
 
 def draw(
@@ -31,14 +32,20 @@ def draw(
     _results(results, tally)
     lengths.bar(list(tally.lengths), list(tally.lengths.values()), width=1, color=NEUTRAL)
     lengths.set(title="Game length", xlabel="plies", ylabel="games")
-    for axis in (lengths.xaxis, lengths.yaxis):
-        axis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    _whole_ticks(lengths)
     _first_moves(first_moves, tally, rules)
     with rc_context({"svg.hashsalt": "connectgen"}):  # with no date either, equal runs match
         figure.savefig(file, format=image_format, dpi=110, metadata={"Date": None})
 
 
+def _whole_ticks(axes: Axes) -> None:
+    """Put the ticks of both axes at whole numbers."""
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+
+
 def _results(axes: Axes, tally: Tally) -> None:
+    """Draw a bar for the share of each result, with its interval."""
     decided = sum(tally.results)
     shares = np.array(tally.results) / max(decided, 1)
     bounds = np.array([interval(count, decided) for count in tally.results]).T
@@ -55,17 +62,18 @@ def _results(axes: Axes, tally: Tally) -> None:
 
 
 def _first_moves(axes: Axes, tally: Tally, rules: Rules | None) -> None:
+    """Draw the board, with each cell coloured by X's score in the games that began there."""
     grid = tally.first_move_grid(rules)
     image = axes.imshow(grid, cmap="RdYlGn", vmin=0, vmax=1)
     axes.figure.colorbar(image, ax=axes, format=PercentFormatter(1))
     axes.set(title="X's score after each first move", facecolor="#eeeeee")
-    for axis in (axes.xaxis, axes.yaxis):
-        axis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
+    _whole_ticks(axes)
     if rules:
         across, down = rules.axes() or ((), ())
         axes.set_xticks(range(len(across)), list(across), size=8)
         axes.set_yticks(range(len(down)), list(down), size=8)
-    if max(grid.shape) <= 15:
-        for b, a in np.argwhere(~np.isnan(grid)):
-            colour = "white" if abs(grid[b, a] - 0.5) > 0.35 else "black"
-            axes.text(a, b, f"{100 * grid[b, a]:.0f}", ha="center", va="center", size=8, c=colour)
+    if max(grid.shape) <= LARGEST_LABELLED:
+        for row, column in np.argwhere(~np.isnan(grid)):
+            score = grid[row, column]
+            colour = "white" if abs(score - 0.5) > 0.35 else "black"  # the scale's ends are dark
+            axes.text(column, row, f"{100 * score:.0f}", ha="center", va="center", size=8, c=colour)

@@ -1,4 +1,7 @@
-"""Counting results. Workers make a `Tally` of each batch, and `Statistics` adds them up."""
+"""Counting results. Workers make a `Tally` of each batch, and `Statistics` adds them up.
+
+A *pairing* is who plays X and who plays O. The *opening* is the plies that no player chose.
+"""
 
 import math
 from collections import Counter
@@ -18,27 +21,32 @@ from connectgen.games.spec import MAX_SIDE, Rules
 X_WON = 1
 O_WON = -1
 DRAWN = 0
+_RESULTS = (X_WON, O_WON, DRAWN)
+_MOST_BINS = 1 << 19  # with larger codes, sorting is quicker than a count of each
 _Z = 1.959964  # 95% of a normal distribution
 
 
 def interval(successes: float, trials: int) -> tuple[float, float]:
-    """Wilson's 95% interval for a share. Unlike the usual one, it holds at 0% and 100%."""
+    """Return Wilson's 95% interval for a share. Unlike the usual one, it holds at 0% and 100%."""
     if not trials:
         return 0.0, 1.0
     centre = successes + _Z**2 / 2
     spread = _Z * math.sqrt(successes * (trials - successes) / trials + _Z**2 / 4)
-    low, high = ((centre + way * spread) / (trials + _Z**2) for way in (-1, 1))
+    low = (centre - spread) / (trials + _Z**2)
+    high = (centre + spread) / (trials + _Z**2)
     share = successes / trials  # which rounding must not push out of its own interval
     return min(max(low, 0), share), max(min(high, 1), share)
 
 
 @dataclass
 class Tally:
+    """Counts of games, which can be added to those of other games."""
+
     pairings: Counter[tuple[str, str, int]] = field(default_factory=Counter)  # X, O, result
     first_moves: Counter[tuple[int, int]] = field(default_factory=Counter)  # hash, result
-    lengths: Counter[int] = field(default_factory=Counter)
-    skill_zero: tuple[bool, bool] = (False, False)
-    resignations: bool = False
+    lengths: Counter[int] = field(default_factory=Counter)  # plies
+    skill_zero: tuple[bool, bool] = (False, False)  # if X, and O, was ever a player of no skill 1-5
+    resignations: bool = False  # if any game was given up
     with_opening: int = 0  # games that begin with plies which no player chose, set-up stones apart
     longest_opening: int = 0
     ended_in_opening: int = 0
@@ -47,49 +55,42 @@ class Tally:
 
     @classmethod
     def of(cls, batch: Batch) -> "Tally":
-        names = [name or "0" for name in batch.players]
-        outcome = batch.result + 1
+        """Count the games of a batch."""
         plies = batch.plies
-        pairings: Counter[tuple[str, str, int]] = Counter()
-        pairs = batch.player_x.astype(np.int64) * len(names) + batch.player_o
-        for code, count in count_codes(4 * pairs + outcome):
-            x, o = divmod(code // 4, len(names))
-            pairings[names[x], names[o], code % 4 - 1] += count
-        counted = (plies > 0) & (batch.result != NO_RESULT)
-        if batch.imported:
-            counted &= batch.setup_plies == 0
-        rows = slice(len(batch)) if counted.all() else np.flatnonzero(counted)
-        first_moves = count_codes(
-            4 * batch.moves.take(batch.offsets[rows]).astype(int) + outcome[rows]
-        )
         tally = cls(
-            pairings,
-            Counter({(code // 4, code % 4 - 1): count for code, count in first_moves}),
-            Counter(dict(count_codes(plies))),
-            (not batch.skill_x.all(), not batch.skill_o.all()),
-            bool(batch.given_up.any()),
+            lengths=Counter(dict(count_codes(plies))),
+            skill_zero=(not batch.skill_x.all(), not batch.skill_o.all()),
+            resignations=bool(batch.given_up.any()),
         )
+        names = [name or "0" for name in batch.players]
+        pairs = batch.player_x.astype(np.int64) * len(names) + batch.player_o
+        for (pair, result), count in count_by_result(pairs, batch.result).items():
+            x, o = divmod(pair, len(names))
+            tally.pairings[names[x], names[o], result] += count
+        counted = (plies > 0) & (batch.result != NO_RESULT)
+        if batch.imported:  # a set-up stone is no first move
+            counted &= batch.setup_plies == 0
+        rows = slice(len(batch)) if counted.all() else np.flatnonzero(counted)  # a slice is no copy
+        first_moves = batch.moves.take(batch.offsets[rows]).astype(int)
+        tally.first_moves = count_by_result(first_moves, batch.result[rows])
         if batch.opening is not None:
-            tally.count_openings(batch)
+            unchosen = batch.opening_plies - batch.setup_plies
+            tally.with_opening = int(np.count_nonzero(unchosen))
+            tally.longest_opening = int(unchosen.max(initial=0))
+            ended = (unchosen > 0) & (unchosen == plies) & ~batch.given_up
+            tally.ended_in_opening = int(np.count_nonzero(ended))
+        if batch.level is not None:
+            tally.balanced = len(batch)
+            tally.not_level = int((~batch.level).sum())
         return tally
 
-    def count_openings(self, batch: Batch) -> None:
-        """Set the counts that concern openings, from this one batch."""
-        unchosen = batch.opening_plies - batch.setup_plies
-        self.with_opening = int(np.count_nonzero(unchosen))
-        self.longest_opening = int(unchosen.max(initial=0))
-        ended = (unchosen > 0) & (unchosen == batch.plies) & ~batch.given_up
-        self.ended_in_opening = int(np.count_nonzero(ended))
-        if batch.level is not None:
-            self.balanced = len(batch)
-            self.not_level = int(np.count_nonzero(~batch.level))
-
     def add(self, other: "Tally") -> None:
+        """Add the counts of other games to these."""
         self.pairings.update(other.pairings)
         self.first_moves.update(other.first_moves)
         self.lengths.update(other.lengths)
-        (x, o) = self.skill_zero
-        (other_x, other_o) = other.skill_zero
+        x, o = self.skill_zero
+        other_x, other_o = other.skill_zero
         self.skill_zero = (x or other_x, o or other_o)
         self.resignations |= other.resignations
         self.with_opening += other.with_opening
@@ -100,66 +101,79 @@ class Tally:
 
     @property
     def games(self) -> int:
+        """The number of games."""
         return self.lengths.total()
 
     @property
     def moves(self) -> int:
+        """The number of plies in all the games."""
         return sum(length * count for length, count in self.lengths.items())
 
     @property
     def results(self) -> tuple[int, int, int]:
+        """The numbers of X's wins, O's wins and draws."""
         by_result: Counter[int] = Counter()
         for (_, _, result), count in self.pairings.items():
             by_result[result] += count
         return by_result[X_WON], by_result[O_WON], by_result[DRAWN]
 
-    @property
-    def without_result(self) -> int:
-        return self.games - sum(self.results)
-
     def by_pairing(self) -> dict[tuple[str, str], tuple[int, ...]]:
-        """X wins, O wins and draws."""
+        """Return X's wins, O's wins and the draws, for each pairing."""
         pairs = sorted({(x, o) for x, o, result in self.pairings if result != NO_RESULT})
-        return {
-            (x, o): tuple(self.pairings[x, o, result] for result in (X_WON, O_WON, DRAWN))
-            for x, o in pairs
-        }
+        return {(x, o): tuple(self.pairings[x, o, result] for result in _RESULTS) for x, o in pairs}
 
     def by_first_move(self) -> dict[int, tuple[int, float]]:
-        """The games that began with each hash, and X's score in them, a draw counting half."""
+        """Return the games that began with each move, and X's score in them: a draw is a half."""
         scores = {}
         for move in sorted({move for move, _ in self.first_moves}):
-            won, lost, drawn = (self.first_moves[move, result] for result in (X_WON, O_WON, DRAWN))
-            scores[move] = (games := won + lost + drawn, (won + drawn / 2) / games)
+            won, lost, drawn = (self.first_moves[move, result] for result in _RESULTS)
+            games = won + lost + drawn
+            scores[move] = (games, (won + drawn / 2) / games)
         return scores
 
     def first_move_grid(self, rules: Rules | None) -> Array:
-        """X's scores by row and column, NaN where nobody began. Without rules, just big enough."""
+        """Return X's scores by the first move's row and column, with NaN where nobody began.
+
+        Without rules, the grid is just large enough for the moves that were played.
+        """
         grid = np.full((MAX_SIDE, MAX_SIDE), np.nan)
         for move, (_, score) in self.by_first_move().items():
-            if max(divmod(move, 256)) < MAX_SIDE:
-                grid[move & 0xFF, move >> 8] = score
-        seen = np.argwhere(~np.isnan(grid)).max(axis=0, initial=0) + 1
-        rows, columns = (rules.rows, rules.columns) if rules else seen
+            column, row = divmod(move, 256)  # the two bytes of a move in a file
+            if max(column, row) < MAX_SIDE:  # which a pass is not
+                grid[row, column] = score
+        if rules:
+            return grid[: rules.rows, : rules.columns]
+        rows, columns = np.argwhere(~np.isnan(grid)).max(axis=0, initial=0) + 1
         return grid[:rows, :columns]
 
 
 def count_codes(codes: Array) -> list[tuple[int, int]]:
-    if codes.max(initial=0) < 1 << 19:
+    """Return each value in an array of whole numbers from 0, in order, with its count."""
+    if codes.max(initial=0) < _MOST_BINS:
         counts = np.bincount(codes)
         values = np.flatnonzero(counts)
-        return list(zip(values.tolist(), counts[values].tolist(), strict=True))
-    values, counts = np.unique(codes, return_counts=True)
+        counts = counts[values]
+    else:
+        values, counts = np.unique(codes, return_counts=True)
     return list(zip(values.tolist(), counts.tolist(), strict=True))
 
 
+def count_by_result(keys: Array, results: Array) -> Counter[tuple[int, int]]:
+    """Count games by a key, such as their first move, and by their result."""
+    codes = 4 * keys + (results + 1)  # a result is one of four numbers, from -1
+    return Counter({(code // 4, code % 4 - 1): count for code, count in count_codes(codes)})
+
+
 class Summary(NamedTuple):
+    """All that `Statistics` needs of some games, small enough to send from a worker."""
+
     tally: Tally
-    fingerprints: Array
+    fingerprints: Array  # one for each game
     sample: Batch | None  # its games among the dataset's first, for `variety`
 
     @classmethod
     def joined(cls, parts: Sequence["Summary"]) -> "Summary":
+        """Return one summary of all these games."""
         tally = Tally()
         for part in parts:
             tally.add(part.tally)
@@ -169,16 +183,19 @@ class Summary(NamedTuple):
 
 
 def summarise(batch: Batch, place: int) -> Summary:
-    """`place` is the number of games before this batch."""
+    """Return the summary of a batch, which has `place` games before it in its dataset."""
     sample = None
     if place < SAMPLE_GAMES:
         some = batch.section(0, SAMPLE_GAMES - place)
+        # Copies, so that the sample does not keep the whole batch in memory.
         bare = Batch.of_moves(some.moves.copy(), some.offsets)
         sample = replace(bare, opening=some.opening_plies.copy())
     return Summary(Tally.of(batch), game_fingerprints(batch), sample)
 
 
 class Statistics:
+    """The statistics of a whole dataset, built from the summaries of its batches."""
+
     def __init__(self, rules: Rules | None) -> None:
         self.rules = rules
         self.tally = Tally()
@@ -187,31 +204,28 @@ class Statistics:
 
     @cached_property
     def variety(self) -> float | None:
+        """The variety of the first games, or None without rules. Ask once all are added."""
         if not (self.rules and self._samples):
             return None
         return variety(self.rules, concatenate(self._samples))
 
     def add(self, summary: Summary) -> None:
+        """Count the next games."""
         self.tally.add(summary.tally)
         self._distinct.add(summary.fingerprints)
         if summary.sample:
             self._samples.append(summary.sample)
 
     def to_json(self, details: bool = False) -> dict[str, Any]:
+        """Return what `stats --json` prints. `details` adds the lengths and the first moves."""
         tally = self.tally
+        decided = sum(tally.results)
         results = dict(zip(("x_wins", "o_wins", "draws"), tally.results, strict=True))
-        first_moves = {
-            move: {"games": games, "x_score": score}
-            for move, (games, score) in tally.by_first_move().items()
-        }
-        more = {"lengths": dict(sorted(tally.lengths.items())), "first_moves": first_moves}
-        return {
+        report: dict[str, Any] = {
             "games": tally.games,
             **results,
-            "no_result": tally.without_result,
-            "intervals": {
-                name: interval(count, sum(tally.results)) for name, count in results.items()
-            },
+            "no_result": tally.games - decided,
+            "intervals": {name: interval(count, decided) for name, count in results.items()},
             "mean_plies": tally.moves / max(tally.games, 1),
             "min_plies": min(tally.lengths, default=0),
             "max_plies": max(tally.lengths, default=0),
@@ -223,5 +237,11 @@ class Statistics:
                 | dict(zip(results, counts, strict=True))
                 for (x, o), counts in tally.by_pairing().items()
             ],
-            **(more if details else {}),
         }
+        if details:
+            report["lengths"] = dict(sorted(tally.lengths.items()))
+            report["first_moves"] = {
+                move: {"games": games, "x_score": score}
+                for move, (games, score) in tally.by_first_move().items()
+            }
+        return report

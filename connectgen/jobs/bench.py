@@ -27,7 +27,9 @@ FORMATS_TIMED = ("csv", "json", "jsonl", "parquet")
 
 
 class Timing(NamedTuple):
-    work: str
+    """One row of the table that `bench` prints."""
+
+    work: str  # "engine alone", "no output", or a format
     workers: int
     games: int
     ms_per_game: float
@@ -38,6 +40,7 @@ class Timing(NamedTuple):
 
     @classmethod
     def of(cls, work: str, workers: int, run: Generated, seconds: float) -> "Timing":
+        """Return the rates of a run that took this long."""
         games = run.played
         moves = run.statistics.tally.moves
         return cls(
@@ -46,8 +49,9 @@ class Timing(NamedTuple):
 
 
 def machine() -> str:
+    """Describe the processor, the system and the versions, in one line."""
     processor = platform.processor() or platform.machine()
-    with suppress(OSError, IndexError):
+    with suppress(OSError, IndexError):  # Linux has a better name
         processor = re.findall(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())[0]
     return (
         f"{processor}, {usable_cpus()} CPUs, {platform.system()}, "
@@ -56,7 +60,7 @@ def machine() -> str:
 
 
 def compile_seconds(settings: Settings) -> float:
-    """The time to compile the kernels or, after the first use, to load them."""
+    """Return the time to compile the kernels or, after the first use, to load them."""
     began = time.perf_counter()
     warm_up([settings], BatchEncoder(settings.rules, tuple(map(Encoding, FORMATS_TIMED))))
     return time.perf_counter() - began
@@ -65,34 +69,42 @@ def compile_seconds(settings: Settings) -> float:
 def timings(
     settings: Settings, games: int | None, most_workers: int, progress: Progress
 ) -> Iterator[Timing]:
-    """Without `games`, each row plays enough of them for about a second."""
-    trial = generate(settings, range(min(chunk_size(settings), games or 1 << 30)), Destination(), 1)
-    each = max(round(1000 * SECONDS_A_ROW / trial.ms_per_game), 1)
+    """Time self-play with no output on 1, 2, 4, ... workers, and then with each format on one.
+
+    Without `games`, each row plays enough of them for about a second.
+    """
+    trial = generate(settings, range(chunk_size(settings))[:games], Destination(), 1)
+    games_each = max(round(1000 * SECONDS_A_ROW / trial.ms_per_game), 1)
     powers = (2**power for power in range(most_workers.bit_length()))
-    rows = [("", workers) for workers in sorted({*powers, most_workers})]
-    rows += [(suffix, 1) for suffix in FORMATS_TIMED]
+    worker_counts = sorted({*powers, most_workers})
+    steps = len(worker_counts) + len(FORMATS_TIMED)
+    for done, workers in enumerate(worker_counts):
+        progress(done, steps)
+        run = generate(settings, range(games or games_each * workers), Destination(), workers)
+        if workers == 1:
+            yield Timing.of("engine alone", 1, run, run.playing_seconds)
+        yield Timing.of("no output", workers, run, run.seconds)
     with tempfile.TemporaryDirectory() as folder:
-        for done, (suffix, workers) in enumerate(rows):
-            progress(done, len(rows))
-            numbers = range(games or each * workers)
-            if suffix:
-                yield _with_output(settings, numbers, Path(folder, f"games.{suffix}"))
-                continue
-            run = generate(settings, numbers, Destination(), workers)
-            if workers == 1:
-                yield Timing.of("engine alone", 1, run, run.playing_seconds)
-            yield Timing.of("no output", workers, run, run.seconds)
+        for done, suffix in enumerate(FORMATS_TIMED, len(worker_counts)):
+            progress(done, steps)
+            yield _with_output(
+                settings, range(games or games_each), Path(folder, f"games.{suffix}")
+            )
 
 
 def _with_output(settings: Settings, games: range, path: Path) -> Timing:
-    """One worker is always busy, so the time on the clock stands for that worker's CPU time."""
-    clocks: list[tuple[float, float]] = []
+    """Time one worker process that writes to `path`, and find the parent's share of the work.
+
+    The share is measured over the second half of the run, to leave out its start and its finish.
+    The worker is always busy, so the time on the clock stands for that worker's CPU time.
+    """
+    clocks = {}  # the wall clock and the parent's CPU clock, at the last report in each half
 
     def note(done: int, total: int | None) -> None:
-        if done and done < len(games) / 2:
-            clocks[:] = [(time.perf_counter(), time.process_time())]
-        elif clocks[:1] and done < len(games):
-            clocks[1:] = [(time.perf_counter(), time.process_time())]
+        """Read the clocks, as the run's `Progress`."""
+        if 0 < done < len(games):
+            half = 2 * done // len(games)
+            clocks[half] = (time.perf_counter(), time.process_time())
 
     run = generate(settings, games, Destination([str(path)]), 1, note, isolated=True)
     path.unlink()

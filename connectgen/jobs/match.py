@@ -6,7 +6,7 @@ from itertools import combinations
 
 from connectgen.analysis.fingerprints import game_fingerprints
 from connectgen.analysis.sprt import Sprt
-from connectgen.core.errors import Progress, UsageError, silent
+from connectgen.core.errors import Argument, Progress, UsageError, silent
 from connectgen.datasets.manifest import Manifest
 from connectgen.datasets.writing.outputs import Destination, Outputs
 from connectgen.datasets.writing.staging import uninterrupted
@@ -20,12 +20,14 @@ from connectgen.selfplay.standings import Pair, Standings
 def new_standings(
     players: Sequence[PlayerSpec], common: Settings, elos: Sequence[float] | None = None
 ) -> Standings:
+    """Return empty standings for these players. `elos` asks for a sequential test between two."""
     if len(players) < 2:
         raise UsageError("a match needs two players or more")
     if elos is not None and (len(players), len(elos)) != (2, 2):
-        raise UsageError("--sprt takes two Elo differences, such as 0,10, and exactly two players")
+        raise UsageError(
+            Argument("sprt"), " takes two Elo differences, such as 0,10, and exactly two players"
+        )
     pairs = [Pair(*places) for places in combinations(range(len(players)), 2)]
-    players = [each.for_rules(common.rules) for each in players]
     return Standings(players, common, pairs, None if elos is None else Sprt(*elos))
 
 
@@ -36,13 +38,16 @@ def play_match(
     workers: int,
     progress: Progress = silent,
 ) -> None:
-    """Fills the standings as it goes, so that they hold something if it is cut short."""
+    """Play this many games for each pair, or fewer if the sequential test ends the match.
+
+    The standings are filled as it goes, so that they hold something if it is cut short.
+    """
     players = standings.players
     common = standings.common
     sprt = standings.sprt
     runs = [
-        replace(common, players_x=(players[x],), players_o=(players[o],), paired=True)
-        for x, o in ((pair.first, pair.second) for pair in standings.pairs)
+        replace(common, players_x=(first,), players_o=(second,), paired=True)
+        for first, second in combinations(players, 2)  # in the order of `standings.pairs`
     ]
     recorded = tuple(settings.manifest(range(games)).runs[0] for settings in runs)
     manifest = Manifest(games * len(runs), common.rules, recorded)
@@ -61,9 +66,11 @@ def play_match(
                 batch = encoded.batch
                 if sprt:
                     results = batch.result * pair.signs(len(batch))
-                    if (taken := sprt.add(results, game_fingerprints(batch))) < len(batch):
-                        encoded = encoder(batch := batch.section(0, taken), tally.games)
-                with uninterrupted():
+                    taken = sprt.add(results, game_fingerprints(batch))
+                    if taken < len(batch):  # the test is over, so drop the games after its end
+                        batch = batch.section(0, taken)
+                        encoded = encoder(batch, tally.games)
+                with uninterrupted():  # Ctrl-C must not leave the counts half updated
                     pair.add(batch)
                     standings.thinking += thinking
                     standings.turns += turns

@@ -11,15 +11,18 @@ from typing import Any
 
 from distributed import Client, KilledWorker
 
-from connectgen.core.errors import ConnectgenError, RunError
+from connectgen.core.errors import Argument, ConnectgenError, RunError
 from connectgen.core.stop import Stop
-from connectgen.parallel.pool import Job, Pool
+from connectgen.parallel.pool import TASKS_A_WORKER, Job, Pool
 
 CONNECT_SECONDS = 10
-SECONDS_WITHOUT_WORKERS = 60
+SECONDS_WITHOUT_WORKERS = 60  # after which a run gives up
+FEWEST_THREADS = 20  # that the tasks in flight allow for, since more workers may join
 
 
 class Cluster(Pool):
+    """A pool on the Dask scheduler at `address`. A worker opens the job anew for each task."""
+
     def __init__(self, job: Job, address: str) -> None:
         self.job = job
         self.address = address
@@ -27,24 +30,28 @@ class Cluster(Pool):
         with self._reporting(), warnings.catch_warnings():
             warnings.simplefilter("ignore")  # of library versions: the job checks the engine's
             self.client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-            self.window = 3 * max(self._threads(), 20)
+            self.window = TASKS_A_WORKER * max(self._threads(), FEWEST_THREADS)
 
     def submit(self, task: Any) -> Callable[[], Any]:
+        """Send a task to the scheduler, and return the function that waits for its result."""
         with self._reporting():
             work = partial(_run, self.job, task)  # or Dask would take the task's tuples apart
             return partial(self._wait, self.client.submit(work, pure=False))
 
     def _wait(self, future: Any) -> Any:
-        """Polls an event, because each time-out of `future.result` would restart the download."""
+        """Wait for a result. Meanwhile, widen the window if workers join, or fail if all are gone.
+
+        It polls an event, because each time-out of `future.result` would restart the download.
+        """
         finished = threading.Event()
-        staffed = time.monotonic()
+        last_had_workers = time.monotonic()
         future.add_done_callback(lambda _: finished.set())
         with self._reporting():
             while not finished.wait(1):
                 if threads := self._threads():
-                    staffed = time.monotonic()
-                    self.window = max(self.window, 3 * threads)
-                elif time.monotonic() - staffed > SECONDS_WITHOUT_WORKERS:
+                    last_had_workers = time.monotonic()
+                    self.window = max(self.window, TASKS_A_WORKER * threads)
+                elif time.monotonic() - last_had_workers > SECONDS_WITHOUT_WORKERS:
                     raise RunError(
                         f"the cluster at {self.address} has had no workers for "
                         f"{SECONDS_WITHOUT_WORKERS} s: start some with dask worker"
@@ -52,10 +59,12 @@ class Cluster(Pool):
             return future.result()
 
     def _threads(self) -> int:
+        """Return how many threads the cluster's workers have in all."""
         return sum(self.client.nthreads().values())
 
     @contextmanager
     def _reporting(self) -> Iterator[None]:
+        """Turn any failure of Dask's into a `RunError` that says what to check."""
         try:
             yield
         except ConnectgenError:
@@ -63,7 +72,8 @@ class Cluster(Pool):
         except KilledWorker as error:
             raise RunError(
                 f"workers of the cluster at {self.address} kept dying on the same games: see their "
-                "logs, and if memory is short, give each more or lower --part-size"
+                "logs, and if memory is short, give each more or lower ",
+                Argument("part_size"),
             ) from error
         except Exception as error:
             cause = str(error.__cause__ if isinstance(error.__cause__, ImportError) else error)
@@ -74,10 +84,12 @@ class Cluster(Pool):
             ) from error
 
     def close(self) -> None:
+        """Leave the cluster, which drops the tasks that remain."""
         with suppress(Exception):
             self.client.close(timeout=1)
 
 
 def _run(job: Job, task: Any) -> Any:
+    """Do one task, on a worker of the cluster."""
     with job(Stop()) as work:
         return work(task)

@@ -9,17 +9,22 @@ from contextlib import suppress
 from numbers import Integral
 from pathlib import Path, PurePosixPath
 
-from connectgen.core.errors import UsageError
+from connectgen.core.errors import Argument, UsageError
 
 MAX_WORKERS = 1024
 SPARE_DESCRIPTORS = 64  # for the inputs, the outputs and the cache
+GUESSED_MEMORY = 8 << 30  # bytes, where the system does not say
+
+# The signals that ask a process to end, of those that this system has.
+TERMINATING = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]
 
 
 def worker_count(asked: int | None) -> int:
+    """Return the number of workers that the user asked for, or else one for each usable CPU."""
     if asked is None:
         return usable_cpus()
     if not isinstance(asked, Integral) or not 1 <= asked <= MAX_WORKERS:
-        raise UsageError(f"-j/--workers must be from 1 to {MAX_WORKERS}, not {asked!r}")
+        raise UsageError(Argument("workers"), f" must be from 1 to {MAX_WORKERS}, not {asked!r}")
     return int(asked)
 
 
@@ -43,12 +48,15 @@ def make_room_for_workers(workers: int, descriptors_each: int) -> int:
 
 
 def keep_freed_memory() -> None:
-    """Freeing a large block raises glibc's mmap threshold, so later tasks reuse their memory."""
+    """Make glibc keep the memory that tasks free, so that later ones need not map it again.
+
+    It does so for blocks up to the size of the largest that was freed, so this frees one of 24 MB.
+    """
     bytes(24 << 20)
 
 
 def usable_cpus(root: Path = Path("/")) -> int:
-    """The CPUs that affinity allows, cut to any quota."""
+    """Return the CPUs that affinity allows, cut to any quota. Tests give another `root`."""
     allowed = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     quotas = [
         *_limits(root, "", "cpu.max"),
@@ -58,8 +66,8 @@ def usable_cpus(root: Path = Path("/")) -> int:
 
 
 def memory_limit(root: Path = Path("/")) -> int:
-    """In bytes. Where the system does not say, a modest guess."""
-    installed = 8 << 30
+    """Return the bytes of memory that are installed, cut to any limit on this process."""
+    installed = GUESSED_MEMORY
     if hasattr(os, "sysconf"):
         installed = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE")
     limits = [*_limits(root, "", "memory.max"), *_limits(root, "memory", "memory.limit_in_bytes")]
@@ -67,7 +75,10 @@ def memory_limit(root: Path = Path("/")) -> int:
 
 
 def _limits(root: Path, controller: str, *files: str) -> Iterator[list[int]]:
-    """The numbers in these files, for this process's control groups and their ancestors."""
+    """Yield the numbers in these files, for this process's control groups and their ancestors.
+
+    Version 1 of Linux's cgroups has a folder for each `controller`. For version 2, give "".
+    """
     groups = {PurePosixPath("/")}
     with suppress(OSError):
         for line in (root / "proc/self/cgroup").read_text().splitlines():
@@ -79,6 +90,3 @@ def _limits(root: Path, controller: str, *files: str) -> Iterator[list[int]]:
             numbers = [int(word) for name in files for word in (folder / name).read_text().split()]
             if numbers and min(numbers) > 0:
                 yield numbers
-
-
-TERMINATING = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]

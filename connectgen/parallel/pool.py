@@ -1,4 +1,8 @@
-"""What every pool offers, and the choice between threads and processes."""
+"""What every pool offers, and the choice between threads and processes.
+
+A *job* says how to set up a worker, and a *task* is one piece of its work. Only the command line
+may start processes. A Python program gets threads, which need no `__main__` guard in its script.
+"""
 
 import os
 from abc import ABC, abstractmethod
@@ -11,6 +15,9 @@ from typing import Any, Self
 from connectgen.core.stop import Stop
 from connectgen.parallel.limits import make_room_for_workers
 
+TASKS_A_WORKER = 3  # in flight at once, so that no worker waits for its next
+
+# The open files that one worker may need.
 PROCESS_DESCRIPTORS = 3  # a socket, and the two pipes that multiprocessing keeps
 THREAD_DESCRIPTORS = 6  # three pipes to each of two outside engines
 
@@ -29,6 +36,8 @@ class Apply:
 
 
 class Pool(ABC):
+    """Workers that take tasks. Use it in a `with`, so that they are stopped."""
+
     window: int  # the most tasks in flight, which is what keeps memory flat
 
     @abstractmethod
@@ -40,14 +49,16 @@ class Pool(ABC):
         """Abandon whatever is still running."""
 
     def map(self, tasks: Iterable[Any]) -> Iterator[Any]:
-        """The results, in the order of the tasks."""
+        """Run the tasks, and yield their results in the same order."""
         waiting: deque[Callable[[], Any]] = deque()
         for task in tasks:
             waiting.append(self.submit(task))
             if len(waiting) >= self.window:
-                yield waiting.popleft()()
+                oldest = waiting.popleft()
+                yield oldest()
         while waiting:
-            yield waiting.popleft()()
+            oldest = waiting.popleft()
+            yield oldest()
 
     def __enter__(self) -> Self:
         return self
@@ -56,16 +67,17 @@ class Pool(ABC):
         self.close()
 
 
-_command_process: int | None = None
+_command_process: int | None = None  # the id of the process that may start others
 
 
 def allow_processes() -> None:
-    """For the command line. The Python API keeps to threads, which need no `__main__` guard."""
+    """Let this process start worker processes. The command line calls it; the API does not."""
     global _command_process
     _command_process = os.getpid()
 
 
 def has_processes() -> bool:
+    """Return whether this process may start workers. One that is itself a worker may not."""
     return _command_process == os.getpid()
 
 
@@ -76,7 +88,12 @@ def open_pool(
     on_threads: int | None = None,
     may_fork: bool = True,
 ) -> Pool:
-    """Processes if they are wanted and allowed, or else threads: `on_threads` of them, if given."""
+    """Open a pool of processes if they are wanted and allowed, and otherwise a pool of threads.
+
+    Under the Python API it is always threads, whatever is wanted: see `allow_processes`. There are
+    then `on_threads` of them, if that is given, in place of `workers`. Clear `may_fork` if a
+    library may have started threads of its own, which would make forking unsafe.
+    """
     if wants_processes and has_processes():
         from connectgen.parallel.processes import Processes
 

@@ -23,16 +23,19 @@ from connectgen.parallel.pool import Job
 from connectgen.parallel.threads import Threads
 from connectgen.parallel.worker import kill_group, send, serve
 
-ATTEMPTS = 3
+ATTEMPTS = 3  # at one task, each in a new process if the last has died
 LEAVING_SECONDS = 1.2  # for an idle worker to close its job, and so its outside engines
 
 
 class Processes(Threads):
+    """A pool of threads, each of which passes its tasks on to one worker process."""
+
     def __init__(self, job: Job, workers: int, may_fork: bool = True) -> None:
         # Forking a process with threads is not safe, so all are started before any thread is.
         may_fork = may_fork and sys.platform == "linux" and threading.active_count() == 1
         method = setting(START_METHOD) or ("fork" if may_fork else "spawn")
-        if method not in (methods := multiprocessing.get_all_start_methods()):
+        methods = multiprocessing.get_all_start_methods()
+        if method not in methods:
             raise UsageError(f"{START_METHOD} must be one of {', '.join(methods)}, not {method!r}")
         cores_each = max(usable_cpus() // workers, 1)
         self._workers = [_Worker(job, method, cores_each) for _ in range(workers)]
@@ -40,9 +43,11 @@ class Processes(Threads):
         super().__init__(self._take_worker, workers)
 
     def _take_worker(self, stop: Stop) -> AbstractContextManager[Callable[[Any], Any]]:
+        """Give the calling thread a process of its own. This is the job that the threads open."""
         return nullcontext(self._idle.pop().run)
 
     def close(self) -> None:
+        """Give idle workers a moment to close their jobs, and then kill them all."""
         leaving = [worker for worker in self._workers if worker.ask_to_leave()]
         deadline = time.monotonic() + LEAVING_SECONDS
         for worker in leaving:
@@ -55,25 +60,30 @@ class Processes(Threads):
 
 
 class _Worker:
+    """The parent's handle on one worker process, which it replaces if that dies."""
+
     def __init__(self, job: Job, method: str, cores: int) -> None:
         self.job = job
         self.cores = cores
-        self.dismissed = False
-        self.talking = threading.Lock()
-        self.replacing = threading.Lock()
+        self.dismissed = False  # once set, no process is started again
+        self.talking = threading.Lock()  # held while a task is out
+        self.replacing = threading.Lock()  # held while the process is killed or replaced
         self._start(method)
 
     def _start(self, method: str) -> None:
+        """Start the process, by one of multiprocessing's start methods."""
         with reporting(RunError, "start a worker"):
             self.socket, theirs = socket.socketpair()
             context: Any = multiprocessing.get_context(method)
             with theirs:
-                arguments = self.job, theirs, self.cores
-                self.process = context.Process(target=serve, args=arguments, daemon=True)
+                self.process = context.Process(
+                    target=serve, args=(self.job, theirs, self.cores), daemon=True
+                )
                 self.process.start()
             self.channel = self.socket.makefile("rwb")
 
     def run(self, task: Any) -> Any:
+        """Send a task and return its result. If the process dies, try again in a new one."""
         with self.talking:
             for attempt in range(1, ATTEMPTS + 1):
                 try:
@@ -85,6 +95,7 @@ class _Worker:
                 return reply.deliver()
 
     def _replace(self, last: bool) -> None:
+        """Start a process in place of a dead one, or give up if that was the last attempt."""
         with self.replacing:
             if self.dismissed:
                 raise RunError("the pool was closed")
@@ -96,7 +107,7 @@ class _Worker:
                     f"a worker died {ATTEMPTS} times on the same games (exit status "
                     f"{self.process.exitcode}): if memory is short, use fewer with -j"
                 )
-            self._start("spawn")
+            self._start("spawn")  # the parent has threads by this time, so it may not fork
 
     def ask_to_leave(self) -> bool:
         """Close its input, if it is idle. Returns whether it was: a busy one must be killed."""
@@ -107,21 +118,25 @@ class _Worker:
         return True
 
     def await_farewell(self, deadline: float) -> None:
+        """Wait until a worker that was asked to leave has closed its job, and dismiss it."""
         wait([self.socket], max(deadline - time.monotonic(), 0))
         self.dismiss()
         self.talking.release()
 
     def dismiss(self) -> None:
+        """Kill the process for good."""
         with self.replacing:
             if not self.dismissed:
                 self._kill()
             self.dismissed = True
 
     def _kill(self) -> None:
+        """Kill the process, and any outside engines that it started."""
         self.process.kill()
         kill_group(self.process.pid)
         self.process.join()
 
     def hang_up(self) -> None:
+        """Close the parent's end of the socket."""
         with suppress(OSError), self.socket:
             self.channel.close()

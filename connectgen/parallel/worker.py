@@ -19,16 +19,19 @@ from connectgen.core.stop import Stop
 from connectgen.parallel.limits import keep_freed_memory
 from connectgen.parallel.pool import Job
 
-_PR_SET_PDEATHSIG = 1
+_PR_SET_PDEATHSIG = 1  # asks Linux's prctl for a signal when the parent ends
 _THREAD_COUNTS = ("OMP_NUM_THREADS", "MKL_NUM_THREADS", "OPENBLAS_NUM_THREADS")
 
 
 class Reply(NamedTuple):
+    """What a worker sends back for a task."""
+
     result: Any
     error: Exception | None
     messages: list[tuple[int, str]]  # logged on the way, with their levels
 
     def deliver(self) -> Any:
+        """In the parent, log the messages, and then return the result or raise the error."""
         for level, message in self.messages:
             log.log(level, "%s", message)
         if self.error:
@@ -37,32 +40,41 @@ class Reply(NamedTuple):
 
 
 class _Outbox(logging.Handler):
+    """Keeps what a worker logs, to go with its next reply."""
+
     def __init__(self) -> None:
         super().__init__()
         self.messages: list[tuple[int, str]] = []
 
     def emit(self, record: logging.LogRecord) -> None:
+        """Keep one message."""
         self.messages.append((record.levelno, record.getMessage()))
 
     def reply(self, result: Any, error: Exception | None = None) -> Reply:
+        """Return a reply that carries the messages so far, and forget them."""
         messages = self.messages
         self.messages = []
         return Reply(result, error, messages)
 
 
 def send(channel: Any, message: Any) -> None:
+    """Send one task or reply."""
     pickle.dump(message, channel, protocol=5)  # which writes arrays without copying them
     channel.flush()
 
 
 def kill_group(leader: int) -> None:
+    """Kill a process group, if the system has such things and this one is still there."""
     if sys.platform != "win32":
         with suppress(OSError):
             os.killpg(leader, signal.SIGKILL)
 
 
-def serve(job: Job, connection: socket.socket, cores: int) -> None:
-    """Runs in a session of its own, so that its outside engines can be killed with it."""
+def _detach(cores: int) -> None:
+    """Make this process a worker that leaves Ctrl-C to its parent, and keeps to so many cores.
+
+    It leads a process group of its own, so that its outside engines can be killed with it.
+    """
     if sys.platform != "win32":
         os.setsid()
     if sys.platform == "linux":  # a worker that was stopped must wake up to see its parent's end
@@ -71,6 +83,11 @@ def serve(job: Job, connection: socket.socket, cores: int) -> None:
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     for name in _THREAD_COUNTS:  # for the libraries that the user's code is about to import
         os.environ.setdefault(name, str(cores))
+
+
+def serve(job: Job, connection: socket.socket, cores: int) -> None:
+    """Open the job, and answer tasks until the parent sends no more. This is a worker's main."""
+    _detach(cores)
     keep_freed_memory()
     threading.Thread(target=_follow_parent, daemon=True).start()
     channel = connection.makefile("rwb")
@@ -93,12 +110,14 @@ def serve(job: Job, connection: socket.socket, cores: int) -> None:
 
 
 def _tasks(channel: Any) -> Iterator[Any]:
+    """Yield the tasks as they come, until the parent closes its end."""
     with suppress(EOFError):
         while True:
             yield pickle.load(channel)
 
 
 def _follow_parent() -> None:
+    """Wait for the parent to end, and then end this process and its outside engines."""
     if parent := multiprocessing.parent_process():
         parent.join()
     kill_group(os.getpid())

@@ -44,11 +44,6 @@ def check_first_games(settings: Settings, games: Batch) -> None:
         _warn_of_variety(share, advice)
 
 
-def match_advice(kinds: set[str], opening: int) -> str:
-    """Say what would vary a match between these kinds of player, such as "mcts"."""
-    return _ways_to_vary(f"use --opening {opening + 4} or more --openings", kinds)
-
-
 def _warn_of_variety(share: float, advice: str) -> None:
     """Warn that only this share of the positions is distinct."""
     log.warning(
@@ -63,11 +58,11 @@ def _advice(rules: Rules, players: Iterable[str], opening: int, mean_plies: floa
     if kinds == {"1"} or opening >= mean_plies / 2 or rules.cells <= TINY_BOARD:
         return "This board has few positions: keep each once with export --unique, or enlarge it."
     more = 4 if rules.branching > 10 else 8  # with few moves to choose from, it takes more plies
-    return _ways_to_vary(f"begin with random plies, --opening {opening + more}", kinds)
+    return ways_to_vary(f"begin with random plies, --opening {opening + more}", kinds)
 
 
-def _ways_to_vary(first_way: str, kinds: set[str]) -> str:
-    """Return a sentence that offers `first_way`, and then a key for each kind of player."""
+def ways_to_vary(first_way: str, kinds: set[str]) -> str:
+    """Return a sentence that offers `first_way`, and then a key for each kind, such as "mcts"."""
     ways = [first_way]
     for kind in sorted(kinds & PLAYERS.keys()):
         if keys := PLAYERS[kind].varied_by:

@@ -11,8 +11,7 @@ from functools import lru_cache
 import numpy as np
 
 from connectgen.analysis.fingerprints import position_fingerprints
-from connectgen.analysis.variety import SAMPLE_GAMES
-from connectgen.analysis.variety import _distinct as distinct_share
+from connectgen.analysis.variety import SAMPLE_GAMES, distinct_share
 from connectgen.core.batch import Array
 from connectgen.core.errors import Argument, UsageError
 from connectgen.core.numbers import SKILLS

@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 from connectgen.core.numbers import choose_seed, whole_number
 from connectgen.core.version import ENGINE_VERSION, VERSION
-from connectgen.datasets.manifest import Manifest, Run
 from connectgen.games.spec import Rules
 from connectgen.players.spec import HasPlayerSpec, PlayerSpec, parse_player
 
 if TYPE_CHECKING:
-    from connectgen.selfplay.driver import Openings
+    from connectgen.datasets.manifest import Manifest
+    from connectgen.selfplay.given_openings import Openings
 
 DEFAULT_GAMES = 100_000
 
@@ -70,8 +70,10 @@ class Settings:
         wanted = {"opening": self.opening or self.openings, "targets": self.targets}
         return frozenset(name for name in wanted if wanted[name])
 
-    def manifest(self, games: range) -> Manifest:
+    def manifest(self, games: range) -> "Manifest":
         """Return the manifest of a dataset of these games."""
+        from connectgen.datasets.manifest import Manifest, Run  # which brings in numpy
+
         run = Run(
             version=VERSION,
             engine_version=ENGINE_VERSION,

@@ -1,4 +1,9 @@
-"""Whole games between skills, played inside one jitted loop that is compiled for their rules."""
+"""Whole games between skills, played inside one jitted loop that is compiled for their rules.
+
+A *skill* is a quick player of level 1, which moves at random, to 5, which takes a move of the best
+score. The levels between pick among the moves that score well enough. A *lane* is a game's place
+among those that are played side by side, and a *row* is its place in the results.
+"""
 
 from collections.abc import Sequence
 
@@ -18,7 +23,8 @@ from connectgen.jit.scalar import unaliased, unlikely, unsigned
 from connectgen.players.skill import least_accepted, require_scorer
 from connectgen.players.spec import PlayerSpec
 
-INTERLEAVED = 4
+INTERLEAVED = 4  # games that are played side by side
+_RANDOM = 1  # the level that needs no scores
 _OVER = 0  # in place of a level, once a lane's game has ended
 _SEAT = np.dtype([("level", np.int64), ("epsilon", np.float64)])
 
@@ -26,7 +32,11 @@ _SEAT = np.dtype([("level", np.int64), ("epsilon", np.float64)])
 def play_skills(
     positions: Positions, skills: Sequence[PlayerSpec], seats: Array, opening: int, streams: Array
 ) -> tuple[Array, Outcomes]:
-    """`seats` says which of the skills plays, by side and game. Returns the moves as hashes."""
+    """Play one game for each stream. Return all their moves as hashes, and their outcomes.
+
+    `seats` holds an index into `skills`, by side and game. The first `opening` plies are random.
+    A game's own faster loop, its *shortcut*, is taken if it has one for this skill.
+    """
     game = positions.game
     records = positions.records
     rules = positions.rules
@@ -34,12 +44,13 @@ def play_skills(
     digits = {skill.digit for skill in skills}
     if len(digits) == 1 and (shortcut := rules.shortcut(*digits)):
         played = shortcut(game, records, games)
-    elif digits == {1}:
+    elif digits == {_RANDOM}:
         played = _play_at_random(game, pins_of(game), records[0], games)
     else:
         for skill in skills:
             require_scorer(skill, rules)
         each = [(int(skill.name), skill["epsilon"]) for skill in skills]
+        # A lane's turn: the level that moves, the least score that it accepts, and its choice.
         scores = (np.int16, score_count(game.cells))
         turns = allocate(layout(level=int, least=int, move=int, scores=scores), INTERLEAVED)
         seated = np.array(each, _SEAT).take(seats)
@@ -49,6 +60,7 @@ def play_skills(
 
 @kernel
 def _play_at_random(game: Game, pins: Pins, pos: Position, games: WholeGames) -> int:
+    """Play random games one after another in `pos`, and return the number of their moves."""
     unaliased()
     game = pinned(game, pins)
     played = 0
@@ -68,34 +80,39 @@ def _play_at_random(game: Game, pins: Pins, pos: Position, games: WholeGames) ->
 def _play_side_by_side(
     game: Game, pins: Pins, records: Array, turns: Array, seats: Array, games: WholeGames
 ) -> int:
-    """Score, pick, then play, taking each step in INTERLEAVED games before the next.
+    """Play games of any skills, INTERLEAVED at a time, and return the number of their moves.
 
-    Within one game every step waits for the last. This way the processor overlaps the waits.
+    Within one game every step waits for the last. So each step is taken in all the lanes before
+    the next, and the processor overlaps the waits.
     """
     unaliased()
     game = pinned(game, pins)
     played = 0
     streams, opening, hash_of, moves, outcomes, _ = games
     for first in range(0, len(outcomes.plies), INTERLEAVED):
-        count = live = min(INTERLEAVED, len(outcomes.plies) - first)
+        count = min(INTERLEAVED, len(outcomes.plies) - first)
+        live = count
         for lane in range(count):
             game.copy(records[lane], game.start)
-            turns[lane].level = 1
+            turns[lane].level = _RANDOM
         ply = 0
         while live:
+            # Step 1: score the moves.
             for lane in range(count):
                 if turns[lane].level != _OVER:
                     row = unsigned(first + lane)
                     seat = seats[ply & 1, row]
-                    level = 1 if ply < opening else _level_now(seat, streams[row])
+                    level = _RANDOM if ply < opening else _level_now(seat, streams[row])
                     _score(game, records[lane], turns[lane], level)
+            # Step 2: pick one.
             for lane in range(count):
                 turn = turns[lane]
                 stream = streams[unsigned(first + lane)]
-                if turn.level > 1:
+                if turn.level > _RANDOM:
                     turn.move = pick_at_least(game, turn.scores, turn.least, stream)
                 elif turn.level != _OVER:
                     turn.move = game.random_move(records[lane], stream)
+            # Step 3: play it.
             for lane in range(count):
                 pos = records[lane]
                 turn = turns[lane]
@@ -104,8 +121,9 @@ def _play_side_by_side(
                     game.catch_up(pos)
                     if unlikely(pos.end):
                         turn.level = _OVER
-                        live = live - 1
+                        live -= 1
             ply += 1
+        # All are over: write them out in order.
         for lane in range(count):
             pos = records[lane]
             for ply in range(pos.ply):
@@ -117,13 +135,15 @@ def _play_side_by_side(
 
 @inlined
 def _level_now(seat: Record, stream: Stream) -> int:
+    """Return the level of this move: the seat's own or, with a chance of its epsilon, random."""
     strays = unlikely(seat.epsilon > 0) and uniform(stream) < seat.epsilon
-    level: int = 1 if strays else seat.level
+    level: int = _RANDOM if strays else seat.level
     return level
 
 
 @inlined
 def _score(game: Game, pos: Position, turn: Record, level: int) -> None:
+    """Begin a turn at this level: score the moves, and note the least score that it accepts."""
     turn.level = level
-    if level > 1:
+    if level > _RANDOM:
         turn.least = least_accepted(game, pos, level, turn.scores)

@@ -1,4 +1,7 @@
-"""The results of a round robin."""
+"""The results of a round robin: each pair's score, and Elo ratings that fit them all.
+
+A game that repeats another is no new evidence, so intervals and ratings count distinct games.
+"""
 
 from collections import Counter
 from collections.abc import Sequence
@@ -11,11 +14,13 @@ from connectgen.analysis.distinct import Seen
 from connectgen.analysis.fingerprints import game_fingerprints
 from connectgen.analysis.sprt import Sprt
 from connectgen.analysis.statistics import Tally, interval
-from connectgen.analysis.variety import TOO_LITTLE, match_cure
 from connectgen.core.batch import FORFEIT, Array, Batch
 from connectgen.core.errors import log
 from connectgen.players.spec import PlayerSpec
+from connectgen.selfplay.advice import TOO_LITTLE, ways_to_vary
 from connectgen.selfplay.settings import Settings
+
+MOST_NEWTON_STEPS = 500
 
 
 @dataclass
@@ -28,36 +33,41 @@ class Pair:
     draws: int = 0
     losses: int = 0
     forfeits: int = 0  # by either player
-    margins: float = 0.0
+    margins: float = 0.0  # the sum of its leads, in games that are counted
     scored: int = 0  # the games that have a margin
-    seen: Seen = field(default_factory=Seen)
+    seen: Seen = field(default_factory=Seen)  # the games so far
 
     @property
     def games(self) -> int:
+        """The number of games so far."""
         return self.wins + self.draws + self.losses
 
     @property
     def points(self) -> float:
+        """The first player's points, with a draw counting half."""
         return self.wins + self.draws / 2
 
     @property
     def score(self) -> float:
+        """The first player's share of the points."""
         return self.points / self.games
 
     @property
     def mean_margin(self) -> float | None:
+        """The first player's mean lead, or None if no game was counted."""
         return self.margins / self.scored if self.scored else None
 
     @property
     def distinct(self) -> int:
+        """The number of distinct games."""
         return self.seen.count
 
     def signs(self, games: int) -> Array:
-        """+1 for those of the next games in which the first player is X: every other one."""
-        return 1 - 2 * (self.games + np.arange(games) & 1)
+        """Return, for each of the next games, +1 if the first player is X, and -1 if it is O."""
+        return np.where((self.games + np.arange(games)) % 2, -1, 1)
 
     def add(self, batch: Batch) -> None:
-        """The same moves with the colours swapped are another game."""
+        """Count the next games. The same moves with the colours swapped are another game."""
         sign = self.signs(len(batch))
         self.seen.add(game_fingerprints(batch) * sign)
         losses, draws, wins = np.bincount(batch.result * sign + 1, minlength=3).tolist()
@@ -71,64 +81,71 @@ class Pair:
 
 @dataclass
 class Standings:
+    """A match as far as it has gone."""
+
     players: Sequence[PlayerSpec]
     common: Settings  # all but the players
     pairs: list[Pair]
-    sprt: Sprt | None = None
-    thinking: Counter[str] = field(default_factory=Counter)
-    turns: Counter[str] = field(default_factory=Counter)
-    written: dict[str, int] = field(default_factory=dict)
+    sprt: Sprt | None = None  # the sequential test, which may end the match early
+    thinking: Counter[str] = field(default_factory=Counter)  # nanoseconds, by player
+    turns: Counter[str] = field(default_factory=Counter)  # moves, by player
+    written: dict[str, int] = field(default_factory=dict)  # bytes, by output
     tally: Tally = field(default_factory=Tally)  # of all the pairs' games
 
     @property
     def played(self) -> list[Pair]:
+        """The pairs that have played a game."""
         return [pair for pair in self.pairs if pair.games]
 
     @property
     def names(self) -> list[str]:
-        """A player that is entered twice is told apart by `#2`."""
-        plain = [player.label for player in self.players]
-        times = [plain[: place + 1].count(name) for place, name in enumerate(plain)]
-        return [
-            f"{name} #{nth}" if nth > 1 else name for name, nth in zip(plain, times, strict=True)
-        ]
+        """The players' names. One that is entered twice is told apart by `#2`."""
+        labels = [player.label for player in self.players]
+        names = []
+        for place, label in enumerate(labels, 1):
+            nth = labels[:place].count(label)
+            names.append(f"{label} #{nth}" if nth > 1 else label)
+        return names
 
     @property
     def ratings(self) -> list[float]:
-        points = np.zeros((len(self.players),) * 2)
+        """The players' Elo ratings, whose mean is 0."""
+        points = np.zeros((len(self.players), len(self.players)))
         for pair in self.played:  # a score weighs as much as its distinct games
             points[pair.first, pair.second] = pair.score * pair.distinct
             points[pair.second, pair.first] = (1 - pair.score) * pair.distinct
-        return [float(rating) for rating in elo_ratings(points)]
+        return list(map(float, elo_ratings(points)))
 
     @property
     def ms_per_move(self) -> list[float]:
-        seats = [{str(seat) for seat in player.seats()} for player in self.players]
-        return [
-            sum(self.thinking[seat] for seat in some)
-            / max(sum(self.turns[s] for s in some), 1)
-            / 1e6
-            for some in seats
-        ]
+        """Each player's mean time for a move. That of `shuffle` is over all of its skills."""
+        means = []
+        for player in self.players:
+            seats = set(map(str, player.seats()))
+            nanoseconds = sum(self.thinking[seat] for seat in seats)
+            moves = sum(self.turns[seat] for seat in seats)
+            means.append(nanoseconds / max(moves, 1) / 1e6)
+        return means
 
     def warn_of_repeats(self) -> None:
+        """Warn of the pair whose games repeat most, if that weakens the result."""
         pair = min(self.played, key=lambda pair: pair.distinct / pair.games)
-        advice = match_cure([player.name for player in self.players], self.common.opening)
+        longer = f"use --opening {self.common.opening + 4} or more --openings"
+        advice = ways_to_vary(longer, {player.name for player in self.players})
         if self.sprt and self.sprt.ran_dry and not self.sprt.verdict:
             log.warning(
                 "the sequential test stopped with no verdict, because the players only repeat "
-                "their %s distinct games. %s",
-                *(f"{pair.distinct:,}", advice),
+                f"their {pair.distinct:,} distinct games. {advice}"
             )
         elif pair.distinct < TOO_LITTLE * pair.games:
             log.warning(
-                "only %s of the %s games of %s against %s are distinct, so the interval is as wide "
-                "as for that many. %s",
-                *(f"{pair.distinct:,}", f"{pair.games:,}"),
-                *(self.names[pair.first], self.names[pair.second], advice),
+                f"only {pair.distinct:,} of the {pair.games:,} games of {self.names[pair.first]} "
+                f"against {self.names[pair.second]} are distinct, so the interval is as wide "
+                f"as for that many. {advice}"
             )
 
     def to_json(self) -> dict[str, Any]:
+        """Return what `match --json` prints."""
         names = self.names
         pairs = [
             {
@@ -145,7 +162,7 @@ class Standings:
             }
             for pair in self.played
         ]
-        return {
+        report = {
             "pairs": pairs,
             "ratings": dict(zip(names, self.ratings, strict=True)),
             "ms_per_move": dict(zip(names, self.ms_per_move, strict=True)),
@@ -155,24 +172,26 @@ class Standings:
             "ended_in_opening": self.tally.ended_in_opening,
             "not_level": self.tally.not_level,
             "forfeits": sum(pair.forfeits for pair in self.pairs),
-            **({"sprt": self.sprt.to_json()} if self.sprt else {}),
         }
+        if self.sprt:
+            report["sprt"] = self.sprt.to_json()
+        return report
 
 
 def elo_ratings(points: Array) -> Array:
-    """Bradley-Terry ratings with mean 0, where `points[i, j]` is what i scored against j.
+    """Return Bradley-Terry ratings with mean 0, where `points[i, j]` is what i scored against j.
 
     Each pair is credited with one extra draw, which keeps a clean sweep finite.
     """
     points = points + 0.5 * (1 - np.eye(len(points)))
     games = points + points.T
-    strength = np.zeros(len(points))
-    for _ in range(500):  # Newton's method on the log-likelihood, in steps of at most 1
+    strength = np.zeros(len(points))  # in natural log-odds
+    for _ in range(MOST_NEWTON_STEPS):  # Newton's method on the log-likelihood
         expected = 1 / (1 + np.exp(strength - strength[:, None]))
         weights = games * expected * (1 - expected)
         curvature = np.diag(weights.sum(axis=1)) - weights + 1  # the 1 pins the mean
         step = np.linalg.solve(curvature, (points - games * expected).sum(axis=1))
-        strength += step / max(abs(step).max(), 1)
+        strength += step / max(abs(step).max(), 1)  # a step of more than 1 could overshoot
         if abs(step).max() < 1e-9:
             break
     ratings: Array = (strength - strength.mean()) * 400 / np.log(10)

@@ -1,12 +1,11 @@
 """Compiling, before a run, what every worker will need.
 
 numba compiles one function at a time in a process. So on first use the parts go to processes of
-their own, and come back through the cache on disk.
+their own, and come back through the cache on disk. A kernel is loaded by calling it on no games.
 """
 
 import operator
-from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
@@ -30,15 +29,16 @@ from connectgen.players.spec import PlayerSpec
 from connectgen.selfplay.driver import SelfPlay
 from connectgen.selfplay.settings import Settings
 
-NOWHERE = np.arange(0)
+NO_LANES = np.arange(0)
+NO_STREAMS = np.empty(0, rng.STREAM)
 
 
 def warm_up(runs: Sequence[Settings], encoder: BatchEncoder) -> None:
-    """This also refuses impossible players."""
+    """Load or compile all that these runs and the encoder need, and refuse impossible players."""
     work = partial(_load_runs, runs, encoder)
     seats = [seat for settings in runs for spec in settings.thinkers for seat in spec.seats()]
     can_share = has_processes() and usable_cpus() > 1 and cache_folder()
-    if can_share and all(seat.is_built_in for seat in seats):  # and so cheap to make twice
+    if can_share and all(seat.is_built_in for seat in seats):  # only those are cheap to make twice
         if is_compiled(work):
             return
         _compile_side_by_side(runs, seats, encoder)
@@ -49,44 +49,50 @@ def warm_up(runs: Sequence[Settings], encoder: BatchEncoder) -> None:
 def _compile_side_by_side(
     runs: Sequence[Settings], seats: Sequence[PlayerSpec], encoder: BatchEncoder
 ) -> None:
+    """Compile what is missing on several processes, if it falls into several parts."""
     rules = runs[0].rules
     kinds = {seat.kind: seat for seat in seats}
-    steps: list[Callable[[], None]] = [partial(_load_runs, runs, None)]
+    steps = [partial(_load_runs, runs, None)]
     if len(kinds) > 1:
         steps = [partial(_load_player, spec, rules) for spec in kinds.values()]
         steps.append(partial(_load_turns, rules))
     steps = [step for step in steps if not is_compiled(step)]
-    if 0 < len(steps) < usable_cpus():
+    if 0 < len(steps) < usable_cpus():  # a core would be idle
         steps.append(partial(_load_files, rules, encoder))
     if len(steps) > 1:
         announce_compiling()
-        with open_pool(Apply(operator.call), min(len(steps), usable_cpus()), True) as pool:
-            deque(pool.map(steps), maxlen=0)
+        workers = min(len(steps), usable_cpus())
+        with open_pool(Apply(operator.call), workers, wants_processes=True) as pool:
+            list(pool.map(steps))
 
 
 def _load_runs(runs: Sequence[Settings], encoder: BatchEncoder | None) -> None:
+    """Load the loop and the players of each run, and the encoder if there is one."""
     for settings in runs:
-        with SelfPlay(settings, Stop()) as table:
+        with SelfPlay(settings, Stop()) as driver:
             if encoder:
-                encoder.warm_up(table.play(range(0)))
+                encoder.warm_up(driver.play(range(0)))
 
 
 def _load_player(spec: PlayerSpec, rules: Rules) -> None:
-    make_player(spec, rules, Stop()).choose(Positions(rules), NOWHERE, np.empty(0, rng.STREAM))
+    """Load one player's search."""
+    make_player(spec, rules, Stop()).choose(Positions(rules), NO_LANES, NO_STREAMS)
 
 
 def _load_turns(rules: Rules) -> None:
-    """What any game between two players needs."""
+    """Load what any stepwise game needs, whoever plays it."""
     _load_player(RANDOM, rules)
-    Positions(rules).reset(NOWHERE)
-    Positions(rules).play(NOWHERE, NOWHERE)
-    rng.uniforms(np.empty(0, rng.STREAM), NOWHERE)
-    Seen().add(NOWHERE)
+    positions = Positions(rules)
+    positions.reset(NO_LANES)
+    positions.play(NO_LANES, NO_LANES)
+    rng.uniforms(NO_STREAMS, NO_LANES)
+    Seen().add(NO_LANES)
 
 
 def _load_files(rules: Rules, encoder: BatchEncoder) -> None:
-    """For a core that would be idle: writing these games, and reading them in the next command."""
-    encoder.warm_up(Batch.of([]))
-    replay(rules, Batch.of([]))
-    view_plies(rules, Batch.of([]), NOWHERE, NOWHERE)
-    Positions(rules).view(NOWHERE)
+    """Load what writes these games, and what will read them in the user's next command."""
+    no_games = Batch.of([])
+    encoder.warm_up(no_games)
+    replay(rules, no_games)
+    view_plies(rules, no_games, NO_LANES, NO_LANES)
+    Positions(rules).view(NO_LANES)

@@ -8,7 +8,7 @@ from helpers import cli, cli_json, slow, warnings_in
 import connectgen
 from connectgen.analysis.captions import share_text
 from connectgen.analysis.variety import percent
-from connectgen.selfplay import driver
+from connectgen.selfplay import opener
 
 GENERATE = "generate connect4 -n 300 --seed 1"
 NEVER_LEVEL = "hex --board 2x19 -p master -n 4 --seed 1"
@@ -97,7 +97,7 @@ def test_level_openings_are_not_counted():
 
 @pytest.mark.slow
 def test_python_warns_of_openings_that_are_not_level(monkeypatch, caplog):
-    monkeypatch.setattr(driver, "LEVEL", -1)
+    monkeypatch.setattr(opener, "LEVEL", -1)
     connectgen.generate("connect4", 2, balance=True, seed=1, workers=1)
     assert "not level in 2 of the first 2 games" in warnings_in(caplog)
 

@@ -18,7 +18,9 @@ def test_the_ratio_is_that_of_fastchess():
 @pytest.mark.slow
 @pytest.mark.parametrize(("elo", "wrong"), [(0, "H1"), (40, "H0")])
 def test_the_error_rates_are_near_five_percent(elo, wrong):
-    score, random, verdicts = 1 / (1 + 10 ** (-elo / 400)), np.random.default_rng(elo), Counter()
+    score = 1 / (1 + 10 ** (-elo / 400))
+    random = np.random.default_rng(elo)
+    verdicts = Counter()
     for _ in range(600):
         test = Sprt(0, 40)
         while not test.verdict:
@@ -32,11 +34,9 @@ def test_the_error_rates_are_near_five_percent(elo, wrong):
 def test_a_sequential_match_stops_at_one_game_for_any_workers():
     line = "match connect4 -p mcts:sims=100 -p 3 --opening 4 --seed 1 --sprt 0,50"
     one, two = (cli_json(f"{line} -j {n} -o {n}.csv") for n in (1, 2))
-    assert (
-        one["sprt"] == two["sprt"]
-        and one["sprt"]["verdict"] == "H1"
-        and contents()["1.csv"] == contents()["2.csv"]
-    )
+    assert one["sprt"] == two["sprt"]
+    assert one["sprt"]["verdict"] == "H1"
+    assert contents()["1.csv"] == contents()["2.csv"]
     games = cli_json("verify 2.csv")["games"]
     assert games == 2 * sum(one["sprt"]["pairs"])
     assert cli_json(f"{line} -n {games - 2}")["sprt"]["verdict"] is None
@@ -45,8 +45,11 @@ def test_a_sequential_match_stops_at_one_game_for_any_workers():
         "connect4", ["mcts:sims=100", 3], 10_000, opening=4, seed=1, sprt=(0, 50)
     )
     assert ours | {"ms_per_move": None} == one | {"ms_per_move": None}
-    for options in ("--sprt 5", "--sprt 5,0", "--sprt a,b", "--sprt 0,5 -p 3"):
-        assert "--sprt" in refusal(f"match -p 1 -p 2 {options}")
+
+
+@pytest.mark.parametrize("options", ["--sprt 5", "--sprt 5,0", "--sprt a,b", "--sprt 0,5 -p 3"])
+def test_an_impossible_test_is_refused(options):
+    assert "--sprt" in refusal(f"match -p 1 -p 2 {options}")
 
 
 def test_the_sequential_test_counts_distinct_pairs_and_stops_when_they_run_out(caplog):
@@ -54,10 +57,14 @@ def test_the_sequential_test_counts_distinct_pairs_and_stops_when_they_run_out(c
         report = connectgen.match(
             "connect4", map(fixed_net, (seed, 9)), 1000, opening=0, sprt=(0, 20)
         )
-        (pair,), said = report["pairs"], warnings_in(caplog)
-        assert report["sprt"]["verdict"] is None and sum(report["sprt"]["pairs"]) == 1
+        (pair,) = report["pairs"]
+        said = warnings_in(caplog)
+        assert report["sprt"]["verdict"] is None
+        assert sum(report["sprt"]["pairs"]) == 1
         assert pair["wins"] + pair["draws"] + pair["losses"] == 202
-        assert "no verdict" in said and "opening" in said and "noise=1" in said
+        assert "no verdict" in said
+        assert "opening" in said
+        assert "noise=1" in said
         assert max(report["ratings"].values()) < 150  # two games show no more than that
 
 

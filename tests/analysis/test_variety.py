@@ -31,7 +31,9 @@ def test_variety_is_the_share_of_distinct_positions_halfway(game):
 def test_little_variety_is_named_with_a_cure_that_works():
     done = cli("generate go --seed 1 -n 2000 --opening 0 -o g.parquet --json")
     report = json.loads(done.out)
-    assert report["distinct"] > 1800 and report["variety"] < 0.5 and "--opening 4" in done.err
+    assert report["distinct"] > 1800
+    assert report["variety"] < 0.5
+    assert "--opening 4" in done.err
     assert "--opening 4" in cli("stats g.parquet").err
     assert "Warning" not in cli("generate go --seed 1 -n 2000 --opening 4 --no-output").err
 

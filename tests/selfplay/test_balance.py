@@ -8,7 +8,7 @@ import pytest
 from helpers import cli, cli_json, contents, refusal
 
 import connectgen
-from connectgen.selfplay import driver
+from connectgen.selfplay import opener
 
 pytestmark = pytest.mark.slow
 
@@ -29,7 +29,7 @@ def test_they_are_more_level_even_to_a_deeper_search():
 
 def test_if_none_is_level_the_most_level_one_is_taken(monkeypatch):
     usual = connectgen.generate(games=30, balance=True, **ASK)
-    monkeypatch.setattr(driver, "LEVEL", -1)
+    monkeypatch.setattr(opener, "LEVEL", -1)
     assert (
         np.mean(tilts(connectgen.generate(games=30, balance=True, **ASK)))
         < tilts(usual).mean() + 0.1

@@ -21,8 +21,8 @@ from helpers import (
 )
 
 import connectgen
-from connectgen.analysis.variety import varied_opening
 from connectgen.core.stop import Stop
+from connectgen.selfplay.default_opening import varied_opening
 from connectgen.selfplay.driver import SelfPlay
 from connectgen.selfplay.openings import opened
 from connectgen.selfplay.settings import make_settings

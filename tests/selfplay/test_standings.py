@@ -13,20 +13,23 @@ from connectgen.selfplay.standings import elo_ratings
 
 def test_a_match_counts_a_repeated_game_once():
     done = cli("match connect4 -p 5 -p alphabeta -n 200 --opening 0 --seed 1 -o m.parquet --json")
-    (pair,), games = json.loads(done.out)["pairs"], connectgen.read("m.parquet").to_pylist()
-    points = {
-        (tuple(game["moves"]), game["player_x"]): (1 + game["result"] * (-1) ** game["game_id"]) / 2
-        for game in games
-    }
-    assert pair["distinct"] == len(points) == 76 and "76 of the 200" in done.err
+    (pair,) = json.loads(done.out)["pairs"]
+    games = connectgen.read("m.parquet").to_pylist()
+    distinct = {(tuple(game["moves"]), game["player_x"]) for game in games}
+    assert pair["distinct"] == len(distinct) == 76
+    assert "76 of the 200" in done.err
     assert pair["interval"] == pytest.approx(interval(76 * pair["score"], 76))
 
 
-def test_ratings_follow_the_elo_curve_and_stay_finite():
+def test_ratings_follow_the_elo_curve():
     gap = np.subtract(*elo_ratings(np.array([[0, 75_000], [25_000, 0]])))
     assert gap == pytest.approx(400 * np.log10(3), abs=0.1)
+
+
+def test_ratings_stay_finite_and_in_order_after_clean_sweeps():
     sweep = elo_ratings(np.triu(np.full((5, 5), 1e6), 1))
-    assert np.isfinite(sweep).all() and (np.diff(sweep) < 0).all()
+    assert np.isfinite(sweep).all()
+    assert (np.diff(sweep) < 0).all()
 
 
 def test_match_swaps_colours_over_each_opening():

@@ -7,9 +7,9 @@ import pytest
 from helpers import VARIANTS, cli, cli_json, manifest_of, slow
 
 import connectgen
-from connectgen.analysis.variety import default_opening, varied_opening
 from connectgen.games.registry import make_rules
 from connectgen.players.spec import parse_player
+from connectgen.selfplay.default_opening import default_opening, varied_opening
 
 
 @pytest.mark.parametrize(
@@ -31,7 +31,9 @@ from connectgen.players.spec import parse_player
 def test_default_games_are_varied(line):
     done = cli(f"generate {line} -n 10k --seed 1 --no-output --json")
     report = json.loads(done.out)
-    assert report["variety"] >= 0.5 and report["distinct"] >= 8500 and "Warning" not in done.err
+    assert report["variety"] >= 0.5
+    assert report["distinct"] >= 8500
+    assert "Warning" not in done.err
 
 
 def test_players_who_vary_and_games_that_cannot_get_no_opening():
@@ -54,14 +56,16 @@ def test_the_opening_is_the_fewest_pairs_of_plies_that_would_do():
 def test_every_way_to_start_self_play_has_it_and_says_so():
     plies = varied_opening(VARIANTS["connect4"])
     said = cli("generate connect4 -n 9 --seed 1 -o g.parquet").out
-    assert f"the first {plies} plies are random" in said and "Written" in said
+    assert f"the first {plies} plies are random" in said
+    assert "Written" in said
     assert "Written" not in cli("generate connect4 -n 9 --no-output").out
     table = connectgen.generate("connect4", 9, seed=1)
     assert table == connectgen.read("g.parquet")
     assert manifest_of(table)["runs"][0]["opening"] == plies
     assert cli_json("generate connect4 -n 1 --no-output")["opening"] == plies
     report = cli_json("match connect4 -p 5 -p 4 --seed 1")
-    assert report["opening"] == plies and report["pairs"][0]["distinct"] == 100
+    assert report["opening"] == plies
+    assert report["pairs"][0]["distinct"] == 100
     assert connectgen.match("connect4", [5, 4], 2)["opening"] == plies
     assert next(connectgen.positions(game="connect4", games=50))["ply"].min() == plies
     Path("openings.txt").write_text("44")
