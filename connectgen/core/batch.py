@@ -1,4 +1,8 @@
-"""The one type in which games travel: flat moves, offsets and a few columns."""
+"""`Batch`, the one type in which games travel, and the ways to cut and join batches.
+
+Games differ in length, so their moves lie end to end in one flat array, and *offsets* say where
+each game begins, as in Arrow's lists. A move is held as its *hash*: see `games/spec.py`.
+"""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,6 +17,7 @@ from connectgen.core.numbers import SKILLS
 
 Array = NDArray[Any]
 
+# The codes of endings. Those from RESIGNED up rest on the word of a player or a record.
 UNSAID = 0  # as a position's end, the game goes on; as a batch's, the source did not say
 LINE, FULL, PASSES, CAP, BLOCKED = map(
     END_NAMES.index, ("line", "full", "passes", "cap", "blocked")
@@ -26,40 +31,59 @@ NO_RESULT = 2  # of an imported game whose record gives none
 # `verify` counts its game as invalid. Every other command refuses it.
 NO_HASH = 65533
 
+# The fields of a batch that have an entry for each game.
 _BY_GAME = (
-    *("game_id", "result", "end", "margin", "skill_x", "skill_o", "player_x", "player_o"),
+    "game_id",
+    "result",
+    "end",
+    "margin",
+    "skill_x",
+    "skill_o",
+    "player_x",
+    "player_o",
     "opening",
     "level",
 )
 
 
 class Targets(NamedTuple):
-    """What the players' searches thought, with an entry for each move of a batch."""
+    """What the players' searches thought at each ply of a batch: a value, and a policy."""
 
     value: Array  # float32 for the mover, NaN where there was no search
     offsets: Array  # int32, into the two below
-    moves: Array  # uint16 hashes
-    weights: Array  # float32
+    moves: Array  # uint16: the hashes of the moves that a search weighed
+    weights: Array  # float32: their shares of its policy
 
     @classmethod
     def none(cls, plies: int) -> "Targets":
-        nothing = np.empty(0, np.uint16), np.empty(0, np.float32)
-        return cls(np.full(plies, np.nan, np.float32), np.zeros(plies + 1, np.int32), *nothing)
+        """Return the targets for so many plies at which nothing was searched."""
+        return cls(
+            value=np.full(plies, np.nan, np.float32),
+            offsets=np.zeros(plies + 1, np.int32),
+            moves=np.empty(0, np.uint16),
+            weights=np.empty(0, np.float32),
+        )
 
     @classmethod
     def joined(cls, parts: Sequence["Targets"]) -> "Targets":
+        """Return the targets of several batches, one after another."""
+        # Offsets cannot be joined as they are, but the counts between them can.
         columns = (part._replace(offsets=np.diff(part.offsets)) for part in parts)
         value, counts, moves, weights = map(np.concatenate, zip(*columns, strict=True))
         return cls(value, offsets_of(counts), moves, weights)
 
     def take(self, plies: Array) -> "Targets":
+        """Return the targets of the plies at these indices."""
         entries, offsets = ragged_rows(self.offsets, plies)
         return Targets(self.value[plies], offsets, self.moves[entries], self.weights[entries])
 
 
 @dataclass(frozen=True)
 class Batch:
-    """Game g has the moves `moves[offsets[g]:offsets[g + 1]]`. Offsets start at 0."""
+    """Whole games, as columns with an entry for each game.
+
+    Game g has the moves `moves[offsets[g]:offsets[g + 1]]`. Offsets start at 0.
+    """
 
     moves: Array  # uint16 hashes
     offsets: Array  # int32
@@ -67,11 +91,11 @@ class Batch:
     result: Array  # int8: +1 X won, -1 O won, 0 drawn, or NO_RESULT
     end: Array  # int8 index into END_NAMES
     margin: Array  # float32, NaN where there is none
-    skill_x: Array  # uint8
+    skill_x: Array  # uint8: the player's digit in the text formats, or 0 for none
     skill_o: Array
     player_x: Array  # int32 index into `players`
     player_o: Array
-    players: tuple[str | None, ...]
+    players: tuple[str | None, ...]  # their names, with None for one that is unknown
     opening: Array | None = None  # int16: the leading plies that no player chose
     level: Array | None = None  # bool: balancing found a level opening. No file stores it.
     # Options of the rules that differ from game to game, by name: float32, NaN for the dataset's.
@@ -83,66 +107,84 @@ class Batch:
     def bare(
         cls, moves: Array, offsets: Array, result: Array, skill_x: Array, skill_o: Array
     ) -> "Batch":
-        """A batch of what the text formats hold, numbered from 0."""
+        """Make a batch from no more than the text formats hold. Its games are numbered from 0."""
         count = len(result)
         return cls(
-            moves, offsets, np.arange(count), result, np.zeros(count, np.int8),
-            np.full(count, np.nan, np.float32), skill_x, skill_o,
-            skill_x.astype(np.int32), skill_o.astype(np.int32), (None, *SKILLS),
-        )  # fmt: skip
+            moves=moves,
+            offsets=offsets,
+            game_id=np.arange(count),
+            result=result,
+            end=np.zeros(count, np.int8),
+            margin=np.full(count, np.nan, np.float32),
+            skill_x=skill_x,
+            skill_o=skill_o,
+            player_x=skill_x.astype(np.int32),
+            player_o=skill_o.astype(np.int32),
+            players=(None, *SKILLS),
+        )
 
     @classmethod
     def of_moves(cls, moves: Array, offsets: Array) -> "Batch":
+        """Make a batch from moves alone. Every result and skill is 0."""
         digits = np.zeros(len(offsets) - 1, np.uint8)
         return cls.bare(moves, offsets, digits.astype(np.int8), digits, digits)
 
     @classmethod
     def of(cls, games: Sequence[tuple[Sequence[int], int, int, int]]) -> "Batch":
-        """A few games, each as (hashes, result, X's digit, O's digit)."""
+        """Make a batch of a few games, each given as (hashes, result, X's digit, O's digit)."""
+        moves = [game[0] for game in games]
         return cls.bare(
-            np.fromiter(chain.from_iterable(game[0] for game in games), np.uint16),
-            offsets_of(np.array([len(game[0]) for game in games], np.int32)),
-            np.array([game[1] for game in games], np.int8),
-            np.array([game[2] for game in games], np.uint8),
-            np.array([game[3] for game in games], np.uint8),
+            moves=np.fromiter(chain.from_iterable(moves), np.uint16),
+            offsets=offsets_of(np.fromiter(map(len, moves), np.int32)),
+            result=np.array([game[1] for game in games], np.int8),
+            skill_x=np.array([game[2] for game in games], np.uint8),
+            skill_o=np.array([game[3] for game in games], np.uint8),
         )
 
     def __len__(self) -> int:
+        """Return the number of games."""
         return len(self.result)
 
     @property
     def plies(self) -> Array:
+        """The number of moves in each game."""
         return np.diff(self.offsets)
 
     @property
     def opening_plies(self) -> Array:
+        """The length of each game's opening, which is 0 if the batch has no such column."""
         return np.zeros(len(self), np.int16) if self.opening is None else self.opening
 
     @property
     def on_record(self) -> Array:
-        """Which games have the result that their record gave, where the board may not show it."""
+        """A mask of the games whose result is a record's word, which the board may not show."""
         unsettled: Array = (self.end == UNSAID) | (self.end >= RESIGNED)
         return unsettled & self.imported
 
     @property
     def given_up(self) -> Array:
-        """Which games were resigned or forfeited."""
-        ended_early: Array = (self.end == RESIGNED) | (self.end == FORFEIT)
-        return ended_early
+        """A mask of the games that were resigned or forfeited."""
+        return np.isin(self.end, (RESIGNED, FORFEIT))
 
     @property
     def setup_plies(self) -> Array:
-        """The openings that stand for a record's set-up stones, with passes between them."""
-        return self.opening_plies * self.on_record
+        """The number of each game's first plies that stand for a record's set-up stones.
+
+        Such stones, as of a handicap, are played as moves, with passes between them.
+        """
+        return np.where(self.on_record, self.opening_plies, 0)
 
     @property
     def columns(self) -> frozenset[str]:
-        """Its optional columns: `opening`, `targets` and the names of its `options`."""
+        """The names of its optional columns: `opening`, `targets` and those of its `options`."""
         present = [name for name in ("opening", "targets") if getattr(self, name) is not None]
         return frozenset([*present, *self.options])
 
     def with_columns(self, names: Collection[str], options: Mapping[str, float]) -> "Batch":
-        """With just these optional columns. `options` are the values in its dataset's rules."""
+        """Return these games with just the named optional columns, filling in any that they lack.
+
+        `options` are the values in the dataset's rules, for the games that have none of their own.
+        """
         if self.columns == set(names):
             return self
         return replace(
@@ -157,64 +199,73 @@ class Batch:
         )
 
     def option(self, name: str, default: float) -> Array:
-        """Each game's value for an option of the rules."""
+        """Return each game's value for an option of the rules, or `default` where it has none."""
         own = self.options.get(name, np.full(len(self), np.nan, np.float32))
         return np.where(np.isnan(own), np.float32(default), own)
 
     def moves_of(self, game: int) -> Array:
+        """Return the hashes of the game in this row."""
         return self.moves[self.offsets[game] : self.offsets[game + 1]]
 
     def numbered_from(self, first: int) -> "Batch":
+        """Return these games with consecutive ids that start at `first`."""
         return replace(self, game_id=np.arange(first, first + len(self)))
 
     def section(self, start: int, stop: int) -> "Batch":
+        """Return the games in the rows from `start` up to `stop`, without copying their moves."""
         offsets = self.offsets[start : stop + 1]
         plies = slice(offsets[0], offsets[-1])
         return self._with_rows(slice(start, stop), plies, offsets - offsets[0])
 
     def sections(self, size: int) -> Iterator["Batch"]:
+        """Yield these games, `size` at a time."""
         return (self.section(start, start + size) for start in range(0, len(self), size))
 
     def where(self, keep: Array) -> "Batch":
+        """Return the games for which the mask `keep` is true."""
         if keep.all():
             return self
         plies = self.plies
         return self._with_rows(keep, np.repeat(keep, plies), offsets_of(plies[keep]))
 
     def take(self, rows: Array) -> "Batch":
-        """Like `where`, for rows in rising order, and quicker if they are few."""
+        """Return the games in these rows, which must rise. If they are few, `where` is slower."""
         if len(rows) == len(self):
             return self
         return self._with_rows(rows, *ragged_rows(self.offsets, rows))
 
     def _with_rows(self, rows: slice | Array, plies: slice | Array, offsets: Array) -> "Batch":
+        """Return a batch of these `rows`, given which `plies` they have, and their new offsets."""
         columns = {name: column[rows] for name, column in self._by_game().items()}
         columns["options"] = {name: column[rows] for name, column in self.options.items()}
         if self.targets:
-            taken = np.r_[plies]
-            is_mask = taken.dtype == np.bool_
-            columns["targets"] = self.targets.take(np.flatnonzero(taken) if is_mask else taken)
+            taken = np.r_[plies]  # which turns a slice into indices
+            if taken.dtype == np.bool_:
+                taken = np.flatnonzero(taken)
+            columns["targets"] = self.targets.take(taken)
         return replace(self, moves=self.moves[plies], offsets=offsets, **columns)
 
     def _by_game(self) -> dict[str, Any]:
+        """Return, by name, the columns that are present and have an entry for each game."""
         return {name: getattr(self, name) for name in _BY_GAME if getattr(self, name) is not None}
 
 
 def offsets_of(plies: Array) -> Array:
+    """Return where lists of these lengths begin when laid end to end, and where the last ends."""
     offsets = np.zeros(len(plies) + 1, np.int32)
     np.cumsum(plies, out=offsets[1:])
     return offsets
 
 
 def ragged_rows(offsets: Array, rows: Array) -> tuple[Array, Array]:
-    """The flat places of these rows' entries, and the offsets that they then have."""
+    """Select some lists of a flat array. Return their entries' indices, and their new offsets."""
     counts = offsets[rows + 1] - offsets[rows]
     taken = offsets_of(counts)
     return np.arange(taken[-1]) + np.repeat(offsets[rows] - taken[:-1], counts), taken
 
 
 def concatenate(batches: Iterable[Batch]) -> Batch:
-    """They must have the same columns."""
+    """Join batches into one. They must have the same columns."""
     parts = list(batches)
     if len(parts) == 1:
         return parts[0]
@@ -235,6 +286,7 @@ def concatenate(batches: Iterable[Batch]) -> Batch:
 
 
 def _recoded(batch: Batch, players: tuple[str | None, ...]) -> Batch:
+    """Return a batch whose players are indices into this longer list of names."""
     if batch.players == players:
         return batch
     code_of = {name: code for code, name in enumerate(players)}
@@ -243,29 +295,37 @@ def _recoded(batch: Batch, players: tuple[str | None, ...]) -> Batch:
 
 
 class Regrouper:
-    """Turns batches of any sizes into batches of one size. With other functions, anything else."""
+    """Turns batches of any sizes into batches of one size, keeping their order."""
 
     def __init__(
         self, size: int, measure: Any = len, cut: Any = Batch.section, join: Any = concatenate
     ) -> None:
+        """Make groups of `size`. With other functions, it regroups things other than batches.
+
+        `measure(batch)` gives a length, `cut(batch, start, stop)` a piece, and `join(pieces)` a
+        whole.
+        """
         self.size = size
         self.measure = measure
         self.cut = cut
         self.join = join
         self.waiting = list[Any]()
-        self.count = 0
+        self.count = 0  # of the games that are waiting
 
     def add(self, batch: Any) -> Iterator[Any]:
+        """Take in a batch, and yield each group that it fills."""
         start = 0
-        while taken := min(self.size - self.count, self.measure(batch) - start):
+        length = self.measure(batch)
+        while start < length:
+            taken = min(self.size - self.count, length - start)
             self.waiting.append(self.cut(batch, start, start + taken))
-            start = start + taken
-            self.count = self.count + taken
+            start += taken
+            self.count += taken
             if self.count == self.size:
                 yield from self.drain()
 
     def drain(self) -> Iterator[Any]:
-        """The last, shorter batch, if there is one."""
+        """Yield whatever is waiting as one group, which may be short."""
         waiting = self.waiting
         self.waiting = []
         self.count = 0
@@ -273,13 +333,17 @@ class Regrouper:
             yield self.join(waiting)
 
     def regroup(self, batches: Iterable[Any]) -> Iterator[Any]:
+        """Yield all these batches as full groups, and then the remainder."""
         for batch in batches:
             yield from self.add(batch)
         yield from self.drain()
 
 
 def frozen(array: Array) -> Array:
-    """A read-only view. Arrow's arrays are read-only, and numba compiles again for each kind."""
+    """Return a read-only view of an array.
+
+    Arrow's arrays are read-only, and numba would compile a kernel again for a writable one.
+    """
     view = array.view()
     view.flags.writeable = False
     return view

@@ -1,22 +1,27 @@
 """The names of the ways in which games end. Positions and batches hold a code, and files its name.
 
-A game's `spec.py` imports this, so it needs no numpy. The shared codes are in `core.batch`.
+A game's `spec.py` imports this, so it needs no numpy. `core.batch` has constants for the codes.
 """
 
-# Code 0 has no name. Those from ON_TRUST up rest on the word of a player or a record, and the gap
-# below them is for games' own endings.
-ON_TRUST = 32
-END_NAMES: list[str | None] = [None, "line", "full", "passes", "cap", "blocked"]
-END_NAMES += [None] * (ON_TRUST - len(END_NAMES))
+import zlib
+
+# The names by code, in three runs. First come the built-in games' endings, after the nameless 0.
+# Then there is room for those of outside games. The last rest on the word of a player or a record.
+END_NAMES: list[str | None] = [None, "line", "full", "passes", "cap", "blocked", "connected"]
+_OWN_CODES = range(7, 32)
+END_NAMES += [None] * len(_OWN_CODES)
 END_NAMES += "resign", "counted", "time", "forfeit", "unfinished"
 
 
 def new_ending(name: str) -> int:
     """Return the code for a game's own way to end. Call it at the top of the game's `spec.py`.
 
-    The registry loads every spec, in a fixed order, before anything else of a game can be imported.
-    So all processes agree on the codes, and know every name before they read a file.
+    A checksum of the name chooses the code, so that it is the same whichever other games exist.
+    Only if another name holds that code does this one take the next that is free. Processes agree
+    even then, since the registry loads the specs in a fixed order.
     """
     if name not in END_NAMES:
-        END_NAMES[END_NAMES.index(None, 1, ON_TRUST)] = name
+        checksum = zlib.crc32(name.encode())
+        free = [code for code in _OWN_CODES if END_NAMES[code] is None]
+        END_NAMES[min(free, key=lambda code: (code - checksum) % len(_OWN_CODES))] = name
     return END_NAMES.index(name)

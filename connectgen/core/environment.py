@@ -8,4 +8,5 @@ START_METHOD = "CONNECTGEN_START_METHOD"
 
 
 def setting(name: str) -> str | None:
+    """Return the value of an environment variable, or None if it is unset or empty."""
     return os.environ.get(name) or None

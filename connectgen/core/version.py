@@ -1,4 +1,4 @@
-"""The three versions that a manifest records."""
+"""The three versions that a manifest records: of the package, of its games, and of its files."""
 
 from connectgen.core.errors import DataError
 
@@ -7,12 +7,14 @@ KEY = "connectgen"  # the manifest's name inside JSON reports, Parquet metadata 
 
 # Raise when some seed gives other games than it did. The checksum tests notice.
 ENGINE_VERSION = 4
-OLDEST_ENGINE = 2  # whose games this one still plays, apart from those of a corrected scorer
+# The oldest version whose games this one still plays, apart from those of a corrected scorer.
+OLDEST_ENGINE = 2
 
-FORMAT_VERSION = 2  # which is written. Every older one can be read.
+FORMAT_VERSION = 2  # the format that is written. Every older one can be read.
 
 
 def check_format_version(version: int, place: str) -> None:
+    """Raise DataError if the file or folder at `place` is in a format too new to read."""
     if version > FORMAT_VERSION:
         raise DataError(
             f"{place} has format version {version}, newer than the {FORMAT_VERSION} that this "

@@ -1,7 +1,7 @@
 """Checking a game in a process of its own, and an outside game before its first use.
 
 Kernels check no bounds and cannot be interrupted, so a faulty engine could hang or corrupt the
-process that runs it. The checks themselves are in `jobs/check.py`.
+process that runs it. The checks themselves are in `jobs/check/`.
 """
 
 import inspect
@@ -22,7 +22,7 @@ SHORT_CHECK = 100  # games
 PATIENCE = 15.0  # seconds that one step of a short check may take, apart from compiling
 
 _BUILT_IN = Path(__file__).parent
-_ONE_AT_A_TIME = threading.Lock()
+_ONE_AT_A_TIME = threading.Lock()  # so that several threads do not each check the same game
 
 
 class Request(NamedTuple):
@@ -45,11 +45,12 @@ def check_apart(rules: Rules, games: int, seed: int) -> int:
     """
     request = Request(rules, games, seed, PATIENCE * max(games / SHORT_CHECK, 1))
     with subprocess.Popen(
-        [sys.executable, "-P", "-m", "connectgen.jobs.check_process"],
+        [sys.executable, "-P", "-m", "connectgen.jobs.check.process"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env=os.environ | {"NUMBA_BOUNDSCHECK": "1", "PYTHONPATH": os.pathsep.join(sys.path)},
-        start_new_session=True,  # Ctrl-C is ours to hear: it ends when its input closes
+        # Ctrl-C then reaches only this process. The other ends when its input closes.
+        start_new_session=True,
     ) as process:
         assert process.stdin and process.stdout
         pickle.dump(request, process.stdin)
@@ -65,7 +66,10 @@ def check_apart(rules: Rules, games: int, seed: int) -> int:
 
 
 def require_checked(rules: Rules, engine: type) -> None:
-    """Give an outside game a short check, unless this code has passed one with these options."""
+    """Give an outside game a short check, unless this code has passed one with these options.
+
+    A pass is remembered as a *stamp*: an empty file in the cache, named by all that was checked.
+    """
     if not is_required or Path(inspect.getfile(type(rules))).is_relative_to(_BUILT_IN):
         return
     facts = _facts_of(rules, engine)

@@ -1,9 +1,12 @@
-"""What every game offers, so that each algorithm is written once.
+"""What every game's engine offers, so that each algorithm is written once.
 
-A game is an immutable NamedTuple of its rules and tables, whose methods run in jitted code only.
-A position is a record. Moves are cells, and `cells` itself is the pass. Sides are 0 for X and 1
-for O, and `pos.ply & 1` is to move. No method checks its arguments: only `is_legal` takes an
-illegal move, and no move is asked for or played once `pos.end` is set.
+An engine is an immutable NamedTuple of a game's rules and tables, whose methods run in jitted code
+only. A *position* is a numpy record. Moves are cells, and `cells` itself is the pass. Sides are 0
+for X and 1 for O, and `pos.ply & 1` is to move. A set of cells is often held as *words*: 64-bit
+integers, with a bit for each cell.
+
+No method checks its arguments: only `is_legal` takes an illegal move, and no move is asked for or
+played once `pos.end` is set.
 """
 
 from abc import abstractmethod
@@ -36,19 +39,24 @@ NO_MOVE = 0xFFFF  # such as in `pos.moves`, for the unknown past of a position f
 
 
 def position_layout(cells: int, plies: int, **own_fields: Any) -> np.dtype[Any]:
+    """Return the type of a game's positions: the fields of every game, and its own.
+
+    Give each of its own as a type, or as a type and a length for an array.
+    """
     return layout(
-        ply=np.uint32,
-        end=np.int8,  # a code from `core.endings`
+        ply=np.uint32,  # the number of moves so far
+        end=np.int8,  # a code from `core.endings`, or 0 while the game goes on
         result=np.int8,  # +1 X won, -1 O won
-        from_board=np.bool_,
-        margin=np.float32,
-        board=(np.int8, cells + 1),  # +1 X, -1 O
-        moves=(np.uint16, plies),
+        from_board=np.bool_,  # play began from `set_board`, and not from the start
+        margin=np.float32,  # X's lead at the end of a game that is counted, and otherwise NaN
+        board=(np.int8, cells + 1),  # by cell, +1 for X and -1 for O, and a spare for the pass
+        moves=(np.uint16, plies),  # the cell of each ply so far
         **own_fields,
     )
 
 
 def new_position(kind: np.dtype[Any], **values: Any) -> Position:
+    """Return the starting position, in which each field is zero unless `values` gives it."""
     return new_record(kind, margin=np.nan, **values)
 
 
@@ -69,15 +77,15 @@ class GameFields(NamedTuple):
 
     cells: int
     max_plies: int
-    start: Position  # to copy from
+    start: Position  # the position before any move, to copy from
     traits: Traits
 
 
 @with_jitted_methods
 class Game:
-    """A game must define `is_legal` and `play`. It may replace any other method."""
+    """The base of every engine. It must define `is_legal` and `play`, and may replace the rest."""
 
-    if TYPE_CHECKING:
+    if TYPE_CHECKING:  # the fields of `GameFields`, which the engine's NamedTuple supplies
 
         @property
         def cells(self) -> int: ...
@@ -90,7 +98,7 @@ class Game:
 
     @abstractmethod
     def is_legal(self, pos: Position, move: int) -> bool:
-        """Takes any move from 0 to `cells`."""
+        """Return whether the side to move may make this move, which is any from 0 to `cells`."""
 
     @abstractmethod
     def play(self, pos: Position, move: int) -> None:
@@ -98,15 +106,18 @@ class Game:
 
     @inlined
     def set_board(self, pos: Position, board: Array, side: int) -> None:
-        """In a game that `takes_boards`, turn the start into this position, which may be over.
+        """Turn the start into the position on `board`, in a game that `takes_boards`.
 
-        `ply` gets the side's parity, and must leave room under `max_plies` for the moves to come.
+        `board` has +1 for X and -1 for O. The position may be one in which the game is over. `ply`
+        must get the parity of `side`, and leave room under `max_plies` for the moves to come: see
+        `set_ply`.
         """
 
     # Faster ways to do what `is_legal` and `play` imply.
 
     @inlined
     def copy(self, target: Position, source: Position) -> None:
+        """Copy a position. A game may leave out the parts of its arrays that are not in use."""
         copy_record(target, source)
 
     @inlined
@@ -119,18 +130,27 @@ class Game:
         """List the legal moves in `out`, in any order, and return their number."""
         count = 0
         for move in range(self.cells + 1):
+            # With no branch: an illegal move is written too, and then overwritten.
             out[unsigned(count)] = move
             count += self.is_legal(pos, move)
         return count
 
     @inlined
     def mark_legal(self, pos: Position, scratch: Array, words: Array) -> None:
-        """Give each legal cell a bit, and none once the game is over. The pass may get one."""
-        mark_listed(self, scratch, 0 if pos.end else self.legal_moves(pos, scratch), words)
+        """Set the bit of each legal cell in `words`, and clear the rest.
+
+        None is legal once the game is over. The pass may get a bit too. `scratch` has room for a
+        list of all the moves.
+        """
+        count = 0 if pos.end else self.legal_moves(pos, scratch)
+        mark_listed(self, scratch, count, words)
 
     @jitted
     def random_move(self, pos: Position, stream: Stream) -> int:
-        """Skill 1's move. It may reorder a position's lists, which later draws then depend on."""
+        """Return a random legal move, as skill 1 plays.
+
+        It may reorder a position's lists, which later draws then depend on.
+        """
         while True:
             move = below(stream, self.cells + 1)
             if self.is_legal(pos, move):
@@ -138,21 +158,28 @@ class Game:
 
     @inlined
     def play_at_random(self, pos: Position, stream: Stream) -> None:
-        """Play what `random_move` gives."""
+        """Play the move that `random_move` would return."""
         self.play(pos, self.random_move(pos, stream))
 
     # Judgement, for the skills and the searches.
 
     @jitted
     def score_moves(self, pos: Position, scores: Array) -> int:
-        """Score every move, by cell, into `score_count` int16s. Returns the best score."""
+        """Write a score for every move into `scores`, by cell, and return the best.
+
+        Higher is better, and just the illegal moves are negative. `scores` has `score_count` int16s
+        (see `kit/scores.py`).
+        """
         for move in range(self.cells + 1):
             scores[move] = 1 if self.is_legal(pos, move) else ILLEGAL
         return 1
 
     @inlined
     def clean_up(self, pos: Position, scores: Array, best: int) -> int:
-        """If the scores favour passing too early, raise the moves that must come first."""
+        """Raise the scores of any moves that must come before a pass, and return the new best.
+
+        Go needs this, as dead stones count until they are captured.
+        """
         return best
 
     @inlined
@@ -161,27 +188,30 @@ class Game:
 
     @inlined
     def evaluate(self, pos: Position) -> int:
-        """How good an unfinished position looks for the side to move."""
+        """Return how good an unfinished position looks for the side to move. Level is 0."""
         return 0
 
     @inlined
     def look_ahead(self, pos: Position) -> int:
-        """The most that one move makes of `evaluate`, or UNKNOWN to have the moves played."""
+        """Return the best value that one move reaches, as `evaluate` judges it for the mover.
+
+        Return UNKNOWN to have the search play each move and find out.
+        """
         return UNKNOWN
 
     @inlined
     def key(self, pos: Position) -> int:
-        """A 64-bit hash of the position, for a game that `transposes`."""
+        """Return a 64-bit hash of the position, in a game that `transposes`."""
         return 0
 
     @inlined
     def is_sensible(self, pos: Position, move: int) -> bool:
-        """False for a legal move that even skill 1 never plays. A pass is sensible."""
+        """Return False for a legal move that even skill 1 never plays. A pass is sensible."""
         return True
 
     @inlined
     def in_contact(self, pos: Position, move: int) -> bool:
-        """Whether a move lands beside an enemy stone, in a game that `has_contact`."""
+        """Return whether a move lands beside an enemy stone, in a game that `has_contact`."""
         return True
 
     @inlined
@@ -193,36 +223,38 @@ class Game:
 
     @inlined
     def cell_worth(self, pos: Position, cell: int, side: int, /) -> int:
-        """How much a side wants an empty cell for itself, whoever is to move."""
+        """Return how much a side wants an empty cell for itself, whoever is to move."""
         return 0
 
     @inlined
     def completes_line(self, pos: Position, cell: int, side: int) -> bool:
-        """Whether a side's stone on this empty cell would make a winning line."""
+        """Return whether a side's stone on this empty cell would make a winning line."""
         return False
 
     @inlined
     def mark_planes(self, pos: Position, scratch: Array, planes: Array, /) -> None:
-        """Set the bits of the spec's `own_planes`: a row of zeroed words for each.
+        """Set the bits of the spec's `own_planes`, as `mark_cell` does.
 
-        For a network from `train net`, rows for the `hints` of its `teaching` follow.
+        `planes` has a row of zeroed words for each. For a network from `train net`, rows for the
+        `hints` of its `teaching` follow.
         """
 
     @inlined
     def mark_owners(self, pos: Position, owners: Array) -> None:
-        """Whose each cell is at the end: +1 X's, -1 O's."""
+        """Write whose each cell is at the end of the game: +1 for X, -1 for O, or else 0."""
         for cell in range(self.cells):
             owners[cell] = pos.board[cell]
 
 
 @inlined
 def stone_of(side: int) -> int:
-    """+1 for X and -1 for O, as in `pos.board` and `pos.result`."""
+    """Return a side's sign, as in `pos.board` and `pos.result`: +1 for X and -1 for O."""
     return 1 - 2 * side
 
 
 @inlined
 def log_move(pos: Position, move: int) -> None:
+    """Append a move to the position's history, which gives the turn to the other side."""
     ply = pos.ply
     pos.moves[ply] = move
     pos.ply = ply + 1
@@ -230,17 +262,22 @@ def log_move(pos: Position, move: int) -> None:
 
 @inlined
 def set_ply(pos: Position, placed: int, side: int) -> None:
-    """For `set_board`: the number of stones placed, less one if the other side is then to move."""
-    pos.ply = max(placed - (placed + side & 1), side)
+    """Set the ply of a position from a board, so that `side` is to move.
+
+    It is the number of stones placed, less one if that has the wrong parity, and never negative.
+    """
+    pos.ply = max(placed - ((placed + side) & 1), side)
 
 
 @inlined
 def mark_cell(planes: Array, plane: int, cell: int, holds: bool) -> None:
+    """Set a cell's bit in one plane of words, if `holds` is true."""
     planes[unsigned(plane), unsigned(cell >> 6)] |= as_int(holds) << (cell & 63)
 
 
 @inlined
 def mark_listed(game: Game, listed: Array, count: int, words: Array) -> None:
+    """Fill `words` with the bits of the first `count` cells in `listed`."""
     for start in range(0, game.cells, BLOCK):
         bits = 0
         for slot in range(count):
@@ -252,12 +289,13 @@ def mark_listed(game: Game, listed: Array, count: int, words: Array) -> None:
 
 @inlined
 def bit_in_word(cell: int, start: int) -> int:
-    """A cell's bit in the word that begins at `start`, if it lies there."""
-    return as_int(cell & -BLOCK == start) << (cell & 63)
+    """Return a cell's bit in the word that begins at cell `start`, or 0 if it lies in another."""
+    return as_int((cell & -BLOCK) == start) << (cell & 63)
 
 
 @inlined
 def fetch_common(game: Game, pos: Position) -> None:
+    """Start to bring the board and the last move into the processor's cache."""
     fetch_blocks(pos.board, game.cells)
     prefetch(pos.moves, as_int(pos.ply) - 1)
 
@@ -266,8 +304,8 @@ def fetch_common(game: Game, pos: Position) -> None:
 def copy_common(game: Game, target: Position, source: Position) -> None:
     """Copy all the scalars, and the arrays that every game has."""
     copy_blocks(target.board, source.board, game.cells + 1)
-    copy_blocks(target.moves, source.moves, 2 * source.ply)
-    copy_blocks(target, source, BLOCK)
+    copy_blocks(target.moves, source.moves, 2 * source.ply)  # two bytes a move
+    copy_blocks(target, source, BLOCK)  # the scalars lead the record
 
 
 @lru_cache(maxsize=16)

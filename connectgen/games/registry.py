@@ -1,6 +1,7 @@
-"""Finds the games: each game's folder has a `spec.py`, whose `PRESETS` name them.
+"""Finds the games, and makes their rules from a name and options.
 
-Outside games are in the folder that CONNECTGEN_GAMES_PATH names, which is read at every look-up.
+Each game's folder has a `spec.py`, whose `PRESETS` give rules their names. Outside games are in the
+folder that CONNECTGEN_GAMES_PATH names, which is read at every look-up.
 """
 
 import os
@@ -16,14 +17,18 @@ from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
 from connectgen.core.environment import GAMES_PATH, setting
-from connectgen.core.errors import UsageError
+from connectgen.core.errors import Argument, UsageError
 from connectgen.games.spec import Option, Rules
 
 T = TypeVar("T")
 
 _PACKAGE = "connectgen.games"
 _BUILT_IN = str(Path(__file__).parent)
-_SHARED = ("kit", "playing")  # the folders here that are no game
+_SHARED = ("aspects", "kit", "playing")  # the folders here that are no game
+_BOARD = (
+    r"(?P<columns>\d{1,9})"
+    r"(?:\s*[x\u00d7]\s*(?P<rows>\d{1,9}))?"  # after an x or a multiplication sign
+)
 _absolute = cache(os.path.abspath)  # so that a later change of directory loses no game
 
 
@@ -38,11 +43,13 @@ def _outside_folder() -> str | None:
 
 
 class _OutsideFinder:
-    """Imports what is in the outside folder as part of this package. Its games hide ours."""
+    """An import hook that makes the outside folder part of this package."""
 
     def find_spec(self, name: str, *_: Any) -> ModuleSpec | None:
+        """Tell Python where a module of this package is. An outside game hides a built-in one."""
         package, _dot, folder = name.rpartition(".")
-        if package != _PACKAGE or not (outside := _outside_folder()):
+        outside = _outside_folder()
+        if package != _PACKAGE or not outside:
             return None
         is_game = Path(outside, folder, "spec.py").is_file()
         return PathFinder.find_spec(name, [outside] if is_game else [_BUILT_IN, outside])
@@ -51,8 +58,8 @@ class _OutsideFinder:
 class _Catalogue(NamedTuple):
     """The games that one setting of CONNECTGEN_GAMES_PATH gives."""
 
-    presets: dict[str, Rules]
-    options: dict[str, Option]
+    presets: dict[str, Rules]  # by their names on the command line
+    options: dict[str, Option]  # of all the games together
     varying: dict[str, Option]  # the options that each game of a dataset may set for itself
     broken: dict[str, str]  # by folder, why it cannot be loaded
 
@@ -64,7 +71,7 @@ def _load(outside: str | None) -> _Catalogue:
     if outside:
         for folder in _packages_in(outside):
             if folder not in homes or Path(outside, folder, "spec.py").is_file():
-                homes.pop(folder, None)
+                homes.pop(folder, None)  # so that it moves to the end
                 homes[folder] = outside
     presets: dict[str, Rules] = {}
     broken = {}
@@ -105,15 +112,19 @@ class _Current(Mapping[str, T]):
     """One table of the catalogue, which follows changes to CONNECTGEN_GAMES_PATH."""
 
     def __init__(self, table: Callable[[], dict[str, T]]) -> None:
+        """Take a function that fetches the table afresh."""
         self._table = table
 
     def __getitem__(self, name: str) -> T:
+        """Return the entry of this name."""
         return self._table()[name]
 
     def __iter__(self) -> Iterator[str]:
+        """Iterate over the names."""
         return iter(self._table())
 
     def __len__(self) -> int:
+        """Return the number of entries."""
         return len(self._table())
 
 
@@ -124,7 +135,7 @@ DEFAULT_GAME = "connect"
 
 
 def make_rules(game: str = DEFAULT_GAME, **options: Any) -> Rules:
-    """The rules of a named game, changed by the options that are not None."""
+    """Return the rules of a named game, changed by the options that are not None."""
     preset = PRESETS.get(str(game).lower())
     broken = _catalogue().broken
     if preset is None or game in broken:
@@ -134,44 +145,56 @@ def make_rules(game: str = DEFAULT_GAME, **options: Any) -> Rules:
     allowed = [option.name for option in preset.options]
     for name in given:
         if name not in allowed:
-            taken = ", ".join(map(_flag, allowed)) or "no options"
-            raise UsageError(f"{_flag(name)} does not apply to {game}, which takes {taken}")
+            raise UsageError(
+                Argument(name), f" does not apply to {game}, which takes ", *_listed(allowed)
+            )
     if "board" in given:
         given["columns"], given["rows"] = _parse_board(given.pop("board"))
     return replace(preset, **given)
 
 
 def optional_rules(game: str | None, **options: Any) -> Rules | None:
-    """Like `make_rules`, for readers: None when the user said nothing about the rules."""
+    """Return the rules as `make_rules` does, or None if the user said nothing about them."""
     if game is None and all(value is None for value in options.values()):
         return None
     return make_rules(game or DEFAULT_GAME, **options)
 
 
 def rules_from_json(stored: Any) -> Rules:
-    """The inverse of `Rules.to_json`. Unknown keys are ignored."""
+    """Return the rules that `Rules.to_json` stored. Unknown keys are ignored."""
     if not isinstance(stored, dict):
         raise UsageError("the rules are not an object")
     preset = make_rules(stored.get("game", ""))
-    return replace(preset, **{f.name: stored[f.name] for f in fields(preset) if f.name in stored})
+    return replace(
+        preset, **{each.name: stored[each.name] for each in fields(preset) if each.name in stored}
+    )
 
 
 def _plain(value: Any) -> Any:
-    value = value.tolist() if hasattr(value, "tolist") else value  # from numpy
+    """Return an option's value with numpy's types as Python's, and any text in lower case."""
+    if hasattr(value, "tolist"):
+        value = value.tolist()
     return value.lower() if isinstance(value, str) else value
 
 
-def _flag(option: str) -> str:
-    return "--" + option.replace("_", "-")
+def _listed(options: list[str]) -> list[str | Argument]:
+    """Return the pieces of a message that lists these options, with commas between them."""
+    pieces: list[str | Argument] = []
+    for name in options:
+        pieces += [", ", Argument(name)]
+    return pieces[1:] or ["no options"]
 
 
 def _parse_board(board: object) -> tuple[int, int]:
+    """Return the columns and the rows of a board that is given as `7x6`, `(7, 6)` or `9`."""
     text = "x".join(map(str, board)) if isinstance(board, tuple | list) else str(board)
-    match = re.fullmatch(r"\s*(\d{1,9})\s*(?:[x\u00d7]\s*(\d{1,9})\s*)?", text)
+    match = re.fullmatch(_BOARD, text.strip())
     if not match:
-        raise UsageError(f"--board takes COLUMNSxROWS, such as 10x10, or one number, not {text!r}")
-    return int(match[1]), int(match[2] or match[1])
+        raise UsageError(
+            Argument("board"), f" takes COLUMNSxROWS, such as 10x10, or one number, not {text!r}"
+        )
+    return int(match["columns"]), int(match["rows"] or match["columns"])
 
 
 sys.meta_path.insert(0, _OutsideFinder())
-_catalogue()  # at once, because a spec's place in the order decides the codes of its endings
+_catalogue()  # at once, so that every ending has its code before a file is read

@@ -20,7 +20,7 @@ from connectgen.games.nineboard.spec import NineboardRules
 from connectgen.games.playing.playthrough import Playthrough
 from connectgen.games.playing.replay import replay
 from connectgen.games.registry import make_rules
-from connectgen.jobs.check import check
+from connectgen.jobs.check.engine import check
 
 pytestmark = pytest.mark.bounds
 

@@ -82,14 +82,17 @@ def test_a_loaded_game_is_never_taken_for_a_later_one_of_its_name(add_game, name
         make_rules(name)
 
 
-def test_the_codes_of_endings_do_not_depend_on_the_order_of_imports():
-    env = os.environ | outside_game("spec.py", "PRESETS = ", f"{ENDING}PRESETS = ")
-    code = (
-        "from connectgen.games.misere.spec import MINE\n"
-        "from connectgen.games.hex.spec import CONNECTED\n"
-        "print(CONNECTED, MINE)"
-    )
-    assert subprocess.check_output([sys.executable, "-c", code], env=env).split() == [b"6", b"7"]
+def code_of_mine(env):
+    """The code that a new process gives the ending `mine`, if it imports that game first."""
+    program = "from connectgen.games.misere.spec import MINE; print(MINE)"
+    return int(subprocess.check_output([sys.executable, "-c", program], env=os.environ | env))
+
+
+def test_the_code_of_an_ending_does_not_depend_on_which_games_exist():
+    env = outside_game("spec.py", "PRESETS = ", f"{ENDING}PRESETS = ")
+    alone = code_of_mine(env)
+    outside_game("spec.py", "PRESETS = ", f"{ENDING.replace('mine', 'its')}PRESETS = ", "earlier")
+    assert code_of_mine(env) == alone
 
 
 @pytest.mark.parametrize(
@@ -143,7 +146,7 @@ def test_a_game_is_checked_once_and_again_when_its_code_changes(add_game):
         (
             "crashing",
             GRID,
-            f"import os, sys\nif 'check_process' in sys.argv[0]: os.kill(os.getpid(), 9)\n{GRID}",
+            f"import os, sys\nif 'check/process' in sys.argv[0]: os.kill(os.getpid(), 9)\n{GRID}",
             r"crashed the check \(exit status -9\)",
         ),
     ],

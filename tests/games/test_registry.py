@@ -5,31 +5,43 @@ from pathlib import Path
 import pytest
 from helpers import SAMPLES, cli, cli_json, outside_game, refusal
 
+from connectgen.cli.flags import with_flags
 from connectgen.core.errors import UsageError
 from connectgen.games.registry import make_rules
 
+BAD_RULES = [
+    ("chess", {}, "unknown game"),
+    ("connect", {"board": "2x9"}, "from 3 to 32"),
+    ("connect", {"board": 33}, "from 3 to 32"),
+    ("connect", {"board": 4}, "--connect"),
+    ("connect", {"board": "axb"}, "--board"),
+    ("connect", {"komi": 7}, "--komi does not apply"),
+    ("nineboard", {"board": 9}, "--board does not apply"),
+    ("othello", {"board": 5}, "4x4 or 6x6 or 8x8, not '5x5'"),
+    ("othello", {"board": "6x8"}, "not '6x8'"),
+    ("othello", {"board": 10}, "not '10x10'"),
+    ("go", {"board": 20}, "from 2 to 19"),
+    ("go", {"komi": float("nan")}, "--komi"),
+    ("go", {"gravity": False}, "--gravity does not apply to go, which takes --board, --komi, --ko"),
+    ("go", {"ko": "none"}, "--ko must be superko or simple"),
+    ("nineboard", {"when_full": "lose"}, "--when-full must be"),
+    ("hex", {"board": "3x4", "swap": True}, "--swap needs a square board"),
+    ("ultimate", {"board": 9}, "which takes no options"),
+]
 
-@pytest.mark.parametrize(
-    ("game", "options", "named"),
-    [
-        ("chess", {}, "unknown game"),
-        ("connect", {"board": "2x9"}, "from 3 to 32"),
-        ("connect", {"board": 33}, "from 3 to 32"),
-        ("connect", {"board": 4}, "--connect"),
-        ("connect", {"board": "axb"}, "--board"),
-        ("connect", {"komi": 7}, "--komi does not apply"),
-        ("nineboard", {"board": 9}, "--board does not apply"),
-        ("othello", {"board": 5}, "4x4 or 6x6 or 8x8, not '5x5'"),
-        ("othello", {"board": "6x8"}, "not '6x8'"),
-        ("othello", {"board": 10}, "not '10x10'"),
-        ("go", {"board": 20}, "from 2 to 19"),
-        ("go", {"komi": float("nan")}, "--komi"),
-        ("go", {"gravity": False}, "--gravity does not apply"),
-    ],
-)
-def test_bad_rules(game, options, named):
-    with pytest.raises(UsageError, match=named):
+
+@pytest.mark.parametrize(("game", "options", "named"), BAD_RULES)
+def test_bad_rules_are_refused_by_name(game, options, named):
+    with pytest.raises(UsageError) as refused:
         make_rules(game, **options)
+    assert named in with_flags(refused.value.args)
+
+
+@pytest.mark.parametrize(("game", "options", "named"), BAD_RULES)
+def test_a_python_user_is_shown_no_flag(game, options, named):
+    with pytest.raises(UsageError) as refused:
+        make_rules(game, **options)
+    assert "--" not in str(refused.value)
 
 
 @pytest.mark.slow

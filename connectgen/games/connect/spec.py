@@ -10,6 +10,7 @@ from functools import partial
 from string import ascii_lowercase
 from typing import TYPE_CHECKING, ClassVar
 
+from connectgen.core.errors import Argument
 from connectgen.games.kit.winning_lines import lines_through
 from connectgen.games.spec import (
     BLACK_AND_WHITE,
@@ -56,7 +57,7 @@ class ConnectRules(Rules):
     def __post_init__(self) -> None:
         """Refuse a board or a winning length that cannot be played."""
         self.check_sides(3, MAX_SIDE)
-        name = f"--connect on a {self.columns}x{self.rows} board"
+        name = (Argument("connect"), f" on a {self.columns}x{self.rows} board")
         check_range(name, self.connect, 3, max(self.columns, self.rows))
         check_choice("gravity", self.gravity, True, False)
         check_choice("exact", self.exact, True, False)

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, ClassVar
 
-from connectgen.core.errors import UsageError
+from connectgen.core.errors import Argument, UsageError
 from connectgen.games.spec import (
     BLACK_AND_WHITE,
     BOARD,
@@ -59,9 +59,11 @@ class GoRules(Rules):
         """Refuse options that are out of range."""
         self.check_sides(2, len(LETTERS))
         if type(self.komi) not in (int, float) or not abs(self.komi) <= MAX_KOMI:
-            raise UsageError(f"--komi must be from -{MAX_KOMI} to {MAX_KOMI}, not {self.komi!r}")
+            raise UsageError(
+                Argument("komi"), f" must be from -{MAX_KOMI} to {MAX_KOMI}, not {self.komi!r}"
+            )
         object.__setattr__(self, "komi", self.komi + 0.0)  # one spelling for 7 and 7.0
-        check_choice("--ko", self.ko, "superko", "simple")
+        check_choice((Argument("ko"),), self.ko, "superko", "simple")
 
     def __str__(self) -> str:
         """Describe the rules for people, as in `go 9x9, komi 7.5, superko`."""

@@ -1,4 +1,8 @@
-"""Hex's options, ending and notation: `a1` is at the top left, and the letter i is used."""
+"""What Hex declares about itself: its options, ending, notation and drawing. `engine.py` plays it.
+
+In its notation, `a1` is at the top left, and the letter i is used. Under the *swap* rule, O may
+answer the first move by taking it over, mirrored in the long diagonal.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,7 +10,7 @@ from string import ascii_lowercase
 from typing import TYPE_CHECKING, ClassVar
 
 from connectgen.core.endings import new_ending
-from connectgen.core.errors import UsageError
+from connectgen.core.errors import Argument, UsageError
 from connectgen.games.spec import (
     BLACK_AND_WHITE,
     BOARD,
@@ -32,11 +36,15 @@ HINTS = ("near edge", "far edge", "wins", "carrier", "best path", "good path")  
 
 @dataclass(frozen=True)
 class HexRules(Rules):
+    """The rules of Hex on one board, with the swap or without."""
+
     game = "hex"
     options = (BOARD, Option("swap", bool, "hex: O may answer the first move by taking it over."))
-    has_scorer = slanted = takes_boards = True
+    has_scorer = True
+    slanted = True
+    takes_boards = True
     scorer_since = 3
-    sgf_game = 11
+    sgf_game = 11  # Hex's number in SGF's property GM
     record_readers: ClassVar = {"sgf": "records:read_sgf"}
 
     columns: int = 11
@@ -44,91 +52,130 @@ class HexRules(Rules):
     swap: bool = False
 
     def __post_init__(self) -> None:
+        """Refuse a board that cannot be played."""
         self.check_sides(2, LONGEST_SIDE)
         check_choice("swap", self.swap, True, False)
         if self.swap and self.columns != self.rows:
-            raise UsageError(f"--swap needs a square board, not {self.columns}x{self.rows}")
+            raise UsageError(
+                Argument("swap"), f" needs a square board, not {self.columns}x{self.rows}"
+            )
 
     def __str__(self) -> str:
-        return super().__str__() + ", swap" * self.swap
+        """Describe the rules for people, as in `hex 11x11, swap`."""
+        return super().__str__() + (", swap" if self.swap else "")
 
     def file_words(self) -> list[object]:
+        """Return the words of a default file name. Any that is False is left out."""
         return [*super().file_words(), self.swap and "swap"]
 
     @property
     def has_pass(self) -> bool:  # type: ignore[override]
-        """The swap takes the pass's cell and hash."""
+        """Whether there is a move beyond the cells: the swap takes the pass's cell and hash."""
         return self.swap
 
     @property
     def has_swap(self) -> bool:
+        """Whether O may take over the first move."""
         return self.swap
 
     @property
     def max_plies(self) -> int:
+        """The length that no game can exceed: a move for each cell, and any swap."""
         return self.cells + self.swap
 
     @property
     def costs(self) -> Costs:
+        """Rough seconds for each kind of move, by which the work is sized."""
         return Costs(random_move=2e-8, scored_move=4e-8 * self.cells, playout_move=3e-8)
 
     @property
     def symmetries(self) -> Sequence[Symmetry]:
+        """The symmetries that leave each side its own two edges."""
         return [Symmetry.IDENTITY, Symmetry.HALF_TURN]
 
     @property
     def teaching(self) -> Teaching:
+        """The settings with which a network learns and plays Hex."""
         hints = (f"{whose}, {what}" for whose in ("own", "opponent") for what in HINTS)
         return Teaching((*hints, "swap to come"), transposed=True, nodes=1, shipped="hex")
 
     def practice(self, progress: float) -> Sequence[Rules]:
-        """Small boards first, and each with the swap and without, so that one network has both."""
-        sides = [7] if progress < 0.08 else [9] if progress < 0.35 else [9, *[LONGEST_SIDE] * 2]
-        boards = [(min(side, self.columns), min(side, self.rows)) for side in sides]
-        return [HexRules(a, b, swap) for a, b in boards for swap in (False, a == b)]
+        """Return the rules that `train net` draws from, when it has used this share of its time.
+
+        Small boards come first, and none is larger than this one. Each square board is played with
+        the swap and without, so that one network learns both.
+        """
+        if progress < 0.08:
+            sides = [7]
+        elif progress < 0.35:
+            sides = [9]
+        else:
+            sides = [9, LONGEST_SIDE, LONGEST_SIDE]
+        choices = []
+        for side in sides:
+            columns = min(side, self.columns)
+            rows = min(side, self.rows)
+            choices += [HexRules(columns, rows), HexRules(columns, rows, swap=columns == rows)]
+        return choices
 
     def shares_networks(self, other: Rules) -> bool:
+        """Return whether a network for the other rules can play these: any Hex network can."""
         return isinstance(other, HexRules)
 
     def neighbours(self, cell: int) -> list[int | None]:
-        """By direction, with None off the board."""
-        b, a = divmod(cell, self.columns)
+        """Return the cell in each of the `DIRECTIONS`, or None where that is off the board."""
+        row, column = divmod(cell, self.columns)
         return [
-            (b + down) * self.columns + a + right
-            if 0 <= a + right < self.columns and 0 <= b + down < self.rows
+            cell + down * self.columns + right
+            if 0 <= column + right < self.columns and 0 <= row + down < self.rows
             else None
             for right, down in DIRECTIONS
         ]
 
     def gtp_setup(self) -> list[str]:
+        """Return the commands that start a game, for an engine that speaks the Go Text Protocol."""
         size = self.rows if self.columns == self.rows else f"{self.columns} {self.rows}"
         return [f"boardsize {size}", "clear_board"]
 
     def gtp_moves(self, moves: Sequence[int]) -> list[tuple[int, str]]:
-        """Engines differ on where a swap leaves the stone, so they are told only the result."""
+        """Return the side and the name of each move that an engine must be told.
+
+        Engines differ on where a swap leaves the stone, so they are told only its result.
+        """
         plain = super().gtp_moves(moves)
-        if self.cells not in moves[1:2]:
+        if self.cells not in moves[1:2]:  # only the second move can be a swap
             return plain
-        b, a = divmod(moves[0], self.columns)
-        return [(1, self.cell_name(a * self.columns + b)), *plain[2:]]
+        row, column = divmod(moves[0], self.columns)
+        mirrored = column * self.columns + row
+        return [(1, self.cell_name(mirrored)), *plain[2:]]
 
     def cell_name(self, cell: int) -> str:
+        """Return a cell's name, such as c12."""
         return f"{ascii_lowercase[cell % self.columns]}{cell // self.columns + 1}"
 
     def move_name(self, cell: int) -> str:
+        """Return the name of a cell, or of the swap."""
         return "swap" if cell == self.cells else self.cell_name(cell)
 
     def sgf_signs(self) -> bytes:
-        """Little Golem's name for the event, or a point with a digit in it."""
-        return rb"EV\[hex\.|;\s*+[BW]\[[a-zA-Z]\d\d?\]"
+        """Return a regular expression that recognises Hex in an SGF record that names no game."""
+        return (
+            rb"EV\[hex\."  # Little Golem's name for the event
+            rb"|;\s*+[BW]\[[a-zA-Z]\d\d?\]"  # a move with a digit in it, as in ;B[c12]
+        )
 
     def sgf_point(self, cell: int) -> str:
+        """Return a move as Hex's SGF records write it."""
         return "swap-pieces" if cell == self.cells else self.cell_name(cell)
 
     def how_to_write(self) -> str:
-        return f"a cell from a1 to {self.cell_name(self.cells - 1)}" + ", or swap" * self.swap
+        """Say how a move is written, for prompts and error messages."""
+        return f"a cell from a1 to {self.cell_name(self.cells - 1)}" + (
+            ", or swap" if self.swap else ""
+        )
 
     def summary(self) -> str:
+        """Return the rules in a few sentences, for a language model's prompt."""
         swap = (
             " As its first move, O may swap: X's stone becomes O's, with its row and column "
             "exchanged."
@@ -137,16 +184,19 @@ class HexRules(Rules):
             "The game is Hex. X and O take turns to place a stone on an empty cell. X wins by "
             "joining the top row to the bottom row, and O the left side to the right. A cell "
             "touches the two beside it, and the nearest two in the rows above and below, as drawn."
-        ) + swap * self.swap
+        ) + (swap if self.swap else "")
 
     @property
     def look(self) -> Look:
+        """How the board is drawn: black and white stones on wood."""
         return Look(WOOD, BLACK_AND_WHITE)
 
     def axes(self) -> tuple[Sequence[str], Sequence[str]]:
-        return ascii_lowercase[: self.columns], [str(b + 1) for b in range(self.rows)]
+        """Return the headings of the columns, and of the rows from the top down."""
+        return ascii_lowercase[: self.columns], [str(row + 1) for row in range(self.rows)]
 
     def winning_cells(self, board: "Array", last: int) -> set[int]:
+        """Return the winning chain: all the stones that are joined to the last move."""
         chain = {last}
         waiting = [last]
         while waiting:
@@ -157,16 +207,22 @@ class HexRules(Rules):
         return chain
 
     def caption(self, game: "Playthrough") -> str:
+        """Return the words under the drawn board, which say whose edges are whose."""
         return "X joins the top and the bottom, and O the two sides."
 
     def why_illegal(self, game: "Playthrough", cell: int) -> str:
+        """Say why a move is refused. Every empty cell is legal, so it must be the swap."""
         return "only O's first move may be a swap"
 
     def why_no_position(self, board: "Array", side: int) -> str:
-        is_odd = self.swap and side and abs(board).sum() < 3 and board[board != 0].tolist() != [1]
-        return "with the swap, O moves first after one stone of X's, and next at three" * bool(
-            is_odd
-        )
+        """Say why a board cannot be set up, or return "" if it can.
+
+        The engine offers the swap at ply 1, where it would place any such board with O to move.
+        """
+        stones = board[board != 0].tolist()
+        if self.swap and side and len(stones) < 3 and stones != [1]:
+            return "with the swap, O moves first after one stone of X's, and next at three"
+        return ""
 
 
 PRESETS = {"hex": HexRules()}

@@ -7,6 +7,7 @@ the opponent may play anywhere, or the game is drawn.
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from connectgen.core.errors import Argument
 from connectgen.games.kit.nested_spec import NestedRules
 from connectgen.games.kit.winning_lines import lines_through
 from connectgen.games.spec import Option, check_choice
@@ -29,7 +30,7 @@ class NineboardRules(NestedRules):
     def __post_init__(self) -> None:
         """Refuse an unknown rule for full boards."""
         super().__post_init__()
-        check_choice("--when-full", self.when_full, "anywhere", "draw")
+        check_choice((Argument("when_full"),), self.when_full, "anywhere", "draw")
 
     @property
     def varied_skills(self) -> int:

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
+from connectgen.core.errors import Argument
 from connectgen.games.spec import BLACK_AND_WHITE, BOARD, Costs, Look, Rules, Symmetry, check_choice
 
 if TYPE_CHECKING:
@@ -36,7 +37,7 @@ class OthelloRules(Rules):
     def __post_init__(self) -> None:
         """Refuse a board of any size that the engine lacks."""
         board = f"{self.columns!r}x{self.rows!r}"
-        check_choice("an othello --board", board, "4x4", "6x6", "8x8")
+        check_choice(("an othello ", Argument("board")), board, "4x4", "6x6", "8x8")
 
     def shortcut(self, skill: int) -> "Shortcut | None":
         """Return a faster loop for games at this skill, or None. Only random play has one."""

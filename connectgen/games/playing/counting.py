@@ -12,7 +12,7 @@ from connectgen.core.errors import DataError
 from connectgen.games.playing.lines import Lines
 from connectgen.games.spec import Rules
 
-LINES_TRIED_FIRST = 100
+LINES_TRIED_FIRST = 100  # of the bad lines, before all are read again
 _DIGITS = b"0123456789"
 
 
@@ -24,6 +24,7 @@ def require_right_counting(name: str, lines: Lines, rows: range) -> None:
         return
     suspects = [lines[row] for row in misspelled[:LINES_TRIED_FIRST]]
     legal_as_written = lines.valid[rows.start : rows.stop].sum()
+    # Only a notation that counts from 0 can be given numbers that are all too high.
     steps = (1, -1) if "0" in rules.cell_name(0) else (1,)
     for step in steps:
         if not _legal_when_shifted(rules, suspects, step):
@@ -42,5 +43,6 @@ def _legal_when_shifted(rules: Rules, lines: list[str], step: int) -> int:
     if any("0" in name for name in rules.cells_by_name):
         text = re.sub(rb"\d{1,4}", lambda number: b"%d" % (int(number[0]) + step), text)
     else:  # each digit is a number of its own, even in a run such as 4453
+        # The step is then 1, and a 9 becomes no move.
         text = text.translate(bytes.maketrans(_DIGITS, _DIGITS[1:] + b"?"))
     return int(Lines(rules, text).valid.sum())

@@ -1,4 +1,8 @@
-"""Many positions of one game, held in numbered *lanes* and handled from Python all at once."""
+"""Many positions of one game, held in numbered *lanes* and handled from Python all at once.
+
+A method that takes `lanes` works on the positions at those indices. Its other arrays, and its
+results, have a *row* for each entry of `lanes`.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -15,13 +19,17 @@ from connectgen.jit.records import allocate
 from connectgen.jit.scalar import unsigned
 from connectgen.jit.simd.blocks import BLOCK, block_equal, store_flags, store_signs
 
-# moves that lose the game, and are never recorded
+# What a player may give in place of a move. Both lose the game, and neither is recorded as a move.
 RESIGN = -1
 FORFEIT_MOVE = -2
 
 
 class View(NamedTuple):
-    """Positions as the side to move sees them, a row each, filled in rising order."""
+    """Positions as the side to move sees them, a row each.
+
+    Fill the rows in rising order: they are written 64 cells at a time, so each overwrites the start
+    of the next.
+    """
 
     board: Array  # int8 by cell: +1 own, -1 the opponent's
     legal: Array  # bool by cell, then the pass
@@ -29,6 +37,7 @@ class View(NamedTuple):
 
     @classmethod
     def blank(cls, rules: Rules, rows: int, lines: bool = False) -> "View":
+        """Allocate a view of so many positions, uncleared. `lines` asks for that field."""
         room = rows + BLOCK // rules.cells + 1  # the last row is written in whole blocks too
         return cls(
             np.empty((room, rules.cells), np.int8)[:rows],
@@ -38,12 +47,16 @@ class View(NamedTuple):
 
 
 class Positions:
+    """A game's engine, and an array of its positions."""
+
     def __init__(self, rules: Rules, lanes: int = 1) -> None:
+        """Allocate so many lanes. They hold no position until they are reset or copied into."""
         self.rules = rules
         self.game = build_game(rules)
         self.records = allocate(self.game.start.dtype, lanes)
 
     def reset(self, lanes: Array) -> None:
+        """Put the starting position in these lanes."""
         _reset(self.game, self.records, lanes)
 
     def play(self, lanes: Array, moves: Array) -> None:
@@ -51,13 +64,14 @@ class Positions:
         _play(self.game, self.records, lanes, moves)
 
     def view(self, lanes: Array, lines: bool = False) -> View:
+        """Return the boards and legal moves of these lanes. `lines` asks for that field too."""
         view = View.blank(self.rules, len(lanes), lines)
         _view(self.game, self.records, lanes, Planes.blank(self.rules, 0), view)
         return view
 
     @contextmanager
     def unchanged(self, lanes: Array) -> Iterator[None]:
-        """Put these lanes back as they were: even choosing a random move may reorder one."""
+        """Restore these lanes when the block ends. Even choosing a random move may change one."""
         before = self.as_bytes[lanes]
         try:
             yield
@@ -71,18 +85,18 @@ class Positions:
 
     @property
     def results(self) -> Array:
-        """For the side that would move next, and 0 in a game that goes on."""
+        """Each lane's result for the side that would move next, and 0 in a game that goes on."""
         for_x = self.records["result"]
         return np.where(self.records["ply"] & 1, -for_x, for_x).astype(np.float32)
 
     def cell_worth(self, lane: int) -> Array:
-        """How much X, and then O, want each cell."""
-        cell_worth = np.zeros((2, self.rules.cells), np.int64)
-        _cell_worth(self.game, self.records[lane], cell_worth)
-        return cell_worth
+        """Return how much each side wants each empty cell, in a row for X and a row for O."""
+        worth = np.zeros((2, self.rules.cells), np.int64)
+        _cell_worth(self.game, self.records[lane], worth)
+        return worth
 
     def moves_in(self, lane: int) -> list[int]:
-        """For a position that came from a board, those that were made since."""
+        """Return the cells played in a lane. If it began from a board, they are those since."""
         record = self.records[lane]
         return [move for move in record["moves"][: record["ply"]].tolist() if move != NO_MOVE]
 
@@ -102,7 +116,7 @@ def look(game: Game, pos: Position, spare: Planes, view: View, row: int) -> None
         store_flags(legal, start, spare.legal[unsigned(start >> 6)], BLOCK)
     legal[game.cells] = not pos.end and game.is_legal(pos, game.cells)
     if len(view.lines):
-        for whose in range(2):
+        for whose in range(2):  # the mover, and then the opponent
             for cell in range(game.cells):
                 makes_line = not board[cell] and game.completes_line(pos, cell, side ^ whose)
                 view.lines[row, whose, cell] = makes_line
@@ -110,12 +124,14 @@ def look(game: Game, pos: Position, spare: Planes, view: View, row: int) -> None
 
 @kernel
 def _reset(game: Game, records: Array, lanes: Array) -> None:
+    """Copy the starting position into each of the lanes."""
     for row in range(len(lanes)):
         game.copy(records[lanes[row]], game.start)
 
 
 @kernel
 def _play(game: Game, records: Array, lanes: Array, moves: Array) -> None:
+    """Make each lane's move. A negative one ends the game as a loss for the mover."""
     for row in range(len(lanes)):
         pos = records[lanes[row]]
         if moves[row] < 0:
@@ -127,13 +143,15 @@ def _play(game: Game, records: Array, lanes: Array, moves: Array) -> None:
 
 @kernel
 def _view(game: Game, records: Array, lanes: Array, spare: Planes, view: View) -> None:
+    """Fill a row of the view for each of the lanes."""
     for row in range(len(lanes)):
         look(game, records[lanes[row]], spare, view, row)
 
 
 @kernel
-def _cell_worth(game: Game, pos: Position, cell_worth: Array) -> None:
+def _cell_worth(game: Game, pos: Position, worth: Array) -> None:
+    """Write the worth of each empty cell, by side and cell."""
     for side in range(2):
         for cell in range(game.cells):
             if not pos.board[cell]:
-                cell_worth[side, cell] = game.cell_worth(pos, cell, side)
+                worth[side, cell] = game.cell_worth(pos, cell, side)

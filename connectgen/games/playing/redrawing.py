@@ -1,4 +1,7 @@
-"""Drawing a random opening again when it ends the game."""
+"""Drawing a random opening again when it ends the game.
+
+A *stream* is one game's random numbers, and a *lane* is that game's index among the streams.
+"""
 
 from connectgen.core.batch import Array
 from connectgen.games.interface import Game, Position

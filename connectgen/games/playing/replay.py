@@ -1,4 +1,8 @@
-"""Playing recorded games again: to judge them, and to look at the positions on the way."""
+"""Playing recorded games again: to judge them, and to look at the positions on the way.
+
+`replay` checks every move. The functions that go to a given ply check none, so they must be given
+only plies that `replay` has reached.
+"""
 
 import numpy as np
 
@@ -12,60 +16,68 @@ from connectgen.games.spec import Rules
 from connectgen.jit.decorators import inlined, kernel
 from connectgen.jit.scalar import unsigned
 
+_LARGEST_VALUE = 1.001  # of a search, with room for rounding
+_WEIGHT_TOLERANCE = 0.01  # how far from 1 the weights of a policy may add up
+_NOT_NEGATIVE = 0xFFFF  # a cell that is masked with this needs no test for a negative index
+
 
 def replay(rules: Rules, batch: Batch) -> Outcomes:
-    """Play each game up to its end, its last move or its first illegal one. Takes any batch."""
-    if quick_replay := rules.quick_replay():
-        scratch = Positions(rules)
-        outcomes = Outcomes.blank(len(batch))
-        quick_replay(scratch.game, scratch.records[0], _recording(rules, batch), outcomes)
-        return outcomes
-    return replay_plainly(rules, batch)
+    """Play each game up to its end, its last move or its first illegal one, and say how it stood.
+
+    It takes any batch, however damaged.
+    """
+    quick_replay = rules.quick_replay()
+    if not quick_replay:
+        return replay_plainly(rules, batch)
+    outcomes = Outcomes.blank(len(batch))
+    quick_replay(*_prepare(rules, batch), outcomes)
+    return outcomes
 
 
 def replay_plainly(rules: Rules, batch: Batch) -> Outcomes:
-    return _replay_until(rules, batch, batch.plies, np.empty((0, rules.cells), np.int8), False)
+    """Do as `replay` does, but always move by move, and never with a game's own faster loop."""
+    no_boards = np.empty((0, rules.cells), np.int8)
+    return _replay_until(rules, batch, batch.plies, no_boards)
 
 
 def boards_after(rules: Rules, batch: Batch, plies: Array) -> Array:
-    """Each game's board, +1 for X, where `replay` stops or after so many plies, if sooner."""
+    """Return each game's board, +1 for X, after so many plies or wherever `replay` stops sooner."""
     boards = np.empty((len(batch), rules.cells), np.int8)
-    _replay_until(rules, batch, np.minimum(batch.plies, plies), boards, False)
+    _replay_until(rules, batch, np.minimum(batch.plies, plies), boards)
     return boards
 
 
 def final_owners(rules: Rules, batch: Batch) -> Array:
-    """Whose each cell is where `replay` stops: +1 X's, -1 O's."""
+    """Return whose each cell is where `replay` stops: +1 for X and -1 for O."""
     owners = np.empty((len(batch), rules.cells), np.int8)
-    _replay_until(rules, batch, batch.plies, owners, True)
+    _replay_until(rules, batch, batch.plies, owners, as_owners=True)
     return owners
 
 
 def _replay_until(
-    rules: Rules, batch: Batch, plies: Array, boards: Array, owners: bool
+    rules: Rules, batch: Batch, plies: Array, boards: Array, as_owners: bool = False
 ) -> Outcomes:
-    scratch = Positions(rules)
+    """Play at most so many plies of each game, and fill `boards` as `_replay` does."""
     outcomes = Outcomes.blank(len(batch))
-    recording = _recording(rules, batch)
-    limits = plies.astype(np.int32)
-    _replay(scratch.game, scratch.records[0], recording, limits, outcomes, boards, owners)
+    _replay(*_prepare(rules, batch), plies.astype(np.int32), outcomes, boards, as_owners)
     return outcomes
 
 
 def first_bad_target(rules: Rules, batch: Batch, legal_plies: Array) -> Array:
-    """For each game, the first of its legal plies whose recorded search is unsound, or -1."""
-    scratch = Positions(rules)
+    """Return, for each game, the first of its legal plies whose recorded search is unsound, or -1.
+
+    A sound one has a value from -1 to 1, and weights that add up to 1, on legal moves only.
+    """
     found = np.full(len(batch), -1)
     targets = Targets(*map(frozen, batch.targets or Targets.none(len(batch.moves))))
-    recording = _recording(rules, batch)
-    _check_targets(scratch.game, scratch.records[0], recording, legal_plies, targets, found)
+    _check_targets(*_prepare(rules, batch), legal_plies, targets, found)
     return found
 
 
 def view_plies(rules: Rules, batch: Batch, games: Array, plies: Array, lines: bool = False) -> View:
-    """The position of each game after so many plies. `replay` must have got that far.
+    """Return a view whose row i is the position of game `games[i]` after `plies[i]` moves.
 
-    Fastest when the rows are in order of game and ply.
+    `replay` must have got that far. It is fastest when the rows are in order of game and ply.
     """
     view = View.blank(rules, len(games), lines)
     _visit_plies(Positions(rules, 0), batch, games, plies, view)
@@ -75,29 +87,31 @@ def view_plies(rules: Rules, batch: Batch, games: Array, plies: Array, lines: bo
 def planes_at_plies(
     rules: Rules, batch: Batch, games: Array, plies: Array, hints: bool = False
 ) -> Array:
-    """Like `view_plies`, for the planes. Set-up stones and their passes are never a last move."""
-    scratch = Positions(rules)
+    """Return the planes of the positions that `view_plies` would show."""
     planes = Planes.blank(rules, len(games), hints=hints)
-    _visit_planes(scratch.game, scratch.records[0], _recording(rules, batch), games, plies, planes)
+    _visit_planes(*_prepare(rules, batch), games, plies, planes)
     shaped = planes.shaped(rules)
+    # A record's set-up stones, and the passes between them, are never shown as a last move.
     shaped[plies <= batch.setup_plies[games], LAST_MOVE : PASSED + 1] = 0
     return shaped
 
 
 def restore_plies(positions: Positions, batch: Batch, games: Array, plies: Array) -> None:
-    """Like `view_plies`, but put the positions themselves in the first lanes."""
+    """Put the positions that `view_plies` would show in the first lanes of `positions`."""
     _visit_plies(positions, batch, games, plies, View.blank(positions.rules, 0))
 
 
 def _visit_plies(into: Positions, batch: Batch, games: Array, plies: Array, view: View) -> None:
-    pos = Positions(into.rules).records[0]
-    recording = _recording(into.rules, batch)
+    """Copy the chosen positions into the lanes of `into`, or into `view` if it has none."""
     spare = Planes.blank(into.rules, 0)
-    _visit(into.game, pos, recording, games, plies, spare, view, into.records)
+    _visit(*_prepare(into.rules, batch), games, plies, spare, view, into.records)
 
 
-def _recording(rules: Rules, batch: Batch) -> Recording:
-    return Recording(frozen(batch.moves), frozen(batch.offsets), cell_table(rules))
+def _prepare(rules: Rules, batch: Batch) -> tuple[Game, Position, Recording]:
+    """Return what every kernel here takes first: the engine, a scratch position, and the games."""
+    scratch = Positions(rules)
+    recording = Recording(frozen(batch.moves), frozen(batch.offsets), cell_table(rules))
+    return scratch.game, scratch.records[0], recording
 
 
 @kernel
@@ -108,17 +122,21 @@ def _replay(
     limits: Array,
     outcomes: Outcomes,
     boards: Array,
-    owners: bool,
+    as_owners: bool,
 ) -> None:
+    """Play up to `limits` moves of each game, while they are legal, and note the outcomes.
+
+    If `boards` has rows, each gets its game's last board, or with `as_owners` whose each cell is.
+    """
     for row in range(len(limits)):
         game.copy(pos, game.start)
         for at in range(recording.offsets[row], recording.offsets[row] + limits[row]):
             move = recording.cell_of[recording.moves[unsigned(at)]]
             if pos.end or move == OFF_BOARD or not game.is_legal(pos, move):
                 break
-            game.play(pos, move & 0xFFFF)
+            game.play(pos, move & _NOT_NEGATIVE)
         note_outcome(pos, outcomes, row)
-        if owners:
+        if as_owners:
             game.mark_owners(pos, boards[row])
         elif len(boards):
             for cell in range(game.cells):
@@ -129,13 +147,15 @@ def _replay(
 def _check_targets(
     game: Game, pos: Position, recording: Recording, plies: Array, targets: Targets, found: Array
 ) -> None:
+    """Write each game's first ply with an unsound search into `found`, if it has one."""
     for row in range(len(plies)):
         game.copy(pos, game.start)
         for at in range(recording.offsets[row], recording.offsets[row] + plies[row]):
             first = targets.offsets[at]
             end = targets.offsets[at + 1]
             value = targets.value[at]
-            sound = abs(value) <= 1.001 or (first == end and np.isnan(value))
+            # A ply that was not searched has no entries, and NaN for its value.
+            sound = abs(value) <= _LARGEST_VALUE or (first == end and np.isnan(value))
             total = 0.0
             for entry in range(first, end):
                 cell = recording.cell_of[targets.moves[entry]]
@@ -143,10 +163,10 @@ def _check_targets(
                 sound &= weight >= 0 and cell != OFF_BOARD
                 sound = sound and (weight == 0 or game.is_legal(pos, cell))
                 total += weight
-            if not sound or (first < end and not abs(total - 1) < 0.01):
+            if not sound or (first < end and not abs(total - 1) < _WEIGHT_TOLERANCE):
                 found[row] = pos.ply
                 break
-            game.play(pos, recording.cell_of[recording.moves[at]] & 0xFFFF)
+            game.play(pos, recording.cell_of[recording.moves[at]] & _NOT_NEGATIVE)
 
 
 @kernel
@@ -160,6 +180,7 @@ def _visit(
     view: View,
     records: Array,
 ) -> None:
+    """Go to each row's position. Copy it into `records` if there are any, or else view it."""
     for row in range(len(games)):
         _go_to(game, pos, recording, games, plies, row)
         if len(records):
@@ -172,6 +193,7 @@ def _visit(
 def _visit_planes(
     game: Game, pos: Position, recording: Recording, games: Array, plies: Array, planes: Planes
 ) -> None:
+    """Go to each row's position, and fill that row of the planes."""
     for row in range(len(games)):
         _go_to(game, pos, recording, games, plies, row)
         game.mark_legal(pos, planes.scratch, planes.legal)
@@ -182,8 +204,11 @@ def _visit_planes(
 def _go_to(
     game: Game, pos: Position, recording: Recording, games: Array, plies: Array, row: int
 ) -> None:
+    """Bring `pos` to a row's game and ply, playing on from the row before if that is possible."""
     if row == 0 or games[row] != games[row - 1] or plies[row] < pos.ply:
         game.copy(pos, game.start)
     first = recording.offsets[games[row]]
     while pos.ply < plies[row]:
-        game.play(pos, recording.cell_of[recording.moves[unsigned(first + pos.ply)]] & 0xFFFF)
+        game.play(
+            pos, recording.cell_of[recording.moves[unsigned(first + pos.ply)]] & _NOT_NEGATIVE
+        )

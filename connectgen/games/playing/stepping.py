@@ -1,4 +1,8 @@
-"""Moves that come from outside, checked against the rules: a step at a time, or whole sequences."""
+"""Playing moves that come from outside, checked against the rules: a step or a sequence at a time.
+
+A step makes one move in each of many positions, as `Env` does. Its kernels are compiled for their
+exact rules, which they get as *pins* (see `jit/methods.py`).
+"""
 
 from collections.abc import Callable
 from functools import lru_cache, partial
@@ -16,15 +20,20 @@ from connectgen.jit.decorators import fixed_for, inlined, kernel
 from connectgen.jit.methods import Pins, pinned, pins_of
 from connectgen.jit.scalar import as_int, unaliased, unsigned
 
-NO_FAULT = -1
+NO_FAULT = -1  # in place of a lane, when every move is legal
+_FETCH_AHEAD = 2  # lanes, so that a position is in the cache by the time that it is drawn
 
 
 def step_checked(positions: Positions, cells: Array, mask: Array) -> int:
-    """Move in each unfinished lane of the mask, or else in none. Returns the first illegal lane."""
+    """Play `cells[lane]` in each unfinished lane of the mask, and return NO_FAULT.
+
+    If any of those moves is illegal, play none, and return the first such lane.
+    """
     return _stepper(positions.rules)(positions.records, cells.astype(np.int64), mask)
 
 
 def all_planes(positions: Positions) -> Array:
+    """Return the planes of every lane, as a network sees them."""
     planes = Planes.blank(positions.rules, len(positions.records))
     _drawer(positions.rules)(positions.records, planes)
     return planes.shaped(positions.rules)
@@ -32,23 +41,30 @@ def all_planes(positions: Positions) -> Array:
 
 @lru_cache(maxsize=16)
 def _stepper(rules: Rules) -> Callable[[Array, Array, Array], int]:
+    """Return `_step` for these rules, which then needs only its arrays."""
     return _bound(_step, Positions(rules), np.empty(1, np.int64), np.empty(1, np.bool_))
 
 
 @lru_cache(maxsize=16)
 def _drawer(rules: Rules) -> Callable[[Array, Planes], None]:
+    """Return `_draw` for these rules, which then needs only its arrays."""
     return _bound(_draw, Positions(rules), Planes.blank(rules, 1))
 
 
 def _bound(kernel: Callable[..., Any], like: Positions, *more: Any) -> Callable[..., Any]:
-    """The kernel without numba's dispatch, which costs as much as stepping hundreds of games."""
+    """Return a kernel with its game and pins filled in, compiled for arguments like these.
+
+    This avoids numba's dispatch on types, which costs as much as stepping hundreds of games.
+    """
     game = like.game
-    pins = pins_of(like.game)
+    pins = pins_of(game)
     return partial(fixed_for(kernel, game, pins, like.records, *more), game, pins)
 
 
 class Played(NamedTuple):
-    outcomes: Outcomes
+    """What came of playing sequences of cells."""
+
+    outcomes: Outcomes  # where each sequence stopped
     taken: Array  # by sequence, the number of its cells that were legal
     moves: Array  # all that were made, one sequence after another
 
@@ -63,19 +79,23 @@ def play_sequences(
 ) -> Played:
     """Play each sequence up to its first illegal cell, in its own lane of any `positions`.
 
-    With `by_name`, a cell stands for whichever cell of its name is legal, as under gravity.
+    Sequence i is `cells[offsets[i]:offsets[i + 1]]`. With `passes_implied`, a pass is put in where
+    a cell is illegal and a pass is legal. With `by_name`, a cell stands for whichever cell of its
+    name is legal, as under gravity.
     """
     into = positions or Positions(rules)
     count = len(offsets) - 1
-    moves = np.empty(offsets[-1] * (1 + passes_implied), np.int16)
+    moves_per_cell = 2 if passes_implied else 1
+    moves = np.empty(offsets[-1] * moves_per_cell, np.int16)
     played = Played(Outcomes.blank(count), np.empty(count, np.int32), moves)
     namesakes = _next_of_name(rules) if by_name else np.full(rules.cells + 1, -1)
     made = _play(into.game, into.records, cells, offsets, passes_implied, namesakes, played)
     return played._replace(moves=moves[:made])
 
 
-@lru_cache(maxsize=16)
+@lru_cache
 def _next_of_name(rules: Rules) -> Array:
+    """Return, for each cell, the next cell that has the same name, or -1."""
     following = np.full(rules.cells + 1, -1)
     for cells in rules.cells_by_name.values():
         following[cells[:-1]] = cells[1:]
@@ -84,11 +104,13 @@ def _next_of_name(rules: Rules) -> Array:
 
 @inlined
 def _allows(game: Game, pos: Position, cell: int) -> bool:
+    """Return whether any integer is a legal move."""
     return 0 <= cell <= game.cells and game.is_legal(pos, cell)
 
 
 @kernel
 def _step(game: Game, pins: Pins, records: Array, cells: Array, mask: Array) -> int:
+    """Check every lane's move, and only then play them all. Return as `step_checked` does."""
     unaliased()
     game = pinned(game, pins)
     for lane in range(len(records)):
@@ -102,37 +124,45 @@ def _step(game: Game, pins: Pins, records: Array, cells: Array, mask: Array) -> 
 
 @kernel
 def _draw(game: Game, pins: Pins, records: Array, planes: Planes) -> None:
+    """Fill a row of the planes for each position."""
     unaliased()
     game = pinned(game, pins)
     for lane in range(len(records)):
-        game.fetch(records[min(lane + 2, len(records) - 1)])
+        game.fetch(records[min(lane + _FETCH_AHEAD, len(records) - 1)])
         game.mark_legal(records[lane], planes.scratch, planes.legal)
         fill_planes(game, records[lane], planes, lane)
 
 
 @kernel
 def _play(
-    game: Game, records: Array, cells: Array, offsets: Array, passes_implied: bool,
-    namesakes: Array, played: Played,
-) -> int:  # fmt: skip
+    game: Game,
+    records: Array,
+    cells: Array,
+    offsets: Array,
+    passes_implied: bool,
+    namesakes: Array,
+    played: Played,
+) -> int:
+    """Play as `play_sequences` says. Fill `played`, and return the number of moves made."""
     made = 0
     for row in range(len(offsets) - 1):
-        pos = records[min(row, len(records) - 1)]
+        pos = records[min(row, len(records) - 1)]  # a single lane serves every sequence
         at = as_int(offsets[row])
         game.copy(pos, game.start)
         while not pos.end and at < offsets[row + 1]:
             cell = as_int(cells[unsigned(at)])
+            # Try each cell of the same name. After the last comes -1.
             while 0 <= cell <= game.cells and not game.is_legal(pos, cell):
                 cell = namesakes[unsigned(cell)]
             if 0 <= cell <= game.cells:
                 at += 1
             elif passes_implied and game.is_legal(pos, game.cells):
-                cell = game.cells
+                cell = game.cells  # pass, and then try the same cell again
             else:
                 break
             game.play(pos, cell)
             played.moves[unsigned(made)] = cell
-            made = made + 1
+            made += 1
         note_outcome(pos, played.outcomes, row)
         played.taken[row] = at - offsets[row]
     return made

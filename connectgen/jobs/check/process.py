@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, NoReturn
 from connectgen.core.errors import ConnectgenError, RunError
 
 if TYPE_CHECKING:
-    from connectgen.jobs.check import Trail
+    from connectgen.jobs.check.trail import Trail
 
 TICK = 0.1  # seconds between two looks at the check's progress
 
@@ -27,7 +27,8 @@ def main() -> None:
     """Run one check, reply, and exit."""
     reply = _take_stdout()
     from connectgen.games import checking
-    from connectgen.jobs.check import Trail, check
+    from connectgen.jobs.check.engine import check
+    from connectgen.jobs.check.trail import Trail
 
     checking.is_required = False
     request: checking.Request = pickle.load(sys.stdin.buffer)
@@ -46,10 +47,11 @@ def main() -> None:
 
 def _take_stdout() -> Reply:
     """Send whatever is printed to stderr. Return a function that replies on stdout, and exits."""
-    channel = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
+    channel = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
+    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
 
     def reply(verdict: int | ConnectgenError) -> NoReturn:
+        """Send the verdict to the parent, and end this process."""
         sys.stdout.flush()
         pickle.dump(verdict, channel)
         channel.flush()
@@ -60,7 +62,7 @@ def _take_stdout() -> Reply:
 
 def _follow_parent() -> None:
     """Exit once the parent has closed our input, by ending or by giving up."""
-    os.read(0, 1)
+    os.read(sys.stdin.fileno(), 1)
     os._exit(1)
 
 

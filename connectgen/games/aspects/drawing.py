@@ -1,0 +1,43 @@
+"""How a game's board is drawn, in the terminal and in pictures. `Rules.look` gives the colours."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, ClassVar
+
+from connectgen.games.aspects.grid import Grid
+
+if TYPE_CHECKING:
+    from connectgen.core.batch import Array
+    from connectgen.games.playing.playthrough import Playthrough
+
+
+class Drawing(Grid):
+    """The members of `Rules` that lay out the board and mark things on it."""
+
+    box_side: ClassVar[int] = 0  # the board is drawn as boxes of this many cells a side
+    slanted: ClassVar[bool] = False  # each row is drawn half a cell to the right of the one above
+
+    def axes(self) -> tuple[Sequence[str], Sequence[str]] | None:
+        """Return the headings of the columns, and of the rows from the top down.
+
+        Return None to have each cell show its own name instead.
+        """
+        return self.numbered_axes()
+
+    def numbered_axes(self) -> tuple[Sequence[str], Sequence[str]]:
+        """Return headings that number the columns and the rows from 0."""
+        return list(map(str, range(self.columns))), list(map(str, range(self.rows)))
+
+    def winning_cells(self, board: "Array", last: int) -> set[int]:
+        """Return the cells to highlight in a game that ended in a LINE, or in a way of its own.
+
+        `board` has +1 for X and -1 for O, by cell, and `last` is the move that ended the game.
+        """
+        return set()
+
+    def won_boxes(self, game: "Playthrough") -> dict[int, int]:
+        """Return the winner of each won box, by the cell at its centre: +1 for X and -1 for O."""
+        return {}
+
+    def caption(self, game: "Playthrough") -> str:
+        """Return a sentence to go under the board, for what the stones alone do not show."""
+        return ""

@@ -1,0 +1,145 @@
+"""Checking an engine by playing random games with it.
+
+Many games advance together, a ply at a time, so the first fault found is in the shortest. Each is
+played along with its *images*: the same game under each symmetry that the rules declare. A *lane*
+is a game's index among them all.
+"""
+
+import numpy as np
+
+from connectgen.core.batch import UNSAID, Array
+from connectgen.core.endings import END_NAMES
+from connectgen.core.errors import UsageError
+from connectgen.games.kit.scores import new_scores
+from connectgen.games.playing.cells import symmetries
+from connectgen.games.playing.planes import Planes
+from connectgen.games.playing.positions import Positions
+from connectgen.games.spec import Rules, Symmetry
+from connectgen.jit import rng
+from connectgen.jobs.check.position import CAUSES, NO_MOVE, Scratch, examine
+from connectgen.jobs.check.shortcuts import check_quick_replay, check_shortcuts
+from connectgen.jobs.check.trail import Method, Trail, flaw
+
+
+def check(rules: Rules, games: int, seed: int, trail: Trail | None = None) -> int:
+    """Check a game in this process, and return the number of positions tried.
+
+    Raises RunError for a fault. `check_apart` calls this with bounds checks on.
+    """
+    trail = trail or Trail(rules)
+    try:
+        tried = _check_engine(rules, games, seed, trail)
+        check_shortcuts(rules, games, seed, trail)
+        check_quick_replay(rules, games, seed, trail)
+    except IndexError as error:
+        if error.args != ("index is out of bounds",):  # not numba's words, so Python code failed
+            raise
+        cause = f"{trail.method} reads or writes out of bounds, here or on the next move"
+        raise trail.flaw(cause) from None
+    return tried
+
+
+def _check_engine(rules: Rules, games: int, seed: int, trail: Trail) -> int:
+    """Play random games, and examine every position. Return the number of positions."""
+    # Note the specs' endings before the engine is built. One that the engine adds would be unknown
+    # to a reader of its files.
+    endings = [code for code, name in enumerate(END_NAMES) if name]
+    images = symmetries(rules)
+    tables = [Positions(rules, games) for _ in images]  # the games, and then their images
+    positions = tables[0]
+    game = positions.game
+    if game.cells != rules.cells:  # which must agree, since both size buffers
+        cause = f"the engine has {game.cells} cells, but the spec's board has {rules.cells}"
+        raise flaw(rules, cause)
+    scratch = Scratch(
+        spares=Positions(rules, 2).records,
+        listed=np.empty(rules.cells + 2, np.int64),
+        scores=new_scores(game),
+        planes=Planes.blank(rules, 1),
+        calling=trail.calling,
+    )
+    lanes = np.arange(games)  # of the games that go on
+    streams = rng.streams_for(seed, rng.PLAYING, lanes)
+    random = np.random.default_rng(seed)
+    legal = np.zeros((games, rules.cells + 1), np.bool_)
+    max_plies = min(rules.max_plies, game.max_plies)
+    tried = 0
+
+    trail.step(Method.COPY)
+    for table in tables:
+        table.reset(lanes)
+    while len(lanes):
+        if positions.records["ply"][lanes[0]] >= max_plies:
+            cause = f"the game is not over after max_plies, {max_plies}"
+            raise flaw(rules, cause, positions.moves_in(lanes[0]))
+        for lane in lanes.tolist():
+            moves = positions.moves_in(lane)
+            trail.step(Method.IS_LEGAL, moves)
+            fault, move = examine(
+                game, positions.records[lane], streams[lane], scratch, legal[lane]
+            )
+            if fault:
+                raise flaw(rules, CAUSES[fault], moves if move == NO_MOVE else [*moves, move])
+        _check_names(rules, positions.moves_in(lanes[0]), legal[lanes[0]])
+        _check_images(tables, lanes, trail)
+
+        # Choose a random legal move in each game: only those draw a number above 1.
+        chosen = (random.random(legal[lanes].shape) + legal[lanes]).argmax(axis=1)
+        trail.step(Method.PLAY)
+        for table, image in zip(tables, images, strict=True):
+            table.play(lanes, image[chosen])
+        _check_images(tables, lanes, trail)
+
+        tried += len(lanes)
+        is_over = positions.records["end"][lanes] != UNSAID
+        for lane in lanes[is_over]:
+            _check_outcome(positions, lane, endings)
+        lanes = lanes[~is_over]
+    return tried
+
+
+def _check_outcome(positions: Positions, lane: int, endings: list[int]) -> None:
+    """Require a finished game to have an end and a result that a file can hold."""
+    pos = positions.records[lane]
+    if pos["end"] not in endings:
+        cause = (
+            f"play sets pos.end to {pos['end']}, which no spec declares: "
+            "call new_ending in spec.py, and import its code from there"
+        )
+        raise flaw(positions.rules, cause, positions.moves_in(lane))
+    if pos["result"] not in (-1, 0, 1):
+        cause = f"play sets pos.result to {pos['result']}, but it must be 1, 0 or -1"
+        raise flaw(positions.rules, cause, positions.moves_in(lane))
+
+
+def _check_names(rules: Rules, moves: list[int], legal: Array) -> None:
+    """Require the name of each legal move to parse back to that move."""
+    for cell in np.flatnonzero(legal).tolist():
+        name = rules.move_name(cell)
+        try:
+            parsed = rules.parse_move(name, moves)
+        except UsageError:
+            parsed = None
+        if parsed != cell:
+            hint = ": declare has_pass" if cell == rules.cells and not rules.has_pass else ""
+            raise flaw(rules, f"the name {name!r} does not parse back to cell {cell}{hint}", moves)
+
+
+def _check_images(tables: list[Positions], lanes: Array, trail: Trail) -> None:
+    """Require each game's image under a symmetry to have its board, legal moves and outcome."""
+
+    def facts(table: Positions, image: Array) -> Array:
+        """Return a row of numbers for each game, with its cells in the original's order."""
+        view = table.view(lanes)
+        outcome = [table.records[name][lanes] for name in ("end", "result", "margin")]
+        columns = [view.board[:, image[:-1]], view.legal[:, image], *outcome]
+        return np.nan_to_num(np.column_stack(columns))  # type: ignore[no-any-return]
+
+    rules = trail.rules
+    trail.step(Method.MARK_LEGAL)
+    plain, *others = map(facts, tables, symmetries(rules))
+    for symmetry, turned in zip(rules.symmetries[1:], others, strict=True):
+        differing = lanes[(turned != plain).any(axis=1)]
+        if len(differing):
+            cause = f"the symmetry {Symmetry(symmetry).name} is false: this game's image differs"
+            raise flaw(rules, cause, tables[0].moves_in(differing[0]))
