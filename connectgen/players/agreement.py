@@ -1,4 +1,8 @@
-"""Making a player's move and its scores agree, where the two come from different searches."""
+"""Making a player's move and its scores agree, where the two come from different searches.
+
+A person who is shown both expects the chosen move to have the best score. A value or a score of
+exactly 1 or -1 is a *proof*.
+"""
 
 import numpy as np
 
@@ -12,7 +16,10 @@ CLEAR_LEAD = 0.25
 
 
 def reconcile(player: Player, found: Verdicts) -> None:
-    """Change verdicts with scores, in place, so that no move scores more than the chosen one."""
+    """Change verdicts that have scores, in place, so that no move scores more than the chosen one.
+
+    A player with noise is left alone, since it strays from its best move on purpose.
+    """
     if not player.scores_apart or player.spec.has_noise:
         return
     rows = np.flatnonzero(found.move != RESIGN)
@@ -30,7 +37,8 @@ def _take_best(found: Verdicts, rows: Array) -> None:
 
 
 def _reconcile_values(found: Verdicts, rows: Array) -> None:
-    """A proof or a clear lead overrules the move. Otherwise the move's score caps the others."""
+    """Make the move and the scores agree, where each score is its move's value."""
+    # 1. A proof or a clear lead in the scores overrules the move.
     _score_proofs(found, rows)
     chosen = found.scores[rows, found.move[rows]]
     best = np.nanmax(found.scores[rows], axis=1)
@@ -38,8 +46,11 @@ def _reconcile_values(found: Verdicts, rows: Array) -> None:
     is_overruled = is_proven_worse | (best > chosen + CLEAR_LEAD)
     _take_best(found, rows[is_overruled])
 
+    # 2. Otherwise the move stands, and its score caps the others.
     chosen = found.scores[rows, found.move[rows]]
     found.scores[rows] = np.minimum(found.scores[rows], chosen[:, None])
+
+    # 3. The position takes the move's score as its value, unless the two nearly agree already.
     is_far = abs(found.value[rows] - chosen) > CLEAR_LEAD
     revalued = rows[is_overruled | is_far | (abs(chosen) == 1)]
     found.value[revalued] = found.scores[revalued, found.move[revalued]]

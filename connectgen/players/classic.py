@@ -1,4 +1,9 @@
-"""`qtable` and `mlp`: each plays the legal move that its model file likes best."""
+"""The players `qtable` and `mlp`: each plays the legal move that its model file likes best.
+
+Neither searches. A Q-table holds a value for every move of every board, so it suits only tiny
+games. An MLP (multi-layer perceptron) is a small network that has learned to imitate a dataset's
+moves.
+"""
 
 from abc import abstractmethod
 from pathlib import Path
@@ -14,40 +19,46 @@ from connectgen.games.registry import PRESETS
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import kernel
 from connectgen.jit.rng import sample
+from connectgen.players.identity import SHIPPED_TABLE
 from connectgen.players.interface import POLICY, Player, Verdicts, best_moves
 from connectgen.players.model_file import load_model
-from connectgen.players.spec import SHIPPED_TABLE, PlayerSpec
+from connectgen.players.spec import PlayerSpec
+
+MAX_CELLS = 12  # of a board that has a Q-table
+INPUT_PLANES = 5  # of an MLP: see `network_inputs`
 
 
 class Learned(Player):
+    """A player that loads a model file, and plays by the scores that it gives the moves."""
+
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         super().__init__(spec, rules, stop)
         self.model = load_model(self.file(), spec.name, rules, spec.digest)
 
     def file(self) -> Path:
+        """Return the path of the model file."""
         return Path(self.spec["path"])
 
     @abstractmethod
-    def favour(self, positions: Positions, lanes: Array) -> Array:
-        """How much the model likes each move: a row for each lane, NaN where illegal."""
+    def move_scores(self, positions: Positions, lanes: Array) -> Array:
+        """Return how much the model likes each move: a row a lane, with NaN where illegal."""
 
     def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
+        """Choose at random among the best moves, or among the worst with `mode=worst`."""
         verdicts = Verdicts.blank(self.rules, len(lanes), POLICY)
         scores = verdicts.scores
-        scores[:] = self.favour(positions, lanes)
+        scores[:] = self.move_scores(positions, lanes)
         verdicts.policy[:] = best_moves(-scores if self.spec["mode"] == "worst" else scores)
         verdicts.move[:] = sample(verdicts.policy, streams, lanes)
         verdicts.value[:] = np.clip(scores[np.arange(len(lanes)), verdicts.move], -1, 1)
         return verdicts
 
 
-MAX_CELLS = 12
-
-
 def table_shape(rules: Rules) -> tuple[int, int, int]:
-    """By side, board and cell. A board is a number in base 3, where 1 is X and 2 is O.
+    """Return the shape of a game's Q-tables, or refuse a game that is too large for them.
 
-    Both tables hold values for X: X looks for the largest, O for the smallest.
+    They are by side, board and cell. A board is a number in base 3, where 1 is X and 2 is O. Both
+    sides' tables hold values for X: X looks for the largest, and O for the smallest.
     """
     if not rules.line_length or rules.cells > MAX_CELLS:
         raise UsageError(
@@ -58,11 +69,14 @@ def table_shape(rules: Rules) -> tuple[int, int, int]:
 
 
 class QTable(Learned):
+    """A player that looks each move's value up in a table from `train qtable`."""
+
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         super().__init__(spec, rules, stop)
         self.tables = self.model.array("tables", table_shape(rules))
 
     def file(self) -> Path:
+        """Return the user's file, or else the tic-tac-toe table that comes with connectgen."""
         if not self.spec["path"] and self.rules != PRESETS["tictactoe"]:
             raise UsageError(
                 f"the table that comes with connectgen is for tictactoe, not {self.rules}: "
@@ -70,15 +84,20 @@ class QTable(Learned):
             )
         return Path(self.spec["path"] or SHIPPED_TABLE)
 
-    def favour(self, positions: Positions, lanes: Array) -> Array:
+    def move_scores(self, positions: Positions, lanes: Array) -> Array:
+        """Look the moves' values up, and turn them to the mover's point of view."""
         cells = self.rules.cells
-        boards = positions.records["board"][lanes, :cells] % 3 @ 3 ** np.arange(cells)
+        digits = positions.records["board"][lanes, :cells] % 3  # O's -1 becomes 2
+        boards = digits @ 3 ** np.arange(cells)
         sides = positions.records["ply"][lanes] & 1
         values = self.tables[sides, boards] * np.where(sides, -1, 1)[:, None]
-        return np.where(positions.view(lanes).legal, np.pad(values, ((0, 0), (0, 1))), np.nan)
+        with_pass = np.pad(values, ((0, 0), (0, 1)))
+        return np.where(positions.view(lanes).legal, with_pass, np.nan)
 
 
 class Network(NamedTuple):
+    """The weights of an MLP, which has one hidden layer of rectified linear units."""
+
     hidden_weights: Array  # by input and hidden unit
     hidden_bias: Array
     output_weights: Array  # by hidden unit and move
@@ -87,7 +106,7 @@ class Network(NamedTuple):
 
 
 def network_inputs(view: View) -> Array:
-    """Five planes of flags: own stones, the opponent's, legal moves, wins, and threats."""
+    """Return an MLP's input flags: own stones, the opponent's, legal moves, wins and threats."""
     planes = [
         view.board > 0,
         view.board < 0,
@@ -99,7 +118,7 @@ def network_inputs(view: View) -> Array:
 
 
 def log_odds(network: Network, view: View) -> Array:
-    """The network's output for each move, NaN where it is illegal."""
+    """Return the network's output for each move, with NaN where the move is illegal."""
     output = np.empty(view.legal.shape, np.float32)
     _forward(network, network_inputs(view), np.empty_like(network.hidden_bias), output)
     output[:, :-1] += (view.lines * network.habits[:, None]).sum(axis=1)
@@ -107,33 +126,39 @@ def log_odds(network: Network, view: View) -> Array:
 
 
 class Mlp(Learned):
-    """A network with one hidden layer, which gives each move a probability."""
+    """A player whose network, from `train mlp`, gives each move a probability."""
 
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         super().__init__(spec, rules, stop)
         units = self.model.array("hidden_bias").size
         moves = rules.cells + 1
-        shapes = ((5 * rules.cells, units), (units,), (units, moves), (moves,), (2,))
+        shapes = ((INPUT_PLANES * rules.cells, units), (units,), (units, moves), (moves,), (2,))
         self.network = Network(*map(self.model.array, Network._fields, shapes))
 
-    def favour(self, positions: Positions, lanes: Array) -> Array:
+    def move_scores(self, positions: Positions, lanes: Array) -> Array:
+        """Return the softmax of the network's outputs over the legal moves."""
         output = log_odds(self.network, positions.view(lanes, lines=True)).astype(float)
         odds = np.exp(output - np.nanmax(output, axis=1, keepdims=True, initial=-np.inf))
         chances: Array = odds / np.nansum(odds, axis=1, keepdims=True)
         return chances
 
     def has_opinion(self) -> bool:
+        """Return False: it imitates moves, and cannot say who is winning."""
         return False
 
     def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
+        """Choose as any learned player does, but give no value, since a probability is not one."""
         verdicts = super().think(positions, lanes, streams, detail)
-        verdicts.value[:] = np.nan  # it imitates moves, and has no opinion on who is winning
+        verdicts.value[:] = np.nan
         return verdicts
 
 
 @kernel
 def _forward(network: Network, inputs: Array, hidden: Array, output: Array) -> None:
-    """Row by row and in a fixed order: with BLAS, a result could depend on the batch's size."""
+    """Run the network's two layers on each row of `inputs`. `hidden` is scratch space.
+
+    It adds in a fixed order. With BLAS, a result could depend on the size of the batch.
+    """
     for row in range(len(inputs)):
         for unit in range(len(hidden)):
             hidden[unit] = network.hidden_bias[unit]

@@ -1,8 +1,13 @@
-"""The seam between the search and a network: planes in, logits and values out."""
+"""Evaluators: what the Gumbel search asks about its leaves, in batches.
+
+An evaluator takes positions as *planes*, by position, plane, row and column. For each position it
+gives a *logit* for every cell and for the pass, and a *value* from -1 to 1 for the side to move.
+
+`UsersEvaluator` asks any function or ONNX model, and trusts nothing about its answers.
+`OwnEvaluator` asks a network from `train net`, whose form is known.
+"""
 
 import math
-import os
-import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -10,55 +15,43 @@ from typing import Any
 import numpy as np
 
 from connectgen.core.batch import Array
-from connectgen.core.errors import DataError, RunError, UsageError, require_extra
+from connectgen.core.errors import DataError, RunError, UsageError
 from connectgen.core.version import KEY
 from connectgen.games.playing.cells import transposed_cells
 from connectgen.games.playing.planes import X_TO_MOVE, plane_shape
 from connectgen.games.spec import Rules
 from connectgen.jit.rng import constant_keys
-from connectgen.players.model_file import Header, read_model, reading_model
+from connectgen.players.model_file import Header, reading_model
+from connectgen.players.onnx_file import open_session
 from connectgen.players.python import Blaming, users_function
 from connectgen.players.spec import PlayerSpec
 
-# the kind of model, and the last key of its metadata
-NET = "net"
-CHECKSUM = "connectgen crc32"
-CACHE_BYTES = 8 << 20
+NET = "net"  # the kind of model, in a file's header
+CACHE_BYTES = 8 << 20  # of the logits that an `OwnEvaluator` remembers
 SOFTMAX_TOLERANCE = 0.01  # of a row's sum, which allows for the rounding of bfloat16
-_CHECKSUM_TAG = b"\x12\x08"  # what protobuf writes between that key and its eight digits
 _INPUT_TYPES = {"tensor(float)": "f4", "tensor(float16)": "f2", "tensor(double)": "f8"}
 
+Answers = tuple[Array, Array]  # the logits and the values
 
-class Evaluator:
-    """Asks the user's function, the user's model or a network of ours, and checks the answers."""
 
-    def __init__(self, spec: PlayerSpec, rules: Rules) -> None:
-        self.name = spec["fn"] or spec["path"]
+class UsersEvaluator:
+    """Asks the user's function or model, and checks the form of what it returns."""
+
+    def __init__(self, name: str, function: Callable[[Array], Any], rules: Rules) -> None:
+        self.name = name
+        self.function = function
         self.moves = rules.cells + 1
-        self.header: Header | None = None  # only `train net` writes one
         self.has_answered = False
-        if spec["fn"]:
-            self.function = users_function(spec)
-            return
-        session = open_session(Path(spec["path"]), spec.digest, spec["device"])
-        self.header = header_of(session, self.name, rules)
-        self.function = (
-            _OwnNetwork(session, rules) if self.header else _users_model(session, self.name, rules)
-        )
 
-    def set_rules(self, rules: Rules) -> None:
-        if isinstance(self.function, _OwnNetwork):
-            self.function.teaching = rules.teaching
-
-    def __call__(self, planes: Array) -> tuple[Array, Array]:
-        """Both answers come flat. The search checks their numbers, which is quicker there."""
+    def __call__(self, planes: Array, rules: Rules) -> Answers:
+        """Return flat logits and values. The search checks their range, which is quicker there."""
         with Blaming(self.name):
             answer = self.function(planes)
             is_pair = isinstance(answer, tuple | list) and len(answer) == 2
-            arrays = [_as_array(each) for each in answer] if is_pair else []
-        if not arrays:
+            if is_pair:
+                logits, values = map(_as_array, answer)
+        if not is_pair:
             raise RunError(f"{self.name} must return (logits, value), not {type(answer).__name__}")
-        (logits, values) = arrays
         count = len(planes)
         if logits.shape != (count, self.moves) or values.shape not in ((count,), (count, 1)):
             raise RunError(
@@ -66,7 +59,7 @@ class Evaluator:
                 f"return {(count, self.moves)} and {(count,)}: a logit for each cell and one for "
                 "the pass, and a value"
             )
-        if not self.has_answered and not self.header and _are_probabilities(logits):
+        if not self.has_answered and _are_probabilities(logits):
             raise RunError(
                 f"{self.name} returned probabilities, and must return logits: remove the softmax "
                 "from the end of its policy head, or take their logarithm"
@@ -74,147 +67,83 @@ class Evaluator:
         self.has_answered = True  # a softmax shows in every batch, so one check is enough
         return logits.ravel(), values.ravel()
 
-    def blame(self, logits: Array, values: Array) -> RunError:
-        """For answers that the search has refused."""
-        if not logits.max() < np.inf or np.isnan(values).any():
-            return RunError(f"{self.name} returned NaN or infinity")
-        return RunError(
-            f"{self.name} returned a value of size {abs(values).max():g}, out of the range from "
-            "-1 to 1: end the value head with tanh"
-        )
 
+class OwnEvaluator:
+    """Asks a network from `train net`, and remembers its latest answers.
 
-def _are_probabilities(logits: Array) -> bool:
-    """Whether every row looks like a softmax, over all moves or over the cells alone."""
-    return any(
-        (rows >= 0).all() and (abs(rows.sum(axis=1, dtype=float) - 1) < SOFTMAX_TOLERANCE).all()
-        for rows in (logits, logits[:, :-1])
-    )
-
-
-class _OwnNetwork:
-    """One from `train net`. It keeps its latest answers, by a 64-bit hash of their planes, since a
-    search meets many positions that the search of the move before has met.
+    A search meets many positions that the search of the move before has met. So the answers are
+    kept in a hash table, by a 64-bit key of their planes, where a new one replaces an old one.
     """
 
-    def __init__(self, session: Any, rules: Rules) -> None:
+    def __init__(self, name: str, session: Any, header: Header, rules: Rules) -> None:
+        self.name = name
         self.session = session
-        self.teaching = rules.teaching
-        self.by_byte = constant_keys(-(-math.prod(plane_shape(rules, True)) // 8))
-        size = CACHE_BYTES // (4 * (rules.cells + 1)) | 1
+        self.header = header
+        self.moves = rules.cells + 1
+        self.byte_keys = constant_keys(math.ceil(math.prod(plane_shape(rules, True)) / 8))
+        size = CACHE_BYTES // (4 * self.moves) | 1  # odd, so that all of a key's bits count
         self.keys = np.zeros(size, np.int64)
         self.values = np.zeros(size, np.float32)
-        self.logits = np.zeros((size, rules.cells + 1), np.float32)
+        self.logits = np.zeros((size, self.moves), np.float32)
 
-    def __call__(self, planes: Array) -> Any:
-        keys = np.packbits(planes.reshape(len(planes), -1) > 0, axis=1) @ self.by_byte
-        keys ^= np.float64(self.teaching.bonus).view(np.int64)
+    def __call__(self, planes: Array, rules: Rules) -> Answers:
+        """Return flat logits and values. The rules give O's bonus, such as this game's komi."""
+        teaching = rules.teaching
+        keys = np.packbits(planes.reshape(len(planes), -1) > 0, axis=1) @ self.byte_keys
+        keys ^= np.float64(teaching.bonus).view(np.int64)
         slots = keys % len(self.keys)
         logits = self.logits[slots]
         values = self.values[slots]
-        if len(new := np.flatnonzero(self.keys[slots] != keys)):
-            logits[new], values[new] = self._ask(planes[new])
-            slots, first = np.unique(slots[new], return_index=True)
-            kept = new[first]
-            self.keys[slots], self.logits[slots] = keys[kept], logits[kept]
+        missed = np.flatnonzero(self.keys[slots] != keys)
+        if len(missed):
+            ask = self._ask_as_x if teaching.transposed else self._ask
+            with Blaming(self.name):
+                logits[missed], values[missed] = ask(planes[missed], teaching.bonus)
+            # Of several answers for one slot, keep the first, so that the columns stay in step.
+            slots, first = np.unique(slots[missed], return_index=True)
+            kept = missed[first]
+            self.keys[slots] = keys[kept]
+            self.logits[slots] = logits[kept]
             self.values[slots] = values[kept]
-        return logits, values
+        return logits.ravel(), values
 
-    def _ask(self, planes: Array) -> Any:
-        if not self.teaching.transposed:
-            return self._run(planes)
-        logits = np.empty((len(planes), self.logits.shape[1]), np.float32)
+    def _ask_as_x(self, planes: Array, bonus: float) -> Answers:
+        """Run the network with O's positions transposed, for a game in which O then plays as X."""
+        logits = np.empty((len(planes), self.moves), np.float32)
         values = np.empty(len(planes), np.float32)
         is_x = planes[:, X_TO_MOVE, 0, 0] > 0
-        if len(rows := np.flatnonzero(is_x)):
-            logits[rows], values[rows] = self._run(planes[rows])
-        if len(rows := np.flatnonzero(~is_x)):
+        if is_x.any():
+            logits[is_x], values[is_x] = self._ask(planes[is_x], bonus)
+        if not is_x.all():
+            is_o = ~is_x
             cells = transposed_cells(*planes.shape[2:])
-            logits[rows[:, None], cells], values[rows] = self._run(planes[rows].swapaxes(2, 3))
+            transposed = planes[is_o].swapaxes(2, 3)
+            logits[np.ix_(is_o, cells)], values[is_o] = self._ask(transposed, bonus)
         return logits, values
 
-    def _run(self, planes: Array) -> Any:
-        bonus = np.array([self.teaching.bonus], np.float32)
-        return self.session.run(None, {"planes": planes, "bonus": bonus})
+    def _ask(self, planes: Array, bonus: float) -> Any:
+        """Run the network, and return its logits and values."""
+        return self.session.run(None, {"planes": planes, "bonus": np.array([bonus], "f4")})
 
 
-def _as_array(tensor: Any) -> Array:
-    plain = tensor.detach().cpu().float() if hasattr(tensor, "detach") else tensor  # PyTorch's
-    return np.ascontiguousarray(plain, np.float32)
-
-
-def open_session(path: Path, digest: str = "", device: str = "cpu") -> Any:
-    """Load an ONNX file, and refuse one that is damaged or cannot run on this device.
-
-    It is loaded from its bytes, so it can name no other file, and no operator but the runtime's.
-    """
-    require_extra("onnxruntime", "onnx", "a network")
-    import onnxruntime
-
-    content = read_model(path, digest)
-    is_signed = _check_checksum(content, path)
-    if device == "cuda" and b"QLinearConv" in content:
-        raise UsageError(
-            f"{path} has 8-bit convolutions, as every file from train net does, and CUDA cannot "
-            "run those: leave out device=cuda"
-        )
-    provider = f"{device.upper()}ExecutionProvider"
-    if provider not in onnxruntime.get_available_providers():
-        raise UsageError("device=cuda needs a GPU, and onnxruntime-gpu in place of onnxruntime")
-    options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1  # each worker has one core
-    options.log_severity_level = 4
-    options.add_session_config_entry(
-        "session.model_external_initializers_file_folder_path", os.devnull
-    )
-    try:
-        session = onnxruntime.InferenceSession(content, options, [provider], enable_fallback=0)
-    except Exception as error:
-        cause = str(error).partition("\n")[0][-200:]
-        if os.devnull in str(error) or "external" in str(error).lower():
-            raise DataError(
-                f"{path} keeps its weights in another file, and they must be in the one file: "
-                "export it with torch.onnx.export(..., external_data=False)"
-            ) from None
-        raise DataError(
-            f"{path} is damaged, or not an ONNX model that loads on {device}: {cause}"
-        ) from None
-    if provider not in session.get_providers():
-        raise RunError(
-            f"ONNX Runtime could not start CUDA, and would run {path} on the CPU: check that its "
-            "CUDA and cuDNN libraries are installed, or use device=cpu"
-        )
-    if KEY in _metadata(session, path) and not is_signed:
-        raise DataError(f"{path} is damaged, or was changed after train net: it has no checksum")
-    return session
-
-
-def _check_checksum(content: bytes, path: Path) -> bool:
-    """Refuse a file whose checksum is wrong, and return whether it has one."""
-    signed, key, checksum = content.rpartition(CHECKSUM.encode())
-    if key and checksum != _CHECKSUM_TAG + checksum_of(signed):
-        raise DataError(f"{path} is damaged, or was changed after train net: it fails its checksum")
-    return bool(key)
-
-
-def _metadata(session: Any, path: Path) -> dict[str, str]:
-    """Return a model's metadata, and refuse the model if any text that we read of it is broken."""
-    try:
-        for tensor in (*session.get_inputs(), *session.get_outputs()):
-            _ = tensor.name, tensor.shape  # the runtime decodes text only when it is asked for it
-        return dict(session.get_modelmeta().custom_metadata_map)
-    except UnicodeDecodeError:
-        raise DataError(f"{path} is damaged: its metadata is not text") from None
-
-
-def checksum_of(content: bytes) -> bytes:
-    """A file from `train net` ends with this, since ONNX would not notice a changed weight."""
-    return b"%08x" % zlib.crc32(content)
+def open_evaluator(spec: PlayerSpec, rules: Rules) -> UsersEvaluator | OwnEvaluator:
+    """Return the evaluator for the function or the file that a `net` player names."""
+    if spec["fn"]:
+        return UsersEvaluator(spec["fn"], users_function(spec), rules)
+    path = spec["path"]
+    session = open_session(Path(path), spec.digest, spec["device"])
+    if header := header_of(session, path, rules):
+        return OwnEvaluator(path, session, header, rules)
+    return UsersEvaluator(path, _as_function(session, path, rules), rules)
 
 
 def header_of(session: Any, name: str, rules: Rules) -> Header | None:
-    """That of a network from `train net`, which must suit these rules. Any other has none."""
-    if (text := session.get_modelmeta().custom_metadata_map.get(KEY)) is None:
+    """Return the header of a network from `train net`, or None for any other model.
+
+    A network that does not suit these rules is refused.
+    """
+    text = session.get_modelmeta().custom_metadata_map.get(KEY)
+    if text is None:
         return None
     with reading_model(name):
         header = Header.parse(text, name)
@@ -228,12 +157,13 @@ def header_of(session: Any, name: str, rules: Rules) -> Header | None:
     return header
 
 
-def _users_model(session: Any, path: str, rules: Rules) -> Callable[[Array], Any]:
+def _as_function(session: Any, path: str, rules: Rules) -> Callable[[Array], Any]:
+    """Return a function that runs the user's model, once its input is seen to fit the game."""
     inputs = session.get_inputs()
-    outputs = session.get_outputs()
-    if (len(inputs), len(outputs)) != (1, 2):
+    if len(inputs) != 1 or len(session.get_outputs()) != 2:
         raise UsageError(f"{path} must have one input, the planes, and two outputs: logits, value")
-    shape = inputs[0].shape
+    (tensor,) = inputs
+    shape = tensor.shape  # a size that is not a number is a dynamic axis, which fits any
     wanted = plane_shape(rules)
     if len(shape) != 4 or any(
         isinstance(has, int) and has != needs for has, needs in zip(shape[1:], wanted, strict=True)
@@ -241,7 +171,22 @@ def _users_model(session: Any, path: str, rules: Rules) -> Callable[[Array], Any
         raise UsageError(f"{path} takes planes of shape {shape[1:]}, but {rules} has {[*wanted]}")
     if isinstance(shape[0], int):
         raise UsageError(f"{path} takes only batches of {shape[0]}: export it with a dynamic axis")
-    kind = _INPUT_TYPES.get(inputs[0].type)
-    if not kind:
-        raise UsageError(f"{path} takes {inputs[0].type}, and must take floating-point planes")
-    return lambda planes: session.run(None, {inputs[0].name: planes.astype(kind, copy=False)})
+    dtype = _INPUT_TYPES.get(tensor.type)
+    if not dtype:
+        raise UsageError(f"{path} takes {tensor.type}, and must take floating-point planes")
+    return lambda planes: session.run(None, {tensor.name: planes.astype(dtype, copy=False)})
+
+
+def _as_array(tensor: Any) -> Array:
+    """Convert a PyTorch tensor, or anything that numpy understands, to contiguous floats."""
+    if hasattr(tensor, "detach"):
+        tensor = tensor.detach().cpu().float()
+    return np.ascontiguousarray(tensor, np.float32)
+
+
+def _are_probabilities(logits: Array) -> bool:
+    """Return whether every row looks like a softmax, over all moves or over the cells alone."""
+    return any(
+        (rows >= 0).all() and (abs(rows.sum(axis=1, dtype=float) - 1) < SOFTMAX_TOLERANCE).all()
+        for rows in (logits, logits[:, :-1])
+    )

@@ -1,4 +1,9 @@
-"""What every player offers: a move, or a full judgement, for many positions at once."""
+"""What every player offers: a move, or a full judgement, for many positions at once.
+
+A player is given `Positions`, the *lanes* among them that it should look at, and a *stream* of
+random numbers for each lane. It returns `Verdicts`, with a row for each of those lanes. A new
+player needs only `think`.
+"""
 
 from abc import ABC, abstractmethod
 from typing import NamedTuple
@@ -18,13 +23,20 @@ from connectgen.players.spec import PlayerSpec
 
 # How much a player is asked for, in rising order of cost. TARGETS adds the value and the policy,
 # and must not change the game: the move and the random numbers used stay the same as for MOVE.
+# POLICY is the same without that promise, and SCORES adds a true score for every legal move.
 MOVE, TARGETS, POLICY, SCORES = range(4)
+
+# How many random games `gives_any_value` tries a player in, and about how often in each.
 TRIAL_GAMES = 6
 TRIALS_A_GAME = 50
 
 
 class Verdicts(NamedTuple):
-    """A row for each position. For a bare MOVE, only `move` is certain to be filled."""
+    """What a player thinks, as columns with a row for each position.
+
+    For a bare MOVE, only `move` is certain to be filled. A column that the detail does not need may
+    have no rows.
+    """
 
     move: Array  # a cell
     value: Array  # -1 to 1, for the side to move; NaN where the player has no opinion
@@ -35,20 +47,25 @@ class Verdicts(NamedTuple):
 
     @classmethod
     def blank(cls, rules: Rules, rows: int, detail: int) -> "Verdicts":
-        by_cell = (0 if detail == MOVE else rows, rules.cells + 1)
+        """Return verdicts that say nothing yet, with room for what this detail asks for."""
+        moves = rules.cells + 1
+        by_cell = (0 if detail == MOVE else rows, moves)
         return cls(
             np.zeros(rows, np.int64),
             np.zeros(rows, np.float32),
             np.zeros(rows, np.int64),
             np.full(by_cell, np.nan, np.float32),
             np.zeros(by_cell, np.float32),
-            np.zeros((rows if detail == SCORES else 0, rules.cells + 1), np.int16),
+            np.zeros((rows if detail == SCORES else 0, moves), np.int16),
         )
 
     def calibrated(
         self, header: Header, positions: Positions, lanes: Array, detail: int
     ) -> "Verdicts":
-        """Make `master`'s values and scores expected results, by its file's calibration."""
+        """Turn `master`'s values and scores into expected results, in place, and return them.
+
+        The header of its file holds the calibration, if it has one.
+        """
         if header.calibration and detail != MOVE:
             plies = positions.records["ply"][lanes].astype(np.int64)
             cells = positions.rules.cells
@@ -74,6 +91,7 @@ class PositionError(RunError):
         self.lane = lane
 
     def in_game(self, number: int) -> RunError:
+        """Return the error for the user, with the number of the game that was in the lane."""
         return RunError(f"{self.what} (game {number} of {self.position})")
 
 
@@ -89,13 +107,17 @@ class Request(NamedTuple):
 
 
 class Player(ABC):
-    """A verdict depends only on the position and its stream, never on what was asked before."""
+    """The base of every player.
+
+    A verdict depends only on the position and its stream, never on what was asked before. The
+    static methods let a run be planned before any player is built.
+    """
 
     searches = False  # so `--targets` records what it thinks
-    has_scores = True
+    has_scores = True  # it can score every move, and not only choose one
     scores_apart = False  # its move is not chosen by its scores, so the two can disagree
     scores_are_values = False  # with `scores_apart`: each is the value of its move, not a share
-    is_exact = False
+    is_exact = False  # its values are proven
     forfeits = False  # if set, a player of the user's that fails loses that game, and plays on
 
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
@@ -106,17 +128,17 @@ class Player(ABC):
 
     @staticmethod
     def move_seconds(spec: PlayerSpec, rules: Rules) -> float:
-        """A guess at the cost of a move, good to a factor of ten or so."""
+        """Guess the cost of a move, to within a factor of ten or so."""
         return 2e-6
 
     @staticmethod
     def games_at_once(spec: PlayerSpec) -> tuple[int, int]:
-        """The fewest and the most games that it wants in flight, to keep its batches full."""
+        """Return the fewest and the most games that it wants in flight, for full batches."""
         return 1, 1
 
     @staticmethod
     def memory(spec: PlayerSpec, rules: Rules) -> int:
-        """The bytes that it needs, if its keys can make them too many."""
+        """Return the bytes that it needs, if its keys can make them too many."""
         return 0
 
     @abstractmethod
@@ -127,21 +149,25 @@ class Player(ABC):
         """
 
     def request(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Request:
+        """Bundle `think`'s arguments with blank verdicts, for a kernel to fill."""
         verdicts = Verdicts.blank(self.rules, len(lanes), detail)
         return Request(positions.records, lanes, streams, detail, self.stop.flag, verdicts)
 
     def take_turns(
         self, positions: Positions, lanes: Array, streams: Array, detail: int
     ) -> tuple[Array, Verdicts]:
-        """Moves that will be played, for some of the lanes. The rest must be offered again."""
+        """Choose moves that will be played. Return the lanes that have one, and their verdicts.
+
+        A player may leave some lanes for later. Those must be offered again.
+        """
         return lanes, self.think(positions, lanes, streams, detail)
 
     def choose(self, positions: Positions, lanes: Array, streams: Array) -> Array:
-        """Moves that will be played, for all of the lanes."""
+        """Return a move that will be played, for each of the lanes."""
         return self.think(positions, lanes, streams, MOVE).move
 
     def judge(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
-        """A verdict with its policy as shares, which leaves the positions exactly as they were."""
+        """Return verdicts whose policies sum to 1, and leave the positions exactly as they were."""
         with positions.unchanged(lanes):
             verdicts = self.think(positions, lanes, streams, detail)
         totals = verdicts.policy.sum(axis=1, keepdims=True)
@@ -149,25 +175,30 @@ class Player(ABC):
         return verdicts
 
     def has_opinion(self) -> bool:
-        """Whether it gives values. To find out, it may start an engine or call a function."""
+        """Return whether it gives values. Finding out may start an engine or call a function."""
         return True
 
     def gives_any_value(self) -> bool:
-        """For a player that may give values in some positions only: try it in some random games."""
+        """Return whether it gives a value anywhere in a few random games.
+
+        This is `has_opinion` for a user's player, which may give values in some positions only.
+        """
         positions = Positions(self.rules)
         random = np.random.default_rng(0)
         for _ in range(TRIAL_GAMES):
             positions.reset(LANE)
             while not positions.records["end"][0]:
-                if not np.isnan(self.judge(positions, LANE, np.zeros(1, STREAM), POLICY).value[0]):
+                verdicts = self.judge(positions, LANE, np.zeros(1, STREAM), POLICY)
+                if not np.isnan(verdicts.value[0]):
                     return True
                 for _ in range(1 + self.rules.max_plies // TRIALS_A_GAME):
-                    if (legal := np.flatnonzero(positions.view(LANE).legal)).size:
+                    legal = np.flatnonzero(positions.view(LANE).legal)
+                    if legal.size:
                         positions.play(LANE, random.choice(legal, 1))
         return False
 
     def set_rules(self, rules: Rules) -> None:
-        """For a game that has its own value for an option, such as komi."""
+        """Play on by rules that differ only in an option that varies by game, such as komi."""
         self.rules = rules
         self.game = build_game(rules)
 
@@ -184,12 +215,13 @@ class Player(ABC):
 
 
 def best_moves(scores: Array) -> Array:
-    """Which moves share the top score of their row."""
+    """Return a mask of the moves that share the top score of their row."""
     best: Array = scores == np.nanmax(scores, axis=1, keepdims=True, initial=-np.inf)
     return best
 
 
 def tempered(weights: Array, temperature: float) -> Array:
+    """Return each row's weights to the power of 1 / temperature, with the largest scaled to 1."""
     shares = weights.astype(float) / weights.max(axis=1, keepdims=True, initial=0)
     raised: Array = shares ** (1 / temperature)
     return raised

@@ -1,4 +1,8 @@
-"""The one way to ask a player about positions: in `analyze`, `review`, labels, `play`, `Env`."""
+"""The one way to ask a player about positions: in `analyze`, `review`, labels, `play` and `Env`.
+
+A `Judge` wraps one player. It sets up the positions, skips finished games, and gives each position
+random numbers that do not depend on what else is asked. `judges` makes a pool of them.
+"""
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
@@ -18,13 +22,16 @@ from connectgen.players.interface import MOVE, PositionError, Verdicts
 from connectgen.players.registry import make_player, require_memory
 from connectgen.players.spec import PlayerSpec
 
-TASK_SECONDS = 0.1
-MOST_POSITIONS = 1024
+TASK_SECONDS = 0.1  # the work that one task of a pool should hold
+MOST_POSITIONS = 1024  # that a player is given at once
 _PLY_BITS = 11  # a recorded position's random numbers follow from its game's number and its ply
 
 
 class Judge:
-    """With `skips_unsolved`, a position that is too hard gets the value NaN, and not an error."""
+    """A player, asked about given positions or about those of recorded games.
+
+    With `skips_unsolved`, a position that is too hard gets the value NaN, and not an error.
+    """
 
     def __init__(
         self,
@@ -40,16 +47,23 @@ class Judge:
         self.player = make_player(spec, rules, stop)
 
     def close(self) -> None:
+        """Close the player."""
         self.player.close()
 
     def positions(self, positions: Positions, detail: int, asked: Array | bool = True) -> Verdicts:
-        """A row for each lane. All draw the same random numbers, so their order does not matter."""
+        """Return a verdict for each lane. A mask in `asked` spares the player the other lanes.
+
+        All lanes draw the same random numbers, so their order does not matter.
+        """
         if self.skips_unsolved:
             self.player.skip_unsolved()
         return self._verdicts(positions, np.zeros(len(positions.records), np.int64), detail, asked)
 
     def plies(self, batch: Batch, games: Array, plies: Array, detail: int) -> Verdicts:
-        """A row for the position of each of these valid games after so many plies."""
+        """Return a verdict for each of a batch's `games`, on its position after so many `plies`.
+
+        The games must be valid.
+        """
         if self.skips_unsolved and len(games):
             self.player.skip_unsolved()
         found = Verdicts.blank(self.rules, len(games), detail)
@@ -61,9 +75,10 @@ class Judge:
         return found
 
     def solutions(self, batch: Batch, games: Array, plies: Array, moves: Array) -> Array:
-        """For an exact player: each of these moves, and best play from there to the end, padded.
+        """Return each position's line: its move in `moves`, then an exact player's play to the end.
 
-        A row is all padding if its move is negative, or if its line was too hard to solve.
+        The positions are as for `plies`, and the lines are padded rows of cells. A row is all
+        padding if its move is negative, or if its line was too hard to solve.
         """
         lines = np.full((len(games), self.rules.max_plies), PADDING, np.int16)
         asked = np.flatnonzero(moves >= 0)
@@ -77,7 +92,7 @@ class Judge:
             while len(live):
                 positions.play(live, chosen)
                 lines[rows[live], step] = chosen
-                step = step + 1
+                step += 1
                 live = live[positions.records["end"][live] == 0]
                 found = player.think(positions, live, streams, MOVE)
                 unsolved = np.isnan(found.value)
@@ -89,29 +104,34 @@ class Judge:
     def _restored(
         self, batch: Batch, games: Array, plies: Array
     ) -> Iterator[tuple[Array, Positions, Array]]:
-        """Some rows at a time, with their positions and the numbers of their random streams.
+        """Replay the games to these plies, and yield the positions in groups of equal rules.
 
-        The player is set to the options of their games.
+        Each group is its rows in `games`, its positions, and the numbers of its random streams. The
+        player is set to the group's options, such as komi, before the group is yielded.
         """
-        kinds = np.zeros(len(games), np.int64)
+        variants = np.zeros(len(games), np.int64)
         if batch.options:
             own = [
                 batch.option(name, default)[games] for name, default in self.rules.varying.items()
             ]
-            kinds = np.unique(own, axis=1, return_inverse=True)[1].ravel()
-        for kind in np.unique(kinds):
-            rows = np.flatnonzero(kinds == kind)
+            variants = np.unique(own, axis=1, return_inverse=True)[1].ravel()
+        for variant in np.unique(variants):
+            rows = np.flatnonzero(variants == variant)
             if batch.options:
                 self.player.set_rules(self.rules.for_game(batch, games[rows[0]]))
             for some in np.split(rows, range(MOST_POSITIONS, len(rows), MOST_POSITIONS)):
                 positions = Positions(self.player.rules, len(some))
                 restore_plies(positions, batch, games[some], plies[some])
-                yield some, positions, batch.game_id[games[some]] << _PLY_BITS | plies[some]
+                yield some, positions, (batch.game_id[games[some]] << _PLY_BITS) | plies[some]
 
     def _verdicts(
         self, positions: Positions, numbers: Array, detail: int, asked: Array | bool
     ) -> Verdicts:
-        """A finished game has its result for a value. Neither it nor an unasked lane has a move."""
+        """Ask the player about the unfinished lanes in `asked`, with the streams of these numbers.
+
+        A finished game has its result for a value. It has RESIGN for a move, as an unasked lane
+        does.
+        """
         records = positions.records
         found = Verdicts.blank(self.rules, len(numbers), detail)
         found.move[:] = RESIGN
@@ -125,13 +145,14 @@ class Judge:
 def judges(
     spec: PlayerSpec, rules: Rules, workers: int = 1, seed: int = 0, skips_unsolved: bool = False
 ) -> Threads:
-    """A pool whose tasks are questions: functions that take a `Judge`. Each thread has its own.
+    """Start a pool of threads, each with a `Judge`. A task is a function that takes that judge.
 
     Even one is worth a thread, which leaves the main one free to hear Ctrl-C.
     """
 
     @contextmanager
     def job(stop: Stop) -> Iterator[Callable[[Callable[[Judge], Any]], Any]]:
+        """Give one thread its judge, and yield the function that runs a task with it."""
         with closing(Judge(spec, rules, stop, seed, skips_unsolved)) as judge:
             yield lambda question: question(judge)
 
@@ -140,10 +161,11 @@ def judges(
     with ExitStack() as opening:
         pool = opening.enter_context(Threads(job, threads))
         pool.submit(lambda judge: None)()  # refuses a player that cannot play
-        opening.pop_all()
+        opening.pop_all()  # it can play, so the pool stays open for the caller
     return pool
 
 
 def positions_a_task(spec: PlayerSpec, rules: Rules) -> int:
+    """Return how many positions one task should hold: TASK_SECONDS of work, or a full batch."""
     in_time = min(int(TASK_SECONDS / spec.kind.move_seconds(spec, rules)), MOST_POSITIONS)
     return max(in_time, spec.kind.games_at_once(spec)[1])

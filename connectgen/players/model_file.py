@@ -1,4 +1,9 @@
-"""Model files: a JSON header, and arrays in an `.npz` archive. Nothing is unpickled."""
+"""Model files: a JSON header, and arrays in an `.npz` archive.
+
+The *header* says what kind of model a file holds, and for which rules. A network from `train net`
+has the same header inside its ONNX file. A file may come from anyone, so all of it is checked, and
+nothing is unpickled.
+"""
 
 import hashlib
 import io
@@ -14,13 +19,14 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from connectgen.core.batch import Array
-from connectgen.core.errors import DataError, UsageError, reporting
+from connectgen.core.errors import ConnectgenError, DataError, UsageError, reporting
 from connectgen.core.version import FORMAT_VERSION, KEY, check_format_version
 from connectgen.games.registry import UnknownGame, rules_from_json
 from connectgen.games.spec import Rules
 
-MAX_BYTES = 512 << 20  # unpacked
-SUREST = 0.999  # of the values that are not proven
+MAX_MEGABYTES = 512  # of a model, whether packed or unpacked
+MAX_BYTES = MAX_MEGABYTES << 20
+SUREST = 0.999  # the largest value that is not a proof
 # What numpy, zipfile and json raise for a file that they cannot read.
 _DAMAGE = (
     ValueError,
@@ -36,9 +42,10 @@ _DAMAGE = (
 
 
 class Calibration(NamedTuple):
-    """Turns a search's values into expected results: a logistic curve for each stage of a game.
+    """A logistic curve for each stage of a game, from a search's values to expected results.
 
-    Between the stages, which are plies for each cell of the board, the curves are interpolated.
+    A *stage* is the number of plies played, divided by the number of cells. Between two stages, the
+    curves are interpolated.
     """
 
     stages: tuple[float, ...] = (0.0,)
@@ -46,30 +53,40 @@ class Calibration(NamedTuple):
     leads: tuple[float, ...] = (0.0,)  # for X
 
     def applied(self, values: Array, plies: Array, cells: int) -> Array:
-        """Proofs, which are 1 or -1, and NaN stay as they are."""
-        slope, lead = (np.interp(plies / cells, self.stages, each) for each in self[1:])
-        odds = slope * np.arctanh(values.clip(-SUREST, SUREST)) + lead * (1 - 2 * (plies & 1))
+        """Return the expected results for values at these plies. 1, -1 and NaN stay as they are."""
+        stage = plies / cells
+        slope = np.interp(stage, self.stages, self.slopes)
+        lead = np.interp(stage, self.stages, self.leads)
+        odds = slope * np.arctanh(values.clip(-SUREST, SUREST)) + np.where(plies & 1, -lead, lead)
         return np.where(abs(values) < 1, np.tanh(odds).clip(-SUREST, SUREST), values)
+
+    @classmethod
+    def from_json(cls, stored: dict[str, list[float]]) -> Self:
+        """Read a calibration from a header, or raise ValueError if it could not be applied."""
+        numbers = np.array([stored[key] for key in cls._fields], float)
+        if numbers.ndim == 2 and numbers.size and np.isfinite(numbers).all():
+            calibration = cls(*map(tuple, numbers.tolist()))
+            if min(calibration.slopes) > 0:
+                return calibration
+        raise ValueError("its calibration is damaged")
 
 
 class Header(NamedTuple):
-    kind: str
-    rules: Rules
-    command: str = ""  # that makes it again
+    """What a model file says about itself. `str()` gives the JSON that the file holds."""
+
+    kind: str  # such as "qtable" or "net"
+    rules: Rules  # that it was trained for
+    command: str = ""  # that trains it again
     calibration: Calibration | None = None
 
     @classmethod
     def parse(cls, text: str, name: str) -> Self:
+        """Read the header of the file `name`. Call this inside `reading_model`."""
         stored = json.loads(text)
-        calibration = None
         check_format_version(stored["format_version"], name)
+        calibration = None
         if "calibration" in stored:
-            numbers = np.array([stored["calibration"][key] for key in Calibration._fields], float)
-            if numbers.ndim != 2 or not (
-                numbers.size and np.isfinite(numbers).all() and numbers[1].min() > 0
-            ):
-                raise ValueError("its calibration is damaged")
-            calibration = Calibration(*map(tuple, numbers.tolist()))
+            calibration = Calibration.from_json(stored["calibration"])
         rules = rules_from_json(stored["rules"])
         return cls(str(stored["kind"]), rules, str(stored.get("command", "")), calibration)
 
@@ -79,15 +96,16 @@ class Header(NamedTuple):
             "kind": self.kind,
             "rules": self.rules.to_json(),
         }
-        stored |= {"command": self.command} if self.command else {}
-        return json.dumps(
-            stored | ({"calibration": self.calibration._asdict()} if self.calibration else {})
-        )
+        if self.command:
+            stored["command"] = self.command
+        if self.calibration:
+            stored["calibration"] = self.calibration._asdict()
+        return json.dumps(stored)
 
     def require(
         self, name: str, kind: str, rules: Rules, suits: Callable[[Rules], bool] | None
     ) -> None:
-        """It must be for these very rules, unless `suits` says which others will do."""
+        """Refuse a model of another kind, or for other rules unless `suits` accepts those."""
         if self.kind != kind:
             raise UsageError(f"{name} holds a {self.kind} model, not a {kind}")
         if self.rules != rules and not (suits and suits(self.rules)):
@@ -96,14 +114,16 @@ class Header(NamedTuple):
 
 @dataclass(frozen=True)
 class Model:
+    """The contents of a model file: its header, and its arrays by name."""
+
     header: Header
     arrays: dict[str, Array]
-    name: str = "the model"
+    name: str = "the model"  # for errors
 
     def array(
         self, key: str, shape: tuple[int, ...] | None = None, kind: type = np.float32
     ) -> Array:
-        """An array that is safe to hand to a kernel."""
+        """Return one of the arrays, checked so that it is safe to hand to a kernel."""
         found = self.arrays.get(key)
         if found is None or found.dtype != kind or shape not in (None, found.shape):
             raise DataError(f"{self.name} is damaged: {key} is missing or of the wrong shape")
@@ -112,6 +132,7 @@ class Model:
         return np.ascontiguousarray(found)
 
     def to_bytes(self) -> bytes:
+        """Return the model as the bytes of its file."""
         archive = io.BytesIO()
         members = {KEY: np.array(str(self.header)), **self.arrays}
         np.savez_compressed(archive, **members)  # type: ignore[arg-type]
@@ -119,9 +140,10 @@ class Model:
 
 
 def read_model(path: Path, digest: str) -> bytes:
+    """Return a model file's bytes. Refuse one that is too large, or lacks any digest given."""
     with reporting(DataError, f"read the model {path}"):
         if path.stat().st_size > MAX_BYTES:
-            raise DataError(f"{path} is over the limit of {MAX_BYTES >> 20} MB for a model")
+            raise DataError(f"{path} is over the limit of {MAX_MEGABYTES} MB for a model")
         content = path.read_bytes()
     if digest and digest != hashlib.sha256(content).hexdigest():
         raise DataError(f"{path} has changed since the run began")
@@ -130,14 +152,15 @@ def read_model(path: Path, digest: str) -> bytes:
 
 @contextmanager
 def reading_model(name: str) -> Iterator[None]:
-    """Turns whatever a damaged or foreign file causes into one error."""
+    """Turn whatever a damaged or foreign file causes into one DataError."""
     try:
         yield
     except UnknownGame as error:
-        raise DataError(f"{name} is for an {error}") from None
+        raise DataError(f"{name} is for an ", *error.args) from None
     except _DAMAGE as error:
+        cause = error.args if isinstance(error, ConnectgenError) else [str(error)]
         raise DataError(
-            f"{name} is damaged, or is not a model from connectgen train ({error})"
+            f"{name} is damaged, or is not a model from connectgen train (", *cause, ")"
         ) from None
 
 
@@ -148,13 +171,13 @@ def load_model(
     digest: str = "",
     suits: Callable[[Rules], bool] | None = None,
 ) -> Model:
-    """Load a model, which must be of this kind, and have any digest given."""
+    """Load a model, which must be of this kind, suit these rules, and have any digest given."""
     content = io.BytesIO(read_model(path, digest))
     name = str(path)
     with reading_model(name):
         members = zipfile.ZipFile(content)
         if sum(member.file_size for member in members.infolist()) > MAX_BYTES:
-            raise DataError(f"{name} is damaged, or over the limit of {MAX_BYTES >> 20} MB")
+            raise DataError(f"{name} is damaged, or over the limit of {MAX_MEGABYTES} MB")
         # numpy would parse an array's header before its checksum is reached.
         if members.testzip():
             raise DataError(f"{name} is damaged: it fails its checksum")

@@ -1,9 +1,13 @@
-"""Skills 1 to 5: one look at the scorer, and a choice among the moves near the best."""
+"""Skills 1 to 5: players that look only at the game's *scorer*, its quick score for each move.
+
+Skill 1 moves at random. Skills 2 to 5 choose at random among the moves that score near the best,
+and the higher the skill, the nearer.
+"""
 
 import math
 
 from connectgen.core.batch import Array
-from connectgen.core.errors import UsageError
+from connectgen.core.errors import Argument, UsageError
 from connectgen.core.numbers import SKILLS
 from connectgen.games.interface import LOSING, WINNING, Game, Position
 from connectgen.games.kit.scores import new_scores, pick_at_least, worst_score
@@ -14,48 +18,67 @@ from connectgen.players.interface import MOVE, Player, Request, Verdicts
 from connectgen.players.spec import PlayerSpec, parse_player
 
 RANDOM = parse_player(1)
+TOP_SKILL = 5
 
 
 @inlined
 def least_accepted(game: Game, pos: Position, level: int, scores: Array) -> int:
-    """Score the moves. Each level below 5 reaches another quarter of the way to the worst."""
+    """Fill in the moves' scores, and return the lowest that this skill may choose.
+
+    Each level below the top reaches another quarter of the way from the best score to the worst.
+    """
     best = game.clean_up(pos, scores, game.score_moves(pos, scores))
-    return best if level == 5 else best - ((5 - level) * (best - worst_score(game, scores)) >> 2)
+    if level == TOP_SKILL:
+        return best
+    spread = best - worst_score(game, scores)
+    return best - (((TOP_SKILL - level) * spread) >> 2)
 
 
 def require_scorer(spec: PlayerSpec, rules: Rules) -> None:
+    """Refuse any skill but 1 in a game that has no scorer."""
     if spec.name != "1" and not rules.has_scorer:
-        raise UsageError(f"{rules.game} has no scorer for skills 2 to 5: use -p 1, or a search")
+        raise UsageError(
+            f"{rules.game} has no scorer for skills 2 to 5: use ",
+            Argument("player", 1),
+            ", or a search",
+        )
 
 
 class Skill(Player):
+    """One of the five skills, which its spec's name gives."""
+
     @staticmethod
     def move_seconds(spec: PlayerSpec, rules: Rules) -> float:
+        """Return the game's own figure for a random move, or for a scored one."""
         return rules.costs.random_move if spec.name == "1" else rules.costs.scored_move
 
     def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
+        """Choose the moves, and for more detail score the positions again."""
         if self.spec.name not in SKILLS:
             raise UsageError("shuffle is drawn anew for each game: name one skill here, 1 to 5")
         require_scorer(self.spec, self.rules)
-        skill = int(self.spec.name), new_scores(self.game)
+        level = int(self.spec.name)
+        scores = new_scores(self.game)
         asked = self.request(positions, lanes, streams, detail)
-        if self.spec.name == "1":
+        if level == 1:
             _choose_at_random(self.game, asked)
         else:
-            _choose(self.game, asked, *skill)
+            _choose(self.game, asked, level, scores)
         if detail != MOVE:
-            _explain(self.game, asked, *skill)
+            _explain(self.game, asked, level, scores)
         return asked.verdicts
 
 
 @kernel
 def _choose_at_random(game: Game, asked: Request) -> None:
+    """Choose skill 1's moves. It is a kernel of its own, so that it need not compile the scorer."""
     for row, lane in enumerate(asked.lanes):
         asked.verdicts.move[row] = game.random_move(asked.records[lane], asked.streams[lane])
 
 
 @kernel
 def _choose(game: Game, asked: Request, level: int, scores: Array) -> None:
+    """Choose each lane's move at random among those that the skill accepts."""
     for row, lane in enumerate(asked.lanes):
         least = least_accepted(game, asked.records[lane], level, scores)
         asked.verdicts.move[row] = pick_at_least(game, scores, least, asked.streams[lane])
@@ -63,23 +86,28 @@ def _choose(game: Game, asked: Request, level: int, scores: Array) -> None:
 
 @kernel
 def _explain(game: Game, asked: Request, level: int, scores: Array) -> None:
-    records = asked.records
-    lanes = asked.lanes
+    """Fill in each lane's scores and value, and as its policy the moves that the skill accepts."""
     verdicts = asked.verdicts
-    for row in range(len(lanes)):
-        pos = records[lanes[row]]
+    for row, lane in enumerate(asked.lanes):
+        pos = asked.records[lane]
         least = least_accepted(game, pos, level, scores)
         best = 0
         accepted = 0
         for move in range(game.cells + 1):
-            if scores[move] >= 0:
-                best = max(best, scores[move])
+            score = scores[move]
+            if score >= 0:  # the move is legal
+                best = max(best, score)
                 if level == 1:  # passes only when nothing else is left
-                    takes = game.is_sensible(pos, move) if move < game.cells else accepted == 0
+                    accepts = game.is_sensible(pos, move) if move < game.cells else accepted == 0
                 else:
-                    takes = scores[move] >= least
-                verdicts.scores[row, move] = scores[move]
-                verdicts.policy[row, move] = takes
-                accepted += takes
-        guess = math.tanh(game.evaluate(pos) / game.traits.decisive_lead)
-        verdicts.value[row] = 1.0 if best == WINNING else -1.0 if best == LOSING else guess
+                    accepts = score >= least
+                verdicts.scores[row, move] = score
+                verdicts.policy[row, move] = accepts
+                accepted += accepts
+        if best == WINNING:
+            value = 1.0
+        elif best == LOSING:
+            value = -1.0
+        else:
+            value = math.tanh(game.evaluate(pos) / game.traits.decisive_lead)
+        verdicts.value[row] = value

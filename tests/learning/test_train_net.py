@@ -9,8 +9,8 @@ from helpers import VARIANTS, cli, cli_json, play, refusal, versus
 
 from connectgen.games.playing.planes import LEGAL
 from connectgen.learning.net.replay import ReplayChunk
-from connectgen.players.evaluators import open_session
 from connectgen.players.model_file import Header
+from connectgen.players.onnx_file import open_session
 
 BRIEFLY = "--minutes 0.01 --seed 1 -j 1"
 

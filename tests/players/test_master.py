@@ -10,8 +10,9 @@ from helpers import VARIANTS, cli, joined, manifest_of, refusal, thorough, versu
 
 import connectgen
 from connectgen.games.registry import PRESETS, make_rules
+from connectgen.players.identity import SHIPPED
 from connectgen.players.master.player import expertise_for
-from connectgen.players.spec import SHIPPED, parse_player
+from connectgen.players.spec import parse_player
 
 GAMES = [
     pytest.param("othello", marks=pytest.mark.bounds),
@@ -29,7 +30,8 @@ def published(data, name):
 
 def test_every_lead_of_the_first_fforum_problems(data):
     lines, answers = published(data, "fforum-1-19.obf")
-    found, names = connectgen.analyze(lines, **LEADS), connectgen.move_names("othello")
+    found = connectgen.analyze(lines, **LEADS)
+    names = connectgen.move_names("othello")
     assert len(lines) == 19
     for scores, legal, value, leads in zip(
         found["scores"], found["legal"], found["value"], answers, strict=True
@@ -44,7 +46,8 @@ def test_every_lead_of_the_first_fforum_problems(data):
 def test_the_best_leads_of_fforum_40_to_44(data):
     """Played out by both sides, which takes one exact lead a move, and not all."""
     lines, answers = published(data, "fforum-40-59.obf")
-    env, names = connectgen.Env("othello", 5), connectgen.move_names("othello")
+    env = connectgen.Env("othello", 5)
+    names = connectgen.move_names("othello")
     env.load(lines[:5])
     signs = 1 - 2 * env.side
     while not env.done.all():
@@ -81,9 +84,10 @@ def test_plain_perfect_points_to_the_faster_solver():
 def test_it_beats_the_expert_with_the_same_games_on_any_workers(game):
     ask = {"player": "master:nodes=300", "opening": 4, "seed": 1}
     one, two = (connectgen.generate(game, 60, workers=j, targets=j > 1, **ask) for j in (1, 2))
-    assert one["moves"] == two["moves"] and len({*map(tuple, one["moves"].to_pylist())}) > 50
+    assert one["moves"] == two["moves"]
+    assert len({*map(tuple, one["moves"].to_pylist())}) > 50
     assert manifest_of(one)["runs"][0]["players_x"] == [
-        str(parse_player("master:nodes=300").for_rules(PRESETS[game]))
+        str(parse_player("master:nodes=300", PRESETS[game]))
     ]
     assert versus(PRESETS[game], "master:nodes=1000", 5, 100, opening=2).score > 0.8
 
@@ -108,7 +112,8 @@ def test_what_it_calls_proven_is_so(game, ply):
     )
     for name in ("value", "scores"):
         proven = abs(ours[name]) == 1
-        assert proven.sum() > 200 and (ours[name] == exact[name])[proven].all()
+        assert proven.sum() > 200
+        assert (ours[name] == exact[name])[proven].all()
 
 
 @pytest.mark.slow
@@ -132,9 +137,9 @@ def test_a_proven_win_is_won_against_a_stronger_search(rules):
     rows = joined(connectgen.positions(games, label="recorded"))
     lost = (rows["value"] == -1) & (rows["ply"] % 2 == 0)
     won = (rows["value"] == 1) & (rows["ply"] % 2 == 0)
-    assert (
-        won.sum() > 10 and (rows["outcome"][won] == 1).all() and (rows["outcome"][lost] == -1).all()
-    )
+    assert won.sum() > 10
+    assert (rows["outcome"][won] == 1).all()
+    assert (rows["outcome"][lost] == -1).all()
 
 
 @pytest.mark.slow
@@ -157,7 +162,8 @@ def test_weights_that_do_not_fit_are_refused_by_name():
 
 def test_the_shipped_weights_are_small_and_name_their_commands():
     files = sorted(SHIPPED.glob("*.npz"))
-    assert len(files) == 5 and sum(path.stat().st_size for path in SHIPPED.iterdir()) <= 6_000_000
+    assert len(files) == 5
+    assert sum(path.stat().st_size for path in SHIPPED.iterdir()) <= 6_000_000
     for game in ("go", "hex"):
         assert f"connectgen train net {game} ".encode() in (SHIPPED / f"{game}.onnx").read_bytes()
     for path in files:
@@ -186,4 +192,5 @@ def test_weights_with_no_calibration_open_and_play_the_same_moves():
         connectgen.generate("connect4", 30, player=f"master:nodes=300{path}", **ask)
         for path in ("", ",path=plain.npz")
     )
-    assert new["moves"] == old["moves"] and new["value"] != old["value"]
+    assert new["moves"] == old["moves"]
+    assert new["value"] != old["value"]

@@ -12,8 +12,9 @@ import connectgen
 from connectgen.games.go.spec import GoRules
 from connectgen.games.interface import WINNING
 from connectgen.players import evaluators
-from connectgen.players.evaluators import open_session
-from connectgen.players.spec import SHIPPED, make_spec
+from connectgen.players.identity import SHIPPED
+from connectgen.players.onnx_file import open_session
+from connectgen.players.spec import make_spec
 
 pytestmark = pytest.mark.slow
 
@@ -39,11 +40,13 @@ def test_an_answer_does_not_depend_on_the_rest_of_its_batch(game):
 def test_it_gives_the_same_varied_games_on_any_workers_and_a_score_for_every_move(rules):
     ask = {"games": 40, "player": "master:nodes=6", "opening": 4, "seed": 1, **rules}
     one, two = (connectgen.generate(**ask, workers=j, targets=j > 1) for j in (1, 2))
-    assert one["moves"] == two["moves"] and len({*map(tuple, one["moves"].to_pylist())}) > 35
+    assert one["moves"] == two["moves"]
+    assert len({*map(tuple, one["moves"].to_pylist())}) > 35
     rows = joined(
         connectgen.positions(one, label="master:nodes=9", extra=["scores"], sample=3, seed=0)
     )
-    assert (np.isnan(rows["scores"]) != rows["legal"]).all() and abs(rows["value"]).max() <= 1
+    assert (np.isnan(rows["scores"]) != rows["legal"]).all()
+    assert abs(rows["value"]).max() <= 1
     assert np.corrcoef(rows["value"], np.nanmax(rows["scores"], axis=1))[0, 1] > 0.8
     assert versus(VARIANTS[rules["game"]], "master:nodes=16", 4, 60, opening=2).score > 0.65
 
@@ -52,16 +55,16 @@ def test_remembered_answers_equal_fresh_ones_when_the_cache_overflows_or_the_kom
     monkeypatch,
 ):
     monkeypatch.setattr(evaluators, "CACHE_BYTES", 10_000)
-    spec, chance = make_spec("net", {"path": str(SHIPPED / "go.onnx")}), np.random.default_rng(0)
+    spec = make_spec("net", {"path": str(SHIPPED / "go.onnx")})
+    chance = np.random.default_rng(0)
     planes = (chance.random((60, 9, 9, 9)) < 0.3).astype("f4")
-    remembering = evaluators.Evaluator(spec, GoRules())
+    remembering = evaluators.open_evaluator(spec, GoRules())
     for komi in (7.5, 7.5, 7.5, -1.0, -2.0, -2.0, 7.5):
-        remembering.set_rules(GoRules(komi=komi))
         some = planes[chance.integers(60, size=40)]
-        fresh = remembering.function.session.run(
-            None, {"planes": some, "bonus": np.array([komi], "f4")}
+        fresh = remembering.session.run(None, {"planes": some, "bonus": np.array([komi], "f4")})
+        np.testing.assert_equal(
+            remembering(some, GoRules(komi=komi)), [each.ravel() for each in fresh]
         )
-        np.testing.assert_equal(remembering(some), [each.ravel() for each in fresh])
 
 
 def test_in_go_the_value_follows_the_komi():
@@ -69,7 +72,9 @@ def test_in_go_the_value_follows_the_komi():
         connectgen.analyze("E5 C3", game="go", komi=k, player="master")["value"][0]
         for k in (-30, 7.5, 45)
     ]
-    assert values[0] > 0.8 and abs(values[1]) < 0.3 and values[2] < -0.8
+    assert values[0] > 0.8
+    assert abs(values[1]) < 0.3
+    assert values[2] < -0.8
 
 
 def test_in_hex_it_takes_a_strong_first_move_and_leaves_a_weak_one():
@@ -107,5 +112,6 @@ def test_it_takes_every_win_in_one_and_knows_it(nodes):
     )
     wins = exact["scores"] == WINNING
     can_win = wins.any(axis=1)
-    assert can_win.sum() > 200 and (rows["value"][can_win] == 1).all()
+    assert can_win.sum() > 200
+    assert (rows["value"][can_win] == 1).all()
     assert not (rows["policy"] * ~wins)[can_win].any()

@@ -52,4 +52,5 @@ def test_reading_a_manifest_runs_nothing_that_it_names():
     Path("mine.py").write_text(POLICIES)
     cli("generate --board 4x3 --connect 3 -p python:fn=mine.first -n 2 -o g.json")
     Path("mine.py").write_text("open('ran', 'w')")
-    assert cli_json("verify g.json")["invalid"] == 0 and "ran" not in names()
+    assert cli_json("verify g.json")["invalid"] == 0
+    assert "ran" not in names()

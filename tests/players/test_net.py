@@ -27,7 +27,8 @@ import connectgen
 from connectgen.datasets.reading.stated import Stated
 from connectgen.parallel.limits import usable_cpus
 
-TICTACTOE, CONNECT4 = VARIANTS["tictactoe"], VARIANTS["connect4"]
+TICTACTOE = VARIANTS["tictactoe"]
+CONNECT4 = VARIANTS["connect4"]
 
 
 def net(rules=CONNECT4, **keys):
@@ -49,7 +50,8 @@ def test_a_game_depends_on_neither_the_batch_nor_the_other_games():
 
 def test_an_onnx_file_plays_as_its_function_does_wherever_a_player_can():
     save_onnx("net.onnx", CONNECT4)
-    spec, line = "net:path=net.onnx,sims=8,noise=1", "generate connect4 -n 90 --seed 1 --targets"
+    spec = "net:path=net.onnx,sims=8,noise=1"
+    line = "generate connect4 -n 90 --seed 1 --targets"
     cli(f"{line} -p {spec},batch=4 -j 2 -o a.parquet")
     cli(f"{line} -p {spec} -j 1 -o b.parquet")
     assert Path("a.parquet").read_bytes() == Path("b.parquet").read_bytes()
@@ -71,7 +73,8 @@ def test_an_onnx_file_plays_as_its_function_does_wherever_a_player_can():
 
 
 def test_without_simulations_it_plays_the_policy():
-    env, evaluate = connectgen.Env("connect4", 50, seed=1), linear_network(CONNECT4)
+    env = connectgen.Env("connect4", 50, seed=1)
+    evaluate = linear_network(CONNECT4)
     for _ in range(6):
         env.step(env.choose(1))
     logits = np.where(env.legal, evaluate(env.planes.astype("f4"))[0], -np.inf)
@@ -119,13 +122,15 @@ def test_with_an_exact_evaluator_it_never_loses_value(sims):
 
 @pytest.mark.parametrize("name", ["connect4", slow("go"), slow("othello-small")])
 def test_the_evaluator_gets_full_batches_of_the_planes(name):
-    rules, batches = VARIANTS[name], []
+    rules = VARIANTS[name]
+    batches = []
     evaluate = linear_network(rules)
     player = connectgen.Net(
         lambda planes: batches.append(planes) or evaluate(planes), sims=8, noise=1, batch=16
     )
     games = connectgen.generate(rules.game, 256, player=player, seed=1, **Stated.of(rules).options)
-    assert max(map(len, batches)) == 16 and np.mean([*map(len, batches)]) > 0.8 * 16
+    assert max(map(len, batches)) == 16
+    assert np.mean([*map(len, batches)]) > 0.8 * 16
     shown = {bytes(planes) for batch in batches for planes in batch.astype(np.uint8)}
     assert batches[0].dtype == np.float32
     assert {
@@ -171,10 +176,8 @@ def test_finished_parts_outlive_a_failing_evaluator():
         "def f(x): return numpy.zeros((len(x), 10)), numpy.zeros(len(x)) + 0 * next(calls)"
     )
     line = "generate tictactoe -p net:fn=mine.f,sims=4 -n 1000 --part-size 5 -j 1 -o d/"
-    assert (
-        "mine.f failed" in refusal(line, 1)
-        and cli_json("verify d/part-00000.parquet")["games"] == 5
-    )
+    assert "mine.f failed" in refusal(line, 1)
+    assert cli_json("verify d/part-00000.parquet")["games"] == 5
 
 
 def test_bad_models_and_sizes_are_refused_before_any_work():
@@ -232,13 +235,12 @@ def test_targets_change_no_game_and_read_back_as_labels(player):
         )
         for ply, (move, value, moves, weights) in enumerate(by_ply):
             chosen = ply >= opening and game["player_" + "xo"[ply & 1]] != "3"
-            assert bool(moves) == (not math.isnan(value)) and (
-                bool(moves) == chosen or "epsilon" in str(player)
-            )
+            assert bool(moves) == (not math.isnan(value))
+            assert bool(moves) == chosen or "epsilon" in str(player)
             if moves:
-                assert (
-                    move in moves and sum(weights) == pytest.approx(1, abs=1e-5) and abs(value) <= 1
-                )
+                assert move in moves
+                assert sum(weights) == pytest.approx(1, abs=1e-5)
+                assert abs(value) <= 1
                 assert all(referee.allows(point_of(each)) for each in moves)
                 searched.append((value, weights[moves.index(move)]))
             referee.play(point_of(move))
@@ -277,7 +279,8 @@ def test_onnx_models_as_pytorch_saves_them():
     assert cli_json("analyze connect4 -p net:path=half.onnx")["move"] is not None
     save_onnx("two.onnx", VARIANTS["connect4"], save_as_external_data=True, size_threshold=0)
     message = refusal("analyze connect4 -p net:path=two.onnx", 1)
-    assert "external_data=False" in message and os.devnull not in message
+    assert "external_data=False" in message
+    assert os.devnull not in message
 
 
 @pytest.mark.filterwarnings("ignore:Specified provider")

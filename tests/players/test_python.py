@@ -31,7 +31,8 @@ def test_a_python_policy_plays_many_games_at_once():
 def test_a_faulty_policy_is_named(name, status, cause):
     Path("mine.py").write_text(POLICIES)
     message = refusal(f"generate tictactoe -p python:fn=mine.{name} -n 9 --no-output", status)
-    assert f"mine.{name}" in message and cause in message
+    assert f"mine.{name}" in message
+    assert cause in message
 
 
 @pytest.mark.parametrize("role", ["player", "label"])
@@ -60,5 +61,6 @@ def test_a_policy_may_return_values():
     for label in ("recorded", "python:fn=mine.both"):
         assert "Warning" not in cli(f"export g.parquet --label {label} -o r.npz --force").err
         rows = load_rows("r.npz")
-        assert (rows["value"] == rows["board"][:, 1, 1] / 2).all() and rows["value"].any()
+        assert (rows["value"] == rows["board"][:, 1, 1] / 2).all()
+        assert rows["value"].any()
     assert "from -1 to 1" in refusal("analyze tictactoe -p python:fn=mine.wild", 1)

@@ -11,10 +11,12 @@ from helpers import CONNECT4, ROOT, TICTACTOE, VARIANTS, linear_network, manifes
 import connectgen
 from connectgen import DataError, RunError, UsageError
 from connectgen.core.version import KEY
-from connectgen.players.evaluators import Evaluator, open_session
+from connectgen.players.evaluators import open_evaluator
+from connectgen.players.identity import SHIPPED
 from connectgen.players.model_file import Header, Model, load_model
+from connectgen.players.onnx_file import open_session
 from connectgen.players.registry import require_memory
-from connectgen.players.spec import SHIPPED, parse_player
+from connectgen.players.spec import parse_player
 
 PLANES = np.random.default_rng(0).integers(2, size=(5, 8, 6, 7)).astype("f4")
 
@@ -57,7 +59,7 @@ def test_a_file_that_ends_in_a_softmax_is_refused():
 
 @pytest.mark.parametrize("head", [np.zeros_like, np.abs, lambda x: np.log(softmax(x))])
 def test_logits_are_not_taken_for_probabilities(head):
-    logits, _ = Evaluator(parse_player(with_head(head)), CONNECT4)(PLANES)
+    logits, _ = open_evaluator(parse_player(with_head(head)), CONNECT4)(PLANES, CONNECT4)
     np.testing.assert_equal(logits, head(linear_network(CONNECT4)(PLANES)[0]).ravel())
 
 
@@ -119,7 +121,7 @@ def test_a_flipped_bit_in_an_archive_is_called_damage_or_changes_nothing():
     ids=["master", "net"],
 )
 def test_trees_that_do_not_fit_name_the_players_own_keys(player, advice):
-    spec = parse_player(player).for_rules(VARIANTS["go"])
+    spec = parse_player(player, VARIANTS["go"])
     with pytest.raises(UsageError, match=f"{advice}$"):
         require_memory([spec], VARIANTS["go"], workers=1)
 

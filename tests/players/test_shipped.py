@@ -12,14 +12,9 @@ from pins import checksum
 import connectgen
 from connectgen import UsageError
 from connectgen.games.registry import PRESETS
-from connectgen.players.evaluators import CHECKSUM, checksum_of
-from connectgen.players.spec import (
-    MASTER_EDITION,
-    SHIPPED,
-    SHIPPED_TABLE,
-    file_digest,
-    parse_player,
-)
+from connectgen.players.identity import MASTER_EDITION, SHIPPED, SHIPPED_TABLE, file_digest
+from connectgen.players.onnx_file import CHECKSUM, checksum_of
+from connectgen.players.spec import parse_player
 
 # Never change an edition's entries. Raise MASTER_EDITION, and add new ones.
 WEIGHTS = {
@@ -73,14 +68,14 @@ def test_the_table_never_changes_since_it_has_no_edition():
 
 @pytest.mark.parametrize(("game", "file"), [("go", "go.onnx"), ("gomoku", "five.npz")])
 def test_master_is_spelled_with_the_digest_of_its_weights(game, file):
-    spec = parse_player("master:nodes=9").for_rules(PRESETS[game])
+    spec = parse_player("master:nodes=9", PRESETS[game])
     weights = WEIGHTS[MASTER_EDITION][file]
     assert str(spec) == f"master:edition={MASTER_EDITION},nodes=9,weights={weights}"
 
 
 def test_that_spelling_names_the_same_player():
-    spec = parse_player("master").for_rules(PRESETS["hex"])
-    assert parse_player(str(spec)).for_rules(PRESETS["hex"]) == spec
+    spec = parse_player("master", PRESETS["hex"])
+    assert parse_player(str(spec), PRESETS["hex"]) == spec
 
 
 def test_a_spelling_with_other_weights_is_refused():

@@ -130,7 +130,8 @@ def winning_points(referee):
 
 def allows_a_win(referee, point):
     trial = referee_for(referee.rules)
-    trial.stones, trial.moves = dict(referee.stones), list(referee.moves)
+    trial.stones = dict(referee.stones)
+    trial.moves = list(referee.moves)
     trial.play(point)
     return bool(winning_points(trial))
 
@@ -145,7 +146,8 @@ def allows_a_win(referee, point):
     ids=str,
 )
 def test_the_expert_takes_a_win_and_prevents_a_loss(rules):
-    batch, wins = play(rules, 40, [2, 5, 5], opening=4), 0
+    batch = play(rules, 40, [2, 5, 5], opening=4)
+    wins = 0
     for game, moves in enumerate(moves_in(batch)):
         referee = referee_for(rules)
         for ply, point in enumerate(map(point_of, moves)):
@@ -174,7 +176,8 @@ def test_middle_skills_keep_within_their_share_of_the_best(skill):
         game = set_up(rules, "4,4 4,5 5,4 3,3", True)
         scores = thinker(game, 0, scores=True).scores
         chosen = {thinker(game, seed, scores=False).move for seed in range(600)}
-    best, worst = max(scores.values()), min(scores.values())
+    best = max(scores.values())
+    worst = min(scores.values())
     assert chosen == {c for c in scores if scores[c] >= best - (5 - skill) / 4 * (best - worst)}
 
 
@@ -193,7 +196,8 @@ def test_the_go_expert(moves, answer):
 def test_go_experts_finish_by_passing_with_their_eyes_open():
     rules = make_rules("go")
     for cells in cells_in(rules, play(rules, 50)):
-        assert cells[-2:] == [81, 81] and len(cells) > 60
+        assert cells[-2:] == [81, 81]
+        assert len(cells) > 60
 
 
 @pytest.mark.parametrize("game", ["connect", "connect4", "nineboard", "go", "othello"])
@@ -214,7 +218,8 @@ def test_random_moves_are_uniform():
 def test_where_longer_lines_do_not_win_a_score_counts_only_the_windows_that_can():
     line = "c8 a1 d8 c1 e8 o15 g8 m15 h8 a15"
     found = connectgen.analyze([line], game="gomoku", exact=True, player=5)
-    assert connectgen.move_names("gomoku")[found["move"][0]] != "5,7" and found["value"][0] < 0.5
+    assert connectgen.move_names("gomoku")[found["move"][0]] != "5,7"
+    assert found["value"][0] < 0.5
     mirrored = "m8 o1 l8 m1 k8 a15 i8 c15 h8 o15", "h8 a15 g8 m15 e8 o15 d8 c1 c8 a1"
     scores = connectgen.analyze(mirrored, game="gomoku", exact=True, player=5)["scores"][:, :-1]
     own = found["scores"][0, :-1].reshape(15, 15)

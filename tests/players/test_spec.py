@@ -5,20 +5,35 @@ import pytest
 from connectgen.core.errors import UsageError
 from connectgen.players.spec import parse_player
 
-
-@pytest.mark.parametrize(
-    ("typed", "canonical", "digit"),
+SPELLINGS = pytest.mark.parametrize(
+    ("typed", "canonical"),
     [
-        ("Expert", "5", 5),
-        ("random:epsilon=0", "1", 1),
-        ("3:epsilon=0.10", "3:epsilon=0.1", 0),
-        ("MCTS: temperature = 1.0, sims=4e2", "mcts:sims=400,temperature=1", 0),
-        ('gtp:cmd="go --a,b"', 'gtp:cmd="go --a,b"', 0),
+        ("Expert", "5"),
+        ("random:epsilon=0", "1"),
+        ("3:epsilon=0.10", "3:epsilon=0.1"),
+        ("MCTS: temperature = 1.0, sims=4e2", "mcts:sims=400,temperature=1"),
+        ('gtp:cmd="go --a,b"', 'gtp:cmd="go --a,b"'),
+        ('1:name="say ""hi"", then"', '1:name="say ""hi"", then"'),
     ],
 )
-def test_players_have_one_spelling(typed, canonical, digit):
-    player = parse_player(typed)
-    assert (str(player), player.digit, parse_player(canonical)) == (canonical, digit, player)
+
+
+@SPELLINGS
+def test_players_have_one_spelling(typed, canonical):
+    assert str(parse_player(typed)) == canonical
+
+
+@SPELLINGS
+def test_that_spelling_names_the_same_player(typed, canonical):
+    assert parse_player(canonical) == parse_player(typed)
+
+
+@pytest.mark.parametrize(
+    ("typed", "digit"),
+    [("Expert", 5), ("random:epsilon=0", 1), ("3:epsilon=0.1", 0), ("mcts", 0), ("gtp:cmd=go", 0)],
+)
+def test_only_a_plain_skill_has_a_digit(typed, digit):
+    assert parse_player(typed).digit == digit
 
 
 @pytest.mark.parametrize(
@@ -37,6 +52,6 @@ def test_players_have_one_spelling(typed, canonical, digit):
         ("mlp:path=absent.npz", "absent.npz"),
     ],
 )
-def test_bad_players(typed, named):
+def test_a_bad_player_is_refused_with_the_cause(typed, named):
     with pytest.raises(UsageError, match=named):
         parse_player(typed)

@@ -24,7 +24,7 @@ COMMAND = """
 sys.argv[1:] = ["analyze", "hex", "-p", "master"]
 runpy.run_module("connectgen", run_name="__main__")
 """
-WORKER = "from connectgen.players.evaluators import open_session; open_session(None)"
+WORKER = "from connectgen.players.onnx_file import open_session; open_session(None)"
 
 
 def value_at_the_import(code, **variables):

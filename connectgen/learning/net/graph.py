@@ -1,7 +1,11 @@
-"""A `Tower` as an ONNX file, and back. The file holds only numbers and ONNX's standard operators.
+"""Writing a `Tower` as an ONNX file, and reading it back to train on.
 
-The tower's convolutions run on bytes, which is up to three times as fast. The heads stay in floats,
-and are convolutions too: a matrix product could round differently in batches of different sizes.
+The file holds only numbers and ONNX's standard operators, and its graph is written below in ONNX's
+own text syntax.
+
+The tower's convolutions are *quantised*: they run on bytes, which is up to three times as fast. A
+byte counts *steps* of a fixed size, up from a zero point. The heads stay in floats, and are
+convolutions too, since a matrix product could round differently in batches of different sizes.
 """
 
 import numpy as np
@@ -13,17 +17,20 @@ from connectgen.core.batch import Array
 from connectgen.core.version import KEY
 from connectgen.games.playing.planes import X_TO_MOVE
 from connectgen.learning.net.tower import CEILING, Tower
-from connectgen.players.evaluators import CHECKSUM, checksum_of
 from connectgen.players.model_file import Header
 from connectgen.players.net import LEAD_WEIGHT
+from connectgen.players.onnx_file import CHECKSUM, checksum_of
 
 LARGEST_WEIGHT = 63  # not 127, whose sums overflow on processors with AVX2 and no VNNI
 STEP = CEILING / 255  # of an activation
 # A block's change has a wider step. At 8/5, a residual sum is a whole number of fifths of a step,
 # and so never a half, which Arm rounds up and x86 rounds to even.
 WIDE_RATIO = 1.6
-HEADS = ("by_cell", "hidden", "by_board")
+HEADS = ("by_cell", "hidden", "by_board")  # the tower's layers that are stored as floats
+LEAST_RANGE = 1e-4  # of a filter's weights, so that one of zeros still has a scale
 
+# Residual block n: convolutions a and b, whose result is added to the block's input. Quantising
+# with a zero point of 0 cuts off what is negative, and so serves as the ReLU.
 _BLOCK = """
     inner{n} = QLinearConv <pads = [1, 1, 1, 1]> (
         x{n}, step, zero, w{a}, scale{a}, signed_zero, step, zero, b{a})
@@ -34,6 +41,8 @@ _BLOCK = """
     sum{n} = Add (kept{n}, added{n})
     x{next} = QuantizeLinear (sum{n}, step, zero)
 """
+# The value in a game that is counted, as `Tower` computes it: the mover's lead follows from who
+# will own each cell and from O's bonus, and then moves the odds of the result.
 _COUNTED_VALUE = """
     owners = Tanh (owner_odds)
     mean_owner = GlobalAveragePool (owners)
@@ -59,6 +68,7 @@ _COUNTED_VALUE = """
     of_lead = Mul (size, lead_weight)
     column = Add (of_result, of_lead)
 """
+# The whole network: the stem, the blocks, a head for each cell and a head for the whole board.
 _GRAPH = """
 <ir_version: 9, opset_import: ["" : 18]>
 tower (float[n, {planes}, rows, columns] planes, float[1] bonus)
@@ -101,23 +111,26 @@ _CONSTANTS = {
 
 
 def _convolutions(tower: Tower) -> list[tuple[torch.Tensor, torch.Tensor, float]]:
-    """Each one's weights and biases, and the size of a step in its input."""
+    """Return each quantised convolution's weights and biases, and the size of its input's step."""
     assert tower.stem.bias is not None
     inner = [(tower.kernel(layer), bias, STEP) for layer, bias in enumerate(tower.biases)]
     return [(tower.stem.weight, tower.stem.bias, 1.0), *inner]
 
 
 def to_onnx(tower: Tower, header: Header) -> bytes:
+    """Return the bytes of a tower's file, with this header and a checksum."""
+    # 1. Write the graph.
     count = len(tower.kernels) // 2
     blocks = (_BLOCK.format(n=n, next=n + 1, a=2 * n + 1, b=2 * n + 2) for n in range(count))
     value = _COUNTED_VALUE if tower.counts else "column = Tanh (guess)"
     planes = tower.stem.in_channels
     text = _GRAPH.format(planes=planes, blocks="".join(blocks), last=count, value=value)
 
+    # 2. Quantise each filter's weights by a scale of its own, and copy the heads as they are.
     arrays: dict[str, Array] = {name: np.array(value) for name, value in _CONSTANTS.items()}
     for layer, (weights, biases, step) in enumerate(_convolutions(tower)):
         exact = weights.numpy(force=True)
-        scale = np.maximum(abs(exact).max(axis=(1, 2, 3)), 1e-4) / LARGEST_WEIGHT
+        scale = np.maximum(abs(exact).max(axis=(1, 2, 3)), LEAST_RANGE) / LARGEST_WEIGHT
         arrays[f"scale{layer}"] = scale
         arrays[f"w{layer}"] = np.round(exact / scale[:, None, None, None]).astype(np.int8)
         arrays[f"b{layer}"] = np.round(biases.numpy(force=True) / scale / step).astype(np.int32)
@@ -125,6 +138,7 @@ def to_onnx(tower: Tower, header: Header) -> bytes:
         if name.startswith(HEADS):
             arrays[name.replace(".", "_")] = tensor.numpy(force=True)
 
+    # 3. Join the two. The checksum's eight digits are the file's last bytes, and go in at the end.
     model = onnx.parser.parse_model(text)
     model.graph.initializer.extend(numpy_helper.from_array(arrays[name], name) for name in arrays)
     onnx.helper.set_model_props(model, {KEY: str(header), CHECKSUM: "00000000"})
@@ -134,11 +148,16 @@ def to_onnx(tower: Tower, header: Header) -> bytes:
 
 @torch.no_grad()
 def from_onnx(content: bytes, counts: bool) -> Tower:
-    """Raises KeyError, ValueError or RuntimeError if the file holds another network."""
+    """Rebuild a tower from its file, with its weights as they were rounded there.
+
+    `counts` says whether its game is counted. Raises KeyError, ValueError or RuntimeError if the
+    file holds another network.
+    """
     stored = onnx.load_model_from_string(content).graph.initializer
     arrays = {each.name: torch.tensor(numpy_helper.to_array(each)) for each in stored}
     width, planes = arrays["w0"].shape[:2]
-    tower = Tower(planes, width, sum(name.startswith("scale") for name in arrays) // 2, counts)
+    convolutions = sum(name.startswith("scale") for name in arrays)  # the stem, and two a block
+    tower = Tower(planes, width, convolutions // 2, counts)
     for layer, (weights, biases, step) in enumerate(_convolutions(tower)):
         scale = arrays[f"scale{layer}"]
         weights.copy_(arrays[f"w{layer}"] * scale[:, None, None, None])

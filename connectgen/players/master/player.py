@@ -1,4 +1,8 @@
-"""`master` as a player: its weights, and its search's whole numbers as values from -1 to 1."""
+"""The player `master` with patterns: loading its weights, and reporting what its search finds.
+
+*Patterns* are a game's own evaluation, a sum of learned weights, as `games/patterns.py` describes.
+The search counts in whole numbers, which become values from -1 to 1 here.
+"""
 
 import math
 from functools import lru_cache
@@ -9,63 +13,76 @@ import numpy as np
 from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError
 from connectgen.core.stop import Stop
-from connectgen.games.interface import Game, Position
-from connectgen.games.outcomes import EVERY_VALUE, FIRST_BEST, Question
+from connectgen.games.interface import Game
 from connectgen.games.patterns import PROVEN, WIN, Expertise, Patterns, State
 from connectgen.games.playing.positions import Positions
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import inlined, kernel
 from connectgen.jit.records import new_record
+from connectgen.players.identity import SHIPPED
 from connectgen.players.interface import MOVE, SCORES, Player, Request, Verdicts
-from connectgen.players.master.deepening import choose, start
-from connectgen.players.master.search import INFINITY, Work, new_work
-from connectgen.players.model_file import Header, Model, load_model
-from connectgen.players.spec import SHIPPED, PlayerSpec
+from connectgen.players.master.deepening import choose
+from connectgen.players.master.search import Work, new_work
+from connectgen.players.model_file import SUREST, Header, Model, load_model
+from connectgen.players.spec import PlayerSpec
 
 NOISE = 8  # at a temperature of 1, the noise is a decisive lead divided by this
-
-
-KIND = "patterns"
+KIND = "patterns"  # the kind of model, in a file's header
 
 
 def expertise_for(rules: Rules) -> Expertise:
+    """Return what `master` knows about a game, or refuse a game that has no patterns."""
     if expertise := rules.expertise():
         return expertise
+    is_tiny = rules.max_plies <= 32 and rules.cells <= 20
     raise UsageError(
         "patterns serve 8x8 Othello, five in a row from 9x9, Connect Four, nineboard and ultimate, "
         f"and master has none for {rules}: make it a network with connectgen train net, or use "
-        + ("perfect" if rules.max_plies <= 32 and rules.cells <= 20 else "mcts:sims=20000")
+        + ("perfect" if is_tiny else "mcts:sims=20000")
     )
 
 
 def as_model(rules: Rules, weights: Array, ties: Array, command: str) -> Model:
-    """Weights that only repeat another are stored as zeros, which compress to nothing."""
+    """Return learned weights as a model, ready to be saved.
+
+    `ties[0]` gives each weight the index of the first that equals it by symmetry. The repeats are
+    stored as zeros, which compress to nothing.
+    """
     stored = np.where(ties[0] == np.arange(len(weights)), weights, np.int16(0))
     return Model(Header(KIND, rules, command), {"weights": stored})
 
 
 @lru_cache(maxsize=4)
 def load_patterns(rules: Rules, path: str = "", digest: str = "") -> tuple[Patterns, Header]:
-    """With the shipped weights, unless there is a `path`. Searches only read, so may share."""
+    """Return a game's patterns with their weights, and the header of the file that those came from.
+
+    The file is the shipped one, unless there is a `path`. Searches only read patterns, so may share
+    them.
+    """
     expertise = expertise_for(rules)
     file = Path(path) if path else SHIPPED / f"{expertise.name}.npz"
 
     def suits(theirs: Rules) -> bool:
-        return (other := theirs.expertise()) is not None and other.name == expertise.name
+        """Return whether weights that were learned by other rules serve these too."""
+        other = theirs.expertise()
+        return other is not None and other.name == expertise.name
 
     patterns = expertise.build()
     weights = patterns.tables["weights"]
     model = load_model(file, KIND, rules, digest, suits)
-    weights[:] = model.array("weights", weights.shape, np.int16)[expertise.ties()[0]]
+    stored = model.array("weights", weights.shape, np.int16)
+    weights[:] = stored[expertise.ties()[0]]  # fills in the repeats that `as_model` left out
     return patterns, model.header
 
 
 def new_state(expertise: Expertise, stop: Stop) -> State:
-    """It holds the address of the flag, so `stop` must outlive it."""
+    """Allocate a search's state. It points at `stop`'s flag, so `stop` must outlive it."""
     return new_record(expertise.state, stop_at=stop.flag.ctypes.data, salt=1)
 
 
 class Master(Player):
+    """A player that runs an alpha-beta search over a game's learned patterns."""
+
     searches = True
     scores_apart = True
     scores_are_values = True
@@ -80,9 +97,11 @@ class Master(Player):
 
     @staticmethod
     def move_seconds(spec: PlayerSpec, rules: Rules) -> float:
-        return float(1e-7 * spec["nodes"] * min(60 / rules.max_plies, 1))  # most games are short
+        """Guess a move's cost from its nodes. Most games end long before `max_plies`."""
+        return float(1e-7 * spec["nodes"] * min(60 / rules.max_plies, 1))
 
     def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
+        """Search each position, and calibrate the values by the weights' file."""
         asked = self.request(positions, lanes, streams, detail)
         _think(
             self.game, self.patterns, self.state, self.work, asked, self.spec["nodes"], self.noise
@@ -92,15 +111,16 @@ class Master(Player):
 
 
 @inlined
-def _as_unit(work: Work, value: int, solved: bool) -> float:
-    """Only a proof gives 1 or -1."""
+def _unit_value(work: Work, value: int, solved: bool) -> float:
+    """Return a value of the search on the scale from -1 to 1, whose ends only a proof reaches."""
     if solved or abs(value) > PROVEN:
         return float(np.sign(value))
-    return 0.999 * value / math.sqrt(value * value + work.decisive * work.decisive)
+    return SUREST * value / math.sqrt(value * value + work.decisive * work.decisive)
 
 
 @inlined
 def _plies_left(value: int, ply: int) -> int:
+    """Return how many plies after `ply` a proven win or loss ends, or 0 for any other value."""
     return WIN - abs(value) - ply if abs(value) > PROVEN else 0
 
 
@@ -108,12 +128,14 @@ def _plies_left(value: int, ply: int) -> int:
 def _think(
     game: Game, patterns: Patterns, state: State, work: Work, asked: Request, nodes: int, noise: int
 ) -> None:
+    """Search each lane's position, and fill in its row of the verdicts."""
     records, lanes, streams, detail, _, verdicts = asked
     for row, lane in enumerate(lanes):
         pos = records[lane]
         stream = streams[lane]
         move, value, solved = choose(game, patterns, state, work, pos, stream, nodes, noise, False)
-        verdicts.move[row], verdicts.value[row] = move, _as_unit(work, value, solved)
+        verdicts.move[row] = move
+        verdicts.value[row] = _unit_value(work, value, solved)
         verdicts.plies_left[row] = _plies_left(value, pos.ply)
         if detail != MOVE:
             verdicts.policy[row, move] = 1
@@ -123,58 +145,5 @@ def _think(
         solved = choose(game, patterns, state, work, pos, stream, nodes, noise, True).solved
         for cell in range(game.cells + 1):
             if game.is_legal(pos, cell):
-                verdicts.scores[row, cell] = _as_unit(work, work.values[cell], solved)
+                verdicts.scores[row, cell] = _unit_value(work, work.values[cell], solved)
                 verdicts.plies_by_move[row, cell] = _plies_left(work.values[cell], pos.ply)
-
-
-class LeadSolver:
-    """The solver behind `perfect:margin=true`, whose values are final leads, not games' lengths."""
-
-    advice = "use later positions"
-
-    def __init__(self, rules: Rules, stop: Stop) -> None:
-        if not (expertise := rules.lead_solver()):
-            raise UsageError(f"player perfect: margin=true is for othello, not {rules}")
-        # The weights only order the moves, so a board that has none is merely slower to solve.
-        self.patterns = load_patterns(rules)[0] if rules.expertise() else expertise.build()
-        self.state = new_state(expertise, stop)
-        self.point = expertise.point
-        self.scratch = Positions(rules)
-
-    def value_moves(self, question: Question, stop: Array, values: Array) -> int:
-        game = self.scratch.game
-        child = self.scratch.records[0]
-        return _value_moves(game, self.patterns, self.state, child, question, self.point, values)
-
-    def forget(self) -> None:
-        pass
-
-
-@kernel
-def _value_moves(
-    game: Game,
-    patterns: Patterns,
-    state: State,
-    child: Position,
-    question: Question,
-    point: int,
-    values: Array,
-) -> int:
-    for row, lane in enumerate(question.lanes):
-        pos = question.records[lane]
-        slot = 0
-        start(patterns, state, pos, question.budget)
-        best = patterns.solve(state, -INFINITY, INFINITY)
-        while question.order[row, slot] >= 0:
-            game.copy(child, pos)
-            game.play(child, question.order[row, slot])
-            patterns.begin(state, child)  # the table stays, since the salt does
-            worst = -INFINITY if question.wanted == EVERY_VALUE else best - point
-            lead = -patterns.solve(state, -best, -worst)
-            values[row, slot] = min(lead, best) // point
-            slot = slot + 1
-            if lead >= best and question.wanted == FIRST_BEST:
-                break
-        if state.nodes_left < 0:
-            return row
-    return len(question.lanes)

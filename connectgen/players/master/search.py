@@ -31,11 +31,11 @@ from connectgen.jit.records import Record, layout, new_record, padded
 from connectgen.jit.scalar import as_int, prefetch, unsigned
 from connectgen.players.search.negamax import take_best
 
-Work = Record
+Work = Record  # of the type WORK
 
-PLY = 4
+PLY = 4  # one ply, as a depth
 INFINITY = (1 << 15) - 1
-FEW_MOVES = 6
+FEW_MOVES = 6  # with no more than these, a move costs only `forced_cost`
 MOST_MOVES = padded(MAX_SIDE**2 + 1)
 TABLE_BITS = 21  # at most, with 16 bytes an entry
 # An entry of the transposition table, from its top bits down: the value, the depth that it was
@@ -47,7 +47,8 @@ _DEPTH_MASK = 0xFFFF
 AT_LEAST = 1
 AT_MOST = 2
 _NONE = MOVE_MASK  # in place of a move
-assert MOST_MOVES <= MOVE_MASK < 1 << _DEPTH_AT - _MOVE_AT and PLY * LEVELS <= _DEPTH_MASK
+assert MOST_MOVES <= MOVE_MASK < 1 << (_DEPTH_AT - _MOVE_AT)
+assert PLY * LEVELS <= _DEPTH_MASK
 assert LARGEST_EVALUATION < PROVEN - UNSURE < WIN - UNSURE < PROVEN < WIN < INFINITY
 
 # What a move's priority gains as the table's move, as the killer, and at most from its history.
@@ -57,32 +58,43 @@ _MOST_HISTORY = 200
 # Four times the binary logarithm, in whole numbers: that of the fourth power.
 _LOG = np.array([max((count**4).bit_length() - 1, 0) for count in range(MOST_MOVES)])
 
+# The settings and the memory of one search at a time.
 WORK = layout(
     **dict.fromkeys(Style._fields, np.int64),
     table_mask=np.int64,
-    listed=(np.int32, (LEVELS + 1, MOST_MOVES)),
+    root_count=np.int64,  # the number of the root's moves
+    every_move=np.int64,  # whether each of them needs a value of its own
+    listed=(np.int32, (LEVELS + 1, MOST_MOVES)),  # by level: moves, with their priorities
     killers=(np.int32, LEVELS + 1),  # the move that last caused a cut-off at each level
     cut_offs=(np.int32, (2, MOST_MOVES)),  # by side and move: the history heuristic
     bonus=(np.int32, MOST_MOVES),  # at the root, by move: the noise
     values=(np.int32, MOST_MOVES),  # at the root, by move
+    wins_at_once=(np.int32, MOST_MOVES),  # at the root, by move
     table=(np.int64, 2 << TABLE_BITS),  # the transposition table: each key, and then its entry
 )
 
 
 def new_work(style: Style, nodes: int) -> Work:
-    """A table no larger than the search stays in the processor's cache."""
+    """Allocate the memory for searches of about this many nodes.
+
+    They use no more of the table than they can fill, so that a small one stays in the processor's
+    cache.
+    """
     mask = (1 << min(nodes.bit_length(), TABLE_BITS)) - 1
     return new_record(WORK, table_mask=mask, **style._asdict())
 
 
 @inlined
 def cost_of_move(work: Work, count: int) -> int:
-    """In depth, for a position with this many moves worth trying."""
-    return 0 if count == 1 else as_int(work.forced_cost) if count <= FEW_MOVES else PLY
+    """Return the depth that a move uses up, in a position with this many moves worth trying."""
+    if count == 1:
+        return 0
+    return as_int(work.forced_cost) if count <= FEW_MOVES else PLY
 
 
 @jitted
 def search(patterns: Patterns, state: State, work: Work, depth: int, alpha: int, beta: int) -> int:
+    """Return the value of the state's position for the side to move, searched to this depth."""
     # 1. The game may know the value. At the horizon, it estimates one.
     value = patterns.proven(state)
     if value != UNKNOWN:
@@ -137,7 +149,8 @@ def search(patterns: Patterns, state: State, work: Work, depth: int, alpha: int,
     # 5. Order the moves: the table's first, then by the game's priorities and earlier cut-offs.
     # With no move from the table the order is poor, so the search is cut short by a ply. If the
     # position matters, the next iteration comes back with a move.
-    depth -= PLY * (plies >= work.unvisited_depth and not forced and first == _NONE)
+    if plies >= work.unvisited_depth and not forced and first == _NONE:
+        depth -= PLY
     listed = work.listed[unsigned(state.level)]
     count = patterns.list_moves(state, listed)
     complete = state.complete
@@ -161,7 +174,8 @@ def search(patterns: Patterns, state: State, work: Work, depth: int, alpha: int,
         value = floor + 1
         if nth:
             less = work.reduction * _LOG[unsigned(nth)] * _LOG[unsigned(plies)] >> 7
-            less += work.delaying * (complete and patterns.is_forced(state))
+            if complete and patterns.is_forced(state):
+                less += work.delaying
             if less >= PLY // 2 and best > -LARGEST_EVALUATION:
                 value = -search(patterns, state, work, deeper - less, -floor - 1, -floor)
             if value > floor and beta > floor + 1:
@@ -193,24 +207,31 @@ def search(patterns: Patterns, state: State, work: Work, depth: int, alpha: int,
 def _prioritise(
     patterns: Patterns, state: State, work: Work, count: int, first: int, plies: int
 ) -> None:
+    """Raise the priorities of this level's listed moves by what the search has learned so far.
+
+    Far from the horizon, it pays to replace them by an evaluation after each move.
+    """
     listed = work.listed[unsigned(state.level)]
     killer = work.killers[unsigned(state.level)]
-    for slot in range(count if count > 1 else 0):
+    if count == 1:
+        return
+    for slot in range(count):  # products stand for branches here, which would be mispredicted
         move = listed[slot] & MOVE_MASK
         priority = listed[slot] >> MOVE_BITS
         if plies >= work.sorting_depth and move != first:
             priority = -_glance(patterns, state, move)
         else:
             earlier = min(work.cut_offs[state.ply & 1, unsigned(move)], _MOST_HISTORY)
-            priority += (earlier + _KILLER * (move == killer)) * work.history >> 4
-        listed[slot] = priority + _FIRST * (move == first) << MOVE_BITS | move
+            priority += ((earlier + _KILLER * (move == killer)) * work.history) >> 4
+        listed[slot] = ((priority + _FIRST * (move == first)) << MOVE_BITS) | move
 
 
 @jitted
 def _glance(patterns: Patterns, state: State, move: int) -> int:
-    """The value after a move, for the opponent, with no search."""
+    """Return the value after a move, for the opponent, with no search."""
     make(patterns, state, move)
     value = patterns.proven(state)
-    value = patterns.evaluate(state) if value == UNKNOWN else value
+    if value == UNKNOWN:
+        value = patterns.evaluate(state)
     take_back(patterns, state, move)
     return value

@@ -1,4 +1,8 @@
-"""An outside engine's process: lines in and out, with a time limit, and never through a shell."""
+"""An outside engine's process: lines in and out, with a time limit, and never through a shell.
+
+A read or a write on a pipe cannot time out on every system. So threads do those, and pass the lines
+through queues. In both directions, an empty message stands for the end.
+"""
 
 import io
 import os
@@ -19,8 +23,9 @@ from typing import Any
 from connectgen.core.errors import RunError, UsageError, reporting
 from connectgen.core.stop import Stop
 
-MAX_LINE = 1 << 16
-QUIT_SECONDS = 1.0
+MAX_LINE = 1 << 16  # characters; a longer line is read in pieces
+QUIT_SECONDS = 1.0  # that an engine gets to quit by itself
+POLL_SECONDS = 0.1  # between looks at Ctrl-C, while an answer is awaited
 # Leads the engine's process group, and kills all of it once its input closes. The system closes
 # that however connectgen ends, so neither an engine nor its children can outlive the run.
 _WARDEN = ["/bin/sh", "-c", "read _; kill -KILL 0"]
@@ -32,7 +37,7 @@ class EngineFailure(RunError):
 
 
 def split_command(text: str) -> list[str]:
-    """As a shell would, but on Windows a backslash is part of a path."""
+    """Split a command into words as a shell would, but on Windows keep the backslashes of paths."""
     words = shlex.shlex(text, posix=True)
     words.whitespace_split = True
     words.commenters = ""
@@ -45,7 +50,7 @@ def split_command(text: str) -> list[str]:
 
 
 class EngineProcess:
-    """Threads read its output and write its input, so that any wait for it can time out."""
+    """A running engine. Its `complaints` are its last lines on stderr, which failures quote."""
 
     def __init__(self, name: str, command: list[str], timeout: float, stop: Stop) -> None:
         self.name = name
@@ -69,50 +74,61 @@ class EngineProcess:
         self.stderr_listener = _listen(self.process.stderr, self._note_complaint)
 
     def _note_complaint(self, line: str) -> None:
+        """Keep the start of a line from stderr, unless it is blank."""
         if line.strip():
             self.complaints.append(line.strip()[:300])
 
     def send(self, text: str, end: str = "\n") -> None:
+        """Queue one or more lines for the engine, each with this line ending."""
         self.outbox.put(f"{text}\n".replace("\n", end).encode())
 
     def unasked(self, patience: float = 0) -> Iterator[str]:
-        """The lines that it has printed since its last answer, or prints within so many seconds."""
+        """Yield the lines printed since its last answer, waiting `patience` seconds for more."""
         deadline = time.monotonic() + patience
         with suppress(queue.Empty):
             for _ in range(self.lines.maxsize):
-                if not (line := self.lines.get(timeout=max(deadline - time.monotonic(), 0))):
-                    return self.lines.put(line)  # its death shows when an answer is awaited
+                line = self.lines.get(timeout=max(deadline - time.monotonic(), 0))
+                if not line:
+                    self.lines.put(line)  # its death shows when an answer is awaited
+                    return
                 yield _plain(line)
 
     def replies(self, question: str, reminder: Callable[[], None] | None = None) -> Iterator[str]:
-        """Its next lines, stripped. Raises EngineFailure if it dies or the time runs out first.
+        """Yield its next lines, stripped. Raise EngineFailure if it dies or the time runs out.
 
-        The `reminder` is called once, if the engine is silent for a tenth of a second.
+        The `question` is only for those errors. The `reminder` is called once, if the engine is
+        silent for POLL_SECONDS.
         """
         deadline = time.monotonic() + self.timeout
         said = ""
         while time.monotonic() < deadline:
             self.stop.check()
             try:
-                line = self.lines.get(timeout=0.1)
+                line = self.lines.get(timeout=POLL_SECONDS)
             except queue.Empty:
-                reminder = reminder and reminder()
+                if reminder:
+                    reminder()
+                reminder = None
                 continue
             if not line:
                 self.stderr_listener.join(QUIT_SECONDS)
                 raise self.failure(f"died before it answered {question!r}")
-            yield (line := _plain(line))
-            said = f", and printed {line[:80]!r} last" if line else said
+            line = _plain(line)
+            yield line
+            if line:
+                said = f", and printed {line[:80]!r} last"
         raise self.failure(
             f"did not answer {question!r} in {self.timeout:g} s{said}: if it is only slow, "
             "raise timeout=, and otherwise check that it flushes its output"
         )
 
     def failure(self, what: str) -> EngineFailure:
+        """Return an error that says what the engine did, and quotes its last lines on stderr."""
         words = f"; its last words: {' | '.join(self.complaints)}" if self.complaints else ""
         return EngineFailure(f"{self.name} {what}{words}")
 
     def close(self, patience: float = QUIT_SECONDS) -> None:
+        """Close its input, give it `patience` seconds to quit, then kill it and its children."""
         self.outbox.put(b"")
         with suppress(subprocess.TimeoutExpired):
             self.process.wait(patience)
@@ -127,11 +143,12 @@ class EngineProcess:
 
 
 def _plain(line: str) -> str:
+    """Return a line without its control characters and outer spaces."""
     return _CONTROL_CHARACTERS.sub("", line).strip()
 
 
 def _write(outbox: queue.SimpleQueue[bytes], pipe: Any) -> None:
-    """Until an empty message. A dead engine shows when its answer is awaited."""
+    """Write the messages to a pipe, until an empty one. A dead engine is noticed by its reader."""
     with suppress(OSError), pipe:
         while message := outbox.get():
             pipe.write(message)
@@ -139,9 +156,10 @@ def _write(outbox: queue.SimpleQueue[bytes], pipe: Any) -> None:
 
 
 def _listen(output: Any, hear: Callable[[str], None]) -> threading.Thread:
-    """Pass on each line, and then an empty one."""
+    """Start a thread that passes each line of a pipe to `hear`, and at its end an empty one."""
 
     def listen() -> None:
+        """Read the pipe to its end, with a placeholder for any bytes that are not UTF-8."""
         with io.TextIOWrapper(output, "utf-8", "replace") as text:
             while line := text.readline(MAX_LINE):
                 hear(line)

@@ -1,4 +1,9 @@
-"""`perfect`: exact values, from the game's own solver or else from the search that suits any."""
+"""The player `perfect`: exact values, from the game's own solver or else from one that suits any.
+
+A solver's value for a move is positive for a win, 0 for a draw and negative for a loss. Its size is
+the number of plies that the game could still have lasted at its end, plus one, so a sooner win is
+worth more. With `margin=true`, it is the final lead instead.
+"""
 
 import numpy as np
 
@@ -23,10 +28,12 @@ from connectgen.players.interface import MOVE, SCORES, Player, Verdicts
 from connectgen.players.search.negamax import Workspace, descend, new_workspace, restart, search
 from connectgen.players.spec import PlayerSpec
 
-TO_THE_END = 1 << 20
+TO_THE_END = 1 << 20  # a depth that no game reaches
 
 
 class Perfect(Player):
+    """A player that solves each position, and chooses at random among its best moves."""
+
     searches = is_exact = True
 
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
@@ -34,7 +41,7 @@ class Perfect(Player):
         self.by_lead = spec["margin"] == "true"
         self.skips = False
         if self.by_lead:
-            from connectgen.players.master.player import LeadSolver
+            from connectgen.players.master.lead_solver import LeadSolver
 
             self.solver: Solver = LeadSolver(rules, stop)
         else:
@@ -42,17 +49,21 @@ class Perfect(Player):
 
     @staticmethod
     def move_seconds(spec: PlayerSpec, rules: Rules) -> float:
+        """Guess a move's cost from the length of the game, up to the game's own figure."""
         return min(5e-8 * 2.0 ** min(rules.max_plies, 26), rules.costs.solved_move)
 
     def set_rules(self, rules: Rules) -> None:
+        """Change the rules, and make a solver for them."""
         super().set_rules(rules)
         self.solver = AnyGameSolver(self.rules)
 
     def skip_unsolved(self) -> None:
+        """Give hard positions the value NaN, and forget what would make some of them easier."""
         self.skips = True
         self.solver.forget()
 
     def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
+        """Solve the positions in order. The solver stops at each one that outruns its budget."""
         order = np.empty((len(lanes), self.rules.cells + 2), np.int32)
         budget = self.spec["nodes"]
         _shuffle_moves(self.game, positions.records, lanes, streams, order)
@@ -72,15 +83,17 @@ class Perfect(Player):
                     f"({self.rules}): {self.solver.advice}, or raise it with perfect:nodes=N"
                 )
             values[row] = UNSOLVED
-            row = row + 1
+            row += 1
 
     def _verdicts(self, order: Array, values: Array, plies: Array, detail: int) -> Verdicts:
+        """Turn the solver's values, which are by row and by place in `order`, into verdicts."""
         verdicts = Verdicts.blank(self.rules, len(order), detail)
         best = values.max(axis=1)
         horizon = self.rules.max_plies + 1 - plies
         verdicts.move[:] = order[np.arange(len(order)), values.argmax(axis=1)]
         verdicts.value[:] = np.where(best == UNSOLVED, np.nan, np.sign(best))
-        verdicts.plies_left[:] = np.where(best * (not self.by_lead), horizon - abs(best), 0)
+        if not self.by_lead:
+            verdicts.plies_left[:] = np.where(best, horizon - abs(best), 0)
         if detail != MOVE:
             rows, slots = np.nonzero(values != UNSOLVED)
             moves = order[rows, slots]
@@ -94,7 +107,10 @@ class Perfect(Player):
 
 @kernel
 def _shuffle_moves(game: Game, records: Array, lanes: Array, streams: Array, order: Array) -> None:
-    """Taking the first of the best is then a uniform choice among them."""
+    """Fill each row of `order` with a lane's legal moves in random order, and then -1.
+
+    Taking the first of the best is then a uniform choice among them.
+    """
     for row in range(len(lanes)):
         count = game.legal_moves(records[lanes[row]], order[row])
         shuffle(streams[lanes[row]], order[row], count)
@@ -102,12 +118,15 @@ def _shuffle_moves(game: Game, records: Array, lanes: Array, streams: Array, ord
 
 
 class AnyGameSolver:
-    """Its table starts empty for each position."""
+    """A `Solver` that runs `negamax.py` to the end of the game, with an empty table each time."""
 
     @property
     def advice(self) -> str:
-        faster = "use perfect:margin=true, whose solver is far faster, "
-        return f"{faster * bool(self.rules.lead_solver())}use a smaller board or later positions"
+        """What the user can do about a position that is too hard."""
+        advice = "use a smaller board or later positions"
+        if self.rules.lead_solver():
+            return f"use perfect:margin=true, whose solver is far faster, {advice}"
+        return advice
 
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
@@ -115,21 +134,25 @@ class AnyGameSolver:
         self.work = new_workspace(self.game, win=rules.max_plies + 1, table_bits=4 + rules.cells)
 
     def value_moves(self, question: Question, stop: Array, values: Array) -> int:
+        """Fill in the moves' values, and return how many positions were solved in the budget."""
         return _value_moves(self.game, self.work, question, stop, values)
 
     def forget(self) -> None:
-        pass
+        """Do nothing, since each position starts with an empty table."""
 
 
 @jitted
 def _solve(game: Game, work: Workspace, stop: Array) -> int:
-    """The exact value of `work.stack[1]`."""
+    """Return the exact value of `work.stack[1]`, by null-window searches that close in on it."""
     high = work.win - work.stack[1].ply
     low = -high
     while low < high and work.nodes_left >= 0:
         guess = next_guess(low, high)
         found = search(game, work, 1, TO_THE_END, guess, guess + 1, stop)
-        low, high = (low, found) if found <= guess else (found, high)
+        if found <= guess:
+            high = found
+        else:
+            low = found
     return int(low)
 
 
@@ -137,6 +160,10 @@ def _solve(game: Game, work: Workspace, stop: Array) -> int:
 def _value_moves(
     game: Game, work: Workspace, question: Question, stop: Array, values: Array
 ) -> int:
+    """Solve each position, and then its moves in the question's order.
+
+    Returns the first row that runs out of nodes, or else the number of rows.
+    """
     for row in range(len(question.lanes)):
         pos = question.records[question.lanes[row]]
         restart(game, work, pos, question.budget)
@@ -147,10 +174,10 @@ def _value_moves(
             descend(game, work, 0, question.order[row, slot])
             if question.wanted == EVERY_VALUE:
                 value = -_solve(game, work, stop)
-            else:
+            else:  # it is enough to ask whether the move keeps the best value
                 value = -search(game, work, 1, TO_THE_END, -best, 1 - best, stop)
             values[row, slot] = min(value, best)
-            slot = slot + 1
+            slot += 1
             if value >= best and question.wanted == FIRST_BEST:
                 break
         if work.nodes_left < 0:

@@ -39,7 +39,8 @@ def games(in_scratch_folder):
 def test_an_answer_that_nobody_asked_for_is_a_failure(pause):
     twice = bot(f"time.sleep({pause}); [print(free[-1], 0) for _ in range(1 + (len(moves) == 4))]")
     said = refusal(f"export g.parquet --label '{twice}' -o r.npz", 1)
-    assert ("nobody asked" in said or "illegal move" in said) and "r.npz" not in names()
+    assert "nobody asked" in said or "illegal move" in said
+    assert "r.npz" not in names()
     harmless = bot("[print('resign') for _ in range(1 + (len(moves) == 4))]")
     assert "nobody asked" in refusal(f"export g.parquet --label '{harmless}' -o r.npz", 1)
 
@@ -50,7 +51,8 @@ def test_values_are_kept_wherever_they_are_given_and_the_rest_are_counted(valued
     said = cli(f"export g.parquet --label '{label}' -o r.npz").err
     rows = load_rows("r.npz")
     given = (rows["ply"] > 3) == (">" in valued)
-    assert (rows["value"][given] == 0.5).all() and np.isnan(rows["value"][~given]).all()
+    assert (rows["value"][given] == 0.5).all()
+    assert np.isnan(rows["value"][~given]).all()
     assert f"{(~given).sum()} rows have the value NaN" in said
     (own,) = cli_json(f"review g.parquet -p '{label}'")["players"].values()
     assert 0 < own["unvalued"] < own["moves"]
@@ -70,7 +72,8 @@ def test_a_resignation_is_a_loss_in_a_label_in_targets_and_in_an_env():
     quitter = bot("print('resign' if len(moves) >= 4 else f'{free[0]} 0')")
     cli(f"export g.parquet --label '{quitter}' -o r.npz")
     rows = load_rows("r.npz")
-    assert (rows["value"] == -(rows["ply"] >= 4).astype(int)).all() and rows["ply"].max() > 5
+    assert (rows["value"] == -(rows["ply"] >= 4).astype(int)).all()
+    assert rows["ply"].max() > 5
     assert np.allclose(rows["policy"].sum(axis=1), 1)
     table = connectgen.generate("tictactoe", 3, player=quitter, targets=True)
     assert table["value"].to_pylist() == [[0] * 4] * 3
@@ -158,9 +161,8 @@ def test_gomocup_lines_end_as_its_protocol_says_and_unknown_is_a_failure():
     line = f"analyze --json -p 'gomocup:cmd={sys.executable} brain.py"
     cli(f"{line} 4,4'".replace("cmd=", 'cmd="').replace("4,4", '4,4"'))
     heard = Path("heard").read_bytes()
-    assert heard.endswith(b"END\r\n") and heard.count(b"\r") == heard.count(b"\r\n") == heard.count(
-        b"\n"
-    )
+    assert heard.endswith(b"END\r\n")
+    assert heard.count(b"\r") == heard.count(b"\r\n") == heard.count(b"\n")
     assert "UNKNOWN" in refusal(f"{line} UNKNOWN'", 1)
 
 

@@ -114,7 +114,8 @@ def test_an_engine_that_passes_is_asked_to_capture_dead_stones(gnugo):
     engine = f"gtp:cmd={gnugo} --mode gtp --level 1"
     line = f"match go -p 3 -p '{engine}' -n 10 --seed 1 -o g.parquet --json"
     done = cli(line)
-    assert json.loads(done.out)["pairs"][0]["losses"] == 10 and "Warning" not in done.err
+    assert json.loads(done.out)["pairs"][0]["losses"] == 10
+    assert "Warning" not in done.err
 
 
 PASSER = """
@@ -167,9 +168,9 @@ def test_an_engine_labels_positions_with_its_move(gnugo):
     cli("generate go --board 7 -p 3 -n 2 --seed 1 -o g.parquet")
     cli(f"export g.parquet --label 'gtp:cmd={gnugo} --mode gtp --level 1' --max-ply 9 -o r.npz")
     rows = load_rows("r.npz")
-    assert (
-        "value" not in rows and (rows["policy"].max(axis=1) == 1).all() and len(rows["ply"]) == 20
-    )
+    assert "value" not in rows
+    assert (rows["policy"].max(axis=1) == 1).all()
+    assert len(rows["ply"]) == 20
     assert rows["legal"][rows["policy"] > 0].all()
     assert all(0 < place < 6 for place in divmod(rows["policy"][0].argmax(), 7))
     assert "--with scores" in refusal(

@@ -97,11 +97,15 @@ def test_chatter_and_unknown_commands_cost_no_game(protocol, forfeit):
 def test_a_failure_ends_the_run_or_with_forfeit_the_game(protocol, habit, cause):
     line = match(protocol, habit, ",timeout=1.5" * ("answer" in cause or "printed" in cause))
     said = refusal(line, 1)
-    assert cause in said and "game 0 of" in said and "ply 2, moves: " in said
+    assert cause in said
+    assert "game 0 of" in said
+    assert "ply 2, moves: " in said
     assert said.partition("moves: ")[2].split()[0] in ("a1", "0,0")
     done = cli(f"{line} --forfeit --json")
-    report, games = json.loads(done.out), connectgen.read("g.parquet").to_pydict()
-    assert report["forfeits"] == report["pairs"][0]["losses"] == 2 and cause in done.err
+    report = json.loads(done.out)
+    games = connectgen.read("g.parquet").to_pydict()
+    assert report["forfeits"] == report["pairs"][0]["losses"] == 2
+    assert cause in done.err
     assert (games["end"], games["plies"]) == (["forfeit"] * 2, [2, 3])
     assert cli_json("verify g.parquet g.csv")["invalid"] == 0
     assert "by forfeit" in cli("show g.parquet").out
@@ -112,7 +116,8 @@ def test_gomocup_is_told_the_rule_the_limits_and_whose_stones_they_are():
     cli(match("gomocup", "behaves", ",nodes=77,ms=50") + " --exact --openings o.txt")
     heard = Path("heard").read_text().splitlines()
     assert {"START 5", "INFO rule 1", "INFO max_node 77", "INFO timeout_turn 50", "END"} <= {*heard}
-    assert "BOARD 0,0,2 4,4,1 2,2,2 DONE" in " ".join(heard) and "TURN" in " ".join(heard)
+    assert "BOARD 0,0,2 4,4,1 2,2,2 DONE" in " ".join(heard)
+    assert "TURN" in " ".join(heard)
     assert "five in a row" in refusal("generate connect4 -p gomocup:cmd=true")
 
 
@@ -127,7 +132,8 @@ def test_the_example_bot_plays_passes_a_test_and_labels():
         cli(f"export {source}.parquet --label {label} --with planes -o {source}.npz")
         rows = load_rows(f"{source}.npz")
         wins = (rows["planes"][:, 6] & rows["planes"][:, 2]).any(axis=(1, 2))
-        assert wins.any() and ((rows["value"] == 1) == wins).all()
+        assert wins.any()
+        assert ((rows["value"] == 1) == wins).all()
 
 
 @pytest.mark.parametrize(

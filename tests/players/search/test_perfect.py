@@ -19,7 +19,8 @@ from connectgen.players.spec import parse_player
 
 
 def solve(rules, lines, detail, solver=None):
-    player, lanes = make_player(parse_player("perfect"), rules, Stop()), np.arange(len(lines))
+    player = make_player(parse_player("perfect"), rules, Stop())
+    lanes = np.arange(len(lines))
     player.solver, positions = solver or player.solver, Positions(rules, len(lines))
     for lane, cells in enumerate(lines):
         positions.records[lane] = Playthrough(rules, cells).record
@@ -38,9 +39,8 @@ def test_pons_scores(data, name):
 
 def test_the_empty_board():
     found = solve(CONNECT4, [[]], SCORES)
-    assert (
-        found.scores[0, 35:42].tolist() == [-1, -1, 0, 1, 0, -1, -1] and found.plies_left[0] == 41
-    )
+    assert found.scores[0, 35:42].tolist() == [-1, -1, 0, 1, 0, -1, -1]
+    assert found.plies_left[0] == 41
     assert connectgen.generate("connect4", 2, player="perfect", opening=0)["plies"].to_pylist() == [
         41,
         41,
@@ -49,7 +49,7 @@ def test_the_empty_board():
 
 def test_without_the_book_the_error_names_its_extra(monkeypatch):
     monkeypatch.setattr(book, "is_installed", lambda: False)
-    with pytest.raises(connectgen.RunError, match=r"\[book\]"):
+    with pytest.raises(connectgen.RunError, match="add the book extra"):
         connectgen.generate("connect4", 1, player="perfect:nodes=1000", opening=0)
 
 
@@ -68,4 +68,5 @@ def test_the_bitboard_solver_agrees_with_the_search_for_any_game(board, connect)
             solve(rules, lines, detail), solve(rules, lines, detail, AnyGameSolver(rules))
         )
     wins = solve(rules, [cells[:-1] for cells in games[:50]], MOVE)
-    assert (wins.plies_left == (wins.value == 1)).all() and wins.value.any()
+    assert (wins.plies_left == (wins.value == 1)).all()
+    assert wins.value.any()

@@ -65,8 +65,10 @@ def test_looking_ahead_gives_minimaxs_values_around_full_boards(name):
 def test_searches_survive_being_loaded_from_the_cache(game, player):
     moves = "--notation --moves '15 51 12 21 13 31'" * (game == "nineboard")
     line = f"analyze {game} -p {player} {moves} --json"
-    first, second = cli(line), cli(line)
-    assert first.out == second.out and "Compiling" not in second.err
+    first = cli(line)
+    second = cli(line)
+    assert first.out == second.out
+    assert "Compiling" not in second.err
 
 
 @pytest.mark.slow
@@ -76,7 +78,8 @@ def test_ties_at_the_root_are_broken_among_equal_values_only():
         batch = play(rules, 900, player)
         assert not batch.result.any()
         replies = Counter(cells[1] for cells in cells_in(rules, batch) if cells[0] == 4)
-        assert set(replies) == {0, 2, 6, 8} and min(replies.values()) > 10
+        assert set(replies) == {0, 2, 6, 8}
+        assert min(replies.values()) > 10
 
 
 @pytest.mark.slow
@@ -175,7 +178,8 @@ def test_temperature_varies_the_move():
         {judge(f"mcts:sims=500,temperature={t}", game, seed).move % 7 + 1 for seed in range(40)}
         for t in (0, 50)
     )
-    assert cold == {3, 6} and len(hot) > 4
+    assert cold == {3, 6}
+    assert len(hot) > 4
 
 
 @pytest.mark.bounds

@@ -1,0 +1,94 @@
+"""The memory of the Gumbel search: a *forest* of trees, each of which searches one position.
+
+A *node* is a position that the network has evaluated, and an *edge* is one of its moves. A *lane*
+is a game's place among the caller's positions, and a *row* is a leaf's place in a batch.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from connectgen.core.batch import Array
+from connectgen.games.playing.positions import Positions
+from connectgen.games.spec import Rules
+
+IDLE = -1  # in place of a tree's lane
+NONE = -1  # in place of a node, an edge or a row
+
+TREE = np.dtype(
+    [
+        ("lane", "i8"),  # whose position it searches
+        ("row", "i8"),  # of the leaf that waits for the network
+        ("leaf", "i8"),  # that leaf's node
+        ("sims", "i8"),  # how many simulations have begun
+        ("nodes", "i8"),  # how many are in use
+        ("edges", "i8"),
+    ]
+)
+NODE = np.dtype(
+    [
+        ("first", "i4"),  # its first edge; the others follow
+        ("count", "i4"),  # of its edges
+        ("visits", "i4"),  # with its own evaluation as the first
+        ("parent", "i4"),
+        ("edge", "i4"),  # the parent's edge that leads here
+        ("raw_value", "f4"),  # the network's, for the side to move
+        ("value", "f4"),  # the mean of all its visits
+        ("has_priors", "i4"),
+    ]
+)
+EDGE = np.dtype(
+    [
+        ("logit", "f4"),
+        ("prior", "f4"),  # the exponential of the logit, not scaled to sum to 1
+        ("value", "f4"),  # the Q-value, for the side that makes the move
+        ("visits", "i4"),
+        ("child", "i4"),  # NONE if the move is untried, or ends the game
+        ("move", "i4"),
+    ]
+)
+
+
+class Style(NamedTuple):
+    """How the search differs from the published one, which the defaults give."""
+
+    max_considered: int = 16  # the most moves that a root tries: the paper's m
+    least_spread: float = 1e-8  # Q-values that lie closer together are not stretched any further
+    value_limit: float = 1.0  # the network's values are cut to this, so only a proof gives more
+    selective: bool = False  # senseless moves are never tried, and a win in one is never missed
+    first_pass: int = 0  # before this ply, a selective search passes only if nothing else is left
+    haste: float = 0.0  # the value that a pass gains, so that a finished game is not dragged out
+    lead_weight: float = 0.0  # the share of a finished game's value that its margin makes up
+
+
+class Forest(NamedTuple):
+    """The trees, with the settings and the scratch space that they share."""
+
+    trees: Array
+    nodes: Array  # by tree; the root is the first
+    edges: Array  # by tree
+    noise: Array  # by tree and edge of the root: the scaled Gumbel noise
+    sims: int  # simulations for each position
+    noise_scale: float
+    style: Style
+    # Scratch space.
+    positions: Array  # of one, since an array is quicker to pass than a record
+    listed: Array  # a leaf's legal moves
+    weights: Array  # by edge of one node: what `set_sigma` or `set_improved_policy` gave last
+
+    @classmethod
+    def allocate(cls, rules: Rules, trees: int, sims: int, noise: float, style: Style) -> "Forest":
+        """Make idle trees, each with room for a root and for one node a simulation."""
+        moves = rules.cells + 1
+        return cls(
+            trees=np.array([(IDLE, NONE, 0, 0, 0, 0)] * trees, TREE),
+            nodes=np.empty((trees, sims + 1), NODE),
+            edges=np.empty((trees, (sims + 1) * moves), EDGE),
+            noise=np.zeros((trees, moves), np.float32),
+            sims=sims,
+            noise_scale=noise,
+            style=style,
+            positions=Positions(rules).records,
+            listed=np.empty(moves + 1, np.int16),
+            weights=np.empty(moves, np.float32),
+        )
