@@ -7,7 +7,6 @@ import numpy as np
 from gymnasium.vector import AutoresetMode, VectorEnv
 from gymnasium.vector.utils import batch_space
 
-from connectgen.analysis.variety import unasked_opening, varies
 from connectgen.api.arguments import naming_arguments, rules_from
 from connectgen.api.stepping import Env
 from connectgen.core.batch import Array
@@ -18,6 +17,7 @@ from connectgen.datasets.formats.text.spelling import as_strings
 from connectgen.games.playing.cells import name_table
 from connectgen.games.playing.planes import plane_shape
 from connectgen.players.skill import RANDOM
+from connectgen.selfplay.default_opening import unasked_opening, varies
 from connectgen.selfplay.settings import default_player, parse_players
 
 Info = dict[str, Any]

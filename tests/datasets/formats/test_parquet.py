@@ -21,7 +21,7 @@ import connectgen
 from connectgen.core.batch import NO_RESULT, Batch, offsets_of
 from connectgen.core.endings import END_NAMES
 from connectgen.core.rows import take_rows
-from connectgen.datasets.folders.writer import write_part
+from connectgen.datasets.folders.game_parts import write_part
 from connectgen.datasets.formats import arrow
 from connectgen.datasets.formats.parquet.columns import KIND_OF
 from connectgen.datasets.formats.row_files import ParquetRows, RowForm
