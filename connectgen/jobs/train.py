@@ -20,8 +20,9 @@ from connectgen.learning.calibration import calibrate
 from connectgen.learning.classic.qlearning import QLearner, Stage
 from connectgen.learning.output import ModelOutput
 from connectgen.learning.recorded import RecordedGames
-from connectgen.players.evaluators import NET, header_of, open_session
+from connectgen.players.evaluators import NET, header_of
 from connectgen.players.model_file import Header
+from connectgen.players.onnx_file import open_session
 
 if TYPE_CHECKING:  # PyTorch is an extra
     from connectgen.learning.net.trainer import Plan, Trainer

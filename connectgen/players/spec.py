@@ -6,7 +6,7 @@ no player, so that `--help` stays quick.
 """
 
 import pkgutil
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol, runtime_checkable
@@ -76,7 +76,7 @@ class Entry(NamedTuple):
     """A kind of player. Its class refuses the games that it cannot play, and says what it gives."""
 
     home: str  # its `Player`, as MODULE:CLASS in this package; imported only when it is needed
-    keys: dict[str, Key]
+    keys: Mapping[str, Key]
     uses_scorer: bool = False  # so a corrected scorer changes its games
     varied_by: tuple[str, ...] = ()  # the keys which, at 1 or more, vary its games enough
 
