@@ -10,7 +10,10 @@ ENGINE_VERSION = 4
 # The oldest version whose games this one still plays, apart from those of a corrected scorer.
 OLDEST_ENGINE = 2
 
-FORMAT_VERSION = 2  # the format that is written. Every older one can be read.
+FORMAT_VERSION = 3  # the newest format. Every older one can be read.
+# Format 3 adds only variants and turns of several steps. Other games are still written as format 2,
+# so that older releases can read them.
+PLAIN_FORMAT_VERSION = 2
 
 
 def check_format_version(version: int, place: str) -> None:

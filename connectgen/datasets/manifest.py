@@ -13,7 +13,7 @@ import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.core.errors import DataError, UsageError, reporting
-from connectgen.core.version import FORMAT_VERSION, KEY, check_format_version
+from connectgen.core.version import KEY, PLAIN_FORMAT_VERSION, check_format_version
 from connectgen.games.registry import UnknownGame, rules_from_json
 from connectgen.games.spec import Rules
 
@@ -107,7 +107,7 @@ class Manifest:
     def to_json(self) -> dict[str, Any]:
         """Return the manifest as JSON values, without the optional fields that are not set."""
         return {
-            "format_version": FORMAT_VERSION,
+            "format_version": self.rules.format_version if self.rules else PLAIN_FORMAT_VERSION,
             "count": self.count,
             "rules": self.rules.to_json() if self.rules else None,
             "runs": [run.to_json() for run in self.runs],

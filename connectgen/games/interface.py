@@ -2,8 +2,9 @@
 
 An engine is an immutable NamedTuple of a game's rules and tables, whose methods run in jitted code
 only. A *position* is a numpy record. Moves are cells, and `cells` itself is the pass. Sides are 0
-for X and 1 for O, and `pos.ply & 1` is to move. A set of cells is often held as *words*: 64-bit
-integers, with a bit for each cell.
+for X and 1 for O, and `pos.side` is to move. A *ply* is one move, and a *turn* is one or more plies
+in a row by the same side. A set of cells is often held as *words*: 64-bit integers, with a bit for
+each cell.
 
 No method checks its arguments: only `is_legal` takes an illegal move, and no move is asked for or
 played once `pos.end` is set.
@@ -45,6 +46,7 @@ def position_layout(cells: int, plies: int, **own_fields: Any) -> np.dtype[Any]:
     """
     return layout(
         ply=np.uint32,  # the number of moves so far
+        side=np.int8,  # who is to move: 0 for X and 1 for O
         end=np.int8,  # a code from `core.endings`, or 0 while the game goes on
         result=np.int8,  # +1 X won, -1 O won
         from_board=np.bool_,  # play began from `set_board`, and not from the start
@@ -102,7 +104,10 @@ class Game:
 
     @abstractmethod
     def play(self, pos: Position, move: int) -> None:
-        """Make a move and `log_move` it. If the game ends, set `end`, `result` and any `margin`."""
+        """Make a move, and record it with `log_move`, or with `log_step` if the turn goes on.
+
+        If the game ends, set `end`, `result` and any `margin`.
+        """
 
     @inlined
     def set_board(self, pos: Position, board: Array, side: int) -> None:
@@ -254,7 +259,14 @@ def stone_of(side: int) -> int:
 
 @inlined
 def log_move(pos: Position, move: int) -> None:
-    """Append a move to the position's history, which gives the turn to the other side."""
+    """Append a move to the position's history, and give the turn to the other side."""
+    log_step(pos, move)
+    pos.side ^= 1
+
+
+@inlined
+def log_step(pos: Position, move: int) -> None:
+    """Append a move after which the same side moves again, in a game that does not alternate."""
     ply = pos.ply
     pos.moves[ply] = move
     pos.ply = ply + 1
@@ -262,10 +274,11 @@ def log_move(pos: Position, move: int) -> None:
 
 @inlined
 def set_ply(pos: Position, placed: int, side: int) -> None:
-    """Set the ply of a position from a board, so that `side` is to move.
+    """Set the ply of a position from a board, and that `side` is to move.
 
     It is the number of stones placed, less one if that has the wrong parity, and never negative.
     """
+    pos.side = side
     pos.ply = max(placed - ((placed + side) & 1), side)
 
 

@@ -36,6 +36,7 @@ class Option(NamedTuple):
     help: str
     metavar: str | None = None  # what stands for the value in `--help`
     varies: bool = False  # it changes only the final count, so each game may have its own
+    is_variant: bool = False  # files name it only if it is set, and then only 0.5 on reads them
 
 
 BOARD = Option("board", str, "Columns x rows: 10x10, or 10.", "AxB")

@@ -20,7 +20,7 @@ import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.core.errors import ConnectgenError, DataError, UsageError, reporting
-from connectgen.core.version import FORMAT_VERSION, KEY, check_format_version
+from connectgen.core.version import KEY, check_format_version
 from connectgen.games.registry import UnknownGame, rules_from_json
 from connectgen.games.spec import Rules
 
@@ -92,7 +92,7 @@ class Header(NamedTuple):
 
     def __str__(self) -> str:
         stored = {
-            "format_version": FORMAT_VERSION,
+            "format_version": self.rules.format_version,
             "kind": self.kind,
             "rules": self.rules.to_json(),
         }

@@ -39,7 +39,7 @@ def test_bad_models_are_refused_and_never_run():
         {"hidden_bias": np.array([Trap()])},
         {"output_bias": good["output_bias"][:3]},
         {"output_bias": good["output_bias"] * np.nan},
-        {"connectgen": np.array('{"format_version": 3}')},
+        {"connectgen": np.array('{"format_version": 4}')},
         {"connectgen": np.array("[]")},
     ):
         np.savez("m.npz", **good | change)

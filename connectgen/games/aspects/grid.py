@@ -10,6 +10,7 @@ class Grid:
     """A named game on a rectangle of cells, which count from 0, row by row from the top left."""
 
     game: ClassVar[str]  # the name that files give the game
+    alternates: ClassVar[bool] = True  # no side ever has two plies in a row
     has_pass: ClassVar[bool] = False  # there is one more move than there are cells
 
     columns: int = 9

@@ -2,11 +2,15 @@
 
 An option that *varies*, as komi does in Go, changes only the final count. So each game of a dataset
 may have its own value, which a `Batch` keeps in a column.
+
+A *variant's* option, such as `wrap`, came after format 2, whose readers ignore any field that they
+do not know. So the files of a variant have a newer format version, which those readers refuse.
 """
 
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields, replace
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
+from connectgen.core.version import FORMAT_VERSION, PLAIN_FORMAT_VERSION
 from connectgen.games.aspects.grid import Grid
 
 if TYPE_CHECKING:
@@ -20,8 +24,27 @@ class Options(Grid):
     options: ClassVar[tuple["Option", ...]] = ()  # the fields that users may set
 
     def to_json(self) -> dict[str, Any]:
-        """Return the game's name and every field, as files store them."""
-        return {"game": self.game, **asdict(self)}
+        """Return the game's name and its fields, as files store them.
+
+        A variant's option is left out unless it is set.
+        """
+        stored = {"game": self.game, **asdict(self)}
+        for option in self.options:
+            if option.is_variant and option.name not in self.variants:
+                del stored[option.name]
+        return stored
+
+    @property
+    def variants(self) -> dict[str, Any]:
+        """By name, the value of each variant's option that is set. The plain game has none."""
+        plain = {each.name: each.default for each in fields(self)}
+        values = {each.name: getattr(self, each.name) for each in self.options if each.is_variant}
+        return {name: value for name, value in values.items() if value != plain[name]}
+
+    @property
+    def format_version(self) -> int:
+        """The oldest format in which no release would mistake these rules for others."""
+        return FORMAT_VERSION if self.variants or not self.alternates else PLAIN_FORMAT_VERSION
 
     @property
     def varying(self) -> dict[str, Any]:

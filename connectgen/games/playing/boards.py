@@ -50,7 +50,9 @@ def set_boards(game: Game, records: Array, lanes: Array, boards: Array) -> None:
     for row, lane in enumerate(lanes):
         pos = records[lane]
         game.copy(pos, game.start)
-        game.set_board(pos, boards[row], boards[row, game.cells] < 0)
+        side = boards[row, game.cells] < 0
+        game.set_board(pos, boards[row], side)
+        pos.side = side
         pos.from_board = True
         for ply in range(pos.ply):
             pos.moves[ply] = NO_MOVE

@@ -62,7 +62,7 @@ def fill_planes(game: Game, pos: Position, planes: Planes, row: int) -> None:
     The caller marks `planes.legal` first, since a search has already listed the moves.
     """
     own = planes.own
-    side = pos.ply & 1
+    side = pos.side
     for plane in range(len(own)):
         for word in range((game.cells >> 6) + 1):
             no_unroll()

@@ -46,7 +46,7 @@ class Playthrough:
     @property
     def side(self) -> int:
         """The side to move: 0 for X and 1 for O."""
-        return int(self.record["ply"] & 1)
+        return int(self.record["side"])
 
     @property
     def end(self) -> int:

@@ -87,7 +87,7 @@ class Positions:
     def results(self) -> Array:
         """Each lane's result for the side that would move next, and 0 in a game that goes on."""
         for_x = self.records["result"]
-        return np.where(self.records["ply"] & 1, -for_x, for_x).astype(np.float32)
+        return np.where(self.records["side"], -for_x, for_x).astype(np.float32)
 
     def cell_worth(self, lane: int) -> Array:
         """Return how much each side wants each empty cell, in a row for X and a row for O."""
@@ -104,7 +104,7 @@ class Positions:
 @inlined
 def look(game: Game, pos: Position, spare: Planes, view: View, row: int) -> None:
     """Fill one row of a view. Of `spare`, only the scratch is used."""
-    side = pos.ply & 1
+    side = pos.side
     board = view.board[row]
     legal = view.legal[row]
     own = stone_of(side)
@@ -136,7 +136,7 @@ def _play(game: Game, records: Array, lanes: Array, moves: Array) -> None:
         pos = records[lanes[row]]
         if moves[row] < 0:
             pos.end = RESIGNED if moves[row] == RESIGN else FORFEIT
-            pos.result = -stone_of(pos.ply & 1)
+            pos.result = -stone_of(pos.side)
         else:
             game.play(pos, moves[row])
 

@@ -84,6 +84,15 @@ def view_plies(rules: Rules, batch: Batch, games: Array, plies: Array, lines: bo
     return view
 
 
+def sides_at(rules: Rules, batch: Batch, games: Array, plies: Array) -> Array:
+    """Return who is to move in the positions that `view_plies` would show: 0 for X and 1 for O."""
+    if rules.alternates:
+        return plies.astype(np.int8) & 1
+    sides = np.empty(len(games), np.int8)
+    _visit_sides(*_prepare(rules, batch), games, plies, sides)
+    return sides
+
+
 def planes_at_plies(
     rules: Rules, batch: Batch, games: Array, plies: Array, hints: bool = False
 ) -> Array:
@@ -198,6 +207,16 @@ def _visit_planes(
         _go_to(game, pos, recording, games, plies, row)
         game.mark_legal(pos, planes.scratch, planes.legal)
         fill_planes(game, pos, planes, row)
+
+
+@kernel
+def _visit_sides(
+    game: Game, pos: Position, recording: Recording, games: Array, plies: Array, sides: Array
+) -> None:
+    """Go to each row's position, and note who is to move."""
+    for row in range(len(games)):
+        _go_to(game, pos, recording, games, plies, row)
+        sides[row] = pos.side
 
 
 @inlined

@@ -150,7 +150,7 @@ def test_ordinary_variants(name, content, block, monkeypatch):
         ("g.json", '{"name": "Ada"}', "not a HistoryReport"),
         ("g.json", '{"a":' + "[" * 100_000, "limit of 64"),
         ("g.json", LINES, ".jsonl"),
-        ("g.json", json.dumps({"games": GAMES, "connectgen": {"format_version": 3}}), "upgrade"),
+        ("g.json", json.dumps({"games": GAMES, "connectgen": {"format_version": 4}}), "upgrade"),
         ("g.jsonl", LINES[:-9], "game 3: the file is cut short"),
         ("g.jsonl", LINES + '{"h": [1], "o": 1, "x": 1}', 'game 4: the entry has no "w"'),
         ("g.jsonl", LINES + '{"h": "1", "o": 1, "x": 1, "w": null}', "game 4"),
