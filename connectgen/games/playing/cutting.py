@@ -12,6 +12,7 @@ from typing import NamedTuple
 import numpy as np
 
 from connectgen.core.batch import Array
+from connectgen.games.aspects.notation import JOINERS
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import kernel
 from connectgen.jit.scalar import unsigned
@@ -60,6 +61,8 @@ def cut_lines(rules: Rules, text: bytes, most: int) -> Cut:
 def _names_of(rules: Rules) -> _Names:
     """Build the tables for a game's move names, in upper and lower case."""
     names = {name.encode(): cells[0] for name, cells in rules.cells_by_name.items()}
+    if rules.moves_pieces:  # a joiner is read as the end of the piece's name
+        names |= {name + mark.encode(): cell for name, cell in names.items() for mark in JOINERS}
     prefixes = sorted({name[:size] for name in names for size in range(len(name) + 1)})
     node_of = {prefix: node for node, prefix in enumerate(prefixes)}
     trie = np.zeros((len(prefixes), 256), np.int16)
@@ -75,6 +78,8 @@ def _names_of(rules: Rules) -> _Names:
     lengths = {len(name) for name in names if name[:1].isdigit()}
     if len(lengths) == 1 and not rules.names_are_pairs:
         role[list(string.digits.encode())] = BEGINS_DIGITS
+    if rules.moves_pieces and rules.joiner:  # a target follows its piece at once, as in `1,2-1,3`
+        role[list(string.digits.encode())] = BEGINS_NAME
     role[list(b' \t\r,;"')] = SEPARATES
     role[list(b"#\n")] = ENDS_MOVES
     return _Names(trie, cell_at, role, rules.names_are_pairs)

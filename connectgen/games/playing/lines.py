@@ -47,7 +47,7 @@ class LineFault(NamedTuple):
     """Why a line is not valid."""
 
     cause: str
-    move: str = ""  # the name of an illegal move, if that is the fault
+    move: str = ""  # an illegal whole move, if that is the fault
     nth: int = 0  # its place in the line, from 0, and negative among set-up stones
 
     def __str__(self) -> str:
@@ -63,7 +63,7 @@ class Lines:
 
     These attributes have an entry for each line, or *row*:
 
-    - `words`: the number of moves that it names, before any word that is no move.
+    - `words`: the number of plies that it names, before any word that is no move.
     - `taken`: the number of those that were legal.
     - `outcomes`: how its game then stood.
     - `valid`: whether all of it was read and played.
@@ -73,7 +73,7 @@ class Lines:
     def __init__(
         self, rules: Rules, text: bytes, positions: Positions | None = None, most: int = 0
     ) -> None:
-        """Read and play each line of a text. With `most`, ignore what follows so many moves.
+        """Read and play each line of a text. With `most`, ignore what follows so many plies.
 
         Given `positions`, each lane is set to its line's position, and boards are taken too.
         """
@@ -152,10 +152,12 @@ class Lines:
     def _illegal_move(self, row: int, setup: int) -> LineFault:
         """Return the fault of a line that stopped at an illegal move."""
         taken = int(self.taken[row])
-        cell = int(self._cut.cells[self._cut.offsets[row] + taken])
+        named = self._cut.cells[self._cut.offsets[row] : self._cut.offsets[row + 1]].tolist()
+        cell = named[taken]
         name = self.rules.move_name(cell)
         first, end = self.games.offsets[row : row + 2]
         game = Playthrough(self.rules, self._moves[first:end].tolist())
         is_column = len(self.rules.cells_by_name[name.lower()]) > 1
         cause = f"column {name} is full" if is_column and not game.end else game.why_not(cell)
-        return LineFault(cause, name, taken - setup)
+        nth = taken // self.rules.plies_per_move
+        return LineFault(cause, self.rules.move_words(named)[nth], nth - setup)
