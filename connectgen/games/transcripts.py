@@ -74,7 +74,7 @@ class Transcripts(NamedTuple):
     fault: str = ""  # of a single record, which then has no moves
     remark: str = ""  # what the user should know of how it was read
     setup: int = 0  # of a single record, the leading plies that stand for its set-up stones
-    stands: bool = False  # its claims outrank the board, as where players agree on dead stones
+    claims_stand: bool = False  # they outrank the board, as where players agree on dead stones
 
     @classmethod
     def faulty(cls, fault: object, unit: str = "", number: int = 0) -> Self:

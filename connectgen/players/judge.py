@@ -6,6 +6,7 @@ random numbers that do not depend on what else is asked. `judges` makes a pool o
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, contextmanager
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -49,6 +50,11 @@ class Judge:
     def close(self) -> None:
         """Close the player."""
         self.player.close()
+
+    @cached_property
+    def gives_values(self) -> bool:
+        """Whether the player says who is winning. Finding out may call a user's function."""
+        return self.player.has_opinion()
 
     def positions(self, positions: Positions, detail: int, asked: Array | bool = True) -> Verdicts:
         """Return a verdict for each lane. A mask in `asked` spares the player the other lanes.

@@ -7,6 +7,7 @@ number of workers, so that an export's bytes are the same everywhere.
 from collections.abc import Iterable, Iterator
 from contextlib import AbstractContextManager, closing, nullcontext
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from connectgen.core.batch import Batch
 from connectgen.core.rows import Rows, row_bytes
@@ -46,7 +47,7 @@ class RowMaker:
     rules: Rules
     kind: Kind
     workers: int  # how many may make rows at once
-    like: Rows  # the columns, with no rows
+    no_picks: Picks  # from which the columns can be made, with no rows
     form: RowForm
     row_bytes: int  # the most that one row takes in memory
     leaks: Leaks | None = None  # for a split by both, from a survey of the games
@@ -69,15 +70,17 @@ class RowMaker:
         kind = KIND_CLASSES[recipe.kind](recipe, rules, has_value=True)
         with open_judge(recipe, rules, Stop()) as judge:
             widest, _ = make_rows(kind, none, judge)
-            like = widest
-            if judge and not recipe.is_text and not judge.player.has_opinion():
-                kind = replace(kind, has_value=False)
-                like, _ = make_rows(kind, none, judge)
         form = kind.form()
         size = row_bytes(widest)
         if form.tasks:
             size += form.tasks.row_bytes
-        return cls(recipe, rules, kind, workers, like, form, size)
+        return cls(recipe, rules, kind, workers, none, form, size)
+
+    @cached_property
+    def like(self) -> Rows:
+        """The columns, with no rows."""
+        with open_judge(self.recipe, self.rules, Stop()) as judge:
+            return self.rows(self.no_picks, 0, judge)[0]
 
     def picks(self, section: Section) -> Picks:
         """Check a section's games and choose its rows, unless that is done already."""
@@ -95,7 +98,11 @@ class RowMaker:
         """Return the rows of one share of the picks, and the counts of their labelling."""
         if self.recipe.is_split:
             picks = picks.where(picks.split == share)
-        return make_rows(self.kind, picks, judge)
+        kind = self.kind
+        # Asked only now, so that a user's function is called on no thread but the worker's.
+        if judge and not self.recipe.is_text:
+            kind = replace(kind, has_value=judge.gives_values)
+        return make_rows(kind, picks, judge)
 
     @property
     def pick_bytes(self) -> int:

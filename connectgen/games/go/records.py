@@ -135,7 +135,7 @@ def glance(record: bytes) -> Transcripts:
     rules = _rules_of(text_of(root, "GM"), text_of(root, "SZ") if "SZ" in root else "19")
     ko = "superko" if comment.partition(";")[0].endswith(", superko") else "simple"
     options = {"board": (rules.columns, rules.rows), "komi": komi, "ko": ko}
-    return Transcripts(b"", _NO_CLAIMS, options=options, stands=True)
+    return Transcripts(b"", _NO_CLAIMS, options=options, claims_stand=True)
 
 
 @lru_cache(maxsize=64)
@@ -190,7 +190,7 @@ def read_sgf(record: bytes, charset: str | None) -> Iterator[Transcripts]:
         options={"komi": komi.points} if text_of(root, "KM") else {},
         remark=remark,
         setup=setup,
-        stands=True,
+        claims_stand=True,
     )
 
 

@@ -21,7 +21,7 @@ class Kind(ABC):
 
     recipe: Recipe
     rules: Rules
-    has_value: bool  # whether the label gives values, which is settled before the first row
+    has_value: bool  # whether the label gives values
 
     @abstractmethod
     def columns(self, picks: Picks, judge: Judge | None, counts: Counts) -> Rows:

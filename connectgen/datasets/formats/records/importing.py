@@ -2,7 +2,8 @@
 
 Transcripts are gathered into pieces. To decode a piece, all its lines are played at once. Those
 that are illegal are named and left out, and the rest get their results: from the final position
-where the moves finish the game, and otherwise from what the record claims.
+where the moves finish the game, and otherwise from what the record claims. In Go the claim always
+stands, since the players agree on dead stones that the board still shows.
 """
 
 from collections.abc import Callable, Iterable, Iterator
@@ -75,7 +76,7 @@ class Importer:
         table = _Table(named)
         lines = Lines(self.rules, b"\n".join(part.text for part in table.parts))
         if self.imported and not lines.valid.all():
-            _check_counting(lines, named)
+            _check_cell_numbers(lines, named)
         claims = _joined([part.claims for part in table.parts])
         batch = self._games(lines, claims, table)
 
@@ -104,7 +105,7 @@ class Importer:
     def _games(self, lines: Lines, claims: Claims, table: "_Table") -> Batch:
         """Return a game for every line, with its result, its players and its own options."""
         played = lines.outcomes
-        claims_stand = table.by_row(part.stands for part in table.parts)
+        claims_stand = table.by_row(part.claims_stand for part in table.parts)
         board_decides = (played.end > 0) & ~claims_stand
         # A player whose name is the digit of a skill has that skill.
         skills = np.array([int(name) if name in SKILLS else 0 for name in claims.names], np.uint8)
@@ -115,7 +116,9 @@ class Importer:
 
         opening = None
         if self.has_openings:
-            # In an unfinished game, an opening would be taken for set-up stones, so it is dropped.
+            # This column counts the first plies, which no player chose. Where a result rests on a
+            # claim, it means set-up stones (see `Batch.setup_plies`), and only Go's records have
+            # those. So any other game that its moves leave unfinished loses its count.
             opening = np.where(board_decides | claims_stand, claims.opening, 0).astype(np.int16)
         options = {}
         for name, default in self.defaults.items():
@@ -157,8 +160,11 @@ class _Table:
         return f"{self.files[index]}{within}"
 
 
-def _check_counting(lines: Lines, named: list[Named]) -> None:
-    """Refuse any file of lines or rows whose moves are numbered from the wrong start."""
+def _check_cell_numbers(lines: Lines, named: list[Named]) -> None:
+    """Refuse a file that counts cells from 0 where the game counts from 1, or the reverse.
+
+    Some of its lines would be legal, but as other games. The sign of it is that others are not.
+    """
     start = 0
     for file, group in groupby(named, key=itemgetter(0)):
         parts = [part for _, part in group]

@@ -43,7 +43,7 @@ def surveyed(
         if wanted in (None, own_board):
             for option in record.options.keys() - {"board"}:
                 stated[option][record.options[option]] += 1
-            has_openings |= record.stands or bool(record.claims.opening.any())
+            has_openings |= record.claims_stand or bool(record.claims.opening.any())
 
     board = _choose_board(name, boards, wanted)
     switches = {
