@@ -105,6 +105,10 @@ class Rules(OutsideEngines, Notation, Drawing, Explaining, Formats, Strategy, Tr
         game: Game = self.own("engine:build")(self)
         return game
 
+    def adapted(self, engine: "Game") -> "Game":
+        """Return the engine to play by: that from `build`, or a wrapper round it."""
+        return engine
+
     @property
     def max_plies(self) -> int:
         """The number of moves, passes included, that no game can exceed."""
