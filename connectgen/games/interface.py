@@ -28,12 +28,15 @@ from connectgen.jit.simd.blocks import BLOCK, copy_blocks, copy_record, fetch_bl
 
 Position = Record
 
-# Scores of moves, from `score_moves`. The searches trust the meanings of the last three, so only a
-# `tactical` game may use them, and it must then use LOSING and WINNING wherever they are true.
+# Scores of moves, from `score_moves`. The searches trust the last three, so use them only where
+# they are true. A `tactical` game must use LOSING and WINNING wherever they are. In any other game
+# that uses LOSING, every ply that loses on the spot must have it.
+# They speak of single plies, even where a turn has several steps. So only a turn's last step can be
+# LOSING or FORCED, and a step that needs another to win is not WINNING. All else is from 1 to 1999.
 ILLEGAL = -1  # as is any negative score
-LOSING = 0  # lets the opponent win at once
-FORCED = 2000  # every move that scores less lets the opponent win at once
-WINNING = 2600  # wins at once; every such move scores this
+LOSING = 0  # this ply loses, or the next is the opponent's and can win
+FORCED = 2000  # every move that scores less is as bad as LOSING
+WINNING = 2600  # this very ply wins; every such move scores this
 
 UNKNOWN = -(1 << 30)  # lower than any evaluation
 NO_MOVE = 0xFFFF  # such as in `pos.moves`, for the unknown past of a position from a board
@@ -65,7 +68,7 @@ def new_position(kind: np.dtype[Any], **values: Any) -> Position:
 class Traits(NamedTuple):
     """What the search players need to know about a game's character."""
 
-    tactical: bool = False  # games end on the winner's move, and scores foresee that
+    tactical: bool = False  # a game is won only by the winner's ply, and scores foresee that
     transposes: bool = False  # `key` says everything about a position's future
     random_first_move: bool = False  # a shallow search cannot tell first moves apart
     decisive_lead: float = 1.0  # an `evaluate` that means "probably winning"
@@ -173,7 +176,8 @@ class Game:
         """Write a score for every move into `scores`, by cell, and return the best.
 
         Higher is better, and just the illegal moves are negative. `scores` has `score_count` int16s
-        (see `kit/scores.py`).
+        (see `kit/scores.py`). Without this method, the searches hold all moves alike, and the
+        skills use `kit/any_scorer.py`.
         """
         for move in range(self.cells + 1):
             scores[move] = 1 if self.is_legal(pos, move) else ILLEGAL
@@ -193,20 +197,28 @@ class Game:
 
     @inlined
     def evaluate(self, pos: Position) -> int:
-        """Return how good an unfinished position looks for the side to move. Level is 0."""
+        """Return how good an unfinished position looks for `pos.side`. Level is 0.
+
+        A search may end in the middle of a turn, so allow for the steps that are left.
+        """
         return 0
 
     @inlined
     def look_ahead(self, pos: Position) -> int:
-        """Return the best value that one move reaches, as `evaluate` judges it for the mover.
+        """Return the best value that one ply reaches, as `evaluate` judges it for the mover.
 
+        So `evaluate` is negated after a ply that ends the turn, and not after any other.
         Return UNKNOWN to have the search play each move and find out.
         """
         return UNKNOWN
 
     @inlined
     def key(self, pos: Position) -> int:
-        """Return a 64-bit hash of the position, in a game that `transposes`."""
+        """Return a 64-bit hash of the position, in a game that `transposes`.
+
+        It must cover what was done earlier in the turn, such as the piece that was picked. The
+        search adds `pos.ply` and `pos.side` itself.
+        """
         return 0
 
     @inlined
@@ -233,7 +245,11 @@ class Game:
 
     @inlined
     def completes_line(self, pos: Position, cell: int, side: int) -> bool:
-        """Return whether a side's stone on this empty cell would make a winning line."""
+        """Return whether a side would win at once by one ply on this cell, whoever is to move.
+
+        The network's search trusts a True for any legal move of `pos.side`. So it must be False
+        where a line loses, and for a step that needs another to win.
+        """
         return False
 
     @inlined
@@ -270,6 +286,12 @@ def log_step(pos: Position, move: int) -> None:
     ply = pos.ply
     pos.moves[ply] = move
     pos.ply = ply + 1
+
+
+@inlined
+def sign_between(side: int, other: int) -> int:
+    """Return what turns a value for one side into the value for another: +1 or -1."""
+    return 1 - 2 * (side ^ other)
 
 
 @inlined
@@ -324,6 +346,6 @@ def copy_common(game: Game, target: Position, source: Position) -> None:
 @lru_cache(maxsize=16)
 def build_game(rules: Rules) -> Game:
     """Return the engine for these rules. An outside game must first pass a short check."""
-    game = rules.build()
-    require_checked(rules, type(game))
-    return game
+    engine = rules.build()
+    require_checked(rules, type(engine))
+    return rules.adapted(engine)

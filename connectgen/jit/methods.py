@@ -5,6 +5,7 @@ They get a numba type of their own, so that the user's NamedTuples stay as they 
 
 import inspect
 import json
+from collections.abc import Callable
 from functools import cache
 from typing import Any, TypeVar
 
@@ -90,6 +91,22 @@ class _Methods(AttributeTemplate):  # type: ignore[misc]
                 f"({inspect.getfile(kind)}): define it, with @inlined above it"
             )
         return _Method(owner, name, method) if is_jitted(method) else None
+
+
+def by_class(choose: Callable[[Any], Any]) -> Any:
+    """Return a function by which jitted code gets the helper that suits a tuple's class.
+
+    `choose` takes the class and returns the helper. No other helper is compiled.
+    """
+
+    @intrinsic  # type: ignore[untyped-decorator]
+    def chosen(_: Any, owner: Any) -> Any:
+        def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+            return context.get_dummy_value()  # the type says it all
+
+        return types.Dispatcher(choose(owner.instance_class))(owner), lower
+
+    return chosen
 
 
 class Pins:

@@ -6,6 +6,7 @@ from typing import Any
 import numba
 import numpy as np
 from llvmlite import ir
+from numba.extending import intrinsic
 
 from connectgen.core.batch import Array
 from connectgen.jit.scalar import I8, operation
@@ -63,12 +64,27 @@ def on_stack(kind: np.dtype[Any]) -> Callable[[], Record]:
     """
 
     def emit(builder: Any) -> Any:
-        with builder.goto_entry_block():  # numba's `alloca_once` would clear it, byte by byte
-            memory = builder.alloca(ir.ArrayType(I8, kind.itemsize))
-        memory.align = BLOCK
-        return memory
+        return _emit_scratch(builder, kind.itemsize)
 
     return operation(numba.from_dtype(kind), emit)(lambda: None)
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def on_stack_like(_: Any, record: Any) -> Any:
+    """Give jitted code a scratch record as `on_stack` does, of the same type as this one."""
+
+    def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        return _emit_scratch(builder, record.size)
+
+    return record(record), lower
+
+
+def _emit_scratch(builder: Any, size: int) -> Any:
+    """Emit room on the stack for a record of so many bytes."""
+    with builder.goto_entry_block():  # numba's `alloca_once` would clear it, byte by byte
+        memory = builder.alloca(ir.ArrayType(I8, size))
+    memory.align = BLOCK
+    return memory
 
 
 def new_record(kind: Any, **values: Any) -> Record:

@@ -1,24 +1,35 @@
 """Skills 1 to 5: players that look only at the game's *scorer*, its quick score for each move.
 
 Skill 1 moves at random. Skills 2 to 5 choose at random among the moves that score near the best,
-and the higher the skill, the nearer.
+and the higher the skill, the nearer. A game with no scorer gets the one in `kit/any_scorer.py`.
 """
 
 import math
+from collections.abc import Callable
 
 from connectgen.core.batch import Array
-from connectgen.core.errors import Argument, UsageError
+from connectgen.core.errors import UsageError
 from connectgen.core.numbers import SKILLS
 from connectgen.games.interface import LOSING, WINNING, Game, Position
+from connectgen.games.kit import any_scorer
 from connectgen.games.kit.scores import new_scores, pick_at_least, worst_score
 from connectgen.games.playing.positions import Positions
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import inlined, kernel
+from connectgen.jit.methods import by_class
 from connectgen.players.interface import MOVE, Player, Request, Verdicts
 from connectgen.players.spec import PlayerSpec, parse_player
 
 RANDOM = parse_player(1)
 TOP_SKILL = 5
+
+
+def _scorer_for(engine: type[Game]) -> Callable[..., int]:
+    """Return an engine's own `score_moves`, or the one that serves any game if it defines none."""
+    return any_scorer.score_moves if engine.score_moves is Game.score_moves else engine.score_moves
+
+
+_scorer_of = by_class(_scorer_for)
 
 
 @inlined
@@ -27,21 +38,11 @@ def least_accepted(game: Game, pos: Position, level: int, scores: Array) -> int:
 
     Each level below the top reaches another quarter of the way from the best score to the worst.
     """
-    best = game.clean_up(pos, scores, game.score_moves(pos, scores))
+    best = game.clean_up(pos, scores, _scorer_of(game)(game, pos, scores))
     if level == TOP_SKILL:
         return best
     spread = best - worst_score(game, scores)
     return best - (((TOP_SKILL - level) * spread) >> 2)
-
-
-def require_scorer(spec: PlayerSpec, rules: Rules) -> None:
-    """Refuse any skill but 1 in a game that has no scorer."""
-    if spec.name != "1" and not rules.has_scorer:
-        raise UsageError(
-            f"{rules.game} has no scorer for skills 2 to 5: use ",
-            Argument("player", 1),
-            ", or a search",
-        )
 
 
 class Skill(Player):
@@ -56,7 +57,6 @@ class Skill(Player):
         """Choose the moves, and for more detail score the positions again."""
         if self.spec.name not in SKILLS:
             raise UsageError("shuffle is drawn anew for each game: name one skill here, 1 to 5")
-        require_scorer(self.spec, self.rules)
         level = int(self.spec.name)
         scores = new_scores(self.game)
         asked = self.request(positions, lanes, streams, detail)

@@ -20,7 +20,7 @@ from connectgen.jit.methods import Pins, pinned, pins_of
 from connectgen.jit.records import Record, allocate, layout
 from connectgen.jit.rng import Stream, uniform
 from connectgen.jit.scalar import unaliased, unlikely, unsigned
-from connectgen.players.skill import least_accepted, require_scorer
+from connectgen.players.skill import least_accepted
 from connectgen.players.spec import PlayerSpec
 
 INTERLEAVED = 4  # games that are played side by side
@@ -30,31 +30,39 @@ _SEAT = np.dtype([("level", np.int64), ("epsilon", np.float64)])
 
 
 def play_skills(
-    positions: Positions, skills: Sequence[PlayerSpec], seats: Array, opening: int, streams: Array
+    positions: Positions,
+    skills: Sequence[PlayerSpec],
+    seats: Array,
+    opening: int,
+    streams: Array,
+    tailored: bool = True,
 ) -> tuple[Array, Outcomes]:
     """Play one game for each stream. Return all their moves as hashes, and their outcomes.
 
     `seats` holds an index into `skills`, by side and game. The first `opening` plies are random.
     A game's own faster loop, its *shortcut*, is taken if it has one for this skill.
+
+    Unless it is `tailored`, the loop takes the rules as data. That is slower, but one compile then
+    serves all the boards whose positions have the same layout.
     """
     game = positions.game
     records = positions.records
     rules = positions.rules
     games = WholeGames.blank(streams, opening, hash_table(rules), game.max_plies)
     digits = {skill.digit for skill in skills}
-    if len(digits) == 1 and (shortcut := rules.shortcut(*digits)):
+    pins = pins_of(game if tailored else ())
+    if tailored and len(digits) == 1 and (shortcut := rules.shortcut(*digits)):
         played = shortcut(game, records, games)
     elif digits == {_RANDOM}:
-        played = _play_at_random(game, pins_of(game), records[0], games)
+        played = _play_at_random(game, pins, records[0], games)
     else:
-        for skill in skills:
-            require_scorer(skill, rules)
         each = [(int(skill.name), skill["epsilon"]) for skill in skills]
         # A lane's turn: the level that moves, the least score that it accepts, and its choice.
-        scores = (np.int16, score_count(game.cells))
+        room = game.cells if tailored else len(game.start["board"]) - 1
+        scores = (np.int16, score_count(room))
         turns = allocate(layout(level=int, least=int, move=int, scores=scores), INTERLEAVED)
         seated = np.array(each, _SEAT).take(seats)
-        played = _play_side_by_side(game, pins_of(game), records, turns, seated, games)
+        played = _play_side_by_side(game, pins, records, turns, seated, games)
     return games.moves[:played], games.outcomes
 
 
@@ -101,7 +109,7 @@ def _play_side_by_side(
             for lane in range(count):
                 if turns[lane].level != _OVER:
                     row = unsigned(first + lane)
-                    seat = seats[ply & 1, row]
+                    seat = seats[unsigned(records[lane].side), row]
                     level = _RANDOM if ply < opening else _level_now(seat, streams[row])
                     _score(game, records[lane], turns[lane], level)
             # Step 2: pick one.

@@ -78,10 +78,11 @@ class StepwiseLoop:
         `seating` holds an index into `seats`, by side and game.
         """
         records = self.positions.records[: len(streams)]
-        plies = records["ply"]  # a view, which follows the play
+        plies = records["ply"]  # these two are views, which follow the play
+        sides = records["side"]
         while len(live := np.flatnonzero(records["end"] == 0)):
             self.stop.check()
-            to_move = seating[plies[live] & 1, live]
+            to_move = seating[sides[live], live]
             for seat in np.flatnonzero(np.bincount(to_move)):  # each seat that has a move to make
                 self._take_turns(int(seat), live[to_move == seat], streams, log)
         outcomes = Outcomes(*(records[name].copy() for name in ("ply", "end", "result", "margin")))

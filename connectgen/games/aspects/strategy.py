@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 class Strategy(Grid):
     """The members of `Rules` that let players be stronger or faster."""
 
-    has_scorer: ClassVar[bool] = False  # the engine defines `score_moves`, for skills 2 to 5
+    has_scorer: ClassVar[bool] = False  # the default player is skill 5, and not skill 1
     scorer_since: ClassVar[int] = 0  # the ENGINE_VERSION that last corrected `score_moves`
     has_contact: ClassVar[bool] = False  # it defines `in_contact`, for `alphabeta:contact=true`
 
