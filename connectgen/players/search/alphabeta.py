@@ -8,7 +8,7 @@ import math
 from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError
 from connectgen.core.stop import Stop
-from connectgen.games.interface import Game
+from connectgen.games.interface import Game, sign_between
 from connectgen.games.playing.positions import Positions
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import inlined, kernel
@@ -24,6 +24,7 @@ from connectgen.players.search.negamax import (
     restart,
     search,
     shuffle_root,
+    window_below,
 )
 from connectgen.players.spec import PlayerSpec
 
@@ -43,7 +44,7 @@ class AlphaBeta(Player):
             raise UsageError(f"player {spec.name}: contact does not apply to {rules.game}")
         # A table no larger than the search stays in the processor's cache.
         table_bits = 4 + int(math.log2(_nodes(spec, rules)))
-        self.work = new_workspace(self.game, WIN, table_bits, contact)
+        self.work = new_workspace(rules, WIN, table_bits, contact)
 
     @staticmethod
     def move_seconds(spec: PlayerSpec, rules: Rules) -> float:
@@ -88,7 +89,8 @@ def _think(game: Game, asked: Request, work: Workspace, depth: int, prunes: bool
         restart(game, work, pos, NO_BUDGET)
         for slot in range(shuffle_root(game, work, stream)):
             move = work.listed[0, slot]
-            descend(game, work, 0, move)
+            child = descend(game, work, 0, move)
+            sign = sign_between(pos.side, child.side)
             if detail == MOVE:
                 alpha = best
             elif detail == SCORES:
@@ -96,9 +98,10 @@ def _think(game: Game, asked: Request, work: Workspace, depth: int, prunes: bool
             else:  # to find ties, a move must be shown to be worse, and not merely no better
                 alpha = max(best - 1, -INFINITY)
             if prunes:
-                value = -search(game, work, 1, depth - 1, -INFINITY, -alpha, stop)
+                low, high = window_below(sign, alpha, INFINITY)
+                value = sign * search(game, work, 1, depth - 1, low, high, stop)
             else:
-                value = -minimax(game, work, 1, depth - 1, stop)
+                value = sign * minimax(game, work, 1, depth - 1, stop)
             if value > best:
                 best = value
                 verdicts.move[row] = move

@@ -34,7 +34,8 @@ NODE = np.dtype(
         ("edge", "i4"),  # the parent's edge that leads here
         ("raw_value", "f4"),  # the network's, for the side to move
         ("value", "f4"),  # the mean of all its visits
-        ("has_priors", "i4"),
+        ("has_priors", "i2"),
+        ("side", "i2"),  # who is to move
     ]
 )
 EDGE = np.dtype(

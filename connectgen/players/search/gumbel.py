@@ -19,7 +19,7 @@ from typing import NamedTuple
 from numpy import float32, float64
 
 from connectgen.core.batch import Array
-from connectgen.games.interface import Game, Position, mark_listed, stone_of
+from connectgen.games.interface import Game, Position, mark_listed, sign_between, stone_of
 from connectgen.games.playing.planes import Planes, fill_planes
 from connectgen.jit.decorators import inlined, jitted, kernel
 from connectgen.jit.methods import Pins, pinned
@@ -166,7 +166,7 @@ def _select_and_expand(game: Game, pos: Position, forest: Forest, slot: int, str
         if style.lead_weight:
             lead = pos.margin / (abs(pos.margin) + math.sqrt(game.cells))  # from -1 to 1
             value += style.lead_weight * (lead - value)
-        _back_up(forest, slot, parent, at, float32(value * stone_of(pos.ply & 1)))
+        _back_up(forest, slot, parent, at, pos.side, float32(value * stone_of(pos.side)))
         return 0
 
     # 2. Expansion. Each move is written to the next edge, which is kept only if `count` rises.
@@ -190,6 +190,7 @@ def _select_and_expand(game: Game, pos: Position, forest: Forest, slot: int, str
     leaf.edge = at
     leaf.visits = 1
     leaf.has_priors = False
+    leaf.side = pos.side
     if not is_root:
         edges[unsigned(at)].child = tree.nodes
     elif forest.noise_scale:
@@ -205,11 +206,11 @@ def _select_and_expand(game: Game, pos: Position, forest: Forest, slot: int, str
 
 @jitted
 def _keep_wins(game: Game, pos: Position, edges: Array) -> int:
-    """Bring any moves that make a line to the front. Return their number, or else that of all."""
+    """Bring any moves that win at once to the front. Return their number, or else that of all."""
     wins = 0
     for nth in range(len(edges)):
         move = edges[nth].move
-        if move < game.cells and game.completes_line(pos, move, pos.ply & 1):
+        if move < game.cells and game.completes_line(pos, move, pos.side):
             edges[wins].move = move
             wins += 1
     return wins or len(edges)
@@ -226,15 +227,15 @@ def _take_answer(forest: Forest, slot: int, logits: Array, value: float) -> None
         edge.logit = max(logits[unsigned(edge.move)], _LEAST_LOGIT)
     limit = float32(forest.style.value_limit)
     leaf.raw_value = leaf.value = min(max(value, -limit), limit)
-    _back_up(forest, slot, leaf.parent, leaf.edge, leaf.value)
+    _back_up(forest, slot, leaf.parent, leaf.edge, leaf.side, leaf.value)
     tree.row = NONE
 
 
 @inlined
-def _back_up(forest: Forest, slot: int, parent: int, at: int, value: float) -> None:
+def _back_up(forest: Forest, slot: int, parent: int, at: int, side: int, value: float) -> None:
     """Add a leaf's value to every node and edge above it (step 4).
 
-    The leaf lies below the edge `at` of `parent`, and its value is for its own side to move.
+    The leaf lies below the edge `at` of `parent`, and its value is for `side`, its mover.
     """
     nodes = forest.nodes[slot]
     edges = forest.edges[slot]
@@ -244,13 +245,16 @@ def _back_up(forest: Forest, slot: int, parent: int, at: int, value: float) -> N
     while parent != NONE:
         node = nodes[unsigned(parent)]
         edge = edges[unsigned(at)]
-        value = -value
-        edge.value = haste - child_mean if edge.move == the_pass else -child_mean
+        sign = float32(sign_between(side, node.side))
+        value *= sign
+        mean = sign * child_mean
+        edge.value = haste + mean if edge.move == the_pass else mean
         edge.visits += 1
         node.visits += 1
         node.value += (value - node.value) / float32(node.visits)
         parent = node.parent
         at = node.edge
+        side = node.side
         child_mean = node.value
 
 
@@ -297,7 +301,7 @@ def _root_value(game: Game, pos: Position, forest: Forest, root: Record, edges: 
             if edge.visits and edge.child == NONE:  # the move ends the game
                 wins = edge.value > 0 and not style.lead_weight
             else:
-                wins = edge.move < game.cells and game.completes_line(pos, edge.move, pos.ply & 1)
+                wins = edge.move < game.cells and game.completes_line(pos, edge.move, pos.side)
             if wins:
                 return ONE
             score = edge.logit + forest.weights[nth]

@@ -54,6 +54,7 @@ class Tree(NamedTuple):
     rave_wins: Array
     # Scratch.
     path: Array  # by depth: the nodes of this simulation
+    sides: Array  # by ply: who moved in this simulation
     first_played: Array  # by cell: 2 * simulation + the side that played it first
     scores: Array
     listed: Array
@@ -78,6 +79,7 @@ class Mcts(Player):
             rave_visits=np.empty(nodes, float32),
             rave_wins=np.empty(nodes, float32),
             path=np.empty(rules.max_plies + 1, np.uint32),
+            sides=np.empty(rules.max_plies + 1, int32),
             first_played=np.empty(rules.cells + 1, int32),
             scores=new_scores(self.game),
             listed=new_scores(self.game),
@@ -113,7 +115,7 @@ def _think(game: Game, asked: Request, tree: Tree, sims: int) -> None:
         stream = streams[lanes[row]]
         for cell in range(game.cells + 1):
             tree.first_played[cell] = -1
-        tree.visits[ROOT] = tree.wins[ROOT] = 0
+        tree.visits[ROOT] = 0
         used = _expand(game, tree, ROOT, root, 1, stream)
         # A forced move needs only one simulation, but its value needs them all. The stream is then
         # put back to where it stood after the first, so that `--targets` changes no game.
@@ -125,7 +127,9 @@ def _think(game: Game, asked: Request, tree: Tree, sims: int) -> None:
             game.copy(pos, root)
             depth, used = _descend(game, tree, pos, used, stream)
             while not pos.end:  # the playout
+                tree.sides[pos.ply] = pos.side
                 game.play_quickly(pos, stream)
+            tree.sides[pos.ply] = pos.side
             _back_up(game, tree, pos, root.ply, depth, sim)
             if sim == 0:
                 after_first = stream.state
@@ -157,6 +161,7 @@ def _descend(game: Game, tree: Tree, pos: Position, used: int, stream: Stream) -
                 break
             used = _expand(game, tree, node, pos, used, stream)
         node = _select(game, tree, node)
+        tree.sides[pos.ply] = pos.side
         game.play(pos, tree.move[unsigned(node)])
         depth += 1
         tree.path[unsigned(depth)] = node
@@ -223,14 +228,17 @@ def _back_up(game: Game, tree: Tree, end: Position, root_ply: int, depth: int, s
     for level in range(depth, -1, -1):
         node = tree.path[unsigned(level)]
         ply = root_ply + level
-        reward = float32(0.5 + 0.5 * end.result * stone_of(ply & 1))  # for the side to move
+        side = tree.sides[unsigned(ply)]
+        reward = float32(0.5 + 0.5 * end.result * stone_of(side))  # for the side to move
         tree.visits[node] += 1
-        tree.wins[node] += 1 - reward
+        if node != ROOT:
+            goes_on = tree.sides[unsigned(ply - 1)] == side
+            tree.wins[node] += reward if goes_on else float32(1) - reward
         while later > ply:
             later -= 1
-            tree.first_played[end.moves[unsigned(later)]] = 2 * sim + (later & 1)
+            tree.first_played[end.moves[unsigned(later)]] = 2 * sim + tree.sides[unsigned(later)]
         tree.first_played[game.cells] = -1  # every game of Go has passes, so they say nothing
-        own = int32(2 * sim + (ply & 1))
+        own = int32(2 * sim + side)
         first = tree.first_child[node]
         for offset in range(tree.children[node]):
             child = unsigned(first + offset)

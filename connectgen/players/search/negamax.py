@@ -1,7 +1,8 @@
 """The alpha-beta search behind `alphabeta` and `perfect`, and the plain minimax that checks it.
 
 Both are in negamax form: values are for the side to move. A game won on ply p is worth `work.win -
-p`, so a sooner win is worth more, and a value means the same wherever in the tree it is met.
+p`, so a sooner win is worth more, and a value means the same wherever in the tree it is met. It
+changes its sign only across a ply that ends a turn.
 
 A *level* counts plies from the root, and a *depth* counts those that are still to be searched. Each
 level has its own position, `work.stack[level]`, so no move is ever taken back.
@@ -21,13 +22,16 @@ from connectgen.games.interface import (
     WINNING,
     Game,
     Position,
+    build_game,
+    sign_between,
     stone_of,
 )
 from connectgen.games.kit.scores import MOVE_BITS, MOVE_MASK, least_worth_searching
+from connectgen.games.spec import Rules
 from connectgen.jit.decorators import inlined, jitted
 from connectgen.jit.records import Record, layout, new_record, padded
 from connectgen.jit.rng import Stream, mix, shuffle
-from connectgen.jit.scalar import as_int, plus, prefetch, unsigned
+from connectgen.jit.scalar import as_int, plus, prefetch, times, unsigned
 
 Workspace = Record  # of the type that `_workspace_layout` gives
 
@@ -42,6 +46,7 @@ _AT_MOST = 2 << _VALUE_BITS
 _VALUE_MASK = _AT_LEAST - 1  # the value is stored plus INFINITY, so that it is not negative
 _KEY_MASK = -(4 << _VALUE_BITS)
 _TABLE_BITS = 22
+_SCATTER = 0x2545_F491_4F6C_DD1D  # any large odd number, which spreads a small one over a key
 
 
 @cache
@@ -54,6 +59,7 @@ def _workspace_layout(position: np.dtype[Any]) -> np.dtype[Any]:
         salt=np.int64,  # mixed into every key, so that a new one makes all old entries miss
         table_mask=np.int64,
         nodes_left=np.int64,
+        own_gap=np.int64,  # the fewest plies from one of a side's moves to its next
         contact=np.uint8,  # whether to try only the moves next to a stone
         stack=(position, levels),
         listed=(np.int32, (levels, moves)),  # by level: moves, with their priorities
@@ -64,12 +70,13 @@ def _workspace_layout(position: np.dtype[Any]) -> np.dtype[Any]:
 
 
 def new_workspace(
-    game: Game, win: int, table_bits: int = _TABLE_BITS, contact: bool = False
+    rules: Rules, win: int, table_bits: int = _TABLE_BITS, contact: bool = False
 ) -> Workspace:
     """Allocate the memory for one search at a time. The system backs only the part that is used."""
-    kind = _workspace_layout(game.start.dtype)
+    kind = _workspace_layout(build_game(rules).start.dtype)
     mask = (1 << min(table_bits, _TABLE_BITS)) - 1
-    work = new_record(kind, win=win, table_mask=mask, contact=contact)
+    own_gap = 2 if rules.alternates else 1
+    work = new_record(kind, win=win, table_mask=mask, own_gap=own_gap, contact=contact)
     work["scores"][:] = -1
     return work
 
@@ -105,10 +112,16 @@ def descend(game: Game, work: Workspace, level: int, move: int) -> Position:
 
 
 @inlined
+def window_below(sign: int, alpha: int, beta: int) -> tuple[int, int]:
+    """Return a window as a child sees it. `sign` turns the child's values into its parent's."""
+    return (alpha, beta) if sign > 0 else (-beta, -alpha)
+
+
+@inlined
 def _static_value(game: Game, work: Workspace, pos: Position) -> int:
     """Return a finished game's exact value, or else the game's evaluation of the position."""
     if pos.end:
-        return as_int(pos.result * stone_of(pos.ply & 1) * (work.win - pos.ply))
+        return as_int(pos.result * stone_of(pos.side) * (work.win - pos.ply))
     return max(-LARGEST_EVALUATION, min(game.evaluate(pos), LARGEST_EVALUATION))
 
 
@@ -134,8 +147,9 @@ def minimax(game: Game, work: Workspace, level: int, depth: int, stop: Array) ->
         return _static_value(game, work, pos)
     best = -INFINITY
     for slot in range(_list_moves(game, work, pos, listed)):
-        descend(game, work, level, listed[slot])
-        best = max(best, -minimax(game, work, level + 1, depth - 1, stop))
+        child = descend(game, work, level, listed[slot])
+        sign = sign_between(pos.side, child.side)
+        best = max(best, sign * minimax(game, work, level + 1, depth - 1, stop))
     return best
 
 
@@ -168,7 +182,7 @@ def search(
     least = 0  # a move that scores less is known to be no better than another
     key = 0
     if uses_table:
-        key = game.key(pos) ^ work.salt
+        key = game.key(pos) ^ work.salt ^ times(2 * pos.ply + pos.side, _SCATTER)
         prefetch(work.table, key & work.table_mask)
     if has_scores:
         least = least_worth_searching(game.score_moves(pos, work.scores))
@@ -198,10 +212,12 @@ def search(
         sorts = has_scores or slot == 0  # without scores, only the killer is worth finding
         move = take_best(listed, slot, count if sorts else slot)
         child = descend(game, work, level, move)
+        sign = sign_between(pos.side, child.side)
         if depth == 1:
-            value = -_static_value(game, work, child)
+            value = sign * _static_value(game, work, child)
         else:
-            value = -search(game, work, level + 1, depth - 1, -beta, -max(alpha, best), stop)
+            low, high = window_below(sign, max(alpha, best), beta)
+            value = sign * search(game, work, level + 1, depth - 1, low, high, stop)
         best = max(best, value)
         if best >= beta:
             work.killers[unsigned(level)] = move
@@ -218,8 +234,8 @@ def search(
 def _tactical_bounds(game: Game, work: Workspace, pos: Position, least: int) -> tuple[int, int]:
     """Return the least and the most that a position can be worth, by its wins and losses in one.
 
-    `least` comes from `least_worth_searching`. Unless it says so, no win comes before the third
-    ply, and unless the move is forced, no loss comes before the fourth.
+    `least` comes from `least_worth_searching`. Unless it says so, no win comes before the
+    mover's next move. Unless the move is forced, no loss comes before the ply after that.
     """
     if not game.traits.tactical:
         return -INFINITY, INFINITY
@@ -228,15 +244,16 @@ def _tactical_bounds(game: Game, work: Workspace, pos: Position, least: int) -> 
         return win_now - 1, win_now - 1
     if least == LOSING:
         return 2 - win_now, 2 - win_now
-    soonest_loss = 2 if least == FORCED else 4
-    return min(soonest_loss - win_now, 0), max(win_now - 3, 0)
+    soonest_win = 1 + work.own_gap
+    soonest_loss = 2 if least == FORCED else soonest_win + 1
+    return min(soonest_loss - win_now, 0), max(win_now - soonest_win, 0)
 
 
 @inlined
 def _probe_table(work: Workspace, key: int, low: int, high: int) -> tuple[int, int]:
     """Return the bounds, narrowed by the position's entry in the table if it has one.
 
-    An entry needs no depth, since within one search a position always has the same.
+    An entry needs no depth, since its key holds the ply, which within one search says the depth.
     """
     entry = work.table[unsigned(key & work.table_mask)]
     if (entry ^ key) & _KEY_MASK:

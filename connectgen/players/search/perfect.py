@@ -10,7 +10,7 @@ import numpy as np
 from connectgen.core.batch import Array
 from connectgen.core.errors import RunError
 from connectgen.core.stop import Stop
-from connectgen.games.interface import Game, build_game
+from connectgen.games.interface import Game, build_game, sign_between
 from connectgen.games.outcomes import (
     ALL_BEST,
     EVERY_VALUE,
@@ -25,7 +25,14 @@ from connectgen.games.spec import Rules
 from connectgen.jit.decorators import jitted, kernel
 from connectgen.jit.rng import shuffle
 from connectgen.players.interface import MOVE, SCORES, Player, Verdicts
-from connectgen.players.search.negamax import Workspace, descend, new_workspace, restart, search
+from connectgen.players.search.negamax import (
+    Workspace,
+    descend,
+    new_workspace,
+    restart,
+    search,
+    window_below,
+)
 from connectgen.players.spec import PlayerSpec
 
 TO_THE_END = 1 << 20  # a depth that no game reaches
@@ -131,7 +138,7 @@ class AnyGameSolver:
     def __init__(self, rules: Rules) -> None:
         self.rules = rules
         self.game = build_game(rules)
-        self.work = new_workspace(self.game, win=rules.max_plies + 1, table_bits=4 + rules.cells)
+        self.work = new_workspace(rules, win=rules.max_plies + 1, table_bits=4 + rules.cells)
 
     def value_moves(self, question: Question, stop: Array, values: Array) -> int:
         """Fill in the moves' values, and return how many positions were solved in the budget."""
@@ -171,11 +178,13 @@ def _value_moves(
         best = _solve(game, work, stop)
         slot = 0
         while question.order[row, slot] >= 0:
-            descend(game, work, 0, question.order[row, slot])
+            child = descend(game, work, 0, question.order[row, slot])
+            sign = sign_between(pos.side, child.side)
             if question.wanted == EVERY_VALUE:
-                value = -_solve(game, work, stop)
+                value = sign * _solve(game, work, stop)
             else:  # it is enough to ask whether the move keeps the best value
-                value = -search(game, work, 1, TO_THE_END, -best, 1 - best, stop)
+                low, high = window_below(sign, best - 1, best)
+                value = sign * search(game, work, 1, TO_THE_END, low, high, stop)
             values[row, slot] = min(value, best)
             slot += 1
             if value >= best and question.wanted == FIRST_BEST:
