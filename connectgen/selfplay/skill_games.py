@@ -10,7 +10,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from connectgen.core.batch import Array
-from connectgen.games.interface import Game, Position
+from connectgen.games.interface import ILLEGAL, Game, Position
 from connectgen.games.kit.scores import pick_at_least, score_count
 from connectgen.games.outcomes import Outcomes, WholeGames, note_outcome
 from connectgen.games.playing.cells import hash_table
@@ -61,6 +61,7 @@ def play_skills(
         room = game.cells if tailored else len(game.start["board"]) - 1
         scores = (np.int16, score_count(room))
         turns = allocate(layout(level=int, least=int, move=int, scores=scores), INTERLEAVED)
+        turns["scores"] = ILLEGAL  # a scorer need not write past the last move
         seated = np.array(each, _SEAT).take(seats)
         played = _play_side_by_side(game, pins, records, turns, seated, games)
     return games.moves[:played], games.outcomes
