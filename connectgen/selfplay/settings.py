@@ -37,6 +37,7 @@ class Settings:
     forfeit: bool = False  # an outside engine that fails loses that game
     balancer: PlayerSpec | None = None  # openings are drawn again until it finds them about level
     redrawn: bool = False  # an opening that ends the game is drawn again, as a default one is
+    tailored: bool = True  # compile the skills' loop for these very rules, which changes no game
 
     @property
     def players(self) -> tuple[PlayerSpec, ...]:

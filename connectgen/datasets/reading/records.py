@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from connectgen.core.errors import DataError, UsageError
+from connectgen.core.errors import Argument, DataError, UsageError
 from connectgen.datasets.formats import SGF
 from connectgen.datasets.formats.interface import Input, Source
 from connectgen.datasets.formats.records import move_lists, sgf_files
@@ -70,6 +70,7 @@ def _open_game_records(name: str, kind: Kind, files: Files, stated: Stated) -> S
         given["board"] = stated.preferred.columns, stated.preferred.rows
     if kind == SGF:
         game = sgf_game(files(), stated)
+        _refuse_variants(name, game, stated)
         read = partial(sgf_files.glances, files, game, stated.charset)
         parse = partial(sgf_files.parsed, game.record_reader("sgf"))
         return surveyed(name, read, game.game, given, parse)
@@ -77,11 +78,23 @@ def _open_game_records(name: str, kind: Kind, files: Files, stated: Stated) -> S
     game = next(rules for rules in PRESETS.values() if suffix in rules.record_readers)
     if stated.game and suffix not in make_rules(stated.game).record_readers:
         raise UsageError(f".{suffix} holds {game.game}, not {stated.game}: leave out ", GAME)
+    _refuse_variants(name, game, stated)
     read = partial(_transcripts, files, stated.charset, game)
     first_options = next((each.options for _, each in read() if not each.fault), None)
     if first_options:  # the format states its rules
         return surveyed(name, read, game.game, given)
     return Importer(game).source(name, read)
+
+
+def _refuse_variants(name: str, game: Rules, stated: Stated) -> None:
+    """Refuse to read other people's records, which hold the plain game, as a variant of it."""
+    variant_options = {option.name for option in game.options if option.is_variant}
+    given = {key: value for key, value in stated.given.items() if key in variant_options}
+    if stated.game and make_rules(stated.game).variants:
+        raise UsageError(f"{name} holds {game.game} by the usual rules, not {stated.game}")
+    if variants := make_rules(game.game, **given).variants:
+        option = Argument(next(iter(variants)))
+        raise UsageError(f"{name} holds {game.game} by the usual rules: leave out ", option)
 
 
 def _transcripts(files: Files, charset: str | None, game: Rules | None = None) -> Iterator[Named]:

@@ -27,8 +27,9 @@ class Stated:
         if rules is None:
             return cls()
         values = rules.to_json() | {"board": (rules.columns, rules.rows)}
-        options = {option.name: values[option.name] for option in rules.options}
-        return cls(rules.game, options)
+        names = [option.name for option in rules.options]
+        # A variant's option has no value unless it is set.
+        return cls(rules.game, {name: values[name] for name in names if name in values})
 
     @property
     def given(self) -> dict[str, Any]:
