@@ -106,7 +106,7 @@ class SelfPlay:
         else:
             self.opener.skip_ended(np.arange(len(games)), streams)
             moves, outcomes = play_skills(
-                self.positions, self.seats, seating, settings.opening, streams
+                self.positions, self.seats, seating, settings.opening, streams, settings.tailored
             )
             opening = np.minimum(outcomes.plies, min(settings.opening, settings.rules.max_plies))
         digits = np.array([seat.digit for seat in self.seats], np.uint8)
