@@ -175,7 +175,6 @@ def _begin_turn(game: Breakthrough, pos: Position, own: Bitboard, other: Bitboar
     if unlikely(is_reached or not has_cells(own)):
         pos.end = REACHED if is_reached else ELIMINATED
         pos.result = -stone_of(side)
-        _store(pos, CHOICES, from_words(0, 0))
 
 
 # The methods of a `Game`.
@@ -210,7 +209,7 @@ def store_words(game: Breakthrough, words: Array, cells: Bitboard) -> None:
 @inlined
 def mark_legal(game: Breakthrough, pos: Position, scratch: Array, words: Array) -> None:
     """Give each legal cell a bit in `words`."""
-    store_words(game, words, stored(game, pos, CHOICES))
+    store_words(game, words, from_words(0, 0) if pos.end else stored(game, pos, CHOICES))
 
 
 @inlined
@@ -271,9 +270,8 @@ def copy(game: Breakthrough, target: Position, source: Position) -> None:
 
 @inlined
 def key(game: Breakthrough, pos: Position) -> int:
-    """Return a 64-bit hash of the position and its ply, as captures can reach it at two depths."""
-    picked = picked_cell(pos) if has_picked(pos) else 0
-    hashed = mix((((as_int(pos.ply) << 8) | picked) << 1) | pos.side)
+    """Return a 64-bit hash of the pieces, and of which is picked."""
+    hashed = mix(picked_cell(pos) if has_picked(pos) else game.cells)
     for word in range(2 * CHOICES):  # those of both sides' pieces
         hashed = mix(plus(hashed, pos.bitboards[word]))
     return hashed

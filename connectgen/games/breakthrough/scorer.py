@@ -18,7 +18,6 @@ from connectgen.games.breakthrough.rules import (
     has_picked,
     only,
     picked_cell,
-    play,
     random_cell,
     sideways,
     stored,
@@ -243,4 +242,4 @@ def play_quickly(game: Breakthrough, pos: Position, stream: Stream) -> None:
     choices = stored(game, pos, CHOICES)
     if has_cells(choices & wanted):
         choices = choices & wanted
-    play(game, pos, random_cell(game, choices, stream))
+    game.play(pos, random_cell(game, choices, stream))

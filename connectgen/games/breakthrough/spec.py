@@ -4,7 +4,7 @@ Cells are named as in chess, so `a1` is at the bottom left, on X's *home row*. A
 reaching the other's home row. A whole move is two plies: a piece is *picked*, then its target.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -29,6 +29,7 @@ LONGEST_SIDE = 10
 LETTERS = "abcdefghij"  # of the columns
 REACHED = new_ending("reached")  # a piece stands on the opponent's home row
 ELIMINATED = new_ending("eliminated")  # a side has no piece left
+PICKED_PLANE = "picked piece"
 HINTS = ("attacks", "can take", "runners")  # for each side: see features.py
 
 
@@ -42,7 +43,7 @@ class BreakthroughRules(Rules):
     moves_pieces = True
     has_scorer = True
     takes_boards = True
-    own_planes = ("picked piece",)
+    own_planes = (PICKED_PLANE,)
 
     columns: int = 8
     rows: int = 8
@@ -98,6 +99,14 @@ class BreakthroughRules(Rules):
             "enemy piece. A turn is two choices: first the cell of a piece that can move, and then "
             "the cell that it moves to."
         )
+
+    def describe_state(self, side: int, marked: Mapping[str, Sequence[int]]) -> str:
+        """Tell a language model which of a turn's two choices is to be made."""
+        mover = "XO"[side]
+        if not marked[PICKED_PLANE]:
+            return f"{mover} must first choose the piece to move."
+        piece = self.cell_name(marked[PICKED_PLANE][0])
+        return f"{mover} has chosen the piece on {piece}, and must now choose where it moves."
 
     @property
     def look(self) -> Look:
