@@ -25,8 +25,9 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
 EXAMPLES = ROOT / "examples"
+OWN_GAME = ROOT / "docs/own-game.md"
 PRINTING_PAGES = ["recipes", "positions", "language-models"]
-RUN_BY_OTHER_TESTS = ["README", "tutorial", "learning", *PRINTING_PAGES]
+RUN_BY_OTHER_TESTS = ["README", "tutorial", "learning", "own-game", *PRINTING_PAGES]
 
 
 def python(*arguments, **env):
@@ -110,13 +111,26 @@ def test_the_code_on_every_other_page_runs_at_a_small_size(page):
     python("-c", re.sub(r"(?m)^( +)\.\.\.$", r"\1break", code))  # some loops are endless
 
 
-def test_the_manuals_game_is_the_example_that_the_tests_play():
-    files = [(EXAMPLES / "games/misere" / name).read_text() for name in ("spec.py", "rules.py")]
-    assert snippets_in(ROOT / "docs/code.md")[:2] == files
+def test_the_manuals_games_are_the_examples_that_the_tests_play():
+    files = [path.read_text() for path in (EXAMPLES / "games").glob("*/[a-z]*.py")]
+    assert sorted(snippets_in(OWN_GAME)[:-1]) == sorted(files)
+
+
+@pytest.mark.slow
+def test_the_commands_on_the_manuals_games_run():
+    lines = re.findall(r"^connectgen (.*)", OWN_GAME.read_text(), re.MULTILINE)
+    assert len(lines) > 5
+    for line in lines:
+        cli(line, stdin="1,1\n")
+
+
+@pytest.mark.slow
+def test_the_first_player_wins_the_manuals_dots_and_boxes():
+    assert cli_json("analyze boxes -p perfect")["value"] == 1
 
 
 def test_the_manuals_scratch_space_works():
-    snippet = snippets_in(ROOT / "docs/code.md")[2]
+    snippet = snippets_in(OWN_GAME)[-1]
     names = {"__name__": __name__}
     exec(snippet, names)
     pos = new_position(position_layout(cells=9, plies=9), ply=4, moves=[8, 0, 8, 3])

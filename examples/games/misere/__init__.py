@@ -1,1 +1,1 @@
-"""Misère tic-tac-toe, the worked example of docs/code.md: whoever makes three in a row loses."""
+"""Misère tic-tac-toe, the first example in docs/own-game.md: whoever makes three in a row loses."""

@@ -23,7 +23,7 @@ class Misere(Game, GameFields):
 
     @inlined
     def play(self, pos, move):
-        stone = stone_of(pos.ply & 1)
+        stone = stone_of(pos.side)
         pos.board[move] = stone
         log_move(pos, move)
         if pos.ply == 9:

@@ -1,0 +1,1 @@
+"""Breakthrough in which a lead of three pieces wins too, an example in docs/own-game.md."""
