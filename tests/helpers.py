@@ -53,6 +53,8 @@ VARIANTS = {
     "hex-oblong": make_rules("hex", board="4x3"),
     "ultimate": make_rules("ultimate"),
     "misere": make_rules("misere"),
+    "boxes": make_rules("boxes"),
+    "breakthrough": make_rules("breakthrough", board=6),
 }
 
 
@@ -74,6 +76,8 @@ _SIDE_LINES = (
     "hex-oblong",
     "hex",
     "ultimate",
+    "boxes",
+    "breakthrough",
 )
 EVERY_VARIANT = [  # the quick tests take the main games in their main forms alone
     pytest.param(rules, id=name, marks=[pytest.mark.slow] * (name in _SIDE_LINES))

@@ -3,6 +3,8 @@
 Points are (a, b), a pass is None, and stones are +1 for X and -1 for O.
 """
 
+AXES = ((1, 0), (0, 1), (1, 1), (1, -1))
+
 
 def referee_for(rules):
     return globals()[rules.game.title()](rules)
@@ -17,16 +19,25 @@ class Referee:
         self.rules, self.stones, self.moves = rules, {}, []
         self.points = [(a, b) for b in range(rules.rows) for a in range(rules.columns)]
         self.end, self.result, self.margin = None, None, None
+        self.variants = rules.variants
+        self.steps = 0  # the plies after which the same side moved again
+
+    @property
+    def side(self):
+        return (len(self.moves) - self.steps) % 2
 
     @property
     def mover(self):
-        return -1 if len(self.moves) % 2 else 1
+        return -1 if self.side else 1
 
     def play(self, point):
         assert not self.end and self.allows(point), (self.moves, point)
         stone = self.mover
         self.moves.append(point)
         self.land(point, stone)
+        if self.end and self.variants.get("misere"):
+            self.result = -self.result
+            self.margin = self.margin and -self.margin
 
     def board(self):
         return [self.stones.get(point, 0) for point in self.points]
@@ -36,6 +47,10 @@ class Referee:
 
 
 class Connect(Referee):
+    def __init__(self, rules):
+        super().__init__(rules)
+        self.pairs = {1: 0, -1: 0}  # that each side has captured
+
     def is_free(self, point):
         if point is None or point in self.stones:
             return False
@@ -46,14 +61,21 @@ class Connect(Referee):
             return False
         return not self.rules.gravity or not self.is_free((point[0], point[1] + 1))
 
+    def next_to(self, point, right, down):
+        a, b = point[0] + right, point[1] + down
+        if not self.variants.get("wrap"):
+            return a, b
+        return a % self.rules.columns, b if self.rules.gravity else b % self.rules.rows
+
     def runs(self, point, stone, counts=lambda other: True):
-        for right, down in ((1, 0), (0, 1), (1, 1), (1, -1)):
-            length = 1
+        for right, down in AXES:
+            run = {point}
             for way in (1, -1):
-                at = (point[0] + way * right, point[1] + way * down)
-                while self.stones.get(at) == stone and counts(at):
-                    length, at = length + 1, (at[0] + way * right, at[1] + way * down)
-            yield length
+                at = self.next_to(point, way * right, way * down)
+                while self.stones.get(at) == stone and counts(at) and at not in run:
+                    run.add(at)
+                    at = self.next_to(at, way * right, way * down)
+            yield len(run)
 
     def wins(self, point, stone):
         k = self.rules.connect
@@ -62,10 +84,28 @@ class Connect(Referee):
     def is_stuck(self):
         return len(self.stones) == len(self.points)
 
+    def capture(self, point, stone):
+        """Remove each pair of enemy stones that this one closes off."""
+        for right, down in [*AXES, *((-right, -down) for right, down in AXES)]:
+            line = [point]
+            for _ in range(3):
+                line.append(self.next_to(line[-1], right, down))
+            has_pair = [self.stones.get(at) for at in line] == [stone, -stone, -stone, stone]
+            if has_pair and len(set(line)) == 4:
+                del self.stones[line[1]], self.stones[line[2]]
+                self.pairs[stone] += 1
+
     def land(self, point, stone):
         self.stones[point] = stone
+        captures = self.variants.get("captures")
+        if captures:
+            self.capture(point, stone)
+        if (len(self.moves) - 1) % self.variants.get("stones", 1):  # the first turn has one
+            self.steps += 1
         if self.wins(point, stone):
             self.end, self.result = "line", stone
+        elif captures and self.pairs[stone] >= captures:
+            self.end, self.result = "captures", stone
         elif self.is_stuck():
             self.end, self.result = "full", 0
 
@@ -199,7 +239,8 @@ class Ultimate(Connect):
             if 3 in large.runs(board, stone):
                 self.end, self.result = "line", stone
         if not self.end and not any(map(self.is_open, self.points)):
-            self.end, self.result = "full", 0
+            lead = sum(self.won.values()) if self.variants.get("tie_break") == "boards" else 0
+            self.end, self.result = "full", (lead > 0) - (lead < 0)
 
 
 class Hex(Connect):
@@ -239,3 +280,63 @@ class Misere(Connect):
             self.end, self.result = "line", -stone
         elif self.is_stuck():
             self.end, self.result = "full", 0
+
+
+class Boxes(Connect):
+    def allows(self, point):
+        return self.is_free(point) and sum(point) % 2 == 1
+
+    def land(self, point, stone):
+        self.stones[point] = stone
+        boxes = [(1, 1), (3, 1), (1, 3), (3, 3)]
+        closed = [
+            (a, b)
+            for a, b in boxes
+            if (a, b) not in self.stones
+            and {(a - 1, b), (a + 1, b), (a, b - 1), (a, b + 1)} <= self.stones.keys()
+        ]
+        self.stones |= dict.fromkeys(closed, stone)
+        self.steps += bool(closed)
+        if all(box in self.stones for box in boxes):
+            lead = sum(self.stones[box] for box in boxes)
+            self.end, self.result = "full", (lead > 0) - (lead < 0)
+
+
+class Breakthrough(Referee):
+    def __init__(self, rules):
+        super().__init__(rules)
+        self.stones = {(a, b): -1 for a, b in self.points if b < 2}
+        self.stones |= {(a, b): 1 for a, b in self.points if b >= rules.rows - 2}
+        self.picked = None
+
+    def targets(self, piece):
+        a, b = piece
+        stone = self.stones[piece]
+        ahead = (a, b - stone)
+        found = [at for at in ((a - 1, b - stone), (a + 1, b - stone)) if at in self.points]
+        found = [at for at in found if self.stones.get(at) != stone]
+        return found if ahead in self.stones else [*found, ahead]
+
+    def allows(self, point):
+        if self.picked:
+            return point in self.targets(self.picked)
+        return self.stones.get(point) == self.mover and bool(self.targets(point))
+
+    def land(self, point, stone):
+        if not self.picked:
+            self.picked = point
+            self.steps += 1
+            return
+        self.stones[point] = self.stones.pop(self.picked)
+        self.picked = None
+        if point[1] in (0, self.rules.rows - 1):
+            self.end, self.result = "reached", stone
+        elif -stone not in self.stones.values():
+            self.end, self.result = "eliminated", stone
+
+
+class Skirmish(Breakthrough):
+    def land(self, point, stone):
+        super().land(point, stone)
+        if not self.end and sum(self.stones.values()) == 3 * stone:
+            self.end, self.result = "ahead", stone

@@ -28,6 +28,9 @@ pytestmark = pytest.mark.bounds
 every_game = pytest.mark.parametrize("rules", VARIANTS.values(), ids=VARIANTS)
 
 
+SHOWN_ENDINGS = ("line", "connected", "reached", "eliminated")  # that have winning cells
+
+
 seeds = st.integers(0, 2**53 - 1)
 
 
@@ -59,6 +62,7 @@ def test_boards_and_legal_moves_are_the_referees(rules):
     for cells in cells_in(rules, play(rules, 4, any_skill(rules), opening=6)):
         game, referee = Playthrough(rules), referee_for(rules)
         for cell in cells:
+            assert game.side == referee.side
             assert game.legal.tolist() == referee.legal()
             tries = batch_of(rules, [[*game.moves, move] for move in range(rules.cells + 1)])
             assert (replay(rules, tries).plies > len(game.moves)).tolist() == referee.legal()
@@ -88,18 +92,33 @@ def test_the_quick_replay_stops_where_the_plain_one_does(columns, rows, connect,
 
 
 @pytest.mark.parametrize("rules", [r for r in VARIANTS.values() if r.has_scorer], ids=str)
-def test_the_winning_line_is_the_winners(rules):
+def test_the_line_that_ends_a_game_is_one_sides(rules):
     for cells in cells_in(rules, play(rules, 20, 1)):
         game = Playthrough(rules, cells)
-        line, shown = game.winning_cells, END_NAMES[game.end] in ("line", "connected")
+        line, shown = game.winning_cells, END_NAMES[game.end] in SHOWN_ENDINGS
         if END_NAMES[game.end] == "line":
             assert cells[-1] in line and len(line) >= getattr(rules, "connect", 3)
-        assert {game.board[cell] for cell in line} == ({game.result} if shown else set())
+        maker = -game.result if "misere" in rules.variants else game.result
+        assert {game.board[cell] for cell in line} == ({maker} if shown else set())
 
 
 @every_game
 def test_generated_games_pass_the_referee(rules):
     assert_refereed(rules, play(rules, 20, any_skill(rules), opening=2))
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "rules",
+    [
+        make_rules("skirmish"),
+        make_rules("breakthrough", board=5),
+        make_rules("breakthrough", board="10x5"),
+    ],
+    ids=str,
+)
+def test_many_games_of_the_rules_with_no_outside_referee_pass_ours(rules):
+    assert_refereed(rules, play_any_rules(rules, 300, opening=4))
 
 
 @given(seeds)
