@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from connectgen.core.endings import new_ending
 from connectgen.core.errors import Argument, UsageError
+from connectgen.games.kit.misere_spec import MISERE, MisereOption
 from connectgen.games.spec import (
     BLACK_AND_WHITE,
     BOARD,
@@ -35,8 +36,8 @@ HINTS = ("near edge", "far edge", "wins", "carrier", "best path", "good path")  
 
 
 @dataclass(frozen=True)
-class HexRules(Rules):
-    """The rules of Hex on one board, with the swap or without."""
+class NormalHexRules(Rules):
+    """The rules of Hex in normal play, on one board, with the swap or without."""
 
     game = "hex"
     options = (BOARD, Option("swap", bool, "hex: O may answer the first move by taking it over."))
@@ -223,6 +224,13 @@ class HexRules(Rules):
         if self.swap and side and len(stones) < 3 and stones != [1]:
             return "with the swap, O moves first after one stone of X's, and next at three"
         return ""
+
+
+@dataclass(frozen=True)
+class HexRules(MisereOption, NormalHexRules):
+    """The rules of Hex, in normal or misère play."""
+
+    options = (*NormalHexRules.options, MISERE)
 
 
 PRESETS = {"hex": HexRules()}

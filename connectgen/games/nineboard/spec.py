@@ -1,4 +1,4 @@
-"""The description of nine-board tic-tac-toe, and its one option.
+"""The description of nine-board tic-tac-toe, and its own option.
 
 Each move sends the opponent to a small board. `when_full` says what happens if that board is full:
 the opponent may play anywhere, or the game is drawn.
@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from connectgen.core.errors import Argument
+from connectgen.games.kit.misere_spec import MISERE, MisereOption
 from connectgen.games.kit.nested_spec import NestedRules
 from connectgen.games.kit.winning_lines import lines_through
 from connectgen.games.spec import Option, check_choice
@@ -18,8 +19,8 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class NineboardRules(NestedRules):
-    """The rules of nine-board. `NestedRules` gives the 9x9 grid and its notation."""
+class NormalNineboardRules(NestedRules):
+    """Nine-board in normal play. `NestedRules` gives the 9x9 grid and its notation."""
 
     game = "nineboard"
     options = (Option("when_full", str, "nineboard: anywhere (default) or draw.", "RULE"),)
@@ -64,6 +65,13 @@ class NineboardRules(NestedRules):
         top, left = (3 * (place // 3) for place in divmod(last, 9))
         area = range(left, left + 3), range(top, top + 3)
         return lines_through(board.tolist(), 9, last, area, [3])
+
+
+@dataclass(frozen=True)
+class NineboardRules(MisereOption, NormalNineboardRules):
+    """The rules of nine-board, in normal or misère play."""
+
+    options = (*NormalNineboardRules.options, MISERE)
 
 
 # The game's name on the command line.

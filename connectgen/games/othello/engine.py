@@ -57,4 +57,5 @@ def build(spec: OthelloRules) -> Othello:
         right_edge=bitboard(column == side - 1),
         end_rows=bitboard(in_end_row),
         corners=bitboard(in_end_row & in_end_column),
+        freedom_sign=-1 if spec.misere else 1,
     )

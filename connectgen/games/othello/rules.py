@@ -67,6 +67,7 @@ class OthelloFields(NamedTuple):
     right_edge: int
     end_rows: int  # the top and the bottom
     corners: int
+    freedom_sign: int  # for the scorer: +1, or -1 in misère play
 
 
 class Othello(Game, OthelloFields):

@@ -3,6 +3,9 @@
 It goes by what lasts: mobility, corners, discs that cannot flip, and a small frontier. The number
 of discs counts only near the end. Before that, more of them mean fewer moves.
 
+Misère play reverses this judgement. But the freedom to choose is good under either goal, so there
+its sign is reversed here too.
+
 Sets of cells are bitboards, as in `rules.py`. `own` and `other` are the two sides' discs.
 """
 
@@ -65,9 +68,11 @@ def _worth(game: Othello, own: int, other: int) -> int:
     beside_empty = empty | _sideways(game, empty)
     open_corners = empty & game.corners
     beside_corners = _sideways(game, open_corners)
+    frontier = own & (beside_empty | _vertically(game, beside_empty))
+    freedom = MOVE_WORTH * count_bits(moves_of(game, own, other))
+    freedom -= FRONTIER_RISK * count_bits(frontier)
     return (
-        MOVE_WORTH * count_bits(moves_of(game, own, other))
-        - FRONTIER_RISK * count_bits(own & (beside_empty | _vertically(game, beside_empty)))
+        game.freedom_sign * freedom
         + CORNER_WORTH * count_bits(own & game.corners)
         + STABLE_WORTH * count_bits(_stable(game, own))
         - DIAGONAL_RISK * count_bits(own & _vertically(game, beside_corners))

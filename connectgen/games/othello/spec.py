@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, ClassVar
 
 from connectgen.core.errors import Argument
+from connectgen.games.kit.misere_spec import MISERE, MisereOption
 from connectgen.games.spec import BLACK_AND_WHITE, BOARD, Costs, Look, Rules, Symmetry, check_choice
 
 if TYPE_CHECKING:
@@ -20,8 +21,8 @@ LETTERS = "abcdefgh"  # of the columns
 
 
 @dataclass(frozen=True)
-class OthelloRules(Rules):
-    """The rules of Othello on one size of board.
+class NormalOthelloRules(Rules):
+    """The rules of Othello in normal play, on one size of board.
 
     `Rules` says who uses each member. X is Black, and O is White.
     """
@@ -128,6 +129,13 @@ class OthelloRules(Rules):
     def why_illegal(self, game: "Playthrough", cell: int) -> str:
         """Say why the side to move may not pass, or may not play on this empty cell."""
         return "a side that has a move may not pass" if cell == self.cells else "it flips no disc"
+
+
+@dataclass(frozen=True)
+class OthelloRules(MisereOption, NormalOthelloRules):
+    """The rules of Othello, in normal or misère play."""
+
+    options = (*NormalOthelloRules.options, MISERE)
 
 
 PRESETS = {"othello": OthelloRules()}

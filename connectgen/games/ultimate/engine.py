@@ -31,4 +31,13 @@ def build(spec: UltimateRules) -> Ultimate:
     """Return the engine. Its games start with every slot free, and a free choice of board."""
     start = new_position(rules.POSITION, target=ANYWHERE, free=ALL_SLOTS, free_count=spec.cells)
     tables = new_record(scorer.TABLES, chance=scorer.chance_table())
-    return UltimateEngine(spec.cells, spec.max_plies, start, TRAITS, tables)
+    return UltimateEngine(
+        cells=spec.cells,
+        max_plies=spec.max_plies,
+        start=start,
+        # By the tie-break, a game may end on the loser's move.
+        traits=TRAITS._replace(tactical=not spec.counts_boards),
+        tables=tables,
+        counts_boards=spec.counts_boards,
+        board_stake=scorer.BOARD_STAKE if spec.counts_boards else 0,
+    )

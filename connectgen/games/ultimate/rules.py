@@ -3,6 +3,7 @@
 There are nine small *boards* of nine *slots*, and both count from 0 to 8, row by row. The slot just
 marked names the *target*: the board for the next move. A board that is won or full is *closed*, and
 a side that is sent there may play in any open one. With all closed and no line, the game is drawn.
+Under the tie-break, it then goes to the side that has won more boards, if either has.
 
 A move is a *cell* of the whole 9x9 grid. A set of slots, or of boards, is a mask of nine bits, so
 the tables of `kit/nested.py` serve for both. A side is 0 for X or 1 for O.
@@ -53,6 +54,8 @@ class UltimateFields(NamedTuple):
     start: Position
     traits: Traits
     tables: Record  # the scorer's
+    counts_boards: bool  # whether the tie-break holds
+    board_stake: int  # for the scorer: what any board is worth, apart from the lines through it
 
 
 class Ultimate(Game, UltimateFields):
@@ -134,6 +137,8 @@ def play(game: Ultimate, pos: Position, move: int) -> None:
         pos.result = stone_of(side)
     elif pos.closed == ALL_SLOTS:
         pos.end = FULL
+        if game.counts_boards:
+            pos.result = np.sign(count_bits(pos.won[0]) - count_bits(pos.won[1]))
 
 
 @inlined

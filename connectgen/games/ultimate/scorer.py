@@ -3,7 +3,7 @@
 A side's *chance* on a small board is how often it would get the first line there, if the empty
 slots went to either side at random. A line of three boards is worth the product of its three
 chances. A side's *stake* in a board is how fast the worth of all its lines grows with its chance
-there.
+there. Under the tie-break each board also counts for itself, which adds to every stake.
 
 A move sends the opponent to the board that has its slot's number, or anywhere if that one is
 closed. Sets of slots and of boards are masks of nine bits, as in `rules.py`.
@@ -14,6 +14,7 @@ import numpy as np
 from connectgen.core.batch import Array
 from connectgen.games.interface import FORCED, LOSING, WINNING, Position, stone_of
 from connectgen.games.kit.nested import (
+    ALL_SLOTS,
     BITS,
     BOARD_OF,
     CELL_OF,
@@ -31,11 +32,12 @@ from connectgen.games.ultimate.rules import Ultimate, completes_line, play, rand
 from connectgen.jit.decorators import inlined, jitted
 from connectgen.jit.records import Record, layout, on_stack
 from connectgen.jit.rng import Stream
-from connectgen.jit.scalar import as_int, trailing_zeros
+from connectgen.jit.scalar import as_int, count_bits, trailing_zeros
 
 CERTAIN = 128  # a chance of one
 SCALE = 11  # the bits to drop from a product of three chances, so that a won line is worth 1,024
 MIDDLE = FORCED // 2  # the score of a move that gains as much as the best reply to it
+BOARD_STAKE = 1024  # under the tie-break, so that a won board is worth 64; tuned by matches
 ALL_BOARDS = -1  # a mask with every bit set
 TRIPLES = np.array(LINE_SLOTS)  # the three boards of each of the eight lines
 
@@ -74,7 +76,8 @@ def _weigh(game: Ultimate, pos: Position, weights: Record) -> int:
         for board in range(9):
             code = code_of(pos.marks[side, board], pos.marks[1 - side, board])
             chance[board] = game.tables.chance[code]
-            stake[board] = 0
+            stake[board] = game.board_stake
+            lead += stone_of(side) * ((chance[board] * game.board_stake) >> SCALE)
         for a, b, c in TRIPLES:
             stake[a] += chance[b] * chance[c]
             stake[b] += chance[a] * chance[c]
@@ -153,9 +156,20 @@ def score_moves(game: Ultimate, pos: Position, scores: Array) -> int:
                 score = WINNING
             elif can_win(pos, 1 - side, reply_boards, board, free_after):
                 score = LOSING
+            elif game.counts_boards and not free_after and pos.closed | (1 << board) == ALL_SLOTS:
+                score = _last_move_score(pos, side, wins_board)
             scores[cell] = score
             best = max(best, score)
     return best
+
+
+@inlined
+def _last_move_score(pos: Position, side: int, wins_board: bool) -> int:
+    """Return the score of a move that closes the last board, and leaves it to the tie-break."""
+    lead = count_bits(pos.won[side]) + wins_board - count_bits(pos.won[1 - side])
+    if lead == 0:
+        return MIDDLE
+    return WINNING if lead > 0 else LOSING
 
 
 @inlined

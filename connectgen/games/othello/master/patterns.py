@@ -20,7 +20,7 @@ from connectgen.games.othello.master import evaluation
 from connectgen.games.othello.master.endgame import final_lead, lead_at_end
 from connectgen.games.othello.master.evaluation import DISC, EIGHT, SOLVER_BITS, STAGE_SIZE, STAGES
 from connectgen.games.othello.rules import bitboard, moves_of
-from connectgen.games.othello.spec import OthelloRules
+from connectgen.games.othello.spec import NormalOthelloRules
 from connectgen.games.patterns import Course, Expertise, Features, Patterns, State, Style
 from connectgen.jit.decorators import inlined, jitted
 from connectgen.jit.records import Record, new_record
@@ -164,7 +164,7 @@ def _ties() -> Array:
     return tuples.staged_ties(np.r_[ties, len(ties) : STAGE_SIZE], STAGES)
 
 
-def expertise(rules: OthelloRules) -> Expertise:
+def expertise(rules: NormalOthelloRules) -> Expertise:
     """Return all that `master` needs in order to play, solve and learn on this board."""
     return Expertise(
         name="othello",
