@@ -1,6 +1,7 @@
-"""The statistics as a picture: results, game lengths and first moves."""
+"""Charts: the statistics of one dataset, and the comparison of several rules."""
 
 import textwrap
+from collections import defaultdict
 from typing import BinaryIO
 
 import numpy as np
@@ -10,6 +11,7 @@ from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
 from connectgen.analysis.captions import share_text
+from connectgen.analysis.comparison import PLAYER, RESULTS, Comparison, Row
 from connectgen.analysis.statistics import Tally, interval
 from connectgen.games.spec import Rules
 
@@ -18,6 +20,8 @@ O_COLOUR = "#c0392b"
 NEUTRAL = "#7f8c8d"
 TITLE_WIDTH = 130  # the characters that fit across the figure
 LARGEST_LABELLED = 15  # the side of the largest board whose cells have room for their scores
+MOST_TICKS = 12  # the labels that fit under one of three charts
+COLOURS = 10  # in matplotlib's cycle, after which lines are dashed
 
 
 def draw(
@@ -34,6 +38,11 @@ def draw(
     lengths.set(title="Game length", xlabel="plies", ylabel="games")
     _whole_ticks(lengths)
     _first_moves(first_moves, tally, rules)
+    _save(figure, file, image_format)
+
+
+def _save(figure: Figure, file: BinaryIO, image_format: str) -> None:
+    """Write a figure to a file."""
     with rc_context({"svg.hashsalt": "connectgen"}):  # with no date either, equal runs match
         figure.savefig(file, format=image_format, dpi=110, metadata={"Date": None})
 
@@ -77,3 +86,56 @@ def _first_moves(axes: Axes, tally: Tally, rules: Rules | None) -> None:
             score = grid[row, column]
             colour = "white" if abs(score - 0.5) > 0.35 else "black"  # the scale's ends are dark
             axes.text(column, row, f"{100 * score:.0f}", ha="center", va="center", size=8, c=colour)
+
+
+def draw_comparison(comparison: Comparison, file: BinaryIO, image_format: str) -> None:
+    """Save a chart of each result's share, along the first option that varies, or the players.
+
+    Each combination of the other options and the player has a line of its own.
+    """
+    along, *others = [*comparison.varied, PLAYER]
+    ticks = list(dict.fromkeys(row.setting(along) for row in comparison.rows))
+    lines: dict[str, dict[str, Row]] = defaultdict(dict)  # by label and tick
+    for row in comparison.rows:
+        label = ", ".join(f"{name.replace('_', '-')} {row.setting(name)}" for name in others)
+        lines[label][row.setting(along)] = row
+
+    figure = Figure(figsize=(13, 5), layout="constrained")
+    notes = ["Bars are 95% intervals.", *comparison.caveats]
+    if any(row.repeats for row in comparison.rows):
+        notes.append("A hollow mark is a row with few distinct games.")
+    title = textwrap.wrap(f"{comparison.title}. {comparison.caption}", TITLE_WIDTH)
+    figure.suptitle("\n".join(title), parse_math=False)
+    figure.supxlabel(textwrap.fill(" ".join(notes), TITLE_WIDTH), size=10, parse_math=False)
+    charts = figure.subplots(1, len(RESULTS), sharey=True)
+    every = -(-len(ticks) // MOST_TICKS)  # rounded up
+    slant = 45 if sum(map(len, ticks[::every])) > 3 * MOST_TICKS else 0
+    for axes, result in zip(charts, RESULTS, strict=True):
+        for number, (label, rows) in enumerate(lines.items()):
+            _share_line(axes, result, [rows.get(tick) for tick in ticks], label, number)
+        axes.set(title=RESULTS[result], xlabel=along.replace("_", "-"), ylim=(-0.03, 1.03))
+        axes.set_xticks(
+            range(0, len(ticks), every), ticks[::every], rotation=slant, parse_math=False
+        )
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        axes.grid(axis="y", alpha=0.3)
+    if others:
+        legend = charts[-1].legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+        for text in legend.get_texts():
+            text.set_parse_math(False)
+    _save(figure, file, image_format)
+
+
+def _share_line(axes: Axes, result: str, rows: list[Row | None], label: str, number: int) -> None:
+    """Draw one result's share in a row at each tick. The line has a gap where there is none."""
+    colour = f"C{number % COLOURS}"
+    style = "-" if number < COLOURS else "--"
+    shares = [row.share(result) if row else np.nan for row in rows]
+    axes.plot(shares, style, color=colour, label=label)
+    for tick, row in enumerate(rows):
+        if row:
+            share = row.share(result)
+            low, high = row.intervals[result]
+            reach = [[share - low], [high - share]]
+            fill = "white" if row.repeats else colour
+            axes.errorbar(tick, share, reach, fmt="o", color=colour, mfc=fill, ms=5, capsize=4)

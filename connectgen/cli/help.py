@@ -14,7 +14,7 @@ from connectgen.rows import recipe
 # its name there.
 COMMANDS = {
     "Make games": ("generate", "convert", "verify"),
-    "Study them": ("stats", "show", "analyze", "review"),
+    "Study them": ("stats", "show", "analyze", "review", "sweep"),
     "Train on them": ("export", "train"),
     "Play": ("match", "play"),
     "Work on connectgen": ("bench", "check"),
@@ -22,7 +22,7 @@ COMMANDS = {
 LONG_LIST = 12  # a command with more parameters than this lists them under headings
 # Under each heading, the options' names in Python. The rest go under "Options".
 HEADINGS = {
-    "The game": " ".join(["game", *OPTIONS]),
+    "The game": " ".join(["game", *OPTIONS, "vary"]),
     "Who plays": "player player_x player_o side opening openings balance targets",
     "The rows": "",  # export's own
     "How to learn": "minutes init recorded self_play alpha gamma rule mode_x mode_o epsilons "

@@ -77,6 +77,13 @@ _OF_GAMES = {
     for name, kind, text, metavar, *_ in OPTIONS.values()
 }
 GameOptions = Annotated[Values, gathered(_OF_GAMES)]
+# The same, with every value as text, so that it may be a list or a range.
+_LISTED = {
+    name: Annotated[str | None, option(help=text, metavar=metavar), GAMES_OWN]
+    for name, kind, text, metavar, *_ in OPTIONS.values()
+    if kind is not bool
+}
+ListedGameOptions = Annotated[Values, gathered(_OF_GAMES | _LISTED)]
 
 
 def _played_rules(options: GameOptions, game: Annotated[str, GAME] = DEFAULT_GAME) -> Rules:

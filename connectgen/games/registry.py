@@ -136,21 +136,33 @@ DEFAULT_GAME = "connect"
 
 def make_rules(game: str = DEFAULT_GAME, **options: Any) -> Rules:
     """Return the rules of a named game, changed by the options that are not None."""
+    preset = _preset(game)
+    given = {name: plain_value(value) for name, value in options.items() if value is not None}
+    for name in given:
+        applicable_option(game, name)
+    if "board" in given:
+        given["columns"], given["rows"] = parse_board(given.pop("board"))
+    return replace(preset, **given)
+
+
+def _preset(game: str) -> Rules:
+    """Return the rules that a game has with no options."""
     preset = PRESETS.get(str(game).lower())
     broken = _catalogue().broken
     if preset is None or game in broken:
         others = f"choose from {', '.join(PRESETS)}, or name its folder's parent in {GAMES_PATH}"
         raise UnknownGame("; ".join([f"unknown game {game!r}: {others}", *broken.values()]))
-    given = {name: _plain(value) for name, value in options.items() if value is not None}
-    allowed = [option.name for option in preset.options]
-    for name in given:
-        if name not in allowed:
-            raise UsageError(
-                Argument(name), f" does not apply to {game}, which takes ", *_listed(allowed)
-            )
-    if "board" in given:
-        given["columns"], given["rows"] = _parse_board(given.pop("board"))
-    return replace(preset, **given)
+    return preset
+
+
+def applicable_option(game: str, name: str) -> Option:
+    """Return one of a named game's options, and refuse any other."""
+    options = {option.name: option for option in _preset(game).options}
+    if name not in options:
+        raise UsageError(
+            Argument(name), f" does not apply to {game}, which takes ", *_listed(list(options))
+        )
+    return options[name]
 
 
 def optional_rules(game: str | None, **options: Any) -> Rules | None:
@@ -170,7 +182,7 @@ def rules_from_json(stored: Any) -> Rules:
     )
 
 
-def _plain(value: Any) -> Any:
+def plain_value(value: Any) -> Any:
     """Return an option's value with numpy's types as Python's, and any text in lower case."""
     if hasattr(value, "tolist"):
         value = value.tolist()
@@ -185,7 +197,7 @@ def _listed(options: list[str]) -> list[str | Argument]:
     return pieces[1:] or ["no options"]
 
 
-def _parse_board(board: object) -> tuple[int, int]:
+def parse_board(board: object) -> tuple[int, int]:
     """Return the columns and the rows of a board that is given as `7x6`, `(7, 6)` or `9`."""
     text = "x".join(map(str, board)) if isinstance(board, tuple | list) else str(board)
     match = re.fullmatch(_BOARD, text.strip())
