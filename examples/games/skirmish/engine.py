@@ -1,8 +1,9 @@
 import numpy as np
-from connectgen.games.skirmish.spec import AHEAD
 
 from connectgen.games.breakthrough import engine, rules
 from connectgen.jit.decorators import inlined
+
+from .spec import AHEAD
 
 
 class Skirmish(engine.BreakthroughEngine):
