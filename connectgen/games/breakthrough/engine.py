@@ -9,7 +9,7 @@ from connectgen.games.breakthrough.spec import BreakthroughRules
 from connectgen.games.interface import Traits, new_position
 
 # A cell is a piece in one ply and a target in another, so all-moves-as-first statistics say little.
-TRAITS = Traits(transposes=True, decisive_lead=300.0, exploration=0.4, rave_bias=10.0)
+TRAITS = Traits(transposes=True, decisive_lead=300.0, exploration=0.8, rave_bias=10.0)
 
 
 class BreakthroughEngine(Breakthrough):

@@ -22,5 +22,12 @@ class BoxesRules(Rules):
     def symmetries(self):
         return self.board_symmetries
 
+    def summary(self):
+        return (
+            "The game is Dots and Boxes. A move draws a line, on a cell whose column and row add "
+            "up to an odd number. The boxes are at 1,1, 3,1, 1,3 and 3,3. Whoever draws a box's "
+            "fourth line takes the box, and moves again. The side with more boxes wins."
+        )
+
 
 PRESETS = {"boxes": BoxesRules()}
