@@ -1,7 +1,7 @@
 """Telling repeated games from new ones, by their fingerprints, which are uniform 64-bit hashes.
 
-`Seen` is an exact set. `DistinctCount` only counts, in fixed memory. `Overlap` estimates how many
-test rows are in training too.
+`Seen` is an exact set. `DistinctCount` only counts, in fixed memory. `Overlap` takes the
+fingerprints of positions, and estimates how much of a test set is in the training set too.
 """
 
 import mmap
@@ -51,13 +51,13 @@ class Seen:
 class DistinctCount:
     """Counts distinct fingerprints: exactly up to EXACT_LIMIT, and past it from a sample.
 
-    The sample is the multiples of 16, then of 256, and so on. It never holds fewer than about
-    125,000, so the standard error is under 0.3%. It is sorted now and then to drop its repeats,
-    which takes a fifth of the time that `Seen` would.
+    The sample is the fingerprints that are multiples of 16, then of 256, and so on. Once thinned,
+    it holds about 125,000 or more, so the standard error is under 0.3%. It is sorted now and then
+    to drop its repeats, which takes a fifth of the time that `Seen` would.
     """
 
     def __init__(self) -> None:
-        self._sample = np.empty(EXACT_LIMIT * 5 // 4, np.int64)
+        self._sample = np.empty(EXACT_LIMIT * 5 // 4, np.int64)  # with room to fill between sorts
         self._used = 0  # how much of the sample's array is filled
         self._sorted = 0  # how much of that is in order, and free of repeats
         self._one_in = 1  # the sample holds the multiples of this
@@ -116,14 +116,14 @@ def _sift(values: Array, factor: int, kept: Array) -> int:
 @inlined
 def _home(table: Array, value: int) -> int:
     """Return the slot at which the search for a value starts."""
-    return high_product(value, len(table))
+    return high_product(value, len(table))  # which scales 64 bits down to the table's length
 
 
 @inlined
 def _slot(table: Array, fingerprints: Array, row: int) -> int:
     """Return the slot that holds this row's fingerprint, or else the empty one where it belongs."""
     prefetch(table, _home(table, fingerprints[min(row + PREFETCH_ROWS, len(fingerprints) - 1)]))
-    value = fingerprints[row] or 1
+    value = fingerprints[row] or 1  # since 0 marks an empty slot
     slot = _home(table, value)
     while table[unsigned(slot)] != 0 and table[unsigned(slot)] != value:
         slot = slot + 1 if slot + 1 < len(table) else 0
@@ -161,7 +161,7 @@ class Overlap:
     _SIEVE = (1 << 22) - 1  # the low bits by which most rows are ruled out before any search
 
     def __init__(self) -> None:
-        self.training: list[Array] = []
+        self.training: list[Array] = []  # the fingerprints that came before the probes were fixed
         self.testing: list[Array] = []
         self.has_probes = False
 
@@ -185,9 +185,9 @@ class Overlap:
         while self.training:
             self._look_up(self.training.pop())
 
-    def _look_up(self, boards: Array) -> None:
-        """Mark the probes that are among these training rows."""
-        likely = boards[self.sieve[boards & self._SIEVE]]
+    def _look_up(self, training: Array) -> None:
+        """Mark the probes that are among these fingerprints of training rows."""
+        likely = training[self.sieve[training & self._SIEVE]]
         # The last probe is left out of the search, so that no place lies beyond it.
         places = np.searchsorted(self.probes[:-1], likely)
         self.found[places[self.probes[places] == likely]] = True

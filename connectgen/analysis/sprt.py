@@ -18,8 +18,8 @@ from connectgen.core.errors import Argument, UsageError
 BOUND = math.log(0.95 / 0.05)  # for an error rate of 5% either way
 _OUTCOMES = np.arange(5)  # of a pair, in half points
 _SCORES = _OUTCOMES / 4  # the same, as shares of the points
-_BISECTIONS = 50
-_NEVER_SEEN = 0.001  # in place of a count of 0
+_BISECTIONS = 50  # about the bits of a float64
+_NEVER_SEEN = 0.001  # in place of a count of 0, so that every outcome stays possible
 MAX_ELO = 1000
 PATIENCE = 100  # repeated pairs in a row, after which the players have run out of new games
 
@@ -38,6 +38,7 @@ def _tilt(shares: Array, elo: float) -> Array:
     The divisors are `1 + multiplier * gaps`. The Lagrange multiplier is found by bisection, between
     the two values at which a divisor would be 0.
     """
+    # How far each outcome's score is from the mean that this lead in Elo predicts.
     gaps = _SCORES - 1 / (1 + 10 ** (-elo / 400))
     low = -1 / gaps[-1]
     high = -1 / gaps[0]
@@ -61,7 +62,8 @@ class Sprt:
         self.elos = (elo0, elo1)
         self.counts = np.zeros_like(_OUTCOMES)  # of distinct pairs, by outcome
         self.llr = 0.0
-        self._unpaired: Array = np.empty((2, 0), np.int64)  # a game that awaits its pair, if any
+        # The result and the fingerprint, as a column, of any game that awaits its pair.
+        self._unpaired: Array = np.empty((2, 0), np.int64)
         self._seen = Seen()
         self._repeats = 0  # repeated pairs since the last new one
 
@@ -85,6 +87,7 @@ class Sprt:
     def add(self, results: Array, fingerprints: Array) -> int:
         """Take the first player's next games, until the test is over. Returns how many it took.
 
+        `results` are +1, 0 or -1 for that player, and `fingerprints` are hashes of the games.
         A pair of games that has been played before is no new evidence, and is not counted.
         """
         waiting = self._unpaired.shape[1]
@@ -95,12 +98,13 @@ class Sprt:
         self._unpaired = games[:, 2 * count :]
         if not count:
             return len(results)
-        outcomes = first_results + second_results + 2
+        outcomes = first_results + second_results + 2  # in half points, from 0 to 4
         new = self._seen.add(first_prints + 3 * second_prints)  # the 3 makes their order count
         # Find the state of the test after each pair, and then the first pair that ends it.
         running = self.counts + np.cumsum((outcomes[:, None] == _OUTCOMES) & new[:, None], axis=0)
         ratios = log_likelihood_ratio(running, *self.elos)
         places = np.arange(count)
+        # The last new pair before this call has a negative place, which carries its repeats over.
         latest_new = np.maximum.accumulate(np.where(new, places, -1 - self._repeats))
         repeats = places - latest_new
         stops = np.flatnonzero((abs(ratios) >= BOUND) | (repeats >= PATIENCE))

@@ -1,4 +1,4 @@
-"""The command line. It parses and prints, and leaves the decisions to `jobs`.
+"""The command line. It parses and prints, and leaves the decisions to `connectgen.jobs`.
 
 app.py gathers the functions in commands/ into one typer program. command.py adapts each for typer,
 options.py declares the options that they share, and help.py lays out `--help`. exits.py turns
@@ -15,13 +15,14 @@ INTERRUPTED = 130  # the exit status after Ctrl-C
 
 def main() -> None:
     """Run the `connectgen` program. This first sets what must be set before the large imports."""
-    # Until a command has work to put away, Ctrl-C exits at once, with no traceback.
+    # Until a command has files to close, Ctrl-C exits at once, with no traceback.
     if signal.getsignal(signal.SIGINT) is signal.default_int_handler:
         signal.signal(signal.SIGINT, lambda *_: os._exit(INTERRUPTED))
-    # Both only slow the imports down: the collector finds nothing, and BLAS's threads spin.
+    # The garbage collector and BLAS's threads only slow the imports down: the first finds nothing,
+    # and the others spin.
     gc.set_threshold(500_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # its own holds 60 MB more
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")  # Arrow's own holds 60 MB more
     from connectgen.cli.app import run
 
     run()

@@ -48,7 +48,7 @@ def exiting_on_errors() -> Iterator[None]:
 
 
 def _raise_on_signals() -> None:
-    """Make each signal that stops a run raise an exception, so that its files are put away."""
+    """Make each signal that stops a run raise an exception, so that its files get closed."""
     for number in (signal.SIGINT, *TERMINATING):
         if signal.getsignal(number) != signal.SIG_IGN:  # one stays ignored, as under nohup
             signal.signal(number, _interrupt)
@@ -87,7 +87,7 @@ def _leave(status: int, error: BaseException, message: str = "") -> NoReturn:
             say(f"Error: {message}")
         for note in getattr(error, "__notes__", []):
             say(note)
-    if not isinstance(error, KeyboardInterrupt):  # a full pipe would block
+    if not isinstance(error, KeyboardInterrupt):  # after Ctrl-C, never wait on a full pipe
         with suppress(OSError):
             sys.stdout.flush()
     os._exit(status)

@@ -1,7 +1,11 @@
 """`Batch`, the one type in which games travel, and the ways to cut and join batches.
 
 Games differ in length, so their moves lie end to end in one flat array, and *offsets* say where
-each game begins, as in Arrow's lists. A move is held as its *hash*: see `games/spec.py`.
+each game begins, as in Arrow's lists. A move is held as its *hash*, the number that files
+give it: `(column << 8) | row`. A *ply* is one move. X moves first, and O second.
+
+A *record* is a game that was imported from someone else's file, such as SGF. A game's *opening* is
+its first plies, if no player chose them. *Balancing* draws openings until one is level.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
@@ -17,7 +21,7 @@ from connectgen.core.numbers import SKILLS
 
 Array = NDArray[Any]
 
-# The codes of endings. Those from RESIGNED up rest on the word of a player or a record.
+# The codes of endings. The board does not show those from RESIGNED up: a player or a record does.
 UNSAID = 0  # as a position's end, the game goes on; as a batch's, the source did not say
 LINE, FULL, PASSES, CAP, BLOCKED = map(
     END_NAMES.index, ("line", "full", "passes", "cap", "blocked")
@@ -56,7 +60,7 @@ class Targets(NamedTuple):
 
     @classmethod
     def none(cls, plies: int) -> "Targets":
-        """Return the targets for so many plies at which nothing was searched."""
+        """Return the targets for this many plies at which nothing was searched."""
         return cls(
             value=np.full(plies, np.nan, np.float32),
             offsets=np.zeros(plies + 1, np.int32),
@@ -91,7 +95,7 @@ class Batch:
     result: Array  # int8: +1 X won, -1 O won, 0 drawn, or NO_RESULT
     end: Array  # int8 index into END_NAMES
     margin: Array  # float32, NaN where there is none
-    skill_x: Array  # uint8: the player's digit in the text formats, or 0 for none
+    skill_x: Array  # uint8: the skill from 1 to 5, a digit in text files, or 0 for other players
     skill_o: Array
     player_x: Array  # int32 index into `players`
     player_o: Array
@@ -107,7 +111,10 @@ class Batch:
     def bare(
         cls, moves: Array, offsets: Array, result: Array, skill_x: Array, skill_o: Array
     ) -> "Batch":
-        """Make a batch from no more than the text formats hold. Its games are numbered from 0."""
+        """Make a batch from what the text formats hold: moves, results and skills.
+
+        Its games are numbered from 0. Each player is named by its skill, and skill 0 is unknown.
+        """
         count = len(result)
         return cls(
             moves=moves,
@@ -131,7 +138,7 @@ class Batch:
 
     @classmethod
     def of(cls, games: Sequence[tuple[Sequence[int], int, int, int]]) -> "Batch":
-        """Make a batch of a few games, each given as (hashes, result, X's digit, O's digit)."""
+        """Make a batch of a few games, each given as (hashes, result, X's skill, O's skill)."""
         moves = [game[0] for game in games]
         return cls.bare(
             moves=np.fromiter(chain.from_iterable(moves), np.uint16),
@@ -229,8 +236,8 @@ class Batch:
         return self._with_rows(keep, np.repeat(keep, plies), offsets_of(plies[keep]))
 
     def take(self, rows: Array) -> "Batch":
-        """Return the games in these rows, which must rise. If they are few, `where` is slower."""
-        if len(rows) == len(self):
+        """Return the games in these rows, which must rise. For a few, it outruns `where`."""
+        if len(rows) == len(self):  # since they rise, these are all the rows, in order
             return self
         return self._with_rows(rows, *ragged_rows(self.offsets, rows))
 
@@ -286,7 +293,7 @@ def concatenate(batches: Iterable[Batch]) -> Batch:
 
 
 def _recoded(batch: Batch, players: tuple[str | None, ...]) -> Batch:
-    """Return a batch whose players are indices into this longer list of names."""
+    """Return the batch with `player_x` and `player_o` renumbered to index these `players`."""
     if batch.players == players:
         return batch
     code_of = {name: code for code, name in enumerate(players)}

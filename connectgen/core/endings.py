@@ -5,8 +5,9 @@ A game's `spec.py` imports this, so it needs no numpy. `core.batch` has constant
 
 import zlib
 
-# The names by code, in three runs. First come the built-in games' endings, after the nameless 0.
-# Then there is room for those of outside games. The last rest on the word of a player or a record.
+# The names by code, in three groups. First come endings that the rules decide, after the 0 that
+# means none. Then there is room for those that games add with `new_ending`. Last come endings that
+# the board does not show, and that only a player or a game's record can declare.
 END_NAMES: list[str | None] = [None, "line", "full", "passes", "cap", "blocked", "connected"]
 _OWN_CODES = range(7, 32)
 END_NAMES += [None] * len(_OWN_CODES)
@@ -23,5 +24,6 @@ def new_ending(name: str) -> int:
     if name not in END_NAMES:
         checksum = zlib.crc32(name.encode())
         free = [code for code in _OWN_CODES if END_NAMES[code] is None]
+        # The first free code from the checksum on, wrapping around.
         END_NAMES[min(free, key=lambda code: (code - checksum) % len(_OWN_CODES))] = name
     return END_NAMES.index(name)

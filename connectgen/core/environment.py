@@ -2,9 +2,9 @@
 
 import os
 
-CACHE_DIR = "CONNECTGEN_CACHE_DIR"
-GAMES_PATH = "CONNECTGEN_GAMES_PATH"
-START_METHOD = "CONNECTGEN_START_METHOD"
+CACHE_DIR = "CONNECTGEN_CACHE_DIR"  # where compiled code is kept
+GAMES_PATH = "CONNECTGEN_GAMES_PATH"  # where to find the user's own games
+START_METHOD = "CONNECTGEN_START_METHOD"  # how multiprocessing starts a worker
 
 
 def setting(name: str) -> str | None:

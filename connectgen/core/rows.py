@@ -8,7 +8,7 @@ import numpy as np
 from connectgen.core.batch import Array, Regrouper, offsets_of
 
 Rows = dict[str, Array]
-PADDING = -1  # fills short rows of `tokens`, and stands for a missing `next_move`
+PADDING = -1  # fills short rows of the column `tokens`, and stands for a missing `next_move`
 
 
 def rows_of_plies(first: Array, counts: Array) -> tuple[Array, Array]:

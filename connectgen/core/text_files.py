@@ -17,7 +17,7 @@ def read_text(path: Path, holding: str, limit: int, error: type[ConnectgenError]
     if len(content) > limit:
         size = f"{limit >> 20} MB" if limit >= 1 << 20 else f"{limit >> 10} kB"
         raise error(f"{path} is over the limit of {size} for {holding}")
-    try:
+    try:  # "utf-8-sig" drops any byte order mark
         return re.sub("\r\n?", "\n", content.decode("utf-8-sig"))
     except UnicodeError:
         raise error(f"{path} is not UTF-8 text: save it as that") from None

@@ -1,18 +1,22 @@
-"""The three versions that a manifest records: of the package, of its games, and of its files."""
+"""The three versions that a manifest records: of the package, of its games, and of its files.
+
+A *manifest* is the description that a dataset carries of how it was made.
+"""
 
 from connectgen.core.errors import DataError
 
 VERSION = "0.5.0"
 KEY = "connectgen"  # the manifest's name inside JSON reports, Parquet metadata and `.npz` files
 
-# Raise when some seed gives other games than it did. The checksum tests notice.
+# Increase this when any seed gives other games than it did. The tests of checksums notice that.
 ENGINE_VERSION = 4
-# The oldest version whose games this one still plays, apart from those of a corrected scorer.
+# The oldest ENGINE_VERSION whose seeds still give the same games. Players that score moves may need
+# a later one, in a game whose scores have been corrected since: see `Rules.scorer_since`.
 OLDEST_ENGINE = 2
 
 FORMAT_VERSION = 3  # the newest format. Every older one can be read.
-# Format 3 adds only variants and turns of several steps. Other games are still written as format 2,
-# so that older releases can read them.
+# Format 3 adds only variants of the rules, and turns of several moves. Games with neither are still
+# written as format 2, so that older releases can read them.
 PLAIN_FORMAT_VERSION = 2
 
 

@@ -1,6 +1,7 @@
 """Checking a game in a process of its own, and an outside game before its first use.
 
-Kernels check no bounds and cannot be interrupted, so a faulty engine could hang or corrupt the
+An *outside game* is one that a user wrote, and a game's *engine* is its compiled rules. Compiled
+code checks no bounds and cannot be interrupted, so a faulty engine could hang or corrupt the
 process that runs it. The checks themselves are in `jobs/check/`.
 """
 
@@ -34,7 +35,8 @@ class Request(NamedTuple):
     patience: float  # seconds
 
 
-# The checking process turns this off, since it has to build the game that it checks.
+# Whether `require_checked` does anything. The checking process turns this off, since building the
+# game that it checks would otherwise start another check.
 is_required = True
 
 
@@ -45,6 +47,7 @@ def check_apart(rules: Rules, games: int, seed: int) -> int:
     """
     request = Request(rules, games, seed, PATIENCE * max(games / SHORT_CHECK, 1))
     with subprocess.Popen(
+        # -P keeps the current folder off the path, so it imports just what this process would.
         [sys.executable, "-P", "-m", "connectgen.jobs.check.process"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
@@ -82,10 +85,11 @@ def require_checked(rules: Rules, engine: type) -> None:
 
 def _facts_of(rules: Rules, engine: type) -> str:
     """Describe all that a check's verdict depends on: the options, and the code."""
-    # An option that varies changes only the count, and a file may have a new value in every game.
+    # Leave out `varying` options, such as komi. They change only the final score, and a file may
+    # have a new value in every game.
     options = {name: value for name, value in rules.to_json().items() if name not in rules.varying}
     imported = [source_digest(kind.__module__) for kind in (type(rules), engine)]
-    # The folder also has the modules that are imported only on use, such as a shortcut's.
+    # The folder also has the modules that are imported only on use, such as a fast self-play loop.
     folder = Path(inspect.getfile(type(rules))).parent
     files = sorted(folder.rglob("*.py")) if (folder / "__init__.py").exists() else []
     sources = [path.read_bytes() for path in files if path.is_file()]

@@ -5,7 +5,9 @@
 - A `Solver` finds the exact values of the moves in a `Question`.
 
 A move has two numbers: its *cell* in the engine, and its *hash* in files. A *lane* is a game's
-place among several that are handled together, and a *row* is its place in the results.
+place among several that are handled together, and a *row* is its place in the results. A loop
+that plays WIDTH lanes at once writes each game's moves to a *draft*, and keeps that when it ends.
+A *position* is a record with a game's state, and a *stream* is a game's random number generator.
 """
 
 from collections.abc import Callable
@@ -27,7 +29,7 @@ class Outcomes(NamedTuple):
     plies: Array  # the number of moves
     end: Array  # a code from `core.endings`, or 0 if the game is not over
     result: Array  # +1 if X won, -1 if O won, and otherwise 0
-    margin: Array  # X's lead in a game that is counted, and otherwise NaN
+    margin: Array  # X's lead in a game that is won on points, and otherwise NaN
 
     @classmethod
     def blank(cls, count: int) -> "Outcomes":
@@ -65,6 +67,7 @@ class WholeGames(NamedTuple):
             # With a spare game for idle lanes, and a block at each end for copies to overrun.
             moves=np.empty((len(streams) + 1) * max_plies + 2 * BLOCK, np.uint16),
             outcomes=Outcomes.blank(len(streams)),
+            # With room for the two passes by which a lane finds that its game is over.
             drafts=np.empty((WIDTH, padded(max_plies + 2)), np.uint16),
         )
 
@@ -103,7 +106,7 @@ UNSOLVED = -(1 << 30)  # in place of a value that has not been found
 class Question(NamedTuple):
     """Positions whose moves a solver is asked to value."""
 
-    records: Array  # positions
+    records: Array  # the positions, as numpy records
     lanes: Array  # the indices of those to solve
     order: Array  # a row of legal moves for each of `lanes`, ended by -1
     wanted: int  # FIRST_BEST, ALL_BEST or EVERY_VALUE
@@ -132,6 +135,7 @@ class Solver(Protocol):
 def next_guess(low: int, high: int) -> int:
     """Choose the next null window for a value that is known to lie from `low` to `high`.
 
+    A null-window search finds only whether the true value is above this guess.
     This is bisection, but it leans toward the ends, since quick wins and losses are the cheapest
     to rule out. It follows Pascal Pons's Connect Four tutorial.
     """

@@ -1,9 +1,9 @@
 """What a game must tell `master`: its features, and whatever it knows of forced moves.
 
-`master` has one search and one learner for all games. A game joins in by giving an `Expertise`, the
-heart of which is its subclass of `Patterns`.
+`master` is a player with one alpha-beta search, and one learner, for all games. A game joins in by
+giving an `Expertise`, the heart of which is its subclass of `Patterns`.
 
-The search walks a *state*: a record in which the game keeps the line that is being searched, in
+The search walks a *state*: a record in which the game keeps the moves being searched, in
 whatever form is quickest. Its `level` is the number of plies from the root. The evaluation is a sum
 of learned weights, one for each *feature* that the position has, such as a pattern of stones.
 
@@ -68,15 +68,15 @@ class Style(NamedTuple):
     reduction: int = 8  # how much less deeply late moves are searched
     # The order of moves.
     sorting_depth: int = 1000  # from this depth on, moves are ordered by evaluating them
-    history: int = 16  # the weight of earlier cut-offs, in sixteenths
+    history: int = 16  # the weight of the history heuristic (earlier cut-offs), in sixteenths
     # Other changes of depth.
     forced_cost: int = 4  # the quarter plies that a move costs, where there are few to choose from
     probcut: int = 0  # if not 0, the margin by which a shallow search may stand for a deep one
     delaying: int = 0  # the quarter plies taken from a forcing move that only puts off a threat
-    unvisited_depth: int = 1000  # from this depth on, a position that the table lacks loses a ply
+    unvisited_depth: int = 1000  # from this depth on, a position not in the hash table loses a ply
     # The root.
     window: int = 0  # if not 0, the aspiration window: how far an iteration should move the value
-    flexible: bool = False  # the nodes are a mean: a settled move takes fewer, and a hard one more
+    flexible: bool = False  # the node budget is a mean: an easy move takes less, a hard one more
     decisive: int = UNIT  # the evaluation that users are shown as 0.7, on a scale from -1 to 1
 
 
@@ -94,15 +94,15 @@ class Expertise(NamedTuple):
     """All that `master` needs to know about a game. `Rules.expertise` gives it."""
 
     name: str  # of the weights; rules that have the same name can share them
-    build: Callable[[], "Patterns"]  # makes them with new `tables`, whose `weights` the caller sets
+    build: Callable[[], "Patterns"]  # each call has new `tables`, whose `weights` the caller sets
     state: np.dtype[Any]  # from `state_layout`
     # Says which weights learn together. A weight is the sum of one or more learned parameters, and
-    # `ties()[part, weight]` is the index of each. Weights that are the same by symmetry share their
-    # parameters. In row 0, a parameter's index is the lowest of its weights' own.
+    # `ties()[n, weight]` is the index of its nth. Weights that are the same by symmetry share their
+    # parameters. In row 0, a parameter has the index of the first weight that shares it.
     ties: Callable[[], Array]
     style: Style
     course: Course
-    point: int = 0  # in a game that ends with a count, the value of a lead of one
+    point: int = 0  # in a game that is won on points, the value of a lead of one point
 
 
 class Features(NamedTuple):
@@ -152,7 +152,8 @@ class Patterns:
     def list_moves(self, state: State, out: Array) -> int:
         """List the moves worth trying in `out`, set `state.complete`, and return their number.
 
-        Each is `(priority << MOVE_BITS) | move`, and higher priorities are tried first.
+        Each is `(priority << MOVE_BITS) | move`, as in `kit/scores.py`. Higher priorities are
+        tried first.
         """
 
     @abstractmethod
@@ -173,7 +174,7 @@ class Patterns:
 
     @inlined
     def is_forced(self, state: State) -> bool:
-        """Return whether just one move is worth trying. The search never stops there."""
+        """Return whether just one move is worth trying. If so, the search goes past its depth."""
         return False
 
     @inlined

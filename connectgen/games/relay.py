@@ -8,7 +8,7 @@ A game's *row* is its number in the batch. It writes its moves into a slot of it
     games.moves:  | BLOCK unused | row 0: max_plies | row 1: max_plies | ... | one spare slot |
 
 Once no game is left to start, idle lanes play into the spare slot, which is thrown away. At the
-end, `close_gaps` packs the slots end to end.
+end, `close_gaps` packs the slots end to end, which is what the unused BLOCK of 64 entries is for.
 """
 
 import numpy as np
@@ -24,6 +24,7 @@ from connectgen.jit.simd.blocks import BLOCK, copy_blocks
 from connectgen.jit.simd.lanes import LANES
 from connectgen.jit.simd.wide import WIDTH, load_wide, store_narrowed, store_wide, widened
 
+# A vector has LANES lanes of a byte each, but only WIDTH of the 64 bits that a random state needs.
 EACH_GAME = (np.uint8, LANES)  # the type of a field that has one byte for each lane
 # The fields that the record `lanes` must have. The caller adds its own, such as the boards.
 FIELDS = {
@@ -56,7 +57,7 @@ def draw_below(lanes: Record, limits: Array) -> None:
 
 @inlined
 def note_move(lanes: Record, lane: int, turn: int, cell: int, games: WholeGames) -> None:
-    """Write the lane's move of this turn into its game's slot, as files number it."""
+    """Write the lane's move of this turn into its game's slot, as the number that files give it."""
     games.moves[unsigned(lanes.origin[lane] + turn)] = games.hash_of[unsigned(cell)]
 
 

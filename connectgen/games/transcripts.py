@@ -1,6 +1,7 @@
 """What a game's reader makes of other people's records: lines of moves, and what is said of them.
 
 A reader only translates. Shared code then plays the lines, and names those that are illegal.
+A *line* is one game's moves as a line of text. X is the side that moves first, and O the other.
 """
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -27,9 +28,9 @@ class Claims(NamedTuple):
     Where the moves finish a game, its final position usually outranks these claims.
     """
 
-    result: Array
-    end: Array
-    margin: Array
+    result: Array  # +1 if X won, -1 if O won, 0 if drawn, or NO_RESULT
+    end: Array  # a code from `core.endings`
+    margin: Array  # X's lead in points, or NaN
     opening: Array  # the plies that nobody chose, which only connectgen's own records give
     x: Array  # who played X and O, as indexes into `names`
     o: Array
@@ -59,6 +60,7 @@ class Claims(NamedTuple):
         opening: int = 0,
     ) -> Self:
         """Return the claims for one game. `names` are those of X and O."""
+        # The 0 and the 1 are the places of X and O in `names`.
         columns: Any = (np.array([each]) for each in (result, end, margin, opening, 0, 1))
         return cls._make((*columns, [name or None for name in names]))
 
@@ -69,12 +71,12 @@ class Transcripts(NamedTuple):
     text: bytes  # a line of moves for each game
     claims: Claims
     unit: str = ""  # what `numbers` count in the file, such as "line", if it has several games
-    numbers: Sequence[int] = (0,)
+    numbers: Sequence[int] = (0,)  # where each game is in the file, for messages
     options: Mapping[str, Any] = {}  # of the rules, as far as the record states them
-    fault: str = ""  # of a single record, which then has no moves
+    fault: str = ""  # why a single record could not be read; it then has no moves
     remark: str = ""  # what the user should know of how it was read
-    setup: int = 0  # of a single record, the leading plies that stand for its set-up stones
-    claims_stand: bool = False  # they outrank the board, as where players agree on dead stones
+    setup: int = 0  # of a single record, the leading plies that stand for stones placed before play
+    claims_stand: bool = False  # `claims` outrank the board, as if Go players agree on dead stones
 
     @classmethod
     def faulty(cls, fault: object, unit: str = "", number: int = 0) -> Self:
@@ -88,5 +90,6 @@ class Transcripts(NamedTuple):
         return cls(b"", Claims.none(1), unit, [number], fault=str(fault), remark=remark)
 
 
-# A reader takes a file as a stream of bytes, or one record of SGF, and the user's character set.
+# A reader takes its source, and any character set that the user named. The source is a binary file
+# or, for SGF, one record.
 RecordReader = Callable[[Any, str | None], Iterator[Transcripts]]

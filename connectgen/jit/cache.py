@@ -1,5 +1,8 @@
 """Compiled functions on disk, a file each: kernels as machine code, and helpers as LLVM's bitcode.
 
+A *kernel* is a compiled function that Python calls, and a *helper* one that only jitted code calls.
+The same folder holds *stamps*: empty files whose names record that something has been checked.
+
 A file is named by a digest of all that its code depends on, so it cannot go stale. It starts with
 a checksum, so damage only costs another compile. numba's own cache offers neither.
 """
@@ -32,10 +35,11 @@ from connectgen.jit.internals import NullCache
 UNUSED_SECONDS = 30 * 86_400  # after which an entry is removed
 
 _CHECKSUM_BYTES = 4
+# An unindented import, as two groups: what follows any `from`, and what follows `import`.
 _IMPORT = re.compile(r"^(?:from ([\w.]+) )?import (\([^)]*\)|.*)", re.MULTILINE)
 _LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 _CONSTANTS = (int, float, np.generic, np.ndarray, np.dtype, tuple)  # what numba freezes into code
-_ENTRY = re.compile(r"[0-9a-f]{32}\.(kernel\w*|stamp)")
+_ENTRY = re.compile(r"[0-9a-f]{32}\.(kernel\w*|stamp)")  # our files, and any drafts of them
 _STAMPS: set[str] = set()  # this process's own, in case the folder cannot be written
 
 
@@ -94,7 +98,8 @@ def is_compiled(work: Callable[[], object]) -> bool:
 def cache_for(function: Callable[..., Any], is_kernel: bool) -> NullCache:
     """Return a function's cache, or one that keeps nothing.
 
-    A helper is cached only if a source file says all about it, which is not so of a closure.
+    A helper is cached only if its source file determines its code. That is not so of a closure,
+    whose captured values are compiled into it.
     """
     if is_kernel:
         source_digest(function.__module__)  # now, while the files are those that were imported
@@ -142,6 +147,7 @@ class _Cache(NullCache):  # type: ignore[misc]
 
     def _path(self, signature: Any) -> Path:
         """Return the file for a signature, named by all that the compiled code depends on."""
+        # An argument's class counts too, since its jitted methods are compiled into the function.
         owners = [self.function, *_classes(signature)]
         facts = (
             (self.function.__qualname__, self.function.__code__.co_firstlineno),
@@ -203,7 +209,8 @@ def _read_module(name: str) -> tuple[str, list[str]]:
             words = [origin, *(f"{origin}.{word}" for word in words)]
         named += words
     if name.startswith("connectgen.games.") or not name.startswith("connectgen"):
-        for value in list(vars(module).values()):  # a game may load its tables from anywhere
+        # A game may load its tables from any file, so their values count as well as the source.
+        for value in list(vars(module).values()):
             digest.update(_frozen_bytes(value))
     return digest.hexdigest(), list(filter(_is_followed, named))
 

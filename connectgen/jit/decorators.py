@@ -1,5 +1,7 @@
 """How code is compiled. The rest of the package uses these decorators, not numba's.
 
+A *kernel* is a compiled function that Python calls. A *helper* is one that only jitted code calls.
+
 Jitted code allocates nothing and counts no references: Python hands it every buffer. It checks
 no bounds either, so whatever comes from a user is validated before it reaches a kernel.
 """
@@ -68,7 +70,7 @@ def kernel(function: F) -> F:
 
 
 def fixed_for(kernel: F, *examples: Any) -> F:
-    """Return a kernel that trusts its arguments to have these types, which saves 10 µs a call."""
+    """Return a kernel that trusts its arguments to have the examples' types: 10 µs less a call."""
     dispatcher: Any = kernel
     return cast(F, dispatcher.compile(tuple(map(numba.typeof, examples))))
 

@@ -3,6 +3,8 @@
 They make first use several times as quick, and let a NamedTuple have jitted methods. A name that is
 imported or read fails by itself if an upgrade drops it. One that we set or override would only be
 ignored, so `_require` looks each of those up first.
+
+A *kernel* is a compiled function that Python calls. A *helper* is one that only jitted code calls.
 """
 
 import inspect
@@ -45,7 +47,7 @@ def _require(owner: Any, *names: str) -> None:
         assert hasattr(owner, name), f"numba {numba.__version__} has no {name} in {owner!r}"
 
 
-# What this file overrides, then `cache.py`, then `methods.py`.
+# The names that this file overrides, and then those that `cache.py` and `methods.py` do.
 _require(Compiler, "define_pipelines", "_compile_bytecode")
 _require(event.Listener, "on_start", "on_end")
 _require(_UnboxContext, "unbox")
@@ -71,10 +73,10 @@ class KernelCompiler(Compiler):  # type: ignore[misc]
         self.state.targetctx.get_abi_sizeof = partial(_size_of, target)  # on a copy of `target`
 
     def define_pipelines(self) -> Any:
-        """Return numba's passes, less those for making and freeing arrays, and inner functions."""
+        """Return numba's passes, less those for allocated arrays and for absent inner functions."""
         (pipeline,) = super().define_pipelines()
         needless = {NopythonRewrites, IRLegalization, AnnotateTypes}
-        if not any(map(inspect.iscode, self.state.func_id.code.co_consts)):
+        if not any(map(inspect.iscode, self.state.func_id.code.co_consts)):  # no inner function
             needless.add(InlineClosureLikes)
         assert needless <= dict(pipeline.passes).keys(), f"numba's pipeline lacks one of {needless}"
         pipeline.passes = [(step, words) for step, words in pipeline.passes if step not in needless]
@@ -84,8 +86,8 @@ class KernelCompiler(Compiler):  # type: ignore[misc]
     def _compile_bytecode(self) -> Any:
         """Compile the function, under a name that no other process will give its machine code.
 
-        numba names it by counters, which start again in every process. Cached code for two boards
-        could then share a name, and a process that loaded both would run the wrong board's code.
+        numba names it by counters, which start again in every process. Cached code for two sizes
+        of board could then share a name, and a process that loaded both would run the wrong one.
         """
         identity = self.state.func_id
         _require(identity, "unique_id")
@@ -101,7 +103,7 @@ class KernelCompiler(Compiler):  # type: ignore[misc]
     def _finish(library: Any) -> None:
         """Optimise the module. Helpers become private, so LLVM passes constants into them."""
         for function in library._final_module.functions:
-            if function.linkage == binding.Linkage.linkonce_odr:
+            if function.linkage == binding.Linkage.linkonce_odr:  # as `HelperCompiler` marks them
                 function.linkage = "internal"
         passes, builder = library.codegen._module_pass_manager()
         passes.run(library._final_module, builder)
@@ -115,10 +117,10 @@ class HelperCompiler(KernelCompiler):
 
     @staticmethod
     def _finish(library: Any) -> None:
-        """Share the unoptimised module with callers, and make machine code of a hollow one.
+        """Share the unoptimised module with callers, and make machine code of a nearly empty one.
 
-        That keeps only the common variables, which numba fills in, and the addresses that hold in
-        this process alone, which keep a function out of the cache.
+        That has no functions. It keeps only the variables with "common" linkage, which numba fills
+        in, and the addresses that hold in this process alone, which bar a function from the cache.
         """
         _require(library, "_shared_module")
         shared = library._final_module
@@ -203,6 +205,7 @@ def to_bytes(compiled: Any, is_kernel: bool) -> bytes:
     if is_kernel:
         entry = compiled.fndesc.llvm_cpython_wrapper_name
         assert entry.startswith(_WRAPPER_PREFIX), f"numba names its wrappers otherwise: {entry}"
+        # In its place goes a tiny module, which defines only the wrapper's name.
         bitcode = binding.parse_assembly(f'@"{entry}" = global i8 0').as_bitcode()
     return bytes(dumps(((name, kind, (code, bitcode)), *rest)))
 
@@ -234,6 +237,7 @@ class _QuickUnboxing(_UnboxContext):  # type: ignore[misc]
         builder = self.builder
         buffer = self.pyapi.alloca_buffer()
         int32 = ir.IntType(32)
+        # The flags are 0, PyBUF_SIMPLE, which asks for no description of the fields.
         status = call_llvm(builder, "PyObject_GetBuffer", int32, value, buffer, int32(0))
         failed = cgutils.is_not_null(builder, status)
         address = builder.bitcast(buffer, self.context.get_value_type(kind).as_pointer())

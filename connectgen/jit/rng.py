@@ -1,4 +1,8 @@
-"""Random streams: wyrand, with one for each game, seeded by a SplitMix64 hash of (seed, i)."""
+"""Random numbers. A *stream* is the state of one wyrand generator, and each game has its own.
+
+A stream starts from a SplitMix64 hash of the seed, a purpose and the game's number. So a game's
+draws do not depend on which worker plays it. A *lane* is a game's index in an array of streams.
+"""
 
 import numpy as np
 
@@ -10,7 +14,8 @@ from connectgen.jit.scalar import high_product, plus, shift_down, times
 Stream = Record
 STREAM = np.dtype([("state", np.int64)])
 
-# Streams for different purposes are unrelated, even for one seed and game.
+# The purposes, whose streams are unrelated even for one seed and game. They are for choosing moves,
+# who plays each side, openings, the positions to export, a judge's choices, and the order of rows.
 PLAYING, SEATING, OPENING, SAMPLING, JUDGING, SHUFFLING = range(6)
 
 # The published constants of wyrand (Wang Yi) and SplitMix64 (Steele, Lea and Flood), as int64.
@@ -59,8 +64,9 @@ def below_again(stream: Stream, limit: int) -> int:
 
 @inlined
 def eight_below(states: int, limits: int) -> tuple[int, int]:
-    """Do `below` for a `Wide` of states and limits under 2^32. Return new states and the draws.
+    """Do `below` for eight streams at once. Return their new states, and the draws.
 
+    The arguments and the results are SIMD vectors (`simd/wide.py`). Each limit is under 2^32.
     SIMD units multiply only 32-bit halves, so each 128-bit product is put together from four.
     """
     states = plus(states, _WY_STEP)
@@ -109,14 +115,14 @@ def uniforms(streams: Array, lanes: Array) -> Array:
 
 
 def sample(weights: Array, streams: Array, lanes: Array) -> Array:
-    """Draw a column for each row of weights, in proportion to them."""
+    """Draw a column for each row of weights, in proportion to them, from that row's lane."""
     running = np.cumsum(weights, axis=1, dtype=np.float64)
     drawn: Array = (running > uniforms(streams, lanes)[:, None] * running[:, -1:]).argmax(axis=1)
     return drawn
 
 
 def constant_keys(count: int) -> Array:
-    """Return random-looking int64 keys for Zobrist hashing, the same everywhere."""
+    """Return random-looking int64 keys for Zobrist hashing, which are the same in every run."""
     keys: Array = streams_for(0, PLAYING, np.arange(count))["state"]
     return keys
 

@@ -3,6 +3,9 @@
 
 Each is a stub that documents it. A decorator joins the stub to a function that emits its LLVM
 instructions, which is named after it: `_emit_select` for `select`.
+
+A *lane* is one element of a SIMD vector. A vector's numba type is told from an integer's by its
+attribute `llvm`: see `simd/vectors.py`. In llvmlite, `some_type(None)` is that type's zero.
 """
 
 import inspect
@@ -30,7 +33,10 @@ I1, I8, I16, I32, I64 = map(ir.IntType, (1, 8, 16, 32, 64))
 
 
 def operation(result: Any, emit: Emit) -> Callable[[F], F]:
-    """Give a stub its body. `emit` gets integers as int64, and arrays and records as pointers."""
+    """Give a stub its body, which `emit` writes. `result` is the numba type that it returns.
+
+    `emit` gets integers as int64, and arrays and records as pointers.
+    """
 
     def lower(context: Any, builder: Any, signature: Any, values: Any) -> Any:
         def plain(kind: Any, value: Any) -> Any:
@@ -84,6 +90,7 @@ def broadcasting(emit: Emit) -> Callable[..., Any]:
 def splat(builder: Any, value: Any, vector: Any) -> Any:
     """Emit a vector of this type with the value in every lane."""
     first = builder.insert_element(vector(None), builder.trunc(value, vector.element), I32(0))
+    # A shuffle whose indices are all zero copies lane 0 to every lane.
     return builder.shuffle_vector(first, first, ir.VectorType(I32, vector.count)(None))
 
 
@@ -191,7 +198,7 @@ def high_product(a: int, b: int) -> int:
 
 @operation(types.void, lambda builder: builder.function.attributes.add("noinline"))
 def out_of_line() -> None:
-    """Mark a function as seldom called, so that its callers do not each get a copy."""
+    """Keep the function that calls this from being inlined, as suits one that seldom runs."""
 
 
 @operation(types.boolean, _emit_unlikely)
@@ -216,12 +223,12 @@ def prefetch(array: Any, at: int) -> None:
 
 @operation(types.void, _emit_unaliased)
 def unaliased() -> None:
-    """Promise that a function's arguments do not overlap, so fields can stay in registers."""
+    """Promise that the caller's arguments do not overlap, so fields can stay in registers."""
 
 
 @operation(types.void, emit_no_unroll)
 def no_unroll() -> None:
-    """Mark a loop as short. Unrolling and vectorising it would cost time to compile and to run."""
+    """Call this in a short loop, which unrolling would make slower to compile and to run."""
 
 
 @operation(types.int64, lambda builder, value: value)

@@ -1,4 +1,8 @@
-"""A pool on a Dask cluster. Dask itself retries the tasks of a worker that it loses."""
+"""A pool on a Dask cluster. Dask itself retries the tasks of a worker that it loses.
+
+A *job* sets a worker up, and gives it the function that does each *task*. The *window* is the most
+tasks that are in flight at once. See `pool.py`.
+"""
 
 import logging
 import threading
@@ -17,7 +21,7 @@ from connectgen.parallel.pool import TASKS_A_WORKER, Job, Pool
 
 CONNECT_SECONDS = 10
 SECONDS_WITHOUT_WORKERS = 60  # after which a run gives up
-FEWEST_THREADS = 20  # that the tasks in flight allow for, since more workers may join
+FEWEST_THREADS = 20  # the window is sized for at least this many, since more workers may join
 
 
 class Cluster(Pool):
@@ -28,7 +32,9 @@ class Cluster(Pool):
         self.address = address
         logging.getLogger("distributed.client").setLevel(logging.CRITICAL)  # it logs each retry
         with self._reporting(), warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # of library versions: the job checks the engine's
+            # Dask warns if the libraries' versions differ. Only connectgen's engine version
+            # matters, and the job checks that.
+            warnings.simplefilter("ignore")
             self.client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
             self.window = TASKS_A_WORKER * max(self._threads(), FEWEST_THREADS)
 
@@ -36,6 +42,7 @@ class Cluster(Pool):
         """Send a task to the scheduler, and return the function that waits for its result."""
         with self._reporting():
             work = partial(_run, self.job, task)  # or Dask would take the task's tuples apart
+            # `pure=False` spares Dask hashing the task to look for an equal one.
             return partial(self._wait, self.client.submit(work, pure=False))
 
     def _wait(self, future: Any) -> Any:
@@ -76,6 +83,7 @@ class Cluster(Pool):
                 Argument("part_size"),
             ) from error
         except Exception as error:
+            # If a module is missing at the other end, Dask's own error only wraps that one.
             cause = str(error.__cause__ if isinstance(error.__cause__, ImportError) else error)
             cause = cause.partition("\n")[0][:200] or type(error).__name__
             raise RunError(

@@ -50,7 +50,8 @@ def make_room_for_workers(workers: int, descriptors_each: int) -> int:
 def keep_freed_memory() -> None:
     """Make glibc keep the memory that tasks free, so that later ones need not map it again.
 
-    It does so for blocks up to the size of the largest that was freed, so this frees one of 24 MB.
+    glibc keeps blocks up to the size of the largest that has been freed, if that is under 32 MB.
+    So this allocates one of 24 MB, which is freed at once.
     """
     bytes(24 << 20)
 
@@ -82,11 +83,11 @@ def _limits(root: Path, controller: str, *files: str) -> Iterator[list[int]]:
     groups = {PurePosixPath("/")}
     with suppress(OSError):
         for line in (root / "proc/self/cgroup").read_text().splitlines():
-            group = PurePosixPath(line.split(":", 2)[-1])
+            group = PurePosixPath(line.split(":", 2)[-1])  # of ID:CONTROLLERS:PATH
             groups |= {group, *group.parents}
     for group in groups:
         folder = root / "sys/fs/cgroup" / controller / str(group).lstrip("/")
         with suppress(OSError, ValueError):  # no such file, or a limit of "max"
             numbers = [int(word) for name in files for word in (folder / name).read_text().split()]
-            if numbers and min(numbers) > 0:
+            if numbers and min(numbers) > 0:  # version 1 writes -1 for no quota
                 yield numbers

@@ -19,15 +19,16 @@ TASKS_A_WORKER = 3  # in flight at once, so that no worker waits for its next
 
 # The open files that one worker may need.
 PROCESS_DESCRIPTORS = 3  # a socket, and the two pipes that multiprocessing keeps
-THREAD_DESCRIPTORS = 6  # three pipes to each of two outside engines
+THREAD_DESCRIPTORS = 6  # three pipes to each of two players that are other programs
 
 # A worker opens a job once, and calls the function that it gets with one task after another.
+# The job is given a `Stop`, which a pool of threads sets to abandon the tasks that are running.
 Job = Callable[[Stop], AbstractContextManager[Callable[[Any], Any]]]
 
 
 @dataclass(frozen=True)
 class Apply:
-    """The job that needs no setting up."""
+    """The job that needs no setting up: it calls one function on each task."""
 
     function: Callable[[Any], Any]
 
@@ -77,7 +78,7 @@ def allow_processes() -> None:
 
 
 def has_processes() -> bool:
-    """Return whether this process may start workers. One that is itself a worker may not."""
+    """Return whether this process may start workers. A forked worker has another id, so may not."""
     return _command_process == os.getpid()
 
 

@@ -2,6 +2,9 @@
 
 Every worker has a socket of its own, so one that dies, even halfway through a result, shows as
 that socket's end and holds up no other. The standard library's pools share one pipe, and can hang.
+
+A *job* sets a worker up, and gives it the function that does each *task*. A job may start *outside
+engines*, other programs that play, which must end when their worker does.
 """
 
 import multiprocessing
@@ -64,7 +67,7 @@ class _Worker:
 
     def __init__(self, job: Job, method: str, cores: int) -> None:
         self.job = job
-        self.cores = cores
+        self.cores = cores  # the most threads that its numerical libraries should start
         self.dismissed = False  # once set, no process is started again
         self.talking = threading.Lock()  # held while a task is out
         self.replacing = threading.Lock()  # held while the process is killed or replaced
@@ -113,6 +116,7 @@ class _Worker:
         """Close its input, if it is idle. Returns whether it was: a busy one must be killed."""
         if self.dismissed or not self.talking.acquire(blocking=False):
             return False
+        # `talking` stays held, so that no task is sent, until `await_farewell` releases it.
         with suppress(OSError):
             self.socket.shutdown(socket.SHUT_WR)
         return True

@@ -1,4 +1,8 @@
-"""A pool of threads. Kernels release the GIL, and the main thread stays free to hear Ctrl-C."""
+"""A pool of threads. Compiled code releases the GIL, and the main thread is free to hear Ctrl-C.
+
+A *job* sets a worker up, and gives it the function that does each *task*. A pool's `window` is the
+most tasks that are in flight at once. See `pool.py`.
+"""
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -47,15 +51,15 @@ class Threads(Pool):
         self._stop.set()
         self._threads.shutdown(wait=False, cancel_futures=True)
         if not wait(self._unfinished.copy(), GRACE_SECONDS).not_done:
-            self._threads.shutdown()
+            self._threads.shutdown()  # all have stopped, so joining the threads cannot hang
         self._opened.close()
 
 
 def _result(future: Future[T]) -> T:
-    """Wait for a result. Wake at times, or the main thread would miss a signal sent to another."""
+    """Wait for a result. Wake at times, to handle any signal that another thread received."""
     while not future.done():
         with suppress(TimeoutError):
-            future.exception(WAKING_SECONDS)
+            future.exception(WAKING_SECONDS)  # unlike `result`, it raises no error of the task's
     return future.result()
 
 

@@ -1,4 +1,8 @@
-"""What runs in a worker process: it takes a task, replies, and ends when the parent does."""
+"""What runs in a worker process: it takes a task, replies, and ends when the parent does.
+
+A *job* sets the worker up, and gives it the function that does each *task*. A job may start
+*outside engines*, other programs that play, which must end when the worker does.
+"""
 
 import ctypes
 import logging
@@ -77,7 +81,7 @@ def _detach(cores: int) -> None:
     """
     if sys.platform != "win32":
         os.setsid()
-    if sys.platform == "linux":  # a worker that was stopped must wake up to see its parent's end
+    if sys.platform == "linux":  # a suspended worker must be woken to see that its parent has ended
         ctypes.CDLL(None).prctl(_PR_SET_PDEATHSIG, int(signal.SIGCONT))
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
@@ -105,8 +109,8 @@ def serve(job: Job, connection: socket.socket, cores: int) -> None:
             send(channel, outbox.reply(None, error))
             for _ in _tasks(channel):  # stay, or the parent would take this for a death
                 send(channel, outbox.reply(None, error))
-        connection.shutdown(socket.SHUT_WR)
-    _follow_parent()
+        connection.shutdown(socket.SHUT_WR)  # which tells the parent that the job is closed
+    _follow_parent()  # the parent normally kills this process first
 
 
 def _tasks(channel: Any) -> Iterator[Any]:

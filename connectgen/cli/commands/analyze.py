@@ -1,4 +1,8 @@
-"""`analyze`, which prints a player's opinion of one position, or of each line of stdin."""
+"""`analyze`, which prints a player's opinion of one position, or of each line of stdin.
+
+An *opinion* is the player's move and value, with any score for each legal move. Moves are given in
+the game's notation, or as *hashes*, the numbers that files hold: `256 * column + row`.
+"""
 
 import sys
 from collections.abc import Iterator
@@ -29,7 +33,7 @@ if TYPE_CHECKING:
     from connectgen.games.playing.playthrough import Playthrough
 
 MAX_LINE = 1 << 16  # characters, so that an input with no newlines cannot fill the memory
-HASHES_ADVICE = "; for hashes, add --hashes"
+HASHES_ADVICE = "; for hashes, add --hashes"  # ends the error for moves that look like hashes
 
 
 def analyze(
@@ -66,6 +70,7 @@ def analyze(
     failed = False
     shows_scores = scores or not as_json
     with (
+        # Reserves the picture's file before any work. It gives (file, kind), or None without -o.
         pictures.claimed(output, force, "output", "svg", "png") as file,
         opinions(spec, rules, seed, scores=shows_scores or bool(file)) as opinion_of,
     ):
@@ -81,7 +86,7 @@ def analyze(
                 from connectgen.analysis.picture import save
 
                 save(opinion.picture(game), *file)
-            if not shows_scores:
+            if not shows_scores:  # any scores were only for the picture
                 opinion = opinion._replace(scores={})
             if as_json:
                 print_json(opinion.to_json(rules))
@@ -100,6 +105,7 @@ def _positions(rules: Rules, moves: str, notation: bool) -> Iterator["Playthroug
     if moves != "-":
         yield set_up(rules, moves, notation, HASHES_ADVICE)
         return
+    # A piece is a whole line, or MAX_LINE characters of a longer one.
     pieces = iter(lambda: sys.stdin.readline(MAX_LINE), "")
     for row, line in enumerate(pieces, 1):
         try:

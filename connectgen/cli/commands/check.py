@@ -1,4 +1,7 @@
-"""`check`, which tests a game's engine in a process of its own."""
+"""`check`, which tests a game's engine, its compiled rules, in a process of its own.
+
+`check_apart` raises an error at the first fault, so the command itself prints only a pass.
+"""
 
 from typing import Annotated
 

@@ -1,4 +1,8 @@
-"""`convert`, which copies games and says how many it wrote."""
+"""`convert`, which copies games and says how many it wrote.
+
+`stated` is what the user says of the inputs, such as their game. A folder is written as files
+called *parts*, of `part_size` games each. The shared options are in `cli/options.py`.
+"""
 
 from dataclasses import replace
 from typing import Annotated

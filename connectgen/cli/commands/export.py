@@ -1,4 +1,8 @@
-"""The command line of `export`. The options of its rows are defined in `rows/recipe.py`."""
+"""`export`, which turns games into *rows* of training data.
+
+The *recipe* says which rows to make, and what each holds. Its options are defined as data in
+`rows/recipe.py`, and reach the command as the dict `given`.
+"""
 
 from typing import Annotated, Any
 
@@ -12,8 +16,9 @@ from connectgen.rows.recipe import KINDS, OPTIONS
 
 def _annotation(own: Option) -> Any:
     """Return the annotation that declares one of the recipe's options to typer."""
+    # What a shell completes: the kinds of rows after --as, and the players after --label.
     words = options.completing({"as": KINDS, "label": tuple(PLAYERS)}.get(own.flag, ()))
-    kind: Any = str if own.metavar else bool
+    kind: Any = str if own.metavar else bool  # a switch has no metavar
     if own.flag == "with":  # which may be given several times
         kind = list[str]
     declared = option(

@@ -1,4 +1,8 @@
-"""`generate`, which plays games and prints their summary."""
+"""`generate`, which plays games and prints their summary.
+
+Types such as `Players` and `Folders` stand for options that commands share: see `cli/options.py`.
+Games are numbered from `--start`, and `job.plan` returns the range of `numbers` to play.
+"""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
@@ -106,10 +110,11 @@ def _report(run: "Generated", as_json: bool, to_stderr: bool) -> None:
         from connectgen.analysis.captions import caption
         from connectgen.cli.views.statistics import describe_opening, print_summary
 
+        # Further lines for the summary, by their labels.
         more = {
             "Opening": describe_opening(settings),
             "Seed": str(settings.seed),
-            "Speed": "nothing to play",
+            "Speed": "nothing to play",  # as when a resumed folder is already complete
         }
         if run.played:
             more["Speed"] = (

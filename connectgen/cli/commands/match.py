@@ -1,4 +1,8 @@
-"""`match`, which plays a round robin and prints its standings, even if it is cut short."""
+"""`match`, which plays a round robin and prints its standings, even if it is cut short.
+
+`--sprt` is the sequential probability ratio test, which ends a match of two players once the result
+is clear. Types such as `Opening` stand for options that commands share: see `cli/options.py`.
+"""
 
 from dataclasses import replace
 from typing import TYPE_CHECKING, Annotated
@@ -32,7 +36,7 @@ from connectgen.selfplay.settings import make_settings, parse_players
 if TYPE_CHECKING:
     from connectgen.selfplay.standings import Standings
 
-SPRT_GAMES = "100k"
+SPRT_GAMES = "100k"  # only a cap, since the test usually stops far sooner
 
 
 def match(
@@ -76,6 +80,7 @@ def match(
     names = output or []
     check_stdout(names, output_format, as_json)
     count = whole_number("games", games or (SPRT_GAMES if sprt else 100), least=1)
+    # The settings that every pair of players shares. `opened` then adds how their games begin.
     common = replace(make_settings(rules, seed=seed, targets=targets), forfeit=forfeit)
     entrants = parse_players(player, rules)
     elos = None
@@ -104,4 +109,4 @@ def _report(standings: "Standings", as_json: bool, to_stderr: bool) -> None:
         from connectgen.cli.views.standings import print_standings
 
         print_standings(new_console(to_stderr), standings)
-    standings.warn_of_repeats()
+    standings.warn_of_repeats()  # if many of the games are the same

@@ -1,4 +1,8 @@
-"""`review`, which prints how well each player of recorded games played."""
+"""`review`, which prints how well each player of recorded games played.
+
+The *judge*, which is any player, values the position before and after each move. A move's *loss* is
+how far that value falls, and a *blunder* is a large loss. `master` and `perfect` are players.
+"""
 
 from typing import Annotated
 
@@ -65,7 +69,7 @@ def _print_review(report: Report) -> None:
     rows = []
     for name, rates in sorted(players[:MOST_PLAYERS]):
         row = [short(name), f"{rates['moves']:,}", f"{rates['best']:.1%}"]
-        if rates["blunders"] is not None:
+        if rates["blunders"] is not None:  # it is None if the judge gave no values
             row += [f"{rates['blunders']:.2%}", f"{rates['mean_loss']:.3f}"]
         rows.append(row)
     console.print(table(("Player", "moves", "best", "blunders", "mean loss"), rows))
@@ -77,7 +81,7 @@ def _print_review(report: Report) -> None:
     if others := len(players[MOST_PLAYERS:]):
         console.print(f"--json lists {amount(others, 'more player')}, with fewer moves.")
     console.print("\nA lost position has no blunder left to make, so weak players' rates run low.")
-    if report.get("worst"):
+    if report.get("worst"):  # which only a report on one game has
         moves = (
             [str(move[key]) for key in ("ply", "side", "move", "better")]
             + [f"{move[key]:.2f}" for key in ("before", "after")]

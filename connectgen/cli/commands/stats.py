@@ -1,4 +1,7 @@
-"""`stats`, which prints the counts of datasets."""
+"""`stats`, which prints the counts of datasets.
+
+`stated` is what the user says of the inputs, such as their game: see `cli/options.py`.
+"""
 
 from pathlib import Path
 from typing import Annotated
@@ -35,7 +38,7 @@ def stats(
         counted = job.stats(
             inputs, stated, job.Request(after, plot, card, force), workers, progress
         )
-    if counted is None:  # a folder of rows, which gets only a card
+    if counted is None:  # exported training data has no games to count, and gets only a card
         return
     if as_json:
         print_json(counted.report)

@@ -1,4 +1,9 @@
-"""`train`, which has a subcommand for each learner. Each imports what it needs when it runs."""
+"""`train`, which has a subcommand for each learner. Each imports what it needs when it runs.
+
+A subcommand's parameters are its options, and its docstring is its `--help`. Types such as
+`PlayedRules` and `Workers` stand for options that commands share: see `cli/options.py`. `master` is
+the searching player that uses what `net` and `patterns` learn.
+"""
 
 import sys
 from pathlib import Path
@@ -33,6 +38,7 @@ Output = Annotated[Path, option("-o", "--output", help="The model.", metavar="FI
 Init = Annotated[Path | None, value("FILE", "Continue from a model.")]
 # An option takes one value, so the inputs after the first of `--from A B` arrive as arguments.
 MoreInputs = Annotated[Repeated, typer.Argument(hidden=True, metavar="")]
+# The default stages of Q-learning, each as its chance of an exploring move.
 EPSILONS = "0.7,0.6,0.5,0.4,0.3,0.2,0.1"
 
 
@@ -101,7 +107,7 @@ def patterns(
     from connectgen.players.master.player import expertise_for
 
     seed = choose_seed(seed)
-    usual = expertise_for(rules).course
+    usual = expertise_for(rules).course  # the game's default settings for learning
     course = usual._replace(
         games=optional_number("games", games, least=1) or usual.games,
         nodes=optional_number("nodes", nodes, least=1) or usual.nodes,
@@ -158,6 +164,7 @@ def qtable(
         epsilons = EPSILONS if epsilons is None else epsilons
         rounds = rounds or "400k"
     stages = _parse_epsilons(epsilons or "")
+    # Each stage is a number of games and their epsilon. The last does not explore.
     schedule = [(whole_number("stage_rounds", stage_rounds), epsilon) for epsilon in stages]
     schedule.append((whole_number("rounds", rounds or "0"), 0.0))
     plays = any(games for games, _ in schedule)
@@ -165,6 +172,7 @@ def qtable(
         raise UsageError("there is nothing to learn from: give some --rounds, or games --from")
     rules = make_rules(game or "tictactoe", **game_options)
     seed = choose_seed(seed)
+    # Rules that the user did not name are only a default, so the inputs' own take their place.
     names_rules = game or any(each is not None for each in game_options.values())
     with (
         ModelOutput(output, force) as model_output,
@@ -228,7 +236,10 @@ def mlp(
 def _game_and_inputs(
     first: str | None, more: Repeated, recorded: Repeated
 ) -> tuple[str | None, list[str]]:
-    """Sort the arguments into the GAME, if one is named, and further inputs for `--from`."""
+    """Sort the arguments into the GAME, if one is named, and further inputs for `--from`.
+
+    typer takes the first argument for the GAME, but after `--from A B` that is the input B.
+    """
     if not recorded:
         if more:
             raise UsageError(f"give one GAME, and put --from before inputs such as {more[0]}")
@@ -241,7 +252,7 @@ def _game_and_inputs(
 
 
 def _names_a_game(word: str) -> bool:
-    """Tell a game from an input. A bare word that names no file is a mistyped game."""
+    """Tell a game from an input. A bare word that names no file counts as a mistyped game."""
     return word.lower() in PRESETS or (word.isidentifier() and not Path(word).exists())
 
 

@@ -1,4 +1,10 @@
-"""`verify`, which prints what is wrong with datasets, and exits with status 1 if anything is."""
+"""`verify`, which prints what is wrong with datasets, and exits with status 1 if anything is.
+
+An input holds games, or is a *folder of rows*: training data that `export` wrote, in files called
+*parts*. A *fault* is an invalid game, and a *problem* is a file or a record that cannot be read.
+The inputs are *whole* if no file is damaged or missing. `stated` is what the user says of them,
+such as their game.
+"""
 
 from typing import TYPE_CHECKING
 
@@ -56,7 +62,7 @@ def _print_games(found: "Verification") -> None:
 
 
 def _print_rows(found: "Verification") -> None:
-    """Print the verdict on the folders of rows, likewise."""
+    """Print the verdict on the folders of rows. A quiet command prints only a bad one."""
     rows = amount(found.rows or 0, "row")
     if not found.is_whole:
         print(f"Not whole: {rows} could be read.")

@@ -1,4 +1,8 @@
-"""What `match` prints. Each player is given a letter, by which the tables refer to it."""
+"""What `match` prints. Each player is given a letter, by which the tables refer to it.
+
+A *pair* is two players, and an *opening* is the first plies of a game, which neither chose. The
+*SPRT* is the sequential test that can end a match of two players early. It counts pairs of games.
+"""
 
 from string import ascii_lowercase
 
@@ -15,7 +19,7 @@ from connectgen.selfplay.standings import Standings
 
 def print_standings(console: Console, standings: Standings) -> None:
     """Print how the match was played, the cross table, each pair's results, and any SPRT."""
-    common = standings.common
+    common = standings.common  # the settings that all pairs share
     games = standings.pairs[0].games
     console.print(f"{common.rules}. {games:,} games a pair, seed {common.seed}.", style="bold")
     console.print(f"Opening: {describe_opening(common)}.")
@@ -24,7 +28,7 @@ def print_standings(console: Console, standings: Standings) -> None:
 
     count = len(standings.names)
     letters = list(ascii_lowercase[:count])
-    if len(letters) < count:
+    if len(letters) < count:  # too many for the alphabet, so they get numbers
         letters = [str(place + 1) for place in range(count)]
     console.print("", _cross_table(standings, letters))
     console.print("\nEach row's score in percent against each column; a draw counts half.\n")
@@ -37,7 +41,7 @@ def print_standings(console: Console, standings: Standings) -> None:
 
 
 def _cross_table(standings: Standings, letters: list[str]) -> Table:
-    """Return a row for each player: its rating, its pace, and its score against each other one."""
+    """Return a row for each player: its rating, its speed, and its score against each other one."""
     scores = [["-"] * len(letters) for _ in letters]
     for pair in standings.played:
         scores[pair.first][pair.second] = f"{100 * pair.score:.0f}"
@@ -49,6 +53,7 @@ def _cross_table(standings: Standings, letters: list[str]) -> Table:
         (letter, short(name), f"{elo:+.0f}", figure(ms), *row)
         for letter, name, elo, ms, row in players
     )
+    # The first two columns are words, and so are set left.
     return table(("", "Player", "Elo", "ms a move", *letters), rows, words=2)
 
 
@@ -67,7 +72,7 @@ def _pair_table(standings: Standings, letters: list[str]) -> Table:
             "{:.1%} to {:.1%}".format(*result["interval"]),
             "" if pair.mean_margin is None else f"{pair.mean_margin:+.1f}",
         ]
-        rows.append(row[: len(headings)])
+        rows.append(row[: len(headings)])  # without the margin, in a game that has none
     return table(headings, rows)
 
 

@@ -1,7 +1,7 @@
 """Tables and jitted helpers for the games on nine small boards of tic-tac-toe.
 
-The small *boards*, and the *slots* within one, count from 0 to 8, row by row. The *cells* of the
-whole 9x9 grid count from 0 to 80, row by row. A *mask* is a set of slots, with a bit for each.
+The small *boards*, and the *slots* within one, are numbered from 0 to 8, row by row. The *cells* of
+the whole 9x9 grid go from 0 to 80, row by row. A *mask* is a set of slots, with a bit for each.
 
 A position of such a game has two fields that are read here: `marks`, the mask of each side on each
 board, and `target`, the board that must be played in, or ANYWHERE.
@@ -32,8 +32,10 @@ CELL_OF = np.argsort(9 * BOARD_OF + SLOT_OF).reshape(9, 9).astype(np.uint8)
 _MASKS = np.arange(512)[:, None]
 _HOLDS = (_MASKS & BITS) != 0  # by slot, whether the mask has it
 HAS_LINE = ((_MASKS & LINES) == LINES).any(axis=1)  # whether it has three in a row
-FINISHING = (HAS_LINE[_MASKS | BITS] @ BITS).astype(np.uint16)  # the slots that would give it that
-NTH_FREE = np.argsort(_HOLDS, axis=1, kind="stable").astype(np.uint8)  # the slots it lacks, first
+# By mask, the slots that would give it three in a row.
+FINISHING = (HAS_LINE[_MASKS | BITS] @ BITS).astype(np.uint16)
+# By mask and n, the nth slot that it lacks: a stable sort puts those slots first.
+NTH_FREE = np.argsort(_HOLDS, axis=1, kind="stable").astype(np.uint8)
 _TERNARY = (_HOLDS @ POWERS).astype(np.uint16)  # its bits, read as digits in base 3
 
 
@@ -81,7 +83,8 @@ def random_slot(barred: int, stream: Stream) -> int:
 def boards_key(pos: Position) -> int:
     """Return a 64-bit hash of the marks and the target."""
     hashed = pos.target + 1
-    # A code fits in 16 bits. So three at a time go into the upper 48, and the word is then mixed.
+    # A code fits in 16 bits. So three at a time go into the upper 48, which leaves room for the
+    # target below them, and the word is then scrambled.
     for first in range(0, 9, 3):
         for board in range(first, first + 3):
             hashed ^= code_of(pos.marks[0, board], pos.marks[1, board]) << 16 * (board - first + 1)

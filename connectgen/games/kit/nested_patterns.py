@@ -1,9 +1,12 @@
-"""The part of `master`'s `Patterns` that the games on nine small boards share.
+"""What the games on nine small boards of tic-tac-toe share of their `Patterns`.
 
-Each such game adds its own `features`, `proven` and `priority`. Their positions are small, so the
-search keeps a copy for each ply in `state.levels`, and plays on those by the game's own rules.
+`Patterns` (games/patterns.py) is what the player `master` asks of a game as it searches. It values
+a position by a learned weight for each *feature* that the position has. Each of these games adds
+its own `features`, `proven` and `priority`. Their positions are small, so the search keeps a copy
+for each *level*, or ply from its root, and plays on those by the game's own rules.
 
-A board's *place* is its number, from 0 to 8, and its *code* is its marks as a number in base 3.
+A board's *place* is its number, from 0 to 8, and its *code* is its nine *slots* as a number in
+base 3. ANYWHERE stands for a place when the next move is not bound to one board.
 Weights that a rotation or a reflection of the whole grid turns into each other are *tied*, so that
 they learn as one. A list of ties gives, for each weight, the lowest index of those tied to it.
 """
@@ -97,7 +100,7 @@ class NestedPatterns(Patterns, NestedFields):
         """
         count = self.game.legal_moves(state.levels[unsigned(state.level)], out)
         best = 0
-        for nth in range(count):
+        for nth in range(count):  # a priority goes in the bits above its move
             priority = self.priority(state, out[nth])
             out[nth] |= priority << MOVE_BITS
             best = max(best, priority)
@@ -127,4 +130,5 @@ def decided(state: State, can_win: bool) -> int:
     if pos.end:
         # The result is +1, -1 or 0 for X, and `stone_of` turns it to the mover's point of view.
         return as_int(pos.result * stone_of(state.ply & 1) * (WIN - state.ply))
+    # A win is worth WIN less the ply on which it comes, so that a sooner one is worth more.
     return WIN - state.ply - 1 if can_win else UNKNOWN

@@ -1,8 +1,11 @@
 """Arrays of move scores, and picking a move from one at random.
 
-Such an array has an int16 for each cell, and one more for the pass. `games/interface.py` says what
-the scores mean. It is padded to whole *blocks* of 64 scores, which the `block_` functions handle at
-once with SIMD instructions. So a move's place in its block is also its bit in a 64-bit word.
+Such an array has an int16 for each cell, and one more for the pass. A higher score is better. A
+negative one is ILLEGAL. LOSING is 0, and is for a move that loses at once. If any move scores
+FORCED or more, all that score less than the best are as bad as that, or miss a win.
+
+The array is padded to whole *blocks* of 64 scores, which the `block_` functions handle at once with
+SIMD instructions. So a move's place in its block is also its bit in a 64-bit word.
 """
 
 import numpy as np
@@ -87,9 +90,8 @@ def pick_at_least(game: Game, scores: Array, floor: int, stream: Stream) -> int:
     chosen_start = chosen_bits = chosen_skip = 0
     for start in range(0, game.cells + 1, BLOCK):
         bits = block_at_least(scores, start, floor)
-        reached = (
-            start == 0 or skip >= 0
-        )  # the first test lets a board of one block compile to less
+        # `skip` is never negative at the start. Saying so lets a one-block board compile to less.
+        reached = start == 0 or skip >= 0
         chosen_start = select(reached, start, chosen_start)
         chosen_bits = select(reached, bits, chosen_bits)
         chosen_skip = select(reached, skip, chosen_skip)

@@ -14,7 +14,8 @@ from connectgen.games.transcripts import NoGame
 
 Node = dict[str, list[bytes]]  # by property, its values
 
-COUNTED_AS_IT_STANDS = "no stones are removed as dead"  # in the comment of a game that we counted
+# connectgen puts this in the comment of a game that it scored, and knows its own records by it.
+COUNTED_AS_IT_STANDS = "no stones are removed as dead"
 VALUE = rb"\[(?:[^\\\]]++|\\.)*+\]"  # square brackets, in which a backslash escapes a character
 # A record's start, up to the end of its first node.
 _ROOT = re.compile(rb"\(\s*;(?:[^;()\[]++|" + VALUE + rb")*+", re.DOTALL)
@@ -54,7 +55,8 @@ def player_names(root: Node) -> tuple[str | None, str | None]:
 def gave_up(side: str, winner: int, end: int) -> bool:
     """Tell whether this side, B or W, lost by resignation, time or forfeit.
 
-    Servers may write such a loss as the loser's empty move, which is then no pass.
+    `winner` is +1 for Black and -1 for White. Servers may write such a loss as an empty move by the
+    loser, which is how SGF writes a pass, so a reader must tell the two apart.
     """
     has_lost = winner == (-1 if side == "B" else 1)
     return has_lost and end in (RESIGNED, TIME, FORFEIT)

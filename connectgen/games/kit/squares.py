@@ -8,7 +8,7 @@ from connectgen.core.batch import Array
 def square_images(side: int) -> Array:
     """Return the eight rotations and reflections of a square, each as a permutation of its cells.
 
-    Cells count row by row. The first permutation is the identity.
+    Cells are numbered row by row. The first permutation is the identity.
     """
     grid = np.arange(side * side).reshape(side, side)
     return np.array(

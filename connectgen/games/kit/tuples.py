@@ -1,7 +1,8 @@
-"""N-tuples for `master`: groups of cells, with a learned weight for every way to fill one.
+"""N-tuples, by which the player `master` values a position.
 
-The method is Buro's (1997), under Lucas's name (2008). A tuple's *index* picks its weight. It is a
-number in base 3 with a digit for each cell: 0 if empty, 1 for the mover and 2 for the opponent.
+A *tuple* is a group of cells, with a learned weight for every way to fill it. The method is Buro's
+(1997), under Lucas's name (2008). A tuple's *index* picks its weight. It is a number in base 3 with
+a digit for each cell: 0 if empty, 1 for the mover and 2 for the opponent.
 
 Working out every index at every node would be slow. So a search keeps the `sums`: for each side and
 tuple, the total of the place values of that side's stones. An index is then the mover's sum plus
@@ -9,7 +10,7 @@ twice the opponent's. A side's sums are the 16-bit lanes of two SIMD vectors, so
 or goes takes just two additions. No lane overflows, so `plus` may add 64 bits at a time.
 
 Cells are named by their bits in a 64-bit bitboard. A game's record `tables` must have the fields of
-TABLES, and `weights`.
+TABLES, and `weights`. Weights that a symmetry makes equal are *tied*, and learn as one.
 """
 
 from collections.abc import Sequence
@@ -39,6 +40,7 @@ class Tuples(NamedTuple):
     """A game's tuples, as `lay_out` makes them."""
 
     tables: dict[str, Any]  # the contents of TABLES
+    # The number of tuples. Its name hides the method `tuple.count`, to which mypy objects.
     count: int  # type: ignore[assignment]
     ties: Array  # for each weight, the lowest index of those that are the same by symmetry
 
@@ -122,7 +124,8 @@ def _fill_indices(sums: Array, indices: Array) -> None:
 def sum_weights(tables: Record, sums: Array, first: int, count: int) -> int:
     """Return the total weight of a position's `count` tuples.
 
-    A game may have several sets of weights, such as one for each stage. This one begins at `first`.
+    A game may have several sets of weights, such as one for each stage of play. `first` is where
+    the set to use begins.
     """
     indices = _new_scratch().indices
     _fill_indices(sums, indices)
@@ -145,8 +148,9 @@ def list_weights(tables: Record, sums: Array, first: int, count: int, out: Featu
 def staged_ties(ties: Array, stages: int) -> Array:
     """Return `Expertise.ties` for a set of weights for each stage, given the ties within one set.
 
-    Each weight is learned as the sum of two parts. The first row has the part that is its stage's
-    own. The second has a part that all stages share, so that a rare pattern learns from them all.
+    Each weight is learned as the sum of two parameters, and the result has a row of indices for
+    each. The first is its stage's own. All stages share the second, so that a rare pattern learns
+    from them all.
     """
     own = (ties + len(ties) * np.arange(stages)[:, None]).ravel()
     shared = np.tile(ties, stages) + len(own)

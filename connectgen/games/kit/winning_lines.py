@@ -9,7 +9,7 @@ _AXES = ((1, 0), (0, 1), (1, 1), (1, -1))
 def lines_through(
     board: Sequence[int], width: int, last: int, area: tuple[range, range], lengths: Container[int]
 ) -> set[int]:
-    """Return the cells of all the winning lines that pass through the cell `last`.
+    """Return the cells of all the winning lines that pass through `last`, the cell just played.
 
     `board` has the stones row by row, `width` to a row. A line is an unbroken run of the same
     stone, within the columns and the rows that `area` gives. It wins if its length is one of

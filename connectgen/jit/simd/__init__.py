@@ -1,5 +1,5 @@
 """SIMD vectors as numba types, and operations on them.
 
-`blocks.py` handles 64 cells or scores of one game at once. `wide.py` handles a word, and `lanes.py`
-a byte, of each of many games. Those two make their types with `vectors.py`.
+`blocks.py` handles 64 cells or scores of one game at once. The next two handle many games at once:
+`wide.py` has 64 bits for each, and `lanes.py` a byte. Both make their types with `vectors.py`.
 """

@@ -1,8 +1,12 @@
 # mypy: disable-error-code="empty-body"
 """Operations on a block of 64 bytes, scores or cells at once, as portable vector instructions.
 
-They touch whole blocks, so their arrays must be padded: `records.layout` does that for fields,
-and `scores.score_count` for scores.
+A *score* is an int16 that rates a move, a *word* here is an int32, and a board has a byte a cell.
+The operations touch whole blocks, so their arrays must be padded: `layout` in `jit/records.py` does
+that for a record's fields, and `score_count` in `games/kit/scores.py` for scores.
+
+Each operation is a stub that documents it. `@operation` gives it the LLVM instructions that an
+*emitter*, one of the private functions above it, writes.
 """
 
 from typing import Any
@@ -29,6 +33,7 @@ from connectgen.jit.scalar import (
 
 BLOCK = 64  # bytes in a copied block, and scores in a compared one
 _BYTES, _SCORES, _WORDS = (ir.VectorType(kind, BLOCK) for kind in (I8, I16, I32))
+# What fits in a vector register of 256 bits.
 _FLOATS_A_REGISTER = 8
 _BYTES_A_REGISTER = 32
 
@@ -145,9 +150,10 @@ def block_fill(scores: Any, start: int, value: int) -> None:
 
 @operation(types.void, _emit_unpack)
 def block_unpack(scores: Any, words: Any, start: int, half: int, drop: int) -> None:
-    """Take a block of scores from the lower (0) or upper (1) halves of words, less `drop` bits.
+    """Fill a block of scores from one half of each word, shifted down by `drop` bits.
 
-    Reads half a word before `start`, so the words need a margin in front.
+    `half` is 0 for the lower 16 bits, and 1 for the upper.
+    It may read half a word before `start`, so the words need a margin in front.
     """
 
 
@@ -163,12 +169,15 @@ def block_equal(board: Any, start: int, value: int) -> int:
 
 @operation(types.void, _emit_store_flags)
 def store_flags(target: Any, start: int, bits: int, count: int) -> None:
-    """Spell bits out as zeros and ones, in bytes or float32: all 64, or at least `count`."""
+    """Write a 0 or a 1 for each of the lowest `count` bits, as bytes or float32.
+
+    It writes whole registers, and so may go on past `count`, but never past 64.
+    """
 
 
 @operation(types.void, _emit_store_signs)
 def store_signs(board: Any, start: int, plus: int, minus: int) -> None:
-    """Set a block of a board to +1, -1 and 0, from two bitboards."""
+    """Set a block of a board to +1 at the bits of `plus`, -1 at those of `minus`, and else 0."""
 
 
 @inlined

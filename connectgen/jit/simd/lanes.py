@@ -4,6 +4,9 @@
 It has `+`, `-`, `&`, `|`, `~` and `>>`, and an integer beside it is copied into every lane. Lanes
 cannot branch, so a comparison gives a mask: 255 where it holds, and 0 elsewhere. `mask & value`
 then selects, and since 255 is also -1, subtracting a mask adds one where it holds.
+
+Vectors are annotated as `int`. A function with no body is a stub, to which its decorator gives the
+LLVM instructions that an *emitter* writes.
 """
 
 import operator
@@ -77,5 +80,5 @@ def look_up(table: int, keys: int) -> int:
 
 @inlined
 def store_where(lanes: Any, holds: int, value: int) -> None:
-    """Change only the lanes where a comparison holds."""
+    """Write `value` into the array `lanes`, but only where the mask `holds` is set."""
     store_bytes(lanes, 0, (load_bytes(lanes, 0) & ~holds) | (holds & value))

@@ -1,4 +1,8 @@
-"""A SIMD vector as a numba type with Python's operators. `wide.py` and `lanes.py` each make one."""
+"""A SIMD vector as a numba type with Python's operators. `wide.py` and `lanes.py` each make one.
+
+`operation(result, emit)(stub)` makes a function for jitted code, whose LLVM instructions `emit`
+writes. The lambdas given as stubs only name the parameters: their bodies never run.
+"""
 
 import operator
 from collections.abc import Callable
@@ -48,6 +52,7 @@ class Vector(types.Type):  # type: ignore[misc]
     def give_operators(self, emits: dict[Any, Emit]) -> None:
         """Define `&`, `|`, `^`, `~` and these operators. The right operand may be an integer."""
         for symbol, emit in (_BITWISE | emits).items():
+            # The result is this type if the left operand is. None leaves other operands to numba.
             type_callable(symbol)(lambda _: lambda a, b: self if a == self else None)
             for second in (self, types.Integer):
                 lower_builtin(symbol, self, second)(broadcasting(emit))
@@ -55,4 +60,5 @@ class Vector(types.Type):  # type: ignore[misc]
         lower_builtin(operator.invert, self)(broadcasting(ir.IRBuilder.not_))
 
 
+# numba holds a value of this type as the bare LLVM vector.
 register_model(Vector)(lambda manager, kind: models.PrimitiveModel(manager, kind, kind.llvm))

@@ -1,9 +1,12 @@
 # mypy: disable-error-code="empty-body"
 """`Wide`: a SIMD vector of eight 64-bit lanes, so that bitboard code can serve eight games at once.
 
-It has `&`, `|`, `^`, `~` and `<<`, and `plus`, `times` and `shift_down` take it too. So one
-function can work on a plain integer or on a `Wide`. LLVM splits it into whatever vectors the
-processor has, and the results are the same on all.
+It has `&`, `|`, `^`, `~` and `<<`. `plus`, `times` and `shift_down`, from `jit/scalar.py`, take
+it too. So one function can work on a plain integer or on a `Wide`, and both are annotated as
+`int`. LLVM splits it into whatever vectors the processor has, and the results are the same on all.
+
+A function with no body is a stub, to which its decorator gives the LLVM instructions that an
+*emitter* writes. A *word* is one lane's 64 bits.
 """
 
 import operator
