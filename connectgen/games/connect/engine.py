@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 
 from connectgen.games.connect import features, rules, scorer, tiny, windows
+from connectgen.games.connect.plain_spec import PlainRules
 from connectgen.games.connect.rules import Connect
-from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.interface import Traits, new_position, position_layout
 from connectgen.games.kit.scores import score_count
 from connectgen.jit.records import layout, new_record
@@ -43,7 +43,7 @@ class TinyConnect(ConnectEngine):
     score_moves = tiny.score_moves
 
 
-def _position_layout(spec: ConnectRules) -> np.dtype[Any]:
+def _position_layout(spec: PlainRules) -> np.dtype[Any]:
     """Return the record type of a position, with room for this board.
 
     Boards of about one size share a layout, because every new layout means compiling again.
@@ -55,7 +55,7 @@ def _position_layout(spec: ConnectRules) -> np.dtype[Any]:
     return position_layout(cells=room, plies=room, **own_fields)
 
 
-def build(spec: ConnectRules) -> Connect:
+def build(spec: PlainRules) -> Connect:
     """Build the engine for these rules, with its tables and its empty board."""
     tables = rules.tables(spec) | windows.tables(spec) | tiny.tables(spec) | features.tables(spec)
     traits = Traits(

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from connectgen.core.batch import Array
+from connectgen.games.connect.plain_spec import PlainRules
 from connectgen.games.connect.rules import Connect, completes_line
-from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.connect.windows import catch_up, list_windows
 from connectgen.games.interface import Position, mark_listed, stone_of
 from connectgen.jit.decorators import inlined
@@ -21,7 +21,7 @@ from connectgen.jit.simd.blocks import BLOCK, block_equal
 TABLES = {"window_starts": (np.int64, 4)}
 
 
-def tables(rules: ConnectRules) -> dict[str, Any]:
+def tables(rules: PlainRules) -> dict[str, Any]:
     """Return the values of TABLES for these rules."""
     starts = np.zeros(4, np.int64)
     if rules.cells <= BLOCK:

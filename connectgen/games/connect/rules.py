@@ -17,7 +17,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from connectgen.core.batch import FULL, LINE, Array
-from connectgen.games.connect.spec import ConnectRules
+from connectgen.games.connect.plain_spec import PlainRules
 from connectgen.games.interface import Game, Position, Traits, copy_common, log_move, stone_of
 from connectgen.games.spec import MAX_SIDE
 from connectgen.jit.decorators import inlined, jitted
@@ -74,7 +74,7 @@ def position_fields(cells: int) -> dict[str, Any]:
     }
 
 
-def lines(rules: ConnectRules) -> Iterator[tuple[int, Array]]:
+def lines(rules: PlainRules) -> Iterator[tuple[int, Array]]:
     """Yield the direction and cells of each line that is long enough to win on."""
     grid = np.arange(rules.cells).reshape(rules.rows, rules.columns)
     offsets = range(1 - rules.rows, rules.columns)
@@ -87,13 +87,13 @@ def lines(rules: ConnectRules) -> Iterator[tuple[int, Array]]:
                 yield direction, cells
 
 
-def windows_a_counter(rules: ConnectRules) -> int:
+def windows_a_counter(rules: PlainRules) -> int:
     """Return how many windows share a counter: two if a line has more windows than counters."""
     longest = max(rules.columns, rules.rows)
     return 2 if longest - min(rules.connect, FULL_COUNT) >= COUNTERS else 1
 
 
-def tables(rules: ConnectRules) -> dict[str, Any]:
+def tables(rules: PlainRules) -> dict[str, Any]:
     """Return the values of TABLES for these rules."""
     line, increment = np.zeros((2, rules.cells, 4), np.int64)
     length = min(rules.connect, FULL_COUNT)  # of the windows that are counted
@@ -105,7 +105,7 @@ def tables(rules: ConnectRules) -> dict[str, Any]:
     return {"lines": line, "increment": increment}
 
 
-def empty_board(rules: ConnectRules) -> dict[str, Any]:
+def empty_board(rules: PlainRules) -> dict[str, Any]:
     """Return the values of `position_fields` at the start of a game."""
     first = rules.cells - rules.columns if rules.gravity else 0  # the first playable cell
     return {

@@ -10,8 +10,8 @@ import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.games.connect import scorer
+from connectgen.games.connect.plain_spec import PlainRules
 from connectgen.games.connect.rules import Connect
-from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.connect.windows import list_windows
 from connectgen.games.interface import FORCED, LOSING, Position
 from connectgen.jit.decorators import inlined
@@ -25,7 +25,7 @@ BAND = FORCED // 3  # lost, drawn and won moves each score within a band of thei
 TABLES = {"outcome": (np.int8, (2, 3**CELLS))}
 
 
-def tables(rules: ConnectRules) -> dict[str, Array]:
+def tables(rules: PlainRules) -> dict[str, Array]:
     """Solve every 3x3 board by backward induction, the fullest first. Other sizes get no table."""
     if rules.cells != CELLS:
         return {}

@@ -22,8 +22,8 @@ import numpy as np
 
 from connectgen.core.batch import Array
 from connectgen.games.connect import rules as connect
+from connectgen.games.connect.plain_spec import PlainRules
 from connectgen.games.connect.rules import DIRECTIONS, MAX_CELLS, Connect
-from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.interface import Position, set_ply, stone_of
 from connectgen.games.kit.scores import score_count
 from connectgen.games.spec import MAX_SIDE
@@ -92,7 +92,7 @@ def margin(pos: Position) -> int:
     return (len(pos.sums) - BLOCK) // 3
 
 
-def list_windows(rules: ConnectRules) -> tuple[Array, Array]:
+def list_windows(rules: PlainRules) -> tuple[Array, Array]:
     """Return the direction of every window, and a row of its cells in rising order."""
     directions = []
     windows = []
@@ -113,7 +113,7 @@ def window_worth(length: int, x: Array, o: Array) -> Array:
     return worth
 
 
-def empty_sums(rules: ConnectRules) -> Array:
+def empty_sums(rules: PlainRules) -> Array:
     """Return each cell's sum on the empty board, for either side.
 
     The centre is made the best first move, even where other cells lie in as many windows.
@@ -127,7 +127,7 @@ def empty_sums(rules: ConnectRules) -> Array:
     return sums
 
 
-def tables(rules: ConnectRules) -> dict[str, Any]:
+def tables(rules: PlainRules) -> dict[str, Any]:
     """Return the values of TABLES for these rules."""
     length = rules.connect
     base = length + 2

@@ -5,5 +5,5 @@
     expert_games.py   five in a row at skill 5, with its scores from vector_scorer.py
     solver.py         exact values under gravity, on bitboard.py, with the opening book of book.py
 
-`ConnectRules` uses a `*_games.py` module only where its `suits` accepts the rules.
+`PlainRules` uses a `*_games.py` module only where its `suits` accepts the rules.
 """

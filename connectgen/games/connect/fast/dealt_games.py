@@ -14,8 +14,8 @@ from functools import lru_cache
 import numpy as np
 
 from connectgen.core.batch import FULL, LINE, Array
+from connectgen.games.connect.plain_spec import PlainRules
 from connectgen.games.connect.rules import Connect
-from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.connect.windows import list_windows, step_of
 from connectgen.games.interface import Position, stone_of
 from connectgen.games.outcomes import Outcomes, Recording, WholeGames, note_outcome
@@ -31,12 +31,12 @@ NEVER = 255  # the ply of a cell that a side has not filled; real plies must be 
 USUAL_LINES = 4  # deal until this many lines are expected: nine games in ten have ended by then
 
 
-def suits(rules: ConnectRules) -> bool:
+def suits(rules: PlainRules) -> bool:
     """Return whether this module can play these rules. Every ply must fit a byte."""
     return rules.cells <= NEVER and not (rules.gravity or rules.exact)
 
 
-def play(rules: ConnectRules, game: Connect, records: Array, games: WholeGames) -> int:
+def play(rules: PlainRules, game: Connect, records: Array, games: WholeGames) -> int:
     """Play the batch of games, and return their number of moves. `records` are scratch."""
     fresh, no_window, first_look = _tables(rules)
     deck = new_record(fresh.dtype)
@@ -44,7 +44,7 @@ def play(rules: ConnectRules, game: Connect, records: Array, games: WholeGames) 
 
 
 def replay(
-    rules: ConnectRules, game: Connect, pos: Position, recording: Recording, outcomes: Outcomes
+    rules: PlainRules, game: Connect, pos: Position, recording: Recording, outcomes: Outcomes
 ) -> None:
     """Fill `outcomes` with where each recorded game ends, or stops at an illegal move."""
     filled_on = np.empty(2 * (NEVER + BLOCK), np.uint8)
@@ -52,7 +52,7 @@ def replay(
 
 
 @lru_cache(maxsize=16)
-def _tables(rules: ConnectRules) -> tuple[Record, Array, int]:
+def _tables(rules: PlainRules) -> tuple[Record, Array, int]:
     """Return three things that depend only on the rules.
 
     - `fresh` is a deck from which nothing has been dealt.

@@ -27,8 +27,8 @@ from connectgen.games.connect.fast.vector_scorer import (
     exact_score,
     tables,
 )
+from connectgen.games.connect.plain_spec import PlainRules
 from connectgen.games.connect.rules import Connect
-from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.interface import Position, stone_of
 from connectgen.games.kit.scores import nth_bit
 from connectgen.games.outcomes import WholeGames
@@ -74,13 +74,13 @@ BOARDS = layout(
 )
 
 
-def suits(rules: ConnectRules) -> bool:
+def suits(rules: PlainRules) -> bool:
     """Return whether this module can play these rules here. Every cell's number must fit a byte."""
     plain = rules.connect == 5 and not (rules.gravity or rules.exact)
     return HAS_AVX2 and plain and rules.cells <= SATURATED
 
 
-def play(rules: ConnectRules, game: Connect, records: Array, games: WholeGames) -> int:
+def play(rules: PlainRules, game: Connect, records: Array, games: WholeGames) -> int:
     """Play the batch of games, and return their number of moves. `records` are scratch."""
     boards = new_record(BOARDS, sums=GRAIN)
     return _play(game, pins_of(game), tables(rules), boards, records[0], games)

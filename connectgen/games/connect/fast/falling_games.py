@@ -15,8 +15,8 @@ import numpy as np
 
 from connectgen.core.batch import FULL, LINE, Array
 from connectgen.games import relay
+from connectgen.games.connect.plain_spec import PlainRules
 from connectgen.games.connect.rules import Connect
-from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.interface import Position, stone_of
 from connectgen.games.outcomes import WholeGames
 from connectgen.jit.decorators import inlined, kernel
@@ -40,13 +40,13 @@ BOARDS = layout(
 )
 
 
-def suits(rules: ConnectRules) -> bool:
+def suits(rules: PlainRules) -> bool:
     """Return whether this module can play these rules."""
     fits = rules.columns <= MAX_COLUMNS and rules.rows <= MAX_ROWS
     return rules.gravity and fits and not rules.exact
 
 
-def play(rules: ConnectRules, game: Connect, records: Array, games: WholeGames) -> int:
+def play(rules: PlainRules, game: Connect, records: Array, games: WholeGames) -> int:
     """Play the batch of games, and return their number of moves. `records` are scratch."""
     return _play(game, pins_of(game), new_record(BOARDS), records[0], games)
 

@@ -23,7 +23,7 @@ from connectgen.games.connect.fast.bitboard import (
     new_board,
     threats_of,
 )
-from connectgen.games.connect.spec import ConnectRules
+from connectgen.games.connect.plain_spec import PlainRules
 from connectgen.games.interface import stone_of
 from connectgen.games.outcomes import EVERY_VALUE, FIRST_BEST, Question, next_guess
 from connectgen.jit.decorators import inlined, jitted, kernel
@@ -60,7 +60,7 @@ STATE = layout(
 class BitboardSolver:
     """The `Solver` of `games/outcomes.py` for one set of rules."""
 
-    def __init__(self, rules: ConnectRules) -> None:
+    def __init__(self, rules: PlainRules) -> None:
         self.board = new_board(rules.columns, rules.rows, rules.connect)
         self.is_standard = self.board == new_board(7, 6, 4)  # the book is for Connect Four alone
         inward = sorted(range(rules.columns), key=lambda nth: -abs(2 * nth + 1 - rules.columns))

@@ -18,8 +18,8 @@ from functools import lru_cache
 import numpy as np
 
 from connectgen.core.batch import Array
+from connectgen.games.connect.plain_spec import PlainRules
 from connectgen.games.connect.rules import lines
-from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.connect.windows import (
     ATTACK,
     BASE,
@@ -59,7 +59,7 @@ TABLES = layout(
 
 
 @lru_cache(maxsize=16)
-def tables(rules: ConnectRules) -> Record:
+def tables(rules: PlainRules) -> Record:
     """Return the TABLES for these rules."""
     # Every mix of stones that leaves a window an empty cell. Worths are by the mover and the mix.
     counts = np.array([(even, odd) for even in range(5) for odd in range(5 - even)]).T

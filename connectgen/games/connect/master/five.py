@@ -35,7 +35,7 @@ from connectgen.games.connect.master.threats import (
     TWO_FIVES,
     WINS,
 )
-from connectgen.games.connect.spec import ConnectRules
+from connectgen.games.connect.plain_spec import PlainRules
 from connectgen.games.interface import UNKNOWN, Game, Position
 from connectgen.games.kit.scores import MOVE_BITS
 from connectgen.games.patterns import (
@@ -319,7 +319,7 @@ class FivePatterns(Patterns, FiveFields):
                 return move
 
 
-def _build(rules: ConnectRules) -> FivePatterns:
+def _build(rules: PlainRules) -> FivePatterns:
     """Return the patterns with untrained weights, where better shapes are more urgent."""
     weights = np.zeros(WEIGHTS, np.int16)
     strength = (np.maximum(CODES - OPEN_ONE, 0) ** 2).sum(axis=1)  # by code
@@ -328,7 +328,7 @@ def _build(rules: ConnectRules) -> FivePatterns:
     return FivePatterns(new_record(board.TABLES, weights=weights, **board.tables(rules)))
 
 
-def expertise(rules: ConnectRules) -> Expertise:
+def expertise(rules: PlainRules) -> Expertise:
     """Return all that `master` needs to play and learn five in a row on this board."""
     # Boards of about one size share a layout, because every new layout means compiling again.
     room = next(cells for cells in (256, 448, 1024) if cells >= rules.cells)

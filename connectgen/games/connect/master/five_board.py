@@ -22,8 +22,8 @@ from connectgen.games.connect.master.threats import (
     shapes_by_line,
     threats_by_code,
 )
+from connectgen.games.connect.plain_spec import PlainRules
 from connectgen.games.connect.rules import DIRECTIONS, MAX_CELLS
-from connectgen.games.connect.spec import ConnectRules
 from connectgen.games.interface import Position
 from connectgen.games.patterns import LEVELS, State, state_layout
 from connectgen.jit.decorators import inlined, jitted
@@ -77,7 +77,7 @@ def state_for(room: int) -> np.dtype[Any]:
     return state_layout(lines=(np.int64, (LINES, 2)), levels=(level, LEVELS + 2))
 
 
-def tables(rules: ConnectRules) -> dict[str, Any]:
+def tables(rules: PlainRules) -> dict[str, Any]:
     """Return the values of TABLES for these rules, apart from the weights."""
     row, column = np.divmod(np.arange(rules.cells), rules.columns)
     # Rows are numbered from 0, columns from 32, falling diagonals from 64 and rising from 128.
