@@ -6,11 +6,14 @@
 from dataclasses import dataclass
 
 from connectgen.games.connect.variants.spec import VariantRules
+from connectgen.games.kit.misere_spec import MISERE, MisereOption
 
 
 @dataclass(frozen=True)
-class ConnectRules(VariantRules):
-    """The rules of connect-N."""
+class ConnectRules(MisereOption, VariantRules):
+    """The rules of connect-N, in normal or misère play."""
+
+    options = (*VariantRules.options, MISERE)
 
 
 # The games' names on the command line.

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from connectgen.core.batch import FULL, LINE, Array
-from connectgen.games.connect.variants.spec import CAPTURED, VariantRules
+from connectgen.games.connect.variants.spec import CAPTURES, VariantRules
 from connectgen.games.connect.variants.track import MAX_CELLS, MAX_LINES, lines
 from connectgen.games.interface import (
     Game,
@@ -153,7 +153,7 @@ def _play_slot(game: Variant, pos: Position, move: int, slot: int) -> None:
         pos.end = LINE
         pos.result = stone_of(side)
     elif game.captures and unlikely(pos.pairs[unsigned(side)] >= game.captures):
-        pos.end = CAPTURED
+        pos.end = CAPTURES
         pos.result = stone_of(side)
     elif unlikely(pos.open_count == 0):
         pos.end = FULL

@@ -68,7 +68,7 @@ def _quiet(worth: int) -> int:
 
 @inlined
 def _score_columns(game: Variant, pos: Position, scores: Array, side: int) -> None:
-    """Give the quiet scores under gravity, where a turn's last move opens a cell to the opponent."""
+    """Give the quiet scores under gravity. A turn's last move opens a cell to the opponent."""
     for slot in range(pos.open_count):
         no_unroll()
         cell = as_int(pos.open[slot])

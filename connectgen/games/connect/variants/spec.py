@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from connectgen.games.patterns import Expertise
     from connectgen.games.playing.playthrough import Playthrough
 
-CAPTURED = new_ending("captured")  # a side has captured enough pairs
+CAPTURES = new_ending("captures")  # a side has captured enough pairs
 MOST_CAPTURES = 20
 CAPTURE_SPAN = 4  # the cells of a capture: the new stone, the pair, and the stone beyond it
 
@@ -211,7 +211,7 @@ class VariantRules(PlainRules):
         return self._state_words(game.side, left, game.record["pairs"].tolist())
 
     def _state_words(self, side: int, left: int, pairs: Sequence[int]) -> str:
-        """Say that X and O have captured these pairs, and that `side` has `left` stones to place."""
+        """Say that X and O have captured these pairs, and `side` has `left` stones to place."""
         sentences = []
         if self.captures:
             sentences.append(f"Pairs captured: {pairs[0]} by X and {pairs[1]} by O.")
