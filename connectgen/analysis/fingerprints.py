@@ -19,7 +19,8 @@ from connectgen.jit.simd.wide import WIDTH, load_wide, store_wide
 _HASHES = 1 << 16  # the numbers that a move can have in a file
 _PLIES = 1 << 14  # more than any game has
 _ODD = 0x9E3779B97F4A7C15 - 2**64  # 2^64 over the golden ratio, as a signed number
-_FLAGS = 8  # the states of a cell that are told apart
+_FLAG_BITS = 3
+_FLAGS = 1 << _FLAG_BITS  # the values of a cell that are told apart
 _FLAG_MASK = _FLAGS - 1
 
 
@@ -38,16 +39,25 @@ def game_fingerprints(batch: Batch, symmetric_under: Rules | None = None) -> Arr
     return out
 
 
-def position_fingerprints(rules: Rules, flags: Array, symmetric: bool) -> Array:
+def position_fingerprints(
+    rules: Rules, flags: Array, symmetric: bool, states: Array | None = None
+) -> Array:
     """Return a Zobrist hash of each row of `flags`, which has a small number for each cell.
 
-    Splits use these, so they must never change.
+    Any `states`, as `playing/states.py` gives them, are hashed too. Splits use these hashes, so
+    they must never change.
     """
-    keys = constant_keys(_FLAGS * rules.cells).reshape(rules.cells, _FLAGS)
     images = symmetries(rules)[:, :-1]  # without the pass
     if not symmetric:
         images = images[:1]
-    images = np.resize(images, (WIDTH, rules.cells))  # repeated, to fill a vector
+    if states is not None:  # they follow the flags as further boards, of a few bits each
+        shifts = range(0, len(rules.state_planes), _FLAG_BITS)
+        boards = [flags, *((states >> shift).astype(np.int8) for shift in shifts)]
+        flags = np.hstack(boards)
+        images = np.hstack([images + place * rules.cells for place in range(len(boards))])
+    width = images.shape[1]
+    keys = constant_keys(_FLAGS * width).reshape(width, _FLAGS)
+    images = np.resize(images, (WIDTH, width))  # repeated, to fill a vector
     by_cell = np.ascontiguousarray(keys[images].transpose(1, 2, 0))
     out = np.empty(len(flags), np.int64)
     _hash_cells(flags, by_cell, np.empty(WIDTH, np.int64), out)

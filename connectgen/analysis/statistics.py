@@ -52,6 +52,7 @@ class Tally:
     ended_in_opening: int = 0
     balanced: int = 0  # games whose opening was judged. Those read from a file do not count.
     not_level: int = 0  # those of them for which no level opening was found
+    alternates: bool = True  # so after an odd number of plies, O is to move
 
     @classmethod
     def of(cls, batch: Batch) -> "Tally":
@@ -198,7 +199,7 @@ class Statistics:
 
     def __init__(self, rules: Rules | None) -> None:
         self.rules = rules
-        self.tally = Tally()
+        self.tally = Tally(alternates=not rules or rules.alternates)
         self._distinct = DistinctCount()
         self._samples: list[Batch] = []
 

@@ -6,7 +6,8 @@ import numpy as np
 
 from connectgen.analysis.fingerprints import position_fingerprints
 from connectgen.core.batch import Array, Batch
-from connectgen.games.playing.replay import boards_after
+from connectgen.games.playing.replay import boards_after, replay, sides_at
+from connectgen.games.playing.states import states_at
 from connectgen.games.spec import Rules
 
 SAMPLE_GAMES = 10_000  # variety falls as games are added, so it is always measured on the first
@@ -19,8 +20,15 @@ def variety(rules: Rules, games: Batch) -> float:
     before that are none of the players'.
     """
     halfway = len(games.moves) // (2 * len(games))
-    boards = boards_after(rules, games, np.maximum(games.opening_plies, np.int32(halfway)))
-    return distinct_share(position_fingerprints(rules, boards, symmetric=True))
+    plies = np.maximum(games.opening_plies, np.int32(halfway))
+    boards = boards_after(rules, games, plies)
+    if rules.alternates and not rules.state_planes:
+        return distinct_share(position_fingerprints(rules, boards, symmetric=True))
+    rows = np.arange(len(games))
+    plies = np.minimum(plies, replay(rules, games).plies, dtype=np.int64)  # as far as is legal
+    states = states_at(rules, games, rows, plies)
+    fingerprints = position_fingerprints(rules, boards, symmetric=True, states=states)
+    return distinct_share(fingerprints ^ sides_at(rules, games, rows, plies))
 
 
 def distinct_share(fingerprints: Array) -> float:

@@ -156,7 +156,8 @@ def _players(manifest: Manifest) -> str:
     """List each player once, and say how the games were opened."""
     names = dict.fromkeys(name for run in manifest.runs for name in run.players_x + run.players_o)
     listed = "\n".join(f"- {_code(name)}" for name in names) or "Not recorded by connectgen."
-    return f"{listed}\n\n{opening_sentence(manifest.runs, Tally())}".rstrip()
+    no_games = Tally(alternates=not manifest.rules or manifest.rules.alternates)
+    return f"{listed}\n\n{opening_sentence(manifest.runs, no_games)}".rstrip()
 
 
 def _making_it_again(manifest: Manifest, *later: Command) -> str:

@@ -13,7 +13,7 @@ from typing import Any, NamedTuple, Self
 import numpy as np
 
 from connectgen.core.batch import Array
-from connectgen.core.errors import Argument, UsageError
+from connectgen.core.errors import Argument, Progress, UsageError, silent
 from connectgen.core.rows import Rows, join_rows
 from connectgen.games.playing.counting import require_right_counting
 from connectgen.games.playing.lines import Lines, is_board
@@ -154,6 +154,7 @@ def judge_lines(
     workers: int,
     skip_invalid: bool,
     skip_unsolved: bool,
+    progress: Progress = silent,
 ) -> Rows:
     """Judge the position of every line, and return the columns of `connectgen.analyze`."""
     if not skip_invalid:
@@ -162,8 +163,12 @@ def judge_lines(
         require_right_counting("the input", Lines.of(rules, texts), range(len(texts)))
     size = positions_a_task(spec, rules)
     starts = range(0, max(len(texts), 1), size)  # with no lines, one task gives empty columns
+    parts = []
     with judges(spec, rules, min(workers, len(starts)), seed, skip_unsolved) as pool:
-        return join_rows(list(pool.map(partial(_rows, texts[at : at + size]) for at in starts)))
+        for rows in pool.map(partial(_rows, texts[at : at + size]) for at in starts):
+            parts.append(rows)
+            progress(min(len(parts) * size, len(texts)), len(texts))
+    return join_rows(parts)
 
 
 def _require_valid(rules: Rules, texts: Sequence[str]) -> None:

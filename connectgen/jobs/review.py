@@ -1,7 +1,8 @@
 """Judging the moves of recorded games.
 
 A judge, which is any player, values the position before each move and after it, both for the side
-that moved. The move's *loss* is how far that value falls, and a *blunder* is a large loss.
+that moved. The move's *loss* is how far that value falls, and a *blunder* is a large loss. Where a
+turn has several steps, each of them is judged as a move.
 """
 
 from collections import defaultdict
@@ -25,11 +26,13 @@ from connectgen.datasets.reading.batches import (
 )
 from connectgen.datasets.reading.datasets import Dataset
 from connectgen.games.playing.cells import cell_table
+from connectgen.games.playing.replay import sides_at
 from connectgen.games.spec import Rules
 from connectgen.jobs import Report
 from connectgen.players.interface import POLICY
 from connectgen.players.judge import Judge, judges, positions_a_task
 from connectgen.players.spec import parse_player
+from connectgen.selfplay.settings import OnePlayer
 
 BLUNDER = 0.5  # A blunder loses more than this. An exact value falls by 1 or 2, if at all.
 WORST_LISTED = 10
@@ -39,7 +42,7 @@ WORST_LISTED = 10
 class Request:
     """The options of `review`."""
 
-    player: str  # the judge
+    player: OnePlayer  # the judge
     index: int | str | None = None  # of the one game to judge, whose worst moves are then listed
     min_ply: int = 0
     max_ply: int | None = None
@@ -91,6 +94,7 @@ class Judged(NamedTuple):
     unsolved: int  # how many moves are left out, as too hard for an exact judge
     games: Array  # the game's row in the batch
     plies: Array
+    sides: Array  # who moved: 0 for X and 1 for O
     played: Array  # a cell
     better: Array  # the judge's own move
     agreed: Array  # whether the judge rates no move above the one played
@@ -110,7 +114,7 @@ class Judged(NamedTuple):
         The list has each player twice, as X and as O, because a nameless one goes by its side.
         """
         batch = self.batch
-        side = self.plies & 1
+        side = self.sides
         codes = np.where(side, batch.player_o[self.games], batch.player_x[self.games])
         return 2 * codes + side, [name or letter for name in batch.players for letter in "XO"]
 
@@ -128,6 +132,7 @@ def _judge_moves(stored: FileBatch, request: Request, judge: Judge) -> Judged:
         last = np.minimum(last, request.max_ply + 1)
     games, plies = rows_of_plies(first, np.where(first < last, last - first + 1, 0))
     verdicts = judge.plies(batch, games, plies, POLICY)
+    sides = sides_at(judge.rules, batch, games, plies)
 
     # 2. Every position but a game's last is followed by a move, whose result is in the next row.
     rows = np.flatnonzero(plies < last[games])
@@ -136,13 +141,15 @@ def _judge_moves(stored: FileBatch, request: Request, judge: Judge) -> Judged:
     played = cell_table(judge.rules)[batch.moves[batch.offsets[games] + plies]]
     agreed = verdicts.policy[rows, played] == verdicts.policy[rows].max(axis=1)
     before = verdicts.value[rows]
-    after = 0 - verdicts.value[rows + 1]  # for the mover; a plain minus would make -0.0 of a draw
+    after = verdicts.value[rows + 1]
+    # For the mover. A plain minus would make -0.0 of a draw.
+    after = np.where(sides[rows + 1] == sides[rows], after, 0 - after)
 
     # 3. A move that the judge agrees with loses nothing. Counting it where the next position has
     # no value would leave out only the other moves, and flatter the player.
     after = np.where(agreed & (is_exact | ~np.isnan(after)), before, after)
     unsolved = is_exact & np.isnan(before + after)
-    columns = games, plies, played, verdicts.move[rows], agreed, before, after
+    columns = games, plies, sides[rows], played, verdicts.move[rows], agreed, before, after
     return Judged(batch, int(unsolved.sum()), *(column[~unsolved] for column in columns))
 
 
@@ -197,16 +204,22 @@ class Totals:
 
 
 def _worst_moves(rules: Rules, judged: Judged) -> list[Report]:
-    """Describe the moves that lose the most, the worst first."""
+    """Describe the moves that lose the most, the worst first. There is one game."""
+    cells = cell_table(rules)[judged.batch.moves].tolist()
+
+    def word(row: int, cell: int) -> str:
+        """Name a move in a row's position. A target comes with its piece."""
+        return rules.move_words([*cells[: judged.plies[row]], cell])[-1] if cell >= 0 else "resign"
+
     codes, names = judged.movers
     worst = [row for row in np.argsort(-judged.loss, kind="stable") if judged.loss[row] > 0]
     return [
         {
             "ply": int(judged.plies[row]),
-            "side": "XO"[judged.plies[row] & 1],
+            "side": "XO"[judged.sides[row]],
             "player": names[codes[row]],
-            "move": rules.move_name(judged.played[row]),
-            "better": rules.move_name(judged.better[row]) if judged.better[row] >= 0 else "resign",
+            "move": word(row, judged.played[row]),
+            "better": word(row, judged.better[row]),
             "before": round(float(judged.before[row]), 6),
             "after": round(float(judged.after[row]), 6),
             "loss": round(float(judged.loss[row]), 6),

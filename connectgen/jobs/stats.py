@@ -32,6 +32,7 @@ from connectgen.datasets.reading.datasets import Dataset, open_datasets
 from connectgen.datasets.reading.stated import Stated
 from connectgen.datasets.writing.staging import Staged
 from connectgen.games.playing.lines import Lines
+from connectgen.games.playing.positions import Positions
 from connectgen.games.spec import Rules
 from connectgen.jobs import Report, pictures
 from connectgen.jobs.printable import short
@@ -79,6 +80,8 @@ def stats(
             " cannot go with ",
             Argument("after"),
         )
+    if card and not all(isinstance(each, str) for each in inputs):
+        raise UsageError(Argument("card"), " describes files, not a table in memory")
     if card and card.suffix.lower() != ".md":
         raise UsageError(
             f"cannot write {card}: ", Argument("card"), " takes NAME.md, such as README.md"
@@ -122,12 +125,13 @@ class Explorer:
     """An opening explorer: it finds the games that begin with a line, and how each move fared."""
 
     def __init__(self, rules: Rules, line: str) -> None:
-        read = Lines.of(rules, [line])
+        position = Positions(rules)
+        read = Lines.of(rules, [line], position)
         if not read.valid[0]:
             raise UsageError(Argument("after"), f": {read.fault(0)}")
         self.rules = rules
         self.start = read.games.moves  # as hashes
-        self.side = "XO"[len(self.start) & 1]  # who moves next
+        self.side = "XO"[position.records["side"][0]]  # who moves next
         self.counts: Counter[tuple[int, int]] = Counter()  # games, by next hash and result
 
     def matching(self, batch: Batch) -> Batch:

@@ -23,6 +23,7 @@ _BY_CELL = {
     "threat",
     "wins",
     "lines",
+    "state",
 }
 _HOLD_CELLS = {"move", "solution", "tokens", "history", "next_move"}
 
@@ -54,8 +55,8 @@ def with_images(rules: Rules, rows: Rows, unique: bool) -> Rows:
 
 def _without_repeats(rows: Rows, count: int) -> Rows:
     """Drop each image that equals an earlier one of the same row, which has `count` of them."""
-    names = {"tokens"} if "tokens" in rows else rows.keys() & {"board", "legal", "played"}
-    identity = np.concatenate([rows[name] for name in names], axis=1, dtype=np.int16)
+    names = {"tokens"} if "tokens" in rows else rows.keys() & {"board", "legal", "played", "state"}
+    identity = np.concatenate([rows[name] for name in names], axis=1)
     identity = identity.reshape(-1, count, identity.shape[1])  # by row and image
     is_new = np.ones(identity.shape[:2], np.bool_)
     for image in range(1, count):

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from connectgen.core.batch import Batch
+from connectgen.core.errors import log
 from connectgen.core.rows import Rows, row_bytes
 from connectgen.core.stop import Stop
 from connectgen.datasets.formats.row_files import RowForm
@@ -58,6 +59,9 @@ class RowMaker:
     ) -> "RowMaker":
         """Check the recipe, and try its label. `columns` are the optional ones of the games."""
         recipe.check(rules, columns)
+        if recipe.kind == "positions" and rules.state_planes and "planes" not in recipe.extras:
+            hidden = ", ".join(rules.state_planes)
+            log.info("In %s, the board does not show all: --with planes adds %s.", rules, hidden)
         if recipe.label:
             label = parse_player(recipe.label, rules)
             recipe = replace(recipe, label=label)

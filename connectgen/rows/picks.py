@@ -12,7 +12,9 @@ import numpy as np
 from connectgen.analysis.fingerprints import game_fingerprints, position_fingerprints
 from connectgen.core.batch import NO_RESULT, RESIGNED, UNSAID, Array, Batch
 from connectgen.core.rows import rows_of_plies
-from connectgen.games.playing.replay import replay, view_plies
+from connectgen.games.playing.positions import View
+from connectgen.games.playing.replay import replay, sides_at, view_plies
+from connectgen.games.playing.states import states_at
 from connectgen.games.spec import Rules
 from connectgen.jit import rng
 from connectgen.jit.decorators import kernel
@@ -87,10 +89,25 @@ def pick(recipe: Recipe, rules: Rules, batch: Batch, boards_from: int = 0) -> Pi
     next_boards = NO_FINGERPRINTS
     if recipe.is_split and "next" in recipe.extras:
         rows = split >= boards_from
-        view = view_plies(rules, batch, games[rows], plies[rows] + 1)
+        view, _ = view_next(rules, batch, games[rows], plies[rows])
+        states = states_at(rules, batch, games[rows], plies[rows] + 1)
         next_boards = np.zeros_like(split)
-        next_boards[rows] = position_fingerprints(rules, view.board, symmetric=True)
+        next_boards[rows] = position_fingerprints(rules, view.board, symmetric=True, states=states)
     return Picks(batch, games, plies, split, identities, boards, next_boards, counts)
+
+
+def view_next(rules: Rules, batch: Batch, games: Array, plies: Array) -> tuple[View, Array]:
+    """Return the positions after these plies, and where the side that took the ply goes on.
+
+    Nobody goes on after a game's last ply, so that board is always as the opponent sees it.
+    """
+    view = view_plies(rules, batch, games, plies + 1)
+    same_side = sides_at(rules, batch, games, plies) == sides_at(rules, batch, games, plies + 1)
+    if not rules.alternates:
+        ends_in_turn = same_side & (plies + 1 == batch.plies[games])
+        view.board[ends_in_turn] *= -1
+        same_side &= ~ends_in_turn
+    return view, same_side
 
 
 def _shares_of(recipe: Recipe, fingerprints: Array) -> Array:
@@ -163,8 +180,8 @@ def _fingerprints(
 ) -> tuple[Array, Array]:
     """Return the rows' `identities` and `boards`, each only if the recipe needs it.
 
-    An identity includes the legal moves. A split uses the bare board, which can only keep more
-    rows apart than need be.
+    An identity includes the legal moves. A split uses only the board and the game's state, which
+    can only keep more rows apart than need be.
     """
     identities = NO_FINGERPRINTS
     boards = NO_FINGERPRINTS
@@ -175,11 +192,15 @@ def _fingerprints(
     elif recipe.unique or (recipe.is_split and not recipe.for_imitation):
         shown = plies + 1 if recipe.kind == "features" else plies  # features show the move made
         view = view_plies(rules, batch, games, shown)
-        boards = position_fingerprints(rules, view.board, symmetric=True)
+        states = states_at(rules, batch, games, shown)
+        boards = position_fingerprints(rules, view.board, symmetric=True, states=states)
         if recipe.unique:
-            # A stone is 1 or -1, so 2 can mark an empty cell that is legal. The last is the pass.
-            cells = view.board + 2 * view.legal[:, :-1].view(np.int8)
-            identities = position_fingerprints(rules, cells, symmetric)
-            if not rules.sides_alike:
-                identities ^= plies & 1
+            # An empty cell that is legal becomes 2. The last legal move is the pass.
+            legal = view.legal[:, :-1].view(np.int8)
+            cells = view.board + 2 * legal
+            if not rules.alternates:  # a legal enemy piece becomes 4, as 1 is an own piece
+                cells += 3 * legal * (view.board < 0)
+            identities = position_fingerprints(rules, cells, symmetric, states)
+            if states is not None or not rules.sides_alike:  # a state may be X's, or O's
+                identities ^= sides_at(rules, batch, games, plies)
     return identities, boards

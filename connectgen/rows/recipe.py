@@ -165,8 +165,10 @@ class Recipe:
             raise UsageError(
                 f"unknown kind {kind!r}: ", Argument("kind"), f" takes {', '.join(KINDS)}"
             )
-        if kind == "features" and not rules.line_length:
-            raise UsageError(f"features are for connect games, not {rules.game}: use positions")
+        if kind == "features" and not (rules.line_length and rules.alternates):
+            raise UsageError(
+                f"features are for connect games by the usual rules, not {rules}: use positions"
+            )
         for name in self._given():
             kinds = OPTIONS[name].kinds
             if kinds and kind not in kinds:

@@ -1,12 +1,17 @@
 """The default opening: how many random plies games begin with, if the user does not say.
 
 Players with little randomness would play the same few games over and over. The default is the
-fewest pairs of random plies that vary the games of any players. It is found by trial, on one fixed
-sample of random *lines*, which are sequences of moves from the start.
+fewest random plies that vary the games of any players. It is found by trial, on one fixed sample of
+random *lines*, which are sequences of moves from the start.
+
+A default opening is whole *rounds*, of a turn for each side, so that X is still the first to
+choose. Where turns vary in length, its plies do not: a line that stops within a round is drawn
+again, as is one that ends the game.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,7 +22,7 @@ from connectgen.core.errors import Argument, UsageError
 from connectgen.core.numbers import SKILLS
 from connectgen.games.interface import Game, Position
 from connectgen.games.playing.positions import Positions
-from connectgen.games.playing.redrawing import skip_ended_openings
+from connectgen.games.playing.redrawing import ends_round, skip_ended_openings
 from connectgen.games.spec import Rules
 from connectgen.jit import rng
 from connectgen.jit.decorators import kernel
@@ -29,6 +34,7 @@ from connectgen.players.spec import PLAYERS, PlayerSpec
 DISTINCT_POSITIONS = 0.6
 DISTINCT_LINES = 0.9
 MOST_ENDED = 0.75  # if more of the games end within the opening, the board is too small for one
+LEAST_KEPT = 0.05  # if fewer of the lines are whole rounds, they take too many draws
 
 
 def default_opening(rules: Rules, players: Iterable[PlayerSpec]) -> int:
@@ -66,50 +72,74 @@ def unasked_opening(rules: Rules) -> int:
 def varied_opening(rules: Rules) -> int:
     """Return enough plies even for players with no randomness, or 0 if the game is too small.
 
-    The number is even, so that X is still the first to choose a move. It is a fact of the rules,
-    counted on random lines that do not end the game. No player takes part.
+    It is a fact of the rules. No player takes part.
     """
+    for sample in _samples(rules, 2):
+        if distinct_share(sample.lines) < DISTINCT_LINES:
+            continue
+        positions = position_fingerprints(rules, sample.boards, symmetric=True)
+        if distinct_share(positions) >= DISTINCT_POSITIONS:
+            return sample.plies
+    return 0
+
+
+def lengthened(rules: Rules, plies: int, more: int) -> int:
+    """Return a default opening of at least `more` plies beyond this one, if the game has any."""
+    if rules.alternates:
+        return plies + more
+    return next((sample.plies for sample in _samples(rules, plies + more)), plies)
+
+
+class _Sample(NamedTuple):
+    """Random lines of one length, with a row for each."""
+
+    plies: int
+    lines: Array  # a hash of the moves
+    boards: Array  # after them
+
+
+def _samples(rules: Rules, least: int) -> Iterator[_Sample]:
+    """Yield the lines that self-play would draw, for each length from `least` that can serve."""
     positions = Positions(rules)
     game = positions.game
     scratch = positions.records[0]
     rows = np.arange(SAMPLE_GAMES)
-    boards = np.empty((SAMPLE_GAMES, rules.cells), np.int8)
-    lines = np.empty(SAMPLE_GAMES, np.int64)
-    for plies in range(2, rules.max_plies // 2 + 2, 2):
+    for plies in range(least, rules.max_plies // 2 + 2, 2 if rules.alternates else 1):
+        boards = np.empty((SAMPLE_GAMES, rules.cells), np.int8)
+        lines = np.empty(SAMPLE_GAMES, np.int64)
         streams = rng.streams_for(0, rng.OPENING, rows)
-        ended = _play_lines(game, scratch, streams.copy(), plies, boards, lines)
+        ended, kept = _play_lines(game, scratch, streams.copy(), plies, boards, lines)
         if ended > MOST_ENDED * SAMPLE_GAMES:
-            break
-        if ended:  # draw those lines again, as self-play would
+            return
+        if kept < LEAST_KEPT * SAMPLE_GAMES:
+            continue
+        if kept < SAMPLE_GAMES:
             skip_ended_openings(game, scratch, plies, streams, rows)
             _play_lines(game, scratch, streams, plies, boards, lines)
-        if distinct_share(lines) < DISTINCT_LINES:
-            continue
-        if (
-            distinct_share(position_fingerprints(rules, boards, symmetric=True))
-            >= DISTINCT_POSITIONS
-        ):
-            return plies
-    return 0
+        yield _Sample(plies, lines, boards)
 
 
 @kernel
 def _play_lines(
     game: Game, pos: Position, streams: Array, plies: int, boards: Array, lines: Array
-) -> int:
-    """Play a random line on each stream, and return how many of them ended the game.
+) -> tuple[int, int]:
+    """Play a random line on each stream. Return how many ended the game, and how many a round.
 
     Each row of `lines` gets a hash of the moves, and each row of `boards` the board after them.
     """
     ended = 0
+    kept = 0
     for row in range(len(streams)):
         game.copy(pos, game.start)
         lines[row] = 0
+        mover = 1
         while pos.ply < plies and not pos.end:
+            mover = pos.side
             move = game.random_move(pos, streams[row])
             game.play(pos, move)
             lines[row] = rng.mix(plus(lines[row], move + 1))
         for cell in range(game.cells):
             boards[row, cell] = pos.board[cell]
         ended += pos.end != 0
-    return ended
+        kept += ends_round(pos, mover)
+    return ended, kept

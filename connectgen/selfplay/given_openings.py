@@ -106,7 +106,7 @@ def _as_line(rules: Rules, opening: Any) -> str:
             f"an opening is a line of moves, or a list of cells from 0 to {rules.cells}, "
             f"not {str(opening)[:40]}: for hashes, give the table that holds them"
         )
-    return " ".join(map(rules.move_name, cells.tolist()))
+    return rules.write_line(cells.tolist())
 
 
 def _from_lines(name: str, lines: Sequence[str], rules: Rules, plies: int) -> Batch:

@@ -13,7 +13,7 @@ from connectgen.core.errors import Argument, UsageError
 from connectgen.core.numbers import whole_number
 from connectgen.games.spec import Rules
 from connectgen.players.spec import PlayerSpec, make_spec, parse_player
-from connectgen.selfplay.default_opening import default_opening, unasked_opening
+from connectgen.selfplay.default_opening import default_opening, lengthened, unasked_opening
 from connectgen.selfplay.given_openings import load_openings
 from connectgen.selfplay.settings import Settings
 
@@ -31,7 +31,8 @@ def opened(
 
     `source` is anything that `load_openings` takes. The default suits `players`, or the settings'
     own, and is balanced for strong ones unless `balance` is False. Only a default opening is drawn
-    again when it ends the game: one that the user gave is played as it comes.
+    again when it ends the game, or stops within a round: one that the user gave is played as it
+    comes.
     """
     rules = settings.rules
     players = players or settings.players
@@ -54,7 +55,7 @@ def opened(
     is_wanted = (settings.redrawn and is_strong) if balance is None else balance
     if is_wanted and (balancer := _balancer(rules, players)):
         if is_default:  # few positions are level, so it must be longer to stay as varied
-            plies += 2 if rules.branching > 7 else 4
+            plies = lengthened(rules, plies, 2 if rules.branching > 7 else 4)
         return replace(settings, opening=plies, balancer=balancer)
     if balance:
         raise UsageError(

@@ -1,20 +1,27 @@
-"""Drawing a random opening again when it ends the game.
+"""Drawing a random opening again when it ends the game, or stops within a round.
 
-A *stream* is one game's random numbers, and a *lane* is that game's index among the streams.
+A *round* is a turn of X's and then one of O's. A *stream* is one game's random numbers, and a
+*lane* is that game's index among the streams.
 """
 
 from connectgen.core.batch import Array
 from connectgen.games.interface import Game, Position
-from connectgen.jit.decorators import kernel
+from connectgen.jit.decorators import inlined, kernel
 
 MOST_DRAWS = 1000  # so that an opening which ends every game cannot hang a run
+
+
+@inlined
+def ends_round(pos: Position, mover: int) -> bool:
+    """Return whether the game goes on with a new turn of X's, after a ply by `mover`."""
+    return not pos.end and mover == 1 and pos.side == 0
 
 
 @kernel
 def skip_ended_openings(
     game: Game, scratch: Position, plies: int, streams: Array, lanes: Array
 ) -> None:
-    """Advance each lane's stream to the start of its first opening that leaves the game unfinished.
+    """Advance each lane's stream to the start of its first opening that `ends_round`.
 
     Any loop that then plays random plies from the stream plays that opening, so none of them
     needs to know about redrawing.
@@ -24,8 +31,10 @@ def skip_ended_openings(
         for _ in range(MOST_DRAWS):
             before = stream.state
             game.copy(scratch, game.start)
+            mover = 1
             while scratch.ply < plies and not scratch.end:
+                mover = scratch.side
                 game.play(scratch, game.random_move(scratch, stream))
-            if not scratch.end:
+            if ends_round(scratch, mover):
                 stream.state = before
                 break

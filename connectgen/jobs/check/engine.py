@@ -10,10 +10,12 @@ import numpy as np
 from connectgen.core.batch import UNSAID, Array
 from connectgen.core.endings import END_NAMES
 from connectgen.core.errors import UsageError
+from connectgen.games.interface import Game
 from connectgen.games.kit.scores import new_scores
 from connectgen.games.playing.cells import symmetries
 from connectgen.games.playing.planes import Planes
 from connectgen.games.playing.positions import Positions
+from connectgen.games.playing.states import states_in
 from connectgen.games.spec import Rules, Symmetry
 from connectgen.jit import rng
 from connectgen.jobs.check.position import CAUSES, NO_MOVE, Scratch, examine
@@ -51,12 +53,14 @@ def _check_engine(rules: Rules, games: int, seed: int, trail: Trail) -> int:
     if game.cells != rules.cells:  # which must agree, since both size buffers
         cause = f"the engine has {game.cells} cells, but the spec's board has {rules.cells}"
         raise flaw(rules, cause)
+    _check_declarations(rules, game)
     scratch = Scratch(
         spares=Positions(rules, 2).records,
         listed=np.empty(rules.cells + 2, np.int64),
         scores=new_scores(game),
         planes=Planes.blank(rules, 1),
         calling=trail.calling,
+        turn_plies=rules.plies_per_move if rules.alternates or rules.moves_pieces else 0,
     )
     lanes = np.arange(games)  # of the games that go on
     streams = rng.streams_for(seed, rng.PLAYING, lanes)
@@ -80,7 +84,9 @@ def _check_engine(rules: Rules, games: int, seed: int, trail: Trail) -> int:
             )
             if fault:
                 raise flaw(rules, CAUSES[fault], moves if move == NO_MOVE else [*moves, move])
-        _check_names(rules, positions.moves_in(lanes[0]), legal[lanes[0]])
+        # Names are slow to check, so take one game: one that may pass, if any may.
+        lane = lanes[legal[lanes, rules.cells].argmax()]
+        _check_names(rules, positions.moves_in(lane), legal[lane])
         _check_images(tables, lanes, trail)
 
         # Choose a random legal move in each game: only those draw a number above 1.
@@ -96,6 +102,17 @@ def _check_engine(rules: Rules, games: int, seed: int, trail: Trail) -> int:
             _check_outcome(positions, lane, endings)
         lanes = lanes[~is_over]
     return tried
+
+
+def _check_declarations(rules: Rules, game: Game) -> None:
+    """Require what the spec says of turns to make sense, and X to move first."""
+    if game.start["side"]:
+        raise flaw(rules, "pos.side must be 0 at the start, since X is the side that moves first")
+    if rules.moves_pieces and rules.alternates:
+        raise flaw(rules, "the game moves_pieces, so it must declare alternates = False")
+    for name in rules.state_planes:
+        if name not in rules.own_planes:
+            raise flaw(rules, f"state_planes names {name!r}, which is not among own_planes")
 
 
 def _check_outcome(positions: Positions, lane: int, endings: list[int]) -> None:
@@ -121,18 +138,22 @@ def _check_names(rules: Rules, moves: list[int], legal: Array) -> None:
         except UsageError:
             parsed = None
         if parsed != cell:
-            hint = ": declare has_pass" if cell == rules.cells and not rules.has_pass else ""
+            hint = ""
+            if cell == rules.cells and not rules.has_pass:
+                hint = ": declare has_pass, or else have is_legal refuse that move"
             raise flaw(rules, f"the name {name!r} does not parse back to cell {cell}{hint}", moves)
 
 
 def _check_images(tables: list[Positions], lanes: Array, trail: Trail) -> None:
-    """Require each game's image under a symmetry to have its board, legal moves and outcome."""
+    """Require each game's image under a symmetry to be the same game in all that shows."""
 
     def facts(table: Positions, image: Array) -> Array:
         """Return a row of numbers for each game, with its cells in the original's order."""
         view = table.view(lanes)
-        outcome = [table.records[name][lanes] for name in ("end", "result", "margin")]
+        outcome = [table.records[name][lanes] for name in ("side", "end", "result", "margin")]
         columns = [view.board[:, image[:-1]], view.legal[:, image], *outcome]
+        if table.rules.state_planes:
+            columns.append(states_in(table, lanes)[:, image[:-1]])
         return np.nan_to_num(np.column_stack(columns))  # type: ignore[no-any-return]
 
     rules = trail.rules

@@ -13,6 +13,7 @@ from connectgen.games.interface import (
     WINNING,
     Game,
     Position,
+    sign_between,
     stone_of,
 )
 from connectgen.games.playing.planes import Planes, fill_planes
@@ -29,20 +30,32 @@ _LISTED = -2  # a score that marks a move as listed by `legal_moves`
 # What jitted code can find wrong with a position, and the words for each.
 Fault = IntEnum(
     "Fault",
-    "NONE STUCK LISTING MARKING SCORING RANDOM AT_RANDOM QUICKLY LOGGING COPYING WINNING LOOKING",
+    "NONE STUCK RANGE LISTING MARKING SCORING RANDOM AT_RANDOM QUICKLY LOGGING MOVES_TWICE "
+    "PIECE_TURN COPYING WINNING LOOKING",
     start=0,
 )
 CAUSES = {
     Fault.STUCK: "the game is not over, but no move is legal",
+    Fault.RANGE: (
+        "legal_moves gives a move that is out of range. A move is one cell, or the number of cells "
+        "for a pass: to move a piece, take one ply for the piece and one for its target"
+    ),
     Fault.LISTING: "legal_moves does not list just the moves that is_legal allows",
     Fault.MARKING: "mark_legal does not mark just the cells that is_legal allows",
     Fault.SCORING: (
         "score_moves does not score just the legal moves, or does not return the best score"
     ),
-    Fault.RANDOM: "random_move gives an illegal move",
+    Fault.RANDOM: "random_move gives a move that is illegal, or out of range",
     Fault.AT_RANDOM: "play_at_random does not play the move that random_move gives",
     Fault.QUICKLY: "play_quickly does not make one legal move",
-    Fault.LOGGING: "play does not call log_move once, with its move",
+    Fault.LOGGING: "play does not call log_move once, with its move (or log_step, within a turn)",
+    Fault.MOVES_TWICE: (
+        "a side moves twice in a row: declare alternates = False in spec.py, or else end each ply "
+        "with log_move"
+    ),
+    Fault.PIECE_TURN: (
+        "the game moves_pieces, so play must call log_step for a piece, and log_move for its target"
+    ),
     Fault.COPYING: "a position from copy plays on differently from the original",
     Fault.WINNING: (
         "the game is tactical, but WINNING is not the score of just the moves that win at once"
@@ -59,6 +72,7 @@ class Scratch(NamedTuple):
     scores: Array  # for `score_moves`
     planes: Planes  # for `mark_legal` and `mark_planes`
     calling: Array  # `Trail.calling`, where the method that is running is noted
+    turn_plies: int  # in every turn, or 0 if turns may have any length
 
 
 @inlined
@@ -80,6 +94,8 @@ def examine(
     for move in range(game.cells + 1):
         legal[move] = game.is_legal(pos, move)
         count += legal[move]
+    if not _lists_in_range(game, pos, scratch):
+        return Fault.RANGE, NO_MOVE
     if not count:
         return Fault.STUCK, NO_MOVE
     fault = _compare_lists(game, pos, scratch, legal, count)
@@ -92,6 +108,16 @@ def examine(
 
 
 @jitted
+def _lists_in_range(game: Game, pos: Position, scratch: Scratch) -> bool:
+    """Return whether every move that `legal_moves` lists is a cell or the pass."""
+    _calling(scratch, Method.LEGAL_MOVES)
+    in_range = True
+    for slot in range(min(game.legal_moves(pos, scratch.listed), len(scratch.listed))):
+        in_range &= 0 <= scratch.listed[slot] <= game.cells
+    return in_range
+
+
+@jitted
 def _compare_lists(game: Game, pos: Position, scratch: Scratch, legal: Array, count: int) -> Fault:
     """Require the moves that are listed, marked and scored to be the `count` legal ones."""
     scores = scratch.scores
@@ -100,8 +126,6 @@ def _compare_lists(game: Game, pos: Position, scratch: Scratch, legal: Array, co
     if game.legal_moves(pos, scratch.listed) != count:
         return Fault.LISTING
     for slot in range(count):
-        if not 0 <= scratch.listed[slot] <= game.cells:
-            return Fault.LISTING
         scores[scratch.listed[slot]] = _LISTED
     for move in range(game.cells + 1):
         if legal[move] != (scores[move] == _LISTED):
@@ -148,12 +172,14 @@ def _try_every_move(game: Game, pos: Position, scratch: Scratch, legal: Array) -
         game.play(child, move)
         if child.ply != pos.ply + 1 or child.moves[pos.ply] != move:
             return Fault.LOGGING, move
-        wins = child.end != UNSAID and child.result == stone_of(pos.ply & 1)
+        if scratch.turn_plies and child.side != (child.ply // scratch.turn_plies) & 1:
+            return (Fault.MOVES_TWICE if scratch.turn_plies == 1 else Fault.PIECE_TURN), move
+        wins = child.end != UNSAID and child.result == stone_of(pos.side)
         if game.traits.tactical and wins != (scratch.scores[move] == WINNING):
             return Fault.WINNING, move
         if foretold != UNKNOWN and not child.end:
             _calling(scratch, Method.EVALUATE)
-            best = max(best, -game.evaluate(child))
+            best = max(best, sign_between(pos.side, child.side) * game.evaluate(child))
     fault = Fault.NONE if foretold == best else Fault.LOOKING
     return fault, NO_MOVE
 
@@ -180,6 +206,8 @@ def _compare_draws(
     game.play_at_random(own, stream)
     if own.moves[pos.ply] != whole.moves[pos.ply]:
         return Fault.AT_RANDOM
+    if own.side != whole.side:
+        return Fault.COPYING
     _calling(scratch, Method.IS_LEGAL)
     for cell in range(game.cells):
         differs = not own.end and game.is_legal(own, cell) != game.is_legal(whole, cell)
@@ -189,4 +217,6 @@ def _compare_draws(
     game.copy(own, pos)
     _calling(scratch, Method.PLAY_QUICKLY)
     game.play_quickly(own, stream)
-    return Fault.NONE if own.ply == whole.ply and legal[own.moves[pos.ply]] else Fault.QUICKLY
+    move = own.moves[pos.ply]
+    is_sound = own.ply == whole.ply and move <= game.cells and legal[move]
+    return Fault.NONE if is_sound else Fault.QUICKLY

@@ -49,5 +49,5 @@ def flaw(rules: Rules, cause: str, moves: Sequence[int] | None = None) -> RunErr
         return RunError(f"{rules}: {cause}")
     if not moves:
         return RunError(f"{rules}: {cause}. It shows at the start.")
-    names = " ".join(map(rules.move_name, moves))
+    names = rules.write_line(moves)
     return RunError(f"{rules}: {cause}. The shortest game that shows it: {names}")

@@ -5,11 +5,10 @@ import numpy as np
 from connectgen.core.batch import LINE
 from connectgen.core.rows import PADDING, Rows
 from connectgen.games.playing.cells import cell_table
-from connectgen.games.playing.replay import replay, view_plies
+from connectgen.games.playing.replay import replay, signs_at, view_plies
 from connectgen.players.judge import Judge
 from connectgen.rows.counts import Counts
 from connectgen.rows.kinds.interface import Kind
-from connectgen.rows.kinds.positions import mover_signs
 from connectgen.rows.picks import Picks
 
 
@@ -17,6 +16,7 @@ class Features(Kind):
     """Rows that say who moved, whether that won, and the reply, with three columns for each cell.
 
     Those hold the cell's stone (1 for X), and whether it would complete a line for either side.
+    The sides must alternate.
     """
 
     suffixes = ("csv", "parquet")
@@ -33,7 +33,7 @@ class Features(Kind):
         return {
             "player": np.where(plies & 1, "O", "X"),
             "win": (is_last & made_line[games]).astype(np.int8),
-            "played": view.board * mover_signs(plies + 1)[:, None],
+            "played": view.board * signs_at(rules, batch, games, plies + 1)[:, None],
             "threat": view.lines[:, 0].astype(np.int8),
             "wins": view.lines[:, 1].astype(np.int8),
             "next_move": np.where(is_last, np.int16(PADDING), reply),

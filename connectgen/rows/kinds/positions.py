@@ -5,12 +5,19 @@ import numpy as np
 from connectgen.core.batch import Array
 from connectgen.core.rows import Rows, take_rows
 from connectgen.games.playing.cells import cell_table
-from connectgen.games.playing.replay import final_owners, planes_at_plies, view_plies
+from connectgen.games.playing.replay import (
+    final_owners,
+    planes_at_plies,
+    sides_at,
+    signs_at,
+    view_plies,
+)
+from connectgen.games.playing.states import states_at
 from connectgen.players.judge import Judge
 from connectgen.rows.counts import FILTERED, Counts
 from connectgen.rows.kinds.interface import Kind
 from connectgen.rows.labels import judged_labels, passes_filters, recorded_labels, right_answers
-from connectgen.rows.picks import Picks
+from connectgen.rows.picks import Picks, view_next
 
 UNLABELLED = "rows that got no label"
 
@@ -23,8 +30,6 @@ class Positions(Kind):
     def columns(self, picks: Picks, judge: Judge | None, counts: Counts) -> Rows:
         """Return the rows that got a label and pass the filters, or all if there is no label."""
         rows = self.played(picks)
-        if "side" in self.recipe.extras:
-            rows |= self.sides(picks)
         rows |= self._outcomes(picks, rows["outcome"])
         if not self.recipe.has_label:
             return rows
@@ -35,16 +40,23 @@ class Positions(Kind):
         rows |= {name: labels[name] for name in shown if name in labels}
         return rows_where(rows, keep)
 
+    def finished(self, rows: Rows) -> Rows:
+        """Drop the state, which served only to tell a position from its images."""
+        rows.pop("state", None)
+        return rows
+
     def played(self, picks: Picks) -> Rows:
         """Return the columns that show each position, and what was played in it."""
         rules = self.rules
+        recipe = self.recipe
         batch, games, plies = picks[:3]
+        sides = sides_at(rules, batch, games, plies)
         view = view_plies(rules, batch, games, plies, self.recipe.for_imitation)
         rows = {
             "board": view.board,
             "legal": view.legal,
             "move": cell_table(rules).take(batch.moves.take(batch.offsets.take(games) + plies)),
-            "outcome": batch.result.take(games) * mover_signs(plies),
+            "outcome": batch.result.take(games) * (1 - 2 * sides),
             "game_id": batch.game_id.take(games),
             "ply": plies.astype(np.int16),
         }
@@ -53,13 +65,13 @@ class Positions(Kind):
         if "planes" in self.recipe.extras:
             planes = planes_at_plies(rules, batch, games, plies)
             rows["planes"] = planes.reshape(*planes.shape[:2], rules.cells)
-        return rows
-
-    def sides(self, picks: Picks) -> Rows:
-        """Return the side to move, and the options that may differ by game, such as the komi."""
-        rows = {"side": picks.plies.astype(np.int8) & 1}
-        for name, default in self.rules.varying.items():
-            rows[name] = picks.batch.option(name, default).take(picks.games)
+        if recipe.is_text or "side" in recipe.extras:
+            rows["side"] = sides
+            for name, default in rules.varying.items():  # such as the komi
+                rows[name] = batch.option(name, default).take(games)
+        needs_state = recipe.is_text or (recipe.augment and recipe.unique)
+        if needs_state and (states := states_at(rules, batch, games, plies)) is not None:
+            rows["state"] = states
         return rows
 
     def _outcomes(self, picks: Picks, outcome: Array) -> Rows:
@@ -69,15 +81,19 @@ class Positions(Kind):
         batch, games, plies = picks[:3]
         rows = {}
         if "margin" in extras:
-            rows["margin"] = batch.margin.take(games) * mover_signs(plies)
+            rows["margin"] = batch.margin.take(games) * signs_at(rules, batch, games, plies)
         if "ownership" in extras:
             owners = final_owners(rules, batch).take(games, axis=0)
-            rows["ownership"] = owners * mover_signs(plies)[:, None]
+            rows["ownership"] = owners * signs_at(rules, batch, games, plies)[:, None]
         if "next" in extras:
             done = plies + 1 == batch.plies.take(games)
-            rows["next_board"], rows["next_legal"], _ = view_plies(rules, batch, games, plies + 1)
+            view, same_side = view_next(rules, batch, games, plies)
+            rows["next_board"] = view.board
+            rows["next_legal"] = view.legal
             rows["reward"] = np.where(done, outcome, 0).astype(np.float32)
             rows["done"] = done
+            if not rules.alternates:
+                rows["same_side"] = same_side
         return rows
 
     def labels(
@@ -97,11 +113,6 @@ class Positions(Kind):
             counts.leave_out(FILTERED, keep & ~passes)
             keep &= passes
         return labels, keep
-
-
-def mover_signs(plies: Array) -> Array:
-    """Return 1 for each ply that is X's, and -1 for each that is O's."""
-    return 1 - 2 * (plies.astype(np.int8) & 1)
 
 
 def rows_where(rows: Rows, keep: Array) -> Rows:

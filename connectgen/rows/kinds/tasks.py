@@ -26,7 +26,6 @@ class Tasks(Positions):
         history = padded_cells(self.rules, picks.batch, width).take(picks.games, axis=0)
         history[np.arange(width, dtype=np.int16) >= rows["ply"][:, None]] = PADDING
         rows["history"] = history
-        rows |= self.sides(picks)
         if not self.recipe.has_label:
             return rows
 
@@ -48,6 +47,10 @@ class Tasks(Positions):
             keep &= ~unsolved
             counts.chances.update(np.sort(rows["chance"][keep]).tolist())
         return rows_where(rows, keep)
+
+    def finished(self, rows: Rows) -> Rows:
+        """Return the rows as they are, since the prompt needs their state."""
+        return rows
 
     def form(self) -> RowForm:
         """Return the form that writes each row as text."""

@@ -6,14 +6,13 @@ from connectgen.core.batch import Array, Batch, frozen
 from connectgen.core.rows import PADDING, Rows
 from connectgen.datasets.formats.row_files import RowForm
 from connectgen.games.playing.cells import cell_table, vocabulary
-from connectgen.games.playing.replay import view_plies
+from connectgen.games.playing.replay import sides_at, signs_at, view_plies
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import kernel
 from connectgen.jit.scalar import unsigned
 from connectgen.players.judge import Judge
 from connectgen.rows.counts import Counts
 from connectgen.rows.kinds.interface import Kind
-from connectgen.rows.kinds.positions import mover_signs
 from connectgen.rows.picks import Picks
 
 VOCABULARY_PADDING = 0  # a vocabulary numbers its cells from 1
@@ -64,7 +63,7 @@ class Tokens(Kind):
         def boards(plies: Array) -> Array:
             """Return the boards before these plies, with 1 for X."""
             seen: Array = view_plies(rules, batch, games, plies).board
-            return seen * mover_signs(plies)[:, None]
+            return seen * signs_at(rules, batch, games, plies)[:, None]
 
         labels = {}
         if "board" in extras:
@@ -74,7 +73,7 @@ class Tokens(Kind):
             skips_pass = ~next_is_token & (plies + 1 < batch.plies[games])
             labels["legal"] = view_plies(rules, batch, games, plies + 1 + skips_pass).legal
         if "side" in extras:
-            labels["side"] = (plies & 1).astype(np.int8)
+            labels["side"] = sides_at(rules, batch, games, plies)
         if "flips" in extras:
             other_cells = np.arange(rules.cells) != cell_table(rules)[batch.moves[places], None]
             after = labels["boards"] if "boards" in labels else boards(plies + 1)

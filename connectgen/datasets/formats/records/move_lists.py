@@ -16,6 +16,7 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 
 from connectgen.core.batch import Batch
+from connectgen.core.rows import rows_of_plies
 from connectgen.datasets.formats.interface import Block
 from connectgen.datasets.formats.records.importing import Named
 from connectgen.datasets.formats.text.common import BLOCK_BYTES, MAX_TITLE_LINES, no_ending
@@ -56,10 +57,16 @@ ending = no_ending
 
 def encode(batch: Batch, rules: Rules, first: bool) -> Block:
     """Write each game as a line of its moves' names. The games must be valid."""
-    words = np.array([f"{name} ".encode() for name in name_table(rules)] + [b"\n"])
-    newline = len(words) - 1
-    cells = np.insert(cell_table(rules).take(batch.moves), batch.offsets[1:], newline)
-    text = words.take(cells).tobytes().replace(b"\0", b"")  # numpy pads the shorter words
+    names = name_table(rules)
+    words = [f"{name} " for name in names]
+    codes = cell_table(rules).take(batch.moves)
+    if rules.moves_pieces:  # a piece is joined to its target, which follows unless the game stops
+        words += [name + rules.joiner for name in names]
+        games, plies = rows_of_plies(np.zeros(len(batch), np.int64), batch.plies.astype(np.int64))
+        codes[(plies % 2 == 0) & (plies + 1 < batch.plies[games])] += len(names)
+    codes = np.insert(codes, batch.offsets[1:], len(words))  # the newline
+    spelled = np.array([word.encode() for word in [*words, "\n"]])
+    text = spelled.take(codes).tobytes().replace(b"\0", b"")  # numpy pads the shorter words
     return Block(text.replace(b" \n", b"\n"))
 
 

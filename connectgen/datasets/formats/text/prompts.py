@@ -17,6 +17,7 @@ from connectgen.core.rows import Rows
 from connectgen.core.text_files import read_text
 from connectgen.datasets.formats.text.spelling import NO_WORD, Phrase, Text
 from connectgen.games.playing.cells import name_table
+from connectgen.games.playing.states import marked_cells
 from connectgen.games.spec import MAX_SIDE, Rules
 
 FIELDS = ("rules", "board", "moves", "last", "side", "legal")
@@ -54,16 +55,30 @@ def usual_template(rules: Rules, question: str) -> str:
 
 
 def prompt(rules: Rules, template: str, rows: Rows) -> Text:
-    """Fill a template for each of the rows. Braces that hold no field stay as they are."""
-    parts = _FIELD.split(template)  # fixed text and the names of fields, by turns
-    parts[1::2] = [_field(rules, name, rows) for name in parts[1::2]]
+    """Fill a template for each of the rows. Braces that hold no field stay as they are.
+
+    The rows need `ply`, `board`, `legal` and `history`. They need `side` too unless the sides
+    alternate, and `state` if the game has `state_planes`.
+    """
+    first, *rest = _FIELD.split(template)  # after the first, a field's name and text by turns
+    parts: list[Phrase | str] = [first]
+    for name, text in zip(rest[::2], rest[1::2], strict=True):
+        parts.append(_field(rules, name, rows))
+        if name == "board" and rules.state_planes:
+            parts.append(_states(rules, rows))
+        parts.append(text)
     return parts
+
+
+def _sides(rules: Rules, rows: Rows) -> Array:
+    """Return who is to move in each row: 0 for X and 1 for O."""
+    return rows["ply"] & 1 if rules.alternates else rows["side"]
 
 
 def _field(rules: Rules, name: str, rows: Rows) -> Phrase:
     """Return what one of FIELDS says in each row."""
     plies = rows["ply"]
-    side = plies & 1  # to move: 0 for X and 1 for O
+    side = _sides(rules, rows)
     match name:
         case "rules":
             return _summaries(rules, rows)
@@ -71,14 +86,47 @@ def _field(rules: Rules, name: str, rows: Rows) -> Phrase:
             stones = rows["board"].reshape(len(side), rules.cells)  # +1 for the side to move
             return board(rules, np.where(side[:, None], -stones, stones))
         case "moves":
-            return Phrase(name_table(rules), rows["history"][:, : plies.max(initial=0)], " ")
+            return _moves(rules, rows["history"][:, : plies.max(initial=0)])
         case "last":
-            last = rows["history"][np.arange(len(plies)), plies - 1]
-            codes = np.where(plies, last, rules.cells + 1)  # after the cells and the pass
-            return Phrase([*name_table(rules), "none"], codes[:, None])
+            return _last_moves(rules, rows["history"], plies)
         case "side":
             return Phrase("XO", side[:, None])
     return listed(rules, rows["legal"], " ")
+
+
+def _moves(rules: Rules, history: Array) -> Phrase:
+    """Return each row's plies as a line, in which a piece and its target make one word."""
+    names = name_table(rules)
+    if not rules.moves_pieces:
+        return Phrase(names, history, " ")
+    # Each name comes three times: for the first ply, for a target, and for a later piece.
+    words = [before + name for before in ("", rules.joiner, " ") for name in names]
+    plies = np.arange(history.shape[1])
+    spelling = np.where(plies, 2 - plies % 2, 0)
+    return Phrase(words, np.where(history == NO_WORD, NO_WORD, history + spelling * len(names)))
+
+
+def _last_moves(rules: Rules, history: Array, plies: Array) -> Phrase:
+    """Return the last word of each row's line of moves, or "none"."""
+    rows = np.arange(len(plies))
+    none = rules.cells + 1  # after the cells and the pass
+    codes = [np.where(plies, history[rows, plies - 1], none)]
+    if rules.moves_pieces:
+        is_whole = (plies > 0) & (plies % 2 == 0)
+        codes.insert(0, np.where(is_whole, history[rows, plies - 2], NO_WORD))
+    return Phrase([*name_table(rules), "none"], np.column_stack(codes), rules.joiner)
+
+
+def _states(rules: Rules, rows: Rows) -> Phrase:
+    """Return the paragraph that follows each row's board. Each distinct one is worded once."""
+    keys = np.column_stack([rows["state"], _sides(rules, rows).astype(rows["state"].dtype)])
+    as_bytes = keys.view(f"V{keys.shape[1] * keys.itemsize}")  # far quicker to sort than rows
+    _, firsts, codes = np.unique(as_bytes.ravel(), return_index=True, return_inverse=True)
+    words = []
+    for key in keys[firsts]:
+        sentences = rules.describe_state(int(key[-1]), marked_cells(rules, key[:-1]))
+        words.append(f"\n\n{sentences}" if sentences else "")
+    return Phrase(words, codes.reshape(-1, 1))
 
 
 def _summaries(rules: Rules, rows: Rows) -> Phrase:
