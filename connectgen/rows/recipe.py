@@ -166,9 +166,7 @@ class Recipe:
                 f"unknown kind {kind!r}: ", Argument("kind"), f" takes {', '.join(KINDS)}"
             )
         if kind == "features" and not (rules.line_length and rules.alternates):
-            raise UsageError(
-                f"features are for connect games by the usual rules, not {rules}: use positions"
-            )
+            raise UsageError(f"features are for plain connect games, not {rules}: use positions")
         for name in self._given():
             kinds = OPTIONS[name].kinds
             if kinds and kind not in kinds:

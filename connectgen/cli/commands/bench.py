@@ -57,7 +57,7 @@ def bench(
         )
         return
     (run,) = settings.manifest(range(0)).runs
-    who = players_sentence(run.players_x, run.players_o, [run], Tally())
+    who = players_sentence(run.players_x, run.players_o, [run], Tally(alternates=rules.alternates))
     console = new_console()
     console.print(short(f"{rules}. {who}"))
     console.print(f"{job.machine()}\nCompiling, or loading the compiled code: {compiling:.2f} s\n")

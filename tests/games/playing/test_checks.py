@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from helpers import cli, outside_game, refusal
+from helpers import cli, outside_game, refusal, thorough
 
 pytestmark = pytest.mark.slow
 PLAY = "    @inlined\n    def play("
@@ -51,3 +51,28 @@ def test_the_manuals_game_passes():
 def test_a_slip_in_jitted_code_gets_a_line_with_its_file_and_method(old, new, cause):
     said = refusal("generate misere -n 1 --no-output", 1, env=outside_game("rules.py", old, new))
     assert re.search(cause, said) and len(said) < 600
+
+
+LISTS_PAIRS = """    @inlined
+    def legal_moves(self, pos, out):
+        out[0] = 9 * 4 + 5
+        return 1
+
+"""
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("    log_move,", "    log_step as log_move,", "declare alternates = False.*: 0,0$"),
+        thorough(PLAY, LISTS_PAIRS + PLAY, "out of range. A move is one cell"),
+        thorough("move < 9 and pos", "pos", "have is_legal refuse that move"),
+    ],
+)
+def test_a_move_that_the_game_does_not_declare_is_found(old, new, cause):
+    assert re.search(cause, refusal("check misere", 1, env=outside_game("rules.py", old, new)))
+
+
+def test_an_own_field_named_side_is_refused_by_name():
+    env = outside_game("rules.py", "plies=9)", "plies=9, side=np.int8)")
+    assert "a field named side" in refusal("check misere", None, env=env)
