@@ -52,7 +52,7 @@ def test_it_is_whole_rounds_where_turns_vary_in_length(stepwise):
 
 
 def test_both_games_of_a_pair_get_the_default_opening():
-    cli("match breakthrough --board 6 4 5 -n 20 --seed 1 --workers 1 -o g.parquet")
+    cli("match breakthrough --board 6 -p 4 -p 5 -n 20 --seed 1 --workers 1 -o g.parquet")
     table = pq.read_table("g.parquet").to_pydict()
     plies = varied_opening(BREAKTHROUGH)
     openings = [moves[:plies] for moves in table["moves"]]
