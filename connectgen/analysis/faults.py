@@ -9,7 +9,7 @@ import numpy as np
 
 from connectgen.core.batch import NO_HASH, NO_RESULT, UNSAID, Array, Batch
 from connectgen.core.endings import END_NAMES
-from connectgen.core.errors import UsageError
+from connectgen.core.errors import Argument, Message, UsageError
 from connectgen.games.playing.playthrough import Playthrough
 from connectgen.games.playing.replay import first_bad_target, replay
 from connectgen.games.spec import PASS_HASH, Rules
@@ -105,7 +105,7 @@ class Fault(NamedTuple):
         return f"{self.file}, game {self.game}, ply {self.ply}: {self.cause}"
 
 
-def original_hint(rules: Rules, batch: Batch) -> str | None:
+def original_hint(rules: Rules, batch: Batch) -> Message | None:
     """Return advice if the invalid games show a known fault of the original generator, or None.
 
     That is the program for games of lines whose CSV and JSON files connectgen also reads.
@@ -121,12 +121,14 @@ def original_hint(rules: Rules, batch: Batch) -> str | None:
     if not rules.line_length:
         return None
     if valid_but_for_last_cell(rules):
-        return "The original's generator records a win on the last cell as a draw, as seen here."
+        return ("The original's generator records a win on the last cell as a draw, as seen here.",)
     with suppress(UsageError):
         larger = replace(rules, columns=rules.columns + 1, rows=rules.rows + 1)
         if valid_but_for_last_cell(larger):
             return (
                 "The original's generator plays a board one larger each way than its file's name "
-                f"says, and these games fit that: try --board {larger.columns}x{larger.rows}."
+                "says, and these games fit that: try ",
+                Argument("board", f"{larger.columns}x{larger.rows}"),
+                ".",
             )
     return None

@@ -9,7 +9,8 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
-from connectgen.core.errors import Progress, log
+from connectgen.cli.flags import with_flags
+from connectgen.core.errors import Argument, Progress, log
 from connectgen.jobs.printable import plain
 
 if TYPE_CHECKING:
@@ -36,7 +37,11 @@ class _Messages(logging.Handler):
     """A log handler that says each thing once, however many workers report it."""
 
     def emit(self, record: logging.LogRecord) -> None:
-        """Say a message, unless it has been said."""
+        """Say a message, with any options as flags, unless it has been said."""
+        if isinstance(record.args, tuple):
+            record.args = tuple(
+                with_flags([each]) if isinstance(each, Argument) else each for each in record.args
+            )
         message = record.getMessage()
         _say_once(f"Warning: {message}" if record.levelno == logging.WARNING else message)
 

@@ -28,6 +28,16 @@ class Argument:
 Message = tuple[str | Argument, ...]  # pieces of text, and the options between them
 
 
+def warn(*message: str | Argument) -> None:
+    """Log a warning that mentions options, so that each face can spell them its own way."""
+    log.warning("%s" * len(message), *message)
+
+
+def inform(*message: str | Argument) -> None:
+    """Log a note that mentions options, likewise."""
+    log.info("%s" * len(message), *message)
+
+
 class ConnectgenError(Exception):
     """The base of every error that connectgen raises on purpose.
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 from connectgen.analysis.faults import Fault, original_hint
 from connectgen.core.errors import DataError, Progress, reporting, silent
@@ -19,9 +20,8 @@ from connectgen.parallel.threads import map_on_threads
 FAULTS_NAMED = 10  # the most invalid games that are described
 RECORDS_NAMED = 100  # and the most unplayable records
 
-Spell = Callable[
-    [DataError], str
-]  # gives an error's text, with options spelled as its reader would
+# Gives an error's text, with the options spelled as its reader would.
+Spell = Callable[[DataError], str]
 
 
 @dataclass
@@ -70,11 +70,12 @@ class Verification:
 
 
 def verify_inputs(
-    inputs: Sequence[str], stated: Stated, workers: int, progress: Progress, spell: Spell = str
+    inputs: Sequence[Any], stated: Stated, workers: int, progress: Progress, spell: Spell = str
 ) -> Verification:
     """Check inputs of either kind: first those that hold games, and then the folders of rows."""
     row_folders = _row_folders(inputs)
-    with open_datasets([name for name in inputs if name not in row_folders], stated) as datasets:
+    with_games = [each for each in inputs if not (isinstance(each, str) and each in row_folders)]
+    with open_datasets(with_games, stated) as datasets:
         found = verify(datasets, workers, progress, spell)
     for name, manifest in row_folders.items():
         checked = check_folder(Path(name), manifest, workers, progress)
@@ -83,10 +84,11 @@ def verify_inputs(
     return found
 
 
-def _row_folders(inputs: Sequence[str]) -> dict[str, Manifest]:
+def _row_folders(inputs: Sequence[Any]) -> dict[str, Manifest]:
     """Return the inputs that are folders of training rows, with their manifests."""
     found = {}
-    for name in filter(os.path.isdir, inputs):
+    names = [each for each in inputs if isinstance(each, str)]  # the others are tables
+    for name in filter(os.path.isdir, names):
         with reporting(DataError, f"read {name}"):
             manifest = folder_manifest(Path(name))
         if manifest and manifest.export:
@@ -107,7 +109,8 @@ def verify(
     batches = read_batches(datasets, workers, progress, found.complain)
     for stored, rows in map_on_threads(lambda some: (some, some.invalid_rows()), batches, workers):
         if len(rows) and not found.faults and not stored.dataset.manifest:
-            found.hint = original_hint(stored.dataset.known_rules(), stored.batch)
+            hint = original_hint(stored.dataset.known_rules(), stored.batch)
+            found.hint = spell(DataError(*hint)) if hint else None
         found.games += len(stored.batch)
         found.invalid += len(rows)
         found.faults += stored.describe(rows[: FAULTS_NAMED - len(found.faults)])
