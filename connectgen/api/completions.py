@@ -1,88 +1,41 @@
-"""Finding the move that a language model gave as its answer.
+r"""Finding the move that a language model gave as its answer.
 
-The rule is that a reply must end with its answer. From the sentence that gives the answer to the
-end, there may be only one move, in known words, and reasons for it. Any other word might deny the
-move, so it leaves the reply with no answer.
+The rule has three steps, and the words that it knows are in wording.py:
 
-Each pattern is bounded or never backtracks, which keeps the time linear in the text.
+1. Remove the thinking (messages.py and thinking.py).
+2. Take the last explicit answer: a *mark*, such as `\boxed{4}`, or a *label*, such as `Answer: 4`.
+   With neither, take a *statement*, such as `I play 4`.
+3. Otherwise, take the whole reply.
+
+What is taken must be one move in known words, with no hedge around it. A word that is not known
+might deny the move, so it leaves no answer. No pattern backtracks, so the time is linear.
 """
 
 import re
 from collections.abc import Iterable
-from typing import Any
+from typing import Any, NamedTuple
 
 from connectgen.api.messages import reply_of
-
-ORDINALS = ("first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth")
-
-
-def _any_of(*patterns: str) -> str:
-    return f"(?:{'|'.join(patterns)})"
-
-
-# The ways to give an answer. A mark becomes a label, and a label outranks a statement.
-_MARKS = (
-    r"<answer>((?:[^<]|<(?!/?answer>))*+)</answer>",
-    r"\\boxed\{((?:[^{}]|\{[^{}]*+\})*+)\}",
-    r"\[((?:col|column|move) [^\[\]]{1,9})\]",
-)
-_IS = r"(?: is:?| would be:?| will be:?|:| =)"
-_LABEL = rf"\b(?:answer{_IS}|move:|choice:)"
-_STATEMENT = _any_of(
-    rf"(?:my|best|winning|correct|optimal|final) (?:move|choice)(?: for [xo])?(?: here)?{_IS}",
-    r"(?:i|i'll|i will|i'd|i would|[xo] should) (?:play|choose|pick|take|drop|place|go with)",
+from connectgen.api.wording import (
+    DENIAL,
+    KNOWN_WORDS,
+    LABEL,
+    REASON,
+    SECOND_THOUGHT,
+    STATEMENT,
+    SUPPOSITION,
+    sentences_of,
 )
 
-# The known words, which may stand before a move.
-_KNOWN_WORDS = _any_of(
-    _LABEL,
-    _STATEMENT,
-    r"the (?:next |best )?(?:move|column|cell) is|here is|here's|i think|i(?= pass| swap)",
-    r"so|thus|therefore|hence|ok|okay|sure|actually|or rather",
-    r"(?:final|best|correct|winning|optimal)(?= answer| move| choice)",
-    r"the|my|a(?= piece| disc| stone)",
-    r"play|choose|drop|place|make|move|submit|answer|to|in|into|at|on",
-    r"column|col|cell|square|position|point|piece|disc|stone|x|o",
-)
-_ONE_MOVE = re.compile(
-    rf"(?:{_KNOWN_WORDS}[,:]? )*+"
-    r"(?P<move>\d++, ?\d++|[^ ,.!]++)"
-    r"(?: is (?:the |my )?(?:best move|best|answer|move))?[,.!]?"
-)
+_MOVE = re.compile(r"(?:[^ ,;.!]|(?<=\d), ?(?=\d))++")  # one word, or a pair such as "3, 4"
+_BREAK = re.compile(r"[.!]*$|[,;] | [-\u2013—] | to ")  # what may come right after a move
 
-# A reason runs to the end of its clause. It may name other moves, unless it has second thoughts.
-# One that opens as a phrase is never a whole sentence: "To win play 5" gives another answer.
-_CLAUSE_START = _any_of(
-    r"because|as it|explanation:|reason:|reasoning:",
-    r"(?:it|this|that|which)(?: move)?(?: also)? "
-    r"(?:blocks|stops|prevents|wins|completes|makes|creates|takes|controls|connects|gives me)",
-)
-_PHRASE_START = _any_of(
-    r"since|given the|based on|looking at|after (?:checking|analy[sz]ing|considering)",
-    r"to (?:block|stop|prevent|win|complete)|blocking|preventing|completing|creating|making",
-)
-_REASON = re.compile(
-    rf"(?:[,—] ?)?\b(?:{_CLAUSE_START}|(?P<phrase>{_PHRASE_START}))(?!\w)"
-    r"(?:[^,;]|(?<=\d), ?(?=\d|and ))*+,?"  # a comma in a list of moves does not end it
-)
-_SECOND_THOUGHT = _any_of(
-    r"\b(?:but|however|although|though|yet|wait|actually|instead|rather|better|maybe|perhaps)\b",
-    r"\b(?:wrong|bad|mistake|blunder|illegal|nothing|answer|move is|should)\b",
-    r"\bi (?:do not|don't|will not|won't)\b|\?",
-    r"(?<![\d,]) (?:or|and|so) (?:play )?(?:column )?[a-z]?\d",
-    _STATEMENT,
-)
 
-# What makes the next line a supposition, an example or a move to avoid.
-_DISOWNING = re.compile(
-    r"\b(?:if|unless|suppose|assum\w++|maybe|perhaps|example|format|says|said|user|let me|let's)\b"
-    r"|(?:\b(?:not|never|avoid|wrong|worst|bad|illegal|loses|losing|or)|n't)\b[^,]{0,80}$"
-)
+class Claim(NamedTuple):
+    """A sentence with a label or a statement."""
 
-_MARKUP = re.compile(r"\\(?:text|math)[a-z]*+|\\[()\[\], ]|[*_`$#\"“”{}()\[\]]")
-_SENTENCE_BREAK = re.compile(
-    r"\n|(?<=[.!?…])(?<!e\.g\.) |(?<=,) (?=(?:so|therefore|thus),? (?:the|my|i|answer)\b)"
-)
+    sentence: int  # its index
+    move: str | None  # None if it is hedged, or is not one move
 
 
 def answer_in(completion: Any, legal: Iterable[str]) -> str | None:
@@ -91,98 +44,55 @@ def answer_in(completion: Any, legal: Iterable[str]) -> str | None:
     The move may be illegal: the `legal` moves only show what a move's name looks like.
     """
     shapes = {_shape(name.lower()) for name in legal}
-    sentences = _sentences(_plain(reply_of(completion)))
-    start = _answer_start(sentences, shapes)
-    if start > 0 and _is_disowned(sentences[start - 1], sentences[start]):
-        return None
-    claims = [_without_reasons(sentence) for sentence in sentences[start:]]
-    moves = {_one_move(claim, shapes) for claim in claims if claim}
-    return moves.pop() if len(moves) == 1 else None
+    sentences = sentences_of(reply_of(completion))
+    labelled = _claims(LABEL, sentences, shapes)
+    stated = [claim for claim in _claims(STATEMENT, sentences, shapes) if claim.move]
 
-
-def _plain(reply: str) -> str:
-    """Return the reply in lower case, with its marks as labels, and without Markdown or LaTeX."""
-    text = reply.lower().replace("\N{RIGHT SINGLE QUOTATION MARK}", "'")
-    for mark in _MARKS:
-        text = re.sub(mark, r" answer: \1\n", text)
-    text = _MARKUP.sub(" ", text)
-    text = "\n".join(" ".join(line.split()) for line in text.splitlines() if line.strip())
-    text = re.sub(r"\s([,.:!])(?!\S)", r"\1", text)  # close the gaps that the markup left
-    text = re.sub(r"(?m)^(?:final )?answer$", "answer:", text)  # a heading
-    text = re.sub(rf"({_LABEL}|{_STATEMENT})\n", r"\1 ", text)
-    return _with_places_as_names(text)
-
-
-def _with_places_as_names(text: str) -> str:
-    """Rewrite "the fourth column" as "the column 4", and "row 2, column 3" as "3,2"."""
-    for number, ordinal in enumerate(ORDINALS, 1):
-        text = re.sub(
-            rf"\b(?:{ordinal}|{number}(?:st|nd|rd|th)) column\b", f"column {number}", text
-        )
-    text = re.sub(r"\bcolumn (\d++),? (?:and )?row (\d++)", r"\1,\2", text)
-    return re.sub(r"\brow (\d++),? (?:and )?column (\d++)", r"\2,\1", text)
-
-
-def _sentences(text: str) -> list[str]:
-    """Cut the text into lines and sentences. A conclusion after a comma is a sentence too."""
-    return [sentence for sentence in _SENTENCE_BREAK.split(text) if sentence]
-
-
-def _answer_start(sentences: list[str], shapes: set[str]) -> int:
-    """Return the index of the sentence that gives the answer, or 0 to take the whole reply."""
-    labelled = [index for index, sentence in enumerate(sentences) if re.search(_LABEL, sentence)]
     if labelled:
-        return labelled[-1]
-    # The first statement counts, since a later one may be about a later turn.
+        index, move = labelled[-1]
+    elif len({claim.move for claim in stated}) == 1:  # one that differs may be about a later turn
+        index, move = stated[-1]
+    else:
+        return _one_move(sentences[0], shapes) if len(sentences) == 1 else None
+
+    for later in sentences[index + 1 :]:
+        if SECOND_THOUGHT.match(later) or _one_move(later, shapes) not in (None, move):
+            return None
+    return move
+
+
+def _claims(words: re.Pattern[str], sentences: list[str], shapes: set[str]) -> list[Claim]:
+    """Return what follows these words, in each sentence that has them."""
+    claims = []
     for index, sentence in enumerate(sentences):
-        if re.search(_STATEMENT, sentence) and _one_move(_without_reasons(sentence), shapes):
-            return index
-    if _ends_with_lone_move(sentences, shapes):
-        return len(sentences) - 1
-    return 0
+        if found := list(words.finditer(sentence)):
+            before = sentence[: found[-1].start()]
+            after = sentence[found[-1].end() :]
+            claims.append(Claim(index, None if _hedges(before) else _one_move(after, shapes)))
+    return claims
 
 
-def _ends_with_lone_move(sentences: list[str], shapes: set[str]) -> bool:
-    """Tell whether the reply closes with a bare move that its reasoning has named.
+def _hedges(before: str) -> bool:
+    """Tell whether the words before an answer suppose it, quote it or deny it."""
+    own_clause = before.rpartition(", ")[2]
+    return bool(SUPPOSITION.search(before) or DENIAL.search(own_clause))
 
-    An item of a list is no such move, nor is the number of one at which the reply was cut off.
+
+def _one_move(text: str, shapes: set[str]) -> str | None:
+    """Return the move, if the text is known words, one move, and then at most a remark on it.
+
+    Only a reason, such as "because 3 loses", may name another move.
     """
-    if len(sentences) < 2 or not sentences[-2].endswith((".", "!")):
-        return False
-    *earlier, last = sentences
-    first_words = (sentence.split()[0].rstrip(".:") for sentence in earlier)
-    is_list = any(_shape(word) in shapes for word in first_words)
-    was_named = last in re.findall(r"\w++(?:,\d++)?", " ".join(earlier))
-    return _shape(last) in shapes and was_named and not is_list
-
-
-def _is_disowned(before: str, answer: str) -> bool:
-    """Tell whether the words before an answer make it something else, such as an example."""
-    is_explicit = re.search(_any_of(_LABEL, _STATEMENT), answer)
-    if is_explicit and before.endswith((".", "!", "?")):
-        return False
-    return bool(_DISOWNING.search(before))
-
-
-def _without_reasons(sentence: str) -> str:
-    """Remove the reasons from a sentence. One with second thoughts stays, and spoils the answer."""
-
-    def remove(reason: re.Match[str]) -> str:
-        is_lone_phrase = reason["phrase"] and reason[0] == sentence and sentence[-1] != ","
-        if is_lone_phrase or re.search(_SECOND_THOUGHT, reason[0]):
-            return reason[0]
-        return " "
-
-    return " ".join(_REASON.sub(remove, sentence).split())
-
-
-def _one_move(claim: str, shapes: set[str]) -> str | None:
-    """Return the move, if the claim is just one move in known words."""
-    found = _ONE_MOVE.fullmatch(claim)
-    if not found:
+    without_reason = REASON.split(text, maxsplit=1)[0]
+    claim = KNOWN_WORDS.sub("", without_reason)
+    found = _MOVE.match(claim)
+    if not found or "?" in text:
         return None
-    move = found["move"].replace(" ", "")
-    return move if _shape(move) in shapes else None
+    remark = claim[found.end() :]
+    named = {word.replace(" ", "") for word in _MOVE.findall(claim)}
+    moves = {word for word in named if _shape(word) in shapes}
+    move = found[0].replace(" ", "")
+    return move if moves == {move} and _BREAK.match(remark) else None
 
 
 def _shape(name: str) -> str:

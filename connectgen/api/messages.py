@@ -2,10 +2,11 @@
 
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 
 from connectgen.api.thinking import after_thinking
+from connectgen.core.errors import UsageError
 
 MOVE_FIELDS = {"move", "best_move", "answer", "final_answer", "action", "column", "col", "cell"}
 
@@ -17,27 +18,36 @@ _WRAPPING = re.compile(
     r"|```(?:json|text)?|json(?=\{|<\|message)"
 )
 _OBJECT_START = re.compile(r'\{\s*+"')
+_STRING_OR_BRACE = re.compile(r'"(?:[^"\\]|\\.)*+"?|[{}]', re.DOTALL)
 
 
 def reply_of(completion: Any) -> str:
     """Return what the assistant last said, after its thinking.
 
-    A tool call, or a JSON object that ends the text, is put as `<answer>` around its move.
+    A tool call or a JSON object that names a move is put as `<answer>` around that move.
     """
     message = _last_message(completion)
     if calls := message.get("tool_calls"):
-        return _as_answer([call.get("function", call) for call in calls])
+        moves = {_move_in(call.get("function", call)) for call in calls}
+        return f"<answer>{' or '.join(moves)}</answer>"
     text = after_thinking(_text_of(message.get("content")))
-    return _with_json_as_answer(_WRAPPING.sub(" ", text))
+    return _with_json_as_answers(_WRAPPING.sub(" ", text))
 
 
 def _last_message(completion: Any) -> Mapping[str, Any]:
     """Return the assistant's last message, or an empty one."""
     if completion is None or isinstance(completion, str):
         return {"content": completion}
-    messages = [completion] if isinstance(completion, Mapping) else completion
-    own = [message for message in messages if message.get("role", "assistant") == "assistant"]
-    return own[-1] if own else {}
+    is_several = isinstance(completion, Iterable) and not isinstance(completion, Mapping)
+    messages = completion if is_several else [completion]
+    last: Mapping[str, Any] = {}
+    for message in messages:
+        if not isinstance(message, Mapping):
+            kind = type(message).__name__
+            raise UsageError(f"a completion is text or a list of messages, and {kind} is neither")
+        if message.get("role", "assistant") == "assistant":
+            last = message
+    return last
 
 
 def _text_of(content: Any) -> str:
@@ -47,41 +57,61 @@ def _text_of(content: Any) -> str:
     return "".join(part.get("text") or "" for part in content if part.get("type") == "text")
 
 
-def _with_json_as_answer(text: str) -> str:
-    """Replace a JSON object that ends the text. One that was cut off leaves no text at all."""
-    if _OBJECT_START.search(text, text.rfind("}") + 1):
-        return ""
-    last_unindented = text.rfind("\n{") + 1  # which passes over earlier objects
-    opening = _OBJECT_START.search(text, last_unindented)
-    if opening and (fields := _as_object(text[opening.start() :])):
-        return text[: opening.start()] + _as_answer([fields])
-    return text
+def _with_json_as_answers(text: str) -> str:
+    """Replace each JSON object by its move, so that none of its strings is read as the reply.
+
+    An object without a move is dropped. A broken one is an empty answer.
+    """
+    pieces = []
+    end = 0
+    while opening := _OBJECT_START.search(text, end):
+        pieces.append(text[end : opening.start()])
+        end = _end_of_object(text, opening.start())
+        fields = _as_object(text[opening.start() : end])
+        move = _move_in(fields)
+        if move or not fields:
+            pieces.append(f"<answer>{move}</answer>")
+    return "".join(pieces) + text[end:]
+
+
+def _end_of_object(text: str, start: int) -> int:
+    """Return the offset after the brace that closes the one at `start`, or else the text's end."""
+    depth = 0
+    for token in _STRING_OR_BRACE.finditer(text, start):
+        if token[0] == "{":
+            depth += 1
+        elif token[0] == "}":
+            depth -= 1
+        if depth == 0:
+            return token.end()
+    return len(text)
 
 
 def _as_object(value: Any) -> Mapping[str, Any]:
     """Return the fields of a mapping or of a JSON object's text. Anything else has none."""
     try:
-        parsed = json.loads(value) if isinstance(value, str) else value
+        parsed = json.loads(value, strict=False) if isinstance(value, str) else value
     except (ValueError, RecursionError):
         return {}
     return parsed if isinstance(parsed, Mapping) else {}
 
 
-def _as_answer(objects: list[Mapping[str, Any]]) -> str:
-    """Put the moves of these objects or tool calls as one answer, which fails if they differ."""
-    return f"<answer>{' or '.join({_move_in(fields) for fields in objects})}</answer>"
-
-
 def _move_in(fields: Mapping[str, Any]) -> str:
-    """Put an object's move in words. A tool's name is among them, so `undo` plays nothing."""
-    tool = ""
+    """Put the move of an object or a tool call in words, which are empty if it has none.
+
+    A tool's name is among the words, so that a call of `undo` plays nothing.
+    """
     if "arguments" in fields:
-        tool = str(fields.get("name", ""))
-        fields = _as_object(fields["arguments"])
+        arguments = _as_object(fields["arguments"])
+        return f"{fields.get('name', '')} {_move_in_fields(arguments)}"
+    return _move_in_fields(fields)
+
+
+def _move_in_fields(fields: Mapping[str, Any]) -> str:
+    """Put the fields that name a move in words. If they differ, the words are a hedge."""
     values = {str(name).lower(): value for name, value in fields.items()}
-    moves = {str(values[name]) for name in MOVE_FIELDS & values.keys()}
-    if "row" in values and "column" in values:
-        return f"{tool} column {values['column']}, row {values['row']}"
     if "row" in values:
-        return ""
-    return f"{tool} {' or '.join(moves)}"
+        return f"column {values.get('column', values.get('col'))}, row {values['row']}"
+    if "from" in values and "to" in values:
+        return f"{values['from']} to {values['to']}"
+    return " or ".join({str(values[name]) for name in MOVE_FIELDS & values.keys()})

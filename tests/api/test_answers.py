@@ -11,6 +11,7 @@ COLUMNS = [*"1234567"]
 CELLS = [*"123456789"]
 POINTS = ["D1", "D16", "Q4", "pass"]
 PAIRS = ["3,4", "4,3", "4,4"]
+WHOLE_MOVES = ["a2a3", "a2b3"]
 SAMPLES = Path(__file__).parent.parent / "samples" / "answers.jsonl"
 
 THINKING = [
@@ -79,7 +80,20 @@ def test_each_sample_gets_an_acceptable_answer(line):
         r"<answer>$\boxed{4}$</answer>",
         "Thus, the final answer is:\n\\[\n\\boxed{4}\n\\]",
         r"Column 3 does not work. The final answer is $\boxed{4}$.",
-        "4\n\nIt stops O from playing 3 or 5.",
+        "Final Answer: 4\n\nO has three in a row, so 3 and 5 are too slow. The game goes on.",
+        "Final Answer: 4. If O replies 3, the best move is 5.",
+        "Final Answer: 4 (blocks O)",
+        "Final Answer: 4 - it stops 3",
+        "Answer: Column 4, blocking the row.",
+        "\\boxed{4}\n\nThe centre lies on the most lines.",
+        r"X should drop in \boxed{4} to stop the threat at 3.",
+        r"Since 3 does not work, the answer is \boxed{4}.",
+        "Die Antwort ist <answer>4</answer>. Das gewinnt.",
+        '{"move": 4}\nThis blocks O.',
+        'The format is {"move": N}.\n{"move": 4}',
+        'Answer: 4\n{"confidence": 0.9}',
+        "Let me think:\nAnswer: 4",
+        "I think the answer is 4.",
         "I play column 4, which makes 4 in a row.",
         "The best move is 4, because 3 would not block.",
         "Answer: 4\nExplanation: O has pieces in columns 1, 2, and 3.",
@@ -88,7 +102,6 @@ def test_each_sample_gets_an_acceptable_answer(line):
         "If I play 3, O wins. The best move is 4.",
         "O's winning move is 3. I will play 4.",
         "Column 3 loses, and so does 5. Final answer: 4",
-        "O threatens column 4, and 3 is slow.\n\n**4**",
         "The answer is 3. Actually, the answer is 4.",
         r"\boxed{3} … Final Answer: 4",
         'Answer: 3\nI was mistaken.\n{"move": 4}',
@@ -106,7 +119,7 @@ def test_each_sample_gets_an_acceptable_answer(line):
         calls("drop_piece", '{"col": 4}'),
     ],
 )
-def test_a_reply_that_ends_with_one_move_gives_it(completion):
+def test_an_explicit_answer_or_a_lone_move_is_read(completion):
     assert answer(completion) == "4"
 
 
@@ -137,25 +150,18 @@ def test_a_move_in_the_thinking_is_never_the_answer(opening, closing):
         "Maybe {}",
         "{}?",
         "~~{}~~",
-        "❌ {}",
         "3 or {}",
-        "3, {}",
         "{} or 3",
+        "{} (or 3)",
+        "{}, or maybe 3",
         "{}, 3",
         "{}\n3",
+        "{}\nor 3",
         "{} is wrong.",
+        "{} if O errs",
         "{}. No, wait.",
         "{}\nThat loses at once.",
         "{}. But let me check whether",
-        "{} to block or 5 to win",
-        "{} to block, 5 to win",
-        "{}, which blocks O, is too slow.",
-        "{} because it blocks, but 5 wins.",
-        "{}. It blocks O. Still, 5 is the one.",
-        "{}. To win play 5.",
-        "{}. Blocking at 5 is needed.",
-        "{}. Looking at it again I go for 5.",
-        "{} because it blocks so I play 5",
         "If O errs, {}",
         "If O errs:\n{}",
         "After O takes 5, {}",
@@ -166,12 +172,6 @@ def test_a_move_in_the_thinking_is_never_the_answer(opening, closing):
         "Reply in this way, e.g. {}",
         'The prompt says "{}"',
         "> {}",
-        "Nicht {}",
-        "Pas {}",
-        "Не {}",  # noqa: RUF001
-        "不要下 {}",
-        "{} ではない",
-        "{}. Nein, das ist falsch.",
     ],
 )
 def test_a_move_that_is_denied_doubted_supposed_or_quoted_is_no_answer(frame):
@@ -180,8 +180,35 @@ def test_a_move_that_is_denied_doubted_supposed_or_quoted_is_no_answer(frame):
 
 
 @pytest.mark.parametrize(
+    "words",
+    [
+        "3 or 4",
+        "not 4",
+        "3/4",
+        "3 and 4",
+        "3, possibly 4",
+        "3 (4)",
+        "4 to block, 5 to win",
+        "anything but 4",
+        "nicht 4",
+        "不要下 4",
+        "4 ではない",
+        "❌ 4",
+    ],
+)
+def test_a_hedge_or_an_unknown_word_inside_the_answer_leaves_none(words):
+    forms = ["%s", "Answer: %s", r"\boxed{%s}", "<answer>%s</answer>", '{"move": "%s"}']
+    replies = [earlier + form % words for form in forms[1:] for earlier in ("", "Answer: 3\n")]
+    assert [reply for reply in [words, *replies] if answer(reply)] == []
+
+
+@pytest.mark.parametrize(
     "completion",
     [
+        "Answer:\n1. Look at the threats.\n2. Block them.",
+        "Answer: 3\n\\boxed{4",
+        "O's answer is 4.",
+        "O threatens column 4, and 3 is slow.\n\n**4**",
         "1 2 3 4 5 6 7",
         "3.\n4.",
         "Options:\n- 3\n- 4",
@@ -209,7 +236,6 @@ def test_a_move_that_is_denied_doubted_supposed_or_quoted_is_no_answer(frame):
         "The answer is not 4.",
         "The best move is 3. The best move is 4.",
         "I play 4. O replies 5. I play 3.",
-        "My move: 4\nBest move for O: 3",
         "Answer: 4\nNext move: 3",
         "Answer: 3\nAnswer:",
         r"\boxed{3} or \boxed{4}",
@@ -268,6 +294,14 @@ def test_a_coordinate_is_not_taken_for_a_cell(completion):
         ('{"move": [3, 4]}', PAIRS, "3,4"),
         ('{"row": 3, "column": 4}', PAIRS, "4,3"),
         ("3,4,4", PAIRS, None),
+        ("Answer: 13, 14", ["13,14"], "13,14"),
+        ("a2a3", WHOLE_MOVES, "a2a3"),
+        ("Final answer: A2-A3. It is safe.", WHOLE_MOVES, "a2a3"),
+        (r"\boxed{a2xb3}", WHOLE_MOVES, "a2b3"),
+        ("I play a2 to a3.", WHOLE_MOVES, "a2a3"),
+        ('{"from": "a2", "to": "a3"}', WHOLE_MOVES, "a2a3"),
+        ("Answer: a2", WHOLE_MOVES, None),
+        ("Answer: a2a3 or a2b3", WHOLE_MOVES, None),
     ],
 )
 def test_each_notation_is_read(completion, legal, move):
@@ -281,8 +315,18 @@ def test_a_quoted_prompt_is_no_answer_wherever_it_is_cut_off():
 
 
 @pytest.mark.parametrize(
-    "piece", ["<answer>", "\\boxed{", '{"a":', "\n{", "because 1, ", "not ", "the ", " ", "1", "<a"]
+    "piece",
+    [
+        *["<answer>", "\\boxed{", "\\text{", '{"a":', '{"a"}', '{"\\"', "\n{", "<a", "[col "],
+        *["because 1, ", "not ", "the ", " ", "\n", "1", "1,", "a1", "if ", "I play 4. "],
+    ],
 )
 def test_endless_repetition_is_read_to_its_end(piece):
     """A pattern that backtracked would take hours over these."""
-    assert answer(piece * 50_000 + "\nNot 4") is None
+    assert answer("Answer: " + piece * 20_000 + "\nAnswer: not 4") is None
+
+
+@pytest.mark.parametrize("completion", [4, ["4"], object()])
+def test_what_is_no_completion_is_refused(completion):
+    with pytest.raises(connectgen.UsageError, match="a completion is text"):
+        answer(completion)
