@@ -9,6 +9,7 @@ import numpy as np
 from connectgen.core.batch import Array, Batch, concatenate
 from connectgen.core.rows import rows_of_plies
 from connectgen.core.stop import Stop
+from connectgen.games.playing.replay import sides_at
 from connectgen.games.spec import Rules
 from connectgen.parallel.threads import Threads
 from connectgen.players.model_file import SUREST, Calibration
@@ -37,9 +38,10 @@ def self_play(settings: Settings, games: range, workers: int) -> Batch:
         return concatenate(pool.map(games[at : at + size] for at in range(0, len(games), size)))
 
 
-def mover_signs(plies: Array) -> Array:
-    """Return +1 for each ply that is X's, and -1 for each that is O's."""
-    return 1 - 2 * (plies & 1)
+def mover_signs(rules: Rules, batch: Batch) -> Array:
+    """Return a sign for each move of these games: +1 if X made it, and -1 if O did."""
+    games, plies = rows_of_plies(np.zeros(len(batch), np.int64), batch.plies)
+    return 1 - 2 * sides_at(rules, batch, games, plies)
 
 
 def calibrate(rules: Rules, path: Path, games: int, seed: int, workers: int) -> Calibration:
@@ -57,7 +59,7 @@ def calibrate(rules: Rules, path: Path, games: int, seed: int, workers: int) -> 
     assert batch.targets
     values = batch.targets.value
     game_of_move, plies = rows_of_plies(np.zeros(len(batch), np.int64), batch.plies)
-    mover = mover_signs(plies)
+    mover = mover_signs(rules, batch)
     columns = (values, mover, plies / rules.cells, batch.result[game_of_move] * mover)
     unproven = abs(values) < 1  # and not NaN, as in the opening
     return fit_curves(*(column[unproven] for column in columns))

@@ -60,10 +60,12 @@ def table_shape(rules: Rules) -> tuple[int, int, int]:
     They are by side, board and cell. A board is a number in base 3, where 1 is X and 2 is O. Both
     sides' tables hold values for X: X looks for the largest, and O for the smallest.
     """
-    if not rules.line_length or rules.cells > MAX_CELLS:
+    board_says_all = rules.line_length or (rules.takes_boards and not rules.state_planes)
+    if not board_says_all or rules.has_pass or rules.cells > MAX_CELLS:
         raise UsageError(
-            f"a Q-table for {rules} cannot fit: it takes connect boards of up to {MAX_CELLS} "
-            "cells, such as tictactoe or 4x3; for other games, train an mlp"
+            f"a Q-table for {rules} cannot fit: it takes boards of up to {MAX_CELLS} cells whose "
+            "stones say all about a position, such as tictactoe or 4x3; for other games, train "
+            "an mlp"
         )
     return 2, 3**rules.cells, rules.cells
 
@@ -89,7 +91,7 @@ class QTable(Learned):
         cells = self.rules.cells
         digits = positions.records["board"][lanes, :cells] % 3  # O's -1 becomes 2
         boards = digits @ 3 ** np.arange(cells)
-        sides = positions.records["ply"][lanes] & 1
+        sides = positions.records["side"][lanes]
         values = self.tables[sides, boards] * np.where(sides, -1, 1)[:, None]
         with_pass = np.pad(values, ((0, 0), (0, 1)))
         return np.where(positions.view(lanes).legal, with_pass, np.nan)

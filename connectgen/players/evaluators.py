@@ -147,7 +147,9 @@ def header_of(session: Any, name: str, rules: Rules) -> Header | None:
         return None
     with reading_model(name):
         header = Header.parse(text, name)
-    header.require(name, NET, rules, rules.shares_networks)
+    # A game that derives from another inherits its `shares_networks`, but not its goal.
+    is_same_game = header.rules.game == rules.game
+    header.require(name, NET, rules, rules.shares_networks if is_same_game else None)
     inputs = {each.name: each.shape[1:2] for each in session.get_inputs()}
     planes = plane_shape(rules, True)[0]
     if inputs != {"planes": [planes], "bonus": []} or len(session.get_outputs()) != 2:

@@ -21,6 +21,8 @@ WEIGHTS_DIGITS = 8  # of a shipped file's SHA-256, in master's spelling
 
 def shipped_file(rules: "Rules") -> Path | None:
     """Return the file that plain `master` plays by these rules, or None if there is none."""
+    if rules.variants:  # every shipped file has learned a plain game
+        return None
     if rules.teaching.shipped:
         file = SHIPPED / f"{rules.teaching.shipped}.onnx"
     elif expertise := rules.expertise():

@@ -67,11 +67,12 @@ class Verdicts(NamedTuple):
         The header of its file holds the calibration, if it has one.
         """
         if header.calibration and detail != MOVE:
-            plies = positions.records["ply"][lanes].astype(np.int64)
-            cells = positions.rules.cells
-            self.value[:] = header.calibration.applied(self.value, plies, cells)
+            stage = positions.records["ply"][lanes] / positions.rules.cells
+            sides = positions.records["side"][lanes]
+            applied = header.calibration.applied
+            self.value[:] = applied(self.value, stage, sides)
             if detail == SCORES:
-                self.scores[:] = header.calibration.applied(self.scores, plies[:, None], cells)
+                self.scores[:] = applied(self.scores, stage[:, None], sides[:, None])
         return self
 
     def put(self, rows: Array, others: "Verdicts") -> None:

@@ -52,12 +52,11 @@ class Calibration(NamedTuple):
     slopes: tuple[float, ...] = (1.0,)  # all positive, so that the order of moves stays
     leads: tuple[float, ...] = (0.0,)  # for X
 
-    def applied(self, values: Array, plies: Array, cells: int) -> Array:
-        """Return the expected results for values at these plies. 1, -1 and NaN stay as they are."""
-        stage = plies / cells
+    def applied(self, values: Array, stage: Array, sides: Array) -> Array:
+        """Return the expected results for these sides' values. 1, -1 and NaN stay as they are."""
         slope = np.interp(stage, self.stages, self.slopes)
         lead = np.interp(stage, self.stages, self.leads)
-        odds = slope * np.arctanh(values.clip(-SUREST, SUREST)) + np.where(plies & 1, -lead, lead)
+        odds = slope * np.arctanh(values.clip(-SUREST, SUREST)) + np.where(sides, -lead, lead)
         return np.where(abs(values) < 1, np.tanh(odds).clip(-SUREST, SUREST), values)
 
     @classmethod
@@ -105,10 +104,14 @@ class Header(NamedTuple):
     def require(
         self, name: str, kind: str, rules: Rules, suits: Callable[[Rules], bool] | None
     ) -> None:
-        """Refuse a model of another kind, or for other rules unless `suits` accepts those."""
+        """Refuse a model of another kind, or for other rules unless `suits` accepts those.
+
+        A model never serves another variant than its own, whatever `suits` says.
+        """
         if self.kind != kind:
             raise UsageError(f"{name} holds a {self.kind} model, not a {kind}")
-        if self.rules != rules and not (suits and suits(self.rules)):
+        is_same_variant = self.rules.variants == rules.variants
+        if self.rules != rules and not (is_same_variant and suits and suits(self.rules)):
             raise UsageError(f"{name} was trained for {self.rules}, and cannot play {rules}")
 
 

@@ -10,7 +10,7 @@ from collections.abc import Callable
 from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError
 from connectgen.core.numbers import SKILLS
-from connectgen.games.interface import LOSING, WINNING, Game, Position
+from connectgen.games.interface import LOSING, WINNING, Game, Position, build_game
 from connectgen.games.kit import any_scorer
 from connectgen.games.kit.scores import new_scores, pick_at_least, worst_score
 from connectgen.games.playing.positions import Positions
@@ -50,8 +50,12 @@ class Skill(Player):
 
     @staticmethod
     def move_seconds(spec: PlayerSpec, rules: Rules) -> float:
-        """Return the game's own figure for a random move, or for a scored one."""
-        return rules.costs.random_move if spec.name == "1" else rules.costs.scored_move
+        """Return the game's own figure for a random or a scored move, or that of the playouts."""
+        if spec.name == "1":
+            return rules.costs.random_move
+        if _scorer_for(type(build_game(rules))) is any_scorer.score_moves:
+            return any_scorer.PLAYOUTS * rules.max_plies * rules.costs.playout_move
+        return rules.costs.scored_move
 
     def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
         """Choose the moves, and for more detail score the positions again."""

@@ -60,7 +60,6 @@ def test_the_worked_example_is_shown_and_played():
     assert "Ply" in cli("show g.csv").out and cli_json("analyze misere -p perfect")["value"] == 0
     assert "O wins. Score" in cli("play misere -p human", stdin="0,0\n1,1\n0,1\n2,1\n0,2\n").out
     assert "Last move: O" in cli("play misere", stdin="1,1\n").out
-    assert "no scorer" in refusal("generate misere -p 5 --no-output")
 
 
 def test_a_stray_package_stops_no_other_game():

@@ -5,14 +5,14 @@
 
 from typing import TYPE_CHECKING, ClassVar
 
-from connectgen.games.aspects.grid import Grid
+from connectgen.games.aspects.options import Options
 
 if TYPE_CHECKING:
     from connectgen.games.outcomes import QuickReplay, Shortcut, Solver
     from connectgen.games.patterns import Expertise
 
 
-class Strategy(Grid):
+class Strategy(Options):
     """The members of `Rules` that let players be stronger or faster."""
 
     has_scorer: ClassVar[bool] = False  # the default player is skill 5, and not skill 1
@@ -28,6 +28,14 @@ class Strategy(Grid):
             for name in ("solver", "lead_solver", "expertise"):
                 if hasattr(parent, "game") and getattr(cls, name) is getattr(parent, name, None):
                     setattr(cls, name, getattr(Strategy, name))
+
+    @property
+    def is_plain(self) -> bool:
+        """Whether the sides alternate, and no variant's option is set.
+
+        Only then are the game's solvers, its `expertise` and outside engines asked to play.
+        """
+        return self.alternates and not self.variants
 
     @property
     def branching(self) -> int:

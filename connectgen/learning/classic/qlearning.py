@@ -1,4 +1,4 @@
-"""Tabular Q-learning on small connect boards.
+"""Tabular Q-learning on small boards.
 
 Both tables hold values for X: X's table is maximised and O's minimised. Each finished game is
 fed back from its last move to its first, with a reward of +1, -1 or 0 for that last move.
@@ -68,6 +68,7 @@ class _Memory(NamedTuple):
     is_original: bool
     # The trace, by ply.
     boards: Array  # each as a number in base 3
+    sides: Array  # who is to move
     legal: Array  # the legal moves
     counts: Array  # of the legal moves
 
@@ -85,14 +86,15 @@ class QLearner:
         self.pos = positions.records[0]
         self.played = 0
         self.modes = np.array([MODES.index(method.mode_x), MODES.index(method.mode_o)])
-        plies = rules.cells + 1
+        plies = rules.max_plies + 1
         self.memory = _Memory(
             tables,
             method.alpha,
             method.gamma,
             is_original=method.rule == "original",
             boards=np.zeros(plies, np.int64),
-            legal=np.zeros((plies, rules.cells), np.int64),
+            sides=np.zeros(plies, np.int64),
+            legal=np.zeros((plies, rules.cells + 1), np.int64),
             counts=np.zeros(plies, np.int64),
         )
 
@@ -134,7 +136,7 @@ def _practise(
         game.copy(pos, game.start)
         while not pos.end:
             _trace(game, pos, memory)
-            side = pos.ply & 1
+            side = pos.side
             if modes[side] == AT_RANDOM or rng.uniform(stream) < epsilon:
                 game.play_at_random(pos, stream)
             else:
@@ -160,11 +162,12 @@ def _study(
 
 @jitted
 def _trace(game: Game, pos: Position, memory: _Memory) -> None:
-    """Add the position's board and legal moves to the trace."""
+    """Add the position's board, side and legal moves to the trace."""
     board = 0
     for cell in range(game.cells):
         board += POWERS[cell] * (pos.board[cell] % 3)
     memory.boards[pos.ply] = board
+    memory.sides[pos.ply] = pos.side
     memory.counts[pos.ply] = game.legal_moves(pos, memory.legal[pos.ply])
 
 
@@ -185,12 +188,12 @@ def _feed_back(game: Game, pos: Position, memory: _Memory, reward: int) -> None:
     """Update the value of each move of the traced game, from the last to the first."""
     for ply in range(pos.ply - 1, -1, -1):
         for table in range(2):
-            if not memory.is_original and table != ply & 1:  # only the mover's table learns
+            if not memory.is_original and table != memory.sides[ply]:  # only the mover's learns
                 continue
             target = float(reward)
             if ply + 1 < pos.ply:
                 # The original looks ahead in the same table, as if its owner moved again.
-                ahead = table if memory.is_original else 1 - table
+                ahead = table if memory.is_original else memory.sides[ply + 1]
                 reply = _extreme_move(memory, ahead, ply + 1, stone_of(ahead))
                 target = memory.gamma * memory.tables[ahead, memory.boards[ply + 1], reply]
             values = memory.tables[table, memory.boards[ply]]

@@ -37,6 +37,7 @@ class ReplayChunk:
         opening = batch.opening_plies.astype(np.int64)
         games, plies = rows_of_plies(opening, batch.plies - opening)
         move_index = batch.offsets[games] + plies
+        movers = mover_signs(rules, batch)
 
         # Where no search was recorded, the move that was played stands for its policy.
         labels = recorded_labels(rules, replace(batch, targets=targets), games, plies)
@@ -57,8 +58,9 @@ class ReplayChunk:
         rows = {
             "game": games,
             "ply": plies,
+            "mover": movers[move_index],
             "policy": policy,
-            "value": _lambda_returns(batch, targets.value, final)[move_index],
+            "value": _lambda_returns(batch, movers, targets.value, final)[move_index],
             "bonus": bonus[games],
             "is_played_out": replayed.end[games] > 0,
         }
@@ -79,7 +81,7 @@ class ReplayChunk:
         rows = take_rows(self.rows, np.flatnonzero(random.random(len(self)) < chance * priority))
         games = rows.pop("game")
         plies = rows.pop("ply")
-        mover = mover_signs(plies).astype(np.int8)
+        mover = rows.pop("mover")
 
         moves = hash_table(rules)[new_cell[cell_table(rules)[self.games.moves]]]
         turned = replace(self.games, moves=moves)
@@ -98,17 +100,18 @@ class ReplayChunk:
         return [of_x, of_o]
 
 
-def _lambda_returns(batch: Batch, values: Array, final: Array) -> Array:
+def _lambda_returns(batch: Batch, movers: Array, values: Array, final: Array) -> Array:
     """Return each move's search value blended with those after it (Sutton, 1988), for the mover.
 
-    `values` is by move, and NaN where there was no search. `final` is by game, and for X.
+    `movers` and `values` are by move: its `mover_signs`, and NaN where there was no search. `final`
+    is by game, and for X.
     """
     returns = np.empty(len(batch.moves), np.float32)
     for_x = final.copy()
     for ply in reversed(range(batch.plies.max(initial=0))):
         games = np.flatnonzero(batch.plies > ply)
-        mover = -1 if ply & 1 else 1
         move_index = batch.offsets[games] + ply
+        mover = movers[move_index]
         for_x[games] += (1 - LAMBDA) * np.nan_to_num(mover * values[move_index] - for_x[games])
         returns[move_index] = mover * for_x[games]
     return returns

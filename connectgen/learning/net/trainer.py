@@ -18,7 +18,7 @@ from connectgen.core.batch import Batch, Regrouper
 from connectgen.core.errors import Progress, log
 from connectgen.games.playing.planes import plane_shape
 from connectgen.games.spec import Rules
-from connectgen.learning.calibration import calibrate, mover_signs, self_play
+from connectgen.learning.calibration import calibrate, self_play
 from connectgen.learning.net.device import choose_device
 from connectgen.learning.net.graph import from_onnx, to_onnx
 from connectgen.learning.net.learner import Learner
@@ -203,7 +203,8 @@ class Trainer:
         settings = make_settings(self.rules, player_x=policy, opening=opening, seed=0)
         settings = replace(settings, paired=True, redrawn=opening > 0)
         batch = self_play(settings, range(SCORING_GAMES), self.workers)
-        own_results = batch.result * mover_signs(batch.game_id)  # it is X in the even games
+        is_o = batch.game_id % 2  # it is X in the even games
+        own_results = np.where(is_o, -batch.result, batch.result)
         return float(1 + own_results.mean()) / 2
 
     def _calibrate(self) -> None:

@@ -23,9 +23,9 @@ class LeadSolver:
     advice = "use later positions"
 
     def __init__(self, rules: Rules, stop: Stop) -> None:
-        expertise = rules.lead_solver()
+        expertise = rules.lead_solver() if rules.is_plain else None
         if not expertise:
-            raise UsageError(f"player perfect: margin=true is for othello, not {rules}")
+            raise UsageError(f"player perfect: margin=true is for plain othello, not {rules}")
         # The weights only order the moves, so a board that has none is merely slower to solve.
         self.patterns = load_patterns(rules)[0] if rules.expertise() else expertise.build()
         self.state = new_state(expertise, stop)

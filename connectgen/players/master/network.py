@@ -102,8 +102,9 @@ class NetworkMaster(Network):
         children.as_bytes[:] = positions.as_bytes[lanes[parents]]
         children.play(np.arange(len(moves)), moves)
         live = np.flatnonzero(children.records["end"] == 0)
-        values = -children.results
+        values = children.results
         self._scorer.set_rules(self.rules)
         streams = np.zeros(len(moves), STREAM)
-        values[live] = -self._scorer.think(children, live, streams, POLICY).value
-        scores[parents, moves] = values
+        values[live] = self._scorer.think(children, live, streams, POLICY).value
+        goes_on = children.records["side"] == positions.records["side"][lanes[parents]]
+        scores[parents, moves] = np.where(goes_on, values, -values)

@@ -31,14 +31,17 @@ KIND = "patterns"  # the kind of model, in a file's header
 
 
 def expertise_for(rules: Rules) -> Expertise:
-    """Return what `master` knows about a game, or refuse a game that has no patterns."""
-    if expertise := rules.expertise():
+    """Return what `master` knows about a game, or refuse a game that has no patterns.
+
+    Patterns have the plain rules built in, and their search takes each ply for a whole turn.
+    """
+    if rules.is_plain and (expertise := rules.expertise()):
         return expertise
     is_tiny = rules.max_plies <= 32 and rules.cells <= 20
     raise UsageError(
         "patterns serve 8x8 Othello, five in a row from 9x9, Connect Four, nineboard and ultimate, "
-        f"and master has none for {rules}: make it a network with connectgen train net, or use "
-        + ("perfect" if is_tiny else "mcts:sims=20000")
+        f"by their plain rules, and master has none for {rules}: make it a network with "
+        "connectgen train net, or use " + ("perfect" if is_tiny else "mcts:sims=20000")
     )
 
 

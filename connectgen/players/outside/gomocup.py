@@ -33,8 +33,11 @@ class Gomocup(OutsidePlayer):
     rested_at = 0.0  # the time from which it may be sent the next command
 
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
-        if rules.gomocup_rule is None:
-            raise UsageError(f"a gomocup engine plays five in a row without gravity, not {rules}")
+        if not rules.is_plain or rules.gomocup_rule is None:
+            raise UsageError(
+                f"a gomocup engine plays plain five in a row without gravity, not {rules}: "
+                "program:cmd= serves any game"
+            )
         ms = spec["ms"] or (DEFAULT_MS_WITH_NODES if spec["nodes"] else DEFAULT_MS)
         super().__init__(spec.with_keys(timeout=spec["timeout"] + spec["ms"] / 1000), rules, stop)
         self.settings = {

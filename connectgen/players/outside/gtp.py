@@ -73,10 +73,10 @@ class Gtp(OutsidePlayer):
     farewell = "quit"
 
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
-        if not rules.gtp_setup():
+        if not (rules.is_plain and rules.gtp_setup()):
             raise UsageError(
-                f"a gtp engine plays go on square boards, othello or hex, not {rules}: "
-                "program:cmd= serves any game"
+                "a gtp engine plays go on square boards, othello or hex, by their plain rules, "
+                f"not {rules}: program:cmd= serves any game"
             )
         super().__init__(spec, rules, stop)
         self.commands: dict[str, bool] = {}  # whether it knows each that we have asked about

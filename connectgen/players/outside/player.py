@@ -139,7 +139,7 @@ class OutsidePlayer(Player):
         if name.lower() == "resign":
             return RESIGN
         with suppress(UsageError):
-            move = self.rules.parse_move(name, moves)
+            move = self.rules.parse_plies(name, moves)[0]
             if legal[move]:
                 return move
         raise self.process.failure(
@@ -149,7 +149,7 @@ class OutsidePlayer(Player):
     def _after_failure(self, failure: EngineFailure, lane: int, moves: list[int]) -> int:
         """Kill the engine, and return FORFEIT_MOVE if it `forfeits`, or else raise the failure."""
         self.close(patience=0)
-        line = " ".join(map(self.rules.move_name, moves)) or "none"
+        line = self.rules.write_line(moves) or "none"
         error = PositionError(str(failure), f"{self.rules}, ply {len(moves)}, moves: {line}", lane)
         if not self.forfeits:
             raise error from None

@@ -1,6 +1,7 @@
 """The player `program`: any program that reads a line of moves, and prints `MOVE` or `MOVE VALUE`.
 
-Any other line that it prints is taken for chatter, and skipped.
+Any other line that it prints is taken for chatter, and skipped. It is asked once for each ply.
+Where pieces move, it may answer with a whole move both times, and the ply that is due is taken.
 """
 
 import re
@@ -41,7 +42,7 @@ class Program(OutsidePlayer):
 
     def ask(self, moves: list[int], legal: Array, opinion: bool) -> Answer:
         """Send the moves as one line, and read lines until one is an answer."""
-        question = " ".join(map(self.rules.move_name, moves))
+        question = self.rules.write_line(moves)
         self.process.send(question)
         lines = self.process.replies(question[-60:])  # an error quotes only the last moves
         move, value = next(filter(None, map(self._parse, lines)))

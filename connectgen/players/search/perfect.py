@@ -52,7 +52,8 @@ class Perfect(Player):
 
             self.solver: Solver = LeadSolver(rules, stop)
         else:
-            self.solver = rules.solver() or AnyGameSolver(rules)
+            own_solver = rules.solver() if rules.is_plain else None
+            self.solver = own_solver or AnyGameSolver(rules)
 
     @staticmethod
     def move_seconds(spec: PlayerSpec, rules: Rules) -> float:
@@ -131,7 +132,7 @@ class AnyGameSolver:
     def advice(self) -> str:
         """What the user can do about a position that is too hard."""
         advice = "use a smaller board or later positions"
-        if self.rules.lead_solver():
+        if self.rules.is_plain and self.rules.lead_solver():
             return f"use perfect:margin=true, whose solver is far faster, {advice}"
         return advice
 
