@@ -45,6 +45,18 @@ def test_seconds_of_training_teach_an_outside_game_and_init_keeps_that(misere_ne
 
 
 @pytest.mark.slow
+@pytest.mark.thorough
+def test_seconds_of_training_teach_both_sides_a_game_of_several_steps(torch):
+    cli(f"train net breakthrough --board 6 {BRIEFLY} -o compiled.onnx")
+    cli("train net breakthrough --board 6 --minutes 0.4 --seed 1 -j 1 -o n.onnx")
+    rules = VARIANTS["breakthrough"]
+    policy = "master:nodes=1,path=n.onnx"
+    as_x = play(rules, 200, player_x=policy, player_o=1, opening=4)
+    as_o = play(rules, 200, player_x=1, player_o=policy, opening=4)
+    assert min((as_x.result > 0).mean(), (as_o.result < 0).mean()) > 0.85
+
+
+@pytest.mark.slow
 def test_it_learns_from_recorded_games_alone(torch):
     cli("generate connect4 -p 5 -n 1500 --seed 1 -o g.csv")
     cli("train net --from g.csv --no-self-play --minutes 2 --seed 1 -j 1 -o n.onnx")
@@ -123,7 +135,7 @@ def flat_plane(rows, plane):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["go-oblong", "hex-oblong", "hex", "connect4"])
+@pytest.mark.parametrize("name", ["go-oblong", "hex-oblong", "hex", "connect4", "boxes"])
 def test_the_policy_turns_with_the_planes(name):
     for rows in turned_rows(name):
         assert (rows["policy"].sum(axis=1) == 1).all()
@@ -131,11 +143,18 @@ def test_the_policy_turns_with_the_planes(name):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", ["hex-oblong", "connect4"])  # where stones stay
+@pytest.mark.parametrize("name", ["hex-oblong", "connect4", "boxes"])  # where stones stay
 def test_the_owners_turn_with_the_planes(name):
     for rows in turned_rows(name):
         stones = flat_plane(rows, 0) - flat_plane(rows, 1)
         np.testing.assert_equal(rows["owners"][stones != 0], stones[stones != 0])
+
+
+@pytest.mark.slow
+def test_a_value_is_the_result_for_whoever_takes_the_ply():
+    for rows in turned_rows("boxes"):  # whose turns vary in length
+        own_boxes = rows["owners"][:, [6, 8, 16, 18]].sum(axis=1)
+        np.testing.assert_equal(rows["value"], np.sign(own_boxes))
 
 
 @pytest.mark.parametrize(
