@@ -17,6 +17,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from connectgen.core.batch import Array
+from connectgen.core.errors import UsageError
 from connectgen.games.checking import require_checked
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import inlined, jitted
@@ -47,17 +48,23 @@ def position_layout(cells: int, plies: int, **own_fields: Any) -> np.dtype[Any]:
 
     Give each of its own as a type, or as a type and a length for an array.
     """
-    return layout(
-        ply=np.uint32,  # the number of moves so far
-        side=np.int8,  # who is to move: 0 for X and 1 for O
-        end=np.int8,  # a code from `core.endings`, or 0 while the game goes on
-        result=np.int8,  # +1 X won, -1 O won
-        from_board=np.bool_,  # play began from `set_board`, and not from the start
-        margin=np.float32,  # X's lead at the end of a game that is counted, and otherwise NaN
-        board=(np.int8, cells + 1),  # by cell, +1 for X and -1 for O, and a spare for the pass
-        moves=(np.uint16, plies),  # the cell of each ply so far
-        **own_fields,
-    )
+    common = {
+        "ply": np.uint32,  # the number of moves so far
+        "side": np.int8,  # who is to move: 0 for X and 1 for O
+        "end": np.int8,  # a code from `core.endings`, or 0 while the game goes on
+        "result": np.int8,  # +1 X won, -1 O won
+        "from_board": np.bool_,  # play began from `set_board`, and not from the start
+        "margin": np.float32,  # X's lead at the end of a game that is counted, and otherwise NaN
+        "board": (np.int8, cells + 1),  # by cell, +1 for X and -1 for O, and a spare for the pass
+        "moves": (np.uint16, plies),  # the cell of each ply so far
+    }
+    if taken := sorted(own_fields.keys() & common.keys()):
+        cure = ", or drop it, since log_move keeps it up to date" if taken[0] == "side" else ""
+        raise UsageError(
+            f"every position has a field named {taken[0]}: give your game's own field another "
+            f"name{cure}"
+        )
+    return layout(**common, **own_fields)
 
 
 def new_position(kind: np.dtype[Any], **values: Any) -> Position:

@@ -1,6 +1,5 @@
 """The skills in games that have no scorer of their own."""
 
-
 import numpy as np
 import pytest
 from helpers import cells_in, judging, moves_in, play, versus

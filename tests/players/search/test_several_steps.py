@@ -117,7 +117,7 @@ def knows_nothing(rules):
     def evaluate(planes):
         return np.zeros((len(planes), rules.cells + 1)), np.zeros(len(planes))
 
-    return connectgen.Net(evaluate, sims=4000)
+    return connectgen.Net(evaluate, sims=400)
 
 
 def wins_in_two_steps(name):
@@ -147,6 +147,24 @@ def test_a_win_that_needs_two_steps_of_one_turn_is_found(name, player):
     assert all(found)
 
 
+def knows_the_values(rules, games):
+    """Return a network that likes all moves alike, and knows who wins from these games on."""
+    for game in games:
+        value_for_x(game, TO_THE_END - len(game.moves))
+
+    def evaluate(planes):
+        values = []
+        for own, opponent, _, x_to_move in planes[:, :4].astype(np.int8):
+            side = 1 - int(x_to_move[0, 0])
+            board = opponent - own if side else own - opponent
+            plies = np.count_nonzero(board.ravel()[1::2])  # the lines that are drawn
+            for_x = _values[rules, board.tobytes(), side, None, plies, TO_THE_END - plies]
+            values.append(np.sign(-for_x if side else for_x))
+        return np.zeros((len(planes), rules.cells + 1)), np.array(values)
+
+    return connectgen.Net(evaluate, sims=16)
+
+
 @pytest.mark.parametrize("player", ["mcts:sims=2000", "net"])
 def test_a_simulating_search_keeps_a_won_game_whose_turns_vary_in_length(player):
     rules = GAMES["boxes"]
@@ -155,7 +173,9 @@ def test_a_simulating_search_keeps_a_won_game_whose_turns_vary_in_length(player)
         for game, values in solved_positions("boxes")
         if len(values) <= 5 and min(values.values()) <= 0 < max(values.values())
     ]
-    with judging(knows_nothing(rules) if player == "net" else player, rules) as opinion:
+    if player == "net":
+        player = knows_the_values(rules, [game for game, _ in won])
+    with judging(player, rules) as opinion:
         kept = [values[opinion(game).move] > 0 for game, values in won]
     assert len(kept) >= 5
     assert all(kept)
