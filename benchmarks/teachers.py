@@ -11,11 +11,13 @@ from typing import NamedTuple
 
 import connectgen
 from benchmarks.measure import Row, in_turn, ratios, seconds_of, typical
-from connectgen.api.arguments import settings_from
 from connectgen.cli.terminal import figure
 from connectgen.datasets.writing.outputs import Destination
+from connectgen.games.registry import make_rules
 from connectgen.jobs.match import new_standings, play_match
 from connectgen.players.spec import parse_player
+from connectgen.selfplay.openings import opened
+from connectgen.selfplay.settings import make_settings
 from connectgen.selfplay.standings import Standings
 
 GAMES = 400
@@ -60,11 +62,11 @@ def play(game: str, ours: str, theirs: str, games: int, seed: int) -> Outcome:
     An outside engine is timed by its own CPU time in user mode.
     """
     openings = edge_openings(games, seed) if game == "gomoku" else None
-    options = {"openings": openings} if openings else {"opening": 6}
+    plies = None if openings else 6
 
     def run(ours: str, games: int) -> tuple[Standings, float, int]:
         began = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
-        common = settings_from(game, seed, options)
+        common = opened(make_settings(make_rules(game), seed=seed), plies, openings)
         players = [parse_player(each, common.rules) for each in (ours, theirs)]
         standings = new_standings(players, common)
         play_match(standings, games, Destination(), 1)

@@ -1,225 +1,205 @@
-"""Asking about positions of one's own, and checking sequences of moves, such as a model's."""
+"""Asking about positions of one's own: a player's opinion, a picture, or a prompt."""
 
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+from collections.abc import Iterable
 from functools import partial
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Unpack
 
 import numpy as np
-import pyarrow as pa
 
-from connectgen.api.arguments import PathLike, lines_of, naming_arguments, rules_from, stated_from
-from connectgen.core.batch import Array
-from connectgen.core.errors import UsageError, log, require_extra
+from connectgen.api.arguments import LINES_AT_ONCE, lines_of, rules_from
+from connectgen.api.checking import checked
+from connectgen.api.progress import progress_bar
+from connectgen.api.types import GameOptions, PathLike, Player
+from connectgen.core.errors import UsageError, require_extra
 from connectgen.core.numbers import whole_number
-from connectgen.core.rows import PADDING, Rows, join_rows
+from connectgen.core.rows import PADDING, Rows
 from connectgen.datasets.formats.text import prompts
 from connectgen.datasets.formats.text.spelling import as_strings
-from connectgen.datasets.reading.datasets import open_datasets
-from connectgen.games.playing.cells import OFF_BOARD, cell_table, name_table, vocabulary
+from connectgen.games.playing.cells import name_table
 from connectgen.games.playing.lines import Lines
 from connectgen.games.playing.positions import Positions
-from connectgen.games.playing.stepping import play_sequences
-from connectgen.games.registry import DEFAULT_GAME
+from connectgen.games.playing.states import states_in
 from connectgen.games.spec import Rules
 from connectgen.jobs.analyze import Opinion, judge_lines, set_up
 from connectgen.parallel.limits import worker_count
 from connectgen.players.judge import judges
 from connectgen.players.spec import parse_player
-from connectgen.selfplay.settings import OnePlayer, default_player
+from connectgen.selfplay.settings import default_player
+
+if TYPE_CHECKING:  # matplotlib is an extra
+    from matplotlib.figure import Figure
 
 
-@naming_arguments
+@checked
 def analyze(
-    lines: Any,
+    lines: str | Iterable[str],
     *,
     game: str,
-    player: OnePlayer | None = None,
+    player: Player | None = None,
     seed: int = 0,
-    workers: int | None = None,
     skip_invalid: bool = False,
     skip_unsolved: bool = False,
-    **options: Any,
+    workers: int | None = None,
+    progress: bool = False,
+    **options: Unpack[GameOptions],
 ) -> Rows:
-    """What a player makes of each line, which is moves in the game's notation or a board.
+    """Return what a player makes of each position.
 
-    Returns arrays with a row for each line: `valid`, `done`, `legal`, `move` (a cell, or -1),
-    `value` for the side to move, and `scores` and `plies_left` by cell. A bad line raises
-    UsageError or, with `skip_invalid`, gets a row whose `valid` is false. With `skip_unsolved`, a
-    position that is too hard for `perfect` gets no move, and the value NaN.
+    Args:
+        lines: One position or a list of them, each as moves in the game's notation or as a board.
+        game: The game's name, such as `"connect4"`, `"othello"` or `"go"`.
+        player: Who judges, such as `"master"` or `"perfect"`. The default is the best skill.
+        seed: For the player's ties and playouts.
+        skip_invalid: Give a bad line a row whose `valid` is false, in place of a UsageError.
+        skip_unsolved: Give a position that is too hard for `perfect` no move, and the value NaN.
+        workers: The threads to use. The default is one for each usable CPU.
+        progress: Show a progress bar, in a terminal or a notebook.
+        **options: The game's own options, such as `board=9`. `GameOptions` lists them.
+
+    Returns:
+        Arrays with a row for each line: `valid`, `done`, `move` (a cell, or -1), `value` for the
+        side to move, and by cell `legal`, `scores` and `plies_left`.
+
+    Example:
+        >>> connectgen.analyze(["", "1 2"], game="tictactoe", player="perfect")["value"].tolist()
+        [0.0, 1.0]
     """
     rules = rules_from(game, options)
     spec = default_player(rules) if player is None else parse_player(player, rules)
     seed = whole_number("seed", seed)
     threads = worker_count(workers)
-    return judge_lines(rules, spec, lines_of(lines), seed, threads, skip_invalid, skip_unsolved)
+    texts = lines_of(lines)
+    with progress_bar(progress, "lines") as update:
+        return judge_lines(rules, spec, texts, seed, threads, skip_invalid, skip_unsolved, update)
 
 
-@naming_arguments
+@checked
 def draw(
-    line: str = "", *, game: str, player: OnePlayer | None = None, seed: int = 0, **options: Any
-) -> Any:
-    """A line's position as a matplotlib figure, with any player's scores. Needs `plot`."""
+    line: str = "",
+    *,
+    game: str,
+    player: Player | None = None,
+    seed: int = 0,
+    **options: Unpack[GameOptions],
+) -> "Figure":
+    """Draw a position. It needs the `plot` extra.
+
+    Args:
+        line: Moves in the game's notation, or a board.
+        game: The game's name, such as `"connect4"`, `"othello"` or `"go"`.
+        player: Also show this player's scores for the moves.
+        seed: For the player's ties and playouts.
+        **options: The game's own options, such as `board=9`. `GameOptions` lists them.
+
+    Returns:
+        A matplotlib figure, which a notebook shows.
+
+    Example:
+        >>> connectgen.draw("1 2 5", game="tictactoe").savefig("position.svg")
+    """
     require_extra("matplotlib", "plot", "draw")
     from connectgen.analysis import picture
 
-    if not isinstance(line, str):
-        raise UsageError(f"draw takes one line of text, not {type(line).__name__}")
+    seed = whole_number("seed", seed)
     position = set_up(rules_from(game, options), line, notation=True)
     if player is None:
         return picture.draw(position, position.state)
-    with judges(parse_player(player), position.rules, seed=whole_number("seed", seed)) as pool:
-        return pool.submit(partial(Opinion.of, game=position, scores=True))().picture(position)
+    with judges(parse_player(player), position.rules, seed=seed) as pool:
+        wait_for_opinion = pool.submit(partial(Opinion.of, game=position, scores=True))
+        return wait_for_opinion().picture(position)
 
 
-@naming_arguments
-def move_names(game: str, **options: Any) -> list[str]:
-    """Each cell's name in the game's notation, and last the pass's."""
+@checked
+def move_names(game: str, **options: Unpack[GameOptions]) -> list[str]:
+    """Return each cell's name in the game's notation, and last the pass's.
+
+    Args:
+        game: The game's name, such as `"connect4"`, `"othello"` or `"go"`.
+        **options: The game's own options, such as `board=9`. `GameOptions` lists them.
+
+    Returns:
+        A list that turns a `move` of `analyze` or `positions` into its name.
+
+    Example:
+        >>> connectgen.move_names("othello")[19]
+        'd3'
+    """
     return list(name_table(rules_from(game, options)))
 
 
-LINES_AT_ONCE = 1024
-
-
-@naming_arguments
-def replay(
-    tokens: Any, *, game: str | None = None, vocab: str | None = None, **options: Any
-) -> Rows:
-    """Check rows of cells, or of a vocabulary's tokens, against the rules.
-
-    Rows may differ in length, or be padded with -1; a vocabulary's also with 0. They may also be
-    lines of text. A table of games, or its `moves` column, holds hashes and is read so. Returns,
-    for each row, `plies` (its length), `legal_plies` (the moves before the first illegal one), and
-    `done` and `result` as they stand after those.
-    """
-    rules = _rules_for(tokens, game, options)
-    tokens = _listed(tokens)
-    if _holds_text(tokens):
-        return _replay_lines(rules, lines_of(tokens))
-    is_games = isinstance(tokens, pa.Table | pa.RecordBatch)
-    flat, offsets, from_table = _flattened(tokens["moves"] if is_games else tokens)
-    padding = np.r_[
-        np.flatnonzero((flat == PADDING) | (flat == (0 if vocab else PADDING))), len(flat)
-    ]
-    plies = np.minimum(padding[np.searchsorted(padding, offsets[:-1])], offsets[1:]) - offsets[:-1]
-    unhashed = cell_table(rules).take(flat, mode="clip").astype(np.int64)
-    all_hashes = not vocab and bool((unhashed != OFF_BOARD).all())
-    if is_games or (from_table and all_hashes):
-        flat = unhashed
-    elif vocab:
-        flat = np.r_[OFF_BOARD, vocabulary(rules, vocab), OFF_BOARD].take(flat, mode="clip")
-    played, taken, _ = play_sequences(rules, flat, offsets, passes_implied=bool(vocab))
-    if all_hashes and (flat > rules.cells).any():
-        raise UsageError(
-            "these rows hold hashes, and replay takes cells: give it the table of games, "
-            "or the rows of connectgen.tokens"
-        )
-    if plies.any() and not taken.any():
-        log.warning(
-            "every row fails at its first move, as cells of %s: check game= and its options, "
-            "vocab=, and that the rows hold cells and not hashes",
-            rules,
-        )
-    return {"plies": plies, "legal_plies": taken, "done": played.end > 0, "result": played.result}
-
-
-def _listed(rows: Any) -> Any:
-    return list(rows) if isinstance(rows, Iterator) else rows
-
-
-def _holds_text(rows: Any) -> bool:
-    with suppress(TypeError, StopIteration):
-        return isinstance(next(iter(rows)), str | pa.StringScalar)
-    return False
-
-
-def _replay_lines(rules: Rules, texts: list[str]) -> Rows:
-    """A line's plies are its words. One that names no move is an illegal ply, and the last."""
-    parts = []
-    for start in range(0, len(texts), LINES_AT_ONCE):
-        some = texts[start : start + LINES_AT_ONCE]
-        positions = Positions(rules, len(some))
-        lines = Lines.of(rules, some, positions)
-        records = positions.records
-        plies = {"plies": lines.words + lines.is_cut_short, "legal_plies": lines.taken}
-        parts.append(plies | {"done": records["end"] > 0, "result": records["result"].copy()})
-    return join_rows(parts)
-
-
-def _rules_for(tokens: Any, game: str | None, options: Mapping[str, Any]) -> Rules:
-    if isinstance(tokens, pa.Table | pa.RecordBatch):
-        with open_datasets([tokens], stated_from(game, options)) as (dataset,):
-            return dataset.known_rules()
-    if not game and all(value is None for value in options.values()):
-        raise UsageError('these rows do not name their game: give it, as in game="othello"')
-    return rules_from(game or DEFAULT_GAME, options)
-
-
-class _Flat(NamedTuple):
-    values: Array
-    offsets: Array
-    from_table: bool  # a column of the type that a table's `moves` has
-
-
-def _flattened(rows: Any) -> _Flat:
-    from_table = False
-    if hasattr(rows, "__arrow_c_stream__") and getattr(rows, "ndim", 1) == 1:
-        with suppress(pa.ArrowException):
-            rows = pa.chunked_array(rows)
-    if isinstance(rows, pa.Array | pa.ChunkedArray):
-        from_table = getattr(rows.type, "value_type", None) == pa.uint16()
-        rows = rows.to_numpy(zero_copy_only=False)
-    try:
-        if getattr(rows, "ndim", 0) == 2:
-            flat = np.asarray(rows).ravel()
-            lengths = np.full(len(rows), rows.shape[1])
-        else:
-            lengths = np.array([len(row) for row in rows], np.int64)
-            flat = np.concatenate([np.empty(0, np.int64), *(row for row in rows if len(row))])
-    except (TypeError, ValueError):
-        flat = np.empty(0)
-    if flat.dtype.kind not in "iu":
-        raise UsageError(
-            "tokens must be rows of whole numbers: a list of lists, or an array with two axes"
-        )
-    return _Flat(flat.astype(np.int64), np.r_[0, np.cumsum(lengths)], from_table)
-
-
-@naming_arguments
+@checked
 def prompt(
-    lines: Any,
+    lines: str | Iterable[str],
     *,
     game: str,
     template: PathLike | None = None,
     question: str = "What is the best move?",
-    **options: Any,
+    **options: Unpack[GameOptions],
 ) -> list[str]:
-    """The prompt that `export` writes, for each line, which is moves or a board.
+    """Return the prompt that `export` would write for each position, for a language model.
 
-    `template` is a file's path or its text. `question` goes into the usual one.
+    Args:
+        lines: One position or a list of them, each as moves in the game's notation or as a board.
+        game: The game's name, such as `"connect4"`, `"othello"` or `"go"`.
+        template: A prompt with `{rules}`, `{board}`, `{legal}` and so on, or the path of a file
+            that holds one.
+        question: What the usual template asks.
+        **options: The game's own options, such as `board=9`. `GameOptions` lists them.
+
+    Returns:
+        A prompt for each line.
+
+    Raises:
+        UsageError: A line is illegal, or its game is over.
+
+    Example:
+        >>> connectgen.prompt("1 5", game="tictactoe", template="After {moves}, play: {legal}")
+        ['After 1 5, play: 2 3 4 6 7 8 9']
     """
     rules = rules_from(game, options)
     texts = lines_of(lines)
-    is_text = isinstance(template, str) and "{" in template
-    words = template if is_text else template and prompts.read_template(Path(template))
-    if "{rules}" in str(words or "{rules}") and not rules.summary():
-        raise UsageError(f"{rules.game} has no summary of its rules: write them into a template")
-    found = list[str]()
+    words = _template_text(rules, template, question)
+    found = []
     for start in range(0, len(texts), LINES_AT_ONCE):
         some = texts[start : start + LINES_AT_ONCE]
-        positions = Positions(rules, len(some))
-        read = Lines.of(rules, some, positions)
-        records = positions.records
-        for row in np.flatnonzero(~read.valid | (records["end"] > 0))[:1]:
-            cause = "the game is over" if read.valid[row] else read.fault(row)
-            raise UsageError(f"line {start + row} (from 0): {cause}")
-        view = positions.view(np.arange(len(some)))
-        plies = records["ply"].astype(np.int64)
-        history = records["moves"].astype(np.int16)  # in which a board's unknown past is padding
-        history[np.arange(history.shape[1]) >= plies[:, None]] = PADDING
-        rows = {"board": view.board, "legal": view.legal, "ply": plies, "history": history}
-        rows |= {name: np.full(len(some), value) for name, value in rules.varying.items()}
-        text = prompts.prompt(rules, str(words or prompts.usual_template(rules, question)), rows)
-        found += as_strings(text, len(some))
+        rows = _rows_to_ask(rules, some, start)
+        found += as_strings(prompts.prompt(rules, words, rows), len(some))
     return found
+
+
+def _template_text(rules: Rules, template: PathLike | None, question: str) -> str:
+    """Return the words of the template that was given, or else of the usual one."""
+    if isinstance(template, str) and "{" in template:
+        words = template
+    else:
+        words = prompts.read_template(Path(template)) if template else ""
+    states_rules = not words or "{rules}" in words
+    if states_rules and not rules.summary():
+        raise UsageError(f"{rules.game} has no summary of its rules: write them into a template")
+    return words or prompts.usual_template(rules, question)
+
+
+def _rows_to_ask(rules: Rules, texts: list[str], start: int) -> Rows:
+    """Return the columns that a prompt is made of, for the lines from number `start` on."""
+    positions = Positions(rules, len(texts))
+    read = Lines.of(rules, texts, positions)
+    records = positions.records
+    has_no_move = ~read.valid | (records["end"] > 0)
+    if has_no_move.any():
+        row = int(has_no_move.argmax())
+        cause = "the game is over" if read.valid[row] else read.fault(row)
+        raise UsageError(f"line {start + row} (from 0): {cause}")
+
+    lanes = np.arange(len(texts))
+    view = positions.view(lanes)
+    plies = records["ply"].astype(np.int64)
+    history = records["moves"].astype(np.int16)  # in which a board's unknown past is padding
+    history[np.arange(history.shape[1]) >= plies[:, None]] = PADDING
+    rows = {"board": view.board, "legal": view.legal, "ply": plies, "history": history}
+    rows["side"] = records["side"]
+    if rules.state_planes:
+        rows["state"] = states_in(positions, lanes)
+    for name, value in rules.varying.items():
+        rows[name] = np.full(len(texts), value)
+    return rows

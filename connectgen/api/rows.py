@@ -1,90 +1,259 @@
-"""Training rows as numpy arrays, from datasets, tables or self-play.
+"""Training rows: written to files, or streamed as numpy arrays."""
 
-`positions` and `tokens` each make a recipe, which says what the rows are, and a `_Source`, which
-says where the games come from. The rows are then made as `export` makes them.
-"""
+import os
+from collections.abc import Iterable, Iterator, Sequence
+from numbers import Real
+from typing import Literal, Unpack
 
-import operator
-import sys
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import islice
-from typing import Any, NamedTuple
-
-from connectgen.api.arguments import (
-    PLAYER_OPTIONS,
+from connectgen.api.arguments import inputs_of, items_of, names_of, shard_of, stated_from
+from connectgen.api.checking import checked
+from connectgen.api.progress import progress_bar
+from connectgen.api.streaming import Feed, SelfPlay, batches_of_rows
+from connectgen.api.types import (
+    Count,
+    Depth,
+    GameOptions,
     Games,
-    inputs_of,
-    naming_arguments,
-    settings_from,
-    stated_from,
+    Openings,
+    PathLike,
+    Player,
+    Players,
 )
-from connectgen.core.errors import UsageError
-from connectgen.core.numbers import LARGEST_NUMBER, choose_seed, game_range, whole_number
-from connectgen.core.rows import Rows, count_rows, in_batches
-from connectgen.datasets.formats.interface import Source
-from connectgen.datasets.reading.batches import (
-    FileBatch,
-    merged_batches,
-    merged_columns,
-    required_rules,
-    total_games,
-)
-from connectgen.datasets.reading.datasets import Dataset, open_datasets
-from connectgen.games.registry import DEFAULT_GAME
+from connectgen.core.numbers import choose_seed, optional_number
+from connectgen.core.rows import Rows
+from connectgen.datasets.reading.datasets import open_datasets
+from connectgen.datasets.writing.outputs import Destination
+from connectgen.jobs import export as export_job
 from connectgen.parallel.limits import worker_count
-from connectgen.rows.counts import Totals
-from connectgen.rows.maker import RowMaker
-from connectgen.rows.pipeline import EVERY_SHARD, cut, stream_rows
 from connectgen.rows.recipe import Recipe
-from connectgen.rows.shuffling import buffered_shuffle
-from connectgen.selfplay.chunks import play_batches
-from connectgen.selfplay.settings import OnePlayer
-
-SHARD_GAMES = 100  # a dataset is dealt to shards in runs of this many
-FRUITLESS_GAMES = 10_000  # in a row, after which endless self-play gives up
 
 
-@naming_arguments
-def positions(
-    path: Games = None,
+@checked
+def export(
+    games: Games,
+    path: PathLike,
     *,
-    game: str | None = None,
-    games: int | str | None = None,
-    batch_size: int = 4096,
-    label: OnePlayer | None = None,
+    kind: Literal["positions", "tokens", "features", "text", "chat"] = "positions",
+    label: Player | None = None,
+    extra: Iterable[str] = (),
+    split: Sequence[float] | None = None,
+    split_by: Literal["both", "game", "position"] | None = None,
     min_ply: int | None = None,
     max_ply: int | None = None,
     sample: int | None = None,
     augment: bool = False,
-    seed: int | None = None,
-    shard: tuple[int, int] | None = None,
-    workers: int | None = None,
-    extra: Iterable[str] = (),
-    shuffle: int = 0,
     unique: bool = False,
     symmetry: bool = False,
-    skip_invalid: bool = False,
     skip_unsolved: bool = False,
     decisive: bool = False,
     only_move: bool = False,
     win_in: int | None = None,
-    depth: str | tuple[int | None, int | None] | None = None,
+    depth: Depth | None = None,
     max_chance: float | None = None,
-    **options: Any,
-) -> Iterator[Rows]:
-    """Yield the columns of `export --as positions` as numpy arrays, `batch_size` rows at a time.
+    shuffle: bool = False,
+    vocab: str | None = None,
+    template: PathLike | None = None,
+    seed: int = 0,
+    force: bool = False,
+    resume: bool = False,
+    part_size: Count | None = None,
+    shard: tuple[int, int] | None = None,
+    cluster: str | None = None,
+    game: str | None = None,
+    skip_invalid: bool = False,
+    encoding: str | None = None,
+    format: str | None = None,
+    workers: int | None = None,
+    progress: bool = False,
+    **options: Unpack[GameOptions],
+) -> dict[str, int]:
+    """Turn games into training data, and write what the command `export` writes.
 
-    The positions come from the dataset or Arrow table `path` or, without one, from self-play, which
-    is endless unless `games` is given. `shard=(k, n)`, with k from 1, takes one of n shares of the
-    games, so that the workers of a DataLoader see different ones. `extra` adds the columns of
-    `--with`, and `shuffle=N` mixes the rows N at a time.
+    Args:
+        games: A table of games, a file or a folder, or a list of them. With `game`, a list may hold
+            lines of moves instead.
+        path: A `.npz` or `.parquet` file, or a folder as text that ends with a slash. In place of
+            `.npz`, features take `.csv`, and text and chat take `.jsonl`.
+        kind: What a row is. This is the command's `--as`.
+        label: A player to judge each position, such as `"perfect"`, or `"recorded"` for the
+            `targets` that were kept with the games.
+        extra: More columns, such as `["planes"]`. This is the command's `--with`.
+        split: Percentages for train and test, such as `(90, 10)`, or for train, valid and test.
+            Each share gets a file of its own, such as `rows.train.npz`.
+        split_by: What no two shares have in common. The default is `"both"`, and for tokens
+            `"game"`.
+        min_ply: The first ply to take. The default is the first after the opening.
+        max_ply: The last ply to take.
+        sample: Take so many rows from each game, at random.
+        augment: Add rotations and mirror images.
+        unique: Keep each position once.
+        symmetry: Drop a position's rotations and mirror images too.
+        skip_unsolved: Leave out rows that are too hard for `perfect`.
+        decisive: Keep only rows in which the `label` finds some move wrong.
+        only_move: Keep only rows with one right move.
+        win_in: Keep only rows whose fastest win takes so many plies. It needs `label="perfect"`.
+        depth: Keep only rows whose answer lies so many plies deep, such as `(3, 9)` or `(5, None)`.
+            It needs `label="perfect"`.
+        max_chance: Keep only rows in which a guess is right at most this often.
+        shuffle: Put the rows in random order.
+        vocab: For tokens, another data set's numbers for the moves: `"othello-gpt"`.
+        template: For text and chat, a file that holds a prompt with `{rules}`, `{board}` and so on.
+        seed: For `sample`, `label` and `shuffle`.
+        force: Replace an existing output.
+        resume: Write only the parts that a folder lacks.
+        part_size: The games in each part of a folder.
+        shard: `(k, n)`, with k from 1, writes one of n shares of a folder.
+        cluster: The address of a Dask scheduler, on which to write a folder.
+        game: The game's name, for inputs that do not say their rules.
+        skip_invalid: Leave out games that break the rules.
+        encoding: The character set of records that do not name theirs. The default is UTF-8.
+        format: The format of the inputs, such as `"csv"`, if their names do not show it.
+        workers: The threads to use. The default is one for each usable CPU.
+        progress: Show a progress bar, in a terminal or a notebook.
+        **options: The options of that `game`, such as `board=9`. `GameOptions` lists them.
 
-    Without a `seed`, each call draws afresh.
+    Returns:
+        The number of rows, by the name of each file or by a folder's pattern of files.
+
+    Example:
+        >>> games = connectgen.generate("tictactoe", 1000, player=1, seed=1)
+        >>> list(connectgen.export(games, "rows.npz", extra=["planes"], split=(90, 10)))
+        ['rows.train.npz', 'rows.test.npz']
     """
-    source = _Source(path, game, games, seed, shard, worker_count(workers), skip_invalid, options)
+    threads = worker_count(workers)
+    inputs = inputs_of(games, game)
+    stated = stated_from(game, options, skip_invalid, encoding, format)
+    destination = Destination(
+        [os.fspath(path)],
+        force=force,
+        part_size=optional_number("part_size", part_size, least=1),
+        resume=resume,
+        shard=shard_of(shard),
+        cluster=cluster,
+    )
+    recipe = export_job.plan(
+        destination,
+        kind=kind,
+        label=label,
+        extras=names_of("extra", extra),
+        shares=None if split is None else _spelled_shares(split),
+        split_by=split_by,
+        min_ply=min_ply,
+        max_ply=max_ply,
+        sample=sample,
+        augment=augment,
+        unique=unique,
+        symmetry=symmetry,
+        skip_unsolved=skip_unsolved,
+        decisive=decisive,
+        only_move=only_move,
+        win_in=win_in,
+        depth=depth,
+        max_chance=max_chance,
+        shuffle=shuffle,
+        vocab=vocab,
+        template=template,
+        seed=seed,
+    )
+    with open_datasets(inputs, stated) as datasets, progress_bar(progress) as update:
+        return export_job.export(datasets, recipe, destination, threads, update)
+
+
+def _spelled_shares(split: Sequence[float]) -> str:
+    """Return the percentages of a split as the command takes them."""
+    return ",".join(map(str, items_of("split", split, Real, "percentages, such as (90, 10)")))
+
+
+@checked
+def positions(
+    path: Games | None = None,
+    *,
+    game: str | None = None,
+    games: Count | None = None,
+    batch_size: Count = 4096,
+    label: Player | None = None,
+    extra: Iterable[str] = (),
+    min_ply: int | None = None,
+    max_ply: int | None = None,
+    sample: int | None = None,
+    augment: bool = False,
+    unique: bool = False,
+    symmetry: bool = False,
+    skip_unsolved: bool = False,
+    decisive: bool = False,
+    only_move: bool = False,
+    win_in: int | None = None,
+    depth: Depth | None = None,
+    max_chance: float | None = None,
+    shuffle: Count = 0,
+    seed: int | None = None,
+    shard: tuple[int, int] | None = None,
+    player: Players | None = None,
+    player_x: Players | None = None,
+    player_o: Players | None = None,
+    opening: int | None = None,
+    openings: Openings | None = None,
+    balance: bool | None = None,
+    targets: bool | None = None,
+    skip_invalid: bool = False,
+    encoding: str | None = None,
+    format: str | None = None,
+    workers: int | None = None,
+    **options: Unpack[GameOptions],
+) -> Iterator[Rows]:
+    """Stream the rows of `export`, one for each position, as batches of numpy arrays.
+
+    Args:
+        path: A table of games, a file or a folder, or a list of them. Without one, the games come
+            from self-play.
+        game: The game's name, for self-play and for inputs that do not say their rules.
+        games: How many games self-play has. By default it never ends.
+        batch_size: The rows in each batch but the last.
+        label: A player to judge each position, such as `"perfect"`, or `"recorded"` for the
+            `targets` that were kept with the games.
+        extra: More columns: `planes`, `side`, `margin`, `ownership`, `next` or `scores`.
+        min_ply: The first ply to take. The default is the first after the opening.
+        max_ply: The last ply to take.
+        sample: Take so many rows from each game, at random.
+        augment: Add rotations and mirror images.
+        unique: Keep each position once.
+        symmetry: Drop a position's rotations and mirror images too.
+        skip_unsolved: Leave out rows that are too hard for `perfect`.
+        decisive: Keep only rows in which the `label` finds some move wrong.
+        only_move: Keep only rows with one right move.
+        win_in: Keep only rows whose fastest win takes so many plies. It needs `label="perfect"`.
+        depth: Keep only rows whose answer lies so many plies deep, such as `(3, 9)` or `(5, None)`.
+            It needs `label="perfect"`.
+        max_chance: Keep only rows in which a guess is right at most this often.
+        shuffle: Mix the rows so many at a time, such as `100_000`.
+        seed: For self-play and every other draw. Without one, each call draws afresh.
+        shard: `(k, n)`, with k from 1, takes one of n shares of the games. Each worker of a
+            DataLoader needs its own.
+        player: In self-play, who plays both sides, as in `generate`.
+        player_x: In self-play, who plays X.
+        player_o: In self-play, who plays O.
+        opening: In self-play, the plies to play at random first.
+        openings: In self-play, openings to take in turn.
+        balance: In self-play, draw random openings again until they are level.
+        targets: In self-play, keep each search's policy and value. The default is to do so where
+            the rows need them.
+        skip_invalid: Leave out games that break the rules.
+        encoding: The character set of records that do not name theirs. The default is UTF-8.
+        format: The format of the inputs, such as `"csv"`, if their names do not show it.
+        workers: The threads to use. The default is one for each usable CPU.
+        **options: The game's own options, such as `board=9`. `GameOptions` lists them.
+
+    Returns:
+        An iterator of batches. Each is a dict of arrays, such as `board`, `move` and `outcome`.
+
+    Example:
+        >>> rows = next(connectgen.positions(game="tictactoe", player=1, batch_size=256))
+        >>> rows["board"].shape
+        (256, 3, 3)
+    """
     recipe = Recipe.parse(
         label=label,
-        extras=extra,
+        extras=names_of("extra", extra),
         seed=choose_seed(seed),
         min_ply=min_ply,
         max_ply=max_ply,
@@ -99,152 +268,84 @@ def positions(
         depth=depth,
         max_chance=max_chance,
     )
-    return _rows(recipe, source, batch_size, shuffle)
+    stated = stated_from(game, options, skip_invalid, encoding, format)
+    play = SelfPlay(games, player, player_x, player_o, opening, openings, balance, targets)
+    feed = Feed(path, stated, play, seed, shard_of(shard), worker_count(workers))
+    return batches_of_rows(recipe, feed, batch_size, shuffle)
 
 
-@naming_arguments
+@checked
 def tokens(
-    path: Games = None,
+    path: Games | None = None,
     *,
     game: str | None = None,
-    games: int | str | None = None,
-    batch_size: int = 4096,
+    games: Count | None = None,
+    batch_size: Count = 4096,
     vocab: str | None = None,
     extra: Iterable[str] = (),
     augment: bool = False,
-    shuffle: int = 0,
+    shuffle: Count = 0,
     seed: int | None = None,
     shard: tuple[int, int] | None = None,
-    workers: int | None = None,
+    player: Players | None = None,
+    player_x: Players | None = None,
+    player_o: Players | None = None,
+    opening: int | None = None,
+    openings: Openings | None = None,
+    balance: bool | None = None,
+    targets: bool | None = None,
     skip_invalid: bool = False,
-    **options: Any,
+    encoding: str | None = None,
+    format: str | None = None,
+    workers: int | None = None,
+    **options: Unpack[GameOptions],
 ) -> Iterator[Rows]:
-    """Like `positions`, for `export --as tokens`. Rows are padded to the longest possible game."""
-    source = _Source(path, game, games, seed, shard, worker_count(workers), skip_invalid, options)
-    recipe = Recipe.parse(
-        kind="tokens", extras=extra, seed=choose_seed(seed), vocab=vocab, augment=augment
-    )
-    return _rows(recipe, source, batch_size, shuffle)
+    """Stream the rows of `export` with `kind="tokens"`, one for each game, as numpy arrays.
 
+    Args:
+        path: A table of games, a file or a folder, or a list of them. Without one, the games come
+            from self-play.
+        game: The game's name, for self-play and for inputs that do not say their rules.
+        games: How many games self-play has. By default it never ends.
+        batch_size: The rows in each batch but the last.
+        vocab: Another data set's numbers for the moves: `"othello-gpt"`.
+        extra: More columns, with an entry for each ply: `board`, `legal`, `side` or `flips`.
+        augment: Add each game's rotations and mirror images.
+        shuffle: Mix the rows so many at a time, such as `100_000`.
+        seed: For self-play and every other draw. Without one, each call draws afresh.
+        shard: `(k, n)`, with k from 1, takes one of n shares of the games. Each worker of a
+            DataLoader needs its own.
+        player: In self-play, who plays both sides, as in `generate`.
+        player_x: In self-play, who plays X.
+        player_o: In self-play, who plays O.
+        opening: In self-play, the plies to play at random first.
+        openings: In self-play, openings to take in turn.
+        balance: In self-play, draw random openings again until they are level.
+        targets: In self-play, keep each search's policy and value. The default is to do so where
+            the rows need them.
+        skip_invalid: Leave out games that break the rules.
+        encoding: The character set of records that do not name theirs. The default is UTF-8.
+        format: The format of the inputs, such as `"csv"`, if their names do not show it.
+        workers: The threads to use. The default is one for each usable CPU.
+        **options: The game's own options, such as `board=9`. `GameOptions` lists them.
 
-class _Source(NamedTuple):
-    """Where the games come from, and how they are read, as the caller gave it."""
+    Returns:
+        An iterator of batches, each a dict of arrays. `tokens` is padded to the longest possible
+        game.
 
-    path: Games
-    game: str | None
-    games: int | str | None
-    seed: int | None
-    shard: tuple[int, int] | None
-    workers: int
-    skip_invalid: bool
-    options: Mapping[str, Any]
-
-
-def _rows(recipe: Recipe, source: _Source, batch_size: int, shuffle: int) -> Iterator[Rows]:
-    """Check the arguments, and return the iterator of batches, mixed `shuffle` rows at a time."""
-    size = whole_number("batch_size", batch_size, least=1)
-    mixed = whole_number("shuffle", shuffle)
-    if shuffle is True:
-        raise UsageError("shuffle is the number of rows to mix at a time, such as 100_000")
-    if source.shard is not None and not _is_shard(source.shard):
-        raise UsageError(f"shard is (k, n) with k from 1 to n, not {source.shard!r}")
-    if recipe.unique and source.shard and source.shard[1] > 1:
-        _require_common_rows(recipe, source)
-    if source.path is None:
-        pieces = _from_self_play(recipe, source)
-    elif source.games is not None or source.options.keys() & PLAYER_OPTIONS:
-        raise UsageError("games, opening and players are for self-play, not for a dataset")
-    else:
-        pieces = _from_datasets(recipe, source, inputs_of(source.path, source.game))
-    pieces = _once_in_a_loader(pieces, source)
-    if mixed:
-        pieces = buffered_shuffle(pieces, mixed, recipe.seed)
-    return in_batches(pieces, size)
-
-
-def _require_common_rows(recipe: Recipe, source: _Source) -> None:
-    """Refuse shards that would not all go through the same rows, as telling repeats needs."""
-    if source.path is None and source.games is None:
-        raise UsageError("unique cannot go with shard in endless self-play: give games and a seed")
-    if source.seed is None and (source.path is None or recipe.sample):
-        raise UsageError("unique with shard needs a seed here, the same in every shard")
-
-
-def _once_in_a_loader(pieces: Iterator[Rows], source: _Source) -> Iterator[Rows]:
-    """Pass the rows on, unless every worker of a PyTorch DataLoader would give the same ones.
-
-    That is checked at the first row, since an iterator may be made before the workers are.
+    Example:
+        >>> rows = next(connectgen.tokens(game="tictactoe", player=1, batch_size=256))
+        >>> rows["tokens"].shape
+        (256, 9)
     """
-    loading = sys.modules.get("torch.utils.data")
-    worker = loading.get_worker_info() if loading else None
-    is_same = source.path is not None or source.seed is not None
-    if worker and worker.num_workers > 1 and is_same and source.shard is None:
-        raise UsageError(
-            "every worker of this DataLoader would give the same rows. Write: "
-            "info = torch.utils.data.get_worker_info(); shard=(info.id + 1, info.num_workers)"
-        )
-    yield from pieces
-
-
-def _shards(recipe: Recipe, source: _Source) -> tuple[tuple[int, int], tuple[int, int]]:
-    """Return the shard of the games and that of the rows. `unique` needs to see all the games."""
-    shard = source.shard or EVERY_SHARD
-    return (EVERY_SHARD, shard) if recipe.unique else (shard, EVERY_SHARD)
-
-
-def _is_shard(shard: Any) -> bool:
-    """Return whether this is a pair of whole numbers (k, n), with k from 1 to n."""
-    try:
-        nth, shards = map(operator.index, shard)
-    except (TypeError, ValueError):
-        return False
-    return 1 <= nth <= shards
-
-
-def _from_self_play(recipe: Recipe, source: _Source) -> Iterator[Rows]:
-    """Check the settings at once, and return an iterator that plays games and makes their rows."""
-    options = {"targets": recipe.recorded, **source.options}
-    settings = settings_from(source.game or DEFAULT_GAME, source.seed, options)
-    numbers = game_range(LARGEST_NUMBER if source.games is None else source.games)
-    maker = RowMaker.create(recipe, settings.rules, settings.columns, source.workers)
-    # The pipeline takes batches from files, so these games get one that is only a name.
-    origin = Source("self-play", settings.manifest(numbers), settings.rules, lambda: iter(()))
-    dataset = Dataset(origin.name, origin.manifest, settings.rules, origin)
-
-    def pieces() -> Iterator[Rows]:
-        """Yield the rows. Endless self-play gives up if none comes for a long time."""
-        totals = Totals()
-        last_fruitful = 0  # the games up to the last that gave a row
-        of_games, of_rows = _shards(recipe, source)
-        played = play_batches(settings, numbers, source.workers, of_games)
-        batches = (FileBatch(each, dataset, origin, int(each.game_id[0])) for each in played)
-        for (rows,) in stream_rows(maker, batches, totals, of_rows):
-            if count_rows(rows):
-                last_fruitful = totals.games
-            if source.games is None and totals.games - last_fruitful >= FRUITLESS_GAMES:
-                raise UsageError(
-                    f"{FRUITLESS_GAMES:,} games in a row gave no rows: lower opening or min_ply, "
-                    "or drop a filter"
-                )
-            yield rows
-        totals.report(recipe)
-
-    return pieces()
-
-
-def _from_datasets(recipe: Recipe, source: _Source, inputs: list[Any]) -> Iterator[Rows]:
-    """Yield the rows of this shard's games in the datasets."""
-    (nth, shards), of_rows = _shards(recipe, source)
-    stated = stated_from(source.game, source.options, source.skip_invalid)
-    with open_datasets(inputs, stated) as datasets:
-        rules = required_rules(datasets)
-        maker = RowMaker.create(recipe, rules, merged_columns(datasets), source.workers)
-        batches = merged_batches(datasets, source.workers)
-        if shards > 1:
-            games_each = (total_games(datasets) or LARGEST_NUMBER) // shards
-            run = min(max(games_each, 1), SHARD_GAMES)
-            batches = islice(cut(batches, run), nth - 1, None, shards)
-        totals = Totals()
-        for (rows,) in stream_rows(maker, batches, totals, of_rows):
-            yield rows
-        totals.report(recipe)
+    recipe = Recipe.parse(
+        kind="tokens",
+        extras=names_of("extra", extra),
+        seed=choose_seed(seed),
+        vocab=vocab,
+        augment=augment,
+    )
+    stated = stated_from(game, options, skip_invalid, encoding, format)
+    play = SelfPlay(games, player, player_x, player_o, opening, openings, balance, targets)
+    feed = Feed(path, stated, play, seed, shard_of(shard), worker_count(workers))
+    return batches_of_rows(recipe, feed, batch_size, shuffle)

@@ -2,9 +2,11 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal, Protocol, TypedDict
+from typing import Any, Literal, Protocol, TypedDict, TypeVar
 
 from connectgen.players.spec import HasPlayerSpec
+
+T = TypeVar("T")
 
 
 class ArrowTable(Protocol):
@@ -21,7 +23,9 @@ Openings = Games | Sequence[Sequence[int]]  # a list may also hold lines, or row
 Player = str | int | HasPlayerSpec  # such as 3, "mcts:sims=200" or a `Net`
 Players = Player | Iterable[Player]
 Depth = int | str | tuple[int | None, int | None]  # such as 5, "3:9" or (3, None)
+Sequences = Iterable[Iterable[Any]] | ArrowTable  # rows of moves, as numbers or as text
 Report = dict[str, Any]  # what a command prints with `--json`
+Swept = T | Iterable[T]
 
 BoardSize = int | str | tuple[int, int]
 Ko = Literal["superko", "simple"]
@@ -68,3 +72,21 @@ class GameOptions(TypedDict, total=False):
     swap: bool
     when_full: WhenFull
     tie_break: TieBreak
+
+
+class SweepOptions(TypedDict, total=False):
+    """The options of `GameOptions` as `sweep` takes them: each is one value, or several."""
+
+    board: Swept[BoardSize]
+    connect: Swept[int]
+    gravity: Swept[bool]
+    exact: Swept[bool]
+    wrap: Swept[bool]
+    stones: Swept[int]
+    captures: Swept[int]
+    misere: Swept[bool]
+    komi: Swept[float]
+    ko: Swept[Ko]
+    swap: Swept[bool]
+    when_full: Swept[WhenFull]
+    tie_break: Swept[TieBreak]

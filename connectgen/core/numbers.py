@@ -20,7 +20,7 @@ def choose_seed(seed: int | None) -> int:
     return int.from_bytes(os.urandom(_SEED_BYTES)) if seed is None else whole_number("seed", seed)
 
 
-def game_range(count: int | str, start: int | str = 0) -> range:
+def game_range(count: float | str, start: float | str = 0) -> range:
     """Return the numbers of `count` games from `start`, both as people write them."""
     first = whole_number("start", start)
     return range(first, first + whole_number("games", count, least=1))
@@ -32,7 +32,7 @@ def whole_number(option: str, written: int | float | str, least: int = 0) -> int
     `option` is the name in Python of the option that gave it, for the error.
     """
     try:
-        if isinstance(written, str | float):
+        if isinstance(written, str | float | bool):  # a bool is refused there, and not taken for 1
             value = _parse_count(str(written))
         else:
             value = operator.index(written)
@@ -47,7 +47,7 @@ def whole_number(option: str, written: int | float | str, least: int = 0) -> int
     return value
 
 
-def optional_number(option: str, written: int | str | None, least: int = 0) -> int | None:
+def optional_number(option: str, written: float | str | None, least: int = 0) -> int | None:
     """Read a count as `whole_number` does, or return None if none was given."""
     return None if written is None else whole_number(option, written, least)
 

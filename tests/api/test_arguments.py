@@ -33,8 +33,8 @@ def test_numpy_scalars_are_as_good_as_pythons():
         (lambda: connectgen.generate(games=0), "games must"),
         (lambda: connectgen.generate(workers=0), "workers must"),
         (lambda: connectgen.generate("go", when_full="draw"), "when_full does not"),
-        (lambda: connectgen.positions(min_ply=5, max_ply=2), "max_ply 2 is below min_ply 5"),
-        (lambda: connectgen.positions(extra=["ownership"]), "extra ownership"),
+        (lambda: connectgen.positions(min_ply=5, max_ply=2), "max_ply=2 is below min_ply=5"),
+        (lambda: connectgen.positions(extra=["ownership"]), "extra='ownership'"),
         (
             lambda: next(connectgen.positions(game="tictactoe", player=1, opening=9)),
             "lower opening",
@@ -70,10 +70,12 @@ def test_an_iterator_that_has_begun_raises_in_a_forked_child():
 @pytest.mark.parametrize(
     ("call", "cause"),
     [
-        (lambda: connectgen.positions(shard=1), r"shard is \(k, n\)"),
+        (lambda: connectgen.positions(shard=1), r"shard takes \(k, n\)"),
         (lambda: connectgen.Env("tictactoe", 2).step([[1], [1, 2]]), "for each of the 2 games"),
         (lambda: connectgen.positions(game="go", split=(90, 10)), "no argument 'split'"),
         (lambda: connectgen.read("g.csv", colour=1), "no argument 'colour'"),
+        (lambda: connectgen.generate(games=True), "games takes a whole number"),
+        (lambda: connectgen.generate(gravity="no"), "gravity takes True or False, not 'no'"),
         (lambda: connectgen.generate(openings=3), "openings come as"),
     ],
 )
@@ -99,5 +101,5 @@ def test_a_mistyped_argument_gets_a_suggestion(function, typed, meant):
 
 
 def test_an_argument_of_another_function_is_not_suggested():
-    with pytest.raises(connectgen.UsageError, match=r"of a game$"):
+    with pytest.raises(connectgen.UsageError, match=r"no argument 'plyer'$"):
         connectgen.read("games.csv", plyer=3)

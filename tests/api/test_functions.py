@@ -15,37 +15,47 @@ from helpers import cli, joined, load_rows
 
 import connectgen
 
+SELF_PLAY = "player player_x player_o opening openings balance targets"
+# What the last release took: the positional parameters, in their order, and then the others.
+PROMISED = {
+    "generate": ("game games", f"seed start workers {SELF_PLAY}"),
+    "generate_batches": ("game games", f"seed start workers {SELF_PLAY}"),
+    "read": ("path", "game workers skip_invalid encoding"),
+    "read_batches": ("path", "game workers skip_invalid encoding"),
+    "write": ("games path", "force game workers encoding"),
+    "match": ("game players games", "opening openings balance targets sprt forfeit seed workers"),
+    "replay": ("tokens", "game vocab"),
+    "Env": ("game games", "seed"),
+    "Net": ("evaluate", "sims noise temperature batch device epsilon name"),
+    "analyze": ("lines", "game player seed workers skip_invalid skip_unsolved"),
+    "reward": ("completions", "legal best ignored"),
+    "graded_reward": ("completions", "legal values ignored"),
+    "grade": ("completions", "legal best depth ignored"),
+    "answer": ("completions", "legal"),
+    "prompt": ("lines", "game template question"),
+    "draw": ("line", "game player seed"),
+    "move_names": ("game", ""),
+    "tokens": (
+        "path",
+        "game games batch_size vocab extra augment shuffle seed shard workers skip_invalid "
+        f"encoding {SELF_PLAY}",
+    ),
+    "positions": (
+        "path",
+        "game games batch_size label min_ply max_ply sample augment seed shard workers extra "
+        "shuffle unique symmetry skip_invalid skip_unsolved decisive only_move win_in depth "
+        f"max_chance encoding {SELF_PLAY}",
+    ),
+}
 
-def test_the_public_names_and_arguments():
+
+@pytest.mark.parametrize("name", PROMISED)
+def test_a_released_function_keeps_its_parameters(name):
     """Programs rely on these: add to them, and never take away."""
-    promised = {
-        "generate": "game games seed start workers options",
-        "generate_batches": "game games seed start workers options",
-        "read": "path game workers skip_invalid options",
-        "read_batches": "path game workers skip_invalid options",
-        "write": "games path force game workers options",
-        "match": "game players games opening openings sprt seed workers options",
-        "replay": "tokens game vocab options",
-        "Env": "game games seed options",
-        "Net": "evaluate keys",
-        "analyze": "lines game player seed workers skip_invalid skip_unsolved options",
-        "reward": "completions legal best ignored",
-        "graded_reward": "completions legal values ignored",
-        "grade": "completions legal best depth ignored",
-        "answer": "completions legal",
-        "prompt": "lines game template question options",
-        "draw": "line game player seed options",
-        "move_names": "game options",
-        "tokens": "path game games batch_size vocab extra augment shuffle seed shard workers "
-        "skip_invalid options",
-        "positions": "path game games batch_size label min_ply max_ply sample augment seed shard "
-        "workers extra shuffle unique symmetry skip_invalid skip_unsolved decisive only_move "
-        "win_in depth max_chance options",
-    }
-    for name, arguments in promised.items():
-        assert list(inspect.signature(getattr(connectgen, name)).parameters) == arguments.split()
-    errors = {"ConnectgenError", "DataError", "RunError", "UsageError"}
-    assert set(connectgen.__all__) == {*promised, *errors, "__version__"}
+    positional, others = map(str.split, PROMISED[name])
+    parameters = list(inspect.signature(getattr(connectgen, name)).parameters)
+    assert parameters[: len(positional)] == positional
+    assert set(others) <= set(parameters)
 
 
 def test_generate_and_read_give_the_commands_table():
