@@ -46,7 +46,7 @@ def symmetries(rules: Rules) -> Array:
 
 
 def vocabulary(rules: Rules, name: str) -> Array:
-    """Return the cells that another data set numbers from 1, or else raise UsageError."""
+    """Return the cells in the order of a named data set's tokens 1, 2, ..., or raise UsageError."""
     cells = rules.vocabularies.get(str(name).lower())
     if cells is None:
         known = ", ".join(rules.vocabularies) or "none"

@@ -12,7 +12,7 @@ from connectgen.core.errors import DataError
 from connectgen.games.playing.lines import Lines
 from connectgen.games.spec import Rules
 
-LINES_TRIED_FIRST = 100  # of the bad lines, before all are read again
+LINES_TRIED_FIRST = 100  # bad lines; only if counting the other way mends one is every line tried
 _DIGITS = b"0123456789"
 
 

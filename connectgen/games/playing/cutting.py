@@ -17,12 +17,13 @@ from connectgen.games.spec import Rules
 from connectgen.jit.decorators import kernel
 from connectgen.jit.scalar import unsigned
 
-# The role of a byte that follows a name. The last two end a word.
+# The role of a byte that follows a name. It spoils that name, begins another, begins another in a
+# run of digits, separates two words, or ends the line's moves. The last two end a word.
 SPOILS, BEGINS_NAME, BEGINS_DIGITS, SEPARATES, ENDS_MOVES = range(5)
 NEWLINE, COMMA, ZERO, NINE = b"\n,09"
 
 # What `Cut.stops` holds in place of an offset.
-READ_WHOLE = -1
+READ_WHOLE = -1  # every word that was read names a move
 MIXED_RUNS = -2  # digits are run together, and more words follow, as in `4453 -2` with a score
 
 
@@ -40,8 +41,8 @@ class _Names(NamedTuple):
 
     trie: Array  # by node and byte, the next node, or 0 for none
     cell_at: Array  # by node, the cell whose name ends there, or -1
-    role: Array  # by byte
-    are_pairs: bool  # they are such as 3,4
+    role: Array  # by byte, its role after a name, from SPOILS to ENDS_MOVES
+    are_pairs: bool  # a name is two numbers with a comma between, such as 3,4
 
 
 def cut_lines(rules: Rules, text: bytes, most: int) -> Cut:
@@ -61,7 +62,7 @@ def cut_lines(rules: Rules, text: bytes, most: int) -> Cut:
 def _names_of(rules: Rules) -> _Names:
     """Build the tables for a game's move names, in upper and lower case."""
     names = {name.encode(): cells[0] for name, cells in rules.cells_by_name.items()}
-    if rules.moves_pieces:  # a joiner is read as the end of the piece's name
+    if rules.moves_pieces:  # the mark in `a2-a3` or `a2xb3` is read as the end of the piece's name
         names |= {name + mark.encode(): cell for name, cell in names.items() for mark in JOINERS}
     prefixes = sorted({name[:size] for name in names for size in range(len(name) + 1)})
     node_of = {prefix: node for node, prefix in enumerate(prefixes)}
@@ -94,8 +95,8 @@ def _cut(text: Array, names: _Names, most: int, cut: Cut) -> None:
     count = 0  # of cells
     for row in range(len(stops)):
         stop = READ_WHOLE
-        words = 0
-        has_run = False
+        words = 0  # that have ended so far
+        has_run = False  # some names are digits with nothing between them
         while role[text[unsigned(at)]] != ENDS_MOVES and count - offsets[row] < most:
             if role[text[unsigned(at)]] == SEPARATES:
                 at += 1
@@ -114,7 +115,8 @@ def _cut(text: Array, names: _Names, most: int, cut: Cut) -> None:
                 node = trie[unsigned(node), text[unsigned(ahead)]]
 
             after = text[unsigned(end)]
-            # 1,2,3,4 is a list of numbers, and not two pairs. A name in letters may lead one.
+            # 1,2,3,4 is a list of numbers, and not two pairs. But a name in letters may come before
+            # a comma and a pair, as in `pass,3,4`.
             is_list = are_pairs and after == COMMA and ZERO <= text[end + 1] <= NINE
             if cell < 0 or role[after] == SPOILS or (is_list and text[at] <= NINE):
                 stop = at

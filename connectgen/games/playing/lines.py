@@ -36,7 +36,7 @@ def is_board(line: str) -> bool:
 
 
 def joined(lines: Sequence[str]) -> bytes:
-    """Join one or more lines into the text that `Lines` takes. A break in one becomes a space."""
+    """Join one or more lines into the text that `Lines` takes. Inner newlines become spaces."""
     text = "\n".join(lines)
     if text.count("\n") >= len(lines):
         text = "\n".join(line.replace("\n", " ") for line in lines)
@@ -47,8 +47,8 @@ class LineFault(NamedTuple):
     """Why a line is not valid."""
 
     cause: str
-    move: str = ""  # an illegal whole move, if that is the fault
-    nth: int = 0  # its place in the line, from 0, and negative among set-up stones
+    move: str = ""  # the illegal move, as the notation writes it, if that is the fault
+    nth: int = 0  # that move's place in the line, from 0, and negative among set-up stones
 
     def __str__(self) -> str:
         """Describe the fault as a clause."""
@@ -59,15 +59,15 @@ class LineFault(NamedTuple):
 
 
 class Lines:
-    """Lines that have been played as far as they are legal.
+    """Lines of text, each of which has been read and played as far as it is legal.
 
     These attributes have an entry for each line, or *row*:
 
-    - `words`: the number of plies that it names, before any word that is no move.
-    - `taken`: the number of those that were legal.
-    - `outcomes`: how its game then stood.
-    - `valid`: whether all of it was read and played.
-    - `is_blank`: whether it is empty, or only a comment.
+    - `words`: the number of plies that the line names, before any word that is no move.
+    - `taken`: the number of those plies that were legal.
+    - `outcomes`: how the game stood after them.
+    - `valid`: whether the whole line was read and played.
+    - `is_blank`: whether the line is empty, or only a comment.
     """
 
     def __init__(
@@ -75,7 +75,8 @@ class Lines:
     ) -> None:
         """Read and play each line of a text. With `most`, ignore what follows so many plies.
 
-        Given `positions`, each lane is set to its line's position, and boards are taken too.
+        Given `positions`, line i's position is stored there at index i. Only then may a line be a
+        board.
         """
         text = text.replace("\xa0".encode(), b" ") + b"\n"  # a no-break space is a space
         if rules.names_are_pairs and (b" ," in text or b", " in text):

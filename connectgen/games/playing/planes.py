@@ -1,8 +1,8 @@
 """Planes: what a network sees of a position, as boards of zeros and ones for the side to move.
 
 Every game has six: the mover's stones, the opponent's, the legal cells, whether X is to move, the
-last move, and whether that was a pass. The game's `own_planes` follow, and then any *hints*, which
-only networks from `train net` are shown.
+last move, and whether that was a pass. The game's `own_planes` follow. Last come any *hints*: extra
+planes that the game works out to speed learning, which only networks from `train net` are shown.
 """
 
 from typing import NamedTuple
@@ -35,15 +35,15 @@ class Planes(NamedTuple):
     Planes are written 64 cells at a time, so each row overwrites the start of the next.
     """
 
-    flat: Array  # by row, plane and cell, and a spare block at the end
+    flat: Array  # by row, plane and cell, with 64 more entries for the last write to run into
     # The rest is scratch for one position.
-    legal: Array  # words with a bit for each legal cell
-    own: Array  # a row of such words for each of the game's own planes
+    legal: Array  # 64-bit words, with a bit set for each legal cell
+    own: Array  # a row of such words for each of the game's own planes and hints
     scratch: Array  # room for a list of moves
 
     @classmethod
     def blank(cls, rules: Rules, rows: int, kind: type = np.uint8, hints: bool = False) -> "Planes":
-        """Allocate the planes for so many positions, without clearing them."""
+        """Allocate the planes for `rows` positions, with the dtype `kind`, and do not clear them."""
         count = plane_shape(rules, hints)[0]
         size = padded(rules.cells + 1)
         words = np.empty((1 + count - FIRST_OWN, size // BLOCK), np.int64)
@@ -59,7 +59,8 @@ class Planes(NamedTuple):
 def fill_planes(game: Game, pos: Position, planes: Planes, row: int) -> None:
     """Write a position's planes into one row.
 
-    The caller marks `planes.legal` first, since a search has already listed the moves.
+    The caller must fill `planes.legal` first. A search can do that cheaply, from the moves that it
+    has already listed.
     """
     own = planes.own
     side = pos.side

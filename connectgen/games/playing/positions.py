@@ -33,7 +33,8 @@ class View(NamedTuple):
 
     board: Array  # int8 by cell: +1 own, -1 the opponent's
     legal: Array  # bool by cell, then the pass
-    lines: Array  # bool by (own, opponent's) and cell: a stone here makes a line. May have no rows.
+    # bool by side (own, then the opponent's) and cell: that side's stone here would make a line.
+    lines: Array  # it has no rows unless it was asked for
 
     @classmethod
     def blank(cls, rules: Rules, rows: int, lines: bool = False) -> "View":
@@ -71,7 +72,10 @@ class Positions:
 
     @contextmanager
     def unchanged(self, lanes: Array) -> Iterator[None]:
-        """Restore these lanes when the block ends. Even choosing a random move may change one."""
+        """Restore these lanes' positions when the `with` block ends.
+
+        Even choosing a random move may change a position, by reordering its lists.
+        """
         before = self.as_bytes[lanes]
         try:
             yield
@@ -80,7 +84,7 @@ class Positions:
 
     @property
     def as_bytes(self) -> Array:
-        """The records, a row each, in the form that numpy copies fastest."""
+        """The positions as a row of bytes each, which is the form that numpy copies fastest."""
         return self.records.view(np.uint8).reshape(len(self.records), self.records.itemsize)
 
     @property
@@ -96,24 +100,24 @@ class Positions:
         return worth
 
     def moves_in(self, lane: int) -> list[int]:
-        """Return the cells played in a lane. If it began from a board, they are those since."""
+        """Return the cells played in a lane, since the start or since its board was set up."""
         record = self.records[lane]
         return [move for move in record["moves"][: record["ply"]].tolist() if move != NO_MOVE]
 
 
 @inlined
-def look(game: Game, pos: Position, spare: Planes, view: View, row: int) -> None:
-    """Fill one row of a view. Of `spare`, only the scratch is used."""
+def look(game: Game, pos: Position, buffers: Planes, view: View, row: int) -> None:
+    """Write a position into one row of a view. `buffers` only lends its scratch arrays."""
     side = pos.side
     board = view.board[row]
     legal = view.legal[row]
     own = stone_of(side)
-    game.mark_legal(pos, spare.scratch, spare.legal)
+    game.mark_legal(pos, buffers.scratch, buffers.legal)
     for start in range(0, game.cells, BLOCK):
         mine = block_equal(pos.board, start, own)
         theirs = block_equal(pos.board, start, -own)
         store_signs(board, start, mine, theirs)
-        store_flags(legal, start, spare.legal[unsigned(start >> 6)], BLOCK)
+        store_flags(legal, start, buffers.legal[unsigned(start >> 6)], BLOCK)
     legal[game.cells] = not pos.end and game.is_legal(pos, game.cells)
     if len(view.lines):
         for whose in range(2):  # the mover, and then the opponent
@@ -142,10 +146,10 @@ def _play(game: Game, records: Array, lanes: Array, moves: Array) -> None:
 
 
 @kernel
-def _view(game: Game, records: Array, lanes: Array, spare: Planes, view: View) -> None:
+def _view(game: Game, records: Array, lanes: Array, buffers: Planes, view: View) -> None:
     """Fill a row of the view for each of the lanes."""
     for row in range(len(lanes)):
-        look(game, records[lanes[row]], spare, view, row)
+        look(game, records[lanes[row]], buffers, view, row)
 
 
 @kernel

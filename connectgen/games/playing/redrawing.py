@@ -24,14 +24,14 @@ def skip_ended_openings(
     """Advance each lane's stream to the start of its first opening that `ends_round`.
 
     Any loop that then plays random plies from the stream plays that opening, so none of them
-    needs to know about redrawing.
+    needs to know about redrawing. An opening is `plies` moves long, and is tried out in `scratch`.
     """
     for lane in lanes:
         stream = streams[lane]
         for _ in range(MOST_DRAWS):
             before = stream.state
             game.copy(scratch, game.start)
-            mover = 1
+            mover = 1  # as if O had just moved, so that an empty opening ends a round
             while scratch.ply < plies and not scratch.end:
                 mover = scratch.side
                 game.play(scratch, game.random_move(scratch, stream))

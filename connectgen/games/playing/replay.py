@@ -1,7 +1,11 @@
 """Playing recorded games again: to judge them, and to look at the positions on the way.
 
-`replay` checks every move. The functions that go to a given ply check none, so they must be given
-only plies that `replay` has reached.
+`replay`, `replay_plainly`, `boards_after` and `final_owners` check every move, and stop at an
+illegal one. The other public functions check no move that they play, so they must be given only
+plies that `replay` has reached.
+
+Most of those take two arrays, `games` and `plies`, and give a row for each pair. Row i is about the
+batch's game at index `games[i]`, after `plies[i]` moves.
 """
 
 import numpy as np
@@ -16,15 +20,15 @@ from connectgen.games.spec import Rules
 from connectgen.jit.decorators import inlined, kernel
 from connectgen.jit.scalar import unsigned
 
-_LARGEST_VALUE = 1.001  # of a search, with room for rounding
+_LARGEST_VALUE = 1.001  # a search's value is from -1 to 1, with room here for rounding
 _WEIGHT_TOLERANCE = 0.01  # how far from 1 the weights of a policy may add up
-_NOT_NEGATIVE = 0xFFFF  # a cell that is masked with this needs no test for a negative index
+_NOT_NEGATIVE = 0xFFFF  # masking a cell with this spares numba's test for a negative index
 
 
 def replay(rules: Rules, batch: Batch) -> Outcomes:
     """Play each game up to its end, its last move or its first illegal one, and say how it stood.
 
-    It takes any batch, however damaged.
+    The batch may hold any moves, even ones that are off the board.
     """
     quick_replay = rules.quick_replay()
     if not quick_replay:
@@ -41,7 +45,10 @@ def replay_plainly(rules: Rules, batch: Batch) -> Outcomes:
 
 
 def boards_after(rules: Rules, batch: Batch, plies: Array) -> Array:
-    """Return each game's board, +1 for X, after so many plies or wherever `replay` stops sooner."""
+    """Return each game's board after so many plies, or wherever `replay` stops sooner.
+
+    A board is a row with an entry for each cell: +1 for X, -1 for O, and 0 if it is empty.
+    """
     boards = np.empty((len(batch), rules.cells), np.int8)
     _replay_until(rules, batch, np.minimum(batch.plies, plies), boards)
     return boards
@@ -64,9 +71,11 @@ def _replay_until(
 
 
 def first_bad_target(rules: Rules, batch: Batch, legal_plies: Array) -> Array:
-    """Return, for each game, the first of its legal plies whose recorded search is unsound, or -1.
+    """Return, for each game, the first ply whose target is unsound, or -1.
 
-    A sound one has a value from -1 to 1, and weights that add up to 1, on legal moves only.
+    A *target* is the value and the policy that a search recorded. A sound one has a value from -1
+    to 1, and weights that add up to 1, on legal moves only. `legal_plies` says, by game, how many
+    moves `replay` found legal. Only those are looked at.
     """
     found = np.full(len(batch), -1)
     targets = Targets(*map(frozen, batch.targets or Targets.none(len(batch.moves))))
@@ -77,7 +86,8 @@ def first_bad_target(rules: Rules, batch: Batch, legal_plies: Array) -> Array:
 def view_plies(rules: Rules, batch: Batch, games: Array, plies: Array, lines: bool = False) -> View:
     """Return a view whose row i is the position of game `games[i]` after `plies[i]` moves.
 
-    `replay` must have got that far. It is fastest when the rows are in order of game and ply.
+    With `lines`, the view also marks the cells on which each side would complete a line.
+    `replay` must have got that far. Rows that are in order of game and ply are the fastest.
     """
     view = View.blank(rules, len(games), lines)
     _visit_plies(Positions(rules, 0), batch, games, plies, view)
@@ -101,7 +111,11 @@ def signs_at(rules: Rules, batch: Batch, games: Array, plies: Array) -> Array:
 def planes_at_plies(
     rules: Rules, batch: Batch, games: Array, plies: Array, hints: bool = False
 ) -> Array:
-    """Return the planes of the positions that `view_plies` would show."""
+    """Return a network's input planes for the positions that `view_plies` would show.
+
+    They are by position, plane, row and column. `hints` adds the extra planes that only networks
+    from `train net` are shown.
+    """
     planes = Planes.blank(rules, len(games), hints=hints)
     _visit_planes(*_prepare(rules, batch), games, plies, planes)
     shaped = planes.shaped(rules)
@@ -111,14 +125,14 @@ def planes_at_plies(
 
 
 def restore_plies(positions: Positions, batch: Batch, games: Array, plies: Array) -> None:
-    """Put the positions that `view_plies` would show in the first lanes of `positions`."""
+    """Copy the positions that `view_plies` would show into `positions`, row i to index i."""
     _visit_plies(positions, batch, games, plies, View.blank(positions.rules, 0))
 
 
 def _visit_plies(into: Positions, batch: Batch, games: Array, plies: Array, view: View) -> None:
-    """Copy the chosen positions into the lanes of `into`, or into `view` if it has none."""
-    spare = Planes.blank(into.rules, 0)
-    _visit(*_prepare(into.rules, batch), games, plies, spare, view, into.records)
+    """Copy the chosen positions to `into`, or fill `view` instead if `into` has room for none."""
+    buffers = Planes.blank(into.rules, 0)  # no planes, only the scratch arrays that `look` needs
+    _visit(*_prepare(into.rules, batch), games, plies, buffers, view, into.records)
 
 
 def _prepare(rules: Rules, batch: Batch) -> tuple[Game, Position, Recording]:
@@ -190,17 +204,17 @@ def _visit(
     recording: Recording,
     games: Array,
     plies: Array,
-    spare: Planes,
+    buffers: Planes,
     view: View,
     records: Array,
 ) -> None:
-    """Go to each row's position. Copy it into `records` if there are any, or else view it."""
+    """Go to each row's position. Copy it into `records` if there are any, or else into `view`."""
     for row in range(len(games)):
         _go_to(game, pos, recording, games, plies, row)
         if len(records):
             game.copy(records[row], pos)
         else:
-            look(game, pos, spare, view, row)
+            look(game, pos, buffers, view, row)
 
 
 @kernel

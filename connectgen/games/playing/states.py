@@ -1,7 +1,8 @@
 """The *state* of positions: what matters but is not on the board, such as a picked piece.
 
 A game declares it as `state_planes`. Here it is an array by row and cell, in which bit i of a
-cell's number says that the i-th of those planes is set there. So it turns as a board does.
+cell's number says that the i-th of those planes is set there. So a symmetry rearranges a state just
+as it does a board.
 """
 
 import numpy as np
@@ -18,7 +19,7 @@ POSITIONS_AT_ONCE = 1024
 
 
 def states_in(positions: Positions, lanes: Array) -> Array:
-    """Return the state of the positions in these lanes. The game must have `state_planes`."""
+    """Return the state of the positions at these indices. The game must have `state_planes`."""
     rules = positions.rules
     chosen = np.array([rules.own_planes.index(name) for name in rules.state_planes])
     states = _blank(rules, len(lanes))
@@ -54,13 +55,16 @@ def _blank(rules: Rules, rows: int) -> Array:
 
 @kernel
 def _mark(
-    game: Game, records: Array, lanes: Array, spare: Planes, chosen: Array, states: Array
+    game: Game, records: Array, lanes: Array, buffers: Planes, chosen: Array, states: Array
 ) -> None:
-    """Set the bits of a row of `states` for each lane. `chosen` are indices into `own_planes`."""
+    """Set the bits of a row of `states` for each lane.
+
+    `chosen` has the index in `own_planes` of each state plane. `buffers` lends its scratch arrays.
+    """
     for row in range(len(lanes)):
-        spare.own.fill(0)
-        game.mark_planes(records[lanes[row]], spare.scratch, spare.own)
+        buffers.own.fill(0)
+        game.mark_planes(records[lanes[row]], buffers.scratch, buffers.own)
         for bit in range(len(chosen)):
-            words = spare.own[chosen[bit]]
+            words = buffers.own[chosen[bit]]  # 64 cells to a word, a bit each
             for cell in range(game.cells):
                 states[row, cell] += ((words[cell >> 6] >> (cell & 63)) & 1) << bit
