@@ -30,9 +30,9 @@ class Request(NamedTuple):
     """What the checking process is asked to do."""
 
     rules: Rules
-    games: int
+    games: int  # how many to play
     seed: int
-    patience: float  # seconds
+    patience: float  # the seconds that one step may take before it counts as a hang
 
 
 # Whether `require_checked` does anything. The checking process turns this off, since building the
@@ -47,12 +47,12 @@ def check_apart(rules: Rules, games: int, seed: int) -> int:
     """
     request = Request(rules, games, seed, PATIENCE * max(games / SHORT_CHECK, 1))
     with subprocess.Popen(
-        # -P keeps the current folder off the path, so it imports just what this process would.
+        # -P keeps the current folder off the path, so the child imports just what this one would.
         [sys.executable, "-P", "-m", "connectgen.jobs.check.process"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         env=os.environ | {"NUMBA_BOUNDSCHECK": "1", "PYTHONPATH": os.pathsep.join(sys.path)},
-        # Ctrl-C then reaches only this process. The other ends when its input closes.
+        # Ctrl-C then reaches only this process. The child ends when its input closes.
         start_new_session=True,
     ) as process:
         assert process.stdin and process.stdout

@@ -19,10 +19,10 @@ _DECIMALS = 9  # to which a range's values are rounded, since 0.1 + 1 is not qui
 
 
 class Combinations(NamedTuple):
-    """The rules that some options' values make, in the order in which the game declares those."""
+    """The rules for each combination of values. The game's last option changes fastest."""
 
     games: list[Rules]
-    refusals: list[UsageError]  # one for each combination that is no game
+    refusals: list[UsageError]  # one for each combination that the game refuses
 
     @property
     def varied(self) -> list[str]:
@@ -37,9 +37,10 @@ def value_of(rules: Rules, name: str) -> Any:
 
 
 def combine(game: str, options: Mapping[str, Any], switches: Iterable[str] = ()) -> Combinations:
-    """Return the rules for each combination of values, and refuse if none is a game.
+    """Return the rules for each combination of values. Raise UsageError if none is valid.
 
-    An option that is None is not given. Each of the `switches` is tried both off and on.
+    An option that is None counts as not given. `switches` names options that are true or false,
+    each of which is tried both ways.
     """
     given = {name: value for name, value in options.items() if value is not None}
     for switch in switches:

@@ -46,7 +46,8 @@ NO_MOVE = 0xFFFF  # such as in `pos.moves`, for the unknown past of a position f
 def position_layout(cells: int, plies: int, **own_fields: Any) -> np.dtype[Any]:
     """Return the type of a game's positions: the fields of every game, and its own.
 
-    Give each of its own as a type, or as a type and a length for an array.
+    `plies` is the most moves that a game can have. Give each of `own_fields` as a type, or as a
+    type and a length for an array.
     """
     common = {
         "ply": np.uint32,  # the number of moves so far
@@ -55,7 +56,7 @@ def position_layout(cells: int, plies: int, **own_fields: Any) -> np.dtype[Any]:
         "result": np.int8,  # +1 X won, -1 O won
         "from_board": np.bool_,  # play began from `set_board`, and not from the start
         "margin": np.float32,  # X's lead at the end of a game that is counted, and otherwise NaN
-        "board": (np.int8, cells + 1),  # by cell, +1 for X and -1 for O, and a spare for the pass
+        "board": (np.int8, cells + 1),  # by cell, +1 for X and -1 for O; one extra for the pass
         "moves": (np.uint16, plies),  # the cell of each ply so far
     }
     if taken := sorted(own_fields.keys() & common.keys()):
@@ -68,7 +69,10 @@ def position_layout(cells: int, plies: int, **own_fields: Any) -> np.dtype[Any]:
 
 
 def new_position(kind: np.dtype[Any], **values: Any) -> Position:
-    """Return the starting position, in which each field is zero unless `values` gives it."""
+    """Return the starting position, of a type from `position_layout`.
+
+    Its margin is NaN. Every other field is zero unless `values` gives it.
+    """
     return new_record(kind, margin=np.nan, **values)
 
 
@@ -164,7 +168,7 @@ class Game:
     def random_move(self, pos: Position, stream: Stream) -> int:
         """Return a random legal move, as skill 1 plays.
 
-        It may reorder a position's lists, which later draws then depend on.
+        A game may reorder lists that it keeps in the position, and later draws then depend on that.
         """
         while True:
             move = below(stream, self.cells + 1)
@@ -263,8 +267,8 @@ class Game:
     def mark_planes(self, pos: Position, scratch: Array, planes: Array, /) -> None:
         """Set the bits of the spec's `own_planes`, as `mark_cell` does.
 
-        `planes` has a row of zeroed words for each. For a network from `train net`, rows for the
-        `hints` of its `teaching` follow.
+        `planes` has a row of zeroed words for each plane. For a network from `train net`, rows for
+        the extra planes in `teaching.hints` follow. `scratch` has room for a list of all the moves.
         """
 
     @inlined
@@ -305,7 +309,8 @@ def sign_between(side: int, other: int) -> int:
 def set_ply(pos: Position, placed: int, side: int) -> None:
     """Set the ply of a position from a board, and that `side` is to move.
 
-    It is the number of stones placed, less one if that has the wrong parity, and never negative.
+    The ply is the number of stones `placed`, less one if that is not of the same parity as `side`.
+    It is never negative.
     """
     pos.side = side
     pos.ply = max(placed - ((placed + side) & 1), side)
@@ -313,7 +318,7 @@ def set_ply(pos: Position, placed: int, side: int) -> None:
 
 @inlined
 def mark_cell(planes: Array, plane: int, cell: int, holds: bool) -> None:
-    """Set a cell's bit in one plane of words, if `holds` is true."""
+    """Set a cell's bit in one plane, which is a row of 64-bit words, if `holds` is true."""
     planes[unsigned(plane), unsigned(cell >> 6)] |= as_int(holds) << (cell & 63)
 
 

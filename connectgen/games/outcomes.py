@@ -50,7 +50,7 @@ def note_outcome(pos: Record, outcomes: Outcomes, row: int) -> None:
 class WholeGames(NamedTuple):
     """The inputs and outputs of a loop that plays a batch of whole games."""
 
-    streams: Array  # in: each game's random numbers, and WIDTH spare streams for idle lanes
+    streams: Array  # in: each game's random numbers, and WIDTH extra streams for idle lanes
     opening: int  # in: how many random moves each game begins with
     hash_of: Array  # in: the hash of each cell
     moves: Array  # out: hashes, game after game
@@ -64,7 +64,8 @@ class WholeGames(NamedTuple):
             streams=np.append(streams, np.zeros(WIDTH, streams.dtype)),
             opening=opening,
             hash_of=hash_of,
-            # With a spare game for idle lanes, and a block at each end for copies to overrun.
+            # With room for one more game, which idle lanes write into, and for a block at each end,
+            # since copies move whole blocks and so overrun.
             moves=np.empty((len(streams) + 1) * max_plies + 2 * BLOCK, np.uint16),
             outcomes=Outcomes.blank(len(streams)),
             # With room for the two passes by which a lane finds that its game is over.
@@ -80,7 +81,7 @@ Shortcut = Callable[[Any, Array, WholeGames], int]
 def keep_draft(games: WholeGames, pos: Record, first: int, lane: int, played: int) -> int:
     """Append a lane's draft to the `played` moves so far, and return the new number of moves.
 
-    Its length and result are taken from `pos`. `first` is the row of the game in lane 0.
+    The game's length and result are taken from `pos`. `first` is the row of the game in lane 0.
     """
     copy_blocks(games.moves[played:], games.drafts[lane], 2 * pos.ply)  # two bytes a move
     note_outcome(pos, games.outcomes, first + lane)
@@ -108,7 +109,7 @@ class Question(NamedTuple):
 
     records: Array  # the positions, as numpy records
     lanes: Array  # the indices of those to solve
-    order: Array  # a row of legal moves for each of `lanes`, ended by -1
+    order: Array  # for each of `lanes`, a row of the legal moves to value, ended by -1
     wanted: int  # FIRST_BEST, ALL_BEST or EVERY_VALUE
     budget: int  # the most nodes to search for each position
 

@@ -55,8 +55,8 @@ def state_layout(**own_fields: Any) -> np.dtype[Any]:
 class Style(NamedTuple):
     """The settings that suit the search to a game, mostly by how much it prunes.
 
-    Depths are in plies, and margins are values. A depth or a width of 1000 is never reached, and so
-    turns its method off. `players/master/search.py` shows each at work.
+    Depths are in plies, and margins are on the scale of values. A depth or a width of 1000 is
+    never reached, and so turns its method off. `players/master/search.py` shows each at work.
     """
 
     # Futility pruning.
@@ -65,7 +65,7 @@ class Style(NamedTuple):
     # Late move pruning and reductions.
     width: int = 1000  # the number of quiet moves that are tried at depth 1
     width_step: int = 0  # what each further ply adds to that
-    reduction: int = 8  # how much less deeply late moves are searched
+    reduction: int = 8  # move n is searched about reduction / 32 * log2(n) * log2(depth) plies less
     # The order of moves.
     sorting_depth: int = 1000  # from this depth on, moves are ordered by evaluating them
     history: int = 16  # the weight of the history heuristic (earlier cut-offs), in sixteenths
@@ -97,8 +97,8 @@ class Expertise(NamedTuple):
     build: Callable[[], "Patterns"]  # each call has new `tables`, whose `weights` the caller sets
     state: np.dtype[Any]  # from `state_layout`
     # Says which weights learn together. A weight is the sum of one or more learned parameters, and
-    # `ties()[n, weight]` is the index of its nth. Weights that are the same by symmetry share their
-    # parameters. In row 0, a parameter has the index of the first weight that shares it.
+    # `ties()[n, weight]` is the index of its nth parameter. Weights that are the same by symmetry
+    # share their parameters. In row 0, a parameter has the index of the first weight to share it.
     ties: Callable[[], Array]
     style: Style
     course: Course

@@ -58,7 +58,7 @@ class _OutsideFinder:
 class _Catalogue(NamedTuple):
     """The games that one setting of CONNECTGEN_GAMES_PATH gives."""
 
-    presets: dict[str, Rules]  # by their names on the command line
+    presets: dict[str, Rules]  # each game's rules with no options, by its name on the command line
     options: dict[str, Option]  # of all the games together
     varying: dict[str, Option]  # the options that each game of a dataset may set for itself
     broken: dict[str, str]  # by folder, why it cannot be loaded
@@ -66,7 +66,7 @@ class _Catalogue(NamedTuple):
 
 @cache
 def _load(outside: str | None) -> _Catalogue:
-    """Import every game's spec, in a fixed order. The outside ones come last, so that they win."""
+    """Import every game's spec, in a fixed order. Outside games come last, to win name clashes."""
     homes = {folder: _BUILT_IN for folder in _packages_in(_BUILT_IN) if folder not in _SHARED}
     if outside:
         for folder in _packages_in(outside):
@@ -91,7 +91,7 @@ def _packages_in(folder: str) -> list[str]:
 
 
 def _presets_in(folder: Path) -> dict[str, Rules]:
-    """Import a game's spec, and return its presets. A process can hold one game of a name."""
+    """Import a game's spec, and return its presets. Refuse a second folder of the same name."""
     spec = import_module(f"{_PACKAGE}.{folder.name}.spec")
     loaded_from = Path(str(spec.__file__)).parent
     if not loaded_from.samefile(folder):

@@ -36,7 +36,8 @@ class Option(NamedTuple):
     help: str
     metavar: str | None = None  # what stands for the value in `--help`
     varies: bool = False  # it changes only the final count, so each game may have its own
-    is_variant: bool = False  # files name it only if it is set, and then only 0.5 on reads them
+    # Files name such an option only if it is set. Releases before 0.5 refuse a file that does.
+    is_variant: bool = False
 
 
 BOARD = Option("board", str, "Columns x rows: 10x10, or 10.", "AxB")
@@ -74,12 +75,13 @@ class Look(NamedTuple):
 class Teaching(NamedTuple):
     """What helps a network to learn a game, and to play it. A game needs none of this."""
 
-    hints: tuple[str, ...] = ()  # planes after `own_planes`, which only these networks are shown
+    # The names of extra planes after `own_planes`, which only networks from `train net` are shown.
+    hints: tuple[str, ...] = ()
     transposed: bool = False  # O plays on the transposed board just as X does on the board
     bonus: float = 0.0  # the points that O gets on top of its cells, in a game that is counted
     first_pass: int = 0  # before this ply, a pass is tried only if nothing else is sensible
     haste: float = 0.0  # the value that a pass gains, so that a finished game is not dragged out
-    nodes: int = 32  # `master`'s default, with a network
+    nodes: int = 32  # the size of `master`'s search by default, when it plays with a network
     shipped: str = ""  # the name of the network that plain `master` plays, if there is one
 
 
@@ -116,7 +118,7 @@ class Rules(OutsideEngines, Notation, Drawing, Explaining, Formats, Strategy, Tr
 
     @property
     def has_swap(self) -> bool:
-        """Whether O may take over the first move, a choice that no default opening may make."""
+        """Whether O may take over X's first move. A default opening never makes that choice."""
         return False
 
     @property

@@ -70,13 +70,14 @@ class Transcripts(NamedTuple):
 
     text: bytes  # a line of moves for each game
     claims: Claims
-    unit: str = ""  # what `numbers` count in the file, such as "line", if it has several games
+    unit: str = ""  # what `numbers` count, such as "line", in a file that has several games
     numbers: Sequence[int] = (0,)  # where each game is in the file, for messages
     options: Mapping[str, Any] = {}  # of the rules, as far as the record states them
     fault: str = ""  # why a single record could not be read; it then has no moves
-    remark: str = ""  # what the user should know of how it was read
+    remark: str = ""  # what the user should know of how the record was read
     setup: int = 0  # of a single record, the leading plies that stand for stones placed before play
-    claims_stand: bool = False  # `claims` outrank the board, as if Go players agree on dead stones
+    # Whether `claims` outrank the final board, as in Go, whose players agree which stones are dead.
+    claims_stand: bool = False
 
     @classmethod
     def faulty(cls, fault: object, unit: str = "", number: int = 0) -> Self:

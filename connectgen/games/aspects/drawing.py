@@ -28,7 +28,7 @@ class Drawing(Grid):
         return list(map(str, range(self.columns))), list(map(str, range(self.rows)))
 
     def winning_cells(self, board: "Array", last: int) -> set[int]:
-        """Return the cells to highlight in a game that ended in a LINE, or in a way of its own.
+        """Return the cells to highlight in a game that ended in a line, or in a way of its own.
 
         `board` has +1 for X and -1 for O, by cell, and `last` is the move that ended the game.
         """

@@ -19,7 +19,7 @@ class OutsideEngines(Notation):
     def gtp_moves(self, moves: Sequence[int]) -> list[tuple[int, str]]:
         """Return what an engine must be told to reach a position: a side and a name for each move.
 
-        The side is 0 for X and 1 for O.
+        `moves` are the cells that were played. A side is 0 for X and 1 for O.
         """
         return [(ply & 1, self.move_name(move)) for ply, move in enumerate(moves)]
 

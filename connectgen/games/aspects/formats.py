@@ -24,9 +24,9 @@ class Formats(Grid):
         return reader
 
     def glance_at_sgf(self, record: bytes) -> "Transcripts":
-        """Return what an SGF record says, of which only the `options` are needed.
+        """Read an SGF record to learn its rules. Only the result's `options` need be filled in.
 
-        By default the whole record is read. A game may find them more quickly.
+        By default the whole record is read. A game may find the options more quickly.
         """
         return next(self.record_reader("sgf")(record, None))
 
@@ -40,7 +40,7 @@ class Formats(Grid):
     def sgf_properties(self, is_counted_here: bool) -> dict[str, str]:
         """Return this game's own properties for the first node of a record, such as Go's komi.
 
-        `is_counted_here` says that the result is connectgen's count, and not another record's word.
+        `is_counted_here` says that connectgen counted the result, and did not import it.
         """
         return {}
 

@@ -65,12 +65,12 @@ class Notation(Grid):
         return f"column,row from 0,0 to {self.columns - 1},{self.rows - 1}"
 
     def other_names(self) -> dict[str, int]:
-        """Return the cells by any further names, in lower case, that are read but never written."""
+        """Map any further names, in lower case, to their cells. They are read but never written."""
         return {}
 
     @property
     def vocabularies(self) -> dict[str, Sequence[int]]:
-        """By the name of another data set, the cells that it numbers from 1, without the pass."""
+        """By the name of another data set, the cells of its tokens 1, 2, ..., without the pass."""
         return {}
 
     @property

@@ -3,8 +3,9 @@
 An option that *varies*, as komi does in Go, changes only the final count. So each game of a dataset
 may have its own value, which a `Batch` keeps in a column.
 
-A *variant's* option, such as `wrap`, came after format 2, whose readers ignore any field that they
-do not know. So the files of a variant have a newer format version, which those readers refuse.
+A *variant's* option, such as `wrap`, is newer than version 2 of the file format. Releases that
+write that version ignore any field that they do not know. So the files of a variant have a newer
+format version, which those releases refuse.
 """
 
 from dataclasses import asdict, fields, replace

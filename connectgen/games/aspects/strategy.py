@@ -22,7 +22,8 @@ class Strategy(Options):
     def __init_subclass__(cls) -> None:
         """Keep a game that derives from another from inheriting its solvers and its `master`.
 
-        They have the other game's rules built in, and unlike a shortcut, no check compares them.
+        Those have the parent's rules built in. A shortcut has too, but `check` compares its games
+        with the engine's, and so would notice.
         """
         for parent in cls.__bases__:
             for name in ("solver", "lead_solver", "expertise"):

@@ -17,9 +17,10 @@ class Training(Options):
     own_planes: ClassVar[tuple[str, ...]] = ()
 
     def practice(self, progress: float) -> Sequence["Rules"]:
-        """Return the rules that `train net` draws from, when it has used this share of its time.
+        """Return the rules among which `train net` chooses for its games of self-play.
 
-        Each entry is equally likely, so repeat one to favour it.
+        `progress` is the share of its time that it has used, or 1 if it began from a trained
+        network. Each entry is equally likely, so repeat one to favour it.
         """
         return [cast("Rules", self)]
 
@@ -40,6 +41,9 @@ class Training(Options):
         return None
 
     def playable(self, boards: "Array") -> "Array":
-        """Return a mask of the legal cells of each flat board, in a game with a `line_length`."""
+        """Return a mask of the legal cells of each board, in a game with a `line_length`.
+
+        `boards` has a row for each position, with 0 for each empty cell.
+        """
         legal: Array = boards == 0
         return legal

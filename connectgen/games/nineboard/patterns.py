@@ -35,11 +35,14 @@ from connectgen.jit.records import layout, new_record
 from connectgen.jit.scalar import count_bits, unsigned
 
 MASKS = 512  # sets of the nine boards
-# Where each group of weights begins. The first, at 0, is by a board and then by its marks.
+# Where each group of weights begins. The first, at 0, is by a board and then by its marks, which
+# may lie in BOARDS ways.
 TARGET = 9 * BOARDS  # the same, for the board that is the target
 OWN_PAIRS = 2 * TARGET  # by the target, or 9 for anywhere, and the boards with the mover's pairs
 THEIR_PAIRS = OWN_PAIRS + 10 * MASKS  # the same for the opponent's pairs
-SAFE_MOVES = THEIR_PAIRS + 10 * MASKS  # by three digits: a board's kind, and each side's safe moves
+# The last has 300 weights, by three decimal digits: a board's kind (0 to 2), the mover's number of
+# safe moves there, and the opponent's.
+SAFE_MOVES = THEIR_PAIRS + 10 * MASKS
 TABLES = layout(weights=(np.int16, SAFE_MOVES + 300))
 
 

@@ -65,7 +65,7 @@ def play(game: Nineboard, records: Array, games: WholeGames) -> int:
 
 @kernel
 def _play(game: Nineboard, boards: Record, pos: Position, games: WholeGames) -> int:
-    """Play turns until every game has ended. `pos` only carries each outcome to the relay."""
+    """Play turns until every game has ended. `pos` only carries outcomes to `relay.note_end`."""
     unaliased()
     pos.margin = np.nan
     turn = 0

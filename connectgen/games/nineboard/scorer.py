@@ -2,7 +2,8 @@
 
 A side's marks on one *board* are a mask with a bit for each of its nine *slots*. `code_of` turns
 two masks into an index of the tables, as seen by the side whose mask is first. A move on slot s
-sends the opponent to board s, which is called "there" below.
+sends the opponent to board s, which is called "there" below. An *open pair* is two marks in a line
+whose third slot is empty. A move's *gain* is what it adds to the value of its own board.
 """
 
 import numpy as np
@@ -36,10 +37,10 @@ from connectgen.jit.scalar import as_int, no_unroll, select, trailing_zeros, uns
 
 # The evaluation's weights, tuned by matches.
 OPEN_PAIR = 3000  # for each empty slot that would make a line
-BLOCKED_PAIR = 1000  # for each line in which one has blocked two of the opponent's marks
+BLOCKED_PAIR = 1000  # for each line in which an own mark blocks two of the opponent's
 CENTRE = 300  # for a mark on a board's centre
 CORNER = 50  # for each mark on a corner
-WIN_IN_HAND = 50_000  # for the side to move, sent where it has an open pair
+WIN_IN_HAND = 50_000  # for the side to move, if it may play in a board where it has an open pair
 
 # A move scores BASE, plus its gain, less the best gain of a reply. Each gain has its divisor.
 BASE = 700
@@ -54,7 +55,7 @@ TABLES = layout(
 
 
 def tables() -> dict[str, Array]:
-    """Return the values of TABLES."""
+    """Compute the two arrays of TABLES, by their names."""
     codes = np.arange(3**9)
     slots = codes[:, None] // POWERS % 3  # by code and slot: 0 empty, 1 mine, 2 theirs
     mine = (slots == 1) @ BITS
@@ -71,7 +72,7 @@ def _worth(mine: Array, theirs: Array) -> Array:
     worth: Array = (
         OPEN_PAIR * np.bitwise_count(FINISHING[mine] & ~(mine | theirs)).astype(int)
         + BLOCKED_PAIR * ((own == 1) & (other == 2)).sum(axis=1)
-        + CENTRE * ((mine >> 4) & 1)
+        + CENTRE * ((mine >> 4) & 1)  # slot 4 is the centre
         + CORNER * np.bitwise_count(mine & 0b101_000_101).astype(int)
     )
     return worth
@@ -200,7 +201,8 @@ def play_quickly(game: Nineboard, pos: Position, stream: Stream) -> None:
         for slot in range(9):  # a bit for each board in which the opponent could not win
             choices |= (not can_finish(pos.marks[1 - side, slot], pos.marks[side, slot])) << slot
         choices = (choices & free) or free
-    mark(game, pos, board, random_slot(ALL_SLOTS ^ choices, stream))  # it takes the barred slots
+    # `random_slot` takes the mask of the slots that it may not choose.
+    mark(game, pos, board, random_slot(ALL_SLOTS ^ choices, stream))
 
 
 @inlined

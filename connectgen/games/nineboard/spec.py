@@ -64,7 +64,7 @@ class NormalNineboardRules(NestedRules):
         """Return the cells of the winning lines through the last move, within its small board."""
         top, left = (3 * (place // 3) for place in divmod(last, 9))
         area = range(left, left + 3), range(top, top + 3)
-        return lines_through(board.tolist(), 9, last, area, [3])
+        return lines_through(board.tolist(), 9, last, area, [3])  # nine columns, lines of three
 
 
 @dataclass(frozen=True)

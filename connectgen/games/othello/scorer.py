@@ -110,9 +110,8 @@ def score_moves(game: Othello, pos: Position, scores: Array) -> int:
         other, own = after(game, pos.own, pos.other, 1 << cell)
         offers_corner = moves_of(game, other, own) & game.corners != 0
         gain = _lead(game, own, other) - before - CORNER_WORTH * offers_corner
-        score = min(
-            max(MIDDLE + gain, LOSING + 1), FORCED - 1
-        )  # a search takes those two as proofs
+        # Stay strictly between LOSING and FORCED, which a search takes as proofs.
+        score = min(max(MIDDLE + gain, LOSING + 1), FORCED - 1)
         scores[unsigned(cell)] = score
         best = max(best, score)
     return best

@@ -97,7 +97,7 @@ class NormalOthelloRules(Rules):
         return f"{LETTERS[cell % self.columns]}{cell // self.columns + 1}"
 
     def other_names(self) -> dict[str, int]:
-        """Return the names that Edax and the servers give a pass. They are only read."""
+        """Return the names that Edax and game servers give a pass. They are read, never written."""
         return dict.fromkeys(("pa", "ps", "--"), self.cells)
 
     def how_to_write(self) -> str:
@@ -124,7 +124,7 @@ class NormalOthelloRules(Rules):
 
     def where_to_move(self, game: "Playthrough") -> str:
         """Return words to add to the prompt in `play`, if the side to move has to pass."""
-        return ", and must pass" if game.legal[-1] else ""  # the last move is the pass
+        return ", and must pass" if game.legal[-1] else ""  # `legal` ends with the pass
 
     def why_illegal(self, game: "Playthrough", cell: int) -> str:
         """Say why the side to move may not pass, or may not play on this empty cell."""

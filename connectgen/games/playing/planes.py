@@ -43,7 +43,7 @@ class Planes(NamedTuple):
 
     @classmethod
     def blank(cls, rules: Rules, rows: int, kind: type = np.uint8, hints: bool = False) -> "Planes":
-        """Allocate the planes for `rows` positions, with the dtype `kind`, and do not clear them."""
+        """Allocate the planes for `rows` positions, of the dtype `kind`, without clearing them."""
         count = plane_shape(rules, hints)[0]
         size = padded(rules.cells + 1)
         words = np.empty((1 + count - FIRST_OWN, size // BLOCK), np.int64)

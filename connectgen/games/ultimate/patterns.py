@@ -145,7 +145,8 @@ def _priority(patterns: UltimatePatterns, pos: Position, board: int, slot: int) 
     feature = slot * BOARDS + as_int(code_of(other[target], own[target]))
     target_worth = weights[unsigned(TARGET + feature)] - weights[unsigned(feature)]
     priority = MIDDLE + 2 * gain - (select(target_is_open, target_worth, FREE_CHOICE) >> 1)
-    return as_int(min(max(priority, LOSING + 1), FORCED - 1))  # the search takes those as proofs
+    # Stay strictly between LOSING and FORCED, which the search takes as proofs.
+    return as_int(min(max(priority, LOSING + 1), FORCED - 1))
 
 
 @cache
@@ -153,14 +154,14 @@ def _grade_table() -> Array:
     """Return the grade of a small board, by its code.
 
     A side's level is 0 to 3 if its chance is none, slight, fair or good, and 4 if it needs only one
-    more mark.
+    more mark. Out of CERTAIN, a slight chance is up to 36, and a fair one up to 60.
     """
     slots = every_board()  # by code and slot: 0 if empty, 1 for the mover, 2 for the opponent
     chance = chance_table()
     mine = (slots == 1) @ BITS
     theirs = (slots == 2) @ BITS
     needs_one = FINISHING[mine] & ~(mine | theirs) != 0
-    level = np.where(needs_one, 4, np.searchsorted([0, 36, 60], chance))  # out of CERTAIN
+    level = np.where(needs_one, 4, np.searchsorted([0, 36, 60], chance))
     swapped = (slots * 2 % 3) @ POWERS  # by code, the code with the two sides exchanged
     grades: Array = np.select(
         [chance == CERTAIN, chance[swapped] == CERTAIN],

@@ -33,7 +33,7 @@ from connectgen.jit.records import Record
 from connectgen.jit.rng import Stream, below
 from connectgen.jit.scalar import as_int, count_bits, select, trailing_zeros, unsigned
 
-# The arrays by board have spare entries, after the nine that are used.
+# The arrays by board have 16 entries, of which only the first nine are used.
 POSITION = position_layout(
     cells=CELLS,
     plies=CELLS,

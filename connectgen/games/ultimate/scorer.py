@@ -150,7 +150,8 @@ def score_moves(game: Ultimate, pos: Position, scores: Array) -> int:
                 reply_boards = ALL_BOARDS
 
             score = MIDDLE + _gain(game, pos, weights, side, board, slot) - reply
-            score = min(max(score, LOSING + 1), FORCED - 1)  # a search takes those two as proofs
+            # Stay strictly between LOSING and FORCED, which a search takes as proofs.
+            score = min(max(score, LOSING + 1), FORCED - 1)
             cell = CELL_OF[board, slot]
             if completes_line(game, pos, cell, side):
                 score = WINNING

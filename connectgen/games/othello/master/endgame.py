@@ -117,7 +117,7 @@ def _near_end(state: State, own: int, other: int, empty: int, odd: int, alpha: i
         if not moves_of(EIGHT, other, own) & empty:
             return lead_at_end(own, other, count_bits(empty))
         return -_near_end(state, other, own, empty, odd, -alpha - 1)
-    state.solver_nodes += 2  # with an allowance for the last two plies, which count none
+    state.solver_nodes += 2  # one more for `_last_two` and `_last_cell`, which count no nodes
     best = -NO_LEAD
     while moves:
         preferred = select(moves & odd, moves & odd, moves)

@@ -57,11 +57,11 @@ _LEVEL = layout(
 )
 # The record that is called `state`: all that a search changes. The solver is in `endgame.py`.
 STATE = state_layout(
-    solver_salt=np.int64,  # the `salt` of the search for which its table was sized
-    solver_mask=np.int64,  # the number of entries in use, less one
-    solver_nodes=np.int64,  # its nodes that `nodes_left` has not yet been charged for
+    solver_salt=np.int64,  # the `salt`, new for each search, when the solver's table was sized
+    solver_mask=np.int64,  # the number of that table's entries in use, less one
+    solver_nodes=np.int64,  # the solver's nodes that `nodes_left` has not yet been charged for
     levels=(_LEVEL, LEVELS + 4),  # the last two are the solver's scratch space
-    solver_moves=(np.int64, (64, 3, 40)),  # a list of moves for each number of empty cells
+    solver_moves=(np.int64, (64, 3, 40)),  # by empty cells, a list of up to 40 moves in 3 rows
     solver_table=(np.int64, 2 << SOLVER_BITS),  # each key, and then its entry
 )
 

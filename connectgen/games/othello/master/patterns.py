@@ -48,7 +48,8 @@ _QUARTER = np.array(
         [100, 80, 90, 90],
     ]
 )
-# By cell, the move as it is listed: its priority, mirrored from that quarter, above the cell.
+# By cell, the move as `list_moves` gives it: `(priority << MOVE_BITS) | cell`. The priorities of
+# the other three quarters are mirror images of those above.
 LISTED_MOVE = (np.pad(_QUARTER, (0, 4), "symmetric").ravel() << MOVE_BITS) | np.arange(64)
 # By the number of empty cells, the nodes that it usually takes to tell who wins. They grow 2.15
 # times with each cell, and are capped so as to fit in 64 bits.
@@ -76,7 +77,7 @@ class OthelloPatterns(Patterns, OthelloFields):
                 own |= (disc == stone) << (8 * row + column)
                 other |= (disc == -stone) << (8 * row + column)
         evaluation.set_discs(self.tables, state.levels[0], own, other)
-        if state.solver_salt != state.salt:
+        if state.solver_salt != state.salt:  # a new search has a new salt
             # A table no larger than the search stays in the processor's cache.
             empties = count_bits(self.tables.cells & ~(own | other))
             state.solver_mask = (1 << min(empties + 1, SOLVER_BITS)) - 1
