@@ -25,6 +25,10 @@ VARIANTS = [
     make_rules("nineboard", misere=True),
     make_rules("ultimate", tie_break="boards"),
     make_rules("breakthrough"),
+    make_rules("connect4", misere=True),
+    make_rules("connect4", wrap=True),
+    make_rules("gomoku", stones=2),
+    make_rules("pente"),
 ]
 
 

@@ -17,6 +17,7 @@ TO_THE_END = 1000
 GAMES = {
     "boxes": make_rules("boxes"),
     "breakthrough": make_rules("breakthrough", board=5),
+    "stones": make_rules(board="4x4", connect=4, stones=2),
 }
 every_game = pytest.mark.parametrize("name", GAMES)
 _values = {}
