@@ -58,7 +58,7 @@ def _reconcile_values(found: Verdicts, rows: Array) -> None:
 
 
 def _score_proofs(found: Verdicts, rows: Array) -> None:
-    """Put what the search for the move has proven into the scores, whose search may miss it."""
+    """Copy any proven win or loss into the scores, whose shallower searches may have missed it."""
     proven = rows[abs(found.value[rows]) == 1]
     found.scores[proven, found.move[proven]] = found.value[proven]
     found.plies_by_move[proven, found.move[proven]] = found.plies_left[proven]

@@ -104,7 +104,7 @@ class Network(NamedTuple):
     hidden_bias: Array
     output_weights: Array  # by hidden unit and move
     output_bias: Array
-    habits: Array  # added to the output of a move that wins, and of one that blocks a win
+    habits: Array  # two bonuses to a move's output: for winning, and for blocking a win
 
 
 def network_inputs(view: View) -> Array:

@@ -9,7 +9,7 @@ from connectgen.players.skill import RANDOM, Skill
 
 
 class EpsilonPlayer(Player):
-    """An epsilon-greedy player: it mostly follows a `steady` player, and sometimes strays."""
+    """An epsilon-greedy player: it follows a `steady` player, but sometimes moves at random."""
 
     def __init__(self, steady: Player) -> None:
         super().__init__(steady.spec, steady.rules, steady.stop)

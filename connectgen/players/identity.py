@@ -52,7 +52,7 @@ def require_edition(wanted: str) -> None:
 
 
 def checked_weights(digest: str, wanted: str) -> str:
-    """Return the name of the weights with this digest, and refuse if others are `wanted`."""
+    """Return the weights' name, the start of their digest. Refuse if `wanted` names others."""
     weights = digest[:WEIGHTS_DIGITS]
     if wanted:
         _require_same("weights", weights, wanted)

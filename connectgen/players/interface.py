@@ -1,8 +1,8 @@
 """What every player offers: a move, or a full judgement, for many positions at once.
 
-A player is given `Positions`, the *lanes* among them that it should look at, and a *stream* of
-random numbers for each lane. It returns `Verdicts`, with a row for each of those lanes. A new
-player needs only `think`.
+A player is given `Positions`, the *lanes* (indices) among them that it should look at, and a
+*stream* of random numbers for each lane. It returns `Verdicts`, with a row for each of those lanes.
+A new player needs only `think`.
 """
 
 from abc import ABC, abstractmethod
@@ -21,9 +21,10 @@ from connectgen.jit.rng import STREAM
 from connectgen.players.model_file import Header
 from connectgen.players.spec import PlayerSpec
 
-# How much a player is asked for, in rising order of cost. TARGETS adds the value and the policy,
-# and must not change the game: the move and the random numbers used stay the same as for MOVE.
-# POLICY is the same without that promise, and SCORES adds a true score for every legal move.
+# The `detail`: how much a player is asked for, in rising order of cost. TARGETS adds the value and
+# the policy, and must not change the game: the move and the random numbers used stay the same as
+# for MOVE. POLICY is the same without that promise, and SCORES adds a true score for every legal
+# move.
 MOVE, TARGETS, POLICY, SCORES = range(4)
 
 # How many random games `gives_any_value` tries a player in, and about how often in each.
@@ -40,7 +41,7 @@ class Verdicts(NamedTuple):
 
     move: Array  # a cell
     value: Array  # -1 to 1, for the side to move; NaN where the player has no opinion
-    plies_left: Array  # where a win or loss is proven, and otherwise 0
+    plies_left: Array  # to the end of the game, where a win or loss is proven, and otherwise 0
     scores: Array  # by cell, higher is better; NaN for a move not considered
     policy: Array  # by cell: the chance of each move
     plies_by_move: Array  # `plies_left` by cell, from an exact player that is asked for SCORES
@@ -64,7 +65,7 @@ class Verdicts(NamedTuple):
     ) -> "Verdicts":
         """Turn `master`'s values and scores into expected results, in place, and return them.
 
-        The header of its file holds the calibration, if it has one.
+        `header` is that of `master`'s model file. Nothing changes unless it holds a calibration.
         """
         if header.calibration and detail != MOVE:
             stage = positions.records["ply"][lanes] / positions.rules.cells
@@ -83,7 +84,7 @@ class Verdicts(NamedTuple):
 
 
 class PositionError(RunError):
-    """A player failed in one lane. Whoever knows the game that is in it should name that."""
+    """A player failed in one lane. A caller that knows the game there names it with `in_game`."""
 
     def __init__(self, what: str, position: str = "", lane: int = 0) -> None:
         super().__init__(f"{what} ({position})" if position else what)
@@ -119,7 +120,7 @@ class Player(ABC):
     scores_apart = False  # its move is not chosen by its scores, so the two can disagree
     scores_are_values = False  # with `scores_apart`: each is the value of its move, not a share
     is_exact = False  # its values are proven
-    forfeits = False  # if set, a player of the user's that fails loses that game, and plays on
+    forfeits = False  # if set, a user's player that fails loses that game, and the run goes on
 
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         self.spec = spec
@@ -129,7 +130,7 @@ class Player(ABC):
 
     @staticmethod
     def move_seconds(spec: PlayerSpec, rules: Rules) -> float:
-        """Guess the cost of a move, to within a factor of ten or so."""
+        """Guess the seconds that a move takes, to within a factor of ten or so."""
         return 2e-6
 
     @staticmethod
@@ -139,7 +140,7 @@ class Player(ABC):
 
     @staticmethod
     def memory(spec: PlayerSpec, rules: Rules) -> int:
-        """Return the bytes that it needs, if its keys can make them too many."""
+        """Return the bytes that it needs, or 0 if no setting can make it too large."""
         return 0
 
     @abstractmethod

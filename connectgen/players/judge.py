@@ -25,7 +25,8 @@ from connectgen.players.spec import PlayerSpec
 
 TASK_SECONDS = 0.1  # the work that one task of a pool should hold
 MOST_POSITIONS = 1024  # that a player is given at once
-_PLY_BITS = 11  # a recorded position's random numbers follow from its game's number and its ply
+# A recorded position's random numbers follow from `(game's number << _PLY_BITS) | ply`.
+_PLY_BITS = 11
 
 
 class Judge:
@@ -57,16 +58,17 @@ class Judge:
         return self.player.has_opinion()
 
     def positions(self, positions: Positions, detail: int, asked: Array | bool = True) -> Verdicts:
-        """Return a verdict for each lane. A mask in `asked` spares the player the other lanes.
+        """Return a verdict for each position. With a mask in `asked`, only those are judged.
 
-        All lanes draw the same random numbers, so their order does not matter.
+        `detail` is one of MOVE to SCORES, from `interface.py`. All positions draw the same random
+        numbers, so their order does not matter.
         """
         if self.skips_unsolved:
             self.player.skip_unsolved()
         return self._verdicts(positions, np.zeros(len(positions.records), np.int64), detail, asked)
 
     def plies(self, batch: Batch, games: Array, plies: Array, detail: int) -> Verdicts:
-        """Return a verdict for each of a batch's `games`, on its position after so many `plies`.
+        """Return a verdict for each i, on the batch's game `games[i]` after `plies[i]` moves.
 
         The games must be valid.
         """

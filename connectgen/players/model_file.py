@@ -50,7 +50,7 @@ class Calibration(NamedTuple):
 
     stages: tuple[float, ...] = (0.0,)
     slopes: tuple[float, ...] = (1.0,)  # all positive, so that the order of moves stays
-    leads: tuple[float, ...] = (0.0,)  # for X
+    leads: tuple[float, ...] = (0.0,)  # X's advantage, added for X and subtracted for O
 
     def applied(self, values: Array, stage: Array, sides: Array) -> Array:
         """Return the expected results for these sides' values. 1, -1 and NaN stay as they are."""
@@ -143,7 +143,7 @@ class Model:
 
 
 def read_model(path: Path, digest: str) -> bytes:
-    """Return a model file's bytes. Refuse one that is too large, or lacks any digest given."""
+    """Return a model file's bytes. Refuse one that is too large, or unlike a given SHA-256."""
     with reporting(DataError, f"read the model {path}"):
         if path.stat().st_size > MAX_BYTES:
             raise DataError(f"{path} is over the limit of {MAX_MEGABYTES} MB for a model")
@@ -174,7 +174,11 @@ def load_model(
     digest: str = "",
     suits: Callable[[Rules], bool] | None = None,
 ) -> Model:
-    """Load a model, which must be of this kind, suit these rules, and have any digest given."""
+    """Load a model, which must be of this kind and suit these rules.
+
+    A `digest`, if given, must be the file's SHA-256. `suits` is asked about the rules that the
+    model was trained for, if they differ from these.
+    """
     content = io.BytesIO(read_model(path, digest))
     name = str(path)
     with reading_model(name):

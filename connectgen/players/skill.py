@@ -58,7 +58,7 @@ class Skill(Player):
         return rules.costs.scored_move
 
     def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
-        """Choose the moves, and for more detail score the positions again."""
+        """Choose the moves. For any detail beyond MOVE, also fill in scores, value and policy."""
         if self.spec.name not in SKILLS:
             raise UsageError("shuffle is drawn anew for each game: name one skill here, 1 to 5")
         level = int(self.spec.name)

@@ -106,13 +106,14 @@ class PlayerSpec:
     name: str
     settings: tuple[tuple[str, Any], ...]  # each key with its value
     digest: str = ""  # SHA-256 of the model file, for a player that has one
-    function: Callable[..., Any] | None = field(default=None, hash=False)  # in place of `fn`'s
+    # A function that was given from Python, in place of the one that the key `fn` would import.
+    function: Callable[..., Any] | None = field(default=None, hash=False)
     has_network: bool = False
 
     def for_rules(self, rules: "Rules") -> "PlayerSpec":
         """Return the spec with what depends on the game settled: `master`'s weights and nodes.
 
-        Every worker calls this again before it plays, and so refuses any `master` but its own.
+        Every worker calls this again before it plays, and so refuses a `master` unlike its own.
         """
         if self.name != "master":
             return self

@@ -31,7 +31,7 @@ CHUNK_SECONDS = 0.05
 CHUNK_MOVES = 2_500_000  # if every game had the greatest length
 CHUNK_GAMES = 50_000
 
-ROW_GROUP_MOVES = 150_000  # a chunk with room for fewer is too small for a row group of its own
+ROW_GROUP_MOVES = 150_000  # a chunk with room for fewer is too small for a Parquet row group
 SMALL_JOB_SECONDS = 0.3  # below this, starting processes costs more than it gains
 
 
@@ -48,7 +48,7 @@ class Played(NamedTuple):
     """What a worker returns for a chunk."""
 
     games: Any  # a batch, or what the job's encoder made of it
-    seconds: float  # of playing alone
+    seconds: float  # spent playing, without the encoding
     thinking: Counter[str]  # nanoseconds, by player
     turns: Counter[str]  # moves, by player
 
@@ -56,9 +56,9 @@ class Played(NamedTuple):
 def chunk_size(settings: Settings, share: int = CHUNK_GAMES) -> int:
     """Return the number of games in a chunk.
 
-    Row groups and compressed frames end where chunks do. So for a file's bytes not to depend on the
-    host, this follows from the settings alone. `share`, the games for each worker, matters only to
-    players that batch their positions.
+    Parquet's row groups and compressed frames end where chunks do. So the size follows from the
+    settings alone, or a file's bytes would depend on the host. The exception is `share`, the number
+    of games for each worker, which matters only to players that batch their positions.
     """
     by_memory = CHUNK_MOVES / settings.rules.max_plies
     size = round_size(min(CHUNK_SECONDS / settings.game_seconds, by_memory, CHUNK_GAMES))
@@ -153,7 +153,11 @@ def playing_into(
     workers: int,
     isolated: bool = False,
 ) -> Iterator[Iterator[Played]]:
-    """Compile, and give the runs' encoded chunks in order, for the caller to add to the outputs."""
+    """Start the workers, and give an iterator over the runs' encoded chunks, in order.
+
+    All that is needed is compiled first. The caller adds each chunk to the outputs. `isolated` asks
+    for worker processes even where threads would do.
+    """
     if runs[0].targets:
         outputs.require_room_for_targets()
     warm_up(runs, encoder)
@@ -169,10 +173,11 @@ def play_batches(
 ) -> Iterator[Batch]:
     """Play the games as batches, for the Python API, and warn if the first have little variety.
 
-    `shard` is (k, n), for the kth of n. Shards split the games or, if they are endless, take turns.
+    `shard` is (k, n), for the kth of n callers that share the games, counted from 1. Each gets one
+    stretch of the games or, if they are endless, every nth chunk.
     """
     nth, shards = shard
-    if len(games) == LARGEST_NUMBER:
+    if len(games) == LARGEST_NUMBER:  # which stands for games without end
         tasks: Iterable[Chunk] = islice(chunks(settings, games), nth - 1, None, shards)
     else:
         games = games[len(games) * (nth - 1) // shards : len(games) * nth // shards]

@@ -55,7 +55,10 @@ def varies(spec: PlayerSpec, varied_skills: int) -> bool:
 
 
 def unasked_opening(rules: Rules) -> int:
-    """Return `varied_opening` for a user who named none, unless chance would decide on a swap."""
+    """Return the plies of the opening for a user who named none, which is `varied_opening`.
+
+    Raises UsageError under the swap rule, since a random ply would then decide whether O swaps.
+    """
     if rules.has_swap:
         raise UsageError(
             "with ",
@@ -72,7 +75,7 @@ def unasked_opening(rules: Rules) -> int:
 def varied_opening(rules: Rules) -> int:
     """Return enough plies even for players with no randomness, or 0 if the game is too small.
 
-    It is a fact of the rules. No player takes part.
+    The number follows from the rules alone. No player takes part.
     """
     for sample in _samples(rules, 2):
         if distinct_share(sample.lines) < DISTINCT_LINES:
@@ -84,7 +87,10 @@ def varied_opening(rules: Rules) -> int:
 
 
 def lengthened(rules: Rules, plies: int, more: int) -> int:
-    """Return a default opening of at least `more` plies beyond this one, if the game has any."""
+    """Return the length of a default opening that is at least `more` plies longer than `plies`.
+
+    If the game has no such opening, return `plies`.
+    """
     if rules.alternates:
         return plies + more
     return next((sample.plies for sample in _samples(rules, plies + more)), plies)
@@ -99,7 +105,10 @@ class _Sample(NamedTuple):
 
 
 def _samples(rules: Rules, least: int) -> Iterator[_Sample]:
-    """Yield the lines that self-play would draw, for each length from `least` that can serve."""
+    """Yield a sample of the openings that self-play would draw, for each length from `least` up.
+
+    A length is skipped if too few lines are whole rounds. The samples stop once too many games end.
+    """
     positions = Positions(rules)
     game = positions.game
     scratch = positions.records[0]
@@ -123,7 +132,7 @@ def _samples(rules: Rules, least: int) -> Iterator[_Sample]:
 def _play_lines(
     game: Game, pos: Position, streams: Array, plies: int, boards: Array, lines: Array
 ) -> tuple[int, int]:
-    """Play a random line on each stream. Return how many ended the game, and how many a round.
+    """Play a random line on each stream. Return how many end the game, and how many end a round.
 
     Each row of `lines` gets a hash of the moves, and each row of `boards` the board after them.
     """

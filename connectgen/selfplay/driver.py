@@ -33,7 +33,7 @@ MAX_IN_FLIGHT = 1000  # games in the stepwise loop, unless a player asks for mor
 
 
 def require_search(settings: Settings, players: Iterable[PlayerSpec]) -> None:
-    """Refuse to record targets if none of these players searches."""
+    """Refuse to record targets, which are searches' values and policies, if no player searches."""
     if settings.targets and not any(spec.kind.searches for spec in players):
         raise UsageError(
             Argument("targets"),
@@ -61,6 +61,7 @@ class SelfPlay:
         only_skills = all(seat.name in SKILLS for seat in self.seats)
         has_special_opening = bool(settings.paired or settings.openings or settings.balancer)
         self.stepwise = stepwise or has_special_opening or not only_skills
+        # The number of games that are played side by side.
         self.lanes = max(MAX_IN_FLIGHT, settings.games_at_once[1]) if self.stepwise else WIDTH
         self.positions = Positions(settings.rules, self.lanes)
         with ExitStack() as closing:  # if one player cannot start, end those that have
@@ -131,7 +132,7 @@ class SelfPlay:
         )
 
     def _draw_seats(self, numbers: Array) -> Array:
-        """Return who plays these games: an index into `seats`, by side and game."""
+        """Return who plays the games of these numbers: an index into `seats`, by side and game."""
         seating = np.zeros((2, len(numbers)), np.int32)
         if len(self.seats) > 1:
             streams = rng.streams_for(self.settings.seed, rng.SEATING, numbers)

@@ -40,7 +40,7 @@ class Openings:
         return int(np.diff(self.offsets).max())
 
     def play(self, positions: Positions, numbers: Array) -> None:
-        """Play opening `numbers[lane]`, counted cyclically, in each of the first lanes."""
+        """Play opening `numbers[i]` in position i. After the last opening comes the first again."""
         rows = numbers % (len(self.offsets) - 1)
         first = self.offsets[rows]
         lengths = self.offsets[rows + 1] - first
@@ -52,7 +52,8 @@ class Openings:
 def load_openings(source: Any, rules: Rules, plies: int) -> Openings:
     """Read openings from a path, a table, a list of either, or a list of lines or of cell lists.
 
-    Each is cut to `plies` moves. Lines may be taken whole, with 0, but games may not.
+    Each opening is cut to `plies` moves. If that is 0, lines are taken whole, and a dataset is
+    refused.
     """
     name = "openings"  # for errors
     if _is_table(source):

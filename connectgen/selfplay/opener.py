@@ -51,7 +51,10 @@ class Opener:
         return self._balance(self.judge, lanes, streams) if self.judge else None
 
     def skip_ended(self, lanes: Array, streams: Array) -> None:
-        """Move the streams past any openings that a default one may not be, if this is one."""
+        """Move the streams past any openings that would end the game, or stop within a round.
+
+        This does nothing unless the opening is the default one.
+        """
         if self.settings.redrawn:
             game = self.positions.game
             skip_ended_openings(game, self.scratch, self.settings.opening, streams, lanes)

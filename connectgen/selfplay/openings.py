@@ -17,7 +17,7 @@ from connectgen.selfplay.default_opening import default_opening, lengthened, una
 from connectgen.selfplay.given_openings import load_openings
 from connectgen.selfplay.settings import Settings
 
-BALANCING_SHARE = 10  # the balancer searches one in this many of a master's usual nodes
+BALANCING_SHARE = 10  # the balancer's nodes are a master's usual number, divided by this
 
 
 def opened(
@@ -29,10 +29,12 @@ def opened(
 ) -> Settings:
     """Return the settings with the opening that the user gave, or else with the default one.
 
-    `source` is anything that `load_openings` takes. The default suits `players`, or the settings'
-    own, and is balanced for strong ones unless `balance` is False. Only a default opening is drawn
-    again when it ends the game, or stops within a round: one that the user gave is played as it
-    comes.
+    `plies` is the opening's length, and `source` is anything that `load_openings` takes. If both
+    are None, the opening is the default for `players`, or else for the settings' own players. It is
+    balanced if one of them is a master or an outside engine, unless `balance` is False.
+
+    Only a default opening is drawn again when it ends the game, or stops before O has had its turn.
+    One that the user gave is played as it comes.
     """
     rules = settings.rules
     players = players or settings.players
@@ -54,7 +56,7 @@ def opened(
     is_strong = any(spec.name == "master" or spec.is_outside for spec in players)
     is_wanted = (settings.redrawn and is_strong) if balance is None else balance
     if is_wanted and (balancer := _balancer(rules, players)):
-        if is_default:  # few positions are level, so it must be longer to stay as varied
+        if is_default:  # few positions are level, so the opening must be longer to stay as varied
             plies = lengthened(rules, plies, 2 if rules.branching > 7 else 4)
         return replace(settings, opening=plies, balancer=balancer)
     if balance:
@@ -65,10 +67,11 @@ def opened(
 
 
 def _balancer(rules: Rules, players: Sequence[PlayerSpec]) -> PlayerSpec | None:
-    """Return the game's own `master`, or else one of the players', on a part of its budget.
+    """Return the `master` that will judge openings, or None if there is none.
 
-    If it plays these games on less than that, it judges on no more, or balancing would take longer
-    than playing. Without any master, return None.
+    It is the game's own, or else one of the players, with a fraction of its usual nodes. If the
+    same master plays these games with fewer nodes still, the judge gets only that many. Otherwise
+    balancing would take longer than playing.
     """
     masters = [spec for spec in players if spec.name == "master"]
     if rules.teaching.shipped or rules.expertise():

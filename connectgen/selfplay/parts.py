@@ -1,4 +1,4 @@
-"""The parts of a folder of self-play. Part k is the same whoever writes it."""
+"""Playing the *parts* of a folder, which are its Parquet files. Any worker writes the same part."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -19,11 +19,11 @@ from connectgen.selfplay.chunks import chunk_size
 from connectgen.selfplay.driver import SelfPlay
 from connectgen.selfplay.settings import Settings
 
-PART_SECONDS = 5.0  # about the work that a kill costs each worker
+PART_SECONDS = 5.0  # of work in a part, which is about what each worker loses if the run is killed
 
 
 def default_part_size(settings: Settings) -> int:
-    """Return the games in a part. It follows from the settings alone, so all shards agree."""
+    """Return the number of games in a part. It follows from the settings, so all shards agree."""
     max_plies = settings.rules.max_plies
     by_time = round_size(max(PART_SECONDS / settings.game_seconds, LEAST_PART_PLIES / max_plies))
     _, in_flight = settings.games_at_once
@@ -52,7 +52,7 @@ class PartJob:
 
     settings: Settings
     folder: Folder
-    parts: range  # this run's
+    parts: range  # the numbers of this run's parts
 
     @contextmanager
     def __call__(self, stop: Stop) -> Iterator[Callable[[tuple[int, Path]], WrittenPart]]:
@@ -60,7 +60,7 @@ class PartJob:
             yield lambda task: self._provide(self_play, *task)
 
     def _provide(self, self_play: SelfPlay, number: int, place: Path) -> WrittenPart:
-        """Count a sound part that is there, or else play and write it."""
+        """Return a part's statistics, first playing and writing it unless a sound file exists."""
         path = place / part_name(number)
         part = WrittenPart(self.parts.index(number) * self.folder.part_size, [])
         if not (path.exists() and self._count_stored(number, part)):
@@ -98,7 +98,7 @@ class PartJob:
         try:
             try:
                 source = self.folder.open_part(number)
-            except ForeignPart as error:  # or else it only looks so, because it is damaged
+            except ForeignPart as error:  # damage can make a part look foreign, so read it
                 source = self.folder.read_part(number)
                 foreign = error
             for piece in source.pieces():

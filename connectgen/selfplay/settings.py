@@ -36,7 +36,7 @@ class Settings:
     targets: bool = False  # record the value and the policy of each search
     forfeit: bool = False  # an outside engine that fails loses that game
     balancer: PlayerSpec | None = None  # openings are drawn again until it finds them about level
-    redrawn: bool = False  # a default opening, drawn until it is whole turns of a game that goes on
+    redrawn: bool = False  # a default opening, drawn again unless it leaves X to start a turn
     tailored: bool = True  # compile the skills' loop for these very rules, which changes no game
 
     @property

@@ -39,10 +39,11 @@ def play_skills(
 ) -> tuple[Array, Outcomes]:
     """Play one game for each stream. Return all their moves as hashes, and their outcomes.
 
+    A *stream* is one game's random numbers. `positions` is only scratch space.
     `seats` holds an index into `skills`, by side and game. The first `opening` plies are random.
     A game's own faster loop, its *shortcut*, is taken if it has one for this skill.
 
-    Unless it is `tailored`, the loop takes the rules as data. That is slower, but one compile then
+    Without `tailored`, the loop takes the rules as data. That is slower, but one compile then
     serves all the boards whose positions have the same layout.
     """
     game = positions.game
@@ -50,7 +51,7 @@ def play_skills(
     rules = positions.rules
     games = WholeGames.blank(streams, opening, hash_table(rules), game.max_plies)
     digits = {skill.digit for skill in skills}
-    pins = pins_of(game if tailored else ())
+    pins = pins_of(game if tailored else ())  # the fields that are compiled in as constants
     if tailored and len(digits) == 1 and (shortcut := rules.shortcut(*digits)):
         played = shortcut(game, records, games)
     elif digits == {_RANDOM}:

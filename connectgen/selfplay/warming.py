@@ -1,7 +1,8 @@
 """Compiling, before a run, what every worker will need.
 
-numba compiles one function at a time in a process. So on first use the parts go to processes of
-their own, and come back through the cache on disk. A kernel is loaded by calling it on no games.
+numba compiles one function at a time in a process. So on first use the compiling is shared among
+several processes, whose results come back through the cache on disk. A kernel is loaded by calling
+it on no games.
 """
 
 import operator
@@ -49,7 +50,7 @@ def warm_up(runs: Sequence[Settings], encoder: BatchEncoder) -> None:
 def _compile_side_by_side(
     runs: Sequence[Settings], seats: Sequence[PlayerSpec], encoder: BatchEncoder
 ) -> None:
-    """Compile what is missing on several processes, if it falls into several parts."""
+    """Compile what the cache lacks on several processes, if there is more than one step to do."""
     rules = runs[0].rules
     kinds = {seat.kind: seat for seat in seats}
     steps = [partial(_load_runs, runs, None)]

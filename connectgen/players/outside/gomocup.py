@@ -20,7 +20,7 @@ _MOVE = re.compile(r"(?P<suggests>SUGGEST )?(?P<column>-?\d+) *, *(?P<row>-?\d+)
 _NO_LIMIT = 2**31 - 1  # in milliseconds
 LINE_END = "\r\n"
 REST_SECONDS = 0.005
-# The time for a move where `ms` is not given. With `nodes`, those should run out first.
+# The time for a move where `ms` is not given. With `nodes`, it is long, so the nodes run out first.
 DEFAULT_MS = 1000
 DEFAULT_MS_WITH_NODES = 30_000
 

@@ -81,7 +81,7 @@ class Gtp(OutsidePlayer):
         super().__init__(spec, rules, stop)
         self.commands: dict[str, bool] = {}  # whether it knows each that we have asked about
         self.signs: list[int] = []  # by side, what turns KataGo's values into the mover's
-        self.analyses_in: EngineProcess | None = None  # the process that has been set up for it
+        self.analyses_in: EngineProcess | None = None  # the process that is set up for analysis
 
     def has_opinion(self) -> bool:
         """Return whether the engine can analyse as KataGo does, in a game that has a komi.
@@ -131,7 +131,7 @@ class Gtp(OutsidePlayer):
         return self._say(f"{verb} {COLOURS[len(moves) & 1]}{more}")
 
     def _set_board(self, moves: list[int]) -> None:
-        """Bring the engine's board to these moves, clearing it first unless it is on their way."""
+        """Bring the engine's board to these moves. Clear it first unless they continue its game."""
         plays = self._plays(moves)
         told = None if self.known is None else self._plays(self.known)
         if told is None or told != plays[: len(told)]:
@@ -174,7 +174,7 @@ class Gtp(OutsidePlayer):
         searches once with a komi that it cannot overcome.
         """
         signs = []
-        hopeless = min(self.rules.cells, 100) + 0.5
+        hopeless = min(self.rules.cells, 100) + 0.5  # a komi
         for side, colour in enumerate(COLOURS):
             self.known = None
             self._set_board([self.rules.cells // 2] if side else [])

@@ -13,7 +13,8 @@ from connectgen.players.outside.player import Answer
 
 SEARCH = "kata-genmove_analyze"
 NETWORK = "kata-raw-nn 0"
-# Or it adapts its search to a komi that looks like a handicap, which pulls its values toward level.
+# Without this command, KataGo adapts its search to a komi that looks like a handicap. That pulls
+# its values toward level.
 NO_HANDICAP = "kata-set-param playoutDoublingAdvantage 0"
 AT_END = " 100000"  # the hundredths of a second between reports, so that only the last is made
 

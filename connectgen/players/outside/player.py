@@ -72,7 +72,10 @@ class OutsidePlayer(Player):
 
     @abstractmethod
     def ask(self, moves: list[int], legal: Array, opinion: bool) -> Answer:
-        """Return the engine's move after these moves and, with `opinion`, any value and policy."""
+        """Return the engine's move after these moves and, with `opinion`, any value and policy.
+
+        `moves` are cells. `legal` has a flag for each cell, and last one for the pass.
+        """
 
     @abstractmethod
     def is_answer(self, line: str) -> bool:
@@ -82,8 +85,9 @@ class OutsidePlayer(Player):
         """Wait a little, and fail if the engine gives more answers than it was asked for.
 
         An answer too many would shift all the later ones to the wrong positions. An engine that is
-        one behind always has an answer on its way, and only waiting shows that. So a label waits
-        after every batch, and a player whenever it costs little of its time.
+        one behind always has an answer on its way, and only waiting shows that. So for POLICY or
+        SCORES, as in labelling, this waits after every batch. In play, it waits only when that
+        costs little of the engine's time.
         """
         patience = min(2 * self.slowest + SHORTEST_PATIENCE, LONGEST_PATIENCE)
         if detail >= POLICY or self.asking > WAITING_SHARE * patience:

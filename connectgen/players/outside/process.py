@@ -26,8 +26,9 @@ from connectgen.core.stop import Stop
 MAX_LINE = 1 << 16  # characters; a longer line is read in pieces
 QUIT_SECONDS = 1.0  # that an engine gets to quit by itself
 POLL_SECONDS = 0.1  # between looks at Ctrl-C, while an answer is awaited
-# Leads the engine's process group, and kills all of it once its input closes. The system closes
-# that however connectgen ends, so neither an engine nor its children can outlive the run.
+# The *warden* is a shell that leads the engine's process group, and kills the whole group once its
+# own input closes. The system closes that input however connectgen ends, so neither an engine nor
+# its children can outlive the run.
 _WARDEN = ["/bin/sh", "-c", "read _; kill -KILL 0"]
 _CONTROL_CHARACTERS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f]")  # dropped, as GTP 2, 3.1 says
 

@@ -48,7 +48,7 @@ class AlphaBeta(Player):
 
     @staticmethod
     def move_seconds(spec: PlayerSpec, rules: Rules) -> float:
-        """Guess a move's cost from the size of its tree."""
+        """Guess a move's seconds from the size of its tree, at 40 nanoseconds a node."""
         return 4e-8 * _nodes(spec, rules)
 
     def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:

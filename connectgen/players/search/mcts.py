@@ -88,7 +88,7 @@ class Mcts(Player):
 
     @staticmethod
     def move_seconds(spec: PlayerSpec, rules: Rules) -> float:
-        """Guess a move's cost from the moves in its playouts."""
+        """Guess a move's seconds from the moves in its playouts."""
         return float(spec["sims"] * rules.max_plies * rules.costs.playout_move)
 
     def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:

@@ -72,7 +72,11 @@ def _workspace_layout(position: np.dtype[Any]) -> np.dtype[Any]:
 def new_workspace(
     rules: Rules, win: int, table_bits: int = _TABLE_BITS, contact: bool = False
 ) -> Workspace:
-    """Allocate the memory for one search at a time. The system backs only the part that is used."""
+    """Allocate the memory for one search at a time. The system backs only the part that is used.
+
+    `win` is the value of a win at ply 0. The transposition table has up to 2 ** `table_bits`
+    entries. With `contact`, only moves next to a stone are tried.
+    """
     kind = _workspace_layout(build_game(rules).start.dtype)
     mask = (1 << min(table_bits, _TABLE_BITS)) - 1
     own_gap = 2 if rules.alternates else 1
@@ -234,8 +238,9 @@ def search(
 def _tactical_bounds(game: Game, work: Workspace, pos: Position, least: int) -> tuple[int, int]:
     """Return the least and the most that a position can be worth, by its wins and losses in one.
 
-    `least` comes from `least_worth_searching`. Unless it says so, no win comes before the
-    mover's next move. Unless the move is forced, no loss comes before the ply after that.
+    `least` comes from `least_worth_searching`. WINNING is a win on this ply, and LOSING a loss on
+    the next. Otherwise no win comes before the mover's next move. Unless `least` is FORCED, no loss
+    comes before the ply after that.
     """
     if not game.traits.tactical:
         return -INFINITY, INFINITY

@@ -57,7 +57,7 @@ class Perfect(Player):
 
     @staticmethod
     def move_seconds(spec: PlayerSpec, rules: Rules) -> float:
-        """Guess a move's cost from the length of the game, up to the game's own figure."""
+        """Guess a move's seconds: they double with each ply of the game, up to its own figure."""
         return min(5e-8 * 2.0 ** min(rules.max_plies, 26), rules.costs.solved_move)
 
     def set_rules(self, rules: Rules) -> None:
@@ -66,7 +66,7 @@ class Perfect(Player):
         self.solver = AnyGameSolver(self.rules)
 
     def skip_unsolved(self) -> None:
-        """Give hard positions the value NaN, and forget what would make some of them easier."""
+        """Give hard positions the value NaN, and empty the table, so earlier ones cannot help."""
         self.skips = True
         self.solver.forget()
 
@@ -97,7 +97,7 @@ class Perfect(Player):
         """Turn the solver's values, which are by row and by place in `order`, into verdicts."""
         verdicts = Verdicts.blank(self.rules, len(order), detail)
         best = values.max(axis=1)
-        horizon = self.rules.max_plies + 1 - plies
+        horizon = self.rules.max_plies + 1 - plies  # the size of a value, for a game that ends now
         verdicts.move[:] = order[np.arange(len(order)), values.argmax(axis=1)]
         verdicts.value[:] = np.where(best == UNSOLVED, np.nan, np.sign(best))
         if not self.by_lead:
