@@ -42,7 +42,7 @@ def _generate(rules: Rules, run: Run, output: str) -> Command:
             words += [flag, _with_model_path(player)]
     if run.openings:
         words += ["--openings", f"FILE-{run.openings[:8]}"]
-    elif run.redrawn:  # only the default opening is, so it must go unnamed
+    elif run.redrawn:  # only the default opening is redrawn, so --opening must be left out
         words.append("--balance" if run.balancer else "--no-balance")
     else:
         words += ["--opening", str(run.opening)]

@@ -59,7 +59,7 @@ class Manifest:
     imported: bool = False  # some games come from records, with their own results
     mixed: bool = False  # runs with different options were merged, so `rules` has only the first's
     reordered: bool = False  # a game's place says nothing about its run
-    ai_sides: str = ""  # "x", "o" or both, where the original's report flagged a side as its AI
+    ai_sides: str = ""  # "x", "o" or both: the sides that an imported JSON report says an AI played
     export: dict[str, Any] | None = None  # for training rows, how they were made
     code: str = ""  # at the top of a folder, a digest of the files that its players ran
 

@@ -54,7 +54,9 @@ class StagedFile:
         self, path: Path, sidecar: bool, force: bool, rivals: Rivals, claimed: ExitStack
     ) -> None:
         """Claim the names, until `claimed` is closed. `rivals` is passed on to `Staged`."""
-        if sidecar:  # before a dead run's files are touched, since they tell which pair is true
+        # This comes before a dead run's staged files are touched, since they tell which manifest
+        # belongs to the data.
+        if sidecar:
             for each in (path, sidecar_of(path)):
                 if not each.is_dir():
                     require_free(each, force)
@@ -62,7 +64,8 @@ class StagedFile:
         self.data = claimed.enter_context(Staged(path, force, rivals))
         self.sidecar = None
         if sidecar:
-            with suppress(OSError):  # left by a dead run, and it must not outlive that run's data
+            # Remove any staged manifest that a dead run left. It must not outlive that run's data.
+            with suppress(OSError):
                 _staged_sidecar(path).unlink()
             self.sidecar = claimed.enter_context(Staged(sidecar_of(path), force, rivals))
 

@@ -32,7 +32,8 @@ _LIST_OF_HASHES = r"\s*(\d{1,5}\b[\s,;]*)+"
 def set_up(rules: Rules, moves: str, notation: bool, hashes_advice: str = "") -> Playthrough:
     """Return the position of a line or, without `notation`, that after a written list of hashes.
 
-    `hashes_advice` is added to the error if the text is no notation, and looks like such a list.
+    A *hash* is the number that files give a move. `hashes_advice` is added to the error if the text
+    cannot be read as notation, and looks like a list of hashes.
     """
     game = Playthrough(rules)
     if not notation and not is_board(moves):
@@ -75,7 +76,7 @@ class Opinion(NamedTuple):
 
     @classmethod
     def of(cls, judge: Judge, game: Playthrough, scores: bool) -> Self:
-        """Ask a judge about a game's position, with a score for every move if `scores`."""
+        """Ask a judge about a game's position. With `scores`, ask for a score for every move."""
         if scores:
             found = _scored(judge, game.positions)
         else:  # the solver knows the value as soon as it has a move

@@ -35,8 +35,9 @@ class Timing(NamedTuple):
     ms_per_game: float
     games_per_second: float
     ns_per_move: float
-    parent_share: float | None = None  # of all the CPU time; None if the run was too short to tell
-    workers_fed: int | None = None  # how many the parent could keep busy
+    # The share of all CPU time that the parent process took, or None if the run was too short.
+    parent_share: float | None = None
+    workers_fed: int | None = None  # how many workers the parent could keep busy
 
     @classmethod
     def of(cls, work: str, workers: int, run: Generated, seconds: float) -> "Timing":

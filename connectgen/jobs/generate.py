@@ -29,7 +29,8 @@ from connectgen.selfplay.warming import warm_up
 
 TELLING_SECONDS = 2.0  # a shorter run says nothing about what held it back
 OTHER_FILES = 2  # in a folder, beside its parts: the manifest and the card
-# For an edition of `master`, the earlier one that judges alike wherever it is not a network.
+# By an edition of `master`, the earlier edition that balances openings in the same way, in the
+# games that it plays without a network.
 SAME_JUDGE = {"4": "3"}
 
 
@@ -94,7 +95,8 @@ def plan(
 ) -> tuple[Settings, range]:
     """Return the settings, and the numbers of the games to play.
 
-    What is not given comes from the folder that is continued, or else from the defaults.
+    What is not given comes from the folder that is continued, or else from the defaults. `players`
+    are further arguments of `make_settings`.
     """
     if destination.shard and seed is None:
         raise UsageError(
@@ -161,7 +163,8 @@ def generate(
 def _folder_manifest(manifest: Manifest, settings: Settings, begun: Manifest | None) -> Manifest:
     """Return the manifest with what a folder adds: its part size, and a digest of users' code.
 
-    If an earlier edition of the same judge balanced the begun folder, its spelling is kept.
+    `begun` is the manifest of a folder that is being continued. If an earlier edition of the same
+    judge balanced its openings, that edition's name is kept, so that the two runs still agree.
     """
     judge = settings.balancer
     if begun and begun.runs and judge and not judge.has_network:

@@ -20,7 +20,10 @@ from connectgen.selfplay.standings import Pair, Standings
 def new_standings(
     players: Sequence[PlayerSpec], common: Settings, elos: Sequence[float] | None = None
 ) -> Standings:
-    """Return empty standings for these players. `elos` asks for a sequential test between two."""
+    """Return empty standings for these players. `common` has all the settings but the players.
+
+    `elos` asks for a sequential test (SPRT) of two players, between these two Elo differences.
+    """
     if len(players) < 2:
         raise UsageError("a match needs two players or more")
     if elos is not None and (len(players), len(elos)) != (2, 2):

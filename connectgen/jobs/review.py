@@ -145,8 +145,9 @@ def _judge_moves(stored: FileBatch, request: Request, judge: Judge) -> Judged:
     # For the mover. A plain minus would make -0.0 of a draw.
     after = np.where(sides[rows + 1] == sides[rows], after, 0 - after)
 
-    # 3. A move that the judge agrees with loses nothing. Counting it where the next position has
-    # no value would leave out only the other moves, and flatter the player.
+    # 3. A move that the judge agrees with loses nothing. But if the next position has no value, it
+    # counts only for an exact judge. Otherwise only the other moves would be left out for lack of a
+    # value, which would flatter the player.
     after = np.where(agreed & (is_exact | ~np.isnan(after)), before, after)
     unsolved = is_exact & np.isnan(before + after)
     columns = games, plies, sides[rows], played, verdicts.move[rows], agreed, before, after
@@ -159,7 +160,8 @@ class Totals:
     def __init__(self) -> None:
         self.games = 0
         self.unsolved = 0
-        # By player: the moves, the best ones, those whose loss is known, the blunders, the loss.
+        # By player, five sums: all its moves, those that the judge agrees with, those whose loss is
+        # known, the blunders, and the loss.
         self.sums: dict[str, Array] = defaultdict(lambda: np.zeros(5))
 
     def add(self, judged: Judged) -> None:

@@ -70,7 +70,8 @@ def stats(
 ) -> Counted | None:
     """Count the inputs' games, and write any plot and card. Their names are claimed first.
 
-    A folder of training rows can have a card but has no games to count, so it returns None.
+    `stated` is what the user said of how to read the inputs, such as their game. A folder of
+    training rows can have a card but has no games to count, so for one this returns None.
     """
     after, plot, card, force = request
     if card and after is not None:

@@ -34,7 +34,7 @@ MOST_MINUTES = 10**6
 def patterns(
     rules: Rules, course: Course, seed: int, workers: int, output: ModelOutput, progress: Progress
 ) -> None:
-    """Learn `master`'s weights, calibrate them, and save them."""
+    """Learn `master`'s weights by self-play, calibrate its values to results, and save both."""
     from connectgen.learning.patterns import learn
     from connectgen.players.master.player import as_model
 
@@ -58,7 +58,7 @@ def patterns(
 class NetRequest(NamedTuple):
     """The options of `train net`."""
 
-    stated: Stated  # the game and its options, which the recorded games may give instead
+    stated: Stated  # the game and options that the user named; recorded games may give them instead
     recorded: Sequence[str]  # games to learn from first
     self_play: bool
     minutes: float
@@ -127,7 +127,10 @@ def qtable(
     seed: int,
     output: ModelOutput,
 ) -> Iterator[Stage]:
-    """Learn from the recorded games, play each (games, epsilon) of the schedule, and save."""
+    """Train a Q-table on the recorded games and then by self-play, yield each stage, and save it.
+
+    Each step of the `schedule` is a number of games, and the chance of a random move in them.
+    """
     for stage in chain(map(learner.study, recorded), learner.practise(schedule, seed)):
         output.offer_checkpoint(learner.model)
         yield stage

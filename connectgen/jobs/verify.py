@@ -20,7 +20,7 @@ from connectgen.parallel.threads import map_on_threads
 FAULTS_NAMED = 10  # the most invalid games that are described
 RECORDS_NAMED = 100  # and the most unplayable records
 
-# Gives an error's text, with the options spelled as its reader would.
+# Gives an error's text, with options spelled for the command line or for Python.
 Spell = Callable[[DataError], str]
 
 
@@ -72,7 +72,10 @@ class Verification:
 def verify_inputs(
     inputs: Sequence[Any], stated: Stated, workers: int, progress: Progress, spell: Spell = str
 ) -> Verification:
-    """Check inputs of either kind: first those that hold games, and then the folders of rows."""
+    """Check the inputs that hold games, and then any that are folders of training rows.
+
+    `stated` is what the user said of how to read them, such as their game.
+    """
     row_folders = _row_folders(inputs)
     with_games = [each for each in inputs if not (isinstance(each, str) and each in row_folders)]
     with open_datasets(with_games, stated) as datasets:

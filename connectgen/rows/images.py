@@ -25,6 +25,7 @@ _BY_CELL = {
     "lines",
     "state",
 }
+# The columns whose values are cells.
 _HOLD_CELLS = {"move", "solution", "tokens", "history", "next_move"}
 
 
@@ -54,7 +55,7 @@ def with_images(rules: Rules, rows: Rows, unique: bool) -> Rows:
 
 
 def _without_repeats(rows: Rows, count: int) -> Rows:
-    """Drop each image that equals an earlier one of the same row, which has `count` of them."""
+    """Drop each image that equals an earlier image of its row. Each row has `count` images."""
     names = {"tokens"} if "tokens" in rows else rows.keys() & {"board", "legal", "played", "state"}
     identity = np.concatenate([rows[name] for name in names], axis=1)
     identity = identity.reshape(-1, count, identity.shape[1])  # by row and image

@@ -65,7 +65,10 @@ def move_values(labels: Rows) -> Array:
 
 
 def right_answers(recipe: Recipe, labels: Rows) -> Array:
-    """Return which cells are right. An exact label scores all wins alike, so a slow one is too."""
+    """Return a mask of the right moves, by row and cell: those that the label ranks highest.
+
+    An exact label scores all wins alike, so a slow win is right too, unless `win_in` is given.
+    """
     best = best_moves(move_values(labels))
     if recipe.win_in:
         best &= labels["plies_left"] == _fastest(best, labels["plies_left"])[:, None]

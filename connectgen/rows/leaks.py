@@ -1,7 +1,8 @@
 """For a split by both game and position: the positions that the held-out shares must give up.
 
-Whole games are dealt into the shares. A later share then loses each row whose board an earlier
-share has too, so that no test position has been trained on.
+Whole games are dealt into the *shares*: training first, and then each held-out set. A later share
+then loses each row whose board an earlier share has too, so that no test position has been trained
+on.
 """
 
 from collections.abc import Iterator, Sequence
@@ -20,7 +21,7 @@ from connectgen.parallel.threads import map_on_threads
 from connectgen.rows.picks import Picks, pick
 from connectgen.rows.recipe import Recipe
 
-SECTION_BYTES = 8 << 20  # if every game had the greatest length
+SECTION_BYTES = 8 << 20  # of a section's picks, if every game had the greatest length
 PICK_BYTES = 32  # that a pick takes, beside its board
 
 
@@ -31,7 +32,7 @@ class Leaks(NamedTuple):
     dealt: list[int]  # by share, its rows before any is dropped
 
     def among(self, picks: Picks) -> Array:
-        """Return which rows show a board, in either column, that an earlier share has."""
+        """Return which rows show a board, before or after their move, that an earlier share has."""
         leaks = np.zeros(len(picks.split), np.bool_)
         for share, seen in enumerate(self.earlier):
             is_later = picks.split > share

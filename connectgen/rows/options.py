@@ -22,7 +22,7 @@ class Option(NamedTuple):
     metavar: str = ""  # stands for its value in `--help`; a switch has none
     read: Callable[[Any], Any] = bool  # turns what the user gave into the recipe's value
     kinds: tuple[str, ...] = ()  # the kinds of rows that it applies to, if not to all
-    flag: str = ""  # without its dashes, where that is not its name
+    flag: str = ""  # on the command line, without dashes, if that differs from its field's name
 
 
 class Span(NamedTuple):

@@ -54,7 +54,7 @@ class Picks(NamedTuple):
         )
 
     def boards_in(self, share: int) -> Array:
-        """Return the fingerprints of all boards that a share's rows show, in either column."""
+        """Return the fingerprints of a share's rows, from both `boards` and `next_boards`."""
         columns = (self.boards, self.next_boards)
         return np.concatenate([each[self.split[: len(each)] == share] for each in columns])
 
@@ -97,7 +97,7 @@ def pick(recipe: Recipe, rules: Rules, batch: Batch, boards_from: int = 0) -> Pi
 
 
 def view_next(rules: Rules, batch: Batch, games: Array, plies: Array) -> tuple[View, Array]:
-    """Return the positions after these plies, and where the side that took the ply goes on.
+    """Return the positions after these plies, and a mask of those where the same side moves again.
 
     Nobody goes on after a game's last ply, so that board is always as the opponent sees it.
     """
@@ -195,7 +195,7 @@ def _fingerprints(
         states = states_at(rules, batch, games, shown)
         boards = position_fingerprints(rules, view.board, symmetric=True, states=states)
         if recipe.unique:
-            # An empty cell that is legal becomes 2. The last legal move is the pass.
+            # An empty cell that is legal becomes 2. The last column, for the pass, is left out.
             legal = view.legal[:, :-1].view(np.int8)
             cells = view.board + 2 * legal
             if not rules.alternates:  # a legal enemy piece becomes 4, as 1 is an own piece

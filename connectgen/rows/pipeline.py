@@ -26,16 +26,16 @@ from connectgen.rows.maker import RowMaker, Section, open_judge
 from connectgen.rows.picks import Picks
 from connectgen.rows.recipe import Recipe
 
-MANY_BYTES = 256 << 20  # of rows, which pay for starting processes
-GROUP_BYTES = 4 << 20  # of rows, which are worth a row group
-EVERY_SHARD = (1, 1)  # the first of one
+MANY_BYTES = 256 << 20  # making more rows than this pays for starting processes
+GROUP_BYTES = 4 << 20  # rows of this size are worth a Parquet row group
+EVERY_SHARD = (1, 1)  # a shard is (k, n), for the kth of n runs that share the work
 
 
 class Task(NamedTuple):
     """The work that goes to a worker at once."""
 
     sections: list[Section]
-    part: int = 0  # its number, in a folder
+    part: int = 0  # in an export to a folder, the number of the part that it fills
 
 
 @dataclass
@@ -65,7 +65,7 @@ Store = Callable[[Picked, Any], Any]
 
 @dataclass(frozen=True)
 class RowJob:
-    """What every worker does. It takes a task and a place, and returns the output and counts."""
+    """What every worker does. It takes a task and any folder, and returns the output and counts."""
 
     maker: RowMaker
     store: Store

@@ -25,7 +25,7 @@ EXTRAS: dict[str, tuple[str, ...]] = {
 }
 _ALL_EXTRAS = "; ".join(f"for {kind}, {', '.join(names)}" for kind, names in EXTRAS.items())
 RECORDED = "recorded"
-WHOLE = (1.0,)  # the shares of rows that are not split
+WHOLE = (1.0,)  # `Recipe.shares` where the rows are not split
 SPLIT_NAMES = {1: ("part",), 2: ("train", "test"), 3: ("train", "valid", "test")}
 
 
@@ -38,7 +38,7 @@ def _option(default: Any, *definition: Any, **more: Any) -> Any:
 class Recipe:
     """The options of an export. A row's ply is the number of moves before the row's own move.
 
-    A folder's parts are recognised by a digest of these in their order, so add new ones last.
+    A folder's parts are recognised by a digest of the options in this order, so add new ones last.
     """
 
     kind: str = _option(
@@ -100,8 +100,9 @@ class Recipe:
         None, "Only rows where a guess pays at most P.", "P", options.read_chance
     )
 
-    recorded: bool = False  # in place of a `label`, the targets that are stored with the games
-    for_imitation: bool = False  # positions with their winning and threatened cells, any result
+    recorded: bool = False  # in place of a `label`, use the searches that are stored with the games
+    # For `train mlp`: add the cells that would complete a line, and keep games that have no result.
+    for_imitation: bool = False
 
     @classmethod
     def parse(cls, **given: Any) -> "Recipe":

@@ -83,7 +83,7 @@ class PartStore:
         return digest.hexdigest()[:DIGEST_DIGITS]
 
     def _inputs(self, picks: Picks) -> Iterator[Array]:
-        """Yield the arrays that rows are made from, and no others, so that old parts still fit."""
+        """Yield the arrays that rows are made from. Adding one would change old parts' digests."""
         batch = picks.batch
         yield from (batch.moves, batch.result, batch.game_id, picks.games, picks.plies)
         yield from batch.options.values()

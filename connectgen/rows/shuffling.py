@@ -17,7 +17,7 @@ from connectgen.rows.recipe import Recipe
 
 IN_MEMORY_BYTES = 8 << 20
 _BUCKET_BITS = 6  # of a key, which choose one of the temporary files
-_READS_TO_FILL = 4  # in which a memory's worth of rows is read back from a file
+_READS_TO_FILL = 4  # a temporary file is read back in pieces of IN_MEMORY_BYTES over this
 _WORD = 8  # bytes
 _ROWS_AHEAD = 16  # that are prefetched
 _KEY = "shuffle key"
@@ -83,6 +83,7 @@ class Shuffler:
 
     Past IN_MEMORY_BYTES, rows are dealt into nameless files by the first bits of their keys. Each
     file is then sorted in the same way, by the next bits. So the order does not depend on memory.
+    The files go in `folder`. `bits_used` counts the leading bits that an outer shuffler dealt by.
     """
 
     def __init__(self, seed: int, folder: Path, bits_used: int = 0) -> None:
@@ -108,8 +109,8 @@ class Shuffler:
             self._deal()
 
     def _sorted(self) -> Array:
-        # As plain bytes, records are joined and moved far faster than field by field.
         """Return the rows that are held, in the order of their keys, and hold them no more."""
+        # As plain bytes, records are joined and moved far faster than field by field.
         plain = np.concatenate([each.view(f"V{each.itemsize}") for each in self.held])
         self.held = []
         order = np.argsort(plain.view(self.kind)[_KEY])

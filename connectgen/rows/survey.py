@@ -1,4 +1,7 @@
-"""What a split needs before any row is made, and the refusal of a share that is far too small."""
+"""What a split needs before any row is made, and the refusal of a set that is far too small.
+
+A *set* is the rows of one share of the split, such as the test set.
+"""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -24,7 +24,7 @@ from connectgen.rows.shuffling import shuffled
 from connectgen.rows.sink import Sink, with_facts
 from connectgen.rows.survey import require_rows
 
-TELLING_GAMES = 1000  # from so many, the size of all the rows can be foretold
+TELLING_GAMES = 1000  # the rows of this many games are enough to estimate the size of all
 
 
 class FileSink(Sink):
@@ -91,6 +91,7 @@ class FileSink(Sink):
         encode = partial(_encode, file_class, maker.form)
         # Games are quicker to decode than to turn into rows, and each decoder holds 30 MB.
         batches = merged_batches(self.datasets, maker.workers, decoders=(maker.workers + 1) // 2)
+        # Whether a task may give only a few rows, too few for a row group of their own.
         is_thinned = recipe.label or recipe.unique or recipe.min_ply or recipe.max_ply is not None
 
         if recipe.shuffle or (is_thinned and file_class.has_row_groups):
@@ -120,7 +121,7 @@ class FileSink(Sink):
     def _commit(self) -> None:
         """Give the files their names. All old ones go first, so that no kill leaves some of each.
 
-        The training file goes first and comes last: where it is there, so are the others.
+        The training file is removed first and renamed last, so if it exists, so do the others.
         """
         with uninterrupted():
             if self.to.force and len(self.staged) > 1:

@@ -64,7 +64,7 @@ class Claim:
             yield
 
     def _lock(self) -> Staged:
-        """Return the locked file that shows this run to others, unless a live run is in the way."""
+        """Return the locked file that shows this run to others. Refuse if a live run conflicts."""
         rivals = (_REPLACING,) if self.joins else (_REPLACING, _JOINING, "part-")
         if any(live.name[1:].startswith(rivals) for live in clear_leftovers(self.path)):
             raise UsageError(f"another run is writing {self.path}: choose another name")
@@ -149,7 +149,7 @@ class Claim:
         shutil.rmtree(self.staging, ignore_errors=True)
 
     def remove_parts(self, keep: Collection[str] = ()) -> None:
-        """Remove the folder's parts. Each leaves its permissions to a staged part of its name."""
+        """Remove the parts not in `keep`. A staged part of the same name gets their permissions."""
         for name in part_names(self.path):
             if name not in keep:
                 with suppress(OSError):

@@ -16,6 +16,7 @@ _DIGEST_DIGITS = 8  # of an openings file's digest, as an error shows it
 def continued(begun: Folder, wanted: Manifest) -> Manifest:
     """Return the manifest to go on with, or raise a UsageError that says what differs.
 
+    `begun` is the folder as it is, and `wanted` is the manifest that this run would write anew.
     A folder of games keeps the versions that began it, and may change its number of games.
     """
     _require_same(begun.manifest, wanted)

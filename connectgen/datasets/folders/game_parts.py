@@ -16,7 +16,8 @@ from connectgen.datasets.writing.staging import Staged
 
 MAX_PART_GAMES = 200_000
 MAX_PART_MOVES = 20_000_000
-LEAST_PART_PLIES = 5000  # however slow the players, or a folder would be mostly Parquet's footers
+# A part has room for this many, however slow the players are. Smaller ones are mostly footer.
+LEAST_PART_PLIES = 5000
 
 
 def largest_part(longest_game: int) -> int:

@@ -57,7 +57,7 @@ def is_sound(path: Path) -> bool:
 
 
 class StoredTask(NamedTuple):
-    """A large task that waits on shared storage, so that only this passes through a scheduler."""
+    """A handle to a large task on shared storage. Only the handle passes through a scheduler."""
 
     path: Path
     size: int  # before compression

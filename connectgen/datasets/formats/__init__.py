@@ -69,7 +69,10 @@ PARQUET = Encoding("parquet")
 
 
 def encoding_of(name: str, *, writing: bool, stated: str | None = None) -> Encoding:
-    """Return the encoding that `stated` names or, failing that, the suffix of the file's name."""
+    """Return the encoding that a file's suffix names, or else raise UsageError.
+
+    `stated` is the user's `--format`, such as "csv.gz". If given, it takes the suffix's place.
+    """
     file_name = f".{stated}" if stated else PurePath(name).name
     _, *suffixes = file_name.lower().split(".")
     compression = suffixes.pop() if suffixes and suffixes[-1] in CODECS else ""

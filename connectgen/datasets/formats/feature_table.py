@@ -109,11 +109,11 @@ def read_feature_table(path: Path, most: int) -> FeatureTable:
 
 
 def _read_csv(path: Path, most: int) -> pa.Table:
-    # Latin-1 keeps every byte, and text mode finds any kind of line end.
     """Parse a CSV file from its header on, as far as `most` rows, or a few more.
 
     A spreadsheet may have added titles and spaces, and changed the delimiter and the names' case.
     """
+    # Latin-1 keeps every byte, and text mode finds any kind of line end.
     with reporting(DataError, f"read {path}"), path.open(encoding="latin-1") as file:
         lines = (line for line in file if line.strip())
         text = "".join(islice(lines, most + MAX_TITLE_LINES)).encode("latin-1")

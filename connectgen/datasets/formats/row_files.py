@@ -93,7 +93,8 @@ class ParquetRows(RowFile):
     def encode(rows: Rows, form: RowForm) -> Block:
         """Encode the rows as a row group.
 
-        Ours is the faster encoder, but it lacks strings and nested lists of varying length.
+        Our own encoder is faster than pyarrow's, but here it takes no strings, and no nested lists
+        of varying length. Rows that have those go through pyarrow.
         """
         has_strings = form.tasks or "player" in rows
         if has_strings or not count_rows(rows) or len(_by_token(rows)) > 1:
@@ -140,7 +141,8 @@ class JsonRows(RowFile):
 class NpzRows(RowFile):
     """A zip archive with an `.npy` array for each column, and one for the manifest.
 
-    An array's shape comes before its data, so each column waits in a spool, a nameless file.
+    An array's shape comes before its data, and is known only at the end. So each column waits in a
+    *spool*, a nameless temporary file.
     """
 
     encodes = False

@@ -16,7 +16,7 @@ from connectgen.datasets.formats.interface import Block
 from connectgen.datasets.formats.text.common import compressed
 from connectgen.games.spec import Rules
 
-CACHED_BYTES = 512 << 20  # of a file stay in the system's cache, for whatever reads it next
+CACHED_BYTES = 512 << 20  # this much of a file stays in the system's cache, for its next reader
 
 
 def encode_block(encoding: Encoding, batch: Batch, rules: Rules | None, first: bool) -> Block:

@@ -26,7 +26,8 @@ from connectgen.parallel.limits import TERMINATING
 SUFFIX = ".connectgen-tmp"
 STALE_SECONDS = 86_400  # without locks, a file that is untouched this long counts as left over
 
-# What to do about another run that is writing the same target.
+# What to do about a *rival*, another run that is writing the same target. To ignore it is to write
+# under a hidden name of one's own, so that whichever commits last wins.
 Rivals = Literal["refuse", "wait", "ignore"]
 
 

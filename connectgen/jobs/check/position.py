@@ -67,7 +67,7 @@ CAUSES = {
 class Scratch(NamedTuple):
     """The buffers for examining one position."""
 
-    spares: Array  # two positions
+    spares: Array  # two positions to play moves in, so that the one being examined stays as it is
     listed: Array  # for `legal_moves`
     scores: Array  # for `score_moves`
     planes: Planes  # for `mark_legal` and `mark_planes`

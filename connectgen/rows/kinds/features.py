@@ -15,8 +15,9 @@ from connectgen.rows.picks import Picks
 class Features(Kind):
     """Rows that say who moved, whether that won, and the reply, with three columns for each cell.
 
-    Those hold the cell's stone (1 for X), and whether it would complete a line for either side.
-    The sides must alternate.
+    Those hold the cell's stone (1 for X), whether it would complete a line for the next mover
+    (`threat`), and whether it would for the side that has just moved (`win`). The sides must
+    alternate.
     """
 
     suffixes = ("csv", "parquet")

@@ -31,7 +31,7 @@ class Kind(ABC):
         """
 
     def finished(self, rows: Rows) -> Rows:
-        """Return the rows as users get them. This comes after any images have been added."""
+        """Return the rows as users get them. Any rotations and mirror images are in already."""
         return rows
 
     def form(self) -> RowForm:
@@ -40,6 +40,6 @@ class Kind(ABC):
 
     @property
     def rows_a_game(self) -> int:
-        """The most rows that one game gives, without their images."""
+        """The most rows that one game gives, without their rotations and mirror images."""
         most = self.rules.max_plies
         return min(most, self.recipe.sample or most)

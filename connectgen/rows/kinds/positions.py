@@ -41,7 +41,7 @@ class Positions(Kind):
         return rows_where(rows, keep)
 
     def finished(self, rows: Rows) -> Rows:
-        """Drop the state, which served only to tell a position from its images."""
+        """Drop the column `state`, which served only to tell a position from its mirror images."""
         rows.pop("state", None)
         return rows
 
@@ -99,7 +99,10 @@ class Positions(Kind):
     def labels(
         self, picks: Picks, legal: Array, judge: Judge | None, counts: Counts
     ) -> tuple[Rows, Array]:
-        """Return the labels, with the right answers as `best` if needed, and the rows to keep."""
+        """Return the labels, and a mask of the rows to keep.
+
+        `legal` is by row and cell. The labels have the right answers as `best`, if they are needed.
+        """
         recipe = self.recipe
         if judge:
             labels = judged_labels(recipe, judge, picks, self.has_value, counts)

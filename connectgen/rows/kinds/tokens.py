@@ -33,7 +33,8 @@ class Tokens(Kind):
         rules = self.rules
         batch = picks.batch.where(np.isin(np.arange(len(picks.batch)), picks.games))
         width = len(vocabulary(rules, recipe.vocab)) if recipe.vocab else rules.max_plies
-        skipped = rules.cells if recipe.vocab else PADDING  # the pass, or no move
+        # The cell that gets no token: the pass, or else PADDING, which no move is.
+        skipped = rules.cells if recipe.vocab else PADDING
         tokens = padded_cells(rules, batch, width, skipped)
         rows = {"tokens": tokens, "result": batch.result, "game_id": batch.game_id}
         if batch.opening is None and not recipe.extras:
@@ -85,7 +86,8 @@ class Tokens(Kind):
         if not self.recipe.vocab:
             return rows
         cells = vocabulary(self.rules, self.recipe.vocab)
-        token_of = np.zeros(self.rules.cells + 2, np.int16)  # the pass, and last the padding's -1
+        # By cell, with two more entries: for the pass, and last for the padding, whose index is -1.
+        token_of = np.zeros(self.rules.cells + 2, np.int16)
         token_of[cells] = 1 + np.arange(len(cells))
         rows["tokens"] = token_of.take(rows["tokens"])
         if "legal" in rows:

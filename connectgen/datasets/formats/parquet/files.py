@@ -101,7 +101,7 @@ def _pieces(
 ) -> Iterator[Piece]:
     """Yield a piece for each row group, or several for a very large one from another tool.
 
-    It never asks for a column's metadata, which aborts the process if that is damaged.
+    It never asks for a column's metadata, since pyarrow aborts the process if that is damaged.
     """
     from connectgen.datasets.formats import arrow
 

@@ -198,8 +198,8 @@ def consecutive(first: int, count: int) -> Values:
 def numbers(values: Array, stored: str) -> Values:
     """Encode numbers as the numpy type `stored`.
 
-    They get a dictionary if they lie close together, and whole numbers apart. It holds every such
-    number from the least to the greatest, so a code is found by subtracting the least.
+    They get a dictionary if they lie close together, and differ by whole numbers. The dictionary
+    goes from the least to the greatest in steps of 1, so a code is found by subtracting the least.
     """
     if values.dtype == np.bool_:
         return Values(PLAIN, [np.packbits(values, bitorder="little").tobytes()])

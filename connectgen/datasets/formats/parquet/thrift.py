@@ -20,7 +20,7 @@ from connectgen.datasets.formats.parquet.definitions import STRUCTS
 STOP, TRUE, FALSE, I8, I16, I32, I64, DOUBLE, BINARY, LIST, SET, MAP, STRUCT = range(13)
 _INTEGERS = {"i16": I16, "i32": I32, "i64": I64}
 _TYPE_CODES = {"bool": TRUE, "i8": I8, "binary": BINARY, **_INTEGERS}  # any other is a struct
-_HALF_BYTE = 15  # the most that fits in one
+_HALF_BYTE = 15  # the largest number that fits in four bits
 _MORE = 0x80  # set in each byte of a varint but the last
 
 Struct = dict[Any, Any]
