@@ -13,6 +13,7 @@ import pyspiel
 from benchmarks.measure import Row, in_turn, on_one_cpu, ratios, typical
 from connectgen.datasets.writing.outputs import Destination
 from connectgen.games.registry import make_rules
+from connectgen.games.spec import Rules
 from connectgen.jobs.generate import generate
 from connectgen.selfplay.settings import make_settings
 
@@ -66,8 +67,12 @@ def _row(
 
 
 def _our_timer(game: str, board: int | None, skill: int) -> Callable[[], float]:
-    """Times what `generate --no-output -j 1` reports as `ms_per_game`."""
-    settings = make_settings(make_rules(game, board=board), skill, seed=0)
+    return ply_timer(make_rules(game, board=board), skill)
+
+
+def ply_timer(rules: Rules, skill: int) -> Callable[[], float]:
+    """Return a timer of the nanoseconds that a ply takes in `generate --no-output -j 1`."""
+    settings = make_settings(rules, skill, seed=0)
     games = round(1000 * SECONDS / generate(settings, range(2000), Destination(), 1).ms_per_game)
 
     def timer() -> float:
