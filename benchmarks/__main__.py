@@ -16,6 +16,8 @@ SECTIONS = {
     "commands": "commands:whole_commands",
     "first": "commands:first_use",
     "defaults": "commands:default_commands",
+    "variants": "variants:against_openspiel",
+    "sweep": "sweep:against_a_loop",
     "bringing": "bringing:paths",
     "outputs": "outputs:shares_and_scaling",
     "split": "outputs:splitting",

@@ -1,4 +1,4 @@
-"""Our games of Hex and Ultimate, replayed by OpenSpiel. Run it with a count for a longer trial."""
+"""Our games, replayed by OpenSpiel. Run it with a count for a longer trial."""
 
 import sys
 
@@ -21,24 +21,33 @@ def _steps(game, games, **options):
         yield from zip(table["result"].to_pylist(), map(zip, moves, legal), strict=True)
 
 
-def assert_hex_agrees(side, swap, games):
-    """Returns the number of swaps."""
-    theirs, swaps = pyspiel.load_game("hex", {"board_size": side, "swap": swap}), 0
-    for result, steps in _steps("hex", games, board=side, swap=swap):
+def assert_same_actions(theirs, game, games, **options):
+    """Replay a game whose actions are our cells. Returns how often the pass or swap was played."""
+    passes = 0
+    for result, steps in _steps(game, games, **options):
         state = theirs.new_initial_state()
         for move, legal in steps:
             assert state.legal_actions() == legal.nonzero()[0].tolist()
             state.apply_action(move)
-            swaps += move == side * side
-        assert state.is_terminal() and state.returns()[0] == result
-    return swaps
+            passes += move == len(legal) - 1
+        assert state.is_terminal()
+        assert state.returns()[0] == result
+    return passes
 
 
-def assert_ultimate_agrees(games):
+def assert_hex_agrees(side, swap, games):
+    """Returns the number of swaps."""
+    theirs = pyspiel.load_game("hex", {"board_size": side, "swap": swap})
+    return assert_same_actions(theirs, "hex", games, board=side, swap=swap)
+
+
+def assert_ultimate_agrees(games, misere=False):
     """OpenSpiel makes the free choice of a board a move of its own."""
-    theirs, cells = pyspiel.load_game("ultimate_tic_tac_toe"), np.arange(81)
+    name = "misere(game=ultimate_tic_tac_toe())" if misere else "ultimate_tic_tac_toe"
+    theirs = pyspiel.load_game(name)
+    cells = np.arange(81)
     by_board = cells.reshape(3, 3, 3, 3).transpose(0, 2, 1, 3).reshape(9, 9)
-    for result, steps in _steps("ultimate", games):
+    for result, steps in _steps("ultimate", games, misere=misere):
         state = theirs.new_initial_state()
         for move, legal in steps:
             board, slot = divmod(int(by_board.argsort(axis=None)[move]), 9)

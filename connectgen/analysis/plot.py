@@ -75,7 +75,10 @@ def _first_moves(axes: Axes, tally: Tally, rules: Rules | None) -> None:
     grid = tally.first_move_grid(rules)
     image = axes.imshow(grid, cmap="RdYlGn", vmin=0, vmax=1)
     axes.figure.colorbar(image, ax=axes, format=PercentFormatter(1))
-    axes.set(title="X's score after each first move", facecolor="#eeeeee")
+    title = "X's score after each first move"
+    if rules and rules.moves_pieces:
+        title = "X's score by the piece that it moves first"
+    axes.set(title=title, facecolor="#eeeeee")
     _whole_ticks(axes)
     if rules:
         across, down = rules.axes() or ((), ())

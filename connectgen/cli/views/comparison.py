@@ -20,7 +20,10 @@ def print_comparison(console: Console, comparison: Comparison) -> None:
     headings += [*RESULTS.values(), "mean plies", "distinct"]
     rows = ([*map(row.setting, settings), *_figures(row)] for row in comparison.rows)
     console.print("", table(headings, rows, words=len(settings)))
-    console.print("\nEach 95% interval lies within its ±, in points.")
+    key = "Each 95% interval lies within its ±, in points."
+    if any(row.repeats for row in comparison.rows):
+        key += f" A {_MARK} marks few distinct games."
+    console.print(f"\n{key}")
     if comparison.left_out:
         console.print(f"Combinations left out, as they are no game: {comparison.left_out:,}.")
     for caveat in comparison.caveats:
