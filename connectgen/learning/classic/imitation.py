@@ -15,7 +15,7 @@ from sklearn.neural_network import MLPClassifier
 
 from connectgen.analysis.fingerprints import position_fingerprints
 from connectgen.core.batch import Array
-from connectgen.core.errors import Argument, DataError, Progress, log
+from connectgen.core.errors import Argument, DataError, Progress, inform, log
 from connectgen.core.rows import Rows, count_rows, take_rows
 from connectgen.datasets.formats.feature_table import (
     FeatureTable,
@@ -107,7 +107,9 @@ def gather_examples(
         raise DataError("the inputs hold no moves to learn from")
     rows = {name: np.concatenate([part[name] for part in parts]) for name in COLUMNS}
     if count > max_rows:
-        log.info(f"Learning from {max_rows:,} of the positions: --max-rows raises that.")
+        inform(
+            f"Learning from {max_rows:,} of the positions: ", Argument("max_rows"), " raises that."
+        )
         rows = take_rows(rows, random.permutation(count)[:max_rows])
     view = View(rows["board"], rows["legal"], rows["lines"])
     return Examples(rules, view, rows["move"], rows["held_out"])

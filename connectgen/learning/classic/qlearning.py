@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from connectgen.core.batch import Array, Batch
-from connectgen.core.errors import UsageError
+from connectgen.core.errors import Argument, UsageError
 from connectgen.games.interface import Game, Position, stone_of
 from connectgen.games.playing.cells import cell_table
 from connectgen.games.playing.positions import Positions
@@ -39,11 +39,12 @@ class Method:
     mode_o: str
 
     def __post_init__(self) -> None:
-        for name, value in (("--alpha", self.alpha), ("--gamma", self.gamma)):
+        for name, value in (("alpha", self.alpha), ("gamma", self.gamma)):
             if not 0 < value <= 1:
-                raise UsageError(f"{name} must be above 0 and at most 1, not {value}")
+                raise UsageError(Argument(name), f" must be above 0 and at most 1, not {value}")
         if self.rule not in UPDATE_RULES:
-            raise UsageError(f"--rule takes {' or '.join(UPDATE_RULES)}, not {self.rule!r}")
+            known = " or ".join(UPDATE_RULES)
+            raise UsageError(Argument("rule"), f" takes {known}, not {self.rule!r}")
         for mode in (self.mode_x, self.mode_o):
             if mode not in MODES:
                 raise UsageError(f"a side's mode is one of {', '.join(MODES)}, not {mode!r}")

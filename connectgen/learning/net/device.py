@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch.nn import functional
 
-from connectgen.core.errors import UsageError, log
+from connectgen.core.errors import Argument, UsageError, log
 
 
 class Device(NamedTuple):
@@ -20,18 +20,20 @@ class Device(NamedTuple):
 
 
 def choose_device(wanted: str | None) -> Device:
-    """Return the device that `--device` names. By default that is a GPU that works, or the CPU."""
+    """Return the device that is `wanted`. By default that is a GPU that works, or the CPU."""
     if wanted not in (None, "cpu", "cuda"):
-        raise UsageError(f"--device takes cpu or cuda, not {wanted!r}")
+        raise UsageError(Argument("device"), f" takes cpu or cuda, not {wanted!r}")
     if wanted != "cpu" and torch.cuda.is_available():
         fault = _gpu_fault()
         if not fault:
             return Device("cuda", torch.cuda.is_bf16_supported(including_emulation=False))
         if wanted == "cuda":
-            raise UsageError(f"--device cuda: {fault}")
+            raise UsageError(Argument("device", "cuda"), f": {fault}")
         log.warning("%s, so training uses the CPU", fault)
     elif wanted == "cuda":
-        raise UsageError("--device cuda needs a GPU, and a build of PyTorch that finds it")
+        raise UsageError(
+            Argument("device", "cuda"), " needs a GPU, and a build of PyTorch that finds it"
+        )
     return Device("cpu", bool(torch.cpu.get_capabilities().get("avx512_bf16")))
 
 

@@ -15,7 +15,7 @@ import numpy as np
 import torch
 
 from connectgen.core.batch import Batch, Regrouper
-from connectgen.core.errors import Progress, log
+from connectgen.core.errors import Argument, Progress, warn
 from connectgen.games.playing.planes import plane_shape
 from connectgen.games.spec import Rules
 from connectgen.learning.calibration import calibrate, self_play
@@ -111,9 +111,9 @@ class Trainer:
                 yield Report(time.monotonic() - self.began, self.games, loss, self._score())
         total = self.plan.recorded.count
         if unread := total - self.recorded_games:
-            log.warning(
-                f"time ran out before {unread:,} of the {total:,} recorded games were read: "
-                "raise --minutes"
+            warn(
+                f"time ran out before {unread:,} of the {total:,} recorded games were read: raise ",
+                Argument("minutes"),
             )
         self._calibrate()
         self.output.finish(self._onnx())
