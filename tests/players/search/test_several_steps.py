@@ -1,6 +1,7 @@
 """The searches in games whose turns have several steps, against a plain minimax."""
 
 from functools import cache
+from itertools import islice
 
 import numpy as np
 import pytest
@@ -14,6 +15,7 @@ pytestmark = pytest.mark.slow
 
 WIN = 1000  # less the ply on which the game ends
 TO_THE_END = 1000
+FEWEST_PLIES = 8  # earlier positions have too many lines for the plain minimax
 GAMES = {
     "boxes": make_rules("boxes"),
     "breakthrough": make_rules("breakthrough", board=5),
@@ -51,7 +53,8 @@ def late_positions(name):
     """Return positions from 1 to 7 plies before the ends of random games."""
     rules = GAMES[name]
     games = cells_in(rules, play(rules, 70, 1, stepwise=True))
-    return [Playthrough(rules, cells[: -1 - number % 7]) for number, cells in enumerate(games)]
+    lines = [cells[: -1 - number % 7] for number, cells in enumerate(games)]
+    return [Playthrough(rules, line) for line in lines if len(line) >= FEWEST_PLIES]
 
 
 @cache
@@ -127,7 +130,7 @@ def wins_in_two_steps(name):
     Any other first step throws the win away, within four plies.
     """
     rules = GAMES[name]
-    for cells in cells_in(rules, play(rules, 300, 1, stepwise=True)):
+    for cells in cells_in(rules, play(rules, 2000, 1, stepwise=True)):
         game = Playthrough(rules, cells[:-2])
         quick = move_values(game, 2)
         if plies_left(game, max(*quick.values(), 0)) != 2:
@@ -143,8 +146,9 @@ def wins_in_two_steps(name):
 def test_a_win_that_needs_two_steps_of_one_turn_is_found(name, player):
     rules = GAMES[name]
     with judging(knows_nothing(rules) if player == "net" else player, rules) as opinion:
-        found = [opinion(game).move in winning for game, winning in wins_in_two_steps(name)]
-    assert len(found) >= 5
+        cases = islice(wins_in_two_steps(name), 5)
+        found = [opinion(game).move in winning for game, winning in cases]
+    assert len(found) == 5
     assert all(found)
 
 
