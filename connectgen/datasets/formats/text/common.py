@@ -16,15 +16,24 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from connectgen.core.batch import Array, Batch, frozen
-from connectgen.core.errors import DataError, log, reporting
+from connectgen.core.errors import Argument, DataError, reporting, warn
 from connectgen.datasets.formats import CODECS, Encoding
 from connectgen.datasets.formats.interface import Indexes, Input, Totals
 from connectgen.datasets.manifest import Manifest
 from connectgen.jit.decorators import inlined
-from connectgen.jit.scalar import store_word, unsigned
+from connectgen.jit.scalar import (
+    load_word,
+    plus,
+    shift_down,
+    store_word,
+    times,
+    trailing_zeros,
+    unsigned,
+)
 
 BLOCK_BYTES = 2 << 20  # are read at a time
 MAX_TITLE_LINES = 20  # that people may have typed above the data
+MAX_WORD_BYTES = 7
 _LENGTH_AT = 56  # the bit of a word at which its length begins
 _HASHES = 1 << 16
 _HASH_DIGITS = 5  # at most
@@ -65,6 +74,27 @@ class Columns(NamedTuple):
     def of(cls, batch: Batch) -> "Columns":
         """Take the columns from a batch, all read-only, so that kernels are compiled once."""
         return cls._make(frozen(getattr(batch, name)) for name in cls._fields)
+
+    @classmethod
+    def blank(cls, games: int, moves: int) -> "Columns":
+        """Allocate room for so many games and moves, for a parser to fill."""
+        return cls(
+            moves=np.empty(moves, np.uint16),
+            offsets=np.empty(games + 1, np.int32),
+            result=np.empty(games, np.int8),
+            skill_x=np.empty(games, np.uint8),
+            skill_o=np.empty(games, np.uint8),
+        )
+
+    def to_batch(self, games: int) -> Batch:
+        """Return the first `games` games as a batch."""
+        return Batch.bare(
+            moves=self.moves[: self.offsets[games]],
+            offsets=self.offsets[: games + 1],
+            result=self.result[:games],
+            skill_x=self.skill_x[:games],
+            skill_o=self.skill_o[:games],
+        )
 
 
 def word(text: bytes) -> int:
@@ -124,9 +154,28 @@ def blocks(source: Input, data_begins: re.Pattern[bytes]) -> Iterator[tuple[int,
         block = first[offset:]
         while block:
             # `cat` leaves byte-order marks between files. Blanks keep the offsets true.
-            yield offset, block.replace(codecs.BOM_UTF8, b"   ")
+            if codecs.BOM_UTF8[0] in block:  # one byte is found many times as fast as three
+                block = block.replace(codecs.BOM_UTF8, b"   ")
+            yield offset, block
             offset += len(block)
             block = stream.read(BLOCK_BYTES)
+
+
+@inlined
+def number_at(text: Array, at: int) -> tuple[int, int]:
+    """Return the value and the length of up to eight digits. The length is 0 if there are none.
+
+    It works on all eight bytes of a word at once (SWAR), with no branch.
+    """
+    digits = load_word(text, at) ^ 0x3030_3030_3030_3030  # "0" to "9" become 0 to 9
+    # A byte is a digit if its high half is zero, and is still so when 6 is added.
+    others = (digits | plus(digits, 0x0606_0606_0606_0606)) & ~0x0F0F_0F0F_0F0F_0F0F
+    length = trailing_zeros(others) >> 3
+    value = digits << ((64 - 8 * length) & 63)  # drop what follows, and pad with leading zeros
+    # Join neighbours into numbers of two digits, of four, and then of eight.
+    value = plus(times(value, 10), shift_down(value, 8)) & 0x00FF_00FF_00FF_00FF
+    value = plus(times(value, 100), value >> 16) & 0x0000_FFFF_0000_FFFF
+    return plus(times(value, 10_000), value >> 32) & 0xFFFF_FFFF, length
 
 
 def open_stream(path: Path, compression: str) -> Any:
@@ -165,8 +214,9 @@ def _skip_title(source: Input, block: bytes, data_begins: re.Pattern[bytes]) -> 
     )
 
 
-def note(source: Input, message: str) -> None:
+def note(source: Input, *message: str | Argument) -> None:
     """Tell the user something about a file, once, however often it is read."""
-    if message not in source.noted:
-        source.noted.add(message)
-        log.warning("%s: %s", source.name, message)
+    text = "".join(map(str, message))
+    if text not in source.noted:
+        source.noted.add(text)
+        warn(f"{source.name}: ", *message)

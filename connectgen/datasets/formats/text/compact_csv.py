@@ -15,7 +15,7 @@ from functools import partial
 import numpy as np
 
 from connectgen.core.batch import NO_HASH, Array, Batch
-from connectgen.core.errors import DataError
+from connectgen.core.errors import Argument, DataError
 from connectgen.datasets.formats.interface import (
     MAX_PLIES,
     MAX_RECORD_BYTES,
@@ -32,6 +32,7 @@ from connectgen.datasets.formats.text.common import (
     hash_words,
     no_ending,
     note,
+    number_at,
     put_moves,
     put_word,
     room_for,
@@ -39,7 +40,7 @@ from connectgen.datasets.formats.text.common import (
 from connectgen.games.playing.replay import replay
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import inlined, kernel
-from connectgen.jit.scalar import load_word, plus, shift_down, times, trailing_zeros, unsigned
+from connectgen.jit.scalar import unsigned
 
 FILLER = 65534  # no move has this hash
 ZERO, COMMA, COLON, BANG, SEMICOLON, QUOTE, SPACE, TAB, CR, LF = b'0,:!;" \t\r\n'
@@ -143,22 +144,15 @@ def _decode(source: Input, block: bytes | memoryview, start: int, last: bool) ->
     text[:size] = np.frombuffer(block, np.uint8)
     text[size:] = 0
     most_games = size // 4 + 2  # the shortest record is `00!;`
-    out = Columns(
-        moves=np.empty(size // 2 + 1, np.uint16),  # the shortest move is `0,`
-        offsets=np.empty(most_games, np.int32),
-        result=np.empty(most_games, np.int8),
-        skill_x=np.empty(most_games, np.uint8),
-        skill_o=np.empty(most_games, np.uint8),
-    )
+    most_moves = size // 2 + 1  # the shortest move is `0,`
+    out = Columns.blank(most_games, most_moves)
     games, status, at = _parse(text, size, out)
     if status == TRUNCATED:
         raise Damage(games, f"the file ends inside this game, at byte {start + at}")
     if status in _CAUSES:
         found = bytes(block[at : at + 12])
         raise Damage(games, f"{_CAUSES[status]}, but byte {start + at} begins {found!r}")
-    moves = out.moves[: out.offsets[games]]
-    offsets = out.offsets[: games + 1]
-    batch = Batch.bare(moves, offsets, out.result[:games], out.skill_x[:games], out.skill_o[:games])
+    batch = out.to_batch(games)
     if status == UNTERMINATED and last:
         _check_last_game(source, batch, start + size)
     return batch
@@ -168,7 +162,8 @@ def _check_last_game(source: Input, batch: Batch, size: int) -> None:
     """Refuse a last record without its `;`, unless a replay shows that its game is over."""
     rules = source.recorded_rules or source.rules
     if rules is None:
-        note(source, "the last record has no ';' and may be cut short: give --game to check it")
+        doubt = "the last record has no ';' and may be cut short: give "
+        note(source, doubt, Argument("game"), " to check it")
         return
     last = batch.section(len(batch) - 1, len(batch))
     if not replay(rules, last).end[0]:
@@ -190,23 +185,6 @@ def _skip_blanks(text: Array, at: int) -> tuple[int, bool]:
         line_ended |= text[unsigned(at)] == LF or text[unsigned(at)] == CR
         at += 1
     return at, line_ended
-
-
-@inlined
-def _number(text: Array, at: int) -> tuple[int, int]:
-    """Return the value and the length of up to eight digits. The length is 0 if there are none.
-
-    It works on all eight bytes of a word at once (SWAR), with no branch.
-    """
-    digits = load_word(text, at) ^ 0x3030_3030_3030_3030  # "0" to "9" become 0 to 9
-    # A byte is a digit if its high half is zero, and is still so when 6 is added.
-    others = (digits | plus(digits, 0x0606_0606_0606_0606)) & ~0x0F0F_0F0F_0F0F_0F0F
-    length = trailing_zeros(others) >> 3
-    value = digits << ((64 - 8 * length) & 63)  # drop what follows, and pad with leading zeros
-    # Join neighbours into numbers of two digits, of four, and then of eight.
-    value = plus(times(value, 10), shift_down(value, 8)) & 0x00FF_00FF_00FF_00FF
-    value = plus(times(value, 100), value >> 16) & 0x0000_FFFF_0000_FFFF
-    return plus(times(value, 10_000), value >> 32) & 0xFFFF_FFFF, length
 
 
 @kernel
@@ -240,7 +218,7 @@ def _parse(text: Array, size: int, out: Columns) -> tuple[int, int, int]:
         line_ended = False
         at, _ = _skip_blanks(text, mark + 1)
         while count > first or text[at] != SEMICOLON:
-            value, length = _number(text, at)
+            value, length = number_at(text, at)
             if length == 0:
                 if not _is_blank(text[at]):
                     return games, TRUNCATED if at == size else BAD_MOVE, at

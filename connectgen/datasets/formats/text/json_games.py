@@ -3,14 +3,13 @@
 In the entry `{"h": [...], "o": 5, "x": 3, "w": false}`, `h` is the moves' hashes, `o` and `x` are
 the skills, and `w` is the winner: false for X, true for O, and null for a draw.
 
-pyarrow parses JSON quickly, but only as one object a line. So a scanner, which follows brackets
-and strings and nothing else, first sorts a file's bytes into entries and everything around them.
+A scanner, which follows brackets and strings and nothing else, sorts a file's bytes into entries
+and everything around them. `json_entries` then parses the entries.
 """
 
 import re
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 
@@ -19,9 +18,7 @@ from connectgen.core.errors import DataError
 from connectgen.datasets.formats.interface import (
     MAX_NESTING,
     MAX_RECORD_BYTES,
-    MAX_SKILL,
     Block,
-    Damage,
     Input,
     Piece,
     Source,
@@ -36,9 +33,10 @@ from connectgen.datasets.formats.text.common import (
     room_for,
     word,
 )
+from connectgen.datasets.formats.text.json_entries import SPARE_BYTES, Entries, decode
 from connectgen.games.spec import Rules
-from connectgen.jit.decorators import kernel
-from connectgen.jit.scalar import unsigned
+from connectgen.jit.decorators import inlined, kernel
+from connectgen.jit.scalar import load_word, plus, store_word, trailing_zeros, unsigned
 
 # The fixed words of an entry. A skill is added to the 0 that ends its word.
 _BEGIN = word(b'{"h":[')
@@ -81,6 +79,8 @@ _LIST, _END_LIST, _OBJECT, _END_OBJECT = b"[]{}"
 _GAMES_KEY = int.from_bytes(b'"games":')  # as it stands in `recent`
 _WINNER_KEY = int.from_bytes(b'"w":')
 _KEYS_AN_ENTRY = 4
+_EVERY_BYTE = 0x0101_0101_0101_0101
+_TOP_BITS = ~0x7F7F_7F7F_7F7F_7F7F
 
 # The places in the scanner's state, an array that it carries from block to block.
 (
@@ -90,9 +90,9 @@ _KEYS_AN_ENTRY = 4
     _ESCAPED,  # whether the last byte was a backslash that escapes the next
     _RECENT,  # the last eight bytes that were not white space, the latest in the lowest bits
     _HAS_WINNER,  # whether the open entry has had its "w". pyarrow would take none for a draw.
-    _ENTRIES,  # the counts so far
-    _LISTS,
-    _KEYS,
+    _ENTRIES,  # the counts so far: of whole entries,
+    _LISTS,  # of lists of games,
+    _KEYS,  # and of the keys in all entries
     _STATE_SIZE,
 ) = range(10)
 _OUTSIDE = -1  # the list depth while no list of games is open
@@ -122,22 +122,26 @@ class Scanner:
         """The number of lists of games that have been met."""
         return int(self.state[_LISTS])
 
-    def __iter__(self) -> Iterator[tuple[bytes, bytes]]:
-        """For each block, yield the entries that end in it, one a line, and the text outside."""
-        rest = b""
+    def __iter__(self) -> Iterator[tuple[Entries, bytes]]:
+        """For each block, yield the entries that end in it, and the text outside the games."""
+        rest = np.empty(0, np.uint8)  # the beginning of an entry that ends in a later block
         size = 0
         for offset, block in blocks(self.source, _DATA):
-            entries = np.empty(2 * len(block), np.uint8)
+            lines = np.empty(len(rest) + 2 * len(block) + SPARE_BYTES, np.uint8)
+            lines[: len(rest)] = rest
             outside = np.empty(len(block), np.uint8)
             text = np.frombuffer(block, np.uint8)
-            fault, at, entry_bytes, outside_bytes = _scan(text, self.state, entries, outside)
+            entries_before = self.state[_ENTRIES]
+            scanned = _scan(text, self.state, lines, len(rest), outside)
+            fault, at, whole_bytes, entry_bytes, outside_bytes = scanned
             if fault:
                 raise self._error(f"{_CAUSES[fault]}, at byte {offset + at}")
-            lines, _, rest = (rest + entries[:entry_bytes].tobytes()).rpartition(b"\n")
+            rest = lines[whole_bytes:entry_bytes]
             if len(rest) > MAX_RECORD_BYTES:
                 raise self._error(f"the entry is over the limit of {MAX_RECORD_BYTES >> 20} MB")
             size = offset + len(block)
-            yield lines, outside[:outside_bytes].tobytes()
+            count = int(self.state[_ENTRIES] - entries_before)
+            yield Entries(lines, whole_bytes, count), outside[:outside_bytes].tobytes()
         if self.state[_DEPTH] > 0 or self.state[_IN_STRING]:
             raise self._error(f"the file is cut short, at byte {size}")
 
@@ -152,16 +156,43 @@ class Scanner:
 
 def pieces(source: Input, bare_entries: bool) -> Iterator[Piece]:
     """Scan a file, and yield the entries of each block as a piece."""
-    for lines, _ in Scanner(source, bare_entries):
-        if lines:
-            yield Piece(partial(_decode, lines), lines.count(b"\n") + 1)
+    for entries, _ in Scanner(source, bare_entries):
+        if entries.games:
+            yield Piece(partial(decode, entries), entries.games)
+
+
+@inlined
+def _numeric_bytes(eight: int) -> int:
+    """Return how many of a word's first bytes lie from "," to "9", as in a list of numbers."""
+    # Adding 128 - n to a byte sets its top bit if it is n or more.
+    from_comma = plus(eight, (128 - _COMMA) * _EVERY_BYTE)
+    from_colon = plus(eight, (128 - _COLON) * _EVERY_BYTE)  # the colon follows the 9
+    others = (eight | ~from_comma | from_colon) & _TOP_BITS
+    return trailing_zeros(others) >> 3
+
+
+@inlined
+def _copy_numbers(text: Array, at: int, entries: Array, to: int) -> int:
+    """Copy digits and commas from `text` to `entries`, eight at a time. Return their number."""
+    copied = 0
+    while at + copied + 8 < len(text):
+        eight = load_word(text, at + copied)
+        store_word(entries, to + copied, eight)
+        length = _numeric_bytes(eight)
+        if length < 8:
+            return copied + length
+        copied += 8
+    return copied
 
 
 @kernel
-def _scan(text: Array, state: Array, entries: Array, outside: Array) -> tuple[int, int, int, int]:
+def _scan(
+    text: Array, state: Array, entries: Array, entry_bytes: int, outside: Array
+) -> tuple[int, int, int, int, int]:
     """Copy each byte of a block to `entries`, which gets one entry a line, or to `outside`.
 
-    Return any fault and its offset, and the bytes put in `entries` and in `outside`.
+    `entries` has `entry_bytes` in it already. Return any fault and its offset, and then the bytes
+    in the whole lines of `entries`, in all of `entries`, and in `outside`.
     """
     depth = state[_DEPTH]
     list_depth = state[_LIST_DEPTH]
@@ -169,9 +200,9 @@ def _scan(text: Array, state: Array, entries: Array, outside: Array) -> tuple[in
     in_string = state[_IN_STRING] != 0
     escaped = state[_ESCAPED] != 0
     fault = _FINE
-    entry_bytes = outside_bytes = at = keys = 0
-    for at in range(len(text)):
-        byte = text[at]
+    whole_bytes = outside_bytes = at = keys = 0
+    while at < len(text):
+        byte = text[unsigned(at)]
         depth_before = depth
         if in_string:
             in_string = escaped or byte != _QUOTE
@@ -203,10 +234,15 @@ def _scan(text: Array, state: Array, entries: Array, outside: Array) -> tuple[in
                     break
                 entries[unsigned(entry_bytes)] = _NEWLINE
                 entry_bytes += 1
+                whole_bytes = entry_bytes
                 state[_ENTRIES] += 1
                 state[_HAS_WINNER] = False
             elif (recent & 0xFFFF_FFFF) == _WINNER_KEY and depth_before == list_depth + 1:
                 state[_HAS_WINNER] = True
+            elif byte == _LIST and depth == list_depth + 2:  # the moves, which are most of a file
+                copied = _copy_numbers(text, at + 1, entries, entry_bytes)
+                entry_bytes += copied
+                at += copied
         elif byte > _SPACE and byte != _COMMA:  # only white space and commas lie between entries
             fault = _NOT_AN_ENTRY
             break
@@ -214,50 +250,15 @@ def _scan(text: Array, state: Array, entries: Array, outside: Array) -> tuple[in
             fault = _TOO_DEEP
             break
         if byte > _SPACE:
-            recent = recent << 8 | byte
+            recent = (recent << 8) | byte
+        at += 1
     state[_DEPTH] = depth
     state[_LIST_DEPTH] = list_depth
     state[_RECENT] = recent
     state[_IN_STRING] = in_string
     state[_ESCAPED] = escaped
     state[_KEYS] += keys
-    return fault, at, entry_bytes, outside_bytes
-
-
-def _decode(lines: bytes) -> Batch:
-    """Convert entries, one a line, to a batch of games."""
-    from connectgen.datasets.formats import arrow
-
-    table = _parse(lines)
-    winner = arrow.to_numpy(table["w"].cast("int8"), missing=2)
-    result = np.array([1, -1, 0], np.int8)[winner]  # for false, true and null
-    return Batch.bare(
-        *arrow.moves_of(table["h"], '"h"'),
-        result,
-        arrow.in_range(table["x"], '"x"', 0, MAX_SKILL).astype(np.uint8),
-        arrow.in_range(table["o"], '"o"', 0, MAX_SKILL).astype(np.uint8),
-    )
-
-
-def _parse(lines: bytes, first: int = 0) -> Any:
-    """Parse entries, one a line, into an Arrow table. `first` is the first one's number."""
-    import pyarrow as pa
-    import pyarrow.json
-
-    # Floats, because tools that know only one kind of number write 5 as 5.0.
-    number = pa.float64()
-    schema = pa.schema({"h": pa.list_(number), "o": number, "x": number, "w": pa.bool_()})
-    try:
-        return pyarrow.json.read_json(
-            pa.BufferReader(lines),
-            pyarrow.json.ReadOptions(use_threads=False, block_size=len(lines) + 1),
-            pyarrow.json.ParseOptions(explicit_schema=schema, unexpected_field_behavior="ignore"),
-        )
-    except pa.ArrowException as error:
-        if b"\n" in lines:  # parse each line alone, so that the faulty one raises with its number
-            for game, line in enumerate(lines.split(b"\n")):
-                _parse(line, game)
-        raise Damage(first, re.sub(r" in row \d+", "", str(error))) from None
+    return fault, at, whole_bytes, entry_bytes, outside_bytes
 
 
 ending = no_ending
