@@ -202,7 +202,7 @@ def read_game(dataset: Dataset, index: int) -> FileBatch:
             count = len(stored.batch)
             if 0 <= row < count:
                 found = stored.section(row, row + 1)
-                if source.holds_gil:  # it is too slow to read on only to check the count
+                if source.at_most:  # SGF, which states no count to be checked by reading on
                     return found
         first += count
     _check_count(source, first)

@@ -1,6 +1,7 @@
 """Opening what the user named: files, folders, stdin, a clipboard string or an Arrow table.
 
-Each becomes a `Dataset`, which knows its rules and its files. `batches.py` reads its games.
+A clipboard string is one game, given in place of a file's name, as in `X0303035O;512,257,513`.
+Each input becomes a `Dataset`, which knows its rules and its files. `batches.py` reads its games.
 The readers of records and of Arrow are imported only for the inputs that need them.
 """
 
@@ -121,7 +122,8 @@ def open_datasets(inputs: Sequence[Any], stated: Stated | None = None) -> Iterat
 
             placed = [(at, _dataset_of(source)) for at, source in open_records(collections, stated)]
         for place, dataset in own.items():
-            # Beside records, the stated game is theirs. Only its options bind the other inputs.
+            # If records are among the inputs, the game that the user named describes those. An
+            # input that has rules of its own must then agree only with the options, such as board.
             binding = replace(stated, game=None) if collections and dataset.rules else stated
             placed.append((place, _with_rules(dataset, binding)))
         placed.sort(key=itemgetter(0))

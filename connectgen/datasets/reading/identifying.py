@@ -26,6 +26,12 @@ from connectgen.datasets.formats.text.common import open_stream
 from connectgen.datasets.sidecars import read_sidecar
 
 _MAGIC_NUMBERS = {b"\x1f\x8b": "gz", b"\x28\xb5": "zst"}
+# A `.txt` file has a game on each line: its moves by name, or else a clipboard string, which gives
+# the board and the winner before the moves' hashes, as in `X0303035O;512,257`.
+_CLIPBOARD_HEAD = rb"\d{7}[XODxod]\s*;"
+# A `.csv` file is a table with a column headed "moves" or "transcript", or else our compact CSV,
+# whose games begin with two digits and a colon or an exclamation mark, as in `53:257,256;`.
+_NO_SIGN_OF_CSV = rb"\A(?!(?is:.*(?:moves|transcript|\d\d\s*[:!])))"
 # What the start of each format looks like. The first that matches wins.
 _SIGNATURES = {
     "parquet": rb"\APAR1",
@@ -36,11 +42,8 @@ _SIGNATURES = {
     "psq": rb"\A\W{0,20}?Piskvorky",
     "json": rb'"games"\s*:|\A\W{0,20}?\[',
     "jsonl": rb'"h"\s*:',
-    "txt": (
-        rb"\d{7}[XODxod]\s*;"  # a clipboard string
-        rb"|\A(?!(?is:.*(?:moves|transcript|\d\d\s*[:!])))"  # or no sign of either kind of CSV
-    ),
-    "csv": rb"",
+    "txt": _CLIPBOARD_HEAD + b"|" + _NO_SIGN_OF_CSV,
+    "csv": rb"",  # whatever is left
 }
 
 
@@ -56,7 +59,7 @@ def identify(
         file = _from_pipe("stdin", sys.stdin.buffer, stated_format, cleanup)
     elif path.is_dir():
         if folder_manifest(path) is None and holds_records(files := files_under(path)):
-            return Collection(name, files, is_mixed=True)
+            return Collection(name, files, may_hold_others=True)
         return Folder.open(path)
     elif stat.S_ISREG(path.stat().st_mode):
         file = _from_file(name, path, stated_format)
@@ -64,9 +67,10 @@ def identify(
         with path.open("rb") as pipe:
             file = _from_pipe(name, pipe, stated_format, cleanup)
     suffix = file.encoding.suffix
+    # SGF is in FORMATS because we write it. It has no manifest, so it is read as anyone's records.
     if suffix in FORMATS and suffix != "sgf":
         return file
-    return Collection(file.name, [file], is_mixed=suffix in ARCHIVES)
+    return Collection(file.name, [file], may_hold_others=suffix in ARCHIVES)
 
 
 def _from_file(name: str, path: Path, stated_format: str | None) -> Input:
@@ -102,9 +106,10 @@ def _from_pipe(name: str, pipe: BinaryIO, stated_format: str | None, cleanup: Ex
 
 
 def holds_lines(file: Input) -> bool:
-    """Tell whether a file has its games as lines of moves.
+    """Tell whether a file names its moves in the game's notation, as in `f5 d6 c3`.
 
-    A `.txt` file may hold clipboard strings instead, and a `.csv` file may be the compact kind.
+    The same two suffixes serve formats that give the moves as hashes: `.txt` for clipboard strings,
+    and `.csv` for our compact CSV.
     """
     suffix, compression = file.encoding
     if suffix == "txt":

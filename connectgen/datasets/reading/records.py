@@ -1,7 +1,8 @@
 """Opening other people's records as sources of games: one for each kind among all the inputs.
 
-A kind is a tuple of the suffixes that are read together: all those of SGF, both of those for lines
-of moves, or one that belongs to a single game, such as WTHOR's.
+A *kind* is a tuple of the suffixes whose files are read together. One kind is SGF's suffixes.
+Another is `txt` and `csv`, for lines of moves. Each suffix that belongs to a single game, such as
+Othello's `wtb`, is a kind by itself.
 """
 
 from collections.abc import Iterator

@@ -11,7 +11,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from itertools import islice
 
-from connectgen.core.errors import DataError, UsageError, log
+from connectgen.core.errors import Argument, DataError, Message, UsageError, warn
 from connectgen.datasets.formats import RECORD_SUFFIXES, SGF
 from connectgen.datasets.formats.records import move_lists, sgf_files
 from connectgen.datasets.formats.records.archives import (
@@ -34,7 +34,7 @@ _NOTES = re.compile(r"(?i)(?:^|[\\/ ])(?:read_?me|licen[cs]e)[^\\/]*$")  # a REA
 
 def sort_through(collection: Collection, stated: Stated) -> tuple[list[str], set[str]]:
     """Return the suffixes of the records in a collection, and the names of its other files."""
-    if not collection.is_mixed:
+    if not collection.may_hold_others:
         return [collection.files[0].encoding.suffix], set()
     game = _game_in(collection, stated)
     takes_lines = stated.rules is not None
@@ -50,11 +50,13 @@ def sort_through(collection: Collection, stated: Stated) -> tuple[list[str], set
     counts = ", ".join(f"{count:,} {kind}" for kind, count in sorted(others.items()))
     if not suffixes:
         only = f", only {counts}" if others else ""
-        raise DataError(f"{collection.name} holds no records of {game.game}{only}")
+        wanted = game if game.variants else game.game  # no format of records holds a variant
+        raise DataError(f"{collection.name} holds no records of {wanted}{only}")
+    advice: Message = ()
     if not takes_lines and (".txt" in others or ".csv" in others):
-        counts += "; lines need --game"
+        advice = ("; lines need ", Argument("game"))
     if others:
-        log.warning("%s: left out other files: %s", collection.name, counts)
+        warn(f"{collection.name}: left out other files: {counts}", *advice)
     return suffixes, left_out
 
 

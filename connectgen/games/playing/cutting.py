@@ -6,6 +6,7 @@ line can be read on.
 """
 
 import string
+from collections.abc import Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -37,10 +38,10 @@ class Cut(NamedTuple):
 
 
 class _Names(NamedTuple):
-    """A game's move names, as tables. Node 0 is the root of the trie."""
+    """A game's move names, as tables."""
 
-    trie: Array  # by node and byte, the next node, or 0 for none
-    cell_at: Array  # by node, the cell whose name ends there, or -1
+    trie: Array  # this and the next are from `trie_of`
+    cell_at: Array
     role: Array  # by byte, its role after a name, from SPOILS to ENDS_MOVES
     are_pairs: bool  # a name is two numbers with a comma between, such as 3,4
 
@@ -58,19 +59,28 @@ def cut_lines(rules: Rules, text: bytes, most: int) -> Cut:
     return cut
 
 
+def trie_of(cells: Mapping[bytes, int]) -> tuple[Array, Array]:
+    """Return a trie of names as two tables, given each name's cell. Node 0 is the root.
+
+    The first has the next node, by node and byte, or 0 for none. The second has the cell whose name
+    ends at each node, or -1.
+    """
+    prefixes = sorted({name[:size] for name in cells for size in range(len(name) + 1)})
+    node_of = {prefix: node for node, prefix in enumerate(prefixes)}
+    trie = np.zeros((len(prefixes), 256), np.int16)
+    for prefix in prefixes[1:]:
+        trie[node_of[prefix[:-1]], prefix[-1]] = node_of[prefix]
+    return trie, np.array([cells.get(prefix, -1) for prefix in prefixes], np.int16)
+
+
 @lru_cache(maxsize=16)
 def _names_of(rules: Rules) -> _Names:
     """Build the tables for a game's move names, in upper and lower case."""
     names = {name.encode(): cells[0] for name, cells in rules.cells_by_name.items()}
     if rules.moves_pieces:  # the mark in `a2-a3` or `a2xb3` is read as the end of the piece's name
         names |= {name + mark.encode(): cell for name, cell in names.items() for mark in JOINERS}
-    prefixes = sorted({name[:size] for name in names for size in range(len(name) + 1)})
-    node_of = {prefix: node for node, prefix in enumerate(prefixes)}
-    trie = np.zeros((len(prefixes), 256), np.int16)
-    for prefix in prefixes[1:]:
-        parent = node_of[prefix[:-1]]
-        trie[parent, [prefix[-1], prefix.upper()[-1]]] = node_of[prefix]
-    cell_at = np.array([names.get(prefix, -1) for prefix in prefixes], np.int16)
+    trie, cell_at = trie_of(names)
+    trie[:, list(string.ascii_uppercase.encode())] = trie[:, list(string.ascii_lowercase.encode())]
 
     role = np.full(256, SPOILS, np.uint8)
     role[list(string.ascii_letters.encode())] = BEGINS_NAME

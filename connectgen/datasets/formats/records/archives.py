@@ -42,7 +42,7 @@ class Collection(NamedTuple):
 
     name: str
     files: list[Input]
-    is_mixed: bool = False  # a folder or an archive, which may hold notes and other games too
+    may_hold_others: bool = False  # as a folder or an archive may: notes, or other games
 
 
 class RecordFile(NamedTuple):

@@ -12,6 +12,7 @@ from functools import lru_cache
 from typing import BinaryIO, NamedTuple
 
 from connectgen.core.errors import Argument, UsageError
+from connectgen.datasets.formats.records import own_sgf
 from connectgen.datasets.formats.records.archives import HEAD_BYTES, Files, RecordFile
 from connectgen.datasets.formats.records.importing import Named
 from connectgen.games.kit.sgf import VALUE, root_of, text_of
@@ -54,6 +55,18 @@ class Raw(NamedTuple):
     fault: NoGame | None = None
 
 
+class Run(NamedTuple):
+    """Records in a row that look like connectgen's own, and so may be read together."""
+
+    file: str
+    first: int  # the number of the first in its file
+    records: list[own_sgf.Record]
+
+    def raw(self, index: int) -> Raw:
+        """Return one of the records by itself."""
+        return Raw(_place(self.file, self.first + index), self.records[index][0].lstrip())
+
+
 def games_in(
     files: Iterable[RecordFile], games: Sequence[Rules], charset: str | None
 ) -> Iterator[Rules]:
@@ -61,7 +74,7 @@ def games_in(
 
     A record with no GM property is told by a game's own signs, and is otherwise of the first game.
     """
-    for raw in _records(files, charset):
+    for raw in _one_by_one(_records(files, charset)):
         if number := text_of(root_of(raw.content), "GM"):
             yield from (game for game in games if number == str(game.sgf_game))
         elif not raw.fault:
@@ -69,44 +82,75 @@ def games_in(
             yield next((game for game in games if re.search(game.sgf_signs(), head)), games[0])
 
 
+def _one_by_one(found: Iterable[Raw | Run]) -> Iterator[Raw]:
+    """Yield each record by itself, also those in runs."""
+    for each in found:
+        if isinstance(each, Run):
+            yield from map(each.raw, range(len(each.records)))
+        else:
+            yield each
+
+
 def glances(files: Files, game: Rules, charset: str | None) -> Iterator[Named]:
     """Yield each record's options, from a quick look at its first node.
 
     Its whole bytes stand in place of its moves, until a worker passes it to `parsed`.
+    connectgen's own records are read whole at once, many to a transcript, which has a `unit`.
     """
-    for raw in _records(files(), charset):
-        try:
-            if raw.fault:
-                raise raw.fault
-            yield raw.place, game.glance_at_sgf(raw.content)._replace(text=raw.content)
-        except NoGame as fault:
-            yield raw.place, Transcripts.faulty(fault)
+    for found in _records(files(), charset):
+        if isinstance(found, Raw):
+            yield _glance(game, found)
+            continue
+        for each in own_sgf.read(game, found.records, found.first):
+            if isinstance(each, Transcripts):
+                yield found.file, each
+            else:
+                yield _glance(game, found.raw(each))
+
+
+def _glance(game: Rules, raw: Raw) -> Named:
+    """Return one record's place, and its options with its bytes."""
+    try:
+        if raw.fault:
+            raise raw.fault
+        return raw.place, game.glance_at_sgf(raw.content)._replace(text=raw.content)
+    except NoGame as fault:
+        return raw.place, Transcripts.faulty(fault)
 
 
 def parsed(read: RecordReader, glance: Transcripts) -> Transcripts:
     """Read the whole of a record that `glances` yielded, with its game's reader."""
+    if glance.fault or glance.unit:  # nothing is left to read
+        return glance
     try:
-        return glance if glance.fault else next(read(glance.text, None))
+        return next(read(glance.text, None))
     except NoGame as fault:
         return Transcripts.faulty(fault)
 
 
-def _records(files: Iterable[RecordFile], charset: str | None) -> Iterator[Raw]:
+def _place(file: str, number: int) -> str:
+    """Say where a record is. Most files hold only one, so the first has no number."""
+    return f"{file}, record {number}" if number else file
+
+
+def _records(files: Iterable[RecordFile], charset: str | None) -> Iterator[Raw | Run]:
     """Yield the records of each file. A fault takes the place of the rest of its file."""
     for file in files:
         count = 0
-        place = file.name
         try:
             with file.stream() as stream:
-                for content in split_records(stream, charset):
-                    yield Raw(place, content)
-                    count += 1
-                    place = f"{file.name}, record {count}"
+                for found in split_records(stream, charset):
+                    if isinstance(found, bytes):
+                        yield Raw(_place(file.name, count), found)
+                        count += 1
+                    else:
+                        yield Run(file.name, count, found)
+                        count += len(found)
             may_be_empty = file.suffix == "sgfs" and file.size <= MAX_EMPTY_BYTES  # as KataGo's are
             if not count and not may_be_empty:
                 raise NoGame("it holds no SGF")
         except NoGame as fault:
-            yield Raw(place, b"", fault)
+            yield Raw(_place(file.name, count), b"", fault)
 
 
 @lru_cache(maxsize=64)
@@ -120,9 +164,10 @@ def codec_named(name: str) -> str | None:
     return None
 
 
-def split_records(stream: BinaryIO, charset: str | None) -> Iterator[bytes]:
+def split_records(stream: BinaryIO, charset: str | None) -> Iterator[bytes | list[own_sgf.Record]]:
     """Yield each `(; ... )` as UTF-8, found by its parentheses alone.
 
+    Records that look like connectgen's own come in lists, from the second on.
     `charset` serves the records that name none. NoGame means that the rest of the file is lost.
     """
     text = stream.read(READ_BYTES)
@@ -136,7 +181,11 @@ def split_records(stream: BinaryIO, charset: str | None) -> Iterator[bytes]:
         raise NoGame("its syntax is bad: there is no ; after its first (")
     if re.match(rb"\s*+;\s*+[A-Z]++\[", text):  # the Fox server leaves out the first (
         text = b"(" + text
+    is_first = True  # a file of one record is not worth the compiling that a list takes
     while True:
+        if not is_first and (run := own_sgf.records_at(text, at)):
+            yield run
+            at = run[-1].end()
         found = _START.search(text, at)
         start = found.start() if found else len(text)
         if _MOVE.search(text, at, start):
@@ -146,6 +195,7 @@ def split_records(stream: BinaryIO, charset: str | None) -> Iterator[bytes]:
             if end := _record_end(text, start, codec):
                 yield _as_utf8(text[start:end], codec)
                 at = end
+                is_first = False
                 continue
         # No whole record is left, so read more. Doubling keeps a long record's cost linear.
         rest = text[start:] if found else text[at:][-OVERLAP_BYTES:]

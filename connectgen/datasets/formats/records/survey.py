@@ -11,13 +11,14 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from connectgen.core.errors import Argument, DataError, UsageError, log
+from connectgen.core.errors import Argument, DataError, UsageError, log, warn
 from connectgen.datasets.formats.interface import Source
 from connectgen.datasets.formats.records.importing import Importer, Named, Parse, Read
 from connectgen.games.registry import OPTIONS, VARYING, make_rules
 from connectgen.games.transcripts import Transcripts
 
 Board = tuple[int, int]  # columns and rows
+SLOW_SHARE = 0.02  # if more of the records are parsed one by one, that takes most of the time
 
 
 def surveyed(
@@ -29,20 +30,24 @@ def surveyed(
     """
     wanted = _board_in(game, given) if "board" in given else None
     count = 0
+    alone = 0  # the records that are a transcript each, and so take Python for each
     boards: Counter[Board] = Counter()
     stated: dict[str, Counter[Any]] = defaultdict(Counter)  # by option and value, the records
     has_openings = False
     for _, record in read():
-        count += 1
+        games = len(record.numbers)
+        count += games
+        if not record.unit:
+            alone += 1
         try:
             own_board = _board_in(game, record.options)
         except UsageError:  # the second pass reports it
             continue
         if not record.fault:
-            boards[own_board] += 1
+            boards[own_board] += games
         if wanted in (None, own_board):
             for option in record.options.keys() - {"board"}:
-                stated[option][record.options[option]] += 1
+                stated[option][record.options[option]] += games
             has_openings |= record.claims_stand or bool(record.claims.opening.any())
 
     board = _choose_board(name, boards, wanted)
@@ -73,7 +78,7 @@ def surveyed(
     if not parse:
         return source
     on_other_boards = boards.total() - boards[board] if board else 0
-    return source._replace(holds_gil=True, at_most=count - on_other_boards)
+    return source._replace(holds_gil=alone > SLOW_SHARE * count, at_most=count - on_other_boards)
 
 
 def _board_in(game: str, options: Mapping[str, Any]) -> Board:
@@ -104,8 +109,7 @@ def _choose_switch(name: str, option: str, records: Counter[bool], wanted: bool 
     """Return the value that the user wants for a switch, or else the only one in the records."""
     if wanted is not None:
         if others := records[not wanted]:
-            opposite = f"--no-{option}" if wanted else f"--{option}"
-            log.warning(f"{name}: left out {others:,} records with {opposite}")
+            warn(f"{name}: left out {others:,} records with ", Argument(option, not wanted))
         return wanted
     [(usual, count)] = records.most_common(1)
     if others := records[not usual]:
