@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from connectgen.analysis.distinct import Overlap
 from connectgen.core.batch import Array
-from connectgen.core.errors import Progress, log, silent
+from connectgen.core.errors import Argument, Progress, inform, log, silent, warn
 from connectgen.rows.recipe import Recipe
 
 # Rows that are left out because the user asked for that.
@@ -63,14 +63,17 @@ class Totals:
             words = "%s %s." if what in (UNVALUED, RESIGNED_ROWS) else "Left out %s %s."
             log.log(level, words, f"{count:,}", what)
         if share := self.overlap.share():
-            log.info(
-                "%s of the test positions are in the training set too, or their mirror images are. "
-                "--split-by both keeps them apart.",
-                f"{share:.1%}",
+            inform(
+                f"{share:.1%} of the test positions are in the training set too, or their mirror "
+                "images are. ",
+                Argument("split_by", "both"),
+                " keeps them apart.",
             )
         if recipe.split_by == "position":
-            log.warning(
-                "--split-by position puts rows of one game in several parts, so a game's result "
-                "leaks, and test scores for outcome, margin or ownership will be too high. "
-                "--split-by both has no such leak."
+            warn(
+                Argument("split_by", "position"),
+                " puts rows of one game in several parts, so a game's result leaks, and test "
+                "scores for outcome, margin or ownership will be too high. ",
+                Argument("split_by", "both"),
+                " has no such leak.",
             )

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from connectgen.core.batch import Batch
-from connectgen.core.errors import log
+from connectgen.core.errors import Argument, inform
 from connectgen.core.rows import Rows, row_bytes
 from connectgen.core.stop import Stop
 from connectgen.datasets.formats.row_files import RowForm
@@ -61,7 +61,8 @@ class RowMaker:
         recipe.check(rules, columns)
         if recipe.kind == "positions" and rules.state_planes and "planes" not in recipe.extras:
             hidden = ", ".join(rules.state_planes)
-            log.info("In %s, the board does not show all: --with planes adds %s.", rules, hidden)
+            planes = Argument("extra", "planes")
+            inform(f"In {rules}, the board does not show all: ", planes, f" adds {hidden}.")
         if recipe.label:
             label = parse_player(recipe.label, rules)
             recipe = replace(recipe, label=label)

@@ -18,7 +18,7 @@ from typing import Any
 
 import numpy as np
 
-from connectgen.core.errors import Argument, DataError, RunError, UsageError, log, reporting
+from connectgen.core.errors import Argument, DataError, RunError, UsageError, inform, log, reporting
 from connectgen.core.numbers import round_size
 from connectgen.core.rows import Rows, in_batches
 from connectgen.datasets.folders import scratch
@@ -90,7 +90,8 @@ class FolderSink(Sink):
             manifest = with_facts(writer.plan, rows=counts, source=source)
             writer.finish(replace(manifest, count=totals.games), {file.path.name for file in files})
         else:
-            log.info("The shard that ends last finishes the folder, as does a run with --resume.")
+            resume = Argument("resume", True)
+            inform("The shard that ends last finishes the folder, as does a run with ", resume, ".")
         return self._by_pattern(counts), totals
 
     def _by_pattern(self, counts: dict[str, int]) -> dict[str, int]:

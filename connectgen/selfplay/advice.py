@@ -5,7 +5,7 @@ from typing import Any
 
 from connectgen.analysis.variety import percent, variety
 from connectgen.core.batch import Batch
-from connectgen.core.errors import log
+from connectgen.core.errors import Argument, Message, inform, log, warn
 from connectgen.games.spec import Rules
 from connectgen.players.spec import PLAYERS
 from connectgen.selfplay.settings import Settings
@@ -29,7 +29,7 @@ def warn_of_repeats(
     if report["variety"] is not None and report["variety"] < TOO_LITTLE:
         _warn_of_variety(report["variety"], advice)
     elif distinct < FEW_DISTINCT:
-        log.info("Only %s of the games are distinct. %s", percent(distinct), advice)
+        inform(f"Only {percent(distinct)} of the games are distinct. ", *advice)
 
 
 def check_first_games(settings: Settings, games: Batch) -> None:
@@ -44,27 +44,29 @@ def check_first_games(settings: Settings, games: Batch) -> None:
         _warn_of_variety(share, advice)
 
 
-def _warn_of_variety(share: float, advice: str) -> None:
+def _warn_of_variety(share: float, advice: Message) -> None:
     """Warn that only this share of the positions is distinct."""
-    log.warning(
-        "halfway through, only %s of the positions are distinct. %s", percent(share), advice
-    )
+    warn(f"halfway through, only {percent(share)} of the positions are distinct. ", *advice)
 
 
-def _advice(rules: Rules, players: Iterable[str], opening: int, mean_plies: float) -> str:
+def _advice(rules: Rules, players: Iterable[str], opening: int, mean_plies: float) -> Message:
     """Say what would vary the games of these players, who are named as in a manifest."""
     kinds = {player.partition(":")[0] for player in players}
     # Skill 1 plays at random, so more random plies could not help it.
     if kinds == {"1"} or opening >= mean_plies / 2 or rules.cells <= TINY_BOARD:
-        return "This board has few positions: keep each once with export --unique, or enlarge it."
+        return (
+            "This board has few positions: keep each once with export ",
+            Argument("unique", True),
+            ", or enlarge it.",
+        )
     more = 4 if rules.branching > 10 else 8  # with few moves to choose from, it takes more plies
-    return ways_to_vary(f"begin with random plies, --opening {opening + more}", kinds)
+    return ways_to_vary(("begin with random plies, ", Argument("opening", opening + more)), kinds)
 
 
-def ways_to_vary(first_way: str, kinds: set[str]) -> str:
+def ways_to_vary(first_way: Message, kinds: set[str]) -> Message:
     """Return a sentence that offers `first_way`, and then a key for each kind, such as "mcts"."""
-    ways = [first_way]
+    other_ways = []
     for kind in sorted(kinds & PLAYERS.keys()):
         if keys := PLAYERS[kind].varied_by:
-            ways.append(f"{kind}:{keys[0]}=1")
-    return f"For more variety, {', or use '.join(ways)}."
+            other_ways.append(f", or use {kind}:{keys[0]}=1")
+    return ("For more variety, ", *first_way, *other_ways, ".")

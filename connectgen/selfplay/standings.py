@@ -15,7 +15,7 @@ from connectgen.analysis.fingerprints import game_fingerprints
 from connectgen.analysis.sprt import Sprt
 from connectgen.analysis.statistics import Tally, interval
 from connectgen.core.batch import FORFEIT, Array, Batch
-from connectgen.core.errors import log
+from connectgen.core.errors import Argument, warn
 from connectgen.players.spec import PlayerSpec
 from connectgen.selfplay.advice import TOO_LITTLE, ways_to_vary
 from connectgen.selfplay.settings import Settings
@@ -130,18 +130,25 @@ class Standings:
     def warn_of_repeats(self) -> None:
         """Warn of the pair whose games repeat most, if that weakens the result."""
         pair = min(self.played, key=lambda pair: pair.distinct / pair.games)
-        longer = f"use --opening {self.common.opening + 4} or more --openings"
+        longer = (
+            "use ",
+            Argument("opening", self.common.opening + 4),
+            " or more ",
+            Argument("openings"),
+        )
         advice = ways_to_vary(longer, {player.name for player in self.players})
         if self.sprt and self.sprt.ran_dry and not self.sprt.verdict:
-            log.warning(
+            warn(
                 "the sequential test stopped with no verdict, because the players only repeat "
-                f"their {pair.distinct:,} distinct games. {advice}"
+                f"their {pair.distinct:,} distinct games. ",
+                *advice,
             )
         elif pair.distinct < TOO_LITTLE * pair.games:
-            log.warning(
+            warn(
                 f"only {pair.distinct:,} of the {pair.games:,} games of {self.names[pair.first]} "
                 f"against {self.names[pair.second]} are distinct, so the interval is as wide "
-                f"as for that many. {advice}"
+                "as for that many. ",
+                *advice,
             )
 
     def to_json(self) -> dict[str, Any]:

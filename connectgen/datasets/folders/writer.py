@@ -184,7 +184,9 @@ class PartPool(Pool):
             if self.claim.holds_dataset:
                 error.add_note(f"What it held is unchanged in {path}.")
         elif any(is_part(name) or name.endswith(ROWS_SUFFIX) for name in visible_names(self.place)):
-            error.add_note(f"The finished parts stay in {path}: run again with --resume.")
+            # A note can only be text, so it gives both spellings.
+            advice = "run again with --resume (resume=True in Python)"
+            error.add_note(f"The finished parts stay in {path}: {advice}.")
 
 
 @dataclass(frozen=True)

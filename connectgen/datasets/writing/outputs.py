@@ -125,7 +125,7 @@ class Destination:
                 shard,
             )
         if self.cluster:
-            require_extra("distributed", "cluster", "--cluster")
+            require_extra("distributed", "cluster", "a cluster")
 
     @property
     def folder(self) -> Path | None:
