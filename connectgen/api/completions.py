@@ -17,18 +17,19 @@ from typing import Any, NamedTuple
 
 from connectgen.api.messages import reply_of
 from connectgen.api.wording import (
+    CLAUSE_BREAK,
     DENIAL,
     KNOWN_WORDS,
     LABEL,
+    LEAD_IN,
+    MARKED,
     REASON,
+    REGRET,
     SECOND_THOUGHT,
     STATEMENT,
     SUPPOSITION,
     sentences_of,
 )
-
-_MOVE = re.compile(r"(?:[^ ,;.!]|(?<=\d), ?(?=\d))++")  # one word, or a pair such as "3, 4"
-_BREAK = re.compile(r"[.!]*$|[,;] | [-\u2013—] | to ")  # what may come right after a move
 
 
 class Claim(NamedTuple):
@@ -68,8 +69,16 @@ def _claims(words: re.Pattern[str], sentences: list[str], shapes: set[str]) -> l
         if found := list(words.finditer(sentence)):
             before = sentence[: found[-1].start()]
             after = sentence[found[-1].end() :]
-            claims.append(Claim(index, None if _hedges(before) else _one_move(after, shapes)))
+            is_given = found[-1][0] == MARKED or _leads_in(before)
+            move = _one_move(after, shapes) if is_given and not _hedges(before) else None
+            claims.append(Claim(index, move))
     return claims
+
+
+def _leads_in(before: str) -> bool:
+    """Tell whether the words before an answer, as far back as its clause goes, are all known."""
+    own_clause = CLAUSE_BREAK.split(before)[-1]
+    return bool(LEAD_IN.fullmatch(own_clause))
 
 
 def _hedges(before: str) -> bool:
@@ -79,20 +88,13 @@ def _hedges(before: str) -> bool:
 
 
 def _one_move(text: str, shapes: set[str]) -> str | None:
-    """Return the move, if the text is known words, one move, and then at most a remark on it.
-
-    Only a reason, such as "because 3 loses", may name another move.
-    """
+    """Return the move, if the text is known words, one move, and then at most a reason for it."""
+    if "?" in text or REGRET.search(text):
+        return None
     without_reason = REASON.split(text, maxsplit=1)[0]
     claim = KNOWN_WORDS.sub("", without_reason)
-    found = _MOVE.match(claim)
-    if not found or "?" in text:
-        return None
-    remark = claim[found.end() :]
-    named = {word.replace(" ", "") for word in _MOVE.findall(claim)}
-    moves = {word for word in named if _shape(word) in shapes}
-    move = found[0].replace(" ", "")
-    return move if moves == {move} and _BREAK.match(remark) else None
+    move = claim.rstrip(".!").replace(", ", ",")  # a pair, such as "3, 4", is one move
+    return move if _shape(move) in shapes else None
 
 
 def _shape(name: str) -> str:

@@ -12,7 +12,9 @@ def _any_of(*patterns: str) -> re.Pattern[str]:
 
 
 # The words before an explicit answer. "O's answer is 3" and "Last move: 3" are none of these.
+MARKED = "marked answer:"  # the label that stands for a mark
 LABEL = _any_of(
+    MARKED,
     r"(?:^|(?<=[,:] )|\b(?:the|my|final|correct|best) )answer(?::| is\b)",
     r"(?:^|\b(?:my|final|best) )(?:move|choice):",
 )
@@ -22,6 +24,14 @@ STATEMENT = _any_of(
     r"\bi(?:'ll|'d| will| would)? (?:play|choose|pick|drop|place|go with)\b",
 )
 
+# The words that may stand before those in their clause, as in "So I think the answer is 4".
+CLAUSE_BREAK = re.compile(r"[,:;] | [-\u2013—] |\b(?:so|thus|therefore|hence|this means) ")
+_BEFORE_A_LABEL = (
+    "-|✅|and|now|clearly|the|my|final|here is|here's",
+    "i think|i believe|i conclude|that|in this position|in this case",
+)
+LEAD_IN = re.compile(rf"(?:(?:{'|'.join(_BEFORE_A_LABEL)}) )*+")
+
 # The words that may stand before a move, as in "Play the piece in column 4".
 _BEFORE_A_MOVE = (
     "so|thus|therefore|i|the|my|a|next|move is|play|choose|drop|place|make|move|submit|answer",
@@ -30,7 +40,15 @@ _BEFORE_A_MOVE = (
 KNOWN_WORDS = re.compile(rf"^[,: ]*+(?:(?:{'|'.join(_BEFORE_A_MOVE)})[,:]? )*+")
 
 # What opens a reason, which runs to the end of its sentence.
-REASON = re.compile(r"(?:,| [-\u2013—])? (?:because|since|which|as it|it|this|is the best move)\b")
+_PURPOSES = "block|stop|prevent|win|mak|tak|creat|complet|threat|connect|control|captur|build|secur"
+_REASONS = (
+    "because|since|which|as it|it|this|is the best move",
+    rf"(?:to )?(?:{_PURPOSES})[a-z]*+(?=\D{{0,200}}+$)",  # "to block O", with no other move
+    r"(?:the )?(?:center|centre|middle)(?: column| cell| square)?(?=[.!]*$)",
+)
+REASON = re.compile(rf"(?:[,;]| [-\u2013—])? (?:{'|'.join(_REASONS)})\b")
+# A reason that speaks against its move.
+REGRET = re.compile(r"\b(?:which|it|this) (?:loses|fails|is (?:a mistake|wrong|bad|full|illegal))")
 
 # The hedges. A supposition is anywhere before the label, and a denial is in its own clause.
 SUPPOSITION = _any_of(
@@ -42,6 +60,7 @@ DENIAL = re.compile(r"\b(?:not|never|but|or|maybe|perhaps|doubt|avoid|wrong|wors
 # A second thought opens any later sentence.
 SECOND_THOUGHT = _any_of(
     r"[,;]? ?(?:but )?(?:no[,.!]|(?:wait|actually|on second|correction|let me|or)\b)",
+    r"(?:oops|sorry|hmm+|scratch that|on reflection|i meant|never mind)\b",
     r"(?:that |this )?(?:is wrong|is not|loses|fails)\b",
     r"\?|if (?!.*,)",  # right after a mark
 )
@@ -73,7 +92,7 @@ def sentences_of(reply: str) -> list[str]:
 def _as_label(mark: re.Match[str]) -> str:
     """Return what a mark holds as a labelled line."""
     words = (mark[1] or "").split()
-    return f" the answer is {' '.join(words) or 'missing'}\n"
+    return f" {MARKED} {' '.join(words) or 'missing'}\n"
 
 
 def _without_markup(text: str) -> str:

@@ -98,6 +98,11 @@ def test_each_sample_gets_an_acceptable_answer(line):
         "The best move is 4, because 3 would not block.",
         "Answer: 4\nExplanation: O has pieces in columns 1, 2, and 3.",
         "To block O, the best move is 4.",
+        "O threatens three in a row so I play 4 to block it.",
+        "I believe that the correct answer is 4.",
+        "Here is my move: 4",
+        "- **Final answer:** 4 (the centre column)",
+        "I play column 4, creating two threats.",
         "Column 3 does not block, so I play 4.",
         "If I play 3, O wins. The best move is 4.",
         "O's winning move is 3. I will play 4.",
@@ -160,6 +165,8 @@ def test_a_move_in_the_thinking_is_never_the_answer(opening, closing):
         "{} is wrong.",
         "{} if O errs",
         "{}. No, wait.",
+        "{}\nOops, I meant 3.",
+        "{}\nScratch that.",
         "{}\nThat loses at once.",
         "{}. But let me check whether",
         "If O errs, {}",
@@ -180,6 +187,15 @@ def test_a_move_that_is_denied_doubted_supposed_or_quoted_is_no_answer(frame):
 
 
 @pytest.mark.parametrize(
+    "before",
+    ["You might think", "Earlier I thought", "It is false that", "When", "Once", "Their", "Nicht"],
+)
+@pytest.mark.parametrize("claim", ["the answer is 4", "best move: 4", "best move is 4", "I play 4"])
+def test_an_unknown_word_before_a_label_or_a_statement_leaves_no_answer(before, claim):
+    assert answer(f"{before} {claim}.") is None
+
+
+@pytest.mark.parametrize(
     "words",
     [
         "3 or 4",
@@ -194,6 +210,12 @@ def test_a_move_that_is_denied_doubted_supposed_or_quoted_is_no_answer(frame):
         "不要下 4",
         "4 ではない",
         "❌ 4",
+        "4, nein",
+        "4 - falsch",
+        "4, not really",
+        "4, or three",
+        "4 to lose",
+        "4, which is a mistake",
     ],
 )
 def test_a_hedge_or_an_unknown_word_inside_the_answer_leaves_none(words):
