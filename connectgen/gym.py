@@ -16,6 +16,6 @@ for _game in PRESETS:
         entry_point="connectgen.api.environments:GameEnv",
         vector_entry_point="connectgen.api.environments:VectorGameEnv",
         kwargs={"game": _game},
-        order_enforce=False,  # these two wrappers would hide `action_masks`
+        order_enforce=False,  # this wrapper and the next would hide `action_masks`
         disable_env_checker=True,
     )
