@@ -107,12 +107,13 @@ class Series:
             self.game.play(move)
 
     def undo(self) -> None:
-        """Go back to before a person's last move."""
-        moves = self.game.moves
-        human_plies = [ply for ply in range(len(moves)) if self.players[ply & 1] == HUMAN]
-        if not human_plies:
+        """Go back to before a person's last move, or put back a piece that they have picked."""
+        game = self.game
+        own = [ply for ply, side in enumerate(game.movers) if self.players[side] == HUMAN]
+        if not own:
             raise UsageError("there is no move of yours to take back")
-        self.game = Playthrough(self.rules, moves[: human_plies[-1]])
+        whole_moves = own[-1] // self.rules.plies_per_move
+        game.restart(game.moves[: whole_moves * self.rules.plies_per_move])
 
     def conclude(self) -> None:
         """Add the finished game to the score, and to the record if there is one."""

@@ -8,10 +8,12 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import cli, cli_json, on_a_terminal, refusal, slow, start, wait_until
+from helpers import VARIANTS, cli, cli_json, on_a_terminal, refusal, slow, start, wait_until
 
 import connectgen
-from connectgen.players.spec import SHIPPED_TABLE
+from connectgen.games.registry import make_rules
+from connectgen.jobs.play import HUMAN, Series
+from connectgen.players.spec import SHIPPED_TABLE, parse_player
 
 X_WINS = "1\n4\n2\n5\n3\n"
 
@@ -68,6 +70,64 @@ def test_undo_takes_back_the_computers_reply_too():
 )
 def test_each_game_in_its_own_notation(game, typed, shown):
     assert shown in cli(f"play {game} -p human", stdin=typed).out
+
+
+def test_a_person_who_closes_a_box_moves_again():
+    out = cli("play boxes -p human", stdin="1,0\n0,1\n2,1\n1,2\n3,0\n").out
+    assert "".join(re.findall("([XO]) to move:", out)) == "XOXOOX"
+    assert "Last move: O 1,2 3,0." in out
+
+
+def test_undo_goes_back_to_the_persons_last_ply_however_long_the_reply():
+    replies = set()
+    for seed in range(5):
+        with Series(VARIANTS["boxes"], [HUMAN, parse_player(1)], seed, None) as series:
+            series.begin()
+            while not series.game.end:
+                before = series.game.moves
+                move_and_let_reply(series)
+                replies.add(len(series.game.moves) - len(before) - 1)
+                series.undo()
+                assert series.game.moves == before
+                move_and_let_reply(series)
+    assert {0, 1, 2} <= replies
+
+
+@pytest.mark.slow
+@pytest.mark.thorough
+@pytest.mark.parametrize("game", ["connect6", "pente"])
+def test_undo_restores_the_board_after_two_stones_or_a_capture(game):
+    with Series(make_rules(game), [HUMAN, parse_player(5)], 1, None) as series:
+        series.begin()
+        while not series.game.end:
+            before = series.game.board.tolist()
+            move_and_let_reply(series)
+            series.undo()
+            assert (series.game.board.tolist(), series.game.side) == (before, 0)
+            move_and_let_reply(series)
+
+
+def move_and_let_reply(series):
+    series.game.play_text(series.game.legal_names[0])
+    while not (series.game.end or series.human_to_move):
+        series.let_computer_move()
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("typed", "moves"),
+    [
+        ("a2a3 b5-b4", "a2a3 b5b4"),
+        ("a2 a3 b5 b5b4", "a2a3 b5b4"),
+        ("a2a5 b2b3", "b2b3"),
+        ("a2 undo b2b3", "b2b3"),
+        ("a2a3 b5 b4 undo c5c4", "a2a3 c5c4"),
+    ],
+)
+def test_a_piece_and_its_target_are_typed_and_taken_back_as_one_move(typed, moves):
+    stdin = "\n".join([*typed.split(), "resign", "n"])
+    cli("play breakthrough --board 6 -p human --no-hints --record g.parquet", stdin=stdin)
+    assert f"Moves: {moves}\n" in cli("show g.parquet").out
 
 
 def test_hints_can_be_hidden():

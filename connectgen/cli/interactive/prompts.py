@@ -3,10 +3,10 @@
 import sys
 import time
 
+from connectgen.analysis.diagram import draw_game
 from connectgen.cli.flags import error_text
 from connectgen.cli.interactive.replay import AUTOPLAY_SECONDS
 from connectgen.cli.interactive.screens import Scroll, conversation
-from connectgen.cli.views.board import draw_game
 from connectgen.core.errors import UsageError
 from connectgen.datasets.formats.text.clipboard import clipboard_string
 from connectgen.jobs.play import Series
@@ -99,10 +99,11 @@ def _take_turn(screen: Scroll, series: Series, hints: bool) -> None:
                 case "help" | "?" | "":
                     screen.say(_help(screen, series, hints))
                 case int():  # by its name, so that under gravity a click picks a column
-                    return game.play(rules.parse_move(rules.cell_name(answer), game.moves))
+                    game.play_text(rules.cell_name(answer))
+                    return
                 case _:
-                    name = rules.complete_move(game, answer)
-                    return game.play(rules.parse_move(name, game.moves))
+                    game.play_text(rules.complete_move(game, answer))
+                    return
         except UsageError as error:
             screen.say(plain(f"Not possible: {error_text(error)}."))
 

@@ -1,5 +1,5 @@
 """What the commands draw, with rich. A command imports its view only if it prints no JSON.
 
-board.py draws any grid of cells. positions.py uses it for `analyze` and `show`, and statistics.py
-for `stats` and `generate`. standings.py has the tables of `match`.
+positions.py is for `analyze` and `show`, and statistics.py for `stats` and `generate`. Both draw
+their boards with analysis/diagram.py. standings.py has the tables of `match`.
 """

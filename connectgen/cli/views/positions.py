@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from rich.text import Text
 
+from connectgen.analysis.diagram import STONES, axes, draw_game, grid, heat, heat_style
 from connectgen.cli.terminal import new_console
-from connectgen.cli.views.board import STONES, axes, draw_game, grid, heat, heat_style
 from connectgen.core.batch import NO_RESULT, RESIGNED, Batch
 from connectgen.core.numbers import SKILLS
 from connectgen.datasets.formats.text.clipboard import clipboard_string
@@ -74,7 +74,9 @@ def _verdict(game: Playthrough, player: PlayerSpec, opinion: Opinion) -> str:
     who = f"{'XO'[game.side]} to move: {name}"
     if opinion.move == RESIGN:
         return f"{who} resigns."
-    verdict = f"{who} plays {rules.move_name(opinion.move)} (hash {rules.hash_of(opinion.move)})."
+    plies = [*game.moves, opinion.move]
+    verb = "plays" if rules.picked(plies) is None else "picks"
+    verdict = f"{who} {verb} {rules.move_words(plies)[-1]} (hash {rules.hash_of(opinion.move)})."
     if opinion.value is not None:
         verdict += f" Value {opinion.value:.3g}"
         ending = "win" if opinion.value > 0 else "loss"
@@ -121,7 +123,7 @@ class RecordedGame:
 
     def print_moves(self) -> None:
         """Print the moves by name, and the clipboard string of a finished connect-N game."""
-        self.console.print(f"Moves: {' '.join(map(self.rules.move_name, self.cells))}")
+        self.console.print(f"Moves: {self.rules.write_line(self.cells)}")
         record = self.record
         if self.rules.line_length and record.result[0] != NO_RESULT:
             facts = (int(column[0]) for column in (record.result, record.skill_x, record.skill_o))

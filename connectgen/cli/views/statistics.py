@@ -9,10 +9,10 @@ from rich.console import Console
 from rich.text import Text
 
 from connectgen.analysis.captions import caption, share_text, variety_text
+from connectgen.analysis.diagram import axes, grid
 from connectgen.analysis.statistics import Tally
 from connectgen.analysis.variety import percent
 from connectgen.cli.terminal import amount, new_console, table
-from connectgen.cli.views.board import axes, grid
 from connectgen.games.spec import Rules
 from connectgen.jobs import Report
 from connectgen.jobs.printable import short
@@ -160,7 +160,12 @@ def _print_first_moves(console: Console, tally: Tally, rules: Rules | None) -> N
             colour = "red"
         return Text(f"{100 * score:3.0f} ", colour)
 
-    console.print("\nX's score after each first move, in percent; a draw counts half.\n")
+    by = (
+        "by the piece that it moves first"
+        if rules and rules.moves_pieces
+        else "after each first move"
+    )
+    console.print(f"\nX's score {by}, in percent; a draw counts half.\n")
     if rules:
         console.print(grid(*axes(rules), 4, cell, rules), end="")
     else:  # only the hashes are known, so the columns and rows are numbered

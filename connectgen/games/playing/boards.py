@@ -44,6 +44,12 @@ def read_board(rules: Rules, line: str) -> Array:
     return stones
 
 
+def write_board(rules: Rules, board: Array, side: int) -> str:
+    """Return the text that `read_board` reads, of a board with +1 for X and -1 for O."""
+    marks = np.array([".", "X", "O"])[board].reshape(rules.rows, rules.columns)
+    return "/".join(map("".join, marks)) + " " + "XO"[side]
+
+
 @kernel
 def set_boards(game: Game, records: Array, lanes: Array, boards: Array) -> None:
     """Set each lane's position to a row of `boards`, as `read_board` returns them."""

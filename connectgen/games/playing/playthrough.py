@@ -1,30 +1,64 @@
-"""One game followed from Python, move by move, with every move checked."""
+"""One game followed from Python, move by move, with every move checked.
+
+`play`, `show`, `Board` and the environments of one game all hold their game as a `Playthrough`.
+"""
 
 import math
-from collections.abc import Iterable
-from typing import Self
+from collections.abc import Callable, Iterable
+from functools import cached_property
+from itertools import compress
+from typing import Any, Self
 
 import numpy as np
 
 from connectgen.core.batch import BLOCKED, FORFEIT, LINE, RESIGNED, TIME, Array
 from connectgen.core.errors import UsageError
+from connectgen.games.playing.actions import Actions, actions_of
+from connectgen.games.playing.boards import read_board, set_boards
 from connectgen.games.playing.positions import RESIGN, Positions
+from connectgen.games.playing.stepping import Stepper
 from connectgen.games.spec import Rules
 
 LANE = np.arange(1)  # selects a playthrough's one position in its `positions`
 
 
 class Playthrough:
-    """One game in progress. It suits people and messages, and is too slow for bulk work."""
+    """One game in progress. A move costs about a microsecond, which is too slow for bulk work."""
 
-    def __init__(self, rules: Rules, cells: Iterable[int] = ()) -> None:
-        """Start a game, and play these moves in it."""
+    def __init__(self, rules: Rules, cells: Iterable[int] = (), start: str = "") -> None:
+        """Start a game, and play these moves in it. `start` is any board to begin from, as text."""
         self.rules = rules
+        self.start = start
         self.positions = Positions(rules)
-        self.positions.records[0] = self.positions.game.start  # with no kernel to compile
         self.record = self.positions.records[0]
+        self.restart(cells)
+
+    def restart(self, cells: Iterable[int] = ()) -> None:
+        """Go back to where the game began, and play these moves."""
+        positions = self.positions
+        positions.records[0] = positions.game.start  # with no kernel to compile
+        if self.start:
+            stones = read_board(self.rules, self.start)
+            set_boards(positions.game, positions.records, LANE, np.array([stones]))
         for cell in cells:
             self.play(cell)
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        """Pickle the moves, and not the record, whose layout may change between versions."""
+        return self.rules, self.moves, self.start, self.end == RESIGNED
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        """Play a pickled game again."""
+        *arguments, has_resigned = state
+        Playthrough.__init__(self, *arguments)
+        if has_resigned:
+            self.resign()
+
+    def copy(self) -> Self:
+        """Return a game that goes on from here by itself."""
+        game = self.copy_of(self.positions, 0)
+        game.start = self.start
+        return game
 
     @classmethod
     def copy_of(cls, positions: Positions, lane: int) -> Self:
@@ -37,6 +71,29 @@ class Playthrough:
     def moves(self) -> list[int]:
         """The cells that have been played."""
         return self.positions.moves_in(0)
+
+    @property
+    def movers(self) -> list[int]:
+        """The side that played each of `moves`."""
+        moves = self.moves
+        if self.rules.alternates:
+            first = (self.side + len(moves)) & 1
+            return [(first + ply) & 1 for ply in range(len(moves))]
+        again = Playthrough(self.rules, start=self.start)
+        movers = []
+        for cell in moves:
+            movers.append(again.side)
+            again.play(cell)
+        return movers
+
+    @property
+    def last_turn(self) -> list[int]:
+        """The plies that the last side to move has played since the other did."""
+        movers = self.movers
+        first = len(movers)
+        while first and movers[first - 1] == movers[-1]:
+            first -= 1
+        return self.moves[first:]
 
     @property
     def hashes(self) -> list[int]:
@@ -76,6 +133,25 @@ class Playthrough:
         return legal
 
     @property
+    def legal_actions(self) -> Array:
+        """A mask of the legal moves, by action."""
+        self._mark_actions()
+        return np.array(self._action_flags, np.bool_)
+
+    @property
+    def legal_names(self) -> list[str]:
+        """The names of the legal moves, in the order of their actions."""
+        self._mark_actions()
+        return list(compress(self.actions.names, self._action_flags))
+
+    def planes_for(self, side: int) -> Array:
+        """Return the planes as one side sees them. If it is not to move, no cell is legal."""
+        stepper = self._stepper
+        lanes = stepper.planes() if side == self.side else stepper.planes_for(side)
+        planes: Array = lanes[0]
+        return planes
+
+    @property
     def winning_cells(self) -> set[int]:
         """The cells to highlight, if the game ended in a line or in a way of its own."""
         is_own_ending = BLOCKED < self.end < RESIGNED
@@ -94,12 +170,37 @@ class Playthrough:
 
     def play(self, cell: int | None) -> None:
         """Make a move, or raise UsageError with the reason against it. None is off the board."""
-        if cell is None or not self.legal[cell]:
+        if cell is None or not 0 <= cell <= self.rules.cells:
+            raise UsageError(self.why_not(None))
+        if not self._try_cell(cell):
             raise UsageError(self.why_not(cell))
-        self.positions.play(LANE, np.array([cell]))
+
+    def play_text(self, text: str) -> int:
+        """Play a name, or a whole move such as `a2a3`, and return the number of plies played.
+
+        If any of it is illegal, raise UsageError with the reason, and play none of it.
+        """
+        action = self.actions.numbers.get(text)
+        if action is not None and self.try_action(action):
+            return 1
+        if self.end:
+            raise UsageError(self.why_not(None))
+        before = self.moves
+        plies = self.rules.parse_plies(text, before)
+        for cell in plies:
+            name = self.rules.move_name(cell)
+            action = self.actions.numbers[name]
+            if not self.try_action(action):
+                is_column = len(self.rules.cells_by_name[name.lower()]) > 1
+                cause = f"column {name} is full" if is_column else self.why_not(cell)
+                self.restart(before)
+                raise UsageError(cause)
+        return len(plies)
 
     def resign(self) -> None:
         """End the game as a loss for the side to move."""
+        if self.end:
+            raise UsageError(self.why_not(None))
         self.positions.play(LANE, np.array([RESIGN]))
 
     def why_not(self, cell: int | None) -> str:
@@ -111,9 +212,42 @@ class Playthrough:
             return f"it is off the {rules.columns}x{rules.rows} board"
         if cell == rules.cells and not rules.has_pass:
             return f"{rules.game} has no pass"
-        if cell < rules.cells and self.board[cell]:
+        if cell < rules.cells and self.board[cell] and not rules.moves_pieces:
             return "the cell is occupied"
         return rules.why_illegal(self, cell)
+
+    # What follows is made on first use, so that a game that is only shown compiles none of it.
+
+    @cached_property
+    def actions(self) -> Actions:
+        """The game's moves, numbered by their names."""
+        return actions_of(self.rules)
+
+    @cached_property
+    def try_action(self) -> Callable[[int], bool]:
+        """A function that plays an action if it is legal, and returns whether it was."""
+        return self.actions.action_player(self.positions.records)
+
+    @cached_property
+    def _try_cell(self) -> Callable[[int], bool]:
+        """A function that plays a cell if it is legal, and returns whether it was."""
+        return self.actions.cell_player(self.positions.records)
+
+    @cached_property
+    def _action_flags(self) -> bytearray:
+        """A flag for each action. Python reads a bytearray far faster than an array."""
+        return bytearray(len(self.actions.names))
+
+    @cached_property
+    def _mark_actions(self) -> Callable[[], None]:
+        """A function that sets `_action_flags` to the legal actions."""
+        flags = np.frombuffer(self._action_flags, np.bool_)
+        return self.actions.marker(self.positions.records, flags)
+
+    @cached_property
+    def _stepper(self) -> Stepper:
+        """What draws the planes."""
+        return Stepper(self.positions)
 
 
 def outcome(result: int, end: int, margin: float) -> str:

@@ -5,12 +5,12 @@ exact rules, which they get as *pins* (see `jit/methods.py`).
 """
 
 from collections.abc import Callable
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from connectgen.core.batch import Array
+from connectgen.core.batch import RESIGNED, Array
 from connectgen.games.interface import Game, Position
 from connectgen.games.outcomes import Outcomes, note_outcome
 from connectgen.games.playing.planes import Planes, fill_planes
@@ -19,24 +19,91 @@ from connectgen.games.spec import Rules
 from connectgen.jit.decorators import fixed_for, inlined, kernel
 from connectgen.jit.methods import Pins, pinned, pins_of
 from connectgen.jit.scalar import as_int, unaliased, unsigned
+from connectgen.jit.simd.blocks import BLOCK, store_flags
 
 NO_FAULT = -1  # in place of a lane, when every move is legal
 _FETCH_AHEAD = 2  # lanes, so that a position is in the cache by the time that it is drawn
 
 
-def step_checked(positions: Positions, cells: Array, mask: Array) -> int:
-    """Play `cells[lane]` in each unfinished lane of the mask, and return NO_FAULT.
+class Stepper:
+    """Steps and shows every lane of some positions, at little cost for each call.
 
-    If any of those moves is illegal, play none, and return the first such lane.
+    Each kernel is compiled when it is first needed.
     """
-    return _stepper(positions.rules)(positions.records, cells.astype(np.int64), mask)
 
+    def __init__(self, positions: Positions) -> None:
+        self._positions = positions
+        self._rules = positions.rules
+        self._records = positions.records
 
-def all_planes(positions: Positions) -> Array:
-    """Return the planes of every lane, as a network sees them."""
-    planes = Planes.blank(positions.rules, len(positions.records))
-    _drawer(positions.rules)(positions.records, planes)
-    return planes.shaped(positions.rules)
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Copy or pickle only the positions, since a compiled kernel cannot be."""
+        return Stepper, (self._positions,)
+
+    def step(self, cells: Array, mask: Array) -> int:
+        """Play `cells[lane]` in each unfinished lane of the mask, and return NO_FAULT.
+
+        If any of those moves is illegal, play none, and return the first such lane.
+        """
+        return self._step(self._records, cells.astype(np.int64), mask)
+
+    def legal(self) -> Array:
+        """Return a mask of each lane's legal moves, by cell and then the pass."""
+        legal = np.empty(self._legal_shape, np.bool_)
+        self._list(legal)
+        return legal[: len(self._records)]
+
+    def planes(self) -> Array:
+        """Return the planes of every lane, as a network sees them."""
+        planes = self._spare._replace(flat=np.empty(self._planes_size, np.uint8))
+        self._draw(self._records, planes)
+        return planes.shaped(self._rules)
+
+    def planes_for(self, sides: Array | int) -> Array:
+        """Return the planes of every lane as a side sees them, which need not be the one to move.
+
+        A side that is not to move is shown no legal cell.
+        """
+        records = self._records
+        (turned,) = (records["side"] != sides).nonzero()
+        if not len(turned):
+            return self.planes()
+        with self._positions.unchanged(turned):
+            records["side"][turned] ^= 1
+            records["end"][turned] = RESIGNED  # so that the rules are not asked for a legal move
+            return self.planes()
+
+    @cached_property
+    def _spare(self) -> Planes:
+        """The scratch space of planes."""
+        return Planes.blank(self._rules, 0)
+
+    @cached_property
+    def _planes_size(self) -> int:
+        """The length of `Planes.flat` for all the lanes."""
+        return len(Planes.blank(self._rules, len(self._records)).flat)
+
+    @cached_property
+    def _legal_shape(self) -> tuple[int, int]:
+        """The shape of the masks, with spare rows, since the last is written in whole blocks."""
+        cells = self._rules.cells
+        return len(self._records) + BLOCK // cells + 1, cells + 1
+
+    @cached_property
+    def _step(self) -> Callable[[Array, Array, Array], int]:
+        """The kernel `_step`, which needs only its arrays."""
+        return _stepper(self._rules)
+
+    @cached_property
+    def _draw(self) -> Callable[[Array, Planes], None]:
+        """The kernel `_draw`, which needs only its arrays."""
+        return _drawer(self._rules)
+
+    @cached_property
+    def _list(self) -> Callable[[Array], None]:
+        """The kernel `_list`, which needs only the masks to fill."""
+        known = (self._positions.game, self._records, self._spare.scratch, self._spare.legal)
+        return partial(fixed_for(_list, *known, np.empty((1, 1), np.bool_)), *known)
 
 
 @lru_cache(maxsize=16)
@@ -110,7 +177,7 @@ def _allows(game: Game, pos: Position, cell: int) -> bool:
 
 @kernel
 def _step(game: Game, pins: Pins, records: Array, cells: Array, mask: Array) -> int:
-    """Check every lane's move, and only then play them all. Return as `step_checked` does."""
+    """Check every lane's move, and only then play them all. Return as `Stepper.step` does."""
     unaliased()
     game = pinned(game, pins)
     for lane in range(len(records)):
@@ -120,6 +187,17 @@ def _step(game: Game, pins: Pins, records: Array, cells: Array, mask: Array) -> 
         if mask[lane] and not records[lane].end:
             game.play(records[lane], cells[lane])
     return NO_FAULT
+
+
+@kernel
+def _list(game: Game, records: Array, scratch: Array, words: Array, legal: Array) -> None:
+    """Fill a row of `legal` for each position. Each overwrites the start of the next."""
+    for lane in range(len(records)):
+        pos = records[lane]
+        game.mark_legal(pos, scratch, words)
+        for start in range(0, game.cells, BLOCK):
+            store_flags(legal[lane], start, words[unsigned(start >> 6)], BLOCK)
+        legal[lane, game.cells] = not pos.end and game.is_legal(pos, game.cells)
 
 
 @kernel

@@ -1,4 +1,7 @@
-"""Boards. Every mark is a character as well as a colour, so nothing is lost without colour."""
+"""Boards in text, for the terminal and for `Board`.
+
+Every mark is a character as well as a colour, so nothing is lost without colour.
+"""
 
 from collections.abc import Callable, Sequence
 
@@ -70,14 +73,14 @@ def heat_style(for_x: float, for_o: float) -> str:
 
 
 def draw_game(game: Playthrough, playing: bool = False, hints: bool = False) -> Text:
-    """Draw a position, with the last move in [brackets] and the winning line between *stars*.
+    """Draw a position, with the last turn in [brackets] and the winning line between *stars*.
 
     In a game that has no axes, the legal cells show their names while someone is `playing`.
     Each cell carries its number in its style, so that a click can be traced to it.
     """
     rules = game.rules
     winning = game.winning_cells
-    moves = game.moves
+    last_turn = game.last_turn
     legal = game.legal
     hinted = _hints(game) if hints else {}
     shows_names = playing and not rules.axes()
@@ -92,7 +95,7 @@ def draw_game(game: Playthrough, playing: bool = False, hints: bool = False) -> 
         """Draw a stone, or an empty cell with any hint."""
         if stone := int(game.board[cell]):
             letter, style = STONES[stone]
-            if cell in moves[-1:]:
+            if cell in last_turn:
                 label = f"[{letter}]"
             else:
                 label = f"*{letter}*" if cell in winning else f" {letter} "
@@ -109,9 +112,16 @@ def draw_game(game: Playthrough, playing: bool = False, hints: bool = False) -> 
     text = grid(across, down, width, draw_cell, rules)
     if caption := rules.caption(game):
         text.append(f"\n{caption}")
-    if moves:
-        text.append(f"\nLast move: {'OX'[game.side]} {rules.move_name(moves[-1])}.")
+    if last_turn:
+        label = "Last move" if rules.picked(game.moves) is None else "Picked"
+        text.append(f"\n{label}: {'XO'[game.movers[-1]]} {rules.write_line(last_turn)}.")
     return text
+
+
+def plain_board(game: Playthrough) -> str:
+    """Return what `play` draws, without colour, and a sentence on how the game stands."""
+    lines = [*draw_game(game, playing=True).plain.splitlines(), game.state]
+    return "\n".join(line.rstrip() for line in lines if line.strip())
 
 
 def _hints(game: Playthrough) -> dict[int, tuple[str, str]]:
