@@ -10,14 +10,15 @@ from gymnasium.vector.utils import batch_space
 
 from connectgen.api.arguments import rules_from
 from connectgen.api.checking import checked
-from connectgen.api.episodes import Episodes, Terms
+from connectgen.api.episodes import Episode, Episodes, Terms
 from connectgen.api.stepping import INTEGERS
 from connectgen.api.types import GameOptions, Players
 from connectgen.core.batch import Array
-from connectgen.core.errors import UsageError
+from connectgen.core.errors import Argument, UsageError
 from connectgen.core.numbers import whole_number
 from connectgen.datasets.formats.text import prompts
 from connectgen.datasets.formats.text.spelling import as_strings
+from connectgen.games.playing.actions import actions_of
 from connectgen.games.playing.planes import plane_shape
 from connectgen.games.spec import Rules
 
@@ -34,6 +35,13 @@ class GameEnv(gymnasium.Env[Array, Any]):
         opening: The random plies that begin an episode. By default, enough to vary the games.
         render_mode: "ansi", for `render` to return the board as text.
         **options: The game's own options, as in `GameOptions`.
+
+    Example:
+        >>> env = gymnasium.make("connectgen.gym:tictactoe-v0", opponent=3, side="X")
+        >>> planes, info = env.reset(seed=1)
+        >>> planes, reward, ended, _, info = env.step(4)
+        >>> int(info["action_mask"].sum())
+        7
     """
 
     metadata: ClassVar[Info] = {"render_modes": ["ansi"], "render_fps": 2}  # type: ignore[misc]
@@ -49,32 +57,38 @@ class GameEnv(gymnasium.Env[Array, Any]):
         **options: Unpack[GameOptions],
     ) -> None:
         self._rules = rules_from(game, options)
-        self._episodes = Episodes(Terms.of(self._rules, opponent, side, opening), 1)
+        self._episode = Episode(Terms.of(self._rules, opponent, side, opening))
+        self._actions = len(actions_of(self._rules).names)
         self._has_begun = False
-        self._is_over = True
         self.render_mode = render_mode
         self.observation_space = _observation_space(self._rules)
-        self.action_space = gymnasium.spaces.Discrete(self._episodes.masks.shape[1])
+        self.action_space = gymnasium.spaces.Discrete(self._actions)
 
     def reset(self, *, seed: int | None = None, options: Info | None = None) -> tuple[Array, Info]:
         """Begin an episode, and return its first observation and info."""
         super().reset(seed=seed)
-        self._has_begun = True
-        self._is_over = False
+        episode = self._episode
         if seed is not None:
-            self._episodes.seed(self.np_random)
-        self._episodes.advance(np.array([0]), np.array([False]), np.array([True]), self.np_random)
-        return self._episodes.planes[0], self._info()
+            episode.seed(self.np_random)
+        episode.begin(self.np_random)
+        self._has_begun = True
+        return episode.game.planes_for(episode.side), self._info()
 
     def step(self, action: Any) -> tuple[Array, float, bool, bool, Info]:
         """Take an action, and let the opponent reply. A finished episode ignores it."""
         if not self._has_begun:
             raise gymnasium.error.ResetNeeded("call reset before the first step")
-        moving = np.array([not self._is_over])
-        actions = _checked_actions(action, 1)
-        rewards, ended = self._episodes.advance(actions, moving, np.array([False]), self.np_random)
-        self._is_over |= bool(ended[0])
-        return self._episodes.planes[0], float(rewards[0]), self._is_over, False, self._info()
+        number = int(_checked_actions(action, 1)[0])
+        episode = self._episode
+        game = episode.game
+        reward = 0
+        if not game.end:
+            if game.try_action(number):
+                episode.reply()
+            else:
+                game.resign()
+            reward = episode.reward
+        return game.planes_for(episode.side), float(reward), bool(game.end), False, self._info()
 
     def _info(self) -> Info:
         """Return the mask of legal actions, in the type that a space's `sample` takes."""
@@ -82,17 +96,21 @@ class GameEnv(gymnasium.Env[Array, Any]):
 
     def action_masks(self) -> Array:
         """Return a mask of the legal actions, as sb3-contrib asks for it."""
-        mask: Array = self._episodes.masks[0].copy()
-        return mask
+        game = self._episode.game
+        if game.end:  # any action is ignored, and an empty mask would make a softmax NaN
+            return np.ones(self._actions, np.bool_)
+        return game.legal_actions
 
     def render(self) -> Any:
         """Return the board as text, if there is a `render_mode`."""
-        env = self._episodes.env
-        return _drawn(self._rules, _stones(env))[0] if self.render_mode else None
+        if not self.render_mode:
+            return None
+        (text,) = _drawn(self._rules, self._episode.game.board[None])
+        return text
 
     def close(self) -> None:
         """End any outside engine."""
-        self._episodes.env.close()
+        self._episode.players.close()
 
 
 class VectorGameEnv(VectorEnv[Array, Array, Array]):
@@ -104,6 +122,13 @@ class VectorGameEnv(VectorEnv[Array, Array, Array]):
         num_envs: The number of games.
         autoreset_mode: Whether a finished game begins anew on the next step, on the same one, or
             only when it is reset.
+
+    Example:
+        >>> games = gymnasium.make_vec("connectgen.gym:tictactoe-v0", 2, opponent=3, side="X")
+        >>> planes, info = games.reset(seed=1)
+        >>> planes, rewards, ended, _, info = games.step([4, 0])
+        >>> ended.tolist()
+        [False, False]
     """
 
     @checked
@@ -121,7 +146,7 @@ class VectorGameEnv(VectorEnv[Array, Array, Array]):
         self._rules = rules_from(game, options)
         self.num_envs = whole_number("num_envs", num_envs, least=1)
         self._episodes = Episodes(Terms.of(self._rules, opponent, side, opening), num_envs)
-        self._mode = AutoresetMode(autoreset_mode)
+        self._mode = _checked_mode(autoreset_mode)
         self._ended = np.ones(num_envs, np.bool_)  # the episodes that wait to begin anew
         self.render_mode = render_mode
         self.metadata = GameEnv.metadata | {"autoreset_mode": self._mode}
@@ -192,8 +217,11 @@ class VectorGameEnv(VectorEnv[Array, Array, Array]):
 
     def render(self) -> Any:
         """Return each board as text, if there is a `render_mode`."""
+        if not self.render_mode:
+            return None
         env = self._episodes.env
-        return _drawn(self._rules, _stones(env)) if self.render_mode else None
+        for_mover = env.board.reshape(self.num_envs, -1)
+        return _drawn(self._rules, np.where(env.side[:, None], -for_mover, for_mover))
 
     def close_extras(self, **_: Any) -> None:
         """End any outside engine."""
@@ -205,6 +233,15 @@ def _observation_space(rules: Rules) -> gymnasium.spaces.Box:
     return gymnasium.spaces.Box(0, 1, plane_shape(rules), np.uint8)
 
 
+def _checked_mode(given: AutoresetMode | str) -> AutoresetMode:
+    """Return an `autoreset_mode` as Gymnasium's enum, or raise UsageError."""
+    try:
+        return AutoresetMode(given)
+    except ValueError:
+        names = ", ".join(mode.value for mode in AutoresetMode)
+        raise UsageError(Argument("autoreset_mode"), f" is one of {names}, not {given!r}") from None
+
+
 def _checked_actions(given: Any, count: int) -> Array:
     """Return a whole number for each of so many games, or raise UsageError."""
     actions = np.asarray(given)
@@ -213,12 +250,6 @@ def _checked_actions(given: Any, count: int) -> Array:
             f"a step takes a whole number for each of {count} games, not {given!r:.60}"
         )
     return actions.reshape(count).astype(np.int64)
-
-
-def _stones(env: Any) -> Array:
-    """Return each game's stones by cell: +1 for X and -1 for O."""
-    for_mover = env.board.reshape(len(env), -1)
-    return np.where(env.side[:, None], -for_mover, for_mover)
 
 
 def _drawn(rules: Rules, stones: Array) -> tuple[str, ...]:

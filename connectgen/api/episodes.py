@@ -1,7 +1,10 @@
 """Episodes: games between an *agent*, whose moves come from outside, and one of our players.
 
-A step is one ply of the agent's, and any reply. An *action* is the number of a move's name, so
-under gravity it stands for a column. An illegal action loses the game.
+A step is one ply of the agent's, and then the opponent's whole turn if that has come. So the agent
+may move twice in a row. An illegal action loses the game.
+
+`Episode` plays one game in plain Python, and `Episodes` plays many in arrays, whose cost for each
+call would swamp a single game. From the same seed, they play the same first game.
 """
 
 from collections.abc import Mapping
@@ -10,14 +13,18 @@ from typing import Any, Self
 
 import numpy as np
 
+from connectgen.api.players import KeptPlayers
 from connectgen.api.stepping import Env
 from connectgen.api.types import Players
 from connectgen.core.batch import Array
 from connectgen.core.errors import Argument, UsageError
-from connectgen.core.numbers import whole_number
+from connectgen.core.numbers import choose_seed, whole_number
 from connectgen.datasets.reading.stated import Stated
-from connectgen.games.playing.cells import name_table
+from connectgen.games.playing.actions import ILLEGAL, actions_of
+from connectgen.games.playing.playthrough import LANE, Playthrough
+from connectgen.games.playing.positions import RESIGN
 from connectgen.games.spec import Rules
+from connectgen.jit import rng
 from connectgen.players.skill import RANDOM
 from connectgen.players.spec import PlayerSpec
 from connectgen.selfplay.default_opening import unasked_opening, varies
@@ -28,7 +35,6 @@ SIDES = {"X": [0], "0": [0], "O": [1], "1": [1], "NONE": [0, 1], "EITHER": [0, 1
 VARIED_SKILLS = 3  # the agent may have no randomness, so only the opponents up to here vary enough
 OPENING_DRAWS = 1000  # after which an opening that keeps ending the game is refused
 SEEDS = 1 << 48  # the number that a seed for the opponent is drawn from
-ILLEGAL = -1  # in place of an action's cell
 
 
 @dataclass(frozen=True)
@@ -72,6 +78,64 @@ def _ending_too_soon() -> UsageError:
     )
 
 
+class Episode:
+    """One episode at a time. Call `begin`, and then by turns move in `game` and call `reply`.
+
+    Attributes:
+        game: The game, which is a new one for each episode.
+        side: The agent's side in it.
+        players: The opponents, which stay ready from one episode to the next.
+    """
+
+    def __init__(self, terms: Terms) -> None:
+        self._terms = terms
+        self._opponent = terms.seats[0]
+        self._streams = rng.streams_for(choose_seed(None), rng.PLAYING, LANE)
+        self.game = Playthrough(terms.rules)
+        self.side = 0
+        self.players = KeptPlayers(terms.rules)
+        for each in terms.opponents:  # asked about no game, so that one that cannot play is refused
+            self.players.choose(each, self.game.positions, LANE[:0], self._streams)
+
+    @property
+    def reward(self) -> int:
+        """The result for the agent: 1 for a win, -1 for a loss, and otherwise 0."""
+        return -self.game.result if self.side else self.game.result
+
+    def seed(self, random: np.random.Generator) -> None:
+        """Seed the openings and the opponents."""
+        self._streams = rng.streams_for(int(random.integers(SEEDS)), rng.PLAYING, LANE)
+
+    def begin(self, random: np.random.Generator) -> None:
+        """Play a new game up to the agent's first turn. One that ends sooner is drawn again."""
+        terms = self._terms
+        self.side = terms.sides[random.integers(len(terms.sides))]
+        self._opponent = terms.seats[random.integers(len(terms.seats))]
+        for _ in range(OPENING_DRAWS):
+            self.game = Playthrough(terms.rules)
+            for _ in range(terms.opening):
+                if not self.game.end:
+                    self._let_move(RANDOM)
+            self.reply()
+            if not self.game.end:
+                return
+        raise _ending_too_soon()
+
+    def reply(self) -> None:
+        """Let the opponent move, until the game is over or it is the agent's turn."""
+        game = self.game
+        while game.side != self.side and not game.end:
+            self._let_move(self._opponent)
+
+    def _let_move(self, player: PlayerSpec) -> None:
+        """Let a player make one ply, or resign."""
+        cell = int(self.players.choose(player, self.game.positions, LANE, self._streams)[0])
+        if cell == RESIGN:
+            self.game.resign()
+        else:
+            self.game.play(cell)
+
+
 class Episodes:
     """Many episodes at once. A mask has a bool for each of them.
 
@@ -92,9 +156,7 @@ class Episodes:
         self._is_over = np.zeros(count, np.bool_)
         for each in self._opponents:  # asked about no game, so that one that cannot play is refused
             self.env.choose(each, np.zeros(count, np.bool_))
-        names = dict.fromkeys(name_table(rules)[: rules.cells + rules.has_pass])
-        # A column for each action, of the cells that it can stand for.
-        self._cells = np.array([rules.cells_by_name[name.lower()] for name in names], np.int16).T
+        self._cells = actions_of(rules).cells.T  # a column for each action
         self._find_legal_actions()
 
     @property
@@ -143,17 +205,20 @@ class Episodes:
             env.reset(starting)
             for _ in range(self._terms.opening):
                 env.step(env.choose(RANDOM, starting), starting)
-            self._reply(starting & (env.side != self.side))
+            self._reply(starting)
             starting = starting & env.done
             if not starting.any():
                 return
         raise _ending_too_soon()
 
-    def _reply(self, due: Array) -> None:
-        """Let the opponents move in these games."""
-        for index, opponent in enumerate(self._opponents):
-            own = due & (self._opponent == index)
-            self.env.step(self.env.choose(opponent, own), own)
+    def _reply(self, games: Array) -> None:
+        """Let the opponents move in these games, until each is over or it is the agent's turn."""
+        env = self.env
+        while (due := games & (env.side != self.side) & ~env.done).any():
+            for index, opponent in enumerate(self._opponents):
+                own = due & (self._opponent == index)
+                if own.any():
+                    env.step(env.choose(opponent, own), own)
 
     def _find_legal_actions(self) -> None:
         """Find the legal cell of each action in each game, or ILLEGAL, and set `masks`."""

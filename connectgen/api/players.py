@@ -2,6 +2,7 @@
 
 import threading
 import weakref
+from typing import Any
 
 from connectgen.core.batch import Array
 from connectgen.core.stop import Stop
@@ -26,6 +27,10 @@ class KeptPlayers:
         self._players: dict[PlayerSpec, Player] = {}  # the most recently used is last
         self._lock = threading.Lock()  # a player has one workspace, and searches without the GIL
         weakref.finalize(self, _close_all, self._players)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Copy or pickle none of the players, which are built again when they are needed."""
+        return KeptPlayers, (self._rules,)
 
     def choose(self, spec: PlayerSpec, positions: Positions, lanes: Array, streams: Array) -> Array:
         """Return a player's cell, or RESIGN, for each of these lanes, whose games must go on."""

@@ -16,7 +16,7 @@ from connectgen.games.interface import build_game
 from connectgen.games.playing.lines import Lines
 from connectgen.games.playing.playthrough import Playthrough
 from connectgen.games.playing.positions import RESIGN, Positions
-from connectgen.games.playing.stepping import NO_FAULT, all_planes, step_checked
+from connectgen.games.playing.stepping import NO_FAULT, Stepper
 from connectgen.games.registry import DEFAULT_GAME
 from connectgen.jit import rng
 from connectgen.parallel.limits import memory_limit
@@ -61,6 +61,7 @@ class Env:
         if count * build_game(self._rules).start.itemsize > memory_limit() // 2:
             raise UsageError(f"{count:,} games at once would take over half of the memory")
         self._positions = Positions(self._rules, count)
+        self._stepper = Stepper(self._positions)
         self._lanes = np.arange(count)
         self._streams = rng.streams_for(choose_seed(seed), rng.PLAYING, self._lanes)
         self._all = np.ones(count, np.bool_)
@@ -83,17 +84,17 @@ class Env:
     @property
     def legal(self) -> Array:
         """A mask of the legal moves, by cell and then the pass. A finished game has none."""
-        return self._positions.view(self._lanes).legal
+        return self._stepper.legal()
 
     @property
     def planes(self) -> Array:
         """What a network sees, as uint8, by plane, row and column."""
-        return all_planes(self._positions)
+        return self._stepper.planes()
 
     @property
     def side(self) -> Array:
         """Who is to move: 0 for X and 1 for O."""
-        return self._field("ply", np.int8) & 1
+        return self._field("side", np.int8)
 
     @property
     def ply(self) -> Array:
@@ -124,7 +125,7 @@ class Env:
             [1, 0]
         """
         moves = self._for_each_game(cells, "cells", INTEGERS, "a whole number")
-        lane = step_checked(self._positions, moves, self._mask(mask))
+        lane = self._stepper.step(moves, self._mask(mask))
         if lane != NO_FAULT:
             cell = int(moves[lane])
             game = Playthrough.copy_of(self._positions, lane)
@@ -199,17 +200,26 @@ class Env:
             cells[resigned] = passing
         return cells
 
-    def planes_for(self, sides: Array) -> Array:
-        """Return `planes`, but with finished games shown as these sides see them."""
-        records = self._positions.records
-        turned = np.flatnonzero(self.done & (self.side != sides) & (self.ply > 0))
-        if not len(turned):
-            return self.planes
-        with self._positions.unchanged(turned):
-            plies = records["ply"][turned].astype(np.int64)
-            records["moves"][turned, np.maximum(plies - 2, 0)] = records["moves"][turned, plies - 1]
-            records["ply"][turned] = plies - 1  # the other side's turn, after the same last move
-            return self.planes
+    def planes_for(self, sides: ArrayLike) -> Array:
+        """Show each game to a side that need not be the one to move.
+
+        Args:
+            sides: For each game, 0 for X or 1 for O.
+
+        Returns:
+            The planes as those sides see them. One that is not to move has no legal cell.
+
+        Example:
+            >>> env = connectgen.Env("tictactoe")
+            >>> env.step([4])
+            >>> own_stones = env.planes_for([0])[0, 0]
+            >>> int(own_stones.sum())
+            1
+        """
+        viewers = self._for_each_game(sides, "sides", INTEGERS, "0 or 1")
+        if (viewers >> 1).any():
+            raise UsageError("sides must hold 0 for X or 1 for O")
+        return self._stepper.planes_for(viewers)
 
     def close(self) -> None:
         """End any outside engine that `choose` has started.

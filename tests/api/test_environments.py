@@ -1,10 +1,12 @@
 """The Gymnasium environments, and `Env.step` with a mask."""
 
+import copy
+
 import gymnasium
 import numpy as np
 import pytest
 from gymnasium.utils.env_checker import check_env
-from helpers import slow
+from helpers import slow, thorough
 
 import connectgen
 from connectgen.games.registry import PRESETS
@@ -121,3 +123,55 @@ def test_arguments_are_taken_as_gymnasium_documents_them():
         gymnasium.make("connectgen.gym:tictactoe-v0", opponent=[])
     with pytest.raises(gymnasium.error.ResetNeeded):
         gymnasium.make("connectgen.gym:tictactoe-v0").step(0)
+
+
+@pytest.mark.parametrize("side", ["X", "O"])
+def test_the_opponent_plays_its_whole_turn_and_the_agent_may_move_twice(side):
+    games = gymnasium.make_vec("connectgen.gym:boxes-v0", 100, opponent=1, side=side)
+    planes, info = games.reset(seed=1)
+    ended = np.zeros(100, bool)
+    replies = set()
+    for _ in range(6):
+        theirs = lines_drawn(planes[:, 1])
+        playing = ~ended
+        planes, _, ended, _, info = games.step(info["action_mask"].argmax(axis=1))
+        assert (planes[:, 3] == (side == "X")).all()
+        assert planes[~ended, 2].any(axis=(1, 2)).all()  # only the side to move has legal cells
+        replies |= set((lines_drawn(planes[:, 1]) - theirs)[playing & ~ended].tolist())
+    assert {0, 1, 2} <= replies
+
+
+def lines_drawn(stones):
+    """Count the lines in boards of Dots and Boxes, which are the odd cells."""
+    return stones.reshape(len(stones), -1)[:, 1::2].sum(axis=1, dtype=int)
+
+
+@pytest.mark.parametrize(
+    "game", ["tictactoe", "boxes", slow("breakthrough"), thorough("connect6"), thorough("pente")]
+)
+@pytest.mark.parametrize("opening", [0, 3])
+def test_one_game_is_played_as_the_vector_form_plays_it(game, opening):
+    name = f"connectgen.gym:{game}-v0"
+    single = gymnasium.make(name, opponent=1, opening=opening)
+    vector = gymnasium.make_vec(name, 1, opponent=1, opening=opening)
+    for seed in range(10):
+        _, info = single.reset(seed=seed)
+        vector.reset(seed=seed)
+        ended = False
+        while not ended:
+            action = info["action_mask"].argmax()
+            planes, reward, ended, _, info = single.step(action)
+            theirs = [column[0] for column in vector.step([action])[:3]]
+            np.testing.assert_equal([planes, reward, ended], theirs)
+
+
+def test_an_unknown_autoreset_mode_is_refused():
+    with pytest.raises(connectgen.UsageError, match="SameStep"):
+        gymnasium.make_vec(CONNECT4, 2, autoreset_mode="never")
+
+
+def test_a_deep_copy_plays_on_as_the_original_does():
+    env = gymnasium.make(CONNECT4, opponent=1)
+    env.reset(seed=1)
+    twin = copy.deepcopy(env)
+    np.testing.assert_equal(twin.step(3), env.step(3))

@@ -1,5 +1,7 @@
 """`Env` and planes, against OpenSpiel, sgfmill and the referees."""
 
+import copy
+
 import numpy as np
 import pyspiel
 import pytest
@@ -136,3 +138,20 @@ def test_an_illegal_move_changes_nothing_and_returned_arrays_stay():
     env.reset(np.array([False, True, False]))
     assert env.ply.tolist() == [1, 0, 1]
     np.testing.assert_equal(before, copies)
+
+
+def test_the_side_stays_when_a_turn_goes_on():
+    env = connectgen.Env("boxes")
+    sides = []
+    for line in (1, 5, 7, 11):  # the fourth closes a box
+        env.step([line])
+        sides.append(int(env.side[0]))
+    assert sides == [1, 0, 1, 1]
+
+
+def test_a_deep_copy_steps_by_itself():
+    env = connectgen.Env("tictactoe")
+    env.step(env.choose(1))
+    twin = copy.deepcopy(env)
+    twin.step(twin.choose(1))
+    assert (env.legal.sum(), twin.legal.sum()) == (8, 7)

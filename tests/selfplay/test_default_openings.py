@@ -143,11 +143,9 @@ def test_python_refuses_to_leave_a_swap_to_chance():
 
 
 def test_gymnasium_refuses_to_leave_a_swap_to_chance():
-    pytest.importorskip("gymnasium")
-    from connectgen.api.environments import Episodes
-
+    gymnasium = pytest.importorskip("gymnasium")
     with pytest.raises(connectgen.UsageError, match="swap to chance"):
-        Episodes("hex", 1, None, None, None, **HEX_WITH_SWAP)
+        gymnasium.make("connectgen.gym:hex-v0", **HEX_WITH_SWAP)
 
 
 @pytest.mark.slow
