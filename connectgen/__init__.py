@@ -16,6 +16,7 @@ from connectgen.core.version import VERSION as __version__
 
 if TYPE_CHECKING:
     from connectgen.api.analysis import analyze, draw, move_names, prompt
+    from connectgen.api.board import Board
     from connectgen.api.games import generate, generate_batches, lines, read, read_batches, write
     from connectgen.api.networks import Net, train_net
     from connectgen.api.reports import match, review, stats, sweep, verify
@@ -23,15 +24,18 @@ if TYPE_CHECKING:
     from connectgen.api.sequences import replay
     from connectgen.api.stepping import Env
     from connectgen.api.tasks import answer, grade, graded_reward, reward
+    from connectgen.api.text_env import TextEnv
     from connectgen.api.types import GameOptions
 
 __all__ = [
+    "Board",
     "ConnectgenError",
     "DataError",
     "Env",
     "GameOptions",
     "Net",
     "RunError",
+    "TextEnv",
     "UsageError",
     "__version__",
     "analyze",
@@ -64,6 +68,7 @@ __all__ = [
 # slow to import.
 _LAZY_IMPORTS = {
     "analysis": ("analyze", "draw", "move_names", "prompt"),
+    "board": ("Board",),
     "games": ("generate", "generate_batches", "lines", "read", "read_batches", "write"),
     "networks": ("Net", "train_net"),
     "reports": ("match", "review", "stats", "sweep", "verify"),
@@ -71,6 +76,7 @@ _LAZY_IMPORTS = {
     "sequences": ("replay",),
     "stepping": ("Env",),
     "tasks": ("answer", "grade", "graded_reward", "reward"),
+    "text_env": ("TextEnv",),
     "types": ("GameOptions",),
 }
 

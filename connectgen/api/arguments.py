@@ -9,7 +9,6 @@ from typing import Any
 
 import pyarrow as pa
 
-from connectgen.api.checking import checked
 from connectgen.api.types import Games, PathLike
 from connectgen.core.errors import Argument, UsageError
 from connectgen.datasets.formats.text.clipboard import is_clipboard_string
@@ -18,7 +17,6 @@ from connectgen.games.registry import make_rules
 from connectgen.games.spec import Rules
 
 LINES_AT_ONCE = 1024  # so that the positions of a long list of lines take little memory
-naming_arguments = checked
 
 
 def rules_from(game: str, options: Mapping[str, Any]) -> Rules:

@@ -11,6 +11,7 @@ from collections.abc import Iterable, Sequence
 from statistics import mean
 from typing import Any, NamedTuple
 
+from connectgen.api.checking import checked
 from connectgen.api.completions import answer_in
 from connectgen.core.errors import UsageError
 
@@ -30,6 +31,7 @@ class _Task(NamedTuple):
     best: list[str]
 
 
+@checked
 def answer(completions: Iterable[Any], *, legal: Column) -> list[str | None]:
     """Read the move that each of a language model's replies gives.
 
@@ -141,14 +143,12 @@ def grade(
         (0.5, 0.5, 1.0)
     """
     tasks = _tasks(completions, legal, best)
-    depths = [] if depth is None else list(depth)
-    if not tasks or (depth is not None and len(depths) != len(tasks)):
-        raise UsageError(
-            "grade needs at least one completion, and any depth must be given for each"
-        )
+    if not tasks:
+        raise UsageError("grade needs at least one completion")
+    depths = [] if depth is None else _depths(depth, len(tasks))
     by_depth = defaultdict(list)
     for task, plies in zip(tasks, depths, strict=False):
-        by_depth[int(plies)].append(task)
+        by_depth[plies].append(task)
     marks = _marks(tasks)
     marks["by_depth"] = {plies: _marks(by_depth[plies]) for plies in sorted(by_depth)}
     return marks
@@ -156,15 +156,33 @@ def grade(
 
 def _rows(completions: Iterable[Any], **columns: Column) -> list[tuple[Any, ...]]:
     """Return each completion with its entry in each column, or refuse columns that do not fit."""
+    misfit = UsageError(
+        f"{' and '.join(columns)} must each have a list for every one of a list of completions"
+    )
+    if not all(map(_is_list, [completions, *columns.values()])):
+        raise misfit
     replies = list(completions)
     lists = [list(column) for column in columns.values()]
-    is_ragged = any(len(column) != len(replies) for column in lists)
-    has_text = any(isinstance(entry, str) for column in lists for entry in column)
-    if isinstance(completions, str) or has_text or is_ragged:
-        raise UsageError(
-            f"{' and '.join(columns)} must each have a list for every one of a list of completions"
-        )
+    for column in lists:
+        if len(column) != len(replies) or not all(map(_is_list, column)):
+            raise misfit
     return list(zip(replies, *lists, strict=True))
+
+
+def _is_list(given: object) -> bool:
+    """Return whether something holds several values, and is not text."""
+    return isinstance(given, Iterable) and not isinstance(given, str)
+
+
+def _depths(column: Iterable[int], count: int) -> list[int]:
+    """Return a depth for each of so many tasks, or refuse a column that does not fit."""
+    try:
+        depths = [int(plies) for plies in column]
+    except (TypeError, ValueError):
+        depths = []
+    if len(depths) != count:
+        raise UsageError("any depth must be given for each completion, as a whole number")
+    return depths
 
 
 def _tasks(completions: Iterable[Any], legal: Column, best: Column) -> list[_Task]:
