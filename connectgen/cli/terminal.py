@@ -3,6 +3,7 @@
 import functools
 import json
 import logging
+import os
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -78,6 +79,7 @@ def new_console(stderr: bool = False) -> "Console":
         markup=False,
         emoji=False,
         highlight=False,
+        no_color=bool(os.environ.get("NO_COLOR")),  # rich 13 would take an empty one as set
         soft_wrap=True,
         width=None if stream.isatty() else 1000,  # so that no table wraps in a file or a pipe
     )

@@ -64,10 +64,9 @@ class KernelCompiler(Compiler):  # type: ignore[misc]
     def __init__(self, typing: Any, target: Any, _: Any, *rest: Any) -> None:
         """Make the LLVM library for one function, with our own steps in place of numba's."""
         library = target.codegen().create_library("connectgen")
-        _require(library, "_optimize_functions", "_optimize_final_module")
+        _require(library, "_optimize_final_module")
         library.enable_object_caching()
-        library.add_ir_module = partial(_add_without_unrolling, library.add_ir_module)
-        library._optimize_functions = partial(_simplify, library.codegen)
+        library.add_ir_module = partial(_add_with_hints, library.add_ir_module)
         library._optimize_final_module = partial(self._finish, library)
         super().__init__(typing, target, library, *rest)
         self.state.targetctx.get_abi_sizeof = partial(_size_of, target)  # on a copy of `target`
@@ -105,8 +104,7 @@ class KernelCompiler(Compiler):  # type: ignore[misc]
         for function in library._final_module.functions:
             if function.linkage == binding.Linkage.linkonce_odr:  # as `HelperCompiler` marks them
                 function.linkage = "internal"
-        passes, builder = library.codegen._module_pass_manager()
-        passes.run(library._final_module, builder)
+        type(library)._optimize_final_module(library)
 
 
 class HelperCompiler(KernelCompiler):
@@ -138,26 +136,22 @@ class HelperCompiler(KernelCompiler):
                 function.linkage = "linkonce_odr"
 
 
-def _add_without_unrolling(add: Callable[[Any], None], module: Any) -> None:
-    """Add a module, and forbid unrolling its loops of unknown length, which are short in games."""
+def _add_with_hints(add: Callable[[Any], None], module: Any) -> None:
+    """Add a module to its library, with hints that spare LLVM work.
+
+    Loops of unknown length are not unrolled, since they are short in games. The long wrapper that
+    unpacks Python's objects is not optimised.
+    """
     loop = module.add_metadata([module.add_metadata(["llvm.loop.unroll.runtime.disable"])])
     loop.operands = (loop, *loop.operands)  # LLVM wants it to name itself first
     for function in module.functions:
+        if function.name.startswith(_WRAPPER_PREFIX):
+            function.attributes.add("noinline")  # which LLVM requires beside the next
+            function.attributes.add("optnone")
         for block in function.blocks:
             if block.terminator.opname == "br":
                 block.terminator.set_metadata("llvm.loop", loop)
     add(module)
-
-
-def _simplify(codegen: Any, module: Any) -> None:
-    """Run LLVM's passes on each function, except the long wrapper that unpacks Python's objects."""
-    for function in module.functions:
-        if function.name.startswith(_WRAPPER_PREFIX):
-            function.add_function_attribute("noinline")
-            function.add_function_attribute("optnone")
-        elif not function.is_declaration:
-            passes, builder = codegen._function_pass_manager()
-            passes.run(function, builder)
 
 
 @cache

@@ -17,6 +17,7 @@ import numpy as np
 from connectgen.core.version import VERSION
 from connectgen.datasets.formats.interface import Block, Indexes
 from connectgen.datasets.formats.parquet import thrift
+from connectgen.datasets.formats.parquet.definitions import CODECS
 
 MAGIC = b"PAR1"
 LENGTH_BYTES = 4  # Parquet stores lengths as little-endian numbers of this size
@@ -121,3 +122,25 @@ def footer_is_damaged(file: BinaryIO) -> bool:
     if found is None:
         return False
     return int(found["checksum"], 16) != zlib.crc32(content[: found.start("checksum")])
+
+
+def footer_is_inconsistent(file: BinaryIO, schema: Any) -> bool:
+    """Return whether a column chunk has an unknown codec, or levels that the `schema` does not.
+
+    A new pyarrow refuses both, where version 18 reads on. Call this once pyarrow has parsed the
+    footer. One that has our checksum needs no second look.
+    """
+    content = read_footer(file)
+    if _CREATED_BY.search(content):
+        return False
+    levels = [schema.column(leaf).max_definition_level + 1 for leaf in range(len(schema))]
+    try:
+        for group in thrift.decoded(BytesIO(content), "FileMetaData")["row_groups"]:
+            for chunk, count in zip(group["columns"], levels, strict=True):
+                facts = chunk["meta_data"]
+                histogram = facts.get("size_statistics", {}).get("definition_level_histogram")
+                if facts["codec"] not in CODECS or (histogram and len(histogram) != count):
+                    return True
+    except (AttributeError, KeyError, TypeError, ValueError):  # a field is missing or malformed
+        return True
+    return False

@@ -60,6 +60,11 @@ ColumnMetaData {
     9: i64 data_page_offset
     11: i64 dictionary_page_offset
     12: Statistics statistics
+    16: SizeStatistics size_statistics
+}
+SizeStatistics {
+    2: list<i64> repetition_level_histogram
+    3: list<i64> definition_level_histogram
 }
 Statistics {
     3: i64 null_count
@@ -99,6 +104,7 @@ DICTIONARY_PAGE = 2
 # CompressionCodec
 UNCOMPRESSED = 0
 ZSTD = 6
+CODECS = range(8)  # all of them
 
 # FieldRepetitionType
 OPTIONAL = 1

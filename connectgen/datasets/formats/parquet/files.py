@@ -19,7 +19,12 @@ from connectgen.core.numbers import round_size
 from connectgen.core.version import KEY
 from connectgen.datasets.formats.interface import Block, Indexes, Input, Piece, Source, Totals
 from connectgen.datasets.formats.parquet import pages
-from connectgen.datasets.formats.parquet.blocks import footer, footer_is_damaged, through_pyarrow
+from connectgen.datasets.formats.parquet.blocks import (
+    footer,
+    footer_is_damaged,
+    footer_is_inconsistent,
+    through_pyarrow,
+)
 from connectgen.datasets.formats.parquet.columns import (
     IN_LIST,
     STRING,
@@ -38,6 +43,7 @@ GROUP_GAMES = 50_000  # at most in a row group
 _ASSUMED_PLIES = 1000  # the greatest length of a game whose rules are unknown
 _WRITING_LEEWAY = 2.5  # a batch of up to so many row groups' size is written as one
 _READING_LEEWAY = 4  # and a row group of up to so many is read in one go
+_STRICT_PYARROW = 21  # from this version on, pyarrow itself refuses an inconsistent footer
 
 
 def encode(batch: Batch, rules: Rules | None, first: bool) -> Block:
@@ -86,11 +92,18 @@ def opened(path: Path, name: str, **options: Any) -> Iterator[Any]:
     import pyarrow as pa
     import pyarrow.parquet as pq
 
+    is_unchecked = "metadata" not in options
+    is_lenient = int(pa.__version__.partition(".")[0]) < _STRICT_PYARROW
     try:
         with path.open("rb") as file:  # so the name is never taken for a URI, or for UTF-8
-            if "metadata" not in options and footer_is_damaged(file):
+            if is_unchecked and footer_is_damaged(file):
                 raise OSError("its footer fails its checksum")
-            yield pq.ParquetFile(file, pre_buffer=False, page_checksum_verification=True, **options)
+            parquet = pq.ParquetFile(
+                file, pre_buffer=False, page_checksum_verification=True, **options
+            )
+            if is_unchecked and is_lenient and footer_is_inconsistent(file, parquet.schema):
+                raise OSError("its footer contradicts itself")
+            yield parquet
     except (OSError, UnicodeError, pa.ArrowException) as error:
         cause = str(error).strip().partition("\n")[0]
         raise DataError(f"{name} is damaged, cut short or not Parquet: {cause}") from None

@@ -134,7 +134,7 @@ def _write_value(parts: Template, type_name: str, value: Any) -> None:
 
 
 def decoded(stream: BytesIO, type_name: str) -> Struct:
-    """Read a struct. Nothing is checked, so this is only for what pyarrow has just written.
+    """Read a struct. Nothing is checked, so this is only for what pyarrow has written or parsed.
 
     A field that `definitions` leaves out stays encoded, with its `Field` as its key, so that it is
     written back as it was.
