@@ -19,8 +19,10 @@ from numba.extending import intrinsic
 
 from connectgen.jit.internals import MACHINE, call_llvm
 
-_, _CPU, _FEATURE_LIST = MACHINE
+_TRIPLE, _CPU, _FEATURE_LIST = MACHINE
 _FEATURES = _FEATURE_LIST.split(",")
+HAS_NEON = _TRIPLE.startswith(("aarch64", "arm64"))  # all do, and on macOS LLVM lists no features
+HAS_SSSE3 = "+ssse3" in _FEATURES
 HAS_AVX2 = "+avx2" in _FEATURES
 HAS_AVX512 = "+avx512bw" in _FEATURES
 # Older AMD processors have the PDEP instruction, but take up to 300 cycles over it.

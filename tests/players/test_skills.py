@@ -13,13 +13,15 @@ from walks import can_lose
 import connectgen
 from connectgen.core.batch import concatenate
 from connectgen.games.registry import make_rules
-from connectgen.jit.scalar import HAS_AVX2, HAS_AVX512
+from connectgen.jit.scalar import HAS_AVX512, HAS_SSSE3
+from connectgen.jit.simd.lanes import CAN_LOOK_UP
 from connectgen.jobs.analyze import set_up
 from connectgen.selfplay import skill_games
 
 every_game = pytest.mark.parametrize("rules", EVERY_VARIANT)
 SHORTCUTS = "--board 10 -p 5", "othello -p 1", "connect4 -p 1", "nineboard -p 1"
 needs_avx512 = pytest.mark.skipif(not HAS_AVX512, reason="needs 64 lanes, to compare with 32")
+needs_ssse3 = pytest.mark.skipif(not HAS_SSSE3, reason="needs an x86 processor")
 
 
 @pytest.mark.slow
@@ -28,6 +30,7 @@ needs_avx512 = pytest.mark.skipif(not HAS_AVX512, reason="needs 64 lanes, to com
     [
         *((games, "generic", "") for games in ("--board 10 -p shuffle", *SHORTCUTS)),
         pytest.param("--board 10 -p 5", "haswell", "+avx2", marks=needs_avx512),
+        pytest.param("--board 10 -p 5", "core2", "+ssse3", marks=needs_ssse3),
     ],
 )
 def test_a_processor_with_fewer_instructions_plays_the_same_games(games, processor, features):
@@ -65,8 +68,8 @@ def test_both_drivers_play_the_same_games(rules):
 )
 def test_shortcuts_play_the_same_games_to_the_edges_of_what_they_take(skill, options):
     rules = make_rules(**options)
-    if skill == 5 and not HAS_AVX2:
-        pytest.skip("the experts' shortcut needs AVX2")
+    if skill == 5 and not CAN_LOOK_UP:
+        pytest.skip("the experts' shortcut needs SSSE3 or NEON")
     general_loops = dict.fromkeys(("_play_at_random", "_play_side_by_side"))  # switched off
     for opening in (0, 5, rules.cells // 2, rules.cells + 1):  # long ones leave double threats
         with mock.patch.multiple(skill_games, **general_loops):

@@ -17,6 +17,7 @@ from numba import types
 from connectgen.jit.decorators import inlined
 from connectgen.jit.internals import call_llvm
 from connectgen.jit.scalar import (
+    HAS_AVX512,
     I1,
     I8,
     I16,
@@ -24,6 +25,7 @@ from connectgen.jit.scalar import (
     I64,
     Emit,
     emit_no_unroll,
+    is_nonzero,
     load_at,
     operation,
     prefetch,
@@ -97,8 +99,18 @@ def _emit_unpack(builder: Any, scores: Any, words: Any, start: Any, half: Any, d
 def _flags(builder: Any, bits: Any, kind: Any) -> Any:
     """Emit a vector of this element type, with a 0 or a 1 for each bit of an integer."""
     widen = builder.uitofp if isinstance(kind, ir.FloatType) else builder.zext
-    flags = builder.bitcast(bits, ir.VectorType(I1, bits.type.width))
-    return widen(flags, ir.VectorType(kind, bits.type.width))
+    count = bits.type.width
+    if HAS_AVX512:  # whose masks are vectors of bits
+        flags = builder.bitcast(bits, ir.VectorType(I1, count))
+    else:
+        # On Arm that cast takes two instructions for each bit. So copy each byte to eight lanes,
+        # and test another of its bits in each.
+        packed = builder.bitcast(bits, ir.VectorType(I8, count // 8))
+        sources = ir.VectorType(I32, count)([lane // 8 for lane in range(count)])
+        own_bits = ir.VectorType(I8, count)([1 << (lane % 8) for lane in range(count)])
+        spread = builder.shuffle_vector(packed, packed, sources)
+        flags = is_nonzero(builder, builder.and_(spread, own_bits))
+    return widen(flags, ir.VectorType(kind, count))
 
 
 def _emit_store_flags(builder: Any, target: Any, start: Any, bits: Any, count: Any) -> None:

@@ -1,5 +1,5 @@
 # mypy: disable-error-code="empty-body"
-"""`Bytes`: a SIMD vector of 32 unsigned bytes, or 64 with AVX-512, with one game in each lane.
+"""`Bytes`: a SIMD register of 16, 32 or 64 unsigned bytes, with one game in each lane.
 
 It has `+`, `-`, `&`, `|`, `~` and `>>`, and an integer beside it is copied into every lane. Lanes
 cannot branch, so a comparison gives a mask: 255 where it holds, and 0 elsewhere. `mask & value`
@@ -17,10 +17,30 @@ from numba import types
 
 from connectgen.jit.decorators import inlined
 from connectgen.jit.internals import call_llvm
-from connectgen.jit.scalar import HAS_AVX512, I8, I64, Emit, lanewise, operation
+from connectgen.jit.scalar import (
+    HAS_AVX2,
+    HAS_AVX512,
+    HAS_NEON,
+    HAS_SSSE3,
+    I8,
+    I64,
+    Emit,
+    lanewise,
+    operation,
+)
 from connectgen.jit.simd.vectors import Vector
 
-LANES = 64 if HAS_AVX512 else 32
+# The width of a register, and the instruction that looks its bytes up in a table.
+if HAS_AVX512:
+    LANES = 64
+    _SHUFFLE = "llvm.x86.avx512.pshuf.b.512"
+elif HAS_AVX2:
+    LANES = 32
+    _SHUFFLE = "llvm.x86.avx2.pshuf.b"
+else:
+    LANES = 16
+    _SHUFFLE = "llvm.aarch64.neon.tbl1.v16i8" if HAS_NEON else "llvm.x86.ssse3.pshuf.b.128"
+CAN_LOOK_UP = HAS_AVX2 or HAS_SSSE3 or HAS_NEON
 EVERY_LANE = -1 if LANES == 64 else (1 << LANES) - 1  # a bit for each, in a signed word
 
 _BYTES = Vector("Bytes", ir.VectorType(I8, LANES))
@@ -70,9 +90,16 @@ def capped_sum(a: int, b: int) -> int:
     """Add lane by lane, saturating at 255."""
 
 
-@lanewise(_intrinsic("llvm.x86.avx512.pshuf.b.512" if HAS_AVX512 else "llvm.x86.avx2.pshuf.b"))
+def _emit_look_up(builder: Any, table: Any, keys: Any) -> Any:
+    """Emit x86's PSHUFB or Arm's TBL. Only PSHUFB ignores a key's upper bits by itself."""
+    if HAS_NEON:
+        keys = builder.and_(keys, keys.type(15))
+    return call_llvm(builder, _SHUFFLE, table.type, table, keys)
+
+
+@lanewise(_emit_look_up)
 def look_up(table: int, keys: int) -> int:
-    """Return entry `key % 16` of a 16-byte table, for keys under 128 (PSHUFB). Needs HAS_AVX2.
+    """Return entry `key % 16` of a 16-byte table, for keys under 128. Needs CAN_LOOK_UP.
 
     Every 16 lanes look in their own 16 bytes of `table`, so that must repeat the entries.
     """

@@ -37,7 +37,6 @@ from connectgen.jit.methods import Pins, pinned, pins_of
 from connectgen.jit.records import Record, layout, new_record
 from connectgen.jit.rng import below, below_again
 from connectgen.jit.scalar import (
-    HAS_AVX2,
     minus,
     select,
     trailing_zeros,
@@ -45,6 +44,7 @@ from connectgen.jit.scalar import (
     unsigned,
 )
 from connectgen.jit.simd.lanes import (
+    CAN_LOOK_UP,
     EVERY_LANE,
     LANES,
     lanes_where,
@@ -77,7 +77,7 @@ BOARDS = layout(
 def suits(rules: PlainRules) -> bool:
     """Return whether this module can play these rules here. Every cell's number must fit a byte."""
     plain = rules.connect == 5 and not (rules.gravity or rules.exact)
-    return HAS_AVX2 and plain and rules.cells <= SATURATED
+    return CAN_LOOK_UP and plain and rules.cells <= SATURATED
 
 
 def play(rules: PlainRules, game: Connect, records: Array, games: WholeGames) -> int:
