@@ -89,3 +89,8 @@ _LISTENER = internals.CompileListener(announce_compiling)
 def is_compiling() -> bool:
     """Return whether some thread is compiling at this moment."""
     return _LISTENER.depth > 0
+
+
+def seconds_compiling() -> float:
+    """Return the time that this process has spent on compiling."""
+    return _LISTENER.seconds

@@ -10,6 +10,7 @@ A *kernel* is a compiled function that Python calls. A *helper* is one that only
 import inspect
 import pickle
 import secrets
+import time
 from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
@@ -179,15 +180,21 @@ class CompileListener(event.Listener):  # type: ignore[misc]
     def __init__(self, announce: Callable[[], None]) -> None:
         self.announce = announce
         self.depth = 0  # compiling a function compiles those that it calls
+        self.seconds = 0.0  # in all; numba compiles on one thread at a time
+        self._began = 0.0
         event.register("numba:compile", self)
 
     def on_start(self, compiling: Any) -> None:
+        if not self.depth:
+            self._began = time.monotonic()
         self.depth += 1
         if compiling.data["dispatcher"].__module__.startswith("connectgen"):
             self.announce()
 
     def on_end(self, compiling: Any) -> None:
         self.depth -= 1
+        if not self.depth:
+            self.seconds += time.monotonic() - self._began
 
 
 def to_bytes(compiled: Any, is_kernel: bool) -> bytes:
