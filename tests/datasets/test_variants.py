@@ -1,6 +1,7 @@
 """Datasets of variants, and of games whose turns have several steps: format 3."""
 
 import json
+import shutil
 from pathlib import Path
 
 import pyarrow.parquet as pq
@@ -44,6 +45,17 @@ def test_a_reader_of_format_2_refuses_it_in_every_format(source, name, monkeypat
     monkeypatch.setattr(version, "FORMAT_VERSION", 2)
     with pytest.raises(connectgen.DataError, match="format version 3"):
         connectgen.read(name, workers=1)
+
+
+@pytest.mark.parametrize("collection", ["d", "d.zip"])
+@pytest.mark.parametrize("name", ["g.txt", "g.txt.gz"])
+@pytest.mark.parametrize(("own", "other"), [("--misere", ""), ("", "--misere")])
+def test_lines_in_a_collection_are_read_only_as_their_own_variant(collection, name, own, other):
+    Path("d").mkdir()
+    written = cli_json(f"generate connect {own} -p 1 -n 9 --seed 1 -o d/{name}")
+    shutil.make_archive("d", "zip", "d")
+    assert "misere" in refusal(f"stats {collection} --game connect {other}")
+    assert cli_json(f"stats {collection} --game connect {own}")["x_wins"] == written["x_wins"]
 
 
 @pytest.mark.parametrize("game", ["connect --misere", slow("breakthrough --board 6")])

@@ -20,6 +20,7 @@ from connectgen.datasets.formats.records.archives import (
     RecordFile,
     record_files,
 )
+from connectgen.datasets.manifest import MAX_BYTES, parse_manifest
 from connectgen.datasets.reading.stated import GAME, Stated
 from connectgen.games.playing.lines import Lines
 from connectgen.games.registry import PRESETS, make_rules
@@ -30,6 +31,7 @@ LISTS = ("txt", "csv")  # the suffixes of lines of moves, which do not say their
 DOUBTFUL = (*LISTS, "pgn")  # notes, indexes and tables of results have these suffixes too
 SGF_VOTES = 100  # so many records decide which game SGF files hold
 _NOTES = re.compile(r"(?i)(?:^|[\\/ ])(?:read_?me|licen[cs]e)[^\\/]*$")  # a README or a LICENSE
+_MANIFEST_OF_LINES = re.compile(r"(?i)\.txt(?:\.\w+)?\.manifest$")  # with any compression
 
 
 def sort_through(collection: Collection, stated: Stated) -> tuple[list[str], set[str]]:
@@ -42,6 +44,8 @@ def sort_through(collection: Collection, stated: Stated) -> tuple[list[str], set
     left_out = set()
     others: Counter[str] = Counter()
     for file in record_files(collection.files):
+        if takes_lines and _MANIFEST_OF_LINES.search(file.name):
+            _refuse_other_variant(file, game)
         if (takes_lines or file.suffix not in LISTS) and _holds_games(file, game, stated.charset):
             suffixes.append(file.suffix)
         else:
@@ -58,6 +62,23 @@ def sort_through(collection: Collection, stated: Stated) -> tuple[list[str], set
     if others:
         warn(f"{collection.name}: left out other files: {counts}", *advice)
     return suffixes, left_out
+
+
+def _refuse_other_variant(manifest: RecordFile, game: Rules) -> None:
+    """Refuse lines that their manifest says are of another variant of the game.
+
+    Their moves may all be legal, as in misère play, so nothing else would show the wrong results.
+    """
+    try:
+        with manifest.stream() as stream:
+            text = stream.read(MAX_BYTES + 1)
+    except NoGame as fault:
+        raise DataError(f"{manifest.name}: {fault}") from None
+    own = parse_manifest(text, manifest.name).rules
+    if own and own.game == game.game and own.variants != game.variants:
+        raise UsageError(
+            f"{manifest.name} is for {own}, not {game}: give those options, or name the file itself"
+        )
 
 
 def _game_in(collection: Collection, stated: Stated) -> Rules:
