@@ -56,6 +56,11 @@ VARIANTS = {
     "boxes": make_rules("boxes"),
     "breakthrough": make_rules("breakthrough", board=6),
 }
+WITH_OPTIONS = {  # each option that makes a variant, on a small board
+    "connect6-small": make_rules(board="7x6", connect=5, wrap=True, stones=2),
+    "pente-small": make_rules(board=6, connect=4, captures=2),
+    "othello-misere": make_rules("othello", board=4, misere=True),
+}
 
 
 def slow(*values):
@@ -66,6 +71,16 @@ def slow(*values):
 def thorough(*values):
     """Parameters that CI has no time for."""
     return pytest.param(*values, marks=[pytest.mark.slow, pytest.mark.thorough])
+
+
+def _marked(games, slow_names, thorough_names=()):
+    """The games as parameters, each with its name and its marks."""
+    slow_marks = {name: [pytest.mark.slow] for name in slow_names}
+    thorough_marks = {name: [pytest.mark.slow, pytest.mark.thorough] for name in thorough_names}
+    marks = slow_marks | thorough_marks
+    return [
+        pytest.param(rules, id=name, marks=marks.get(name, ())) for name, rules in games.items()
+    ]
 
 
 _SIDE_LINES = (
@@ -79,10 +94,10 @@ _SIDE_LINES = (
     "boxes",
     "breakthrough",
 )
-EVERY_VARIANT = [  # the quick tests take the main games in their main forms alone
-    pytest.param(rules, id=name, marks=[pytest.mark.slow] * (name in _SIDE_LINES))
-    for name, rules in VARIANTS.items()
-]
+# For tests of the rules. The quick ones take the plain games that alternate.
+EVERY_GAME = _marked(VARIANTS | WITH_OPTIONS, ["boxes", "breakthrough", *WITH_OPTIONS])
+# For tests that compile more. The quick ones take the main games in their main forms alone.
+EVERY_VARIANT = _marked(VARIANTS | WITH_OPTIONS, _SIDE_LINES, WITH_OPTIONS)
 
 
 def play(rules, games, player=None, *, seed=1, start=0, stepwise=False, **more):

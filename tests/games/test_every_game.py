@@ -5,7 +5,7 @@ from unittest import mock
 import numpy as np
 import pyspiel
 import pytest
-from helpers import VARIANTS, any_skill, batch_of, cells_in, moves_in, play, thorough
+from helpers import EVERY_GAME, VARIANTS, any_skill, batch_of, cells_in, moves_in, play, thorough
 from hypothesis import example, given
 from hypothesis import strategies as st
 from referee import point_of, referee_for
@@ -25,10 +25,11 @@ from connectgen.jobs.check.engine import check
 pytestmark = pytest.mark.bounds
 
 
-every_game = pytest.mark.parametrize("rules", VARIANTS.values(), ids=VARIANTS)
+every_game = pytest.mark.parametrize("rules", EVERY_GAME)
 
 
-SHOWN_ENDINGS = ("line", "connected", "reached", "eliminated")  # that have winning cells
+# The endings that have winning cells.
+SHOWN_ENDINGS = ("line", "connected", "reached", "eliminated", "captures")
 
 
 seeds = st.integers(0, 2**53 - 1)
@@ -91,7 +92,7 @@ def test_the_quick_replay_stops_where_the_plain_one_does(columns, rows, connect,
     np.testing.assert_equal(replay(rules, batch), plain)
 
 
-@pytest.mark.parametrize("rules", [r for r in VARIANTS.values() if r.has_scorer], ids=str)
+@pytest.mark.parametrize("rules", [each for each in EVERY_GAME if each.values[0].has_scorer])
 def test_the_line_that_ends_a_game_is_one_sides(rules):
     for cells in cells_in(rules, play(rules, 20, 1)):
         game = Playthrough(rules, cells)
