@@ -118,6 +118,6 @@ def _opening_phrase(runs: Sequence["Run"], tally: Tally) -> str:
     parts = [f"{longest} random {noun}"]
     if is_balanced:
         parts.append(BALANCED)
-    if longest % 2:
+    if longest % 2 and tally.alternates:
         parts.append("with O the first to choose")
     return ", ".join(parts)

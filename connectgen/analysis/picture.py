@@ -49,7 +49,7 @@ class Picture(Figure):
 def draw(
     game: Playthrough, caption: str, scores: Mapping[int, str] = {}, best: int | None = None
 ) -> Picture:
-    """Draw a game's position, with its last move and any winning line marked.
+    """Draw a game's position, with its last turn and any winning line marked.
 
     `scores` are texts to write on their cells, and that of the cell `best` stands out.
     """
@@ -57,11 +57,13 @@ def draw(
     canvas.draw_board()
     canvas.draw_names(skipped=scores)
     canvas.draw_stones()
+    canvas.mark_last_turn()
     for cell in scores.keys() - {game.rules.cells}:  # a pass has no cell
         ink, ground = (PAPER, INK) if cell == best else (INK, PAPER)
         box = {"boxstyle": "round,pad=0.18", "fc": ground, "ec": "none", "alpha": 0.92}
         size = min(0.34, 1.25 / max(map(len, scores.values())))  # so that the longest fits
         canvas.write(canvas.centres[cell], scores[cell], size, color=ink, bbox=box)
+    canvas.draw_note()
     canvas.draw_caption(caption)
     return canvas.figure
 
@@ -103,6 +105,8 @@ class _Canvas:
         least_width, self.foot = np.divide(CAPTION_INCHES, self.inches)
         width = max(across, least_width)
         height = down + self.foot
+        if self.rules.variants:  # a second line names the rules
+            height += self.foot
         self.figure = Picture(figsize=(width * self.inches, height * self.inches), facecolor=PAPER)
         self.axes = self.figure.add_axes((0, 0, 1, 1), frameon=False, xticks=[], yticks=[])
         self.middle = self.last[0] / 2
@@ -217,7 +221,7 @@ class _Canvas:
             self._lines(crosses, 0.12 * size, MARKS[stone], **style)
 
     def draw_stones(self) -> None:
-        """Draw the pieces, a faint large one on each box that is won, and the marks on them."""
+        """Draw the pieces, a faint large one on each box that is won, and any winning line."""
         board = self.game.board
         centres = self.centres
         size = 0.8 if self.rules.slanted else 0.84
@@ -227,14 +231,48 @@ class _Canvas:
             self._pieces(centres[board == stone], stone, size)
         for cell, stone in self.rules.won_boxes(self.game).items():
             self._pieces(centres[[cell]], stone, 3.3, alpha=0.35, zorder=4)
-        last = [cell for cell in self.game.moves[-1:] if cell < self.rules.cells]  # none if a pass
-        if self.look.discs:  # rings on the winning line, and a dot on the last move
+        if self.look.discs:  # rings on the winning line
             won = list(self.game.winning_cells)
-            contrast = np.where(board > 0, PAPER, INK)
-            self._discs(centres[won], 0.54, "none", contrast[won], 0.07)
-            self._discs(centres[last], 0.22, contrast[last], width=0)
-        else:  # a frame around the last move
-            self._lines(centres[last, None] + 0.86 * SQUARE[[0, 1, 2, 3, 0]], 0.04)
+            self._discs(centres[won], 0.54, "none", self._contrast(won), 0.07)
+
+    def _contrast(self, cells: list[int]) -> Array:
+        """Return a colour for each of these cells that shows on its disc, or on the bare board."""
+        return np.where(self.game.board[cells] > 0, PAPER, INK)
+
+    def mark_last_turn(self) -> None:
+        """Mark each stone of the last turn with a dot, or with a frame if it is no disc."""
+        if self.rules.moves_pieces:
+            self._mark_moved_piece()
+            return
+        last = [cell for cell in self.game.last_turn if cell < self.rules.cells]  # not a pass
+        if self.look.discs:
+            self._discs(self.centres[last], 0.22, self._contrast(last), width=0)
+        else:
+            self._lines(self.centres[last, None] + 0.86 * SQUARE[[0, 1, 2, 3, 0]], 0.04)
+
+    def _mark_moved_piece(self) -> None:
+        """Draw a trail behind the piece that moved. Frame a picked one, and dot its targets."""
+        moves = self.game.moves
+        if self.rules.picked(moves) is not None:
+            self._shapes(self.centres[moves[-1:], None] + SQUARE, HIGHLIGHT, 0.07)
+            targets = np.flatnonzero(self.game.legal[:-1]).tolist()
+            self._discs(self.centres[targets], 0.26, self._contrast(targets), width=0)
+            moves = moves[:-1]
+        if moves and moves[-1] < self.rules.cells:  # a position from a board has no known past
+            trail = self.centres[moves[-2:]]
+            self._lines([trail], 0.08, FAINT)
+            self._discs(trail[:1], 0.3, self.look.ground, FAINT, 0.06)
+
+    def draw_note(self) -> None:
+        """Write what the game says under its board, such as the stones that were captured."""
+        if note := self.rules.caption(self.game):
+            self._write_across(self.last[1] + 1.02, note)
+
+    def _write_across(self, y: float, text: str) -> None:
+        """Write a centred line of small print, which shrinks until it fits the picture."""
+        left, right = self.axes.get_xlim()
+        size = min(0.34, 0.13 / self.inches, 1.7 * (right - left) / len(text))
+        self.write((self.middle, y), text, size, color=INK)
 
     def draw_caption(self, caption: str) -> None:
         """Write the caption, about centred. Discs get a key before it, to show which side is X."""
@@ -248,3 +286,5 @@ class _Canvas:
                 self.write((x + 1.7 * em, y), side, em, color=INK)
                 x += room * em
         self.write((x, y), caption, em, color=INK, ha="left")
+        if self.rules.variants:  # the board alone would suggest the plain game
+            self._write_across(y + self.foot, str(self.rules))

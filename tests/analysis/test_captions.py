@@ -123,3 +123,9 @@ def test_variety_is_not_measured_inside_the_opening():
     line = "generate tictactoe -p 1 -n 100 --seed 1 --no-output"  # the same games, at any opening
     assert "where the opening ends" in words_of(cli(f"{line} --opening 6").out)
     assert cli_json(f"{line} --opening 6")["variety"] > cli_json(f"{line} --opening 2")["variety"]
+
+
+@pytest.mark.slow
+def test_an_odd_opening_is_not_said_to_favour_o_where_the_sides_do_not_alternate():
+    out = cli("generate --board 7x6 --wrap --stones 2 --opening 3 -n 10 -j 1 --no-output").out
+    assert "after 3 random plies." in words_of(out)

@@ -40,6 +40,36 @@ def test_in_grey_each_cell_shows_what_is_on_it(rules):
         assert shade((0.28, 0))[o].max() + 80 < shade((0.28, 0))[empty].min()
 
 
+def picture_of(line, **options):
+    return connectgen.draw(line, **options)._repr_png_()
+
+
+def words_in(line, **options):
+    return " ".join(text.get_text() for text in connectgen.draw(line, **options).axes[0].texts)
+
+
+@pytest.mark.slow
+def test_both_stones_of_the_last_turn_are_marked():
+    options = {"game": "connect", "board": "7x6", "stones": 2}
+    assert picture_of("0,0 1,1 2,2", **options) == picture_of("0,0 2,2 1,1", **options)
+    assert picture_of("0,0 1,1 2,2 3,3 4,4", **options) != picture_of(
+        "3,3 1,1 2,2 0,0 4,4", **options
+    )
+
+
+@pytest.mark.slow
+def test_a_moved_piece_shows_where_it_came_from():
+    options = {"game": "breakthrough", "board": 6}
+    assert picture_of("a2b3 f5f4 b2a3", **options) != picture_of("b2b3 f5f4 a2a3", **options)
+
+
+@pytest.mark.slow
+def test_a_picture_names_a_variant_and_what_its_board_does_not_show():
+    words = words_in("0,0 1,0 5,5 2,0 3,0", game="connect", board=6, connect=4, captures=2)
+    assert "captures to 2" in words
+    assert "1 by X and 0 by O" in words
+
+
 def test_show_and_analyze_write_each_kind():
     for name in ("g.PNG", "g.svg", "g.gif"):
         assert not cli(f"show '{CLIPBOARD}' -o {name}").out
