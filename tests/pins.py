@@ -24,6 +24,12 @@ GAMES = {
     "hex": {"game": "hex", "board": 5, "swap": True},
     "ultimate": {"game": "ultimate"},
 }
+SKILLS_ONLY = {  # the searches are the same code for every game
+    "breakthrough": {"game": "breakthrough", "board": 6},
+    "stones": {"board": "7x6", "connect": 5, "wrap": True, "stones": 2},
+    "captures": {"board": 6, "connect": 4, "captures": 2},
+    "othello-misere": {"game": "othello", "board": 4, "misere": True},
+}
 MASTERED = ("connect", "connect4", "nineboard", "othello", "ultimate")
 LABELS = {
     "skill": {"game": "go", "board": 5, "label": 5, "extra": ["scores", "ownership"]},
@@ -54,6 +60,9 @@ def cases():
                 games = 200 if player in SKILLS else 6
                 playing = {"player": spec, "opening": opening, "games": games}
                 yield f"{name} {player} {opening}", rules | playing
+    for name, rules in SKILLS_ONLY.items():
+        for player in SKILLS:
+            yield f"{name} {player} 4", rules | {"player": player, "opening": 4, "games": 200}
     for name, (rules, openings) in SOLVED.items():
         for opening in openings:
             playing = {"player": "perfect", "opening": opening, "games": 6}
