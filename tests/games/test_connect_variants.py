@@ -11,10 +11,13 @@ import pytest
 from helpers import WITH_OPTIONS, cells_in, moves_in, play, slow, thorough, versus
 from referee import point_of, referee_for
 
+from connectgen.analysis.variety import variety
 from connectgen.core.endings import END_NAMES
 from connectgen.core.errors import UsageError
 from connectgen.games.playing.replay import sides_at, view_plies
 from connectgen.games.registry import make_rules
+from connectgen.players.spec import parse_player
+from connectgen.selfplay.default_opening import default_opening
 
 STONES = WITH_OPTIONS["connect6-small"]
 CAPTURES = WITH_OPTIONS["pente-small"]
@@ -135,7 +138,10 @@ def test_the_presets_agree_with_ludax_move_by_move(preset, name, endings):
             assert int(state.current_player) == side, cells
             assert (stone_of_owner[np.asarray(state.game_state.board)] == board).all(), cells
             assert (np.asarray(state.legal_action_mask) == legal).all(), cells
-        assert last.terminated, cells
+        if batch.result[game]:
+            assert last.terminated, cells
+        else:  # Ludax has no rule for a full board, and is just left without a move
+            assert not last.legal_action_mask.any(), cells
         assert np.asarray(last.rewards)[0] == batch.result[game], cells
     assert {END_NAMES[end] for end in batch.end} >= endings
 
@@ -207,6 +213,19 @@ def test_skill_5_allows_no_line_across_an_edge_that_it_could_prevent(rules):
 def test_each_skill_beats_the_one_below(rules):
     scores = [versus(rules, skill, skill - 1, 1000, opening=4).score for skill in (2, 3, 4, 5)]
     assert min(scores) > 0.55, scores
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("skill", [3, 4, 5])
+@pytest.mark.parametrize(
+    "options",
+    [{"game": "pente"}, {"game": "connect6"}, {"wrap": True}, {"stones": 2}, {"captures": 2}],
+    ids=str,
+)
+def test_default_games_have_variety(options, skill):
+    rules = make_rules(**options)
+    opening = default_opening(rules, [parse_player(skill)])
+    assert variety(rules, games_of(rules, 3000, skill, opening=opening)) >= 0.5
 
 
 @pytest.mark.parametrize(

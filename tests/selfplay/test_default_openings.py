@@ -40,7 +40,9 @@ def play_default(rules, player, games, stepwise=False):
 
 @pytest.mark.parametrize("rules", EVERY_VARIANT)
 def test_it_is_even_in_every_game(rules):
-    assert varied_opening(rules) % 2 == 0
+    plies = varied_opening(rules)
+    turns = rules.turn_of(plies) if "stones" in rules.variants else plies
+    assert turns % 2 == 0
 
 
 def test_x_wins_more_often_than_o_in_connect_four():

@@ -171,6 +171,11 @@ class VariantRules(PlainRules):
         return super().line_length if self.is_plain else None
 
     @property
+    def varied_skills(self) -> int:
+        """The highest skill that needs no random opening. A variant has fewer equal moves."""
+        return super().varied_skills if self.is_plain else 3
+
+    @property
     def costs(self) -> Costs:
         """Rough seconds for a move, by which work is planned."""
         if self.is_plain:
