@@ -116,7 +116,7 @@ def export(
         The number of rows, by the name of each file or by a folder's pattern of files.
 
     Example:
-        >>> games = connectgen.generate("tictactoe", 1000, player=1, seed=1)
+        >>> games = connectgen.generate("connect4", 1000, player=1, seed=1)
         >>> list(connectgen.export(games, "rows.npz", extra=["planes"], split=(90, 10)))
         ['rows.train.npz', 'rows.test.npz']
     """

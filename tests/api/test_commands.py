@@ -42,6 +42,13 @@ def test_sweep_returns_what_the_command_prints():
     assert connectgen.sweep("connect", 500, player=1, seed=2, **options) == printed
 
 
+def test_match_returns_what_the_command_prints():
+    printed = cli_json("match tictactoe -p 1 -p 5 -n 50 --opening 2 --seed 2")
+    returned = connectgen.match("tictactoe", [1, 5], 50, opening=2, seed=2)
+    assert returned.keys() == printed.keys()
+    assert returned["pairs"] == printed["pairs"]  # the players' times differ from run to run
+
+
 def test_export_writes_what_the_command_writes(source):
     cli("export g.parquet --with planes --sample 2 --split 90,10 --seed 3 -o theirs.npz")
     rows = connectgen.export(source, "ours.npz", extra="planes", sample=2, split=(90, 10), seed=3)
