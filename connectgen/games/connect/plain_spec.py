@@ -140,7 +140,7 @@ class PlainRules(Rules):
         return self.columns if self.gravity else self.cells
 
     @property
-    def line_length(self) -> int:
+    def line_length(self) -> int | None:
         """The number of stones in a row that win."""
         return self.connect
 
