@@ -29,6 +29,12 @@ from connectgen.players.spec import PlayerSpec
 NOISE = 8  # at a temperature of 1, the noise is a decisive lead divided by this
 KIND = "patterns"  # the kind of model, in a file's header
 
+# A *salt* is mixed into the keys of the hash tables. With 0, a key of 0 would match an empty entry.
+FIRST_SALT = 1
+
+NODE_SECONDS = 1e-7  # roughly
+USUAL_PLIES = 60  # of a game, even on a large board, since a line ends it long before that is full
+
 
 def expertise_for(rules: Rules) -> Expertise:
     """Return what `master` knows about a game, or refuse a game that has no patterns.
@@ -80,7 +86,7 @@ def load_patterns(rules: Rules, path: str = "", digest: str = "") -> tuple[Patte
 
 def new_state(expertise: Expertise, stop: Stop) -> State:
     """Allocate a search's state. It points at `stop`'s flag, so `stop` must outlive it."""
-    return new_record(expertise.state, stop_at=stop.flag.ctypes.data, salt=1)
+    return new_record(expertise.state, stop_at=stop.flag.ctypes.data, salt=FIRST_SALT)
 
 
 class Master(Player):
@@ -100,8 +106,12 @@ class Master(Player):
 
     @staticmethod
     def move_seconds(spec: PlayerSpec, rules: Rules) -> float:
-        """Guess a move's cost from its nodes. Most games end long before `max_plies`."""
-        return float(1e-7 * spec["nodes"] * min(60 / rules.max_plies, 1))
+        """Guess a move's cost from its nodes.
+
+        Callers multiply it by `max_plies`, so it is scaled to the share of those that is played.
+        """
+        share_played = min(USUAL_PLIES / rules.max_plies, 1)
+        return float(NODE_SECONDS * spec["nodes"] * share_played)
 
     def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
         """Search each position, and calibrate the values by the weights' file."""
