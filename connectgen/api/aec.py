@@ -67,7 +67,7 @@ class TurnEnv(AECEnv[str, dict[str, Array], Any]):  # type: ignore[misc]
         self._cumulative_rewards = dict.fromkeys(AGENTS, 0.0)
         self.terminations = dict.fromkeys(AGENTS, False)
         self.truncations = dict.fromkeys(AGENTS, False)
-        self.infos = {agent: {} for agent in AGENTS}
+        self.infos: dict[str, dict[str, Any]] = {agent: {} for agent in AGENTS}
 
     def observe(self, agent: str) -> dict[str, Array]:
         """Return the planes from an agent's side, and its legal actions: none if it is waiting."""
