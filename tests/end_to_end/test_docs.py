@@ -26,8 +26,8 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 EXAMPLES = ROOT / "examples"
 OWN_GAME = ROOT / "docs/own-game.md"
-PRINTING_PAGES = ["recipes", "positions", "language-models"]
-RUN_BY_OTHER_TESTS = ["README", "tutorial", "learning", "own-game", *PRINTING_PAGES]
+PRINTING_PAGES = ["recipes", "positions", "language-models", "board", "environments"]
+RUN_BY_OTHER_TESTS = ["README", "tutorial", "own-game", *PRINTING_PAGES]
 
 
 def python(*arguments, **env):
@@ -93,11 +93,6 @@ def test_help_sets_out_every_command_under_a_need():
     assert sorted(shown) == sorted(
         path.stem for path in (ROOT / "connectgen/cli/commands").glob("[a-z]*.py")
     )
-
-
-@pytest.mark.slow
-def test_the_page_on_learning_has_code_that_runs():
-    assert python("-c", "\n".join(snippets_in(ROOT / "docs/learning.md"))).split()[-1] == "0.8"
 
 
 @pytest.mark.slow
