@@ -57,11 +57,16 @@ _LEVEL = layout(
 )
 # The record that is called `state`: all that a search changes. The solver is in `endgame.py`.
 STATE = state_layout(
-    solver_salt=np.int64,  # the `salt`, new for each search, when the solver's table was sized
+    # Each search mixes a new number, its `salt`, into the keys, so that old entries never match.
+    # The solver keeps the last one that it saw, to size its table once in each search.
+    solver_salt=np.int64,
     solver_mask=np.int64,  # the number of that table's entries in use, less one
     solver_nodes=np.int64,  # the solver's nodes that `nodes_left` has not yet been charged for
-    levels=(_LEVEL, LEVELS + 4),  # the last two are the solver's scratch space
-    solver_moves=(np.int64, (64, 3, 40)),  # by empty cells, a list of up to 40 moves in 3 rows
+    # A position for each level of the search, two of slack, and two of scratch for the solver.
+    levels=(_LEVEL, LEVELS + 4),
+    # For each count of empty cells, up to 40 moves. The three rows hold a move with its priority,
+    # and each side's discs after it.
+    solver_moves=(np.int64, (64, 3, 40)),
     solver_table=(np.int64, 2 << SOLVER_BITS),  # each key, and then its entry
 )
 
