@@ -74,10 +74,12 @@ def train_net(
         net_trainer(request, Path(path), force, threads) as trainer,
         progress_bar(progress, "percent") as update,
     ):
+        update(0, 100)  # the first round may be long
         for seconds, games, loss, score in trainer.run(update):
             log.info(
                 "%.1f minutes, %d games: loss %.2f, score %.2f", seconds / 60, games, loss, score
             )
+        update(100, 100)
     return Path(path)
 
 
