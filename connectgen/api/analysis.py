@@ -107,7 +107,8 @@ def draw(
         return picture.draw(position, position.state)
     with judges(parse_player(player), position.rules, seed=seed) as pool:
         wait_for_opinion = pool.submit(partial(Opinion.of, game=position, scores=True))
-        return wait_for_opinion().picture(position)
+        figure: Figure = wait_for_opinion().picture(position)
+        return figure
 
 
 @checked

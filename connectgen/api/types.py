@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from typing import Any, Literal, Protocol, TypedDict, TypeVar
+from typing import Any, Literal, Protocol, TypeAlias, TypedDict, TypeVar
 
 from connectgen.players.spec import HasPlayerSpec
 
@@ -25,7 +25,7 @@ Players = Player | Iterable[Player]
 Depth = int | str | tuple[int | None, int | None]  # such as 5, "3:9" or (3, None)
 Sequences = Iterable[Iterable[Any]] | ArrowTable  # rows of moves, as numbers or as text
 Report = dict[str, Any]  # what a command prints with `--json`
-Swept = T | Iterable[T]
+Swept: TypeAlias = T | Iterable[T]
 
 BoardSize = int | str | tuple[int, int]
 Ko = Literal["superko", "simple"]
