@@ -10,6 +10,14 @@ import numba
 import connectgen
 
 STORED = Path(__file__).parent / "stored" / "format-1"
+PINNED = {}  # a later file corrects an earlier one
+for file in (
+    "format-1/checksums.json",  # taken from commit fcc6c3c
+    "format-2/checksums.json",  # the second engine corrected Go's scorer
+    "format-2/checksums-0.4.json",  # and the third those of Hex and of --exact
+    "format-3/checksums.json",
+):
+    PINNED |= json.loads((STORED.parent / file).read_text())
 GAMES = {
     "tictactoe": {"game": "tictactoe"},
     "connect": {"game": "connect"},

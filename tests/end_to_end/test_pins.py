@@ -10,17 +10,10 @@ from pathlib import Path
 import pyarrow.parquet as pq
 import pytest
 from helpers import cli, cli_json, contents, refusal, slow
-from pins import SKILLS, STORED, cases, checksum
+from pins import PINNED, SKILLS, STORED, cases, checksum
 
 from connectgen.core.environment import CACHE_DIR
 
-RELEASED = json.loads((STORED / "checksums.json").read_text())  # taken from commit fcc6c3c
-
-
-LATER = [STORED.parent / "format-2" / f"checksums{tag}.json" for tag in ("", "-0.4")]
-# The second engine corrected Go's scorer, and the third those of Hex and of --exact.
-PINNED = RELEASED | json.loads(LATER[0].read_text()) | json.loads(LATER[1].read_text())
-PINNED |= json.loads((STORED.parent / "format-3" / "checksums.json").read_text())
 THIRD = STORED.parent / "format-2" / "0.3"
 CASES = dict(cases())
 
