@@ -12,7 +12,7 @@ import pickle
 import secrets
 import time
 from collections.abc import Callable
-from functools import cache, partial
+from functools import partial
 from typing import Any
 
 import numba
@@ -29,7 +29,7 @@ from numba.core.typed_passes import AnnotateTypes, IRLegalization, NopythonRewri
 from numba.core.typing.templates import AttributeTemplate as AttributeTemplate
 from numba.core.typing.templates import infer_getattr as infer_getattr
 from numba.core.untyped_passes import InlineClosureLikes
-from numba.extending import NativeValue, models
+from numba.extending import NativeValue
 
 from connectgen.core.errors import ConnectgenError
 from connectgen.jit.diagnosis import compile_error
@@ -55,7 +55,6 @@ _require(_UnboxContext, "unbox")
 _require(NullCache, "load_overload", "save_overload")
 _require(Dispatcher, TYPE_ATTRIBUTE)
 _require(numba.types.BoundFunction, "key", "get_call_type", "get_impl_key")
-_require(models.TupleModel, "get_argument_type", "as_argument", "from_argument")
 _require(AttributeTemplate, "generic_resolve")
 
 
@@ -70,7 +69,6 @@ class KernelCompiler(Compiler):  # type: ignore[misc]
         library.add_ir_module = partial(_add_with_hints, library.add_ir_module)
         library._optimize_final_module = partial(self._finish, library)
         super().__init__(typing, target, library, *rest)
-        self.state.targetctx.get_abi_sizeof = partial(_size_of, target)  # on a copy of `target`
 
     def define_pipelines(self) -> Any:
         """Return numba's passes, less those for allocated arrays and for absent inner functions."""
@@ -105,7 +103,7 @@ class KernelCompiler(Compiler):  # type: ignore[misc]
         for function in library._final_module.functions:
             if function.linkage == binding.Linkage.linkonce_odr:  # as `HelperCompiler` marks them
                 function.linkage = "internal"
-        type(library)._optimize_final_module(library)
+        type(library)._optimize_final_module(library)  # numba's own
 
 
 class HelperCompiler(KernelCompiler):
@@ -155,12 +153,6 @@ def _add_with_hints(add: Callable[[Any], None], module: Any) -> None:
     add(module)
 
 
-@cache
-def _size_of(target: Any, kind: Any) -> int:
-    """Return a type's size. numba asks for every variable, and parses a module each time."""
-    return int(target.get_abi_sizeof(kind))
-
-
 def convert_arguments(dispatcher: Any, convert: Callable[[Any], Any]) -> None:
     """Make calls from jitted code compile a function for `convert` of each argument's type."""
     resolve = dispatcher.get_call_template
@@ -168,9 +160,8 @@ def convert_arguments(dispatcher: Any, convert: Callable[[Any], Any]) -> None:
 
 
 def set_cache(dispatcher: Any, cache: Any) -> None:
-    """Give a function our cache, and spare it numba's search of all packages for extensions."""
-    _require(dispatcher, "_compilation_chain_init_hook", "_cache")
-    dispatcher._compilation_chain_init_hook = lambda: None
+    """Give a function our cache."""
+    _require(dispatcher, "_cache")
     dispatcher._cache = cache
 
 

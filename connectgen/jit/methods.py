@@ -32,19 +32,7 @@ class _TupleWithMethods(types.NamedTuple):  # type: ignore[misc]
     """The numba type of such a NamedTuple."""
 
 
-@register_model(_TupleWithMethods)
-class _PassedWhole(models.TupleModel):  # type: ignore[misc]
-    """Passes the tuple as one argument. numba would list every field, which is slow to compile."""
-
-    def get_argument_type(self) -> Any:
-        return self.get_value_type()
-
-    def as_argument(self, builder: Any, value: Any) -> Any:
-        return value
-
-    from_argument = as_argument
-
-
+register_model(_TupleWithMethods)(models.TupleModel)
 unbox(_TupleWithMethods)(unbox_quickly)
 
 
