@@ -4,16 +4,19 @@ The work is not quite the same. The peers list every legal move and then draw on
 loops draw one without a list. `guided.stepping` compares like with like.
 """
 
+import json
+import os
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
 
 import pyspiel
 
-from benchmarks.measure import Row, in_turn, on_one_cpu, ratios, typical
+from benchmarks.measure import Row, command, in_turn, on_one_cpu, ratios, typical
 from connectgen.datasets.writing.outputs import Destination
 from connectgen.games.registry import make_rules
 from connectgen.games.spec import Rules
+from connectgen.jit.scalar import HAS_AVX2
 from connectgen.jobs.generate import generate
 from connectgen.selfplay.settings import make_settings
 
@@ -21,7 +24,7 @@ SECONDS = 0.4
 
 # Our game, board and skill; the peer's game; the floor and the goal.
 OPENSPIEL = [
-    ("connect", 10, 5, "gomoku(size=10)", 60, 120),
+    ("connect", 10, 5, "gomoku(size=10)", 80, 150),
     ("connect", 9, 1, "gomoku(size=9)", 130, 400),
     ("gomoku", 15, 1, "gomoku(size=15)", 150, 400),
     ("connect4", None, 1, "connect_four", 90, 250),
@@ -42,6 +45,24 @@ def against_openspiel() -> Iterator[Row]:
             _our_timer(game, board, skill), partial(openspiel_ns, peer), repeats=7
         )
         yield _row(game, board, skill, ours, theirs, floor, goal)
+
+
+def without_avx2() -> Iterator[Row]:
+    """The experts' loop in vectors of 16 bytes, as on Arm, over the same in vectors of 32."""
+    if not HAS_AVX2:
+        return
+
+    def ms_a_game(processor: str, features: str) -> float:
+        line = ["generate", "--board", 10, "-n", "300k", "-j", 1, "--no-output", "--json", "-q"]
+        limited = os.environ | {"NUMBA_CPU_NAME": processor, "NUMBA_CPU_FEATURES": features}
+        return json.loads(command(*line, env=limited).output)["ms_per_game"]
+
+    narrow, wide = in_turn(
+        partial(ms_a_game, "nehalem", "+sse4.2,+popcnt,+ssse3"),
+        partial(ms_a_game, "haswell", "+avx2,+bmi2"),
+    )
+    times = {"ours": typical(narrow, "ms a game"), "peer": typical(wide, "ms")}
+    yield Row("`connect` 10x10, skill 5", ratios(narrow, wide), "x", 2, 1.5, lower=True, **times)
 
 
 def against_pgx() -> Iterator[Row]:

@@ -4,12 +4,15 @@ import json
 import os
 from pathlib import Path
 
+import duckdb
 import numpy as np
+import polars
 import pyarrow.parquet as pq
 import pytest
-from helpers import ROOT, cli, cli_json, manifest_of
+from helpers import ROOT, SAMPLES, cli, cli_json, manifest_of
 
 import connectgen
+from connectgen.datasets.formats.parquet.blocks import footer_is_inconsistent
 
 
 def flipped(content, random, within):
@@ -49,6 +52,38 @@ def test_no_damage_to_a_released_footer_aborts_the_process():
         except connectgen.DataError:
             refused += 1
     assert refused > 100
+
+
+def is_inconsistent(path):
+    """Ask the check that stands in for a new pyarrow's, on whichever version is installed."""
+    with Path(path).open("rb") as file:
+        return footer_is_inconsistent(file, pq.read_metadata(path).schema)
+
+
+def test_a_footer_whose_levels_contradict_its_schema_is_inconsistent():
+    assert is_inconsistent(SAMPLES / "bad-footer.parquet")
+
+
+def test_a_footer_with_an_unknown_codec_is_inconsistent():
+    pq.write_table(connectgen.generate("tictactoe", 9, player=1), "g.parquet", compression="zstd")
+    content = Path("g.parquet").read_bytes()
+    zstd, unknown = b"plies\x15\x0c", b"plies\x15\x2c"  # a column's name, and then its codec
+    Path("g.parquet").write_bytes(content.replace(zstd, unknown))
+    assert is_inconsistent("g.parquet")
+
+
+@pytest.mark.parametrize(
+    "write",
+    [
+        pq.write_table,
+        lambda table, path: polars.from_arrow(table).write_parquet(path),
+        lambda table, path: duckdb.from_arrow(table).write_parquet(path),
+    ],
+    ids=["pyarrow", "polars", "duckdb"],
+)
+def test_other_writers_footers_are_consistent(write):
+    write(connectgen.generate("tictactoe", 9, player=1), "g.parquet")
+    assert not is_inconsistent("g.parquet")
 
 
 def test_a_filtered_parquet_file_is_read_with_one_note():
