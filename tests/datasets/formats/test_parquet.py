@@ -23,7 +23,7 @@ from connectgen.core.endings import END_NAMES
 from connectgen.core.rows import take_rows
 from connectgen.datasets.folders.game_parts import write_part
 from connectgen.datasets.formats import arrow
-from connectgen.datasets.formats.parquet.columns import KIND_OF
+from connectgen.datasets.formats.parquet.columns import KIND_OF, flat
 from connectgen.datasets.formats.row_files import ParquetRows, RowForm
 from connectgen.datasets.manifest import Manifest
 from connectgen.games.playing.cells import hash_table
@@ -93,6 +93,13 @@ def test_every_reader_finds_the_same_rows(drawn):
     assert pa.table(duckdb.sql("from 'g.parquet'")).cast(table.schema) == table
     assert datafusion.read_parquet("g.parquet").to_pydict() == table.to_pydict()
     assert import_module("pandas").read_parquet("g.parquet").equals(table.to_pandas())
+
+
+@pytest.mark.parametrize("first", [2**53 + 1, 2**53 + 3, 2**62 + 511])
+def test_game_numbers_that_a_float_would_round_are_kept(first):
+    numbers = first + np.array([0, 2, 5])
+    column = flat("game_id", "int64", numbers)
+    assert np.frombuffer(column.values.dictionary, "<i8").tolist() == [*range(first, first + 6)]
 
 
 @settings(max_examples=6)

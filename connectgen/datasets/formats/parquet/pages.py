@@ -206,7 +206,7 @@ def numbers(values: Array, stored: str) -> Values:
     if not len(values):
         return Values(PLAIN, [])
     low = values.min()
-    span = float(values.max()) - float(low)  # NaN if any value is, which fails the test
+    span = values.max().item() - low.item()  # NaN if any value is, which fails the test
     if span < _WIDEST_SPAN:
         entries = (np.arange(int(span) + 1) + low).astype(stored)
         is_float = values.dtype.kind == "f"
