@@ -16,7 +16,7 @@ import typer
 
 from connectgen.cli.command import command
 from connectgen.cli.exits import BAD_USAGE
-from connectgen.cli.help import COMMANDS, Command, GroupedCommands
+from connectgen.cli.help import COMMANDS, TYPER_ERROR, Command, GroupedCommands
 from connectgen.cli.terminal import say
 from connectgen.core.version import VERSION
 from connectgen.parallel.limits import keep_freed_memory
@@ -87,7 +87,7 @@ def run() -> None:
     app = program(named or NAMES)  # only the named command, as each takes milliseconds to set up
     try:
         status = app(arguments, prog_name="connectgen", standalone_mode=False)
-    except typer.TyperException as error:
+    except TYPER_ERROR as error:
         context = getattr(error, "ctx", None)
         path = context.command_path if context else " ".join(["connectgen", *named])
         say(f"Error: {error.format_message()}")

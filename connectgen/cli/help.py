@@ -10,6 +10,9 @@ from connectgen.cli.terminal import say
 from connectgen.games.registry import OPTIONS
 from connectgen.rows import recipe
 
+# What typer raises for a wrong command line. Version 0.27 has no public name for it.
+TYPER_ERROR: Any = getattr(typer, "TyperException", typer.BadParameter.__base__)
+
 # The commands, by heading. Each has a module in commands/, and all but `train` a function of
 # its name there.
 COMMANDS = {
@@ -40,8 +43,8 @@ class Command(TyperCommand):
         typed = args.copy()  # the parser empties its list
         try:
             rest = super().parse_args(ctx, args)
-        except typer.TyperException as error:  # so that it points to this command's own help
-            error.ctx = getattr(error, "ctx", None) or ctx  # type: ignore[attr-defined]
+        except TYPER_ERROR as error:  # so that it points to this command's own help
+            error.ctx = getattr(error, "ctx", None) or ctx
             raise
         if not ctx.resilient_parsing and not ctx.params.get("quiet"):
             self._warn_of_dropped_values(typed)
