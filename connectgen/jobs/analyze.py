@@ -6,7 +6,7 @@ one position at a time, for `analyze` and for pictures. `judge_lines` judges man
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from functools import partial
 from typing import Any, NamedTuple, Self
 
@@ -15,6 +15,7 @@ import numpy as np
 from connectgen.core.batch import Array
 from connectgen.core.errors import Argument, Progress, UsageError, silent
 from connectgen.core.rows import Rows, join_rows
+from connectgen.core.stop import Stop
 from connectgen.games.playing.counting import require_right_counting
 from connectgen.games.playing.lines import Lines, is_board
 from connectgen.games.playing.playthrough import Playthrough
@@ -158,11 +159,17 @@ def judge_lines(
     progress: Progress = silent,
 ) -> Rows:
     """Judge the position of every line, and return the columns of `connectgen.analyze`."""
-    if not skip_invalid:
-        _require_valid(rules, texts)
-    elif len(texts):
-        require_right_counting("the input", Lines.of(rules, texts), range(len(texts)))
     size = positions_a_task(spec, rules)
+    if spec.digit and len(texts) <= size:
+        # A skill is done so soon that a thread, or checking the lines first, would double the time.
+        with closing(Judge(spec, rules, Stop(), seed, skip_unsolved)) as judge:
+            rows = _rows(texts, judge)
+        if not rows["valid"].all():
+            _check_lines(rules, texts, skip_invalid)
+        progress(len(texts), len(texts))
+        return rows
+
+    _check_lines(rules, texts, skip_invalid)
     starts = range(0, max(len(texts), 1), size)  # with no lines, one task gives empty columns
     parts = []
     with judges(spec, rules, min(workers, len(starts)), seed, skip_unsolved) as pool:
@@ -170,6 +177,14 @@ def judge_lines(
             parts.append(rows)
             progress(min(len(parts) * size, len(texts)), len(texts))
     return join_rows(parts)
+
+
+def _check_lines(rules: Rules, texts: Sequence[str], skip_invalid: bool) -> None:
+    """Refuse any bad line or, with `skip_invalid`, only lines that number the cells wrongly."""
+    if not skip_invalid:
+        _require_valid(rules, texts)
+    elif len(texts):
+        require_right_counting("the input", Lines.of(rules, texts), range(len(texts)))
 
 
 def _require_valid(rules: Rules, texts: Sequence[str]) -> None:

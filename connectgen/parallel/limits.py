@@ -4,8 +4,8 @@ import math
 import os
 import signal
 import sys
-from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from numbers import Integral
 from pathlib import Path, PurePosixPath
 
@@ -75,8 +75,9 @@ def memory_limit(root: Path = Path("/")) -> int:
     return min([installed, *(limit for (limit,) in limits)])
 
 
-def _limits(root: Path, controller: str, *files: str) -> Iterator[list[int]]:
-    """Yield the numbers in these files, for this process's control groups and their ancestors.
+@cache  # the files take longer to read than a small job takes to do
+def _limits(root: Path, controller: str, *files: str) -> list[list[int]]:
+    """Return the numbers in these files, for this process's control groups and their ancestors.
 
     Version 1 of Linux's cgroups has a folder for each `controller`. For version 2, give "".
     """
@@ -85,9 +86,11 @@ def _limits(root: Path, controller: str, *files: str) -> Iterator[list[int]]:
         for line in (root / "proc/self/cgroup").read_text().splitlines():
             group = PurePosixPath(line.split(":", 2)[-1])  # of ID:CONTROLLERS:PATH
             groups |= {group, *group.parents}
+    found = []
     for group in groups:
         folder = root / "sys/fs/cgroup" / controller / str(group).lstrip("/")
         with suppress(OSError, ValueError):  # no such file, or a limit of "max"
             numbers = [int(word) for name in files for word in (folder / name).read_text().split()]
             if numbers and min(numbers) > 0:  # version 1 writes -1 for no quota
-                yield numbers
+                found.append(numbers)
+    return found
