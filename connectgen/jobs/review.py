@@ -59,6 +59,11 @@ class Request:
                 Argument("max_ply", self.max_ply), " is below ", Argument("min_ply", self.min_ply)
             )
 
+    def most_moves(self, rules: Rules) -> int:
+        """Return the most moves of one game that are judged, and at least 1."""
+        end = rules.max_plies if self.max_ply is None else min(self.max_ply + 1, rules.max_plies)
+        return max(end - self.min_ply, 1)
+
 
 def review(
     datasets: Sequence[Dataset], request: Request, workers: int, progress: Progress
@@ -73,7 +78,7 @@ def review(
         raise UsageError(Argument("skip_unsolved"), " goes with ", Argument("player", "perfect"))
 
     batches = merged_batches(datasets, 1) if index is None else [read_game(datasets[0], index)]
-    games_a_task = max(positions_a_task(spec, rules) // rules.max_plies, 1)
+    games_a_task = max(positions_a_task(spec, rules) // request.most_moves(rules), 1)
     sections = (section for stored in batches for section in stored.sections(games_a_task))
     totals = Totals()
     with judges(spec, rules, workers, request.seed, request.skip_unsolved) as pool:
