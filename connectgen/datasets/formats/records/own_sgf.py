@@ -19,6 +19,7 @@ from connectgen.core.batch import CAP, COUNTED, PASSES, Array
 from connectgen.core.errors import UsageError
 from connectgen.datasets.formats.text.common import MAX_WORD_BYTES, put_word, word
 from connectgen.games.kit.sgf import COUNTED_AS_IT_STANDS, VALUE, opening_plies, root_of, text_of
+from connectgen.games.playing.cells import name_table
 from connectgen.games.playing.cutting import trie_of
 from connectgen.games.registry import make_rules
 from connectgen.games.spec import Rules
@@ -121,7 +122,8 @@ def _read_root(game: Rules, text: bytes) -> _Root | None:
     comment = text_of(root_of(record), "GC")
     is_ours = comment.partition(";")[0] == str(rules) and whole.text == rules.move_name(0).encode()
     has_all_options = all(whole.options.get(name) == stated.get(name) for name in rules.varying)
-    if whole.remark or not is_ours or not has_all_options or not _points_of(rules):
+    names_fit = max(map(len, name_table(rules))) < MAX_WORD_BYTES  # each with a space, in a word
+    if whole.remark or not (is_ours and has_all_options and names_fit):
         return None
     claims = whole.claims
     return _Root(
@@ -138,12 +140,10 @@ def _read_root(game: Rules, text: bytes) -> _Root | None:
 
 
 @lru_cache(maxsize=16)
-def _points_of(rules: Rules) -> _Points | None:
-    """Build the tables for a game's moves, or return None if their names are too long for words."""
+def _points_of(rules: Rules) -> _Points:
+    """Build the tables for a game's moves."""
     cells = range(rules.cells + rules.has_pass)
     names = [f"{rules.move_name(cell)} ".encode() for cell in cells]
-    if max(map(len, names)) > MAX_WORD_BYTES:
-        return None
     trie, cell_at = trie_of({rules.sgf_point(cell).encode(): cell for cell in cells})
     return _Points(trie, cell_at, np.array([word(name) for name in names]), rules.cells)
 

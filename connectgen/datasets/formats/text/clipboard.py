@@ -1,7 +1,8 @@
 """Clipboard strings, one `connect` game each: `X0303035O;512,257,513,514,258,0`.
 
-The head is the human's side, two digits each for the columns, the rows and the line length, the
-computer's skill, and the winner or D for a draw. After the semicolon come the moves' hashes.
+The browser game tknight-dev/connect copies a game to the clipboard in this form. The *head* is the
+human's side, two digits each for the columns, the rows and the line length, the computer's skill,
+and the winner or D for a draw. After the semicolon come the moves' hashes.
 """
 
 import codecs
