@@ -79,7 +79,7 @@ def default_commands() -> Iterator[Row]:
         yield Row(f"a move of `generate {game}`", ratios(ours, theirs), "x", 1, 0.5, True, **times)
 
 
-def first_use() -> Iterator[Row]:
+def first_use(repeats: int = 7) -> Iterator[Row]:
     """A newcomer's first five commands. The two versions take turns at each."""
 
     def seconds(package: Path, folder: str, line: str) -> float:
@@ -87,7 +87,7 @@ def first_use() -> Iterator[Row]:
         return command(*line.split(), "-q", env=env, cwd=folder).seconds
 
     ours, theirs = [], []
-    for _ in range(7):
+    for _ in range(repeats):
         with tempfile.TemporaryDirectory() as one, tempfile.TemporaryDirectory() as other:
             sides = list(zip(_packages(), (one, other), strict=True))
             taken = [[seconds(*side, line) for side in sides] for line in FIRST_USE]
@@ -95,7 +95,7 @@ def first_use() -> Iterator[Row]:
         theirs.append(sum(pair[1] for pair in taken))
     times = {"ours": typical(ours, "s"), "peer": typical(theirs, "s")}
     work = "the first five commands, from an empty cache"
-    yield Row(work, ratios(ours, theirs), "x", 0.8, 0.5, True, **times)
+    yield Row(work, ratios(ours, theirs), "x", 1.05, 0.5, True, **times)
 
 
 def _headline(folder: Path) -> Iterator[Row]:

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from benchmarks.commands import HEADLINE, RANDOM_CONNECT4
-from benchmarks.measure import Row, command, in_turn, keep_to_one_cpu, ratios, typical
+from benchmarks.measure import Finished, Row, command, in_turn, keep_to_one_cpu, ratios, typical
 from benchmarks.selfplay import openspiel_ns
 
 REPEATS = 3
@@ -20,6 +20,25 @@ def shares_and_scaling() -> Iterator[Row]:
         yield from _shares(folder)
         yield from _two_workers(folder)
         yield from _export_memory(folder)
+
+
+def folder_share() -> Iterator[Row]:
+    """The parent's share of the CPU time that more games cost, when they go to a folder."""
+
+    def run(games: str) -> Finished:
+        with tempfile.TemporaryDirectory() as folder:
+            return command(*HEADLINE, "-n", games, "-j", 2, "-o", f"{folder}/games/")
+
+    run("1M")  # which compiles
+    shares = []
+    for _ in range(REPEATS):
+        short = run("1M")
+        long = run("10M")
+        shares.append(100 * (long.parent_cpu - short.parent_cpu) / (long.cpu - short.cpu))
+    yield Row("the parent's share, the headline to a folder", shares, "%", 3, 1, lower=True)
+    work = "peak memory, 10M against 1M"
+    sizes = {"ours": f"{long.megabytes:.0f} MB", "peer": f"{short.megabytes:.0f} MB"}
+    yield Row(work, [long.megabytes / short.megabytes], "x", 1.15, 1.05, lower=True, **sizes)
 
 
 def splitting() -> Iterator[Row]:
