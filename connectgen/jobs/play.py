@@ -28,7 +28,8 @@ def choose_sides(
 ) -> Sequence[PlayerSpec]:
     """Return who plays X and who plays O, from the options of `play`.
 
-    A side that is not named is the human's. If the human has the other, it is the opponent's.
+    A side with no player named goes to the `opponent` if a person has the other side, and otherwise
+    to a person. With neither named, the person plays `side`, or else X.
     """
     if side and (side.upper() not in ("X", "O") or player_x or player_o):
         raise UsageError(
@@ -54,8 +55,9 @@ class Series:
     """Games between the same two entrants, with their score.
 
     For each game, call `begin`, make moves in `game` until it ends, and call `conclude`. An
-    entrant has several *seats*, of which one is drawn for each game: `shuffle` has one for each
-    skill, and any other player takes them all. `players` are those that were drawn for X and O.
+    *entrant* is a player as the user named it. It has five *seats*, of which one is drawn for each
+    game: the player `shuffle` has a different skill in each, and any other player takes them all.
+    `players` are the seats that were drawn for X and O.
     """
 
     rules: Rules
@@ -67,7 +69,7 @@ class Series:
         """Check that games can be recorded, and start every program that may have to play."""
         self.score = [0, 0, 0]  # X's wins, O's wins and draws
         if self.record:
-            append(self.record, self.rules, None)
+            append(self.record, self.rules, None)  # with no games, this only checks the file
         seats = {seat for entrant in self.entrants for seat in entrant.seats()} - {HUMAN}
         with ExitStack() as seated:  # if one fails to start, those before it are stopped
             self._computers = {
@@ -86,6 +88,7 @@ class Series:
         number = sum(self.score)
         random = np.random.default_rng([self.seed, number])
         self.players = [entrant.seats()[random.integers(len(SKILLS))] for entrant in self.entrants]
+        # The state of the random numbers that the programs draw in this game.
         self._streams = rng.streams_for(self.seed, rng.PLAYING, np.array([number]))
         self.game = Playthrough(self.rules)
 

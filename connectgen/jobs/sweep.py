@@ -42,7 +42,7 @@ from connectgen.selfplay.settings import (
 from connectgen.selfplay.warming import warm_up
 
 DEFAULT_OPENING = 2  # plies
-# A run that should take longer than this repays a compile for its own rules.
+# A run that should take longer than this is *tailored*: its loop is compiled for its exact rules.
 TAILORING_SECONDS = 2.0
 MOST_LINES = 20  # in a plot, which has no more colours and styles to tell them apart
 
@@ -71,14 +71,15 @@ def plan_sweep(
 ) -> Plan:
     """Check what the user wrote, and return the runs that it asks for.
 
-    `games/combinations.py` says how the `options` give their values. `vary` names switches.
+    `games/combinations.py` says how the `options` give their values. `vary` names the on/off
+    options that are to be tried both ways.
     """
     switches = [vary] if isinstance(vary, str) else vary
     combinations = combine(game, options, [name for each in switches for name in each.split(",")])
     numbers = game_range(DEFAULT_GAMES if games is None else games)
     opening = DEFAULT_OPENING if opening is None else whole_number("opening", opening)
     seed = choose_seed(seed)
-    # A player is read once for all, so that `master` has one name, whichever weights it plays.
+    # Players are named once for all the rules, so `master` has one name whichever weights it plays.
     first = combinations.games[0]
     players = list(dict.fromkeys(_each_player(player))) or [str(default_player(first))]
     require_few(len(combinations.games) * len(players))
@@ -120,7 +121,7 @@ def sweep(
     force: bool = False,
     progress: Progress = silent,
 ) -> Comparison:
-    """Play the runs, and write any table and plot. Their names are claimed first."""
+    """Play the runs, and write any table and plot. Their files are checked before play begins."""
     if output and output.suffix.lower() not in _ENCODERS:
         raise UsageError(
             f"cannot write {output}: ", Argument("output"), " takes NAME.csv or NAME.parquet"
@@ -150,6 +151,7 @@ def sweep(
 def _require_few_lines(plan: Plan) -> None:
     """Refuse a plot that would be too crowded to read."""
     varied = plan.combinations.varied
+    # The first option that varies is the plot's axis. The others and the player tell lines apart.
     lines = {
         (name, *(value_of(settings.rules, option) for option in varied[1:]))
         for settings, name in zip(plan.runs, plan.names, strict=True)
@@ -166,7 +168,7 @@ def _play(plan: Plan, workers: int, progress: Progress) -> Iterator[Row]:
     """Play the runs in order, and yield the row of each."""
     runs = plan.runs
     games = len(plan.games)
-    encoder = BatchEncoder(None)  # which only counts
+    encoder = BatchEncoder(None)  # it encodes nothing, and only sums up each batch's games
     _compile_side_by_side(runs, workers)
     warm_up(runs, encoder)
     tasks = (chunks(settings, plan.games, workers, run) for run, settings in enumerate(runs))
@@ -188,7 +190,7 @@ def _play(plan: Plan, workers: int, progress: Progress) -> Iterator[Row]:
 
 
 def _compile_side_by_side(runs: list[Settings], workers: int) -> None:
-    """Compile what the cache lacks on several processes, with one run for each kind of code.
+    """Compile the code that the cache lacks, on several processes, and each piece only once.
 
     Runs share their code if they have the same engine, type of position and kind of player, unless
     it is tailored to their rules.

@@ -13,7 +13,7 @@ from connectgen.rows.recipe import Recipe
 REPEATED = "repeated rows"
 SEEN_EARLIER = "held-out rows whose position is in an earlier part"
 FILTERED = "rows that the filters do not keep"
-# Rows that are kept, but deserve a warning.
+# Rows that are kept, but deserve a warning. The *label* is the player that judges each position.
 UNVALUED = "rows have the value NaN, since the label gave none there"
 RESIGNED_ROWS = "rows have an even policy, since the label resigned there"
 
@@ -24,8 +24,10 @@ class Counts:
 
     games: int = 0
     left_out: Counter[str] = field(default_factory=Counter)  # by what, as in "games with no result"
-    chances: Counter[float] = field(default_factory=Counter)  # tasks, by a guess's chance
-    boards: tuple[Array, Array] | None = None  # fingerprints of the training rows and the test rows
+    # The number of tasks for a language model, by the chance that a random legal move is right.
+    chances: Counter[float] = field(default_factory=Counter)
+    # Hashes of the training rows' boards and of the test rows', to measure their overlap.
+    boards: tuple[Array, Array] | None = None
 
     def leave_out(self, what: str, which: Array) -> None:
         """Count the games or rows for which `which` is true."""
@@ -54,7 +56,7 @@ class Totals:
         self.progress(self.games, self.expected)
 
     def report(self, recipe: Recipe) -> None:
-        """Log how hard the tasks are, what was left out, and what leaks between the shares."""
+        """Log how hard the tasks are, what was left out, and what leaks into the test set."""
         if tasks := self.chances.total():
             chance = sum(each * count for each, count in self.chances.items()) / tasks
             log.info("A random legal move is right in %s of these tasks.", f"{chance:.1%}")

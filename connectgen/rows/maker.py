@@ -1,7 +1,11 @@
 """The maker of rows. It holds no state, so any worker may have a copy.
 
-It also sizes the work. Sizes follow from the recipe and the rules alone, never from a clock or the
-number of workers, so that an export's bytes are the same everywhere.
+Rows are *picked* first, as games and plies (see `picks.py`), and only then made. The recipe's
+*label* is the player that judges them. A *share* is one set of a split, such as the test set.
+
+The maker also sizes the work. A *section* is the games whose rows a worker makes in one go.
+Sizes follow from the recipe and the rules alone, never from a clock or the number of workers, so
+that an export's bytes are the same everywhere.
 """
 
 from collections.abc import Iterable, Iterator
@@ -30,13 +34,13 @@ from connectgen.rows.recipe import Recipe
 SECTION_BYTES = 8 << 20  # of a section's rows, if every game had the greatest length
 SECTION_SECONDS = 0.2
 UNLABELLED_ROW_SECONDS = 1e-9  # so little that memory alone decides the size
-# An exact solver gets this much faster with each ply after the first, up to the last.
+# An exact solver gets about this much faster with each ply, between the two plies below.
 _SPEED_UP_A_PLY = 1.5
 _FIRST_FASTER_PLY = 10
 _LAST_FASTER_PLY = 22
-USUAL_LENGTH = 3  # most games have one in so many of the greatest number of plies
+USUAL_LENGTH = 3  # the longest possible game is taken to be this many times as long as a usual one
 
-# Some games that one worker makes rows of, or else their picks, if the parent has needed those.
+# A section's games, or their picks if the parent process has already had to choose the rows.
 Section = FileBatch | Picks
 
 
@@ -51,7 +55,7 @@ class RowMaker:
     no_picks: Picks  # from which the columns can be made, with no rows
     form: RowForm
     row_bytes: int  # the most that one row takes in memory
-    leaks: Leaks | None = None  # for a split by both, from a survey of the games
+    leaks: Leaks | None = None  # for a split by both game and position: the held-out rows to drop
 
     @classmethod
     def create(
@@ -94,7 +98,8 @@ class RowMaker:
         if not self.leaks:
             section.require_valid()
             return pick(self.recipe, self.rules, section.batch)
-        picks = pick(self.recipe, self.rules, section.batch, boards_from=1)  # the survey checked
+        # Finding the leaks has checked the games already. Share 0, for training, loses no rows.
+        picks = pick(self.recipe, self.rules, section.batch, boards_from=1)
         leaks = self.leaks.among(picks)
         picks.counts.leave_out(SEEN_EARLIER, leaks)
         return picks.where(~leaks)
@@ -111,7 +116,7 @@ class RowMaker:
 
     @property
     def pick_bytes(self) -> int:
-        """The memory for one row with all its images."""
+        """The memory for one row, with any rotations and mirror images that are added."""
         return self.row_bytes * (len(self.rules.symmetries) if self.recipe.augment else 1)
 
     @property
@@ -139,7 +144,7 @@ class RowMaker:
                 size *= _SPEED_UP_A_PLY ** max(ply - _FIRST_FASTER_PLY, 0)
             _, full_batch = label.kind.games_at_once(label)  # which a network needs
             size = max(size, full_batch / self.kind.rows_a_game)
-        # Even short games fill a sample, so their rows really take the room that is allowed.
+        # The limit counts on most games being short. But even a short game fills its `sample`.
         room = SECTION_BYTES // USUAL_LENGTH if recipe.sample else SECTION_BYTES
         return max(int(min(size, room / self.game_bytes)), 1)
 

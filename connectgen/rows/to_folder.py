@@ -2,6 +2,9 @@
 
 Part k holds the rows of the kth run of games. Workers write the parts, as `row_parts` says. A
 shuffled export keeps them in a hidden folder until all are there, and only then mixes them.
+
+A *shard* (k, n) is one of n commands that share the work: it writes every nth part, from the kth.
+A part's *source* is a digest of the plies and options that its rows are made from.
 """
 
 import hashlib
@@ -43,7 +46,7 @@ from connectgen.rows.survey import require_rows
 PART_BYTES = 256 << 20  # in memory, if every game had the greatest length
 PART_SECONDS = 10.0
 SHUFFLED_PART_BYTES = 16 << 20  # in memory
-READS_A_PART = 4  # in which a shuffled part's worth of rows is read back
+READS_A_PART = 4  # the rows to shuffle are read back in pieces, so many to the size of a part
 
 
 class FolderSink(Sink):
@@ -129,7 +132,7 @@ class FolderSink(Sink):
         return parts, totals
 
     def _tasks(self, maker: RowMaker, picked: bool) -> Iterator[Task]:
-        """Yield a task for each part, with its rows `picked` here if that is asked."""
+        """Yield a task for each part. With `picked`, its rows are chosen here, not on a worker."""
         size = self.writer.plan.part_size
         assert size
         batches = _within_parts(merged_batches(self.datasets, maker.workers), size)
@@ -184,7 +187,7 @@ def _within_parts(batches: Iterable[FileBatch], size: int) -> Iterator[FileBatch
     done = 0
     for stored in batches:
         games = len(stored.batch)
-        room = -done % size  # in the part that is begun
+        room = -done % size  # the games that the unfinished part still lacks
         head = min(room, games)
         if head:
             yield stored.section(0, head)
@@ -193,7 +196,7 @@ def _within_parts(batches: Iterable[FileBatch], size: int) -> Iterator[FileBatch
 
 
 def _stored(maker: RowMaker, task: Task, folder: Path, totals: Totals) -> scratch.StoredTask:
-    """Put a picked task on shared storage. Its fingerprints are counted here, and do not travel."""
+    """Write a task's picks where a cluster can read them, less the hashes, which are used here."""
     light = Task([], task.part)
     for picks in map(maker.picks, task.sections):
         totals.add(Counts(boards=pipeline.boards_to_compare(maker.recipe, picks)))

@@ -1,4 +1,8 @@
-"""Warnings that games repeat each other, each with advice on what would vary them."""
+"""Warnings that games repeat each other, each with advice on what would vary them.
+
+`opening` is the number of random plies that begin each game. *Variety* is the share of distinct
+positions, halfway through the games. Players are named as in a manifest, such as `mcts:sims=200`.
+"""
 
 from collections.abc import Iterable
 from typing import Any
@@ -20,7 +24,7 @@ def warn_of_repeats(
 ) -> None:
     """Warn if a dataset has few distinct positions, or else note if it has few distinct games.
 
-    `report` is what `stats --json` prints, and the players are named as in a manifest.
+    `report` is what `stats --json` prints.
     """
     if not (rules and report["games"]):
         return
@@ -50,7 +54,7 @@ def _warn_of_variety(share: float, advice: Message) -> None:
 
 
 def _advice(rules: Rules, players: Iterable[str], opening: int, mean_plies: float) -> Message:
-    """Say what would vary the games of these players, who are named as in a manifest."""
+    """Say what would vary the games of these players."""
     kinds = {player.partition(":")[0] for player in players}
     # Skill 1 plays at random, so more random plies could not help it.
     if kinds == {"1"} or opening >= mean_plies / 2 or rules.cells <= TINY_BOARD:
@@ -64,7 +68,10 @@ def _advice(rules: Rules, players: Iterable[str], opening: int, mean_plies: floa
 
 
 def ways_to_vary(first_way: Message, kinds: set[str]) -> Message:
-    """Return a sentence that offers `first_way`, and then a key for each kind, such as "mcts"."""
+    """Return a sentence that offers `first_way` to vary the games, and then any other ways.
+
+    `kinds` are kinds of player, such as "mcts". Each is offered its key that adds randomness.
+    """
     other_ways = []
     for kind in sorted(kinds & PLAYERS.keys()):
         if keys := PLAYERS[kind].varied_by:

@@ -33,7 +33,7 @@ class Pair:
     draws: int = 0
     losses: int = 0
     forfeits: int = 0  # by either player
-    margins: float = 0.0  # the sum of its leads, in games that are counted
+    margins: float = 0.0  # the sum of the first's leads, in games that end with a count of points
     scored: int = 0  # the games that have a margin
     seen: Seen = field(default_factory=Seen)  # the games so far
 
@@ -54,7 +54,7 @@ class Pair:
 
     @property
     def mean_margin(self) -> float | None:
-        """The first player's mean lead, or None if no game was counted."""
+        """The first player's mean lead, or None if no game ended with a count of points."""
         return self.margins / self.scored if self.scored else None
 
     @property
@@ -68,7 +68,7 @@ class Pair:
 
     def add(self, batch: Batch) -> None:
         """Count the next games. The same moves with the colours swapped are another game."""
-        sign = self.signs(len(batch))
+        sign = self.signs(len(batch))  # turns a result for X into one for the first player
         self.seen.add(game_fingerprints(batch) * sign)
         losses, draws, wins = np.bincount(batch.result * sign + 1, minlength=3).tolist()
         self.forfeits += int((batch.end == FORFEIT).sum())
@@ -84,7 +84,7 @@ class Standings:
     """A match as far as it has gone."""
 
     players: Sequence[PlayerSpec]
-    common: Settings  # all but the players
+    common: Settings  # what all the pairs share: every setting but the players
     pairs: list[Pair]
     sprt: Sprt | None = None  # the sequential test, which may end the match early
     thinking: Counter[str] = field(default_factory=Counter)  # nanoseconds, by player
@@ -201,5 +201,6 @@ def elo_ratings(points: Array) -> Array:
         strength += step / max(abs(step).max(), 1)  # a step of more than 1 could overshoot
         if abs(step).max() < 1e-9:
             break
+    # On Elo's scale, a lead of 400 means odds of ten to one.
     ratings: Array = (strength - strength.mean()) * 400 / np.log(10)
     return ratings

@@ -9,7 +9,8 @@
 
 The job gets `(task, place)` for each part, and puts that part into the folder `place`. If it finds
 a sound one there, it keeps that instead, and so a resumed run writes only what is missing. A part's
-bytes are the same whoever writes it, so shards and retries need not know of each other.
+bytes are the same whoever writes it, so retries need not know of each other. Nor need *shards*,
+which are separate commands that each write some of the parts.
 """
 
 import shutil
@@ -55,7 +56,7 @@ class FolderWriter:
     """Writes one folder. On creation it refuses one that the run may not write or continue.
 
     `begun` is the manifest of the dataset that the run continues, if there is one. `plan` is the
-    manifest that is `wanted`, with whatever that dataset has settled.
+    manifest that is `wanted`, with what that dataset has already fixed, such as the size of a part.
     """
 
     def __init__(self, target: FolderTarget, wanted: Manifest) -> None:
@@ -146,8 +147,9 @@ class FolderWriter:
 class PartPool(Pool):
     """A pool that tells its workers where to put their parts.
 
-    With `first_commits`, the old dataset gives way to that manifest as soon as the first part is
-    whole. The rest then go straight into the folder, so that the run can be resumed.
+    `place` is the folder that gets the next part. `first_commits` is the manifest to write once the
+    first part is whole, or None. Until then `place` is a hidden folder, so that any old dataset is
+    safe. Later parts go straight into the real folder, so that the run can be resumed.
     """
 
     workers: Pool

@@ -1,7 +1,8 @@
 """The outputs that games are written to: files, folders and stdout, any number at once.
 
-`Destination` is what the user asked for. `Outputs` claims it all, and has a sink for each name.
-Workers count and encode the games, so the parent only puts them in order, writes and adds up.
+`Destination` is what the user asked for. `Outputs` claims it all, and has a *sink* for each name:
+the object that writes to it. Workers count and encode the games, so the parent process only puts
+them in order, writes and adds up.
 """
 
 import os
@@ -100,7 +101,7 @@ class Destination:
     force: bool = False
     part_size: int | None = None
     resume: bool = False
-    shard: tuple[int, int] | None = None  # K from 1, and N
+    shard: tuple[int, int] | None = None  # K from 1, and N: write every Nth part from the Kth
     cluster: str | None = None
     rivals: Rivals = "refuse"
 
@@ -279,7 +280,10 @@ class Outputs:
 
     @contextmanager
     def keeping_partial(self, advice: Callable[[int], str] = lambda done: "") -> Iterator[None]:
-        """If the run is cut short, keep the games so far, and say so in a note on the error."""
+        """If the run is cut short, keep the games so far, and say so in a note on the error.
+
+        `advice` takes the number of games kept, and returns any words on how to go on from there.
+        """
         try:
             yield
         except (KeyboardInterrupt, RunError) as error:

@@ -1,8 +1,10 @@
 """Actions: a game's moves, numbered by their names, for playing one game from Python.
 
-An *action* is a cell, except where cells share a name: under gravity it is a column. Any pass is
-the last. The kernels here are called once a move, so they skip numba's dispatch on types. They
-take their one position in an array, `records`, which numba unpacks faster than a lone record.
+A *cell* is a move's number in the engine. An *action* is a cell, except where cells share a name:
+under gravity it is a column. In a game with a pass, that is the last action.
+
+The kernels here are called once a move, so `fixed_for` skips numba's dispatch on types. They take
+their one position in an array, `records`, which numba unpacks faster than a lone record.
 """
 
 from collections.abc import Callable
@@ -34,16 +36,17 @@ class Actions:
         self.names = tuple(dict.fromkeys(name_table(rules)[: rules.cells + rules.has_pass]))
         self.numbers = {name: action for action, name in enumerate(self.names)}
         self.cells = _as_table([rules.cells_by_name[name.lower()] for name in self.names])
+        # A table like `cells`, in which each cell is an action of its own.
         self._lone_cells = _as_table([[cell] for cell in range(rules.cells + 1)])
         self._game = build_game(rules)
         self._like = Positions(rules).records  # an example, for its type
 
     def action_player(self, records: Array) -> Callable[[int], bool]:
-        """Return a function that plays an action, if it is legal, and says so."""
+        """Return a function that plays an action if it is legal, and returns whether it was."""
         return partial(self._play, self._game, records, self.cells)
 
     def cell_player(self, records: Array) -> Callable[[int], bool]:
-        """Return a function that plays a cell or the pass, if it is legal, and says so."""
+        """Return a function that plays a cell if it is legal, and returns whether it was."""
         return partial(self._play, self._game, records, self._lone_cells)
 
     def marker(self, records: Array, flags: Array) -> Callable[[], None]:
@@ -68,7 +71,7 @@ def actions_of(rules: Rules) -> Actions:
 
 
 def _as_table(rows: list[list[int]]) -> Array:
-    """Return lists of cells as the rows of an array. A short one repeats its cells."""
+    """Return lists of cells as the rows of an array. A short list is repeated to fill its row."""
     width = max(map(len, rows))
     return np.array([np.resize(row, width) for row in rows], np.int16)
 

@@ -26,6 +26,7 @@ def read_board(rules: Rules, line: str) -> Array:
     """
     if not rules.takes_boards:
         raise UsageError(f"in {rules.game}, a board does not say all that matters: give the moves")
+    # A comment begins at `;` or `#`. Slashes and quotes count as spaces.
     without_comment = re.split("[;#]", line)[0]
     *rows, side = re.sub('[/"]', " ", without_comment).split()
     cells = "".join(rows)
@@ -52,7 +53,7 @@ def write_board(rules: Rules, board: Array, side: int) -> str:
 
 @kernel
 def set_boards(game: Game, records: Array, lanes: Array, boards: Array) -> None:
-    """Set each lane's position to a row of `boards`, as `read_board` returns them."""
+    """Set the positions at the indices `lanes` to the rows of `boards`, each from `read_board`."""
     for row, lane in enumerate(lanes):
         pos = records[lane]
         game.copy(pos, game.start)
@@ -60,5 +61,5 @@ def set_boards(game: Game, records: Array, lanes: Array, boards: Array) -> None:
         game.set_board(pos, boards[row], side)
         pos.side = side
         pos.from_board = True
-        for ply in range(pos.ply):
+        for ply in range(pos.ply):  # the moves that led to the board are unknown
             pos.moves[ply] = NO_MOVE

@@ -1,6 +1,10 @@
 """One game followed from Python, move by move, with every move checked.
 
 `play`, `show`, `Board` and the environments of one game all hold their game as a `Playthrough`.
+
+A move is given as a *cell*, which is its number in the engine, with the pass last. It may also be
+given as an *action*, which is the number of its name (see `actions.py`). The two differ only where
+cells share a name, as those of a column do under gravity.
 """
 
 import math
@@ -19,7 +23,8 @@ from connectgen.games.playing.positions import RESIGN, Positions
 from connectgen.games.playing.stepping import Stepper
 from connectgen.games.spec import Rules
 
-LANE = np.arange(1)  # selects a playthrough's one position in its `positions`
+# A *lane* is the index of a game in a `Positions`. This list of lanes selects a playthrough's one.
+LANE = np.arange(1)
 
 
 class Playthrough:
@@ -36,7 +41,7 @@ class Playthrough:
     def restart(self, cells: Iterable[int] = ()) -> None:
         """Go back to where the game began, and play these moves."""
         positions = self.positions
-        positions.records[0] = positions.game.start  # with no kernel to compile
+        positions.records[0] = positions.game.start  # `positions.reset` would compile a kernel
         if self.start:
             stones = read_board(self.rules, self.start)
             set_boards(positions.game, positions.records, LANE, np.array([stones]))
@@ -62,7 +67,7 @@ class Playthrough:
 
     @classmethod
     def copy_of(cls, positions: Positions, lane: int) -> Self:
-        """Return a game that goes on from a copy of the position in one lane."""
+        """Return a game that goes on from a copy of the position at the index `lane`."""
         game = cls(positions.rules)
         game.positions.as_bytes[0] = positions.as_bytes[lane]
         return game
@@ -97,7 +102,7 @@ class Playthrough:
 
     @property
     def hashes(self) -> list[int]:
-        """The moves that have been played, as files number them."""
+        """The moves that have been played, as files number them: `(column << 8) | row`."""
         return [self.rules.hash_of(cell) for cell in self.moves]
 
     @property
@@ -117,7 +122,7 @@ class Playthrough:
 
     @property
     def margin(self) -> float:
-        """X's lead at the end of a game that is counted, and otherwise NaN."""
+        """X's lead in points, if the game has ended with a count of them, and otherwise NaN."""
         return float(self.record["margin"])
 
     @property
@@ -145,7 +150,10 @@ class Playthrough:
         return list(compress(self.actions.names, self._action_flags))
 
     def planes_for(self, side: int) -> Array:
-        """Return the planes as one side sees them. If it is not to move, no cell is legal."""
+        """Return what a network is shown for one side: 0s and 1s by plane, row and column.
+
+        A side that is not to move is shown no legal cell.
+        """
         stepper = self._stepper
         lanes = stepper.planes() if side == self.side else stepper.planes_for(side)
         planes: Array = lanes[0]
@@ -153,7 +161,8 @@ class Playthrough:
 
     @property
     def winning_cells(self) -> set[int]:
-        """The cells to highlight, if the game ended in a line or in a way of its own."""
+        """The cells to highlight, if the game was won by a line or by a goal such as Hex's."""
+        # The endings that only one game has, such as "connected", have the codes between these.
         is_own_ending = BLOCKED < self.end < RESIGNED
         if self.moves and (self.end == LINE or is_own_ending):
             return self.rules.winning_cells(self.board, self.moves[-1])
@@ -169,7 +178,7 @@ class Playthrough:
         return f"{'XO'[self.side]} to move{after}."
 
     def play(self, cell: int | None) -> None:
-        """Make a move, or raise UsageError with the reason against it. None is off the board."""
+        """Make a move, or raise UsageError that says why not. None is a move off the board."""
         if cell is None or not 0 <= cell <= self.rules.cells:
             raise UsageError(self.why_not(None))
         if not self._try_cell(cell):
@@ -191,6 +200,7 @@ class Playthrough:
             name = self.rules.move_name(cell)
             action = self.actions.numbers[name]
             if not self.try_action(action):
+                # Only the cells of one column, under gravity, share a name.
                 is_column = len(self.rules.cells_by_name[name.lower()]) > 1
                 cause = f"column {name} is full" if is_column else self.why_not(cell)
                 self.restart(before)
@@ -204,7 +214,7 @@ class Playthrough:
         self.positions.play(LANE, np.array([RESIGN]))
 
     def why_not(self, cell: int | None) -> str:
-        """Return the reason why an illegal move is so, as a clause. None is off the board."""
+        """Say why a move is illegal, as a clause. None stands for a move off the board."""
         rules = self.rules
         if self.end:
             return "the game is already over"
@@ -246,12 +256,15 @@ class Playthrough:
 
     @cached_property
     def _stepper(self) -> Stepper:
-        """What draws the planes."""
+        """The stepper of this one game, which is used only for `planes_for`."""
         return Stepper(self.positions)
 
 
 def outcome(result: int, end: int, margin: float) -> str:
-    """Return a sentence that says who won a game, and how."""
+    """Return a sentence that says who won a game, and how.
+
+    `result` is +1 for X, -1 for O, 0 for a draw, or NO_RESULT for an imported game that has none.
+    """
     if abs(result) != 1:
         return "The record gives no result." if result else "A draw."
     ways = {RESIGNED: " by resignation", TIME: " on time", FORFEIT: " by forfeit"}

@@ -1,7 +1,8 @@
 """Playing moves that come from outside, checked against the rules: a step or a sequence at a time.
 
-A step makes one move in each of many positions, as `Env` does. Its kernels are compiled for their
-exact rules, which they get as *pins* (see `jit/methods.py`).
+A step makes one move in each of many positions, as `Env` does. A *lane* is the index of one of
+them, and its *planes* are what a network is shown of it (see `planes.py`). A step's kernels are
+compiled for their exact rules, which they get as *pins* (see `jit/methods.py`).
 """
 
 from collections.abc import Callable
@@ -22,7 +23,7 @@ from connectgen.jit.scalar import as_int, unaliased, unsigned
 from connectgen.jit.simd.blocks import BLOCK, store_flags
 
 NO_FAULT = -1  # in place of a lane, when every move is legal
-_FETCH_AHEAD = 2  # lanes, so that a position is in the cache by the time that it is drawn
+_FETCH_AHEAD = 2  # lanes, so that a position is in the processor's cache when its turn comes
 
 
 class Stepper:
@@ -62,7 +63,8 @@ class Stepper:
     def planes_for(self, sides: Array | int) -> Array:
         """Return the planes of every lane as a side sees them, which need not be the one to move.
 
-        A side that is not to move is shown no legal cell.
+        `sides` is one side for all, or one for each lane. A side that is not to move is shown no
+        legal cell.
         """
         records = self._records
         (turned,) = (records["side"] != sides).nonzero()
@@ -75,7 +77,7 @@ class Stepper:
 
     @cached_property
     def _spare(self) -> Planes:
-        """The scratch space of planes."""
+        """Planes with no rows, whose scratch arrays every call reuses."""
         return Planes.blank(self._rules, 0)
 
     @cached_property
@@ -85,7 +87,7 @@ class Stepper:
 
     @cached_property
     def _legal_shape(self) -> tuple[int, int]:
-        """The shape of the masks, with spare rows, since the last is written in whole blocks."""
+        """The shape of the array for `legal`, with extra rows for the last write to run into."""
         cells = self._rules.cells
         return len(self._records) + BLOCK // cells + 1, cells + 1
 
@@ -119,8 +121,9 @@ def _drawer(rules: Rules) -> Callable[[Array, Planes], None]:
 
 
 def _bound(kernel: Callable[..., Any], like: Positions, *more: Any) -> Callable[..., Any]:
-    """Return a kernel with its game and pins filled in, compiled for arguments like these.
+    """Return a kernel with its game and pins filled in.
 
+    It is compiled for the records of `like`, and then for further arguments like those in `more`.
     This avoids numba's dispatch on types, which costs as much as stepping hundreds of games.
     """
     game = like.game
@@ -133,7 +136,7 @@ class Played(NamedTuple):
 
     outcomes: Outcomes  # where each sequence stopped
     taken: Array  # by sequence, the number of its cells that were legal
-    moves: Array  # all that were made, one sequence after another
+    moves: Array  # the cells that were played, with any implied passes, one sequence after another
 
 
 def play_sequences(
@@ -144,11 +147,12 @@ def play_sequences(
     by_name: bool = False,
     positions: Positions | None = None,
 ) -> Played:
-    """Play each sequence up to its first illegal cell, in its own lane of any `positions`.
+    """Play each sequence of cells from the start of a game, up to its first illegal cell.
 
     Sequence i is `cells[offsets[i]:offsets[i + 1]]`. With `passes_implied`, a pass is put in where
     a cell is illegal and a pass is legal. With `by_name`, a cell stands for whichever cell of its
-    name is legal, as under gravity.
+    name is legal, as under gravity. If `positions` is given, its lane i is left holding the last
+    position of sequence i.
     """
     into = positions or Positions(rules)
     count = len(offsets) - 1
@@ -171,7 +175,7 @@ def _next_of_name(rules: Rules) -> Array:
 
 @inlined
 def _allows(game: Game, pos: Position, cell: int) -> bool:
-    """Return whether any integer is a legal move."""
+    """Return whether `cell` is a legal move. Unlike `is_legal`, this takes any integer."""
     return 0 <= cell <= game.cells and game.is_legal(pos, cell)
 
 
@@ -191,7 +195,10 @@ def _step(game: Game, pins: Pins, records: Array, cells: Array, mask: Array) -> 
 
 @kernel
 def _list(game: Game, records: Array, scratch: Array, words: Array, legal: Array) -> None:
-    """Fill a row of `legal` for each position. Each overwrites the start of the next."""
+    """Fill a row of `legal` for each position. `scratch` and `words` are working space.
+
+    Flags are written BLOCK at a time, so a row may run into the next, which is written later.
+    """
     for lane in range(len(records)):
         pos = records[lane]
         game.mark_legal(pos, scratch, words)
@@ -221,7 +228,10 @@ def _play(
     namesakes: Array,
     played: Played,
 ) -> int:
-    """Play as `play_sequences` says. Fill `played`, and return the number of moves made."""
+    """Play as `play_sequences` says. Fill `played`, and return the number of moves made.
+
+    `namesakes` has, for each cell, the next to try if that one is illegal, or -1.
+    """
     made = 0
     for row in range(len(offsets) - 1):
         pos = records[min(row, len(records) - 1)]  # a single lane serves every sequence
