@@ -1,6 +1,9 @@
 """A game in PettingZoo's turn-based interface, the agent-environment cycle (AEC).
 
 It keeps the conventions of PettingZoo's classic games. `connectgen.pettingzoo` is its public face.
+
+An observation holds the *planes*: boards of zeros and ones, as a network is shown them. An *action*
+is a cell or the pass, or under gravity a column.
 """
 
 import operator
@@ -43,7 +46,7 @@ class TurnEnv(AECEnv[str, dict[str, Array], Any]):  # type: ignore[misc]
         self.action_spaces = {agent: gymnasium.spaces.Discrete(self._actions) for agent in AGENTS}
 
     def _new_observation_space(self) -> gymnasium.spaces.Dict:
-        """Return the space of the planes, which come last as in the classic games, and the mask."""
+        """Return the space of an observation. The planes are the last axis, as in classic games."""
         planes, rows, columns = plane_shape(self._game.rules)
         return gymnasium.spaces.Dict(
             observation=gymnasium.spaces.Box(0, 1, (rows, columns, planes), np.int8),
@@ -102,7 +105,7 @@ class TurnEnv(AECEnv[str, dict[str, Array], Any]):  # type: ignore[misc]
         try:
             number = operator.index(action)
         except TypeError:
-            number = -1
+            number = -1  # which is refused below
         if not 0 <= number < self._actions:
             raise UsageError(
                 f"an action is a whole number from 0 to {self._actions - 1}, not {action!r:.60}"

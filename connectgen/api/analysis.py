@@ -1,4 +1,7 @@
-"""Asking about positions of one's own: a player's opinion, a picture, or a prompt."""
+"""Asking about positions of one's own: a player's opinion, a picture, or a prompt.
+
+A *line* is a position as text: the moves that lead to it, or its board.
+"""
 
 from collections.abc import Iterable
 from functools import partial
@@ -182,7 +185,10 @@ def _template_text(rules: Rules, template: PathLike | None, question: str) -> st
 
 
 def _rows_to_ask(rules: Rules, texts: list[str], start: int) -> Rows:
-    """Return the columns that a prompt is made of, for the lines from number `start` on."""
+    """Return the columns that the prompts of these lines are made of.
+
+    `start` is the number of the first line in the caller's list, for the error about a bad one.
+    """
     positions = Positions(rules, len(texts))
     read = Lines.of(rules, texts, positions)
     records = positions.records
@@ -195,7 +201,8 @@ def _rows_to_ask(rules: Rules, texts: list[str], start: int) -> Rows:
     lanes = np.arange(len(texts))
     view = positions.view(lanes)
     plies = records["ply"].astype(np.int64)
-    history = records["moves"].astype(np.int16)  # in which a board's unknown past is padding
+    # As int16, NO_MOVE is PADDING, so the unknown moves that led to a board are left out too.
+    history = records["moves"].astype(np.int16)
     history[np.arange(history.shape[1]) >= plies[:, None]] = PADDING
     rows = {"board": view.board, "legal": view.legal, "ply": plies, "history": history}
     rows["side"] = records["side"]

@@ -31,7 +31,7 @@ def stated_from(
     encoding: str | None = None,
     format: str | None = None,
 ) -> Stated:
-    """Return what the caller says of the games that are to be read."""
+    """Return the caller's options for reading datasets: any rules, format and character set."""
     given = {name: value for name, value in options.items() if value is not None}
     return Stated(game, given, format, skip_invalid, charset=encoding)
 
@@ -72,7 +72,10 @@ def _input_of(games: object) -> Any:
 
 
 def _is_line(item: object) -> bool:
-    """Tell whether an item of a list is a game in notation, and not the name of a file."""
+    """Tell whether an item of a list is a game in notation, and not the name of a file.
+
+    It must have a digit, as moves do, and outside any comment none of a path's punctuation.
+    """
     if not isinstance(item, str) or os.path.lexists(item) or is_clipboard_string(item):
         return False
     without_comment = item.partition("#")[0]
@@ -81,7 +84,7 @@ def _is_line(item: object) -> bool:
 
 
 def shard_of(shard: Any) -> tuple[int, int] | None:
-    """Return a `shard` as (k, n), or None if there is none."""
+    """Check a `shard`, the kth of n shares of the work, and return it as (k, n) or None."""
     if shard is None:
         return None
     numbers = items_of("shard", shard, Integral, "(k, n) with k from 1 to n")
@@ -97,7 +100,10 @@ def names_of(name: str, given: Any) -> list[str]:
 
 
 def items_of(name: str, given: Any, kind: type, wanted: str) -> list[Any]:
-    """Return the items of the argument `name`, each of one `kind`, or else say what is `wanted`."""
+    """Return the items of the argument `name`, which must all be of one `kind`.
+
+    Otherwise raise UsageError, with `wanted` as the words for what the argument takes.
+    """
     if isinstance(given, Iterable):
         items = list(given)
         if all(isinstance(item, kind) for item in items):

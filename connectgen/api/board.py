@@ -243,7 +243,7 @@ class Board:
         streams = rng.streams_for(choose_seed(seed), rng.PLAYING, np.array([self.ply]))
         if game.end:
             raise UsageError("there is no move to choose: the game is already over")
-        with game.positions.unchanged(LANE):
+        with game.positions.unchanged(LANE):  # a player may reorder the lists in a position
             cell = int(self._players.choose(spec, game.positions, LANE, streams)[0])
         return RESIGNATION if cell == RESIGN else game.rules.move_name(cell)
 
@@ -285,12 +285,16 @@ class Board:
         return self._game, self._players, self._whole_moves
 
     def __setstate__(self, state: tuple[Playthrough, KeptPlayers, set[int]]) -> None:
-        """Take a game, its players, and the plies at which one `play` of a whole move ended."""
+        """Set all that a board holds: its game, its players, and `_whole_moves`.
+
+        That has the value of `ply` after each `play` that made several plies at once, such as
+        "a2a3", so that `undo` takes those back together.
+        """
         self._game, self._players, self._whole_moves = state
 
 
 def as_board(game: Playthrough, players: KeptPlayers, whole_moves: Iterable[int] = ()) -> Board:
-    """Return a board that shows this very game, and shares these players."""
+    """Return a board that holds this game and these players themselves, and not copies."""
     board = Board.__new__(Board)
     board.__setstate__((game, players, set(whole_moves)))
     return board

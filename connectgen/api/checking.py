@@ -32,7 +32,7 @@ SIMPLE_TYPES: dict[Any, Simple] = {
     int: Simple((int, Integral), "a whole number"),
     float: Simple((float, Real), "a number"),
     str: Simple((str,), "text"),
-    Literal: Simple((str,), "text"),  # its reader knows the words, and takes them in any case
+    Literal: Simple((str,), "text"),  # the code that uses it checks the words, in any case
     os.PathLike: Simple((os.PathLike,), "a path"),
     NoneType: Simple((NoneType,), "None"),
 }
@@ -72,7 +72,7 @@ def checked(function: Callable[P, T]) -> Callable[P, T]:
 
 
 def _simple_types(annotation: Any) -> list[Simple]:
-    """Return the types that an annotation allows, or none unless they are all simple."""
+    """Return the types that an annotation allows, or an empty list if any is not simple."""
     is_union = get_origin(annotation) in (Union, UnionType)
     members = get_args(annotation) if is_union else (annotation,)
     kinds = [get_origin(member) or member for member in members]

@@ -56,6 +56,7 @@ def answer_in(completion: Any, legal: Iterable[str]) -> str | None:
     else:
         return _one_move(sentences[0], shapes) if len(sentences) == 1 else None
 
+    # A later sentence takes the answer back if it has second thoughts, or is another move.
     for later in sentences[index + 1 :]:
         if SECOND_THOUGHT.match(later) or _one_move(later, shapes) not in (None, move):
             return None
@@ -63,12 +64,16 @@ def answer_in(completion: Any, legal: Iterable[str]) -> str | None:
 
 
 def _claims(words: re.Pattern[str], sentences: list[str], shapes: set[str]) -> list[Claim]:
-    """Return what follows these words, in each sentence that has them."""
+    """Return a claim for each sentence that has these words, of the move that follows them.
+
+    `shapes` are the forms that a move's name may have, from `_shape`.
+    """
     claims = []
     for index, sentence in enumerate(sentences):
         if found := list(words.finditer(sentence)):
             before = sentence[: found[-1].start()]
             after = sentence[found[-1].end() :]
+            # A mark is an answer whatever comes before it. Other words must be led up to.
             is_given = found[-1][0] == MARKED or _leads_in(before)
             move = _one_move(after, shapes) if is_given and not _hedges(before) else None
             claims.append(Claim(index, move))

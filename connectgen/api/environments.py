@@ -1,4 +1,8 @@
-"""Games against an opponent, in Gymnasium's two interfaces. `connectgen.gym` registers them."""
+"""Games against an opponent, in Gymnasium's two interfaces. `connectgen.gym` registers them.
+
+An observation is the *planes*: boards of zeros and ones, as a network is shown them. An *action* is
+a cell or the pass, or under gravity a column. An illegal action loses the game.
+"""
 
 from collections.abc import Sequence
 from typing import Any, ClassVar, Unpack
@@ -179,7 +183,7 @@ class VectorGameEnv(VectorEnv[Array, Array, Array]):
         return int(np.random.SeedSequence(given).generate_state(1)[0])
 
     def _restart(self, mask: Array) -> None:
-        """Begin these episodes anew, and move in none."""
+        """Begin the masked episodes anew, without taking an action in any other."""
         actions = np.zeros(self.num_envs, np.int64)
         moving = np.zeros(self.num_envs, np.bool_)
         self._episodes.advance(actions, moving, mask, self.np_random)
@@ -205,7 +209,7 @@ class VectorGameEnv(VectorEnv[Array, Array, Array]):
         return episodes.planes, rewards, ended, truncated, self._info() | final
 
     def _info(self) -> Info:
-        """Return the masks of legal actions, and that every game has one."""
+        """Return the masks of legal actions, with Gymnasium's flags for the games that have one."""
         return {
             "action_mask": self.action_masks().view(np.int8),
             "_action_mask": np.ones(self.num_envs, np.bool_),
@@ -220,7 +224,7 @@ class VectorGameEnv(VectorEnv[Array, Array, Array]):
         if not self.render_mode:
             return None
         env = self._episodes.env
-        for_mover = env.board.reshape(self.num_envs, -1)
+        for_mover = env.board.reshape(self.num_envs, -1)  # +1 is the side to move, which may be O
         return _drawn(self._rules, np.where(env.side[:, None], -for_mover, for_mover))
 
     def close_extras(self, **_: Any) -> None:

@@ -1,7 +1,8 @@
 """Episodes: games between an *agent*, whose moves come from outside, and one of our players.
 
 A step is one ply of the agent's, and then the opponent's whole turn if that has come. So the agent
-may move twice in a row. An illegal action loses the game.
+may move twice in a row. It gives an *action*: a cell or the pass, or under gravity a column. An
+illegal action loses the game.
 
 `Episode` plays one game in plain Python, and `Episodes` plays many in arrays, whose cost for each
 call would swamp a single game. From the same seed, they play the same first game.
@@ -32,19 +33,20 @@ from connectgen.selfplay.settings import default_player, parse_players
 
 # The sides that the agent may get, by what a user writes, in upper case.
 SIDES = {"X": [0], "0": [0], "O": [1], "1": [1], "NONE": [0, 1], "EITHER": [0, 1]}
-VARIED_SKILLS = 3  # the agent may have no randomness, so only the opponents up to here vary enough
+# Skills up to this one are random enough to need no opening, even if the agent is not random.
+VARIED_SKILLS = 3
 OPENING_DRAWS = 1000  # after which an opening that keeps ending the game is refused
-SEEDS = 1 << 48  # the number that a seed for the opponent is drawn from
+SEEDS = 1 << 48  # a seed for the opponent is drawn from below this
 
 
 @dataclass(frozen=True)
 class Terms:
-    """What each episode is drawn from."""
+    """The settings of all the episodes, from which each draws its opponent and its side."""
 
     rules: Rules
-    seats: list[PlayerSpec]  # equally likely opponents, among which a player may come up again
-    sides: list[int]  # for the agent
-    opening: int  # random plies
+    seats: list[PlayerSpec]  # the opponents, each entry equally likely; a player may have several
+    sides: list[int]  # those that the agent may get: 0 for X and 1 for O
+    opening: int  # the number of random plies that begin an episode
 
     @classmethod
     def of(
@@ -90,11 +92,13 @@ class Episode:
     def __init__(self, terms: Terms) -> None:
         self._terms = terms
         self._opponent = terms.seats[0]
+        # The state of the random numbers that the openings and the opponents draw.
         self._streams = rng.streams_for(choose_seed(None), rng.PLAYING, LANE)
         self.game = Playthrough(terms.rules)
         self.side = 0
         self.players = KeptPlayers(terms.rules)
-        for each in terms.opponents:  # asked about no game, so that one that cannot play is refused
+        # Ask each opponent to move in no game at all, so that one that cannot play is refused now.
+        for each in terms.opponents:
             self.players.choose(each, self.game.positions, LANE[:0], self._streams)
 
     @property
@@ -154,9 +158,10 @@ class Episodes:
         self.side = np.zeros(count, np.int8)
         self._opponent = np.zeros(count, np.int8)  # an index into `_opponents`
         self._is_over = np.zeros(count, np.bool_)
-        for each in self._opponents:  # asked about no game, so that one that cannot play is refused
+        # Ask each opponent to move in no game at all, so that one that cannot play is refused now.
+        for each in self._opponents:
             self.env.choose(each, np.zeros(count, np.bool_))
-        self._cells = actions_of(rules).cells.T  # a column for each action
+        self._cells = actions_of(rules).cells.T  # a column of the cells that each action can mean
         self._find_legal_actions()
 
     @property
@@ -174,6 +179,7 @@ class Episodes:
     ) -> tuple[Array, Array]:
         """Take the actions of the `moving` episodes, and begin the `restarting` ones anew.
 
+        `moving` and `restarting` are masks. `random` draws the side and opponent of each new game.
         Return the rewards, and a mask of the episodes that this step ended.
         """
         env = self.env
@@ -223,7 +229,8 @@ class Episodes:
     def _find_legal_actions(self) -> None:
         """Find the legal cell of each action in each game, or ILLEGAL, and set `masks`."""
         is_legal = self.env.legal.take(self._cells, axis=1)
-        # At most one cell of an action is legal. A product picks it faster than `np.where`.
+        # At most one cell of an action is legal. A product picks it faster than `np.where`: less
+        # ILLEGAL, which is -1, every cell is positive, so only an action with none gives 0.
         self._legal_cells = (is_legal * (self._cells - ILLEGAL)).max(axis=1) + ILLEGAL
         self.masks: Array = (self._legal_cells != ILLEGAL) | self._is_over[:, None]
 

@@ -1,4 +1,7 @@
-"""Keeping an iterator that has begun from hanging in a forked process, such as a DataLoader's."""
+"""Refusing to go on with an iterator in a forked process, such as a DataLoader's worker.
+
+The threads that feed it do not survive the fork, so it would hang.
+"""
 
 import os
 from collections.abc import Generator, Iterator

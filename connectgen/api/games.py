@@ -350,5 +350,6 @@ def lines(
 
 def _record_batch(batch: Batch, manifest: Manifest) -> pa.RecordBatch:
     """Return games as Arrow has them, with the manifest unless their number is still unknown."""
+    # The count is -1 if only reading all the games can tell it.
     metadata = {KEY: manifest.to_bytes().strip()} if manifest.count >= 0 else None
     return arrow.to_arrow(batch).replace_schema_metadata(metadata)

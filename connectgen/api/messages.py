@@ -1,4 +1,7 @@
-"""Turning a completion, with its messages, tool calls and JSON, into the text of one reply."""
+"""Turning a completion, with its messages, tool calls and JSON, into the text of one reply.
+
+A *completion* is what a language model wrote: text, or a list of chat messages.
+"""
 
 import json
 import re
@@ -8,6 +11,7 @@ from typing import Any
 from connectgen.api.thinking import after_thinking
 from connectgen.core.errors import UsageError
 
+# The fields of a JSON object or of a tool call that may hold the move.
 MOVE_FIELDS = {"move", "best_move", "answer", "final_answer", "action", "column", "col", "cell"}
 
 # What chat templates and Markdown put around a reply, a tool call or a JSON object.
@@ -108,7 +112,7 @@ def _move_in(fields: Mapping[str, Any]) -> str:
 
 
 def _move_in_fields(fields: Mapping[str, Any]) -> str:
-    """Put the fields that name a move in words. If they differ, the words are a hedge."""
+    """Put the fields that name a move in words. Two that differ give "3 or 4": no answer."""
     values = {str(name).lower(): value for name, value in fields.items()}
     if "row" in values:
         return f"column {values.get('column', values.get('col'))}, row {values['row']}"

@@ -33,7 +33,10 @@ class KeptPlayers:
         return KeptPlayers, (self._rules,)
 
     def choose(self, spec: PlayerSpec, positions: Positions, lanes: Array, streams: Array) -> Array:
-        """Return a player's cell, or RESIGN, for each of these lanes, whose games must go on."""
+        """Return a player's cell, or RESIGN, for the positions at the indices `lanes`.
+
+        None of those games may be over. `streams` has the state of each game's random numbers.
+        """
         with self._lock:
             player = self._players.pop(spec, None) or make_player(spec, self._rules, Stop())
             try:

@@ -236,7 +236,7 @@ def match(
         **options: The game's own options, such as `board=9`. `GameOptions` lists them.
 
     Returns:
-        What `match --json` prints: the `players` with their ratings, and each of the `pairs`.
+        What `match --json` prints: the players' `ratings`, and the results of the `pairs`.
 
     Example:
         >>> standings = connectgen.match("tictactoe", [5, 1], 200, seed=1)

@@ -1,4 +1,9 @@
-"""Checking sequences of moves against the rules, such as those that a model has written."""
+"""Checking sequences of moves against the rules, such as those that a model has written.
+
+A number in a sequence is one of three things. A *cell* is `row * columns + column`, as in training
+rows. A *hash* is `(column << 8) | row`, as in tables of games. A *token* is a move's number in
+another data set's vocabulary.
+"""
 
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
@@ -97,11 +102,13 @@ def _replay_numbers(rules: Rules, rows: Any, vocab: str | None) -> Rows:
     flat = _flattened(rows["moves"] if is_games else rows)
     plies = _unpadded_lengths(flat, vocab)
 
+    # Numbers are taken for hashes only if they come from a table of games, or its `moves` column.
     unhashed = cell_table(rules).take(flat.values, mode="clip").astype(np.int64)
     could_be_hashes = not vocab and bool((unhashed != OFF_BOARD).all())
     if is_games or (flat.from_table and could_be_hashes):
         cells = unhashed
     elif vocab:
+        # `clip` sends the padding to the first entry, and a token that is too large to the last.
         cell_of_token = np.array([OFF_BOARD, *vocabulary(rules, vocab), OFF_BOARD])
         cells = cell_of_token.take(flat.values, mode="clip")
     else:

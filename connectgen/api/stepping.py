@@ -1,4 +1,8 @@
-"""`Env`: many games that are played from Python, a step at a time."""
+"""`Env`: many games that are played from Python, a step at a time.
+
+A move is a *cell*, `row * columns + column`, and the pass follows the last cell. A *lane* is a
+game's index in the arrays, and its *stream* is the state of its random numbers.
+"""
 
 from typing import Any, Unpack
 
@@ -217,7 +221,7 @@ class Env:
             1
         """
         viewers = self._for_each_game(sides, "sides", INTEGERS, "0 or 1")
-        if (viewers >> 1).any():
+        if (viewers >> 1).any():  # only 0 and 1 shift to 0
             raise UsageError("sides must hold 0 for X or 1 for O")
         return self._stepper.planes_for(viewers)
 

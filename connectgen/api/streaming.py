@@ -2,6 +2,8 @@
 
 A `Recipe` says what the rows are, and a `Feed` where their games come from. The rows are then made
 as `export` makes them.
+
+A *shard* (k, n) is the kth of n shares of the games, such as each worker of a DataLoader takes.
 """
 
 import sys
@@ -56,7 +58,7 @@ class Feed(NamedTuple):
     """Where the games come from, as the caller gave it."""
 
     path: Games | None  # None for self-play
-    stated: Stated
+    stated: Stated  # the game and its options, and how to read the files
     play: SelfPlay
     seed: int | None
     shard: tuple[int, int] | None
@@ -86,7 +88,7 @@ def batches_of_rows(
 
 
 def _require_common_rows(recipe: Recipe, feed: Feed) -> None:
-    """Refuse shards that would not all go through the same rows, as telling repeats needs."""
+    """Refuse `unique` unless every shard goes through the same rows, to agree on the repeats."""
     if feed.path is None and feed.play.games is None:
         raise UsageError("unique cannot go with shard in endless self-play: give games and a seed")
     if feed.seed is None and (feed.path is None or recipe.sample):
@@ -110,7 +112,10 @@ def _once_in_a_loader(pieces: Iterator[Rows], feed: Feed) -> Iterator[Rows]:
 
 
 def _shards(recipe: Recipe, feed: Feed) -> tuple[tuple[int, int], tuple[int, int]]:
-    """Return the shard of the games and that of the rows. `unique` needs to see all the games."""
+    """Return which shard of the games to take, and which shard of their rows.
+
+    Usually the games are shared out. With `unique`, which must see them all, the rows are.
+    """
     shard = feed.shard or EVERY_SHARD
     return (EVERY_SHARD, shard) if recipe.unique else (shard, EVERY_SHARD)
 
@@ -125,7 +130,7 @@ def _from_self_play(recipe: Recipe, feed: Feed) -> Iterator[Rows]:
     settings = opened(settings, play.opening, play.openings, play.balance)
     numbers = game_range(LARGEST_NUMBER if play.games is None else play.games)
     maker = RowMaker.create(recipe, rules, settings.columns, feed.workers)
-    # The pipeline takes batches from files, so these games get one that is only a name.
+    # The pipeline wants each batch's file and dataset, so these games get empty stand-ins.
     origin = Source("self-play", settings.manifest(numbers), rules, lambda: iter(()))
     dataset = Dataset(origin.name, origin.manifest, rules, origin)
 

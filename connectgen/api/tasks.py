@@ -17,6 +17,7 @@ from connectgen.core.errors import UsageError
 
 Column = Iterable[Sequence[Any]]
 
+# The rewards.
 RIGHT = 1.0
 ONLY_LEGAL = 0.0
 NO_LEGAL_ANSWER = -1.0
@@ -123,7 +124,7 @@ def grade(
     depth: Iterable[int] | None = None,
     **ignored: Any,
 ) -> dict[str, Any]:
-    """Score a model on a set of tasks, beside the scores that need no thought.
+    """Score a model on a set of tasks, beside the scores that guessing would get.
 
     Args:
         completions: The replies, each of which is text or a list of chat messages.

@@ -32,7 +32,7 @@ from connectgen.players.spec import parse_player
 
 QUESTION = "What is your move?"
 ENDINGS = {1: "you win", 0: "it is a draw", -1: "you lose"}  # by the model's reward
-LOST = -1.0
+LOST = -1.0  # the reward for a game that is left unfinished
 
 
 class TextEnv:
@@ -80,7 +80,7 @@ class TextEnv:
         if judge is not None:
             self._judge = Judge(parse_player(judge), self._rules, Stop())
             weakref.finalize(self, self._judge.close)
-            # It is asked about no game, so that one that cannot judge is refused now.
+            # Ask it about no position at all, so that a player that cannot judge is refused now.
             self._judge.positions(self._episode.game.positions, POLICY, asked=False)
         self._template = _turn_template(self._rules)
         self._has_begun = False
@@ -219,7 +219,7 @@ def _turn_template(rules: Rules) -> str:
 
 
 def _whole_moves(game: Playthrough) -> list[str]:
-    """Return each legal piece with each of its targets, in a game that moves pieces."""
+    """Return the names of whole moves, such as `a2a3`, or none if the game moves no pieces."""
     rules = game.rules
     if not rules.moves_pieces:
         return []

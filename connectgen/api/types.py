@@ -25,7 +25,7 @@ Players = Player | Iterable[Player]
 Depth = int | str | tuple[int | None, int | None]  # such as 5, "3:9" or (3, None)
 Sequences = Iterable[Iterable[Any]] | ArrowTable  # rows of moves, as numbers or as text
 Report = dict[str, Any]  # what a command prints with `--json`
-Swept: TypeAlias = T | Iterable[T]
+Swept: TypeAlias = T | Iterable[T]  # an option of `sweep`: one value, or several to compare
 
 BoardSize = int | str | tuple[int, int]
 Ko = Literal["superko", "simple"]
