@@ -12,6 +12,7 @@ from connectgen.jobs.bench import machine
 # Each is imported only when it runs, so that a missing peer leaves out only its own sections.
 SECTIONS = {
     "selfplay": "selfplay:against_openspiel",
+    "narrow": "selfplay:without_avx2",
     "pgx": "selfplay:against_pgx",
     "commands": "commands:whole_commands",
     "first": "commands:first_use",
