@@ -34,7 +34,7 @@ def build(spec: BreakthroughRules) -> Breakthrough:
     row, column = np.divmod(np.arange(spec.cells), spec.columns)
     is_x = row >= spec.rows - 2
     is_o = row < 2
-    can_move = row == spec.rows - 2
+    can_move = row == spec.rows - 2  # X's front row, which is the first ply's CHOICES
     start = new_position(
         rules.POSITION,
         board=is_x.astype(np.int8) - is_o,

@@ -1,8 +1,9 @@
 """The planes that a network is shown of Breakthrough, after the six of every game.
 
-The first marks the picked piece. A network from `train net` also gets three hints for the side to
-move, and then three for its opponent: the cells that it attacks, the enemy pieces that it can take
-without loss, and its runners. `scorer.py` defines the last two.
+A *plane* has a bit for each cell. The first marks the piece that is picked and awaits its target. A
+network from `train net` also gets *hints*: three more planes for the side to move, and then three
+for its opponent. They mark the cells that a side attacks, the enemy pieces that it can take without
+loss, and its runners. `scorer.py` defines the last two.
 """
 
 from connectgen.core.batch import Array

@@ -5,7 +5,8 @@ board, toward the lower cells, and O goes down. An even ply picks a piece that c
 ply after it gives the target. A side with a piece always has a move, since nothing of its own can
 block its foremost piece.
 
-`own` is the bitboard of one side's pieces, `side` is that side, and `other` is its opponent's.
+A *bitboard* is a set of cells, with a bit for each in two 64-bit *words*. `own` is the bitboard of
+one side's pieces, `side` is that side (0 for X and 1 for O), and `other` is its opponent's.
 """
 
 from typing import NamedTuple
@@ -44,8 +45,9 @@ from connectgen.jit.rng import Stream, below, mix
 from connectgen.jit.scalar import as_int, count_bits, plus, select, unlikely, unsigned
 from connectgen.jit.simd.blocks import BLOCK, copy_blocks
 
-CHOICES = 2  # the bitboard of the legal cells, which follows X's pieces and O's in a position
-WORD = 64  # cells
+# A position stores three bitboards: X's pieces at 0, O's at 1, and the legal cells at CHOICES.
+CHOICES = 2
+WORD = 64  # the cells in one word
 
 # Every board has the layout of the largest, so that all share their compiled code.
 _LARGEST = BreakthroughRules(LONGEST_SIDE, LONGEST_SIDE)
@@ -141,14 +143,14 @@ def _movable(game: Breakthrough, own: Bitboard, other: Bitboard, side: int) -> B
 
 @inlined
 def stored(game: Breakthrough, pos: Position, which: int) -> Bitboard:
-    """Return a side's pieces, or the CHOICES."""
+    """Return a position's bitboard: a side's pieces, or the legal cells if `which` is CHOICES."""
     # The mask changes nothing, but shows LLVM that a small board has no high word.
     return load_bitboard(pos.bitboards, 2 * which) & _cells_before(game.cells)
 
 
 @inlined
 def _store(pos: Position, which: int, cells: Bitboard) -> None:
-    """Set a side's pieces, or the CHOICES."""
+    """Set a position's bitboard: a side's pieces, or the legal cells if `which` is CHOICES."""
     store_bitboard(pos.bitboards, 2 * which, cells)
 
 
@@ -243,6 +245,7 @@ def play(game: Breakthrough, pos: Position, move: int) -> None:
     pos.board[unsigned(origin)] = 0
     pos.board[unsigned(move)] = stone_of(side)
     log_move(pos, move)
+    # The turn has passed, so the opponent's pieces come first, less any that was captured.
     _begin_turn(game, pos, other & ~chosen, own ^ only(game, origin) ^ chosen)
 
 

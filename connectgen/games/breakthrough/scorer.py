@@ -46,14 +46,15 @@ CENTRE_WORTH = 2  # off the edges, where it attacks two cells
 OUTPOST_WORTH = 12  # that cannot be taken, for each of NEAR_DISTANCES that it is within
 RUNNER_WORTH = 60
 NEAR_DISTANCES = (2, 3)
-# What a side gains if it can take a piece, with the move and without it.
-TAKING_WORTH = 90
-THREAT_WORTH = 10
+TAKING_WORTH = 90  # for the side to move, if it can take a piece without loss
+THREAT_WORTH = 10  # for the other side, for each piece that it threatens to take so
 
-WON = 10_000  # the value of a race that is won, less the whole moves until it ends
+# A race that ends in n whole moves, counting both sides', is worth WON - n, or n - WON if lost.
+WON = 10_000
 LONGEST_RACE = 20  # in whole moves
 MIDDLE = FORCED // 2  # the score of a move that changes nothing
-GREATEST_GAIN = 400  # so that even a weak skill tells a won or lost race from any other move
+# Outside a race, scores stay this near MIDDLE, so that even a weak skill tells a race from them.
+GREATEST_GAIN = 400
 
 
 @inlined
@@ -108,7 +109,7 @@ def _can_break_in(game: Breakthrough, own: Bitboard, other: Bitboard, side: int)
 
 @inlined
 def _shape(game: Breakthrough, own: Bitboard, threatened: Bitboard, side: int) -> int:
-    """Return what a side's pieces are worth where they stand, by the weights above."""
+    """Return what a side's pieces are worth where they stand. The `threatened` can be taken."""
     left, right = sideways(game, own)
     worth = (
         PIECE_WORTH * count_cells(own)
@@ -135,6 +136,7 @@ def _value(game: Breakthrough, own: Bitboard, other: Bitboard, side: int) -> int
 
     prey = takeable(game, own, other, side)
     intruders = other & far_rows(game, opponent, 2)
+    # An intruder that cannot be taken for good wins, though capturing it puts that off by a turn.
     if has_cells(intruders & ~prey) or count_cells(intruders) > 1:
         can_delay = has_cells(intruders & attacks(game, own, side))
         return 4 - WON if can_delay else 2 - WON
@@ -145,6 +147,7 @@ def _value(game: Breakthrough, own: Bitboard, other: Bitboard, side: int) -> int
     other_runners = runners(game, other, own, opponent)
     own_run = _distance(game, own_runners, side)
     other_run = _distance(game, other_runners, opponent)
+    # A runner wins if no enemy piece, runner or not, is quicker. The side to move wins a tie.
     if own_run <= other_distance:
         return WON - (2 * own_run - 1)
     if other_run < own_distance:
@@ -194,7 +197,7 @@ def evaluate(game: Breakthrough, pos: Position) -> int:
 
 @inlined
 def _score(value: int, material: int) -> int:
-    """Return the score for a move's value, given the mover's lead in pieces before it.
+    """Return the score for a move's value. `material` is the worth of the mover's lead before it.
 
     It stays above LOSING and below FORCED, which a search would take as proofs.
     """
@@ -227,7 +230,7 @@ def score_moves(game: Breakthrough, pos: Position, scores: Array) -> int:
 
 @inlined
 def play_quickly(game: Breakthrough, pos: Position, stream: Stream) -> None:
-    """Make one ply of a playout: win, or else capture an intruder, or else take a loose piece."""
+    """Make one ply of a playout: win, or else capture an intruder, or else a `takeable` piece."""
     side = as_int(pos.side)
     own = stored(game, pos, side)
     other = stored(game, pos, side ^ 1)

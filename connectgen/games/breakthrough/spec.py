@@ -30,7 +30,8 @@ LETTERS = "abcdefghij"  # of the columns
 REACHED = new_ending("reached")  # a piece stands on the opponent's home row
 ELIMINATED = new_ending("eliminated")  # a side has no piece left
 PICKED_PLANE = "picked piece"
-HINTS = ("attacks", "can take", "runners")  # for each side: see features.py
+# The extra planes, for each side, that a network from `train net` is shown. See features.py.
+HINTS = ("attacks", "can take", "runners")
 
 
 @dataclass(frozen=True)
@@ -55,6 +56,7 @@ class BreakthroughRules(Rules):
     @property
     def max_plies(self) -> int:
         """The length that no game can exceed: every piece stops a row short, and then one wins."""
+        # Each column starts with a piece on the home row, and one on the next.
         moves_per_side = self.columns * ((self.rows - 2) + (self.rows - 3))
         return self.plies_per_move * (2 * moves_per_side + 1)
 
@@ -101,7 +103,10 @@ class BreakthroughRules(Rules):
         )
 
     def describe_state(self, side: int, marked: Mapping[str, Sequence[int]]) -> str:
-        """Tell a language model which of a turn's two choices is to be made."""
+        """Tell a language model which of a turn's two choices is to be made.
+
+        `marked` has the cells that each of `own_planes` marks, by the plane's name.
+        """
         mover = "XO"[side]
         if not marked[PICKED_PLANE]:
             return f"{mover} must first choose the piece to move."

@@ -65,7 +65,7 @@ TABLES = {
     "neighbours": (np.uint16, (MAX_CELLS, 8)),  # by direction
     "liberty": (np.int64, MAX_CELLS + 1),  # one pseudo-liberty at this point, packed
     "keys": (np.int64, (MAX_CELLS, 2)),  # by side, a stone's random Zobrist key
-    "around_bits": (np.int64, (MAX_CELLS, 4)),  # see `_around_bits`
+    "around_bits": (np.int64, (MAX_CELLS, 4)),  # three words from `_around_bits`, and one unused
 }
 
 
@@ -98,7 +98,7 @@ def position_fields(cells: int) -> dict[str, Any]:
         "empty": (np.uint16, cells),  # the list of empty points
         "slot": (np.uint16, cells),  # by empty point, its index in that list
         "captured_here": (np.uint8, cells),  # by point, a bit for each side that lost a stone there
-        "history": (np.int64, 3 * cells + 1),  # `zobrist` after each ply
+        "history": (np.int64, 3 * cells + 1),  # `zobrist` after each ply, up to `max_plies`
     }
 
 
@@ -180,7 +180,7 @@ def fetch(game: Go, pos: Position) -> None:
 
 @inlined
 def surroundings(pos: Position, point: int) -> int:
-    """Return the directions of X's stones and the edge, and a byte higher, of O's and the edge."""
+    """Return a point's 16 bits: X's stones in the low byte, O's in the high, the edge in both."""
     return as_int(pos.around[unsigned(MARGIN + point)])
 
 
@@ -202,7 +202,7 @@ def empty_adjacent(pos: Position, point: int) -> int:
 @inlined
 def enclosing_colour(pos: Position, point: int) -> int:
     """Return +1 if all the adjacent points hold X's stones, -1 if they hold O's, and else 0."""
-    around = surroundings(pos, point)
+    around = surroundings(pos, point)  # in which the edge counts for both sides
     return as_int((around & ADJACENT == ADJACENT) - ((around >> 8) & ADJACENT == ADJACENT))
 
 

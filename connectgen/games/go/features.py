@@ -27,7 +27,7 @@ def mark_legal(game: Go, pos: Position, scratch: Array, words: Array) -> None:
         # Every point is written, and one that is not doubtful is then overwritten by the next.
         # Suicide and ko need a point with no empty neighbour, and superko an earlier capture there.
         point = scratch[unsigned(count)] = pos.empty[slot]
-        was_captured = (pos.captured_here[point] >> (pos.ply & 1)) & 1
+        was_captured = (pos.captured_here[point] >> (pos.ply & 1)) & 1  # the mover lost one here
         count += (empty_adjacent(pos, point) == 0) | was_captured
     for nth in range(count):
         point = as_int(scratch[nth])

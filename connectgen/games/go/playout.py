@@ -9,7 +9,7 @@ last move as a player would. It takes the first of these that it can:
 4. Pass.
 
 `board.py` explains a chain's *head* and its packed `liberties`. A set of directions is an integer
-with a bit for each.
+with a bit for each. The side to move is `pos.ply & 1`, and `stream` is the game's random numbers.
 """
 
 from connectgen.games.go.board import (

@@ -156,7 +156,7 @@ def play(game: Go, pos: Position, move: int) -> None:
     pos.history[pos.ply] = pos.zobrist
     if second_pass or pos.ply == game.max_plies:
         margin = area_lead(game, pos) - game.komi
-        pos.end = PASSES if second_pass else CAP
+        pos.end = PASSES if second_pass else CAP  # CAP: stopped at `max_plies`
         pos.margin = margin
         pos.result = (margin > 0) - (margin < 0)  # the margin's sign
 
@@ -337,4 +337,4 @@ def next_region(game: Go, pos: Position, start: int) -> tuple[int, int]:
                 pos.empty[end] = neighbour
                 pos.slot[neighbour] = end
                 end += 1
-    return end, (borders == 0b01) - (borders == 0b10)
+    return end, (borders == 0b01) - (borders == 0b10)  # only X, less only O

@@ -4,6 +4,7 @@ Skills 2 to 5 choose by these scores, and the searches order their moves by them
 defines a point's score. `score_moves` gives the same scores for a whole board, far more quickly.
 
 `board.py` explains a chain's *head* and packed *pseudo-liberties*, and a point's *surroundings*.
+The side to move is `pos.ply & 1`.
 """
 
 from typing import Any
@@ -67,6 +68,7 @@ OWN_WITH_TWO = 0xF000
 ENEMY_WITH_TWO_AT = 8
 NO_LIBERTY_AT = 24  # where an enemy's tally starts; each liberty moves it down a byte
 
+# Gives jitted code the scratch record that is called `work` below.
 _new_work = on_stack(
     layout(
         tally=(np.uint32, MAX_CELLS),  # by a chain's head; 0 for an empty point
@@ -158,7 +160,7 @@ def cell_worth(game: Go, pos: Position, point: int, side: int) -> int:
 
 @inlined
 def _quiet_worth(game: Go, pos: Position, point: int, side: int) -> int:
-    """Return the terms of a score that need no liberties: shape, line and nearness."""
+    """Return the terms of a score that ignore the chains: shape, OPEN_LINE and NEAR_LAST."""
     tables = game.tables
     at = unsigned(point)
     around = unsigned(surroundings(pos, point))

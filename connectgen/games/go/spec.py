@@ -80,7 +80,7 @@ class GoRules(Rules):
         return 3 * self.cells
 
     def recount(self, margins: "Array", batch: "Batch") -> "Array":
-        """Correct margins that were counted with this komi to each game's own komi."""
+        """Correct X's leads in points, which were counted with this komi, to each game's own."""
         return margins + (self.komi - batch.option("komi", self.komi))
 
     def covering(self, other: Rules) -> Rules | None:
@@ -131,7 +131,7 @@ class GoRules(Rules):
         side = min(self.columns, self.rows)
         if progress < 0.15 and side > FIRST_PRACTICE:
             return [replace(self, columns=FIRST_PRACTICE, rows=FIRST_PRACTICE)]
-        # Half the games keep the komi. The rest shift it, in steps of an eleventh of the board.
+        # Half the games keep the komi. The rest shift it, in steps of an eleventh of the points.
         shifts = (0, 0, 0, 0, 1, -1, 2, -2)
         komis = [self.komi + shift * (self.cells // 11) for shift in shifts]
         choices = [replace(self, komi=komi) for komi in komis if abs(komi) <= MAX_KOMI]

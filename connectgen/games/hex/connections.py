@@ -156,7 +156,7 @@ def _add(links: Record, node: int, carrier: int, is_full: bool) -> None:
     if full == MOST_FULL:
         return
     for nth in range(full):
-        if not has_bits(carrier_of(links, node, nth) & ~carrier):
+        if not has_bits(carrier_of(links, node, nth) & ~carrier):  # a known one is as good
             return
 
     if not is_full:

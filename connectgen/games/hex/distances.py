@@ -21,7 +21,7 @@ from connectgen.jit.scalar import as_int, minus, select, trailing_zeros, unsigne
 from connectgen.jit.simd.wide import WIDTH, has_bits, load_wide, store_wide
 
 UNREACHABLE = 200  # the distance of a stone, or of a cell that is cut off
-CRAMPED = 20  # added to the potentials of a side that has only paths with no alternatives
+CRAMPED = 20  # added to a side's potentials if only plain distance joins its edges
 
 _BY_CELL = (np.int16, MAX_CELLS + 1)
 # Gives jitted code the scratch record that is called `work` below.
@@ -90,7 +90,7 @@ def _find_reach(game: Hex, pos: Position, work: Record, side: int) -> tuple[int,
         stone = as_int(work.stones[nth])
         root = root_of(pos, stone)
         around = load_wide(work.reach, root * WIDTH)
-        # A truth, negated, is a mask of all ones, and a falsehood is one of none.
+        # With no branch: `-as_int(test)` has every bit set if the test holds, and otherwise none.
         near = near | (around & -as_int(pos.edges[root] & NEAR_EDGE != 0))
         far = far | (around & -as_int(pos.edges[root] & FAR_EDGE != 0))
         for direction in range(6):

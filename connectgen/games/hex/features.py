@@ -32,7 +32,7 @@ _new_links = on_stack(CONNECTIONS)
 
 @jitted
 def mark_planes(game: Hex, pos: Position, scratch: Array, planes: Array) -> None:
-    """Fill the zeroed `planes`. A caller that wants no hints passes none."""
+    """Fill the zeroed `planes`. It has no rows unless the network is one from `train net`."""
     if not len(planes):
         return
     work = new_distances()
@@ -56,7 +56,10 @@ def mark_planes(game: Hex, pos: Position, scratch: Array, planes: Array) -> None
 def _mark_links(
     game: Hex, pos: Position, near: Record, far: Record, side: int, planes: Array, first: int
 ) -> None:
-    """Fill NEAR, FAR, WINS and CARRIER, from plane `first` on, from a side's links to its edges."""
+    """Fill a side's planes NEAR, FAR, WINS and CARRIER, which count from the plane `first`.
+
+    `near` and `far` hold the side's links to its two edges, from `connect_to_edge`.
+    """
     needed = ~set_of(game, game.cells)  # by all the wins so far; at first, every cell
     can_win = False
     for cell in range(game.cells):

@@ -1,8 +1,8 @@
 """The rules of Hex: X wins with a chain from the top row to the bottom, and O from left to right.
 
 Cells count row by row, and each has six neighbours. Every neighbour off the board is the extra cell
-`cells`, which stays empty. A side is 0 for X or 1 for O. Its *near* edge is the top or the left
-one, and its *far* edge lies opposite.
+`cells`, which stays empty. A side is 0 for X or 1 for O, and `pos.ply & 1` is to move. A side's
+*near* edge is the top or the left one, and its *far* edge lies opposite.
 
 Chains are kept as a union-find forest. A chain's root knows which of its side's two edges the chain
 touches, so a move wins when the chains that it joins touch both.
@@ -78,12 +78,13 @@ def tables(rules: HexRules) -> dict[str, Any]:
         [rules.cells if each is None else each for each in rules.neighbours(cell)]
         for cell in range(rules.cells)
     ]
-    # These two have a row of flags for each set. The last row of `alone`, off the board, is empty.
+    # `rims` and `alone` have a row of flags for each set. The last of `alone`, off the board, is
+    # empty.
     rims = np.array([row == 0, row == rules.rows - 1, column == 0, column == rules.columns - 1])
     alone = np.eye(rules.cells + 1, rules.cells, dtype=np.bool_)
     return {
         "neighbours": neighbours,
-        "edges": NEAR_EDGE * rims[::2] + FAR_EDGE * rims[1::2],
+        "edges": NEAR_EDGE * rims[::2] + FAR_EDGE * rims[1::2],  # the even rims are the near ones
         "alone": _as_sets(alone),
         "beside": _as_sets(alone[neighbours].max(axis=1)),
         "rims": _as_sets(rims),
@@ -147,7 +148,7 @@ def friends_of(game: Hex, pos: Position, cell: int, side: int) -> int:
     for direction in range(6):
         neighbour = game.tables.neighbours[unsigned(cell), direction]
         own |= (pos.board[neighbour] == stone_of(side)) << direction
-    return own & ~(own << 1)
+    return own & ~(own << 1)  # less each direction that follows another of `own`
 
 
 @inlined

@@ -5,7 +5,7 @@ that side's two edges, and the cells with the lowest are the side's *best paths*
 is how far its potential lies above the lowest.
 
 The best moves lie on the opponent's best paths, where those are narrowest, and if possible on one's
-own too. The move `game.cells` is the swap.
+own too. The move `game.cells` is the swap, and the side to move is `pos.ply & 1`.
 """
 
 from connectgen.core.batch import Array
@@ -23,7 +23,7 @@ MOST_SLACK = 8  # a cell with this much slack or more is worth nothing to a side
 # Tuned by matches. Blocking counts for more than advancing, or both sides just race to their edges.
 OWN_SLACK_WORTH = 25  # for each step by which the mover's slack is below MOST_SLACK
 SLACK_WORTH = 100  # the same for the opponent's slack
-BOTTLENECK_WORTH = 500  # shared by the cells of the opponent's best paths that lie abreast
+BOTTLENECK_WORTH = 500  # shared by the opponent's best-path cells at one distance from its edge
 POTENTIAL_WORTH = 100  # in `evaluate`, for each step of the lowest potential
 
 
@@ -37,7 +37,7 @@ def score_moves(game: Hex, pos: Position, scores: Array) -> int:
     their_least = potentials(game, pos, work, 1 - side)
 
     # 1. Count the cells of the opponent's best paths at each distance from its far edge. The
-    # distances are the opponent's, as it was measured last. `min` keeps them within the array.
+    # distances in `work` are from the last call, so the opponent's. `min` keeps them in the array.
     for distance in range(game.cells + 1):
         work.width[distance] = 0
     for cell in range(game.cells):
@@ -77,7 +77,7 @@ def score_moves(game: Hex, pos: Position, scores: Array) -> int:
 
 @inlined
 def _is_worth_swapping(game: Hex, pos: Position) -> bool:
-    """Return whether the first move was strong: off the two outer rings, on most boards."""
+    """Return whether the first move was strong: off the two outer rings, or fewer below 6x6."""
     row, column = divmod(only_stone(pos), game.columns)
     to_edge = min(column, row, game.columns - 1 - column, game.columns - 1 - row)
     return to_edge >= min(2, game.columns // 3)
@@ -85,7 +85,7 @@ def _is_worth_swapping(game: Hex, pos: Position) -> bool:
 
 @jitted
 def evaluate(game: Hex, pos: Position) -> int:
-    """Return the mover's lead: mainly in the lowest potential, and then in cells that have it."""
+    """Return the mover's lead: mainly in the lowest potential, then in how many cells have it."""
     work = new_distances()
     lead = 0
     for side in range(2):

@@ -32,7 +32,8 @@ if TYPE_CHECKING:
 LONGEST_SIDE = 19
 CONNECTED = new_ending("connected")
 DIRECTIONS = ((1, 0), (1, -1), (0, -1), (-1, 0), (-1, 1), (0, 1))  # (right, down), in a ring
-HINTS = ("near edge", "far edge", "wins", "carrier", "best path", "good path")  # see features.py
+# The extra planes, for each side, that a network from `train net` is shown. See features.py.
+HINTS = ("near edge", "far edge", "wins", "carrier", "best path", "good path")
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,9 @@ class NormalHexRules(Rules):
     game = "hex"
     options = (BOARD, Option("swap", bool, "hex: O may answer the first move by taking it over."))
     has_scorer = True
-    slanted = True
+    slanted = True  # the board is drawn as a rhombus
     takes_boards = True
-    scorer_since = 3
+    scorer_since = 3  # the ENGINE_VERSION that last corrected the scores of moves
     sgf_game = 11  # Hex's number in SGF's property GM
     record_readers: ClassVar = {"sgf": "records:read_sgf"}
 
@@ -71,7 +72,7 @@ class NormalHexRules(Rules):
 
     @property
     def has_pass(self) -> bool:  # type: ignore[override]
-        """Whether there is a move beyond the cells: the swap takes the pass's cell and hash."""
+        """Whether there is a move beyond the cells. The swap is numbered as a pass would be."""
         return self.swap
 
     @property
@@ -111,7 +112,7 @@ class NormalHexRules(Rules):
         elif progress < 0.35:
             sides = [9]
         else:
-            sides = [9, LONGEST_SIDE, LONGEST_SIDE]
+            sides = [9, LONGEST_SIDE, LONGEST_SIDE]  # so two in three are on this very board
         choices = []
         for side in sides:
             columns = min(side, self.columns)
@@ -218,7 +219,8 @@ class NormalHexRules(Rules):
     def why_no_position(self, board: "Array", side: int) -> str:
         """Say why a board cannot be set up, or return "" if it can.
 
-        The engine offers the swap at ply 1, where it would place any such board with O to move.
+        A board with O to move and fewer than three stones is given ply 1, at which the engine
+        offers the swap. That is right only if its one stone is X's.
         """
         stones = board[board != 0].tolist()
         if self.swap and side and len(stones) < 3 and stones != [1]:
