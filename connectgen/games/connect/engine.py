@@ -48,7 +48,9 @@ def _position_layout(spec: PlainRules) -> np.dtype[Any]:
 
     Boards of about one size share a layout, because every new layout means compiling again.
     """
-    reach = (spec.connect - 1) * (spec.columns + 1)  # of a window, past either end of the board
+    # How far a run of K cells can stick out past either end of the board, as cell numbers go.
+    # `windows.py` keeps `room` spare entries at each end for that.
+    reach = (spec.connect - 1) * (spec.columns + 1)
     fitting = (room for room in (128, 256, 1024) if room >= max(spec.cells, reach))
     room = 16 if spec.cells == tiny.CELLS else next(fitting)
     own_fields = rules.position_fields(room) | windows.position_fields(room)
@@ -66,6 +68,7 @@ def build(spec: PlainRules) -> Connect:
         rave_bias=0.1 if spec.gravity else 0.01,
         expand_after=4 if spec.gravity else 8,
     )
+    # Whether each 4-bit counter of `rules.py` counts exactly one run of K cells.
     counter_is_window = spec.connect <= rules.FULL_COUNT and rules.windows_a_counter(spec) == 1
     engine = TinyConnect if spec.cells == tiny.CELLS else ConnectEngine
     return engine(

@@ -34,7 +34,8 @@ def tables(rules: PlainRules) -> dict[str, Any]:
 def mark_planes(game: Connect, pos: Position, scratch: Array, planes: Array) -> None:
     """Mark the empty cells that would make a line: the mover's in plane 0, the opponent's in 1.
 
-    On a board that fits one word, a few shifts find them. A larger one reads `pos.threats`.
+    On a board that fits one word, a few shifts find them. A larger one reads `pos.threats`,
+    which `windows.py` keeps.
     """
     if game.cells > BLOCK:
         catch_up(game, pos)
@@ -57,7 +58,7 @@ def mark_planes(game: Connect, pos: Position, scratch: Array, planes: Array) -> 
 
 @inlined
 def _threat_windows(game: Connect, own: int) -> int:
-    """Return, as bits, the cells of all windows that lack at most one stone of `own`."""
+    """Return, as bits, the cells of all windows that lack at most one of the stones in `own`."""
     starts = game.tables.window_starts
     across = _nearly_full(game, own, starts[0], 1)
     down = _nearly_full(game, own, starts[1], game.columns)
@@ -69,7 +70,8 @@ def _threat_windows(game: Connect, own: int) -> int:
 @inlined
 def _nearly_full(game: Connect, own: int, starts: int, step: int) -> int:
     """Do the work of `_threat_windows` in one direction, whose cells are `step` bits apart."""
-    # A window is the bit of its first cell. So far it lacks no stone, or at most one.
+    # A window is the bit of its first cell, and `starts` has them all. In the places seen so far,
+    # the `full` ones lack no stone, and the `nearly` ones at most one.
     full = nearly = starts
     for place in range(game.connect):
         stones = shift_down(own, (place * step) & 63)

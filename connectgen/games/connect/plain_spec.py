@@ -71,7 +71,7 @@ class PlainRules(Rules):
         return BitboardSolver(self)
 
     def expertise(self) -> "Expertise | None":
-        """Return what `master` knows of these rules: only Connect Four and five in a row."""
+        """Return what `master` knows of Connect Four or five in a row, or None for any other."""
         from connectgen.games.connect.master import five, four
 
         is_four_on_7x6 = (self.columns, self.rows, self.connect) == (7, 6, 4)
@@ -104,7 +104,7 @@ class PlainRules(Rules):
     def varied_skills(self) -> int:
         """The highest skill whose games vary enough without a random opening.
 
-        Five in a row on a wide board leaves even the expert many equal moves.
+        Five in a row on a wide board leaves even skill 5 many equal moves.
         """
         return 5 if self._is_wide_five else 3
 

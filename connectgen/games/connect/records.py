@@ -19,6 +19,7 @@ from connectgen.games.transcripts import MAX_RECORD_BYTES, Claims, NoGame, Trans
 _HEADER = re.compile(
     r"^[^\w\n]*+Piskvorky\s+(\d\d?)\s*x\s*(\d\d?)\b.*", re.IGNORECASE | re.MULTILINE
 )
+# The *league* is the rule set. Only in `standard` do lines of more than five fail to win.
 _LEAGUE = re.compile(r"[-\d\s,;]*+(standard|freestyle|fastgame|renju|caro)", re.IGNORECASE)
 _MOVE = re.compile(r"(\d{1,4})\s*[,;\t]\s*(\d{1,4})\s*[,;\t]\s*-?\d+")
 _BROKEN_MOVE = re.compile(r"\d+,[\d,]*")

@@ -8,7 +8,8 @@ just when the window is full. A move is thus four additions, and a win is a top 
 The counters are not enough if K is above 8, if a line has over sixteen windows, or if longer runs
 do not win (`exact`). A top bit then only means that the stones on the board must be counted.
 
-The playable cells are kept in a list, so a random move costs one draw.
+The playable cells are kept in a list, so a random move costs one draw. The side to move is
+`pos.ply & 1`: 0 for X and 1 for O.
 """
 
 from collections.abc import Iterable, Iterator
@@ -56,7 +57,7 @@ class ConnectFields(NamedTuple):
     exact: bool  # a run of more than K does not win
     counters_suffice: bool  # a counter's top bit proves a win, with no look at the board
     most_open: int  # the most cells that can be playable at once
-    line_count: int  # with line 0
+    line_count: int  # the lines that are long enough, and line 0, which stands for all the others
     score_count: int  # the length of an array of scores
 
 
@@ -70,7 +71,8 @@ def position_fields(cells: int) -> dict[str, Any]:
         "open_count": np.uint32,  # how many cells are playable
         "open": (np.uint16, cells),  # those cells
         "slot": (np.uint16, cells),  # by cell, its index in `open`; stale unless it is playable
-        "counters": (np.int64, (min(cells, 6 * MAX_SIDE), 2)),  # by line and side
+        # By line and side. The rows, the columns and the diagonals are fewer than 6 * MAX_SIDE.
+        "counters": (np.int64, (min(cells, 6 * MAX_SIDE), 2)),
     }
 
 
@@ -195,7 +197,7 @@ def judge_board(game: Connect, pos: Position) -> None:
     """
     pos.end = FULL if pos.open_count == 0 else 0
     pos.result = 0
-    for side in (pos.ply & 1, ~pos.ply & 1):
+    for side in (pos.ply & 1, ~pos.ply & 1):  # the side to move, and then the other
         stone = stone_of(side)
         for cell in range(game.cells):
             if pos.board[cell] != stone:

@@ -4,6 +4,8 @@ A *window* is a run of K cells in which a line could be made. A move scores the 
 cell's windows, which is in `pos.sums`, unless it wins, blocks a win or loses at once. Those get
 WINNING, FORCED and LOSING, and are found in `pos.threats`: for each side, a bit for each cell that
 would fill a window. Cell c is bit `c & 63` of word `c >> 6`.
+
+`catch_up` brings `pos.sums` and `pos.threats` up to date, so it must come before either is read.
 """
 
 from connectgen.core.batch import Array
@@ -84,8 +86,9 @@ def _score_columns(game: Connect, pos: Position, scores: Array, side: int) -> in
 
 @inlined
 def _wins_at(game: Connect, pos: Position, cell: int, side: int) -> bool:
-    """Return whether this side's stone on the cell would win. The position must be caught up."""
-    word = cell >> 6 if game.cells > 64 else 0  # a constant keeps a small board's in a register
+    """Return whether this side's stone on the cell would win. Call `catch_up` first."""
+    # A small board has one word of threats, and a constant index lets that stay in a register.
+    word = cell >> 6 if game.cells > 64 else 0
     fills_window: bool = (pos.threats[unsigned(word), side] >> (cell & 63) & 1) != 0
     if unlikely(game.exact & fills_window):  # the line may be too long
         return completes_line(game, pos, cell, side)

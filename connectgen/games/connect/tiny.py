@@ -40,6 +40,7 @@ def tables(rules: PlainRules) -> dict[str, Array]:
     for count, side in product(reversed(range(CELLS)), range(2)):
         codes = np.flatnonzero((winner == 0) & (stones == count))
         sign = 1 - 2 * side  # turns a result for X into one for the mover, and back
+        # A move adds the mover's digit, `1 + side`, at its cell's place in the code.
         after_move = outcome[1 - side, codes[:, None] + playable[codes] * POWERS * (1 + side)]
         outcome[side, codes] = sign * np.where(playable[codes], sign * after_move, -1).max(axis=1)
     return {"outcome": outcome}

@@ -47,13 +47,14 @@ from connectgen.jit.simd.blocks import BLOCK, copy_blocks
 ATTACK = [0, 1, 200, 50, 14, 4]  # in its cells' sums, for its owner
 DEFENCE = [0, 1, 150, 40, 12, 4]  # in its cells' sums, for the side that could block it
 STANDING = [0, 120, 30, 8, 2, 1]  # in the evaluation of its owner's whole position
-# A score is a sum less this many low bits. Nearly equal moves then tie, and experts vary.
+# A score is a sum less this many low bits. Nearly equal moves then tie, so skill 5 varies.
 GRAIN_BITS = 5
 BASE = 1 << GRAIN_BITS  # the sum of a cell with no live window, which still scores 1
 
 BOTH_SIDES = 0x0001_0001  # times a sum, puts it in both halves of a word
 TAKEN = 0x8000 * BOTH_SIDES  # marks the sums of a cell that has a stone
-LEEWAY = 0x4000 * BOTH_SIDES  # updates still add to a taken cell, and must not reach TAKEN's bits
+# Updates still reach a taken cell. Its sums start halfway up, so that none disturbs TAKEN's bits.
+LEEWAY = 0x4000 * BOTH_SIDES
 THREAT_BIT = 40  # set in a window's change if the stone leaves it one short of full
 OFF_BOARD = 2  # in place of a stone
 STATES = (MAX_SIDE + 2) ** 2  # enough for any K
@@ -62,7 +63,8 @@ TABLES = {
     "empty_sums": (np.uint32, MAX_CELLS + BLOCK),  # the sums at the start
     "empty_windows": (np.uint16, 4 * MAX_CELLS + 2 * MAX_SIDE),  # the states at the start
     "first_slot": (np.uint16, (MAX_CELLS, 4)),  # by cell and direction, the window that ends there
-    "one_more": (np.int64, (2, MAX_SIDE // 4)),  # by side, a stone in K states, four to a word
+    # By side, the words that add one of its stones to K states in a row, at four states to a word.
+    "one_more": (np.int64, (2, MAX_SIDE // 4)),
     "change": (np.int64, (2, STATES)),  # by side and state, what its stone adds to the cells' sums
     "attack": (np.int16, (2, STATES)),  # by side and state, the worth without DEFENCE
     "standing": (np.int16, STATES),  # X's STANDING less O's
@@ -73,7 +75,7 @@ TABLES = {
 def position_fields(cells: int) -> dict[str, Any]:
     """Return the fields that this module keeps in a position with room for this many cells."""
     return {
-        "scored": np.uint32,  # how many of the moves the fields below have seen
+        "scored": np.uint32,  # the number of moves that the fields below take into account
         "zobrist": np.int64,  # the hash of those moves
         "sums": (np.uint32, 3 * cells + BLOCK),  # by cell, with a `margin` on each side
         "windows": (np.uint16, 4 * cells + 2 * MAX_SIDE),  # states, by slot
@@ -104,7 +106,10 @@ def list_windows(rules: PlainRules) -> tuple[Array, Array]:
 
 
 def window_worth(length: int, x: Array, o: Array) -> Array:
-    """Return what windows with `x` and `o` stones add to their cells: a row for each side."""
+    """Return what windows add to the sums of their cells, with a row for each side.
+
+    `x` and `o` are the numbers of X's stones and of O's in each window, and `length` is K.
+    """
     own = np.array([x, o])
     other = own[::-1]
     attack = np.take(ATTACK, length - own, mode="clip") * (other == 0)
@@ -214,7 +219,7 @@ def set_board(game: Connect, pos: Position, board: Array, side: int) -> None:
     catch_up(game, pos)
     for cell in range(game.cells - 1, -1, -1):  # from the bottom up, for gravity
         if board[cell]:
-            # Ply 2 is X's and ply 3 is O's. At ply 0, `catch_up` could start afresh.
+            # Ply 2 is X's and ply 3 is O's. At ply 0, `catch_up` might clear the stones so far.
             pos.ply = pos.scored = 2 + (board[cell] < 0)
             connect.play(game, pos, cell)
             catch_up(game, pos)
@@ -256,9 +261,10 @@ def _stone_along(game: Connect, pos: Position, cell: int, direction: int, steps:
 
 @jitted
 def _block_overlines(game: Connect, pos: Position, cell: int, side: int) -> None:
-    """Where longer lines do not win, kill the windows whose owner has a stone just beyond an end.
+    """Stop counting the windows near a new stone that could only make too long a line.
 
-    Such a window, over this stone or next to it, is counted as if the other side had played in it.
+    This is for rules in which longer lines do not win. Such a window has a stone of its owner's
+    just beyond an end. It is counted as if the other side had played in it, so it is not live.
     """
     length = game.connect
     stone = stone_of(side)

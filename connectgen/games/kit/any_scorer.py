@@ -28,17 +28,18 @@ MOST_TRIES = 4096  # the moves that one search for a sure win may play
 MOST_PLIES = 8  # and how far it may look
 
 # The scores between LOSING and WINNING.
-GIVES_A_WIN = 1  # is better than losing on the spot, since the opponent may miss it
+GIVES_A_WIN = 1  # the opponent can then force a win, but may miss it, so this is above LOSING
 ORDINARY = 100  # a move that loses every playout
 GRADES = 32  # steps from there to a move that wins them all. They are few, so that moves tie.
 GRADE = 30  # the size of each
-SAFE = 1  # is added in step 3, so that the best move is always one that was checked
+SAFE = 1  # added to a move that passes step 3, so that the best move is a checked one
 WINS_THIS_TURN = 1900
 
 _MOST_MOVES = 1 << MOVE_BITS
 _new_stream = on_stack(STREAM)
 _new_work = on_stack(
     layout(
+        # The limits of one search by `_surely_wins`: the moves that it may play, and its depth.
         tries_left=np.int64,
         last_ply=np.int64,
         listed=(np.int16, _MOST_MOVES),  # the legal moves
@@ -81,7 +82,10 @@ def _best_score(game: Game, scores: Array) -> int:
 
 @jitted
 def _score_own_turn(game: Game, pos: Position, work: Record, count: int, scores: Array) -> None:
-    """Step 1: score the moves that decide the game in this turn, and call the others ORDINARY."""
+    """Step 1: score the moves that decide the game in this turn, and call the others ORDINARY.
+
+    Here and in the other steps, the legal moves are the first `count` of `work.listed`.
+    """
     child = on_stack_like(pos)
     own = stone_of(pos.side)
     for slot in range(count):
@@ -102,7 +106,7 @@ def _score_own_turn(game: Game, pos: Position, work: Record, count: int, scores:
 @jitted
 def _rate_by_playouts(game: Game, pos: Position, work: Record, count: int, scores: Array) -> None:
     """Step 2: raise the score of each ORDINARY move by its share of the wins."""
-    stream = _new_stream()
+    stream = _new_stream()  # random numbers, seeded by the side to move and the board
     stream.state = pos.side
     for cell in range(game.cells):
         stream.state = mix(plus(stream.state, pos.board[cell] + 2))
@@ -122,6 +126,7 @@ def _rate_by_playouts(game: Game, pos: Position, work: Record, count: int, score
         move = work.listed[slot]
         if scores[move] == ORDINARY:
             weight = work.weight[move]
+            # The share of wins, with a draw as half, is (weight + lead) / (2 * weight).
             scores[move] += GRADE * (GRADES * (weight + work.lead[move]) // (2 * weight))
 
 
@@ -135,7 +140,10 @@ def _play_out(
     number: int,
     stream: Stream,
 ) -> None:
-    """Play the playout with this number, which begins with the move `first`, and count it."""
+    """Play the playout with this number, which begins with the move `first`, and count it.
+
+    Its result counts `first_weight` times for that move, and once for each of `work.later`.
+    """
     end = on_stack_like(pos)
     game.copy(end, pos)
     game.play(end, first)
@@ -146,7 +154,7 @@ def _play_out(
         is_own = end.side == pos.side
         game.play_quickly(end, stream)
         move = end.moves[end.ply - 1]
-        later[count] = move
+        later[count] = move  # overwritten by the next, unless it is counted
         count += is_own and work.last_seen[move] != number
         work.last_seen[move] = number
 
@@ -160,7 +168,7 @@ def _play_out(
 
 @jitted
 def _check_replies(game: Game, pos: Position, work: Record, count: int, scores: Array) -> None:
-    """Step 3: mark down the best moves that give the opponent a sure win, and the others up."""
+    """Step 3: from the best move down, score those that let the opponent win as GIVES_A_WIN."""
     child = on_stack_like(pos)
     for move in range(game.cells + 1):
         work.is_checked[move] = False

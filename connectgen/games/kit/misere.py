@@ -1,7 +1,7 @@
 """The engine of misère play, in which whoever would have won loses. It wraps any other engine.
 
-That one plays the *normal* game. It is asked for the rules, and its results and its judgement are
-turned round. A method that is not defined here falls back on `Game`'s, which assumes no goal.
+The wrapped engine plays the *normal* game. It supplies the rules, and its results and its judgement
+are reversed. A method that is not defined here falls back on `Game`'s, which assumes no goal.
 """
 
 from typing import NamedTuple
@@ -21,7 +21,7 @@ WORST_ORDINARY = 2
 BEST_ORDINARY = 1002
 TRAPPING = 1100  # the move offers the opponent one that loses, and so leaves it fewer that do not
 
-_FRACTION_BITS = 16
+_FRACTION_BITS = 16  # `stretch` is a fixed-point number, with this many bits after the point
 TINY_BOARD = 9  # cells
 REDRAWS = 4  # how often a playout draws again, in place of a move that loses at once
 
@@ -117,7 +117,7 @@ class Misere(Game, MisereFields):
 
 
 class ScoredMisere(Misere):
-    """The same, with a scorer that is made from that of normal play."""
+    """A misère game with a scorer of its own, which is made from that of normal play."""
 
     @jitted
     def score_moves(self, pos: Position, scores: Array) -> int:
@@ -129,7 +129,7 @@ class ScoredMisere(Misere):
         self.normal.score_moves(pos, scores)
 
         # Ordinary moves neither win, block nor lose in normal play. Their scores are stretched over
-        # a fixed span, or beside those three the lower skills could not tell them apart.
+        # a fixed span. Otherwise they would lie too close for the lower skills to tell apart.
         low = FORCED
         high = 0
         for move in range(self.cells + 1):
@@ -171,7 +171,7 @@ def wrapped(normal: Game) -> Misere:
 
 
 def play_reversed(shortcut: Shortcut, game: Misere, records: Array, games: WholeGames) -> int:
-    """Play random games with a shortcut of normal play, and return the number of their moves."""
+    """Play random games with normal play's fast loop, and return the number of their moves."""
     played = shortcut(game.normal, records, games)
     _reverse_outcomes(games.outcomes)
     return played

@@ -96,7 +96,8 @@ class NestedPatterns(Patterns, NestedFields):
     def list_moves(self, state: State, out: Array) -> int:
         """List the moves worth trying in `out`, with their priorities, and return their number.
 
-        A move is left out only if it misses a win or loses at once, so the list is `complete`.
+        A move is left out only if it misses a win or loses at once. So `state.complete` is set,
+        which tells the search that none of those could be better.
         """
         count = self.game.legal_moves(state.levels[unsigned(state.level)], out)
         best = 0

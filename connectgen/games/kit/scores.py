@@ -2,7 +2,7 @@
 
 Such an array has an int16 for each cell, and one more for the pass. A higher score is better. A
 negative one is ILLEGAL. LOSING is 0, and is for a move that loses at once. If any move scores
-FORCED or more, all that score less than the best are as bad as that, or miss a win.
+FORCED or more, every move that scores less than the best loses at once, or misses a win.
 
 The array is padded to whole *blocks* of 64 scores, which the `block_` functions handle at once with
 SIMD instructions. So a move's place in its block is also its bit in a 64-bit word.

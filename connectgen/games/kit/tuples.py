@@ -48,8 +48,8 @@ class Tuples(NamedTuple):
 def lay_out(shapes: Sequence[Sequence[int]], images: Array) -> Tuples:
     """Make a tuple for each distinct image of each shape. A shape's images share its weights.
 
-    A shape is a list of cells. `images` has a row for each symmetry of the board, which says where
-    that takes each cell.
+    A *shape* is a list of cells, and its *images* are its rotations and reflections. `images` has a
+    row for each symmetry of the board, which says where that takes each cell.
     """
     steps = np.zeros((64, MOST_TUPLES), int)
     offsets: list[int] = []

@@ -59,6 +59,7 @@ from connectgen.jit.rng import Stream
 from connectgen.jit.scalar import as_int, count_bits, minus, trailing_zeros, unsigned
 from connectgen.jit.simd.blocks import BLOCK, block_at_least, block_max
 
+# How `master` searches this game, and how it trains. `games/patterns.py` explains the fields.
 STYLE = Style(
     margin=350,
     margin_step=300,
@@ -75,7 +76,7 @@ STYLE = Style(
 COURSE = Course(games=150_000, nodes=500, longest_opening=8, rate=0.06, noise=50)
 SPREAD = 3 * UNIT  # a quiet move whose urgency is further below the best is not listed
 URGENCY_SCALE = 8  # divides an urgency, to give a priority on the search's own scale
-LONGEST_VCF = 12  # fours in a row
+LONGEST_VCF = 12  # the most fours that a search for a VCF plays
 OPENING_REACH = 3  # the most rows or columns between an opening's first stone and its others
 
 # Scratch for `features`: by weight, its place in the list so far, or 0.
@@ -109,7 +110,7 @@ def _proven(tables: Record, state: State) -> int:
         for start in range(0, len(level.shapes), BLOCK):
             fives += count_bits(block_at_least(level.threat[1 - side], start, WINS))
         return state.ply + 2 - WIN if fives > 1 else UNKNOWN
-    if own == TWO_FIVES:  # the mover makes two ways to five, and then the one that is left
+    if own == TWO_FIVES:  # the mover threatens five in two ways, and only one can be blocked
         return as_int(WIN - state.ply - 3)
     # A double threat leaves an open three, which only fours played for time could stop.
     if (own == FOUR_THREE or own == THREE_THREE) and other < FOUR:
@@ -167,6 +168,7 @@ def _win_by_fours(patterns: Patterns, state: State, last: int, fours_left: int) 
 @inlined
 def _threat_feature(level: Record, side: int) -> int:
     """Return the index of the weight for the mover's and the opponent's strongest threats."""
+    # There are eight classes of threat.
     return as_int(THREAT_WEIGHTS + 8 * level.strongest[side] + level.strongest[1 - side])
 
 
@@ -266,7 +268,10 @@ class FivePatterns(Patterns, FiveFields):
 
     @inlined
     def quiesce(self, state: State, beta: int) -> int:
-        """Return a leaf's value: its evaluation, unless the mover can win by fours."""
+        """Return a leaf's value: its evaluation, unless the mover can win by fours.
+
+        An evaluation of `beta` or more is enough for the search, so no win is looked for then.
+        """
         value = self.evaluate(state)
         level = state.levels[unsigned(state.level)]
         if value >= beta or level.strongest[state.ply & 1] < FOUR_AND_MORE:
@@ -323,6 +328,7 @@ def _build(rules: PlainRules) -> FivePatterns:
     """Return the patterns with untrained weights, where better shapes are more urgent."""
     weights = np.zeros(WEIGHTS, np.int16)
     strength = (np.maximum(CODES - OPEN_ONE, 0) ** 2).sum(axis=1)  # by code
+    # Every fourth weight is of one kind. Making a shape counts for more than blocking one.
     weights[OWN_URGENCY:THREAT_WEIGHTS:4] = 24 * strength
     weights[THEIR_URGENCY:THREAT_WEIGHTS:4] = 16 * strength
     return FivePatterns(new_record(board.TABLES, weights=weights, **board.tables(rules)))

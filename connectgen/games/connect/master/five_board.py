@@ -39,10 +39,11 @@ TAKEN = -30_000  # the urgency of a cell with a stone
 # A code's four weights begin at `4 * code`. OWN is for the mover's code at a cell, and THEIR for
 # its opponent's.
 OWN_WORTH, THEIR_WORTH, OWN_URGENCY, THEIR_URGENCY = range(4)
-# After those comes a weight for each pair of the two sides' strongest threats.
+# After those comes a weight for each pair of the two sides' strongest threats, of eight classes.
 THREAT_WEIGHTS = 4 * len(CODES)
 WEIGHTS = THREAT_WEIGHTS + 8 * 8
-# By code. Cells far from all stones count for nothing, so that one set of weights suits any board.
+# By code, whether its strongest shape is at most OPEN_ONE, as it is far from all stones. Such cells
+# count for nothing, so that one set of weights suits any board.
 IS_QUIET = CODES[:, 3] <= OPEN_ONE
 
 TABLES = layout(
@@ -85,7 +86,7 @@ def tables(rules: PlainRules) -> dict[str, Any]:
     place = MARGIN + np.array([column, row, row, row]).T
     walls = np.full(LINES, -1)
     np.bitwise_xor.at(walls, line, 1 << place)
-    radius = 5 if rules.exact else 4
+    radius = 5 if rules.exact else 4  # one cell more shows whether a line would be too long
     return {
         "cells": rules.cells,
         "columns": rules.columns,

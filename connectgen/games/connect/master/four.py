@@ -49,7 +49,7 @@ SHAPES = [
     *(_GRID[a : a + 2, b : b + 4].ravel() for a in range(3) for b in range(3)),
     # The rising diagonals that are long enough to win on.
     *(_GRID.diagonal(offset) for offset in range(-3, 3)),
-    # Some diagonals of four, with the cells that it rests on.
+    # Some diagonals of four, each with the cells that it rests on.
     *(
         np.r_[_GRID[a:, b:].diagonal()[:4], _GRID[a:, b - 1 :].diagonal()[:4]]
         for a in range(4)
@@ -59,7 +59,7 @@ SHAPES = [
 ]
 # A side's weights are those of the tuples, and then those of `_threat_feature`.
 THREATS = sum(3 ** len(shape) for shape in SHAPES)  # where the latter begin
-SIDE_SIZE = THREATS + 4**4
+SIDE_SIZE = THREATS + 4**4  # `_threat_feature` has four counts, each from 0 to 3
 TUPLE_COUNT = 2 * len(SHAPES)  # with the mirror images
 
 TABLES = layout(weights=(np.int16, 2 * SIDE_SIZE), **tuples.TABLES)
@@ -208,7 +208,8 @@ EXPERTISE = Expertise(
     name="connect4",
     build=lambda: FourPatterns(new_record(TABLES, **_tuples().tables)),
     state=state_layout(levels=(_LEVEL, LEVELS + 2)),
-    # Mirror images share their weights. The two sides share none.
+    # Mirror images share their weights. The two sides are laid out as two stages, and share none:
+    # `[:1]` drops the row of parameters that stages have in common.
     ties=lambda: tuples.staged_ties(np.r_[_tuples().ties, THREATS:SIDE_SIZE], 2)[:1],
     style=Style(margin=560, margin_step=320, sorting_depth=4, history=22, forced_cost=3),
     course=Course(games=1_500_000, nodes=150, longest_opening=14, rate=0.07, noise=120),
