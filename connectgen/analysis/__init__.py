@@ -6,5 +6,5 @@
 - `comparison.py` is the table of results under several rules, which `plot.py` draws too.
 - `faults.py` checks recorded games against the rules.
 - `sprt.py` is the sequential test that can end a match early.
-- `picture.py` draws a position.
+- `picture.py` draws a position as an image, and `diagram.py` as text.
 """

@@ -1,6 +1,8 @@
 """The sentences that go with shares of wins: who played, and which plies they did not choose.
 
-Those plies are the *opening*. A *run* is a manifest's record of how some of the games were made.
+Those plies are the *opening*. A *balanced* one was drawn again until it was *level*, with neither
+side ahead. A *run* is a manifest's record of how some of the games were made, and a `Tally` has the
+counts of the games themselves.
 """
 
 from collections.abc import Sequence
@@ -73,7 +75,7 @@ def opening_keys(runs: Sequence["Run"], tally: Tally) -> dict[str, Any]:
 
 
 def share_text(share: float, decimals: int = 2) -> str:
-    """Spell a share in percent, and never round it to none or to all."""
+    """Spell a share in percent, and never round it to 0% or to 100%."""
     least = 10.0 ** -(decimals + 2)
     if 0 < share < least:
         return f"<{least:.{decimals}%}"
@@ -83,7 +85,7 @@ def share_text(share: float, decimals: int = 2) -> str:
 
 
 def variety_text(report: dict[str, Any]) -> str:
-    """Give the variety in a report of `stats --json`, with where it was measured."""
+    """Give a report's `variety`, the share of distinct positions, and where it was measured."""
     is_in_opening = report["opening"] > report["mean_plies"] / 2
     where = "where the opening ends" if is_in_opening else "at half the mean length"
     text = f"{percent(report['variety'])} distinct positions {where}"
@@ -109,6 +111,7 @@ def _opening_phrase(runs: Sequence["Run"], tally: Tally) -> str:
         return ""
     noun = "ply" if longest == 1 else "plies"
     is_balanced = any(run.balancer for run in runs)
+    # For each run: the opening's length, whether it was given or random, and whether balanced.
     kinds = {(run.opening, bool(run.openings), bool(run.balancer)) for run in runs}
     if len(kinds) != 1 or tally.with_opening < tally.games:  # the games began in several ways
         phrase = f"up to {longest} {noun} that no player chose"

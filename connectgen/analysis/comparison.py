@@ -27,8 +27,8 @@ class Row(NamedTuple):
     draws: int
     intervals: dict[str, tuple[float, float]]  # by result, the 95% interval of its share
     mean_plies: float
-    distinct: int
-    ended_in_opening: int
+    distinct: int  # the number of distinct games
+    ended_in_opening: int  # the games that ended during the random plies
 
     @property
     def repeats(self) -> bool:
@@ -54,9 +54,9 @@ class Comparison:
 
     rows: list[Row]
     varied: list[str]  # the options in which the rows differ
-    opening: int  # random plies
+    opening: int  # the number of random plies that begin each game
     seed: int
-    left_out: int  # combinations that are no game
+    left_out: int  # the combinations of options that the game refuses
 
     @property
     def title(self) -> str:
@@ -123,7 +123,7 @@ class Comparison:
         }
 
     def _row_json(self, row: Row) -> dict[str, Any]:
-        """Return a row with every field of its rules, set or not, so that all have the same."""
+        """Return a row with every field of its rules, set or not, so all have the same keys."""
         counts = row._asdict()
         del counts["rules"]
         counts["intervals"] = {result: list(bounds) for result, bounds in row.intervals.items()}

@@ -15,7 +15,7 @@ from connectgen.games.spec import MAX_SIDE, Rules
 
 Labels = Sequence[str]  # of the columns, or of the rows
 
-GOOD_CELLS = 6  # the most that hints mark
+GOOD_CELLS = 6  # the most cells that the hints of `play` mark with a "+"
 # A stone's letter and style, by its value on the board.
 STONES = {1: ("X", "bold green"), -1: ("O", "bold red")}
 
@@ -29,8 +29,8 @@ def grid(
 ) -> Text:
     """Lay out a board, row by row, under the headings `across` and beside those `down`.
 
-    `cell` draws the cell of each number, `width` characters wide. The rules may divide the board
-    into boxes, as in Ultimate tic-tac-toe, or slant it, as in Hex.
+    `cell` takes a cell's number, counted row by row, and draws it `width` characters wide. The
+    rules may divide the board into boxes, as in Ultimate tic-tac-toe, or slant it, as in Hex.
     """
     box = MAX_SIDE  # so large that the board is one box
     slant = 0  # how far each row is set to the right of the last
@@ -62,7 +62,7 @@ def axes(rules: Rules) -> tuple[Labels, Labels]:
 
 def heat(game: Playthrough) -> Array:
     """Return how much each side wants each cell, from 0 to 1, with a row for X and one for O."""
-    cell_worth = game.positions.cell_worth(0)
+    cell_worth = game.positions.cell_worth(0)  # 0 is the index of the game's one position
     strength: Array = np.sqrt(cell_worth / max(cell_worth.max(), 1))
     return strength
 
@@ -76,6 +76,7 @@ def draw_game(game: Playthrough, playing: bool = False, hints: bool = False) -> 
     """Draw a position, with the last turn in [brackets] and the winning line between *stars*.
 
     In a game that has no axes, the legal cells show their names while someone is `playing`.
+    With `hints`, the cells that either side wants are coloured and marked.
     Each cell carries its number in its style, so that a click can be traced to it.
     """
     rules = game.rules
@@ -132,7 +133,7 @@ def _hints(game: Playthrough) -> dict[int, tuple[str, str]]:
     legal = game.legal[:-1]  # without the pass
     wants = heat(game) * legal
     most = wants.max(axis=0)
-    best_of_rest = np.sort(most)[:-GOOD_CELLS].max(initial=0)
+    best_of_rest = np.sort(most)[:-GOOD_CELLS].max(initial=0)  # the rest, after the GOOD_CELLS best
     is_good = most > max(best_of_rest, most[legal].min(initial=1))
     is_urgent = game.positions.cell_worth(0).max(axis=0) == WINNING
     marks = np.select([is_urgent, is_good], ["!", "+"], " ")

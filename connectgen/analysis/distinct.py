@@ -35,7 +35,7 @@ class Seen:
             memory = mmap.mmap(-1, 2 * self.table.nbytes, access=mmap.ACCESS_COPY)
             old = self.table
             self.table = np.frombuffer(memory, np.int64)
-            for slots in np.split(old, 16):  # in pieces, so that no third table is held meanwhile
+            for slots in np.split(old, 16):  # in pieces, or the filled slots' copy would be large
                 _insert(self.table, slots[slots != 0], np.empty(len(slots), np.bool_))
         new = np.empty(len(fingerprints), np.bool_)
         self.count += _insert(self.table, fingerprints, new)
@@ -156,7 +156,7 @@ class Overlap:
     from then on each is looked up among them and dropped.
     """
 
-    PROBES = 100_000  # test rows that are enough
+    PROBES = 100_000  # once there are more test rows than this, the probes are fixed
     HELD = 2_000_000  # the most training rows that are held while the probes arrive
     _SIEVE = (1 << 22) - 1  # the low bits by which most rows are ruled out before any search
 

@@ -24,8 +24,8 @@ _FACTS = {1: "X won", -1: "O won", 0: "it was drawn"}
 def invalid_games(rules: Rules, batch: Batch, resignations: bool) -> Array:
     """Return the rows of the games that are not as the rules would have them.
 
-    `resignations` allows a game that does not say how it ended to be won before its end. An
-    imported game's result is its record's, so only its moves are checked.
+    With `resignations`, a game that stops early with a winner is taken as resigned, if it does not
+    say how it ended. An imported game's result is its record's, so only its moves are checked.
     """
     actual = replay(rules, batch)
     margin = actual.margin
@@ -40,7 +40,7 @@ def invalid_games(rules: Rules, batch: Batch, resignations: bool) -> Array:
     # A game that the moves end must end as it claims. Any other must have been given up.
     valid = np.where(actual.end, as_claimed, given_up) | batch.on_record
     valid &= (actual.plies == batch.plies) & (batch.opening_plies <= batch.plies)
-    if batch.targets:
+    if batch.targets:  # the values and policies that the players' searches recorded
         valid &= first_bad_target(rules, batch, actual.plies) < 0
     return np.flatnonzero(~valid)
 
@@ -108,7 +108,7 @@ class Fault(NamedTuple):
 def original_hint(rules: Rules, batch: Batch) -> Message | None:
     """Return advice if the invalid games show a known fault of the original generator, or None.
 
-    That is the program for games of lines whose CSV and JSON files connectgen also reads.
+    The *original* is the earlier program for K in a row whose CSV and JSON files connectgen reads.
     """
 
     def valid_but_for_last_cell(rules: Rules) -> bool:

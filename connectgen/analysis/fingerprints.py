@@ -1,4 +1,4 @@
-"""64-bit hashes of games and of positions, which can see through a board's symmetries.
+"""Fingerprints: 64-bit hashes of games and of positions, by which repeats are found.
 
 A game's or a position's *images* are its rotations and reflections. A symmetric fingerprint is the
 least of its images' hashes, so that they all share it.
@@ -44,8 +44,9 @@ def position_fingerprints(
 ) -> Array:
     """Return a Zobrist hash of each row of `flags`, which has a small number for each cell.
 
-    Any `states`, as `playing/states.py` gives them, are hashed too. Splits use these hashes, so
-    they must never change.
+    With `symmetric`, a position's images share its hash. Any `states` are hashed too: they are what
+    the board does not show, as `playing/states.py` gives it. Splits use these hashes, so they must
+    never change.
     """
     images = symmetries(rules)[:, :-1]  # without the pass
     if not symmetric:
@@ -66,7 +67,11 @@ def position_fingerprints(
 
 @lru_cache(maxsize=4)
 def _game_keys(rules: Rules) -> tuple[Array, Array]:
-    """Return random keys: of each move's image, by symmetry and move; and odd ones, by ply."""
+    """Return two tables of random keys, for `_hash_least_image`.
+
+    The first is by symmetry and by a move's number in files, and has the key of that move's image.
+    The second has an odd multiplier for each ply.
+    """
     keys = constant_keys(_HASHES + _PLIES)
     by_move = np.tile(keys[:_HASHES], (len(symmetries(rules)), 1))
     by_move[:, hash_table(rules)] = keys[hash_table(rules)[symmetries(rules)]]
@@ -77,7 +82,8 @@ def _game_keys(rules: Rules) -> tuple[Array, Array]:
 def _hash_moves(moves: Array, offsets: Array, out: Array) -> None:
     """Hash each game into `out`, a word of four moves at a time.
 
-    The last word overlaps the others, which saves a loop for the rest.
+    The last word is a game's last four moves, even if it overlaps the one before. That saves a loop
+    for the moves that are left over.
     """
     for game in range(len(out)):
         first = as_int(offsets[game])
@@ -87,7 +93,7 @@ def _hash_moves(moves: Array, offsets: Array, out: Array) -> None:
         for at in range(first, end - 4, 4):
             no_unroll()
             total = times(total ^ load_word(moves, at), _ODD)
-            total ^= shift_down(total, 29)
+            total ^= shift_down(total, 29)  # a product stirs only upward, so bring high bits down
         if end - first >= 4:
             last = load_word(moves, end - 4)
         else:

@@ -102,6 +102,7 @@ class _Canvas:
         if self.rules.slanted:  # the rows' names need more room
             across += 1
         self.inches = min(CELL_INCHES, BOARD_INCHES / max(across, down))  # for each cell
+        # `foot` is the height of a line of the caption, in cells.
         least_width, self.foot = np.divide(CAPTION_INCHES, self.inches)
         width = max(across, least_width)
         height = down + self.foot
@@ -115,6 +116,7 @@ class _Canvas:
 
     def _at(self, column: Any, row: Any) -> Array:
         """Return the point (x, y) of a column and a row, which may be fractions or arrays."""
+        # Each row of hexagons is half a cell to the right of the last, and nests into it.
         point = (column + row / 2, row * math.sqrt(0.75)) if self.rules.slanted else (column, row)
         return np.stack(point, axis=-1, dtype=float)
 
@@ -195,13 +197,16 @@ class _Canvas:
             self._shapes([outline], colours[start % 2], 0.02)
 
     def draw_names(self, skipped: Mapping[int, str]) -> None:
-        """Name the columns and rows. A game that has no such names gets one in each empty cell."""
+        """Name the columns and rows. A game that has no such names gets one in each empty cell.
+
+        The cells in `skipped` get none, since a score will be written there.
+        """
         names = self.rules.axes()
         if not names:
             for cell in set(np.flatnonzero(self.game.board == 0).tolist()) - skipped.keys():
                 self.write(self.centres[cell], self.rules.cell_name(cell), 0.26, color=FAINT)
             return
-        size = min(0.42, 0.16 / self.inches)
+        size = min(0.42, 0.16 / self.inches)  # at most 0.42 cells, and 0.16 inches
         gap = 1.22 if self.rules.slanted else 0.85  # from the first centres to their names
         shift = 0.25 if self.rules.slanted else 0
         for column, name in enumerate(names[0]):
@@ -271,13 +276,15 @@ class _Canvas:
     def _write_across(self, y: float, text: str) -> None:
         """Write a centred line of small print, which shrinks until it fits the picture."""
         left, right = self.axes.get_xlim()
+        # At most 0.34 cells and 0.13 inches. About 1.7 letters fit in a width of their own size.
         size = min(0.34, 0.13 / self.inches, 1.7 * (right - left) / len(text))
         self.write((self.middle, y), text, size, color=INK)
 
     def draw_caption(self, caption: str) -> None:
-        """Write the caption, about centred. Discs get a key before it, to show which side is X."""
+        """Write the caption, about centred. With discs, a legend before it shows which are X's."""
         y = self.last[1] + MARGIN + self.foot / 3
         em = 0.15 / self.inches  # the size of the letters
+        # In ems, the legend is 6.8 wide, and half of a usual letter is about 0.27.
         half_key = 3.4 if self.look.discs else 0
         x = self.middle - em * (0.27 * len(caption) + half_key)
         if self.look.discs:

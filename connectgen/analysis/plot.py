@@ -27,7 +27,7 @@ COLOURS = 10  # in matplotlib's cycle, after which lines are dashed
 def draw(
     tally: Tally, rules: Rules | None, caption: str, file: BinaryIO, image_format: str
 ) -> None:
-    """Save the three charts to `file`, under a title and the `caption` that says who played."""
+    """Save charts of the results, lengths and first moves, under the `caption` of who played."""
     figure = Figure(figsize=(13, 4.4), layout="constrained")
     title = f"{tally.games:,} games" + (f" of {rules}" if rules else "")
     lines = [title, *textwrap.wrap(caption, TITLE_WIDTH)]
@@ -43,7 +43,8 @@ def draw(
 
 def _save(figure: Figure, file: BinaryIO, image_format: str) -> None:
     """Write a figure to a file."""
-    with rc_context({"svg.hashsalt": "connectgen"}):  # with no date either, equal runs match
+    # With fixed ids in an SVG, and no date, the same games always give the same bytes.
+    with rc_context({"svg.hashsalt": "connectgen"}):
         figure.savefig(file, format=image_format, dpi=110, metadata={"Date": None})
 
 
@@ -111,7 +112,8 @@ def draw_comparison(comparison: Comparison, file: BinaryIO, image_format: str) -
     figure.suptitle("\n".join(title), parse_math=False)
     figure.supxlabel(textwrap.fill(" ".join(notes), TITLE_WIDTH), size=10, parse_math=False)
     charts = figure.subplots(1, len(RESULTS), sharey=True)
-    every = -(-len(ticks) // MOST_TICKS)  # rounded up
+    every = -(-len(ticks) // MOST_TICKS)  # one tick in so many gets a label; rounded up
+    # Labels are slanted if there is more text than MOST_TICKS labels of three characters.
     slant = 45 if sum(map(len, ticks[::every])) > 3 * MOST_TICKS else 0
     for axes, result in zip(charts, RESULTS, strict=True):
         for number, (label, rows) in enumerate(lines.items()):
@@ -130,7 +132,10 @@ def draw_comparison(comparison: Comparison, file: BinaryIO, image_format: str) -
 
 
 def _share_line(axes: Axes, result: str, rows: list[Row | None], label: str, number: int) -> None:
-    """Draw one result's share in a row at each tick. The line has a gap where there is none."""
+    """Draw a line of one result's shares. Its `number` among the lines picks its colour.
+
+    `rows` has the table's row for each tick, or None where there is none, which leaves a gap.
+    """
     colour = f"C{number % COLOURS}"
     style = "-" if number < COLOURS else "--"
     shares = [row.share(result) if row else np.nan for row in rows]

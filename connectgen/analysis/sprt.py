@@ -85,9 +85,9 @@ class Sprt:
         return bool(self.verdict) or self.ran_dry
 
     def add(self, results: Array, fingerprints: Array) -> int:
-        """Take the first player's next games, until the test is over. Returns how many it took.
+        """Take the match's next games, until the test is over. Returns how many it took.
 
-        `results` are +1, 0 or -1 for that player, and `fingerprints` are hashes of the games.
+        `results` are +1, 0 or -1 for the first player, and `fingerprints` are the games' hashes.
         A pair of games that has been played before is no new evidence, and is not counted.
         """
         waiting = self._unpaired.shape[1]

@@ -1,6 +1,8 @@
 """Counting results. Workers make a `Tally` of each batch, and `Statistics` adds them up.
 
-A *pairing* is who plays X and who plays O. The *opening* is the plies that no player chose.
+A *pairing* is who plays X and who plays O. The *opening* is the plies that no player chose. It is
+*level* if neither side leads after it. An imported game's *set-up stones*, such as a handicap, are
+stored as its first plies.
 """
 
 import math
@@ -42,17 +44,20 @@ def interval(successes: float, trials: int) -> tuple[float, float]:
 class Tally:
     """Counts of games, which can be added to those of other games."""
 
-    pairings: Counter[tuple[str, str, int]] = field(default_factory=Counter)  # X, O, result
-    first_moves: Counter[tuple[int, int]] = field(default_factory=Counter)  # hash, result
-    lengths: Counter[int] = field(default_factory=Counter)  # plies
-    skill_zero: tuple[bool, bool] = (False, False)  # if X, and O, was ever a player of no skill 1-5
+    # The games by X's name, O's name and the result.
+    pairings: Counter[tuple[str, str, int]] = field(default_factory=Counter)
+    # The games by their first move, as files number it, and the result.
+    first_moves: Counter[tuple[int, int]] = field(default_factory=Counter)
+    lengths: Counter[int] = field(default_factory=Counter)  # the games by their number of plies
+    # For X and for O, whether any of its players was not one of the skills 1 to 5.
+    skill_zero: tuple[bool, bool] = (False, False)
     resignations: bool = False  # if any game was given up
     with_opening: int = 0  # games that begin with plies which no player chose, set-up stones apart
     longest_opening: int = 0
     ended_in_opening: int = 0
     balanced: int = 0  # games whose opening was judged. Those read from a file do not count.
     not_level: int = 0  # those of them for which no level opening was found
-    alternates: bool = True  # so after an odd number of plies, O is to move
+    alternates: bool = True  # the sides take turns, so O is to move after an odd number of plies
 
     @classmethod
     def of(cls, batch: Batch) -> "Tally":
@@ -63,7 +68,7 @@ class Tally:
             skill_zero=(not batch.skill_x.all(), not batch.skill_o.all()),
             resignations=bool(batch.given_up.any()),
         )
-        names = [name or "0" for name in batch.players]
+        names = [name or "0" for name in batch.players]  # an unknown player is skill 0
         pairs = batch.player_x.astype(np.int64) * len(names) + batch.player_o
         for (pair, result), count in count_by_result(pairs, batch.result).items():
             x, o = divmod(pair, len(names))
@@ -170,7 +175,7 @@ class Summary(NamedTuple):
 
     tally: Tally
     fingerprints: Array  # one for each game
-    sample: Batch | None  # its games among the dataset's first, for `variety`
+    sample: Batch | None  # those that are among the dataset's first SAMPLE_GAMES, for `variety`
 
     @classmethod
     def joined(cls, parts: Sequence["Summary"]) -> "Summary":
@@ -205,7 +210,10 @@ class Statistics:
 
     @cached_property
     def variety(self) -> float | None:
-        """The variety of the first games, or None without rules. Ask once all are added."""
+        """The share of distinct positions in the first games, or None without rules.
+
+        It is cached, so ask only once all the games are added.
+        """
         if not (self.rules and self._samples):
             return None
         return variety(self.rules, concatenate(self._samples))

@@ -10,7 +10,7 @@ from connectgen.games.playing.replay import boards_after, replay, sides_at
 from connectgen.games.playing.states import states_at
 from connectgen.games.spec import Rules
 
-SAMPLE_GAMES = 10_000  # variety falls as games are added, so it is always measured on the first
+SAMPLE_GAMES = 10_000  # variety falls as games are added, so only this many first ones are used
 
 
 def variety(rules: Rules, games: Batch) -> float:
@@ -24,6 +24,7 @@ def variety(rules: Rules, games: Batch) -> float:
     boards = boards_after(rules, games, plies)
     if rules.alternates and not rules.state_planes:
         return distinct_share(position_fingerprints(rules, boards, symmetric=True))
+    # Here the stones do not say all, so the side to move and the hidden state count too.
     rows = np.arange(len(games))
     plies = np.minimum(plies, replay(rules, games).plies, dtype=np.int64)  # as far as is legal
     states = states_at(rules, games, rows, plies)
@@ -38,6 +39,6 @@ def distinct_share(fingerprints: Array) -> float:
 
 
 def percent(share: float) -> str:
-    """Spell a share, rounded down so that only the whole is 100%. Only nothing is 0%."""
+    """Spell a share, rounded down so that only 1 gives 100%. Only 0 gives 0%."""
     tenths = math.floor(share * 1000 + 1e-9)  # the 1e-9 makes up for floating point
     return "<0.1%" if share and not tenths else f"{tenths / 10}%"

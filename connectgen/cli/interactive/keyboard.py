@@ -14,7 +14,7 @@ from contextlib import contextmanager, suppress
 
 import typer
 
-Keys = Callable[[float | None], list[str]]  # waits for some, for at most so many seconds
+Keys = Callable[[float | None], list[str]]  # waits for keys, for so many seconds or for ever
 
 END_OF_INPUT = "\x04"  # Ctrl-D
 # The terminal's second screen, and its reports of the mouse's buttons, in xterm's SGR form.
@@ -58,7 +58,7 @@ def click_at(key: str) -> tuple[int, int] | None:
 def keyboard(mouse: bool = False) -> Iterator[Keys]:
     """Take keys as they are pressed, and yield the function that waits for them.
 
-    With the `mouse` comes a blank screen, since a click is reported by its place on that.
+    With `mouse`, clicks come as keys too. They give a place on the screen, so a blank one is used.
     """
     if sys.platform == "win32":
         import msvcrt
@@ -76,7 +76,7 @@ def keyboard(mouse: bool = False) -> Iterator[Keys]:
         direct = termios.tcgetattr(sys.stdin)
         direct[_LOCAL_MODES] &= ~(termios.ICANON | termios.ECHO)  # no wait for Enter, and no echo
         controls = direct[_CONTROL_CHARACTERS]
-        controls[termios.VMIN] = 1
+        controls[termios.VMIN] = 1  # a read returns at the first byte, and has no timer
         controls[termios.VTIME] = 0
         if mouse:
             for key in (termios.VSUSP, termios.VQUIT):  # Ctrl-Z and Ctrl-\ would skip the clean-up

@@ -59,7 +59,7 @@ def _who_plays(series: Series) -> str:
 
 
 def _play_game(screen: Scroll, series: Series, hints: bool) -> None:
-    """Play one game to its end. Where boards scroll, only a person's turn gets one."""
+    """Play one game to its end. On a `Scroll`, the board is shown only at a person's turn."""
     series.begin()
     screen.heading(_who_plays(series))
     while not series.game.end:
@@ -77,7 +77,7 @@ def _conclude(screen: Scroll, series: Series) -> None:
     series.conclude()
     game = series.game
     lines = ["{} Score: X {}, O {}, drawn {}.".format(game.state, *series.score)]
-    if game.rules.line_length:
+    if game.rules.line_length:  # only games of K in a row have that one-line form, for pasting
         digits = (player.digit for player in series.players)
         lines.append("As a clipboard string, whose moves are hashes:")
         lines.append(clipboard_string(game.rules, game.hashes, game.result, *digits))
@@ -98,7 +98,7 @@ def _take_turn(screen: Scroll, series: Series, hints: bool) -> None:
                     return game.resign()
                 case "help" | "?" | "":
                     screen.say(_help(screen, series, hints))
-                case int():  # by its name, so that under gravity a click picks a column
+                case int():  # a clicked cell, played by name, so under gravity it is its column
                     game.play_text(rules.cell_name(answer))
                     return
                 case _:

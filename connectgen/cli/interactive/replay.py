@@ -26,10 +26,10 @@ QUIT_KEYS = ("q", "\x1b", END_OF_INPUT)  # the second is Escape
 def step_through(game: "RecordedGame", ply: int, delay: float | None) -> None:
     """Show a game's positions from `ply` on, as the keys ask.
 
-    With a `delay`, it plays by itself from the start, and leaves at the last position. Without a
-    terminal to take keys from, it shows each position once.
+    With a `delay` in seconds, it steps on by itself without waiting for the key "a", and returns at
+    the last position. Without a terminal to take keys from, it shows each position once.
     """
-    last = len(game.cells)
+    last = len(game.cells)  # `cells` are the moves that were played, so this is the final ply
     watched = sys.stdout.isatty()
     pace = AUTOPLAY_SECONDS if delay is None else delay
     if not (watched and sys.stdin.isatty()):

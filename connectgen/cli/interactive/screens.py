@@ -61,7 +61,7 @@ class Screen(Scroll):
         self.waiting = deque[str]()  # keys that have arrived, and are not yet used
         self.title = ""
         self.board = Text()
-        self.said = list[str]()
+        self.said = list[str]()  # the messages since the last answer
         self.results: list[Text] = []  # the finished games
 
     def say(self, text: str) -> None:
@@ -120,6 +120,7 @@ class Screen(Scroll):
         column, row = click_at(key) or (-1, -1)
         if not (0 <= row < len(lines) and 0 <= column < len(lines[row])):
             return None
+        # `draw_game` has put each cell's number in its style.
         cell: int | None = lines[row].get_style_at_offset(self.console, column).meta.get("cell")
         return cell
 

@@ -31,11 +31,11 @@ def print_comparison(console: Console, comparison: Comparison) -> None:
 
 
 def _figures(row: Row) -> list[str]:
-    """Return a row's shares, each with the longer side of its interval, and then the rest."""
+    """Return a row's figures. Each share has a ±, which is the longer side of its interval."""
     cells = []
     for result in RESULTS:
         share = row.share(result)
         low, high = row.intervals[result]
-        reach = math.ceil(1000 * max(share - low, high - share)) / 10  # points, rounded up
+        reach = math.ceil(1000 * max(share - low, high - share)) / 10  # in percent, rounded up
         cells.append(f"{share_text(share, 1)} ±{reach:.1f}")
     return [*cells, f"{row.mean_plies:.1f}", f"{_MARK if row.repeats else ''}{row.distinct:,}"]

@@ -20,7 +20,8 @@ from connectgen.jobs.printable import short
 from connectgen.players.spec import PlayerSpec
 
 LEGEND = "Heat map: X wants it (green), O does (red), or B for both; 1 to 9 is how much."
-CLEARLY_MORE = 1.25  # a side must want a cell this many times as much as the other to own its heat
+# The heat map gives a cell to one side only if that wants it this many times as much as the other.
+CLEARLY_MORE = 1.25
 
 
 def print_opinion(game: Playthrough, player: PlayerSpec, opinion: Opinion) -> None:
@@ -92,8 +93,9 @@ class RecordedGame:
     def __init__(self, rules: Rules, record: Batch, number: int) -> None:
         self.console = new_console()
         self.record = record  # a batch of this one game
-        self.number = number
+        self.number = number  # its place in the dataset
         self.rules = rules.for_game(record, 0)
+        # The moves that were played, in order.
         self.cells: list[int] = cell_table(rules)[record.moves].tolist()
 
     def _after(self, plies: int) -> tuple[Playthrough, str]:
@@ -105,7 +107,9 @@ class RecordedGame:
             return game, game.state
         end = int(record.end[0])
         margin = float(record.margin[0])
-        if not record.imported:  # someone else's record is taken at its word
+        # An imported game's ending is taken at its word. Any other's is what the moves show, and
+        # if neither they nor the file give one, it was resigned.
+        if not record.imported:
             end = game.end or end or RESIGNED
             margin = game.margin
         return game, outcome(int(record.result[0]), end, margin)
@@ -122,7 +126,7 @@ class RecordedGame:
         self.console.print(f"Ply {plies} of {len(self.cells)}. {state}")
 
     def print_moves(self) -> None:
-        """Print the moves by name, and the clipboard string of a finished connect-N game."""
+        """Print the moves by name, and a finished connect-N game also as one string for pasting."""
         self.console.print(f"Moves: {self.rules.write_line(self.cells)}")
         record = self.record
         if self.rules.line_length and record.result[0] != NO_RESULT:

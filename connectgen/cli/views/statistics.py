@@ -26,7 +26,7 @@ RESULTS = {"x_wins": "X wins", "o_wins": "O wins", "draws": "Draws"}
 MOST_PAIRINGS = 100  # with more, as among real players, only `--json` lists them
 HISTOGRAM_ROWS = 16
 BAR_WIDTH = 40
-GOOD_SCORE = 0.55  # a first move above this is green
+GOOD_SCORE = 0.55  # a first move after which X scores more than this is green
 BAD_SCORE = 0.45  # and one below this is red
 
 
@@ -38,7 +38,7 @@ def print_stats(counted: "Counted") -> None:
         return
     console = new_console()
     print_summary(console, report, rules, caption(statistics.tally, runs), {})
-    if explorer:
+    if explorer:  # which `--after` makes
         _print_next_moves(console, report["next_moves"], explorer.side)
     else:
         _print_lengths(console, statistics.tally)
@@ -52,7 +52,10 @@ def print_summary(
     who: str,
     more: dict[str, str],
 ) -> None:
-    """Print a report's shares under its title and `who` played, and then `more` lines by name."""
+    """Print the shares of wins in a report of `stats --json`, under a title.
+
+    `who` is a sentence on who played. `more` has further lines to print last, by their labels.
+    """
     games = report["games"]
     title = amount(games, "game") + (f" of {rules}" if rules else "")
     console.print(f"{title}.", style="bold")
@@ -166,9 +169,9 @@ def _print_first_moves(console: Console, tally: Tally, rules: Rules | None) -> N
         else "after each first move"
     )
     console.print(f"\nX's score {by}, in percent; a draw counts half.\n")
-    if rules:
+    if rules:  # each cell is drawn 4 characters wide
         console.print(grid(*axes(rules), 4, cell, rules), end="")
-    else:  # only the hashes are known, so the columns and rows are numbered
+    else:  # the game is unknown, so the columns and rows are numbered
         down, across = ([*map(str, range(count))] for count in scores.shape)
         console.print(grid(across, down, 4, cell), end="")
 
