@@ -12,6 +12,7 @@ The players themselves:
 - `skill.py` has skills 1 to 5, and `epsilon.py` mixes random moves into any player.
 - `search/` has the searches that suit every game, and `master/` the strongest player.
 - `net.py` searches with a network, which it asks through `evaluators.py` and `onnx_file.py`.
+  `answer_cache.py` remembers what it said.
 - `classic.py` plays a Q-table or an MLP, from the files of `model_file.py`.
 - `python.py` calls the user's function, and `outside/` runs other people's engines.
 """

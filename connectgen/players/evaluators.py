@@ -7,7 +7,6 @@ gives a *logit* for every cell and for the pass, and a *value* from -1 to 1 for 
 `OwnEvaluator` asks a network from `train net`, whose form is known.
 """
 
-import math
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -20,14 +19,13 @@ from connectgen.core.version import KEY
 from connectgen.games.playing.cells import transposed_cells
 from connectgen.games.playing.planes import X_TO_MOVE, plane_shape
 from connectgen.games.spec import Rules
-from connectgen.jit.rng import constant_keys
+from connectgen.players.answer_cache import AnswerCache, recall, remember
 from connectgen.players.model_file import Header, reading_model
 from connectgen.players.onnx_file import open_session
 from connectgen.players.python import Blaming, users_function
 from connectgen.players.spec import PlayerSpec
 
 NET = "net"  # the kind of model, in a file's header
-CACHE_BYTES = 8 << 20  # of the logits that an `OwnEvaluator` remembers
 SOFTMAX_TOLERANCE = 0.01  # of a row's sum, which allows for the rounding of bfloat16
 _INPUT_TYPES = {"tensor(float)": "f4", "tensor(float16)": "f2", "tensor(double)": "f8"}
 
@@ -69,42 +67,32 @@ class UsersEvaluator:
 
 
 class OwnEvaluator:
-    """Asks a network from `train net`, and remembers its latest answers.
-
-    A search meets many positions that the search of the move before has met. So the answers are
-    kept in a hash table, by a 64-bit key of their planes, where a new one replaces an old one.
-    """
+    """Asks a network from `train net`, unless it remembers the answer."""
 
     def __init__(self, name: str, session: Any, header: Header, rules: Rules) -> None:
         self.name = name
         self.session = session
         self.header = header
         self.moves = rules.cells + 1
-        self.byte_keys = constant_keys(math.ceil(math.prod(plane_shape(rules, True)) / 8))
-        size = CACHE_BYTES // (4 * self.moves) | 1  # odd, so that all of a key's bits count
-        self.keys = np.zeros(size, np.int64)
-        self.values = np.zeros(size, np.float32)
-        self.logits = np.zeros((size, self.moves), np.float32)
+        self.cache = AnswerCache.empty(rules)
+        self(np.empty((0, *plane_shape(rules, True)), np.float32), rules)  # only to compile
 
     def __call__(self, planes: Array, rules: Rules) -> Answers:
         """Return flat logits and values. The rules give O's bonus, such as this game's komi."""
         teaching = rules.teaching
-        keys = np.packbits(planes.reshape(len(planes), -1) > 0, axis=1) @ self.byte_keys
-        keys ^= np.float64(teaching.bonus).view(np.int64)
-        slots = keys % len(self.keys)
-        logits = self.logits[slots]
-        values = self.values[slots]
-        missed = np.flatnonzero(self.keys[slots] != keys)
+        count = len(planes)
+        keys = np.empty(count, np.int64)
+        logits = np.empty((count, self.moves), np.float32)
+        values = np.empty(count, np.float32)
+        salt = np.float64(teaching.bonus).view(np.int64)
+        flat = planes.reshape(count, len(self.cache.cell_keys))
+        recall(self.cache, flat, salt, keys, logits, values)
+        (missed,) = np.isnan(values).nonzero()
         if len(missed):
             ask = self._ask_as_x if teaching.transposed else self._ask
             with Blaming(self.name):
                 logits[missed], values[missed] = ask(planes[missed], teaching.bonus)
-            # Of several answers for one slot, keep the first, so that the columns stay in step.
-            slots, first = np.unique(slots[missed], return_index=True)
-            kept = missed[first]
-            self.keys[slots] = keys[kept]
-            self.logits[slots] = logits[kept]
-            self.values[slots] = values[kept]
+        remember(self.cache, missed, keys, logits, values)
         return logits.ravel(), values
 
     def _ask_as_x(self, planes: Array, bonus: float) -> Answers:
@@ -126,7 +114,10 @@ class OwnEvaluator:
         return self.session.run(None, {"planes": planes, "bonus": np.array([bonus], "f4")})
 
 
-def open_evaluator(spec: PlayerSpec, rules: Rules) -> UsersEvaluator | OwnEvaluator:
+Evaluator = UsersEvaluator | OwnEvaluator
+
+
+def open_evaluator(spec: PlayerSpec, rules: Rules) -> Evaluator:
     """Return the evaluator for the function or the file that a `net` player names."""
     if spec["fn"]:
         return UsersEvaluator(spec["fn"], users_function(spec), rules)

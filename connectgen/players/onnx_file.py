@@ -6,6 +6,7 @@ the last bytes of the file, is a CRC-32 of all that comes before the entry's key
 
 import os
 import zlib
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -23,10 +24,27 @@ def open_session(path: Path, digest: str = "", device: str = "cpu") -> Any:
     It is loaded from its bytes, so it can name no other file, and no operator but the runtime's.
     """
     require_extra("onnxruntime", "onnx", "a network")
+    content = read_model(path, digest)
+    if _check_checksum(content, path):
+        return _shared_session(content, path, device)
+    session = _new_session(content, path, device)
+    if KEY in _metadata(session, path):
+        raise DataError(f"{path} is damaged, or was changed after train net: it has no checksum")
+    return session
+
+
+@lru_cache(maxsize=4)
+def _shared_session(content: bytes, path: Path, device: str) -> Any:
+    """Return the session of a file from `train net`, which takes longer to load than to ask."""
+    session = _new_session(content, path, device)
+    _metadata(session, path)
+    return session
+
+
+def _new_session(content: bytes, path: Path, device: str) -> Any:
+    """Hand a model to the runtime."""
     import onnxruntime
 
-    content = read_model(path, digest)
-    is_signed = _check_checksum(content, path)
     if device == "cuda" and b"QLinearConv" in content:
         raise UsageError(
             f"{path} has 8-bit convolutions, as every file from train net does, and CUDA cannot "
@@ -59,8 +77,6 @@ def open_session(path: Path, digest: str = "", device: str = "cpu") -> Any:
             f"ONNX Runtime could not start CUDA, and would run {path} on the CPU: check that its "
             "CUDA and cuDNN libraries are installed, or use device=cpu"
         )
-    if KEY in _metadata(session, path) and not is_signed:
-        raise DataError(f"{path} is damaged, or was changed after train net: it has no checksum")
     return session
 
 

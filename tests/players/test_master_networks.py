@@ -11,7 +11,7 @@ from helpers import VARIANTS, cli, joined, refusal, save_onnx, versus
 import connectgen
 from connectgen.games.go.spec import GoRules
 from connectgen.games.interface import WINNING
-from connectgen.players import evaluators
+from connectgen.players import answer_cache, evaluators
 from connectgen.players.identity import SHIPPED
 from connectgen.players.onnx_file import open_session
 from connectgen.players.spec import make_spec
@@ -54,7 +54,7 @@ def test_it_gives_the_same_varied_games_on_any_workers_and_a_score_for_every_mov
 def test_remembered_answers_equal_fresh_ones_when_the_cache_overflows_or_the_komi_changes(
     monkeypatch,
 ):
-    monkeypatch.setattr(evaluators, "CACHE_BYTES", 10_000)
+    monkeypatch.setattr(answer_cache, "CACHE_BYTES", 10_000)
     spec = make_spec("net", {"path": str(SHIPPED / "go.onnx")})
     chance = np.random.default_rng(0)
     planes = (chance.random((60, 9, 9, 9)) < 0.3).astype("f4")
