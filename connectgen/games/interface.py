@@ -238,6 +238,11 @@ class Game:
         return True
 
     @inlined
+    def is_worth_searching(self, pos: Position, move: int) -> bool:
+        """Return False for a legal move that the search of a `train net` network may leave out."""
+        return self.is_sensible(pos, move)
+
+    @inlined
     def in_contact(self, pos: Position, move: int) -> bool:
         """Return whether a move lands beside an enemy stone, in a game that `has_contact`."""
         return True

@@ -5,7 +5,8 @@ each in a tree of its own. It calls the search's kernel and the evaluator in tur
 """
 
 from collections.abc import Callable
-from math import prod
+from functools import lru_cache
+from math import isqrt, prod
 
 import numpy as np
 
@@ -18,11 +19,12 @@ from connectgen.games.playing.positions import Positions
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import fixed_for
 from connectgen.jit.methods import pins_of
-from connectgen.jit.rng import sample
-from connectgen.players.evaluators import OwnEvaluator, open_evaluator
+from connectgen.jit.rng import STREAM, sample
+from connectgen.players.evaluators import Evaluator, OwnEvaluator, open_evaluator
 from connectgen.players.interface import MOVE, Player, Verdicts, tempered
 from connectgen.players.search import gumbel
 from connectgen.players.search.forest import EDGE, NODE, Forest, Style
+from connectgen.players.search.gumbel_selection import NARROWEST_ROUND
 from connectgen.players.spec import PlayerSpec
 
 GAMES_A_TREE = 20  # in flight, so that the last games of a chunk leave few trees idle
@@ -34,13 +36,32 @@ def style_for(rules: Rules, sims: int) -> Style:
     """Return the settings of the search that suit the networks of `train net`."""
     teaching = rules.teaching
     return Style(
-        max_considered=min(max(sims // 4, 4), 16),
+        max_considered=min(max(isqrt(sims), NARROWEST_ROUND), 16),
         least_spread=0.05,
         value_limit=0.999,
-        selective=True,
+        proves=True,
         first_pass=teaching.first_pass,
         haste=teaching.haste,
         lead_weight=LEAD_WEIGHT if rules.has_margin else 0.0,
+    )
+
+
+@lru_cache(maxsize=16)
+def _kernel_for(rules: Rules, style: Style) -> Callable[..., bool]:
+    """Return the search's kernel for a game. Finding its types takes longer than a small search."""
+    game = build_game(rules)
+    no_lanes = np.arange(0)
+    return fixed_for(
+        gumbel.advance,
+        game,
+        pins_of(game),
+        Positions(rules).records,
+        np.empty(0, STREAM),
+        Forest.allocate(rules, 1, 0, 0.0, style),
+        gumbel.Work(no_lanes, no_lanes, no_lanes, Verdicts.blank(rules, 0, MOVE)),
+        _NO_ANSWERS,
+        _NO_ANSWERS,
+        Planes.blank(rules, 0, np.float32),
     )
 
 
@@ -50,17 +71,21 @@ class Network(Player):
     searches = True
     scores_apart = True
 
-    def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
+    def __init__(
+        self, spec: PlayerSpec, rules: Rules, stop: Stop, evaluator: Evaluator | None = None
+    ) -> None:
+        """Open the network that `spec` names, unless another player's `evaluator` is given."""
         super().__init__(spec, rules, stop)
-        self.evaluate = open_evaluator(spec, rules)
+        self.evaluate = evaluator or open_evaluator(spec, rules)
         self.batch = spec["batch"]
         is_ours = isinstance(self.evaluate, OwnEvaluator)
         style = style_for(rules, spec["sims"]) if is_ours else Style()
         self.forest = Forest.allocate(rules, self.batch, spec["sims"], spec["noise"], style)
-        self.planes = Planes.blank(rules, self.batch, np.float32, hints=is_ours)
+        room = self.batch + style.max_considered  # a batch ends with a whole round
+        self.planes = Planes.blank(rules, room, np.float32, hints=is_ours)
         self.rows = 0  # the leaves in `planes` that wait for the network
         self.pins = pins_of(self.game)
-        self.advance: Callable[..., bool] | None = None  # the kernel, once it has been looked up
+        self.advance = _kernel_for(rules, style)
 
     @staticmethod
     def move_seconds(spec: PlayerSpec, rules: Rules) -> float:
@@ -75,7 +100,7 @@ class Network(Player):
     @staticmethod
     def memory(spec: PlayerSpec, rules: Rules) -> int:
         """Count the bytes of the trees, and of the positions that wait for them."""
-        node = NODE.itemsize + (rules.cells + 1) * EDGE.itemsize
+        node = 2 * NODE.itemsize + (rules.cells + 2) * EDGE.itemsize  # and a forced move's
         games = GAMES_A_TREE * build_game(rules).start.itemsize
         return int(spec["batch"] * ((spec["sims"] + 1) * node + games))
 
@@ -111,8 +136,6 @@ class Network(Player):
         state = (self.game, self.pins, positions.records, streams, self.forest, work)
         logits = values = _NO_ANSWERS
         shape = self.planes.shaped(self.rules).shape
-        if not self.advance:
-            self.advance = fixed_for(gumbel.advance, *state, logits, values, self.planes)
         while self.advance(*state, logits, values, self.planes):
             self.stop.check()
             _, done, self.rows = counts.tolist()

@@ -77,6 +77,30 @@ def test_in_go_the_value_follows_the_komi():
     assert values[2] < -0.8
 
 
+@pytest.mark.parametrize("nodes", [1, 10, 60])
+@pytest.mark.parametrize("last", ["A1", "E1"])
+def test_in_go_it_fills_neither_liberty_of_a_seki(nodes, last):
+    # X's three stones on the top row share their two liberties with the chain around them.
+    line = "B5 A4 C5 B4 D5 C4 A3 D4 B3 E4 C3 pass D3 pass E3 pass B2 pass B1 pass D2 pass D1 pass"
+    found = connectgen.analyze(
+        f"{line} {last} pass", game="go", board=5, komi=9.5, player=f"master:nodes={nodes}"
+    )
+    assert connectgen.move_names("go", board=5)[found["move"][0]] not in ("A5", "E5")
+
+
+def test_in_go_it_sees_that_even_an_early_pass_would_end_the_game():
+    # With this komi X has lost for certain, unless O lets it count the board as it stands.
+    found = connectgen.analyze("E5 pass", game="go", komi=70.5, player="master")
+    assert found["move"][0] == 81
+    assert found["value"][0] > 0.8
+
+
+def test_in_go_the_values_do_not_flatter_the_mover():
+    games = connectgen.generate("go", 24, player="master", opening=4, targets=True, seed=3)
+    values = np.array([each[20:41] for each in games["value"].to_pylist()])
+    assert abs(np.mean(values[:, 1:] + values[:, :-1])) < 0.06
+
+
 def test_in_hex_it_takes_a_strong_first_move_and_leaves_a_weak_one():
     moves = connectgen.analyze(["f6", "a1"], game="hex", swap=True, player="master")["move"]
     assert (moves == 121).tolist() == [True, False]

@@ -28,7 +28,7 @@ WEIGHTS = {
         "ultimate.npz": "73d13677",
     }
 }
-GAMES = {"4": {"go": "6e56859d", "hex": "e6c37618"}}
+GAMES = {"4": {"go": "015a85e8", "hex": "647e3066"}}
 HEX_OF_EDITION_3 = "a6981e815d5cc57704e89c97638230caed8767b6b59cb3a98a617f481679e8be"
 
 

@@ -23,6 +23,7 @@ class GoEngine(Go):
     play = rules.play
     random_move = rules.random_move
     is_sensible = rules.is_sensible
+    is_worth_searching = sacrifices.is_worth_searching
     in_contact = scorer.in_contact
     play_quickly = playout.play_quickly
     score_moves = scorer.score_moves

@@ -1,4 +1,4 @@
-"""Killing a dead group before passing.
+"""Telling a sacrifice that kills from one that only loses stones.
 
 The final count takes every stone as alive, so a dead group must be captured first. A group with one
 large eye dies only to a sacrifice inside that eye (*nakade*). The scorer calls every self-atari
@@ -6,12 +6,13 @@ HARMFUL, and would pass instead. So a sacrifice is sought whenever a pass is the
 """
 
 from connectgen.core.batch import Array
-from connectgen.games.go.board import Go, head_beside, is_eye
+from connectgen.games.go.board import Go, empty_adjacent, head_beside, is_eye, is_in_atari
 from connectgen.games.go.scorer import HARMFUL, LEAST_USEFUL, PASS, consequences
 from connectgen.games.interface import Position, stone_of
 from connectgen.jit.decorators import inlined, jitted
 from connectgen.jit.scalar import as_int, out_of_line, unlikely
 
+ALWAYS_KILLING = 3  # stones, whatever their shape
 LARGEST_KILLING_SHAPE = 6  # in stones; capturing any larger chain gives room for two eyes
 
 
@@ -19,6 +20,27 @@ LARGEST_KILLING_SHAPE = 6  # in stones; capturing any larger chain gives room fo
 def clean_up(game: Go, pos: Position, scores: Array, best: int) -> int:
     """If the `best` of the scores is the pass's, raise the sacrifices. Return the new best."""
     return _favour_sacrifices(game, pos, scores) if unlikely(best == PASS) else best
+
+
+@inlined
+def is_worth_searching(game: Go, pos: Position, move: int) -> bool:
+    """Return False for filling an own eye, and for a self-atari that makes no killing shape.
+
+    A small network takes a seki for a dead group, and would give its own stones away to fill it.
+    Throwing in up to three stones always makes a killing shape, and so is still searched.
+    """
+    if move == game.cells:
+        return True
+    free = empty_adjacent(pos, move)
+    if free & (free - 1):  # two adjacent points are empty
+        return True
+    side = pos.ply & 1
+    if is_eye(pos, move, side):
+        return False
+    captured, _, _, size, liberties = consequences(game, pos, move, side)
+    if captured or size <= ALWAYS_KILLING or not is_in_atari(liberties):
+        return True
+    return _is_killing_shape(game, pos, move)
 
 
 @jitted

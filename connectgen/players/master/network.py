@@ -92,8 +92,9 @@ class NetworkMaster(Network):
     @cached_property
     def _scorer(self) -> Network:
         """A smaller search with no noise, for the positions after each move."""
-        sims = self.spec["sims"] // SCORING_SHARE
-        return Network(self.spec.with_keys(sims=sims, noise=0.0), self.rules, self.stop)
+        nodes = max((self.spec["sims"] + 1) // SCORING_SHARE, 1)
+        spec = self.spec.with_keys(sims=nodes - 1, noise=0.0)
+        return Network(spec, self.rules, self.stop, self.evaluate)
 
     def _score(self, positions: Positions, lanes: Array, scores: Array) -> None:
         """Fill in `scores`, a row for each lane, by playing every legal move and searching it."""

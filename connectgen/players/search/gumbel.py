@@ -11,15 +11,19 @@ A simulation has four steps:
 A network is quick only on a batch. So `advance` takes every tree through steps 1 and 2, its caller
 does step 3 for all of them at once, and the next call begins with step 4. A tree whose search ends
 takes a waiting position. `forest.py` describes the trees, and says what lanes and rows are.
+
+A user's network gets the search as it was published. For those of `train net`, the style `proves`
+adds `gumbel_proofs.py`, and puts a whole *round* of simulations in one batch. They lie below
+different moves of the root, so none needs another's answer, and even a lone search has batches.
 """
 
 import math
 from typing import NamedTuple
 
-from numpy import float32, float64
+from numpy import float32
 
 from connectgen.core.batch import Array
-from connectgen.games.interface import Game, Position, mark_listed, sign_between, stone_of
+from connectgen.games.interface import Game, Position, mark_listed, sign_between
 from connectgen.games.playing.planes import Planes, fill_planes
 from connectgen.jit.decorators import inlined, jitted, kernel
 from connectgen.jit.methods import Pins, pinned
@@ -28,11 +32,20 @@ from connectgen.jit.rng import Stream, uniform
 from connectgen.jit.scalar import as_int, prefetch, unaliased, unsigned
 from connectgen.jit.simd.blocks import BLOCK
 from connectgen.players.interface import Verdicts
-from connectgen.players.search.forest import IDLE, NONE, Forest
+from connectgen.players.search.forest import EXACT, IDLE, NONE, Forest
+from connectgen.players.search.gumbel_proofs import (
+    back_up_with_proofs,
+    final_value,
+    keep_sensible,
+    look_for_ends,
+    trust_known_ends,
+)
 from connectgen.players.search.gumbel_selection import (
     LOWEST,
     ONE,
     best_at_root,
+    plan_round,
+    rank_at_root,
     select_at_root,
     select_below_root,
     set_improved_policy,
@@ -79,18 +92,20 @@ def advance(
     if not _are_in_range(logits, values):
         return False
     game = pinned(game, pins)
-    pos = forest.positions[0]
     trees = forest.trees
     counts = work.counts
     for slot in range(len(trees)):
         tree = trees[slot]
         _prefetch_tree(game, records, forest, min(slot + _FETCH_AHEAD, len(trees) - 1))
-        if len(values) and tree.row != NONE:
-            own_logits = logits[tree.row * (game.cells + 1) :]
-            _take_answer(forest, slot, own_logits, values[unsigned(tree.row)])
+        if len(values):
+            for nth in range(tree.leaves):
+                row = unsigned(tree.row + nth)
+                own_logits = logits[as_int(row) * (game.cells + 1) :]
+                _take_answer(forest, slot, forest.leaves[slot, nth], own_logits, values[row])
+            tree.leaves = 0
 
-        # Simulate until a leaf needs the network. One at which the game is over does not.
-        while tree.row == NONE:
+        # Simulate until a leaf needs the network. One whose value is known does not.
+        while not tree.leaves and counts[ROWS] < len(trees):
             if tree.lane == IDLE:
                 if counts[TAKEN] == len(work.waiting):
                     break
@@ -99,17 +114,13 @@ def advance(
                 counts[TAKEN] += 1
                 if game.cells > BLOCK:  # score a large board once, and not again in every copy
                     game.catch_up(records[tree.lane])
-            elif tree.sims == forest.sims:
+            elif tree.sims == forest.sims or forest.nodes[slot, 0].is_exact:
                 _finish_search(game, records[unsigned(tree.lane)], forest, slot, work)
                 continue
             lane = unsigned(tree.lane)
-            game.copy(pos, records[lane])
-            legal_count = _select_and_expand(game, pos, forest, slot, streams[lane])
-            if legal_count:
-                tree.row = counts[ROWS]
-                counts[ROWS] += 1
-                mark_listed(game, forest.listed, legal_count, planes.legal)
-                fill_planes(game, pos, planes, tree.row)
+            tree.row = counts[ROWS]
+            _run_round(game, records[lane], forest, slot, streams[lane], planes)
+            counts[ROWS] += tree.leaves
     return True
 
 
@@ -123,7 +134,7 @@ def _prefetch_tree(game: Game, records: Array, forest: Forest, slot: int) -> Non
         prefetch(nodes, nth)
         prefetch(edges, nth)
         prefetch(edges, tree.edges - 7 + nth)  # the last leaf's, and the room for the next one's
-    prefetch(nodes, tree.leaf)
+    prefetch(nodes, tree.nodes - 1)
     game.fetch(records[unsigned(max(tree.lane, 0))])
 
 
@@ -139,96 +150,143 @@ def _are_in_range(logits: Array, values: Array) -> bool:
 
 
 @inlined
-def _select_and_expand(game: Game, pos: Position, forest: Forest, slot: int, stream: Stream) -> int:
-    """Play `pos` on from the root to a leaf, and add that to the tree. The first leaf is the root.
+def _run_round(
+    game: Game, start: Position, forest: Forest, slot: int, stream: Stream, planes: Planes
+) -> None:
+    """Take a tree's next simulations to their leaves, and draw those in `planes`.
 
-    Returns the number of the leaf's legal moves, which are in `forest.listed`. If the game is over
-    there, its result is backed up at once, and 0 is returned.
+    The first leaf of a search is the root, whose position is `start`.
     """
     tree = forest.trees[slot]
-    nodes = forest.nodes[slot]
-    edges = forest.edges[slot]
-    style = forest.style
+    pos = forest.positions[0]
+    is_new = tree.nodes == 0
+    width = 1
+    if is_new:
+        forest.round[0] = NONE
+    elif forest.style.proves:
+        width = plan_round(forest, slot)
+    else:
+        forest.round[0] = select_at_root(forest, slot)
 
-    # 1. Selection. It ends with the leaf's `parent`, and the edge `at` that leads from there.
-    parent = at = NONE
-    node = 0 if tree.nodes else NONE
-    while node != NONE:
-        parent = node
-        at = select_below_root(forest, slot, node) if node else select_at_root(forest, slot)
-        game.play(pos, edges[unsigned(at)].move)
-        node = as_int(edges[unsigned(at)].child)
-    is_root = parent == NONE
-    if not is_root:
-        tree.sims += 1
-    if pos.end:
-        value = float64(pos.result)
-        if style.lead_weight:
-            lead = pos.margin / (abs(pos.margin) + math.sqrt(game.cells))  # from -1 to 1
-            value += style.lead_weight * (lead - value)
-        _back_up(forest, slot, parent, at, pos.side, float32(value * stone_of(pos.side)))
-        return 0
+    for nth in range(width):
+        game.copy(pos, start)
+        legal_count = _select_and_expand(game, pos, forest, slot, forest.round[nth])
+        if legal_count:
+            mark_listed(game, forest.listed, legal_count, planes.legal)
+            fill_planes(game, pos, planes, tree.row + tree.leaves)
+            forest.leaves[slot, tree.leaves] = tree.nodes - 1
+            tree.leaves += 1
+        elif forest.nodes[slot, 0].is_exact:  # the round's other leaves no longer matter
+            tree.leaves = 0
+            return
 
-    # 2. Expansion. Each move is written to the next edge, which is kept only if `count` rises.
-    legal_count = game.legal_moves(pos, forest.listed)
-    count = 0
-    for nth in range(legal_count):
-        edge = edges[unsigned(tree.edges + count)]
-        move = forest.listed[nth]
-        edge.move = move
-        edge.visits = 0
-        edge.child = NONE
-        is_early_pass = move == game.cells and pos.ply < style.first_pass
-        count += not style.selective or (game.is_sensible(pos, move) and not is_early_pass)
-    count = max(count, 1)  # the last that was listed stays, if no move is sensible
-    if is_root and style.selective:
-        count = _keep_wins(game, pos, edges[tree.edges : tree.edges + count])
-    leaf = nodes[tree.nodes]
-    leaf.first = tree.edges
-    leaf.count = count
-    leaf.parent = parent
-    leaf.edge = at
-    leaf.visits = 1
-    leaf.has_priors = False
-    leaf.side = pos.side
-    if not is_root:
-        edges[unsigned(at)].child = tree.nodes
-    elif forest.noise_scale:
+    if is_new and forest.noise_scale:
         # The Gumbel-max trick: the best of the noisy logits is a draw from their softmax.
-        for nth in range(count):
+        for nth in range(forest.nodes[slot, 0].count):
             gumbel = -math.log(-math.log(max(uniform(stream), 1e-300)))  # never the log of 0
             forest.noise[slot, nth] = forest.noise_scale * gumbel
-    tree.leaf = tree.nodes
-    tree.nodes += 1
-    tree.edges += count
-    return legal_count
-
-
-@jitted
-def _keep_wins(game: Game, pos: Position, edges: Array) -> int:
-    """Bring any moves that win at once to the front. Return their number, or else that of all."""
-    wins = 0
-    for nth in range(len(edges)):
-        move = edges[nth].move
-        if move < game.cells and game.completes_line(pos, move, pos.side):
-            edges[wins].move = move
-            wins += 1
-    return wins or len(edges)
 
 
 @inlined
-def _take_answer(forest: Forest, slot: int, logits: Array, value: float) -> None:
-    """Store the network's evaluation (step 3) in a tree's waiting leaf, and back its value up."""
+def _select_and_expand(game: Game, pos: Position, forest: Forest, slot: int, at: int) -> int:
+    """Play `pos` on from the root's edge `at` to a leaf, and add that to the tree.
+
+    With NONE for `at`, the leaf is the root. Returns the number of the leaf's legal moves, which
+    are in `forest.listed`. If its value is known, that is backed up at once, and 0 is returned.
+    """
     tree = forest.trees[slot]
     edges = forest.edges[slot]
-    leaf = forest.nodes[slot, unsigned(tree.leaf)]
+    style = forest.style
+    is_root = at == NONE
+    parent = NONE if is_root else 0
+    if not is_root:
+        tree.sims += 1
+
+    while True:
+        # 1. Selection. It ends with the leaf's `parent`, and the edge `at` that leads from there.
+        if not is_root:
+            edge = edges[unsigned(at)]
+            game.play(pos, edge.move)
+            if edge.child >= 0:
+                parent = as_int(edge.child)
+                at = select_below_root(forest, slot, parent)
+                continue
+            if edge.child == EXACT:
+                back_up_with_proofs(forest, slot, parent, at, pos.side, edge.value, True)
+                return 0
+            if pos.end:
+                value = final_value(game, pos, style)
+                if style.proves:
+                    back_up_with_proofs(forest, slot, parent, at, pos.side, value, True)
+                else:
+                    _back_up(forest, slot, parent, at, pos.side, value)
+                return 0
+
+        # 2. Expansion.
+        legal_count = game.legal_moves(pos, forest.listed)
+        leaf = _new_node(forest, slot, parent, at, pos.side, legal_count)
+        if style.proves:
+            keep_sensible(game, pos, style, leaf, edges)
+            look_for_ends(game, pos, forest, leaf, edges)
+            if leaf.is_exact and not is_root:  # it needs no node
+                back_up_with_proofs(forest, slot, parent, at, pos.side, leaf.value, True)
+                tree.sims -= 1  # and no evaluation, so it is free
+                return 0
+        index = tree.nodes
+        tree.nodes += 1
+        tree.edges += leaf.count
+        if is_root:
+            return legal_count
+        edges[unsigned(at)].child = index
+
+        # A position with one move is worth what that leads to, so the evaluation is kept for there.
+        has_spare_node = tree.nodes + forest.sims - tree.sims < len(forest.nodes[slot])
+        if not (style.proves and leaf.count == 1 and has_spare_node):
+            return legal_count
+        parent = index
+        at = as_int(leaf.first)
+
+
+@inlined
+def _new_node(forest: Forest, slot: int, parent: int, at: int, side: int, count: int) -> Record:
+    """Write a tree's next node, with edges for the first `count` of `forest.listed`."""
+    tree = forest.trees[slot]
+    for nth in range(count):
+        edge = forest.edges[slot, unsigned(tree.edges + nth)]
+        edge.move = forest.listed[nth]
+        edge.logit = 0
+        edge.visits = 0
+        edge.child = NONE
+    node = forest.nodes[slot, unsigned(tree.nodes)]
+    node.first = tree.edges
+    node.count = count
+    node.parent = parent
+    node.edge = at
+    node.visits = 1
+    node.raw_value = 0
+    node.has_priors = False
+    node.side = side
+    node.is_exact = False
+    return node
+
+
+@inlined
+def _take_answer(forest: Forest, slot: int, index: int, logits: Array, value: float) -> None:
+    """Store the network's evaluation (step 3) in one of a tree's leaves, and back its value up."""
+    edges = forest.edges[slot]
+    leaf = forest.nodes[slot, unsigned(index)]
     for at in range(leaf.first, leaf.first + leaf.count):
         edge = edges[unsigned(at)]
         edge.logit = max(logits[unsigned(edge.move)], _LEAST_LOGIT)
+    if leaf.is_exact:  # a root, which needed only the logits
+        return
     limit = float32(forest.style.value_limit)
     leaf.raw_value = leaf.value = min(max(value, -limit), limit)
-    _back_up(forest, slot, leaf.parent, leaf.edge, leaf.side, leaf.value)
-    tree.row = NONE
+    if forest.style.proves:
+        trust_known_ends(leaf, edges)
+        back_up_with_proofs(forest, slot, leaf.parent, leaf.edge, leaf.side, leaf.value, False)
+    else:
+        _back_up(forest, slot, leaf.parent, leaf.edge, leaf.side, leaf.value)
 
 
 @inlined
@@ -240,15 +298,12 @@ def _back_up(forest: Forest, slot: int, parent: int, at: int, side: int, value: 
     nodes = forest.nodes[slot]
     edges = forest.edges[slot]
     child_mean = value
-    the_pass = len(forest.weights) - 1
-    haste = float32(forest.style.haste)
     while parent != NONE:
         node = nodes[unsigned(parent)]
         edge = edges[unsigned(at)]
         sign = float32(sign_between(side, node.side))
         value *= sign
-        mean = sign * child_mean
-        edge.value = haste + mean if edge.move == the_pass else mean
+        edge.value = sign * child_mean
         edge.visits += 1
         node.visits += 1
         node.value += (value - node.value) / float32(node.visits)
@@ -267,10 +322,14 @@ def _finish_search(game: Game, pos: Position, forest: Forest, slot: int, work: W
     row = work.counts[FINISHED]
     verdicts = work.verdicts
 
-    # The moves that survived sequential halving are those with the most visits.
     most_visits = set_sigma(forest, root, edges)
-    verdicts.move[row] = edges[best_at_root(forest, slot, edges, most_visits)].move
-    verdicts.value[row] = _root_value(game, pos, forest, root, edges)
+    if forest.style.proves:
+        verdicts.value[row] = _blended_value(forest, root, edges)
+        chosen = rank_at_root(forest, slot, edges)
+    else:  # the moves that survived sequential halving are those with the most visits
+        verdicts.value[row] = _root_value(game, pos, forest, root, edges)
+        chosen = best_at_root(forest, slot, edges, most_visits)
+    verdicts.move[row] = edges[chosen].move
 
     for move in range(len(forest.weights)):
         verdicts.policy[row, move] = 0
@@ -279,7 +338,7 @@ def _finish_search(game: Game, pos: Position, forest: Forest, slot: int, work: W
     for nth in range(len(edges)):
         edge = edges[nth]
         verdicts.policy[row, edge.move] = scale * forest.weights[nth]
-        verdicts.scores[row, edge.move] = edge.visits
+        verdicts.scores[row, edge.move] = max(edge.visits, root.is_exact)  # a proof needs no visit
     work.finished[row] = tree.lane
     tree.lane = IDLE
     work.counts[FINISHED] += 1
@@ -292,14 +351,13 @@ def _root_value(game: Game, pos: Position, forest: Forest, root: Record, edges: 
     The mean of all simulations would count the bad moves that the root tries on purpose. Call
     `set_sigma` first.
     """
-    style = forest.style
     best = LOWEST
     value = root.value
-    if root.visits > 1 or style.selective:  # otherwise the network's own value is wanted
+    if root.visits > 1:  # otherwise the network's own value is wanted
         for nth in range(len(edges)):
             edge = edges[nth]
             if edge.visits and edge.child == NONE:  # the move ends the game
-                wins = edge.value > 0 and not style.lead_weight
+                wins = edge.value > 0
             else:
                 wins = edge.move < game.cells and game.completes_line(pos, edge.move, pos.side)
             if wins:
@@ -308,4 +366,26 @@ def _root_value(game: Game, pos: Position, forest: Forest, root: Record, edges: 
             if edge.visits and score > best:
                 best = score
                 value = edge.value
-    return min(max(value, -style.value_limit), style.value_limit)
+    return min(max(value, -ONE), ONE)
+
+
+@jitted
+def _blended_value(forest: Forest, root: Record, edges: Array) -> float:
+    """Return a proven value, or else that of the best tried move, with the network's as one visit.
+
+    The best of several noisy values is too high, and more so the fewer visits it rests on. Call
+    `set_sigma` first.
+    """
+    best = LOWEST
+    value = root.value
+    if root.is_exact:
+        return value
+    for nth in range(len(edges)):
+        edge = edges[nth]
+        score = edge.logit + forest.weights[nth]
+        if edge.visits and score > best:
+            best = score
+            value = edge.value
+            if edge.child != EXACT:
+                value += (root.raw_value - value) / float32(1 + edge.visits)
+    return value

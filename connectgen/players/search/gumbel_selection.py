@@ -18,7 +18,7 @@ import math
 from numpy import float32, uint32
 
 from connectgen.core.batch import Array
-from connectgen.jit.decorators import inlined
+from connectgen.jit.decorators import inlined, jitted
 from connectgen.jit.records import Record
 from connectgen.jit.scalar import as_int, select, unsigned
 from connectgen.players.search.forest import Forest
@@ -26,6 +26,8 @@ from connectgen.players.search.forest import Forest
 # The constants of sigma, at the defaults of DeepMind's mctx.
 C_VISIT = 50.0
 C_SCALE = 0.1
+
+NARROWEST_ROUND = 3  # in `plan_round`; with 2, a lone search loses more time to its small batches
 
 ZERO = float32(0)
 ONE = float32(1)
@@ -52,6 +54,60 @@ def select_at_root(forest: Forest, slot: int) -> int:
         return last
     set_sigma(forest, root, edges)
     return best_at_root(forest, slot, edges, due)
+
+
+@jitted
+def plan_round(forest: Forest, slot: int) -> int:
+    """List the root's edges that the next round visits in `forest.round`, and return their number.
+
+    Rounds narrow as in sequential halving, but each takes the best of all the moves. So one that
+    was dropped comes back if the others disappoint, or are proven to lose.
+    """
+    root = forest.nodes[slot, 0]
+    edges = forest.edges[slot][: root.count]
+    sim = forest.trees[slot].sims
+    considered = min(len(edges), forest.style.max_considered)
+    width = max(_halving_schedule(considered, forest.sims, sim)[1], NARROWEST_ROUND)
+    width = min(width, considered, forest.sims - sim)
+
+    # Strike out the best score, once for each place in the round.
+    set_sigma(forest, root, edges)
+    scores = forest.weights[: len(edges)]
+    best = rank_at_root(forest, slot, edges)
+    for _ in range(width):
+        scores[best] = LOWEST
+        best = _highest(scores)
+
+    # From the last edge to the first, so that dropping one moves none whose turn is still to come.
+    listed = 0
+    for nth in range(len(edges) - 1, -1, -1):
+        if scores[nth] == LOWEST:
+            forest.round[listed] = nth
+            listed += 1
+    return listed
+
+
+@jitted
+def rank_at_root(forest: Forest, slot: int, edges: Array) -> int:
+    """Add the noise and the logits to sigma in `forest.weights`, and return the best edge.
+
+    Without noise, that is the top of the improved policy. Call `set_sigma` first.
+    """
+    scores = forest.weights[: len(edges)]
+    for nth in range(len(edges)):
+        scores[nth] += forest.noise[slot, nth] + edges[nth].logit
+    return _highest(scores)
+
+
+@inlined
+def _highest(scores: Array) -> int:
+    """Return the index of the first of the highest scores."""
+    best = LOWEST
+    chosen = 0
+    for nth in range(len(scores)):
+        chosen = select(scores[nth] > best, nth, chosen)
+        best = max(scores[nth], best)
+    return chosen
 
 
 @inlined
