@@ -104,7 +104,7 @@ def _lambda_returns(batch: Batch, movers: Array, values: Array, final: Array) ->
     """Return each move's search value blended with those after it (Sutton, 1988), for the mover.
 
     `movers` and `values` are by move: its `mover_signs`, and NaN where there was no search. `final`
-    is by game, and for X.
+    is by game, and for X. A proven win or loss is exact, and so takes nothing from what followed.
     """
     returns = np.empty(len(batch.moves), np.float32)
     for_x = final.copy()
@@ -112,6 +112,8 @@ def _lambda_returns(batch: Batch, movers: Array, values: Array, final: Array) ->
         games = np.flatnonzero(batch.plies > ply)
         move_index = batch.offsets[games] + ply
         mover = movers[move_index]
-        for_x[games] += (1 - LAMBDA) * np.nan_to_num(mover * values[move_index] - for_x[games])
+        value = values[move_index]
+        own_share = np.where(abs(value) == 1, 1, 1 - LAMBDA)
+        for_x[games] += own_share * np.nan_to_num(mover * value - for_x[games])
         returns[move_index] = mover * for_x[games]
     return returns
