@@ -34,7 +34,8 @@ def train_net(
 ) -> Path:
     """Train a network for `master`, in any game, from its rules alone. It needs the `torch` extra.
 
-    The loss and the score at each stage go to the `connectgen` logger, at the level INFO.
+    The loss and the score at each stage go to the `connectgen` logger, at the level INFO. So does
+    the score of a last match against `mcts`, with a warning if that is clearly lost.
 
     Args:
         game: The game's name, such as `"connect4"`, or None for that of the `recorded` games.
@@ -79,6 +80,7 @@ def train_net(
             log.info(
                 "%.1f minutes, %d games: loss %.2f, score %.2f", seconds / 60, games, loss, score
             )
+        log.info("%s", trainer.final_match())
         update(100, 100)
     return Path(path)
 

@@ -1,5 +1,6 @@
 """Fitting the curves that turn `master`'s values into expected results, from its own games."""
 
+from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -27,15 +28,27 @@ NEWTON_STEPS = 30
 
 def self_play(settings: Settings, games: range, workers: int) -> Batch:
     """Play these games. Each worker has an equal share, which keeps a network's batches full."""
+    return timed_self_play(settings, games, workers)[0]
+
+
+def timed_self_play(
+    settings: Settings, games: range, workers: int
+) -> tuple[Batch, Counter[str], Counter[str]]:
+    """Play as `self_play` does. Also return each player's nanoseconds of thinking, and moves."""
+    loops = []
 
     @contextmanager
     def job(stop: Stop) -> Iterator[Callable[[range], Batch]]:
         with SelfPlay(settings, stop) as driver:
+            loops.append(driver.loop)
             yield driver.play
 
     size = -(-len(games) // workers)
     with Threads(job, workers) as pool:
-        return concatenate(pool.map(games[at : at + size] for at in range(0, len(games), size)))
+        batch = concatenate(pool.map(games[at : at + size] for at in range(0, len(games), size)))
+    thinking = sum((loop.thinking for loop in loops), Counter[str]())
+    turns = sum((loop.turns for loop in loops), Counter[str]())
+    return batch, thinking, turns
 
 
 def mover_signs(rules: Rules, batch: Batch) -> Array:

@@ -1,14 +1,19 @@
 """`train net`, and the files that it writes."""
 
 import json
+import re
+import time
 from pathlib import Path
 
 import numpy as np
 import pytest
 from helpers import VARIANTS, cli, cli_json, play, refusal, versus
 
+from connectgen.datasets.reading.stated import Stated
 from connectgen.games.playing.planes import LEGAL
+from connectgen.learning.net.final_match import match_mcts
 from connectgen.learning.net.replay import ReplayChunk
+from connectgen.players.identity import SHIPPED
 from connectgen.players.model_file import Header
 from connectgen.players.onnx_file import open_session
 
@@ -66,6 +71,31 @@ def test_it_learns_from_recorded_games_alone(torch):
 @pytest.mark.slow
 def test_a_game_with_no_scorer_is_scored_against_skill_1(misere_network):
     assert "against skill 1" in misere_network
+
+
+@pytest.mark.slow
+def test_it_ends_with_a_match_against_mcts(misere_network):
+    assert re.search(r"32 nodes it scores \d+% against mcts:sims=\d+", misere_network)
+
+
+@pytest.mark.slow
+def test_the_match_tells_a_strong_network_from_mcts_at_about_equal_time():
+    result = match_mcts(VARIANTS["hex"], SHIPPED / "hex.onnx", seconds=1, seed=1, workers=1)
+    assert result.score > 0.55
+    assert 0.2 < result.our_seconds / result.their_seconds < 5  # wide, for a busy machine
+
+
+@pytest.mark.slow
+def test_the_clock_leaves_out_compiling(torch, monkeypatch):
+    from connectgen.jobs.train import NetRequest, net_trainer
+    from connectgen.learning.net import trainer
+
+    request = NetRequest(Stated("misere", {}), [], True, 0.01, None, None, 1)
+    with net_trainer(request, Path("n.onnx"), False, 1) as training:
+        compiled = trainer.seconds_compiling()
+        time.sleep(1)  # longer than the whole run
+        monkeypatch.setattr(trainer, "seconds_compiling", lambda: compiled + 1)
+        assert training.progress < 1
 
 
 @pytest.mark.slow

@@ -83,6 +83,7 @@ def net(
         _report("minutes     games    loss   score")
         for seconds, games, loss, score in trainer.run(progress):
             _report(f"{seconds / 60:7.1f} {games:9,} {loss:7.2f} {score:7.0%}")
+        _report(str(trainer.final_match()))
     log.info("Wrote %s. It plays as master:path=%s", output, output)
 
 

@@ -3,4 +3,5 @@
 Start at `trainer.py`, which loops over rounds. `replay.py` turns each round's games into rows, and
 `learner.py` takes gradient steps on the latest of those, on the device that `device.py` chooses.
 The network is in `tower.py`, and `graph.py` writes it as the ONNX file that plays the next round.
+`final_match.py` then tells how strong the result is.
 """

@@ -18,8 +18,10 @@ from connectgen.core.batch import Batch, Regrouper
 from connectgen.core.errors import Argument, Progress, warn
 from connectgen.games.playing.planes import plane_shape
 from connectgen.games.spec import Rules
+from connectgen.jit.decorators import seconds_compiling
 from connectgen.learning.calibration import calibrate, self_play
 from connectgen.learning.net.device import choose_device
+from connectgen.learning.net.final_match import MatchResult, match_mcts
 from connectgen.learning.net.graph import from_onnx, to_onnx
 from connectgen.learning.net.learner import Learner
 from connectgen.learning.net.replay import ReplayChunk
@@ -42,6 +44,7 @@ RECORDED_SHARE = 0.5  # at most, if self-play follows
 LONGEST_WARM_UP = 0.25
 FEW_SIMS_SHARE = 0.3  # a young network gains little from more search
 CALIBRATING_SHARE = 0.03  # at the end
+MATCH_SHARE = 0.01  # after the network is written, and so on top of the time
 
 LONG_RUN = 1000  # core-seconds, beyond which the simulations are doubled
 OPENING_CHANCE = 0.8  # that a round's games begin with random plies
@@ -75,8 +78,13 @@ class Report(NamedTuple):
     score: float  # of the policy alone, against the game's default player
 
 
+def _clock() -> float:
+    """Return a time in seconds that stands still while code is compiled."""
+    return time.monotonic() - seconds_compiling()
+
+
 class Trainer:
-    """Trains one network. Its time runs from when it is made."""
+    """Trains one network. Its time runs from when it is made, except while code is compiled."""
 
     def __init__(self, plan: Plan, header: Header, output: ModelOutput) -> None:
         self.plan = plan
@@ -94,7 +102,7 @@ class Trainer:
         self.games = 0
         self.recorded_games = 0  # those that have been read
         self.seconds = 60 * plan.minutes * (1 - CALIBRATING_SHARE)
-        self.began = time.monotonic()
+        self.began = _clock()
 
     def run(self, progress: Progress) -> Iterator[Report]:
         """Train, calibrate and write the network. A report is yielded at each tenth of the run."""
@@ -108,7 +116,7 @@ class Trainer:
             due = int(self.progress * REPORTS)
             if due > reported:
                 reported = due
-                yield Report(time.monotonic() - self.began, self.games, loss, self._score())
+                yield Report(_clock() - self.began, self.games, loss, self._score())
         total = self.plan.recorded.count
         if unread := total - self.recorded_games:
             warn(
@@ -118,10 +126,24 @@ class Trainer:
         self._calibrate()
         self.output.finish(self._onnx())
 
+    def final_match(self) -> MatchResult:
+        """Play the network that `run` wrote against `mcts`, and warn if it clearly loses."""
+        seconds = MATCH_SHARE * self.seconds
+        seed = self.plan.seed
+        result = match_mcts(self.rules, self.output.checkpoint, seconds, seed, self.workers)
+        if result.interval[1] < 0.5:
+            warn(
+                "the network is weaker than mcts, which needs no training: go on from it with ",
+                Argument("init"),
+                ", and more ",
+                Argument("minutes"),
+            )
+        return result
+
     @property
     def progress(self) -> float:
         """The share of the run that is done. Without self-play, it also ends with the games."""
-        of_time = (time.monotonic() - self.began) / self.seconds
+        of_time = (_clock() - self.began) / self.seconds
         if self.plan.self_play:
             return of_time
         return max(of_time, self.recorded_games / self.plan.recorded.count)
