@@ -5,12 +5,16 @@ import math
 import os
 import random
 import tempfile
+import time
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
+import numpy as np
+
 import connectgen
-from benchmarks.measure import Row, command, gnu_go
+from benchmarks.measure import Row, command, gnu_go, in_turn, ratios, typical
 from connectgen.cli.terminal import figure
 
 GNU_GO = "--mode gtp --level 10 --chinese-rules --capture-all-dead --positional-superko"
@@ -102,6 +106,61 @@ def costs() -> Iterator[Row]:
         )
         yield Row("its score against that", [versus(game, "master", MCTS, 200).score], "%", 66.7)
         yield Row("its peak memory", [ours.megabytes], " MB", 300, 200, True)
+
+
+def alone() -> Iterator[Row]:
+    """One position at a time, as in `play` and `analyze`."""
+    for game, nodes in (("go", 10), ("go", 200), ("hex", 64)):
+        lone, bulk = in_turn(
+            partial(_node_microseconds, game, nodes, games=1, plies=30),
+            partial(_node_microseconds, game, nodes, games=32, plies=min(30, 400 // nodes + 2)),
+            repeats=3,
+        )
+        work = f"`{game}` with {nodes} nodes: a node of a lone search, over one in bulk"
+        times = typical(lone, "µs"), typical(bulk, "µs")
+        yield Row(work, ratios(lone, bulk), "x", 2, 1.3, True, *times)
+
+    milliseconds = []
+    for line in inner_openings("go", 9, 21, seed=1):
+        began = time.process_time()
+        connectgen.analyze(line, game="go", player="master")
+        milliseconds.append(1000 * (time.process_time() - began))
+    yield Row("`analyze` of one new Go position, warm", milliseconds[1:], " ms", 15, 3, True)
+
+
+def _node_microseconds(game: str, nodes: int, games: int, plies: int) -> float:
+    """The CPU time of a node, over so many plies of self-play from random openings."""
+    player = f"master:nodes={nodes}"
+    env = connectgen.Env(game, games, seed=1)
+    for _ in range(6):
+        env.step(env.choose(1))
+    env.step(env.choose(player))  # which starts it
+    began = time.process_time()
+    for _ in range(plies):
+        env.step(env.choose(player))
+    return 1e6 * (time.process_time() - began) / (games * plies * nodes)
+
+
+def go_labels() -> Iterator[Row]:
+    """Whether the default's recorded policy agrees with its move, and its value with the next."""
+    for side, games, agreeing, leaning in (
+        (9, 200, (90, 98), (0.04, 0.01)),
+        (19, 8, (80, 95), (0.08, 0.02)),
+    ):
+        table = connectgen.generate(
+            "go", games, board=side, player="master", opening=4, targets=True, seed=1
+        )
+        (rows,) = connectgen.positions(table, label="recorded", batch_size=10**9)
+        is_top = rows["policy"].argmax(axis=1) == rows["move"]
+        work = f"Go {side}x{side}: the move is the top of its policy"
+        yield Row(work, [100 * is_top.mean()], "%", *agreeing)
+
+        in_second_quarter = rows["ply"] * 4 // side**2 == 1
+        has_next = rows["game_id"][:-1] == rows["game_id"][1:]
+        sums = (rows["value"][:-1] + rows["value"][1:])[in_second_quarter[:-1] & has_next]
+        lean = float(np.mean(sums))
+        work = "the size of the mean sum of two values in a row"
+        yield Row(work, [abs(lean)], "", *leaning, lower=True, ours=f"{lean:+.3f}")
 
 
 def against_rivals() -> Iterator[Row]:

@@ -22,7 +22,8 @@ from connectgen.selfplay.default_opening import varied_opening
 
 QUICK_TO_SEARCH = ("connect4", "othello", "nineboard", "ultimate")
 GO_GAMES, GO_SEED = 1000, 20_261_226
-PONS_TARGETS = {"begin-hard": (10, 7.5), "begin-medium": (3.5, 2.1), "Test_L2_R2": (7, 2.8)}
+PONS_TARGETS = {"begin-hard": (7, 3.5), "begin-medium": (1.8, 1), "Test_L2_R2": (2.3, 1)}
+EASY_PONS_SETS = ("begin-easy", "Test_L2_R1", "Test_L3_R1")
 
 
 def default_variety() -> Iterator[Row]:
@@ -105,9 +106,12 @@ def taught_connect4() -> Iterator[Row]:
                 "train", "net", "connect4", "--seed", 1, "-q", "-o", model := f"{folder}/n.onnx"
             )
         for name, targets in PONS_TARGETS.items():
-            work = f"`train net` with 600 simulations: moves that lose value on {name}"
-            errors = _value_lost(f"net:path={model},sims=600", name)
+            work = f"`train net` with 600 nodes: moves that lose value on {name}"
+            errors = _value_lost(f"master:path={model},nodes=600", name)
             yield Row(work, [errors], "%", *targets, lower=True)
+        for name in EASY_PONS_SETS:
+            errors = _value_lost(f"master:path={model}", name)
+            yield Row(f"with the default nodes, on {name}", [errors], "%", 1, 0.2, lower=True)
 
 
 def _value_lost(player: str, name: str) -> float:
