@@ -13,6 +13,7 @@ from connectgen.core.errors import UsageError
 from connectgen.games.interface import NO_MOVE, Game
 from connectgen.games.spec import Rules
 from connectgen.jit.decorators import kernel
+from connectgen.jit.scalar import as_int
 
 _STONE_OF = np.zeros(256, np.int8)  # by the byte of a mark
 _STONE_OF[list(b"Xx*")] = 1
@@ -57,7 +58,7 @@ def set_boards(game: Game, records: Array, lanes: Array, boards: Array) -> None:
     for row, lane in enumerate(lanes):
         pos = records[lane]
         game.copy(pos, game.start)
-        side = boards[row, game.cells] < 0
+        side = as_int(boards[row, game.cells] < 0)  # numba 0.61 has no `max` of a bool
         game.set_board(pos, boards[row], side)
         pos.side = side
         pos.from_board = True
