@@ -98,7 +98,7 @@ def test_a_network_reads_every_input_after_from():
     cli("generate connect4 -p 1 -n 3 --seed 1 -o a.parquet")
     cli("generate connect4 -p 1 -n 4 --seed 2 -o b.parquet")
     curve = train("train net --from a.parquet b.parquet --no-self-play -j 1 -o m.onnx").out
-    assert curve.splitlines()[-1].split()[1] == "7"
+    assert curve.splitlines()[-2].split()[1] == "7"  # the last line is the match
 
 
 def test_a_mistyped_game_beside_from_is_called_a_game():

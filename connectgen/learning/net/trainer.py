@@ -128,7 +128,7 @@ class Trainer:
 
     def final_match(self) -> MatchResult:
         """Play the network that `run` wrote against `mcts`, and warn if it clearly loses."""
-        seconds = MATCH_SHARE * self.seconds
+        seconds = MATCH_SHARE * (_clock() - self.began)
         seed = self.plan.seed
         result = match_mcts(self.rules, self.output.checkpoint, seconds, seed, self.workers)
         if result.interval[1] < 0.5:
