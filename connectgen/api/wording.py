@@ -53,6 +53,7 @@ REGRET = re.compile(r"\b(?:which|it|this) (?:loses|fails|is (?:a mistake|wrong|b
 # The hedges. A supposition is anywhere before the label, and a denial is in its own clause.
 SUPPOSITION = _any_of(
     r"\b(?:if|unless|suppose|assuming|example|format|says|said|then|after [xo]|my opponent)\b",
+    r"\b(?:(?:last|next|previous) (?:turn|time)|earlier|previously|later)\b",  # of another turn
     r"^>|~~",  # quoted, or struck out
     r"^(?:[,/]|and|or,) *$",  # the second mark of a list
 )
@@ -62,6 +63,7 @@ SECOND_THOUGHT = _any_of(
     r"[,;]? ?(?:but )?(?:no[,.!]|(?:wait|actually|on second|correction|let me|or)\b)",
     r"(?:oops|sorry|hmm+|scratch that|on reflection|i meant|never mind)\b",
     r"(?:that |this )?(?:is wrong|is not|loses|fails)\b",
+    r".*\b(?:(?:is|be) better(?! than)|instead(?! of))\b",  # "4 is better", anywhere in it
     r"\?|if (?!.*,)",  # right after a mark
 )
 
