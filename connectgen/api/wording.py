@@ -57,7 +57,10 @@ SUPPOSITION = _any_of(
     r"^>|~~",  # quoted, or struck out
     r"^(?:[,/]|and|or,) *$",  # the second mark of a list
 )
-DENIAL = re.compile(r"\b(?:not|never|but|or|maybe|perhaps|doubt|avoid|wrong|worst)\b|n't")
+DENIAL = _any_of(
+    r"\b(?:not|never|but|maybe|perhaps|doubt|avoid|wrong|worst)\b|n't",
+    r"\bor\b(?! rather)",  # "or rather" corrects the answer before it
+)
 # A second thought opens any later sentence.
 SECOND_THOUGHT = _any_of(
     r"[,;]? ?(?:but )?(?:no[,.!]|(?:wait|actually|on second|correction|let me|or)\b)",

@@ -62,12 +62,13 @@ class Picks(NamedTuple):
 def pick(recipe: Recipe, rules: Rules, batch: Batch, boards_from: int = 0) -> Picks:
     """Choose a batch's rows, and deal them into shares.
 
-    To save time, only the rows of share `boards_from` and later ones need get their `boards`.
+    To save time, only the rows of share `boards_from` and later ones need get their `boards`. A
+    split by position needs them all, so it must leave that at 0.
     """
     counts = Counts(len(batch))
     batch = _usable(recipe, rules, batch, counts)
     games, plies = _choose_rows(recipe, batch)
-    if recipe.recorded and batch.targets:
+    if recipe.recorded and batch.targets:  # the labels are the searches stored with the games
         searched = np.diff(batch.targets.offsets)[batch.offsets[games] + plies] > 0
         counts.leave_out("rows whose move was made without a search", ~searched)
         games = games[searched]
@@ -131,6 +132,7 @@ def _usable(recipe: Recipe, rules: Rules, batch: Batch, counts: Counts) -> Batch
         played = replay(rules, batch)  # the text formats keep neither the end nor the margin
         batch = replace(batch, end=played.end, margin=rules.recount(played.margin, batch))
     if "ownership" in recipe.extras:
+        # The codes of the endings that the rules themselves reach lie between these two.
         uncounted = (batch.end <= UNSAID) | (batch.end >= RESIGNED)
         batch = without(batch, "games that were not played out to a count of the board", uncounted)
     if "margin" in recipe.extras:
@@ -139,7 +141,11 @@ def _usable(recipe: Recipe, rules: Rules, batch: Batch, counts: Counts) -> Batch
 
 
 def _choose_rows(recipe: Recipe, batch: Batch) -> tuple[Array, Array]:
-    """Return each row's game and ply. Set-up stones are never rows, whatever `min_ply` says."""
+    """Return each row's game and ply.
+
+    Set-up stones, such as a handicap, are never rows. The random opening is left out too, unless
+    `min_ply` asks for it.
+    """
     if recipe.kind == "tokens":
         return np.arange(len(batch)), np.zeros(len(batch), np.int64)
     low = batch.setup_plies.astype(np.int64)
@@ -180,12 +186,12 @@ def _fingerprints(
 ) -> tuple[Array, Array]:
     """Return the rows' `identities` and `boards`, each only if the recipe needs it.
 
-    An identity includes the legal moves. A split uses only the board and the game's state, which
-    can only keep more rows apart than need be.
+    An identity includes the legal moves. A split uses only the board and the game's *state*, which
+    is what the board does not show. So it may take two positions for one, which leaks nothing.
     """
     identities = NO_FINGERPRINTS
     boards = NO_FINGERPRINTS
-    symmetric = recipe.symmetry or recipe.augment  # augmenting would turn images into repeats
+    symmetric = recipe.symmetry or recipe.augment  # which would make mirror images repeats
     if recipe.kind == "tokens":
         if recipe.unique:
             identities = game_fingerprints(batch, rules if symmetric else None)
@@ -201,6 +207,6 @@ def _fingerprints(
             if not rules.alternates:  # a legal enemy piece becomes 4, as 1 is an own piece
                 cells += 3 * legal * (view.board < 0)
             identities = position_fingerprints(rules, cells, symmetric, states)
-            if states is not None or not rules.sides_alike:  # a state may be X's, or O's
+            if states is not None or not rules.sides_alike:  # then it matters who is to move
                 identities ^= sides_at(rules, batch, games, plies)
     return identities, boards

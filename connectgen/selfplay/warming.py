@@ -30,17 +30,21 @@ from connectgen.players.spec import PlayerSpec
 from connectgen.selfplay.driver import SelfPlay
 from connectgen.selfplay.settings import Settings
 
-NO_LANES = np.arange(0)
-NO_STREAMS = np.empty(0, rng.STREAM)
+NO_LANES = np.arange(0)  # selects no positions, and serves as any empty array of integers
+NO_STREAMS = np.empty(0, rng.STREAM)  # of random numbers, one for each of no games
 
 
 def warm_up(runs: Sequence[Settings], encoder: BatchEncoder) -> None:
-    """Load or compile all that these runs and the encoder need, and refuse impossible players."""
+    """Load or compile all that these runs and the encoder need.
+
+    This makes each player once, so one that cannot play the game is refused here.
+    """
     work = partial(_load_runs, runs, encoder)
+    # A player's seats are those who play for it: each skill for `shuffle`, or else itself.
     seats = [seat for settings in runs for spec in settings.thinkers for seat in spec.seats()]
     can_share = has_processes() and usable_cpus() > 1 and cache_folder()
     if can_share and all(seat.is_built_in for seat in seats):  # only those are cheap to make twice
-        if is_compiled(work):
+        if is_compiled(work):  # which runs it, and gives up at the first miss in the cache
             return
         _compile_side_by_side(runs, seats, encoder)
     with Threads(Apply(operator.call), 1) as pool:  # which leaves this thread to hear Ctrl-C
@@ -51,10 +55,10 @@ def _compile_side_by_side(
     runs: Sequence[Settings], seats: Sequence[PlayerSpec], encoder: BatchEncoder
 ) -> None:
     """Compile what the cache lacks on several processes, if there is more than one step to do."""
-    rules = runs[0].rules
-    kinds = {seat.kind: seat for seat in seats}
+    rules = runs[0].rules  # what other runs still lack is compiled by `warm_up` afterwards
+    kinds = {seat.kind: seat for seat in seats}  # players of one kind share their kernels
     steps = [partial(_load_runs, runs, None)]
-    if len(kinds) > 1:
+    if len(kinds) > 1:  # the same work, in pieces that can be compiled side by side
         steps = [partial(_load_player, spec, rules) for spec in kinds.values()]
         steps.append(partial(_load_turns, rules))
     steps = [step for step in steps if not is_compiled(step)]
@@ -81,7 +85,7 @@ def _load_player(spec: PlayerSpec, rules: Rules) -> None:
 
 
 def _load_turns(rules: Rules) -> None:
-    """Load what any stepwise game needs, whoever plays it."""
+    """Load what it takes to play these games a ply at a time, whoever plays them."""
     _load_player(RANDOM, rules)
     positions = Positions(rules)
     positions.reset(NO_LANES)
