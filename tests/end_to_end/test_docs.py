@@ -1,9 +1,11 @@
 """The README, the examples and the help, as a newcomer would use them."""
 
+import doctest
 import json
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from collections import Counter
@@ -16,6 +18,7 @@ import typer
 from helpers import ROOT, cli, cli_json, load_rows
 
 from connectgen.cli.app import program
+from connectgen.cli.help import TYPER_ERROR
 from connectgen.games.interface import new_position, position_layout
 
 README = (ROOT / "README.md").read_text()
@@ -28,6 +31,18 @@ EXAMPLES = ROOT / "examples"
 OWN_GAME = ROOT / "docs/own-game.md"
 PRINTING_PAGES = ["recipes", "positions", "language-models", "board", "environments"]
 RUN_BY_OTHER_TESTS = ["README", "tutorial", "own-game", *PRINTING_PAGES]
+CONSOLE_PAGES = [
+    "commands",
+    "formats",
+    "large-runs",
+    "engines",
+    "positions",
+    "records",
+    "training-data",
+    "language-models",
+]
+# What depends on the machine or on libraries: a speed, a player's time for a move, a file's size.
+VARYING = re.compile(r"(?m)^Speed .*|(?<=\d) +\d+\.\d+(?=(?: +[-\d]+)+$)|[\d.]+ [kM]B")
 
 
 def python(*arguments, **env):
@@ -79,6 +94,35 @@ def test_a_pages_code_runs_and_prints_what_it_says(page):
         line[1:1] = ["-e"] * (language == "bash")
         said = subprocess.check_output(line, text=True, env=os.environ | {"PATH": path})
         assert all(claim in said for claim in re.findall(r"print.*  # (.*)", code))
+
+
+def steady_lines(text):
+    lines = "\n".join(line.rstrip() for line in text.splitlines())
+    return VARYING.sub("", lines).splitlines()
+
+
+@pytest.mark.slow
+@pytest.mark.thorough
+@pytest.mark.parametrize("page", CONSOLE_PAGES)
+def test_a_pages_commands_print_what_it_shows(page):
+    text = (ROOT / f"docs/{page}.md").read_text()
+    shutil.copy(EXAMPLES / "connect4_bot.py", ".")
+    blocks = "".join(re.findall(r"```console\n(.*?)```", text, re.DOTALL))
+    steps = [step.split("\n", 1) for step in re.split(r"(?m)^\$ ", blocks.replace("\\\n", ""))[1:]]
+    variables = [line for line, _ in steps if re.match(r"\w+=", line)]
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    assert steps
+    for line, shown in steps:
+        said = subprocess.check_output(
+            ["sh", "-c", "\n".join([*variables, line])],
+            stderr=subprocess.STDOUT,
+            text=True,
+            env=os.environ | {"PATH": path},
+        )
+        assert set(steady_lines(shown)) - {"..."} <= set(steady_lines(said)), line
+    for session in re.findall(r"```pycon\n(.*?)```", text, re.DOTALL):
+        examples = doctest.DocTestParser().get_doctest(session, {}, page, None, 0)
+        assert not doctest.DocTestRunner().run(examples).failed
 
 
 def test_the_manuals_prompt_is_the_real_one():
@@ -153,8 +197,9 @@ def test_every_help_has_an_example():
 
 
 def test_every_documented_command_parses():
-    text = "\n".join([*every_help(), *(page.read_text() for page in PAGES)]).replace("\\\n", "")
-    lines = re.findall(r"^ *connectgen ([a-z]+ .*)", text, re.MULTILINE)
+    blocks = [block for page in PAGES for block in page.read_text().split("```")[1::2]]
+    text = "\n".join([*every_help(), *blocks]).replace("\\\n", "")
+    lines = re.findall(r"^ *(?:\$ )?connectgen ([a-z]+ .*)", text, re.MULTILINE)
     assert len(lines) > 50
     top = typer.main.get_command(program())
     for line in lines:
@@ -163,7 +208,7 @@ def test_every_documented_command_parses():
 
 @pytest.mark.parametrize("line", ["generate --plyer 3", "generate hex go", "train net --minutes x"])
 def test_a_wrong_command_would_not_parse(line):
-    with pytest.raises(typer.TyperException):
+    with pytest.raises(TYPER_ERROR):
         parse(typer.main.get_command(program()), line)
 
 
