@@ -146,7 +146,7 @@ class RowMaker:
             size = max(size, full_batch / self.kind.rows_a_game)
         # The limit counts on most games being short. But even a short game fills its `sample`.
         room = SECTION_BYTES // USUAL_LENGTH if recipe.sample else SECTION_BYTES
-        return max(int(min(size, room / self.game_bytes)), 1)
+        return max(int(min(size, room / (self.kind.growth * self.game_bytes))), 1)
 
     @property
     def has_huge_games(self) -> bool:

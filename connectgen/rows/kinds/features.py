@@ -21,6 +21,7 @@ class Features(Kind):
     """
 
     suffixes = ("csv", "parquet")
+    growth = 4  # each byte is copied to a column of its own, and then spelled with a comma
 
     def columns(self, picks: Picks, judge: Judge | None, counts: Counts) -> Rows:
         """Return the rows, with the cells of each feature still in one array."""

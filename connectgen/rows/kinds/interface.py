@@ -18,6 +18,7 @@ class Kind(ABC):
     """Builds the columns of one kind of row."""
 
     suffixes: ClassVar[tuple[str, ...]]  # of the files that can hold such rows
+    growth: ClassVar[int] = 1  # about how many times its memory a row takes while it is written
 
     recipe: Recipe
     rules: Rules
