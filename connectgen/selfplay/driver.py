@@ -1,8 +1,9 @@
 """Playing a range of games: the driver seats the players, picks a loop, and makes the batch.
 
-The two loops give the same games. Skills take a few nanoseconds a move, so they play whole games
-inside one jitted loop, in `skill_games`. Every other player is asked for a move in many games at
-once, in `stepwise`, which lets it live in Python and be compiled on its own.
+The two loops give the same games. The skills, which are the players 1 to 5, take a few nanoseconds
+a move, so they play whole games inside one jitted loop, in `skill_games`. Every other player is
+asked for a move in many games at once, in `stepwise`, which lets it live in Python and be compiled
+on its own.
 
 A *seat* is a player as it sits down to one game: `shuffle` stands for five seats, one of each
 skill. A *stream* is one game's random numbers, which follow from the seed and the game's number.
@@ -70,7 +71,7 @@ class SelfPlay:
                 for seat in self.seats:
                     players.append(make_player(seat, settings.rules, stop, settings.forfeit))
                     closing.callback(players[-1].close)
-            if not settings.paired:  # in a match, one pair may do without
+            if not settings.paired:  # in a tournament, some pairings may have no searcher
                 searchers = (each.spec for each in players if each.searches and each.has_opinion())
                 require_search(settings, searchers)
             self.opener = Opener(settings, self.positions, stop)
@@ -96,7 +97,7 @@ class SelfPlay:
         seating = self._draw_seats(numbers)
         streams = rng.streams_for(settings.seed, rng.PLAYING, numbers)
         log = TargetLog(settings.rules) if settings.targets else None
-        level = None
+        level = None  # whether each game's opening could be balanced, if that was asked for
         if self.stepwise:
             level = self.opener.play(numbers, streams)
             opening = self.positions.records["ply"][: len(numbers)].copy()
@@ -105,6 +106,7 @@ class SelfPlay:
             except PositionError as error:
                 raise error.in_game(games[error.lane]) from None
         else:
+            # The loop plays the opening itself, so move each stream past those that end the game.
             self.opener.skip_ended(np.arange(len(games)), streams)
             moves, outcomes = play_skills(
                 self.positions, self.seats, seating, settings.opening, streams, settings.tailored
@@ -139,6 +141,6 @@ class SelfPlay:
             lanes = np.arange(len(numbers))
             for side, choices in enumerate(self.choices):
                 seating[side] = choices[(rng.uniforms(streams, lanes) * len(choices)).astype(int)]
-        if self.settings.paired:  # the second game of a pair swaps the colours
+        if self.settings.paired:  # a match has one player a side, and every second game swaps them
             return np.where(numbers % 2, seating[::-1], seating)
         return seating

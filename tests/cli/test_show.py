@@ -1,5 +1,8 @@
 """`show`."""
 
+from pathlib import Path
+
+import pytest
 from helpers import CLIPBOARD, cli, names, on_a_terminal, refusal
 
 import connectgen
@@ -48,3 +51,11 @@ def test_show_lists_the_moves_and_says_what_its_last_line_is():
     assert moves == "Moves: 3 5 6 9 8 1"
     assert "clipboard" in label
     assert string.startswith("X03")
+
+
+@pytest.mark.parametrize("game", ["connect4", "tictactoe --exact", "tictactoe --misere"])
+def test_show_prints_no_clipboard_string_that_would_read_as_another_game(game):
+    Path("game.txt").write_text("4 3 4 3 4 3 4" if game == "connect4" else "1 4 2 5 3")
+    shown = cli(f"show game.txt --game {game}").out
+    assert "wins" in shown
+    assert "clipboard" not in shown

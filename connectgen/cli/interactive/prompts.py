@@ -8,7 +8,7 @@ from connectgen.cli.flags import error_text
 from connectgen.cli.interactive.replay import AUTOPLAY_SECONDS
 from connectgen.cli.interactive.screens import Scroll, conversation
 from connectgen.core.errors import UsageError
-from connectgen.datasets.formats.text.clipboard import clipboard_string
+from connectgen.datasets.formats.text.clipboard import can_state, clipboard_string
 from connectgen.jobs.play import Series
 from connectgen.jobs.printable import plain, short
 
@@ -77,7 +77,7 @@ def _conclude(screen: Scroll, series: Series) -> None:
     series.conclude()
     game = series.game
     lines = ["{} Score: X {}, O {}, drawn {}.".format(game.state, *series.score)]
-    if game.rules.line_length:  # only games of K in a row have that one-line form, for pasting
+    if can_state(game.rules):
         digits = (player.digit for player in series.players)
         lines.append("As a clipboard string, whose moves are hashes:")
         lines.append(clipboard_string(game.rules, game.hashes, game.result, *digits))

@@ -9,7 +9,7 @@ from connectgen.analysis.diagram import STONES, axes, draw_game, grid, heat, hea
 from connectgen.cli.terminal import new_console
 from connectgen.core.batch import NO_RESULT, RESIGNED, Batch
 from connectgen.core.numbers import SKILLS
-from connectgen.datasets.formats.text.clipboard import clipboard_string
+from connectgen.datasets.formats.text.clipboard import can_state, clipboard_string
 from connectgen.games.playing.cells import cell_table
 from connectgen.games.playing.playthrough import LANE, Playthrough, outcome
 from connectgen.games.playing.positions import RESIGN
@@ -126,10 +126,10 @@ class RecordedGame:
         self.console.print(f"Ply {plies} of {len(self.cells)}. {state}")
 
     def print_moves(self) -> None:
-        """Print the moves by name, and a finished connect-N game also as one string for pasting."""
+        """Print the moves by name, and also as one string for pasting if the game has one."""
         self.console.print(f"Moves: {self.rules.write_line(self.cells)}")
         record = self.record
-        if self.rules.line_length and record.result[0] != NO_RESULT:
+        if can_state(self.rules) and record.result[0] != NO_RESULT:
             facts = (int(column[0]) for column in (record.result, record.skill_x, record.skill_o))
             self.console.print("As a clipboard string, whose moves are hashes:")
             self.console.print(clipboard_string(self.rules, record.moves.tolist(), *facts))

@@ -1,9 +1,9 @@
-"""The planes that a network is shown of Breakthrough, after the six of every game.
+"""The planes that a network is shown of Breakthrough, beside those that every game has.
 
-A *plane* has a bit for each cell. The first marks the piece that is picked and awaits its target. A
-network from `train net` also gets *hints*: three more planes for the side to move, and then three
-for its opponent. They mark the cells that a side attacks, the enemy pieces that it can take without
-loss, and its runners. `scorer.py` defines the last two.
+A *plane* has a bit for each cell. A move takes two steps, and the first plane marks the piece that
+was picked in the first. A network from the command `train net` also gets *hints*: three more planes
+for the side to move, and then three for its opponent. They mark the cells that a side attacks, the
+enemy pieces that it can take without loss, and its runners. `scorer.py` defines the last two.
 """
 
 from connectgen.core.batch import Array
@@ -28,7 +28,10 @@ HINTS_PER_SIDE = len(HINTS)
 
 @inlined
 def mark_planes(game: Breakthrough, pos: Position, scratch: Array, planes: Array) -> None:
-    """Mark the picked piece, and the hints if `planes` has rows for them."""
+    """Mark the picked piece, and the hints if `planes` has rows for them.
+
+    Every game's function is given `scratch`, which this one does not need.
+    """
     if has_picked(pos):
         mark_cell(planes, PICKED, picked_cell(pos), True)
     if len(planes) > FIRST_HINT:

@@ -21,7 +21,8 @@ VOCABULARY_PADDING = 0  # a vocabulary numbers its cells from 1
 class Tokens(Kind):
     """Rows of a game's moves, padded to the longest possible game.
 
-    A token is a cell's number, or else its number in a vocabulary, which has none for the pass.
+    A token is a cell's number, or else its number in a *vocabulary*. That numbers the cells which
+    can be played, in games that play each at most once, and has no number for the pass.
     """
 
     suffixes = ("npz", "parquet")
@@ -41,7 +42,7 @@ class Tokens(Kind):
             return rows
 
         is_token = cell_table(rules).take(batch.moves) != skipped
-        if batch.opening is not None:
+        if batch.opening is not None:  # the plies that no player chose; count their tokens
             tokens_before = np.r_[0, np.cumsum(is_token)]
             firsts = batch.offsets[:-1]
             in_opening = tokens_before[firsts + batch.opening] - tokens_before[firsts]
@@ -91,6 +92,7 @@ class Tokens(Kind):
         token_of[cells] = 1 + np.arange(len(cells))
         rows["tokens"] = token_of.take(rows["tokens"])
         if "legal" in rows:
+            # Any cell will do in the padding's place, which is then cleared.
             rows["legal"] = rows["legal"].take(np.r_[0, cells], axis=-1)
             rows["legal"][..., VOCABULARY_PADDING] = False
         return rows

@@ -50,6 +50,14 @@ def holds_clipboard_strings(head: bytes) -> bool:
     return any(map(is_clipboard_string, top.splitlines()))
 
 
+def can_state(rules: Rules) -> bool:
+    """Return whether a string says all of these rules, so that it reads back as the same game."""
+    if not rules.line_length:
+        return False
+    board = (rules.columns, rules.rows)
+    return rules == make_rules("connect", board=board, connect=rules.line_length)
+
+
 def clipboard_string(rules: Rules, moves: Sequence[int], result: int, x: int, o: int) -> str:
     """Write a game as a clipboard string. `x` and `o` are the players' skills.
 

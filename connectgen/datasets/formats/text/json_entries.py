@@ -1,7 +1,10 @@
 """Parsing JSON entries, such as `{"h":[257,0],"o":5,"x":3,"w":false}`, into a batch of games.
 
+`h` holds the moves as *hashes*, which are their 16-bit numbers in files. `x` and `o` are the
+players' skills. `w` is false if X won, true if O won, and null in a draw.
+
 A kernel parses *plain* entries: just those four keys, in any order, with whole numbers and any
-spaces. It is ten times as fast as Arrow's parser, which takes every other block of entries. So
+spaces. It is ten times as fast as Arrow's parser, which takes the lines where any is not plain. So
 Arrow deals with further keys and with numbers such as 5.0, and says what is wrong with bad JSON.
 """
 

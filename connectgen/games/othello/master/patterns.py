@@ -28,6 +28,7 @@ from connectgen.jit.rng import mix
 from connectgen.jit.scalar import count_bits, minus, trailing_zeros, unsigned
 
 PASS = 64  # the move after the last cell
+# How the search prunes, and how its weights are trained. The two classes explain each number.
 STYLE = Style(
     margin=70,
     margin_step=45,
@@ -77,7 +78,7 @@ class OthelloPatterns(Patterns, OthelloFields):
                 own |= (disc == stone) << (8 * row + column)
                 other |= (disc == -stone) << (8 * row + column)
         evaluation.set_discs(self.tables, state.levels[0], own, other)
-        if state.solver_salt != state.salt:  # a new search has a new salt
+        if state.solver_salt != state.salt:  # each search salts its keys with a new number
             # A table no larger than the search stays in the processor's cache.
             empties = count_bits(self.tables.cells & ~(own | other))
             state.solver_mask = (1 << min(empties + 1, SOLVER_BITS)) - 1
