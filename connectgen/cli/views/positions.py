@@ -1,4 +1,7 @@
-"""What `analyze` prints of a position, and `show` of a recorded game."""
+"""What `analyze` prints of a position, and `show` of a recorded game.
+
+A *skill* is one of the players 1 to 5, and a move's *hash* is its number in files.
+"""
 
 from typing import Any
 
@@ -76,13 +79,14 @@ def _verdict(game: Playthrough, player: PlayerSpec, opinion: Opinion) -> str:
     if opinion.move == RESIGN:
         return f"{who} resigns."
     plies = [*game.moves, opinion.move]
+    # Where a move takes two plies, the first only picks a piece.
     verb = "plays" if rules.picked(plies) is None else "picks"
     verdict = f"{who} {verb} {rules.move_words(plies)[-1]} (hash {rules.hash_of(opinion.move)})."
     if opinion.value is not None:
         verdict += f" Value {opinion.value:.3g}"
         ending = "win" if opinion.value > 0 else "loss"
         verdict += f", a {ending} in {opinion.plies_left} plies." if opinion.plies_left else "."
-    if passing := opinion.written_scores.get(rules.cells):
+    if passing := opinion.written_scores.get(rules.cells):  # the pass follows the last cell
         verdict += f" A {rules.move_name(rules.cells)} scores {passing}."
     return verdict
 
@@ -94,7 +98,7 @@ class RecordedGame:
         self.console = new_console()
         self.record = record  # a batch of this one game
         self.number = number  # its place in the dataset
-        self.rules = rules.for_game(record, 0)
+        self.rules = rules.for_game(record, 0)  # with any settings of its own, such as komi
         # The moves that were played, in order.
         self.cells: list[int] = cell_table(rules)[record.moves].tolist()
 
@@ -106,9 +110,10 @@ class RecordedGame:
         if plies < len(self.cells):
             return game, game.state
         end = int(record.end[0])
-        margin = float(record.margin[0])
-        # An imported game's ending is taken at its word. Any other's is what the moves show, and
-        # if neither they nor the file give one, it was resigned.
+        margin = float(record.margin[0])  # X's lead, where points are counted
+        # An imported game, which others played, may have been stopped or counted by rules that we
+        # lack, so its file is believed. Our text formats store no ending, so for our own games the
+        # moves decide. One that has a winner though they leave it open was resigned.
         if not record.imported:
             end = game.end or end or RESIGNED
             margin = game.margin
@@ -118,9 +123,8 @@ class RecordedGame:
         """Print who played, the board after so many plies, and how the game stands."""
         game, state = self._after(plies)
         record = self.record
-        x, o = (
-            short(record.players[side[0]] or "0") for side in (record.player_x, record.player_o)
-        )
+        names = (record.players[side[0]] for side in (record.player_x, record.player_o))
+        x, o = (short(name or "0") for name in names)  # files write an unknown player as 0
         self.console.print(f"Game {self.number}: {self.rules}. X is {x}, O is {o}.\n")
         self.console.print(draw_game(game))
         self.console.print(f"Ply {plies} of {len(self.cells)}. {state}")
