@@ -192,7 +192,7 @@ def parse(top, line):
 
 def test_every_help_has_an_example():
     helps = every_help()
-    assert len(helps) == 18
+    assert len(helps) == 19
     assert [text for text in helps if not re.search(r"Examples?:\n +connectgen ", text)] == []
 
 

@@ -32,11 +32,13 @@ def test_every_library_that_is_imported_is_declared_and_numba_is_capped():
 
 
 def test_no_code_outside_a_games_folder_asks_which_game_it_has():
-    asking = re.compile(r"\.game\s*(==|!=|in )|isinstance\([\w.]*rules|getattr\([\w.]*rules")
+    naming = r"\.game\s*(==|!=|in )(?! [\w.]+\.game\b)"  # two rules' games may be compared
+    asking = re.compile(naming + r"|isinstance\([\w.]*rules|getattr\([\w.]*rules")
     files = [
         path for path in (ROOT / "connectgen").rglob("*.py") if path.parent.parent.name != "games"
     ]
-    assert len(files) > 100 and not [path for path in files if asking.search(path.read_text())]
+    assert len(files) > 100
+    assert [path for path in files if asking.search(path.read_text())] == []
 
 
 def test_only_jit_uses_a_librarys_private_names():

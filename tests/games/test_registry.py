@@ -26,7 +26,7 @@ BAD_RULES = [
     ("go", {"ko": "none"}, "--ko must be superko or simple"),
     ("nineboard", {"when_full": "lose"}, "--when-full must be"),
     ("hex", {"board": "3x4", "swap": True}, "--swap needs a square board"),
-    ("ultimate", {"board": 9}, "which takes no options"),
+    ("ultimate", {"board": 9}, "which takes --tie-break, --misere"),
 ]
 
 
