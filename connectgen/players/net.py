@@ -24,7 +24,7 @@ from connectgen.players.evaluators import Evaluator, OwnEvaluator, open_evaluato
 from connectgen.players.interface import MOVE, Player, Verdicts, tempered
 from connectgen.players.search import gumbel
 from connectgen.players.search.forest import EDGE, NODE, Forest, Style
-from connectgen.players.search.gumbel_selection import NARROWEST_ROUND
+from connectgen.players.search.gumbel_selection import FEWEST_CONSIDERED
 from connectgen.players.spec import PlayerSpec
 
 GAMES_A_TREE = 20  # in flight, so that the last games of a chunk leave few trees idle
@@ -36,7 +36,7 @@ def style_for(rules: Rules, sims: int) -> Style:
     """Return the settings of the search that suit the networks of `train net`."""
     teaching = rules.teaching
     return Style(
-        max_considered=min(max(isqrt(sims), NARROWEST_ROUND), 16),
+        max_considered=min(max(isqrt(sims), FEWEST_CONSIDERED), 16),
         least_spread=0.05,
         value_limit=0.999,
         proves=True,

@@ -3,6 +3,7 @@
 import json
 import re
 import time
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -185,6 +186,17 @@ def test_a_value_is_the_result_for_whoever_takes_the_ply():
     for rows in turned_rows("boxes"):  # whose turns vary in length
         own_boxes = rows["owners"][:, [6, 8, 16, 18]].sum(axis=1)
         np.testing.assert_equal(rows["value"], np.sign(own_boxes))
+
+
+@pytest.mark.slow
+def test_a_proven_value_is_the_target_whatever_the_result():
+    rules = VARIANTS["connect4"]
+    games = play(rules, 60, player_x="perfect", player_o=1, opening=16, targets=True)
+    rows = ReplayChunk.of(rules, replace(games, result=np.zeros_like(games.result))).rows
+    searched = games.targets.value[games.offsets[rows["game"]] + rows["ply"]]
+    proven = abs(searched) == 1
+    assert proven.any()
+    np.testing.assert_allclose(rows["value"][proven], searched[proven], atol=1e-6)
 
 
 @pytest.mark.parametrize(

@@ -213,6 +213,7 @@ def _take_mean(node: Record, edges: Array) -> None:
     own = edges[node.first : node.first + node.count]
     total = node.raw_value
     total_weight = float32(1)
+    assured = LOSS  # by a move whose value is exact
     node.visits = 1
     for nth in range(len(own)):
         edge = own[nth]
@@ -221,6 +222,8 @@ def _take_mean(node: Record, edges: Array) -> None:
             total += weight * edge.value
             total_weight += weight
             node.visits += edge.visits
-    node.value = total / total_weight
+        if edge.child == EXACT:
+            assured = max(assured, edge.value)
+    node.value = max(total / total_weight, assured)
     if len(own) == 1 and own[0].visits:  # the move is forced, so its value is the node's
         node.value = own[0].value

@@ -21,17 +21,18 @@ from connectgen.core.batch import Array
 from connectgen.jit.decorators import inlined, jitted
 from connectgen.jit.records import Record
 from connectgen.jit.scalar import as_int, select, unsigned
-from connectgen.players.search.forest import Forest
+from connectgen.players.search.forest import EXACT, Forest
 
 # The constants of sigma, at the defaults of DeepMind's mctx.
 C_VISIT = 50.0
 C_SCALE = 0.1
 
-NARROWEST_ROUND = 3  # in `plan_round`; with 2, a lone search loses more time to its small batches
+FEWEST_CONSIDERED = 3  # by `plan_round`, whose rounds do not narrow if it begins with so few
 
 ZERO = float32(0)
 ONE = float32(1)
 LOWEST = float32("-inf")
+_LAST_RESORT = float32(-1e30)  # below any score
 _BEYOND_VALUES = float32(2)  # larger than any Q-value
 _LEAST_LOGIT = float32(-60)  # below the best one, so that no prior is 0
 _LEAST_DIVISOR = float32(1e-30)
@@ -67,16 +68,20 @@ def plan_round(forest: Forest, slot: int) -> int:
     edges = forest.edges[slot][: root.count]
     sim = forest.trees[slot].sims
     considered = min(len(edges), forest.style.max_considered)
-    width = max(_halving_schedule(considered, forest.sims, sim)[1], NARROWEST_ROUND)
-    width = min(width, considered, forest.sims - sim)
+    if forest.style.max_considered > FEWEST_CONSIDERED:
+        width = _halving_schedule(considered, forest.sims, sim)[1]
+    else:  # a lone search that is so small would lose too much time to batches of two
+        width = min(considered, forest.sims - sim)
 
     # Strike out the best score, once for each place in the round.
     set_sigma(forest, root, edges)
     scores = forest.weights[: len(edges)]
-    best = rank_at_root(forest, slot, edges)
+    rank_at_root(forest, slot, edges)
+    for nth in range(len(edges)):
+        if _is_settled(edges[nth]):
+            scores[nth] = _LAST_RESORT
     for _ in range(width):
-        scores[best] = LOWEST
-        best = _highest(scores)
+        scores[_highest(scores)] = LOWEST
 
     # From the last edge to the first, so that dropping one moves none whose turn is still to come.
     listed = 0
@@ -97,6 +102,12 @@ def rank_at_root(forest: Forest, slot: int, edges: Array) -> int:
     for nth in range(len(edges)):
         scores[nth] += forest.noise[slot, nth] + edges[nth].logit
     return _highest(scores)
+
+
+@inlined
+def _is_settled(edge: Record) -> bool:
+    """Return whether a visit could tell nothing new. A proven draw must not hide an untried win."""
+    return bool(edge.child == EXACT and edge.visits)
 
 
 @inlined
@@ -166,6 +177,8 @@ def select_below_root(forest: Forest, slot: int, index: int) -> int:
     each_visit = ONE / float32(node.visits)
     for nth in range(len(edges)):
         lag = scale * forest.weights[nth] - float32(edges[nth].visits) * each_visit
+        if _is_settled(edges[nth]):
+            lag = _LAST_RESORT
         chosen = select(lag > best, nth, chosen)
         best = max(lag, best)
     return as_int(node.first + chosen)

@@ -69,6 +69,17 @@ def test_every_proof_is_true_and_its_move_keeps_the_value(rules, first_ply, sims
     np.testing.assert_equal(found.value[proven], exact[proven, found.move[proven]])
 
 
+def test_with_enough_simulations_it_solves_an_endgame():
+    lines = [cells for cells in cells_in(CONNECT4, play(CONNECT4, 400, 5)) if len(cells) > 33]
+    positions = Positions(CONNECT4, len(lines))
+    for lane, cells in enumerate(lines):
+        positions.records[lane] = Playthrough(CONNECT4, cells[:33]).record
+    found = verdicts_of(searcher(CONNECT4, sims=2000, batch=16), positions)
+    exact = np.nanmax(exact_values(positions), axis=1)
+    assert set(exact) == {1, 0, -1}
+    np.testing.assert_allclose(found.value, exact, atol=0.01)  # a draw may be left unproven
+
+
 def allows_win_in_one(positions, lane, move):
     game = Playthrough.copy_of(positions, lane)
     game.play(move)
