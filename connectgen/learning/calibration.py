@@ -10,7 +10,7 @@ import numpy as np
 from connectgen.core.batch import Array, Batch, concatenate
 from connectgen.core.rows import rows_of_plies
 from connectgen.core.stop import Stop
-from connectgen.games.playing.replay import sides_at
+from connectgen.games.playing.replay import signs_at
 from connectgen.games.spec import Rules
 from connectgen.parallel.threads import Threads
 from connectgen.players.model_file import SUREST, Calibration
@@ -54,7 +54,7 @@ def timed_self_play(
 def mover_signs(rules: Rules, batch: Batch) -> Array:
     """Return a sign for each move of these games: +1 if X made it, and -1 if O did."""
     games, plies = rows_of_plies(np.zeros(len(batch), np.int64), batch.plies)
-    return 1 - 2 * sides_at(rules, batch, games, plies)
+    return signs_at(rules, batch, games, plies)
 
 
 def calibrate(rules: Rules, path: Path, games: int, seed: int, workers: int) -> Calibration:

@@ -84,7 +84,7 @@ class OwnEvaluator:
         keys = np.empty(count, np.int64)
         logits = np.empty((count, self.moves), np.float32)
         values = np.empty(count, np.float32)
-        salt = np.float64(teaching.bonus).view(np.int64)
+        salt = int(np.float64(teaching.bonus).view(np.int64))
         flat = planes.reshape(count, len(self.cache.cell_keys))
         recall(self.cache, flat, salt, keys, logits, values)
         (missed,) = np.isnan(values).nonzero()

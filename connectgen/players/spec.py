@@ -198,7 +198,7 @@ class PlayerSpec:
 
     def __str__(self) -> str:
         """Spell it as files record it. A model is named by its digest, since paths differ."""
-        keys = PLAYERS[self.name].keys | _COMMON
+        keys = {**PLAYERS[self.name].keys, **_COMMON}
         pairs = [
             f"sha256={self.digest}" if key == "path" else f"{key}={spell_value(value)}"
             for key, value in self.settings
@@ -236,7 +236,7 @@ def _parse(text: str) -> PlayerSpec:
 
 def make_spec(name: str, given: dict[str, str]) -> PlayerSpec:
     """Make a spec from the text of some of its keys, and take the digest of any model file."""
-    keys = PLAYERS[name].keys | _COMMON
+    keys = {**PLAYERS[name].keys, **_COMMON}
     for key in given:
         if key not in keys:
             cure = "; put a cmd that holds a comma in double quotes" if "cmd" in given else ""

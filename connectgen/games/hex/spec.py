@@ -41,7 +41,10 @@ class NormalHexRules(Rules):
     """The rules of Hex in normal play, on one board, with the swap or without."""
 
     game = "hex"
-    options = (BOARD, Option("swap", bool, "hex: O may answer the first move by taking it over."))
+    options: ClassVar[tuple[Option, ...]] = (
+        BOARD,
+        Option("swap", bool, "hex: O may answer the first move by taking it over."),
+    )
     has_scorer = True
     slanted = True  # the board is drawn as a rhombus
     takes_boards = True
@@ -229,7 +232,7 @@ class NormalHexRules(Rules):
 
 
 @dataclass(frozen=True)
-class HexRules(MisereOption, NormalHexRules):
+class HexRules(MisereOption, NormalHexRules):  # type: ignore[override]  # of `sgf_game`
     """The rules of Hex, in normal or misère play."""
 
     options = (*NormalHexRules.options, MISERE)

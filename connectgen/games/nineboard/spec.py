@@ -5,7 +5,7 @@ the opponent may play anywhere, or the game is drawn.
 """
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from connectgen.core.errors import Argument
 from connectgen.games.kit.misere_spec import MISERE, MisereOption
@@ -23,7 +23,9 @@ class NormalNineboardRules(NestedRules):
     """Nine-board in normal play. `NestedRules` gives the 9x9 grid and its notation."""
 
     game = "nineboard"
-    options = (Option("when_full", str, "nineboard: anywhere (default) or draw.", "RULE"),)
+    options: ClassVar[tuple[Option, ...]] = (
+        Option("when_full", str, "nineboard: anywhere (default) or draw.", "RULE"),
+    )
     own_planes = ("wins", "threats")
 
     when_full: str = "anywhere"

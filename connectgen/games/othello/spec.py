@@ -10,7 +10,16 @@ from typing import TYPE_CHECKING, ClassVar
 
 from connectgen.core.errors import Argument
 from connectgen.games.kit.misere_spec import MISERE, MisereOption
-from connectgen.games.spec import BLACK_AND_WHITE, BOARD, Costs, Look, Rules, Symmetry, check_choice
+from connectgen.games.spec import (
+    BLACK_AND_WHITE,
+    BOARD,
+    Costs,
+    Look,
+    Option,
+    Rules,
+    Symmetry,
+    check_choice,
+)
 
 if TYPE_CHECKING:
     from connectgen.games.outcomes import Shortcut
@@ -28,7 +37,7 @@ class NormalOthelloRules(Rules):
     """
 
     game = "othello"
-    options = (BOARD,)
+    options: ClassVar[tuple[Option, ...]] = (BOARD,)
     has_pass = forced_pass = has_scorer = has_margin = sides_alike = takes_boards = True
     record_readers: ClassVar = {"wtb": "records:read_wthor", "pgn": "records:read_pgn"}
 
@@ -50,7 +59,7 @@ class NormalOthelloRules(Rules):
         """Return what `master` needs, or None on the smaller boards, where it has no weights."""
         return self.lead_solver() if self.columns == 8 else None
 
-    def lead_solver(self) -> "Expertise":
+    def lead_solver(self) -> "Expertise | None":
         """Return `master`'s expertise for its endgame solver, which is exact on any board."""
         from connectgen.games.othello.master.patterns import expertise
 

@@ -105,7 +105,8 @@ def sides_at(rules: Rules, batch: Batch, games: Array, plies: Array) -> Array:
 
 def signs_at(rules: Rules, batch: Batch, games: Array, plies: Array) -> Array:
     """Do as `sides_at` does, but return 1 where X is to move, and -1 where O is."""
-    return 1 - 2 * sides_at(rules, batch, games, plies)
+    signs: Array = 1 - 2 * sides_at(rules, batch, games, plies)
+    return signs
 
 
 def planes_at_plies(

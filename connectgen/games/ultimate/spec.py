@@ -5,7 +5,7 @@ count from 0 to 8, row by row. The *cells* of the whole 9x9 grid count row by ro
 """
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 from connectgen.core.errors import Argument
 from connectgen.games.kit.misere_spec import MISERE, MisereOption
@@ -31,7 +31,7 @@ class NormalUltimateRules(NestedRules):
     """The rules of Ultimate tic-tac-toe in normal play. `Rules` says who uses each member."""
 
     game = "ultimate"
-    options = (TIE_BREAK,)
+    options: ClassVar[tuple[Option, ...]] = (TIE_BREAK,)
     own_planes = ("own boards", "the opponent's boards")
 
     tie_break: str = "draw"  # what decides once all boards are closed, and no three are in a line

@@ -18,10 +18,10 @@ class VariantEngine(Variant):
     """The engine for every variant. Each function takes it as its first argument."""
 
     # The list of playable cells is the same as in the plain game.
-    is_legal = plain_rules.is_legal  # type: ignore[assignment]
-    legal_moves = plain_rules.legal_moves  # type: ignore[assignment]
-    random_move = plain_rules.random_move  # type: ignore[assignment]
-    mark_legal = plain_features.mark_legal  # type: ignore[assignment]
+    is_legal = plain_rules.is_legal
+    legal_moves = plain_rules.legal_moves
+    random_move = plain_rules.random_move
+    mark_legal = plain_features.mark_legal
 
     play = rules.play
     play_at_random = rules.play_at_random
