@@ -228,6 +228,26 @@ def test_default_games_have_variety(options, skill):
     assert variety(rules, games_of(rules, 3000, skill, opening=opening)) >= 0.5
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"game": "connect6"},
+        {"game": "connect6", "board": 13},
+        {"game": "connect6", "wrap": True},
+        {"game": "connect6", "exact": True},
+        {"game": "pente"},
+        {"stones": 2},
+        {"stones": 3},
+    ],
+    ids=str,
+)
+def test_skill_5_decides_most_of_its_default_games(options):
+    rules = make_rules(**options)
+    games = games_of(rules, 500, 5, opening=default_opening(rules, [parse_player(5)]))
+    assert np.mean(games.result == 0) < 0.3
+
+
 @pytest.mark.parametrize(
     ("options", "cause"),
     [

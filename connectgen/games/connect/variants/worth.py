@@ -34,6 +34,11 @@ ATTACK = [1, 200, 50, 14, 4]  # in its cells' sums, for its owner
 DEFENCE = [1, 150, 40, 12, 4]  # in its cells' sums, for the side that could block it
 STANDING = [120, 30, 8, 2, 1]  # in the evaluation of its owner's whole position
 
+# ATTACK and DEFENCE where a turn has several stones. A lone threat is then cheap to answer, so a
+# win needs many short lines, and two sides that block early fill the board. Tuned on Connect6.
+SEVERAL_STONES_ATTACK = [6, 200, 75, 26, 6]
+SEVERAL_STONES_DEFENCE = [1, 100, 30, 12, 4]
+
 # What a span is worth to the mover at the cell `*`, read either way. The mover's stones are `x`,
 # the opponent's `o`, and an empty cell is `.`. `scorer.py` scores the captures themselves.
 SPAN_WORTH = {
@@ -112,6 +117,13 @@ def _window_tables(rules: VariantRules, place: Array, track: list[int]) -> dict[
     return {"window_at": starting[track, directions], "window_place": window_place}
 
 
+def _weights(rules: VariantRules) -> tuple[list[int], list[int]]:
+    """Return what windows are worth by these rules, in attack and in defence."""
+    if rules.stones > 1:
+        return SEVERAL_STONES_ATTACK, SEVERAL_STONES_DEFENCE
+    return ATTACK, DEFENCE
+
+
 def _state_tables(rules: VariantRules) -> dict[str, Any]:
     """Return the tables that say what a window is worth in each state."""
     base = rules.connect + 2
@@ -120,8 +132,9 @@ def _state_tables(rules: VariantRules) -> dict[str, Any]:
     is_live = (own[::-1] == 0) & (np.array([flank_x, flank_o]) == 0)
     is_begun = is_live & (own > 0)
     to_be_hot = rules.connect - rules.stones - own
-    attack = np.take(ATTACK, to_be_hot, mode="clip") * is_live
-    defence = np.take(DEFENCE, to_be_hot, mode="clip") * is_begun
+    attack_weights, defence_weights = _weights(rules)
+    attack = np.take(attack_weights, to_be_hot, mode="clip") * is_live
+    defence = np.take(defence_weights, to_be_hot, mode="clip") * is_begun
     standing = np.take(STANDING, to_be_hot, mode="clip") * is_begun
     worth = attack + defence[::-1]
     return {
@@ -159,7 +172,8 @@ def empty_board(rules: VariantRules) -> dict[str, Any]:
     crossing = np.bincount(
         np.ravel([cells for _, cells in _windows(rules)]), minlength=rules.cells + 1
     )
-    sums = ZERO + crossing * np.take(ATTACK, rules.connect - rules.stones, mode="clip")
+    attack_weights, _ = _weights(rules)
+    sums = ZERO + crossing * np.take(attack_weights, rules.connect - rules.stones, mode="clip")
     if not rules.wrap:
         grid = sums[:-1].reshape(rules.rows, rules.columns)
         playable = grid[-1:] if rules.gravity else grid  # a view of `sums`
