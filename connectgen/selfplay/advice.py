@@ -5,6 +5,7 @@ positions, halfway through the games. Players are named as in a manifest, such a
 """
 
 from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from connectgen.analysis.variety import percent, variety
@@ -12,6 +13,7 @@ from connectgen.core.batch import Batch
 from connectgen.core.errors import Argument, Message, inform, log, warn
 from connectgen.games.spec import Rules
 from connectgen.players.spec import PLAYERS
+from connectgen.selfplay.default_opening import lengthened
 from connectgen.selfplay.settings import Settings
 
 TOO_LITTLE = 0.5  # a smaller share of distinct positions gets a warning
@@ -28,12 +30,12 @@ def warn_of_repeats(
     """
     if not (rules and report["games"]):
         return
-    advice = _advice(rules, players, opening, report["mean_plies"])
+    advice = partial(_advice, rules, players, opening, report["mean_plies"])  # it may compile
     distinct = report["distinct"] / report["games"]
     if report["variety"] is not None and report["variety"] < TOO_LITTLE:
-        _warn_of_variety(report["variety"], advice)
+        _warn_of_variety(report["variety"], advice())
     elif distinct < FEW_DISTINCT:
-        inform(f"Only {percent(distinct)} of the games are distinct. ", *advice)
+        inform(f"Only {percent(distinct)} of the games are distinct. ", *advice())
 
 
 def check_first_games(settings: Settings, games: Batch) -> None:
@@ -57,14 +59,16 @@ def _advice(rules: Rules, players: Iterable[str], opening: int, mean_plies: floa
     """Say what would vary the games of these players."""
     kinds = {player.partition(":")[0] for player in players}
     # Skill 1 plays at random, so more random plies could not help it.
-    if kinds == {"1"} or opening >= mean_plies / 2 or rules.cells <= TINY_BOARD:
-        return (
-            "This board has few positions: keep each once with export ",
-            Argument("unique", True),
-            ", or enlarge it.",
-        )
-    more = 4 if rules.branching > 10 else 8  # with few moves to choose from, it takes more plies
-    return ways_to_vary(("begin with random plies, ", Argument("opening", opening + more)), kinds)
+    if kinds != {"1"} and opening < mean_plies / 2 and rules.cells > TINY_BOARD:
+        more = 4 if rules.branching > 10 else 8  # with few moves to choose from, it takes more
+        longer = lengthened(rules, opening, more)
+        if longer > opening:
+            return ways_to_vary(("begin with random plies, ", Argument("opening", longer)), kinds)
+    return (
+        "This board has few positions: keep each once with export ",
+        Argument("unique", True),
+        ", or enlarge it.",
+    )
 
 
 def ways_to_vary(first_way: Message, kinds: set[str]) -> Message:

@@ -87,13 +87,14 @@ def varied_opening(rules: Rules) -> int:
 
 
 def lengthened(rules: Rules, plies: int, more: int) -> int:
-    """Return the length of a default opening that is at least `more` plies longer than `plies`.
+    """Return the length of an opening of whole rounds, at least `more` plies longer than `plies`.
 
     If the game has no such opening, return `plies`.
     """
+    least = plies + more
     if rules.alternates:
-        return plies + more
-    return next((sample.plies for sample in _samples(rules, plies + more)), plies)
+        return least + least % 2
+    return next((sample.plies for sample in _samples(rules, least)), plies)
 
 
 class _Sample(NamedTuple):

@@ -15,9 +15,10 @@ from connectgen.analysis.fingerprints import game_fingerprints
 from connectgen.analysis.sprt import Sprt
 from connectgen.analysis.statistics import Tally, interval
 from connectgen.core.batch import FORFEIT, Array, Batch
-from connectgen.core.errors import Argument, warn
+from connectgen.core.errors import Argument, Message, warn
 from connectgen.players.spec import PlayerSpec
 from connectgen.selfplay.advice import TOO_LITTLE, ways_to_vary
+from connectgen.selfplay.default_opening import lengthened
 from connectgen.selfplay.settings import Settings
 
 MOST_NEWTON_STEPS = 500
@@ -130,26 +131,28 @@ class Standings:
     def warn_of_repeats(self) -> None:
         """Warn of the pair whose games repeat most, if that weakens the result."""
         pair = min(self.played, key=lambda pair: pair.distinct / pair.games)
-        longer = (
-            "use ",
-            Argument("opening", self.common.opening + 4),
-            " or more ",
-            Argument("openings"),
-        )
-        advice = ways_to_vary(longer, {player.name for player in self.players})
         if self.sprt and self.sprt.ran_dry and not self.sprt.verdict:
             warn(
                 "the sequential test stopped with no verdict, because the players only repeat "
                 f"their {pair.distinct:,} distinct games. ",
-                *advice,
+                *self._advice(),
             )
         elif pair.distinct < TOO_LITTLE * pair.games:
             warn(
                 f"only {pair.distinct:,} of the {pair.games:,} games of {self.names[pair.first]} "
                 f"against {self.names[pair.second]} are distinct, so the interval is as wide "
                 "as for that many. ",
-                *advice,
+                *self._advice(),
             )
+
+    def _advice(self) -> Message:
+        """Say what would vary these players' games."""
+        opening = self.common.opening
+        longer = lengthened(self.common.rules, opening, 4)
+        first_way: Message = ("use more ", Argument("openings"))
+        if longer > opening:
+            first_way = ("use ", Argument("opening", longer), " or more ", Argument("openings"))
+        return ways_to_vary(first_way, {player.name for player in self.players})
 
     def to_json(self) -> dict[str, Any]:
         """Return what `match --json` prints."""

@@ -1,5 +1,6 @@
 """Openings of games whose turns have several steps."""
 
+import re
 from itertools import groupby
 from pathlib import Path
 
@@ -18,6 +19,8 @@ from connectgen.selfplay.settings import Settings, make_settings
 pytestmark = pytest.mark.slow
 BOXES = make_rules("boxes")
 BREAKTHROUGH = make_rules("breakthrough", board=6)
+GENERATE = "generate -p 5 --no-output"
+MATCH = "match -p 5 -p 5:epsilon=0.001"
 
 
 def turns_before(rules, batch, plies):
@@ -41,6 +44,29 @@ def test_a_default_opening_is_whole_rounds_even_when_lengthened_for_balance(game
     plies = lengthened(rules, varied_opening(rules), more)
     assert plies >= varied_opening(rules) + more > 0
     (turns,) = turns_before(rules, redrawn_games(rules, plies), plies)
+    assert turns % 2 == 0
+
+
+@pytest.mark.parametrize(
+    ("command", "game", "options", "opening"),
+    [
+        (GENERATE, "connect4", {}, 1),
+        (GENERATE, "connect4", {"stones": 2}, 0),
+        (GENERATE, "connect4", {"stones": 2}, 1),
+        (GENERATE, "connect4", {"board": "7x7", "connect": 6, "stones": 3}, 0),
+        (GENERATE, "breakthrough", {"board": 6}, 1),
+        (MATCH, "connect4", {}, 1),
+        (MATCH, "connect4", {"stones": 2}, 0),
+        (MATCH, "connect4", {"stones": 2}, 1),
+    ],
+)
+def test_a_warning_of_repeats_advises_whole_rounds(command, game, options, opening):
+    flags = " ".join(f"--{name} {value}" for name, value in options.items())
+    said = cli(f"{command} {game} {flags} --opening {opening} -n 4000 --seed 1 --workers 1").err
+    plies = int(re.search(r"--opening (\d+)", said)[1])
+    rules = make_rules(game, **options)
+    (turns,) = turns_before(rules, redrawn_games(rules, plies), plies)
+    assert plies > opening
     assert turns % 2 == 0
 
 
