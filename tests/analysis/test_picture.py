@@ -6,13 +6,14 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from helpers import CLIPBOARD, EVERY_VARIANT, cells_in, cli, names, play, refusal
+from helpers import CLIPBOARD, EVERY_VARIANT, cells_in, cli, names, play, refusal, thorough
 from PIL import Image
 
 import connectgen
 from connectgen.analysis.picture import _Canvas
 from connectgen.datasets.reading.stated import Stated
 from connectgen.games.playing.playthrough import Playthrough
+from connectgen.games.registry import make_rules
 
 
 @pytest.mark.slow
@@ -68,6 +69,28 @@ def test_a_picture_names_a_variant_and_what_its_board_does_not_show():
     words = words_in("0,0 1,0 5,5 2,0 3,0", game="connect", board=6, connect=4, captures=2)
     assert "captures to 2" in words
     assert "1 by X and 0 by O" in words
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("game", "options", "deed"),
+    [
+        ("connect", {}, "made a line"),
+        ("othello", {"board": 4}, "would have won"),
+        thorough("hex", {"board": 5}, "would have won"),
+        thorough("nineboard", {}, "made a line"),
+        thorough("ultimate", {}, "made a line"),
+    ],
+)
+def test_a_misere_picture_says_why_the_loser_lost(game, options, deed):
+    rules = make_rules(game, misere=True, **options)
+    batch = play(rules, 20, 1)
+    for result, winner, loser in ((1, "X", "O"), (-1, "O", "X")):
+        cells = cells_in(rules, batch)[batch.result.tolist().index(result)]
+        line = " ".join(map(rules.move_name, cells))
+        words = words_in(line, game=game, misere=True, **options)
+        assert f"{winner} wins" in words
+        assert f"{loser} {deed}, and so loses" in words
 
 
 def test_show_and_analyze_write_each_kind():

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
-from helpers import VARIANTS, cli, cli_json, manifest_of, slow
+from helpers import VARIANTS, cli, cli_json, manifest_of, slow, thorough
 
 import connectgen
 from connectgen.games.registry import make_rules
@@ -26,6 +26,16 @@ from connectgen.selfplay.default_opening import default_opening, varied_opening
         slow("nineboard"),
         slow("go --board 5"),
         slow("hex --board 7"),
+        slow("nineboard --misere"),
+        slow("nineboard --misere -p 4"),
+        slow("nineboard --misere -p 3"),
+        thorough("connect --misere"),
+        thorough("connect4 --misere"),
+        thorough("othello --misere"),
+        thorough("hex --board 7 --misere"),
+        thorough("ultimate --misere"),
+        thorough("ultimate --tie-break boards"),
+        thorough("ultimate --tie-break boards -p 4"),
     ],
 )
 def test_default_games_are_varied(line):

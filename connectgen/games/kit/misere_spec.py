@@ -16,6 +16,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import TYPE_CHECKING, Self
 
+from connectgen.core.endings import END_NAMES
 from connectgen.core.errors import Argument
 from connectgen.games.spec import Option, Rules, Teaching, check_choice
 
@@ -30,6 +31,7 @@ else:
     _Base = object  # deriving from `Rules` would put its default board in place of the game's
 
 MISERE = Option("misere", bool, "Whoever would have won loses.", is_variant=True)
+VARIED_SKILLS = 3  # in misère play, higher skills get a default opening
 
 
 @dataclass(frozen=True)
@@ -76,8 +78,18 @@ class MisereOption(_Base):
 
     def caption(self, game: "Playthrough") -> str:
         """Return the words under the drawn board, which alone would suggest the wrong winner."""
-        reversal = "Misere: whoever would win loses." if self.misere else ""
+        reversal = _reversal_in(game) if self.misere else ""
         return " ".join(filter(None, [super().caption(game), reversal]))
+
+    # Players.
+
+    @property
+    def varied_skills(self) -> int:
+        """The highest skill that needs no random opening.
+
+        Normal play's figure does not carry over: many moves may tie for best, and few for worst.
+        """
+        return min(super().varied_skills, VARIED_SKILLS) if self.misere else super().varied_skills
 
     # Faster code. Random moves and replays know no goal, so those of normal play still serve.
 
@@ -151,3 +163,12 @@ class MisereOption(_Base):
     def sgf_game(self) -> int:  # type: ignore[override]
         """The game's number in SGF, which has none for misère play."""
         return 0 if self.misere else super().sgf_game
+
+
+def _reversal_in(game: "Playthrough") -> str:
+    """Return a sentence that states the misère rule, or how it decided this game."""
+    if not game.result or game.end >= END_NAMES.index("resign"):  # no winner by the rules
+        return "Misere: whoever would win loses."
+    loser = "O" if game.result > 0 else "X"
+    deed = "made a line" if END_NAMES[game.end] == "line" else "would have won"
+    return f"Misere: {loser} {deed}, and so loses."
