@@ -39,6 +39,8 @@ SECTIONS = {
     "endgames": "teachers:endgames",
     "networks": "networks:against_mcts_and_skills",
     "costs": "networks:costs",
+    "lone": "networks:alone",
+    "labels": "networks:go_labels",
     "calibration": "chances:calibration",
     "balance": "chances:balance",
 }
