@@ -3,7 +3,7 @@
 It keeps the conventions of PettingZoo's classic games. `connectgen.pettingzoo` is its public face.
 
 An observation holds the *planes*: boards of zeros and ones, as a network is shown them. An *action*
-is a cell or the pass, or under gravity a column.
+is a cell or the pass, or a column in a game with *gravity*, where pieces fall as in Connect Four.
 """
 
 import operator
@@ -20,13 +20,16 @@ from connectgen.games.playing.planes import plane_shape
 from connectgen.games.playing.playthrough import Playthrough
 from connectgen.games.spec import Rules
 
-AGENTS = ("player_0", "player_1")  # X and O
+AGENTS = ("player_0", "player_1")  # X, who moves first, and O
 RENDER_MODES = ("ansi", "human")  # `render` returns the board as text, or every step prints it
 ILLEGAL_REWARD = -1  # the other agent then gets nothing, as it did nothing to earn a win
 
 
 class TurnEnv(AECEnv[str, dict[str, Array], Any]):  # type: ignore[misc]
-    """One game between two agents. A step is one ply, so an agent may act twice in a row."""
+    """One game between two agents. A step is one ply, which is one action.
+
+    In some games, such as Connect6, a turn has several plies, so an agent may act twice in a row.
+    """
 
     def __init__(self, name: str, rules: Rules, render_mode: str | None) -> None:
         super().__init__()
@@ -78,7 +81,7 @@ class TurnEnv(AECEnv[str, dict[str, Array], Any]):  # type: ignore[misc]
         side = AGENTS.index(agent)
         planes = game.planes_for(side).view(np.int8)
         if side == game.side:
-            mask = game.legal_actions.view(np.int8)
+            mask = game.legal_actions.view(np.int8)  # a new array each time, so it needs no copy
         else:
             mask = np.zeros(self._actions, np.int8)
         return {"observation": planes.transpose(1, 2, 0).copy(), "action_mask": mask}
@@ -94,7 +97,7 @@ class TurnEnv(AECEnv[str, dict[str, Array], Any]):  # type: ignore[misc]
             log.warning("%s made an illegal move, and loses: see its action_mask", agent)
             game.resign()
             self._finish({agent: ILLEGAL_REWARD})
-        elif game.end:
+        elif game.end:  # 0 until it is over; then `result` is +1 if X won, -1 if O did, or 0
             self._finish({AGENTS[0]: game.result, AGENTS[1]: -game.result})
         self.agent_selection = AGENTS[game.side]
         if self.render_mode == "human":

@@ -2,6 +2,8 @@
 
 A `Judge` wraps one player. It sets up the positions, skips finished games, and gives each position
 random numbers that do not depend on what else is asked. `judges` makes a pool of them.
+
+A *lane* is a position's index in a `Positions`, and a *stream* is its source of random numbers.
 """
 
 from collections.abc import Callable, Iterator
@@ -26,13 +28,15 @@ from connectgen.players.spec import PlayerSpec
 TASK_SECONDS = 0.1  # the work that one task of a pool should hold
 MOST_POSITIONS = 1024  # that a player is given at once
 # A recorded position's random numbers follow from `(game's number << _PLY_BITS) | ply`.
-_PLY_BITS = 11
+_PLY_BITS = 11  # room for 2,048 plies, and the longest legal game has 1,083
 
 
 class Judge:
     """A player, asked about given positions or about those of recorded games.
 
-    With `skips_unsolved`, a position that is too hard gets the value NaN, and not an error.
+    With `skips_unsolved`, a position that is too hard gets the value NaN, and not an error. Each
+    question calls `skip_unsolved` anew, which empties the solver's table. So what is too hard does
+    not depend on earlier questions.
     """
 
     def __init__(
@@ -60,8 +64,8 @@ class Judge:
     def positions(self, positions: Positions, detail: int, asked: Array | bool = True) -> Verdicts:
         """Return a verdict for each position. With a mask in `asked`, only those are judged.
 
-        `detail` is one of MOVE to SCORES, from `interface.py`. All positions draw the same random
-        numbers, so their order does not matter.
+        `detail` is how much is wanted: MOVE, TARGETS, POLICY or SCORES, as `interface.py` explains.
+        All positions draw the same random numbers, so their order does not matter.
         """
         if self.skips_unsolved:
             self.player.skip_unsolved()
@@ -90,7 +94,8 @@ class Judge:
         """
         lines = np.full((len(games), self.rules.max_plies), PADDING, np.int16)
         asked = np.flatnonzero(moves >= 0)
-        player = getattr(self.player, "steady", self.player)  # without any `epsilon`
+        # A player that `epsilon` gives random moves wraps a `steady` one, which makes none.
+        player = getattr(self.player, "steady", self.player)
         for some, positions, numbers in self._restored(batch, games[asked], plies[asked]):
             rows = asked[some]
             live = np.arange(len(some))
@@ -102,6 +107,7 @@ class Judge:
                 lines[rows[live], step] = chosen
                 step += 1
                 live = live[positions.records["end"][live] == 0]
+                # Only moves are needed. `judge` would also restore positions and scale policies.
                 found = player.think(positions, live, streams, MOVE)
                 unsolved = np.isnan(found.value)
                 lines[rows[live[unsolved]]] = PADDING
@@ -164,7 +170,7 @@ def judges(
         with closing(Judge(spec, rules, stop, seed, skips_unsolved)) as judge:
             yield lambda question: question(judge)
 
-    threads = 1 if spec.runs_users_code else workers
+    threads = 1 if spec.runs_users_code else workers  # a user's function may not be thread-safe
     require_memory([spec], rules, threads)
     with ExitStack() as opening:
         pool = opening.enter_context(Threads(job, threads))
@@ -176,4 +182,4 @@ def judges(
 def positions_a_task(spec: PlayerSpec, rules: Rules) -> int:
     """Return how many positions one task should hold: TASK_SECONDS of work, or a full batch."""
     in_time = min(int(TASK_SECONDS / spec.kind.move_seconds(spec, rules)), MOST_POSITIONS)
-    return max(in_time, spec.kind.games_at_once(spec)[1])
+    return max(in_time, spec.kind.games_at_once(spec)[1])  # the most that it wants at once

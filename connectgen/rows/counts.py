@@ -1,4 +1,8 @@
-"""What is counted while rows are made: by a worker for each batch, and in all by the parent."""
+"""What is counted while rows are made: by a worker for each batch, and in all by the parent.
+
+A *part* is one set of a split: training, validation or test. A split by "both" gives each whole
+game to a part, and then drops the held-out rows whose position an earlier part has.
+"""
 
 import logging
 from collections import Counter
@@ -15,6 +19,7 @@ SEEN_EARLIER = "held-out rows whose position is in an earlier part"
 FILTERED = "rows that the filters do not keep"
 # Rows that are kept, but deserve a warning. The *label* is the player that judges each position.
 UNVALUED = "rows have the value NaN, since the label gave none there"
+# An *even policy* gives every legal move the same chance.
 RESIGNED_ROWS = "rows have an even policy, since the label resigned there"
 
 
@@ -23,8 +28,10 @@ class Counts:
     """What is reported beside some rows."""
 
     games: int = 0
-    left_out: Counter[str] = field(default_factory=Counter)  # by what, as in "games with no result"
-    # The number of tasks for a language model, by the chance that a random legal move is right.
+    # By what, as in "games with no result". UNVALUED and RESIGNED_ROWS count here too, though kept.
+    left_out: Counter[str] = field(default_factory=Counter)
+    # A *task* is a row that asks a language model for a move. This counts them by the chance that a
+    # random legal move is right.
     chances: Counter[float] = field(default_factory=Counter)
     # Hashes of the training rows' boards and of the test rows', to measure their overlap.
     boards: tuple[Array, Array] | None = None
@@ -72,6 +79,7 @@ class Totals:
                 " keeps them apart.",
             )
         if recipe.split_by == "position":
+            # `margin` (the final lead) and `ownership` (who ends with each cell) tell the result.
             warn(
                 Argument("split_by", "position"),
                 " puts rows of one game in several parts, so a game's result leaks, and test "

@@ -38,7 +38,8 @@ def stats(
         counted = job.stats(
             inputs, stated, job.Request(after, plot, card, force), workers, progress
         )
-    if counted is None:  # exported training data has no games to count, and gets only a card
+    # Exported training data has no games to count. It got its card, or without --card was refused.
+    if counted is None:
         return
     if as_json:
         print_json(counted.report)
@@ -46,4 +47,4 @@ def stats(
         from connectgen.cli.views.statistics import print_stats
 
         print_stats(counted)
-    counted.warn_of_repeats()
+    counted.warn_of_repeats()  # if few of the games, or of their positions, are distinct

@@ -1,5 +1,8 @@
 """Decoding the pieces of a dataset's files in parallel, and delivering them in order.
 
+A *piece* is a part of a file that can be decoded alone, such as a row group. A *source* is an
+opened file. A *hash* is the number that stands for a move in files.
+
 An error takes the place of its piece, and is not raised here. So the reader meets it only after
 all the games that come before it.
 """
@@ -32,7 +35,8 @@ class Decoded(NamedTuple):
 def decoded_pieces(dataset: Dataset, workers: int, decoders: int) -> Iterator[tuple[Any, Any]]:
     """Yield each piece's source, and what `decode` made of it. None follows a file's last piece.
 
-    The source is None too, for a file that could not be opened.
+    The source is None too, for a file that could not be opened. `workers` is the user's limit on
+    threads or processes. `decoders` further limits the threads, to save memory.
     """
     sources: deque[Any] = deque()  # of the pieces that are in the pool
 
@@ -63,9 +67,12 @@ def _pool(dataset: Dataset, workers: int, threads: int) -> Pool:
         pool = pool_for(decode, threads)
         pool.window = min(pool.window, threads + 1)  # decoded pieces are large
         return pool
+    # `at_most` is an upper bound on the source's games.
     if workers == 1 or (source.at_most or 0) <= MANY_RECORDS:
         return Inline(decode)
-    replay(dataset.known_rules(), Batch.of([]))  # compile here, and not in each worker
+    # Imported games are checked by replaying them. Compile that here, and not in each worker.
+    replay(dataset.known_rules(), Batch.of([]))
+    # Where processes are not allowed, one thread will do, since parsing holds the GIL.
     return open_pool(Apply(decode), workers, wants_processes=True, on_threads=1)
 
 
@@ -78,7 +85,7 @@ def decode(piece: Piece | DataError | None) -> Any:
     except (Damage, DataError) as error:
         return error
     if not isinstance(sifted, Sifted):
-        sifted = Sifted(sifted, [])
+        sifted = Sifted(sifted, [])  # a bare batch, so there are no faulty records
     bad_moves = np.flatnonzero(sifted.batch.moves == NO_HASH)
     if not bad_moves.size:
         return Decoded(sifted)

@@ -13,13 +13,14 @@ if TYPE_CHECKING:
 class Drawing(Grid):
     """The members of `Rules` that lay out the board and mark things on it."""
 
-    box_side: ClassVar[int] = 0  # the board is drawn as boxes of this many cells a side
+    # A *box* is a small board within the board, as in ultimate tic-tac-toe.
+    box_side: ClassVar[int] = 0  # the cells along a box's side, or 0 if there are no boxes
     slanted: ClassVar[bool] = False  # each row is drawn half a cell to the right of the one above
 
     def axes(self) -> tuple[Sequence[str], Sequence[str]] | None:
         """Return the headings of the columns, and of the rows from the top down.
 
-        Return None to have each cell show its own name instead.
+        Return None to have each cell show its `cell_name` instead, as 1 to 9 do in tic-tac-toe.
         """
         return self.numbered_axes()
 
@@ -28,9 +29,11 @@ class Drawing(Grid):
         return list(map(str, range(self.columns))), list(map(str, range(self.rows)))
 
     def winning_cells(self, board: "Array", last: int) -> set[int]:
-        """Return the cells to highlight in a game that ended in a line, or in a way of its own.
+        """Return the cells to highlight in a won game.
 
-        `board` has +1 for X and -1 for O, by cell, and `last` is the move that ended the game.
+        It is asked after a line, or an ending that only this game has, such as Hex's "connected".
+        `board` has +1 for X and -1 for O, by cell. `last` is the cell of the final move, as
+        `row * columns + column`.
         """
         return set()
 

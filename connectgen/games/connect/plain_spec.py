@@ -2,6 +2,9 @@
 
 Cells count row by row from the top left. Jitted modules are imported only where they are used, so
 that `--help` need not load numba.
+
+A *skill* is a built-in player, from 1 (random) to 5 (the strongest). The higher ones choose by the
+*scores* that a heuristic gives each legal move. `master` is a stronger, searching player.
 """
 
 from collections.abc import Sequence
@@ -83,6 +86,7 @@ class PlainRules(Rules):
         """Return a faster loop for whole games at this skill, if one suits these rules."""
         from connectgen.games.connect.fast import dealt_games, expert_games, falling_games
 
+        # Without gravity a random game is a shuffle of the cells, "dealt" until a line is made.
         random_games = falling_games if self.gravity else dealt_games
         module = {1: random_games, 5: expert_games}.get(skill)
         return partial(module.play, self) if module and module.suits(self) else None
@@ -95,7 +99,10 @@ class PlainRules(Rules):
 
     @property
     def _fits_bitboards(self) -> bool:
-        """Whether the solver can hold the board in 64 bits, with a spare bit for each column."""
+        """Whether the solver can hold the board in 64 bits, with a spare bit for each column.
+
+        The solver knows only pieces that fall, and takes any long enough line for a win.
+        """
         longest_shift = self.connect * (self.rows + 2)  # along a rising diagonal
         fits = (self.rows + 1) * self.columns <= 64 and longest_shift < 64
         return self.gravity and not self.exact and fits
@@ -104,7 +111,8 @@ class PlainRules(Rules):
     def varied_skills(self) -> int:
         """The highest skill whose games vary enough without a random opening.
 
-        Five in a row on a wide board leaves even skill 5 many equal moves.
+        Above skill 3, players usually have so few equally good moves that their games repeat.
+        Five in a row on a wide board leaves even skill 5 many.
         """
         return 5 if self._is_wide_five else 3
 
@@ -115,7 +123,7 @@ class PlainRules(Rules):
 
     @property
     def scorer_since(self) -> int:  # type: ignore[override]
-        """The engine version that last changed this game's scores."""
+        """The engine version that last changed the scores that the skills give moves."""
         return 3 if self.exact else super().scorer_since
 
     @property
@@ -162,7 +170,10 @@ class PlainRules(Rules):
         return int(self.exact) if self.connect == 5 and not self.gravity else None
 
     def cell_name(self, cell: int) -> str:
-        """Return a move's name: its column under gravity, 1 to 9 on 3x3, or else `a,b`."""
+        """Return a move's name: its column under gravity, 1 to 9 on 3x3, or else `column,row`.
+
+        The last form counts both from 0, at the top left.
+        """
         if self.gravity:
             return str(cell % self.columns + 1)
         return str(cell + 1) if self.cells == 9 else super().cell_name(cell)

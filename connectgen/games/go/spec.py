@@ -76,11 +76,17 @@ class GoRules(Rules):
 
     @property
     def max_plies(self) -> int:
-        """The ply at which a game is stopped and counted, since captures could go on for ever."""
+        """The ply at which a game is stopped and counted, since captures could go on for ever.
+
+        It allows three moves for each point.
+        """
         return 3 * self.cells
 
     def recount(self, margins: "Array", batch: "Batch") -> "Array":
-        """Correct X's leads in points, which were counted with this komi, to each game's own."""
+        """Correct X's leads in points, which were counted with this komi, to each game's own.
+
+        A batch is replayed under one set of rules, but its games, if imported, may differ in komi.
+        """
         return margins + (self.komi - batch.option("komi", self.komi))
 
     def covering(self, other: Rules) -> Rules | None:
@@ -95,6 +101,8 @@ class GoRules(Rules):
     @property
     def costs(self) -> Costs:
         """Rough seconds for each kind of move, by which the work is sized."""
+        # A scored move is that of a skill above 1, which rates every point. A playout move is one
+        # within a Monte-Carlo search's random game.
         return Costs(random_move=3e-8, scored_move=4e-9 * self.cells, playout_move=5e-8)
 
     @property
@@ -116,7 +124,12 @@ class GoRules(Rules):
 
     @property
     def teaching(self) -> Teaching:
-        """The settings with which a network learns and plays Go."""
+        """The settings with which a network learns and plays Go.
+
+        The search puts off passing until half as many plies as there are points. A pass then gains
+        0.003, on a scale from -1 to 1, so that finished games end. `master` searches 10 nodes a
+        move by default, with the shipped network "go".
+        """
         return Teaching(
             bonus=self.komi, first_pass=self.cells // 2, haste=0.003, nodes=10, shipped="go"
         )
@@ -129,12 +142,14 @@ class GoRules(Rules):
         on the others.
         """
         side = min(self.columns, self.rows)
-        if progress < 0.15 and side > FIRST_PRACTICE:
+        if progress < 0.15 and side > FIRST_PRACTICE:  # the first 15% of the time
             return [replace(self, columns=FIRST_PRACTICE, rows=FIRST_PRACTICE)]
-        # Half the games keep the komi. The rest shift it, in steps of an eleventh of the points.
+        # Half the games keep the komi. The rest shift it, in steps of an eleventh of the points,
+        # which is 7 on 9x9.
         shifts = (0, 0, 0, 0, 1, -1, 2, -2)
         komis = [self.komi + shift * (self.cells // 11) for shift in shifts]
         choices = [replace(self, komi=komi) for komi in komis if abs(komi) <= MAX_KOMI]
+        # In the second half of the time, the larger board is one more choice.
         if progress > 0.5 and FIRST_PRACTICE < side < LATER_PRACTICE:
             choices.append(replace(self, columns=LATER_PRACTICE, rows=LATER_PRACTICE))
         return choices
@@ -184,7 +199,7 @@ class GoRules(Rules):
 
     def why_illegal(self, game: "Playthrough", cell: int) -> str:
         """Say why the side to move may not play on this empty point."""
-        if cell == game.record["ko"]:
+        if cell == game.record["ko"]:  # the engine's position holds the point that ko forbids
             return "it retakes a ko at once"
         # Replay the game under simple ko. If the move is legal there, superko forbade it.
         lenient = type(game)(replace(self, ko="simple"), game.moves)

@@ -1,7 +1,8 @@
 """The player `master` with patterns: loading its weights, and reporting what its search finds.
 
 *Patterns* are a game's own evaluation, a sum of learned weights, as `games/patterns.py` describes.
-The search counts in whole numbers, which become values from -1 to 1 here.
+The search counts in whole numbers, which become values from -1 to 1 here. A *decisive* lead
+is the evaluation that becomes 0.7.
 """
 
 import math
@@ -43,6 +44,7 @@ def expertise_for(rules: Rules) -> Expertise:
     """
     if rules.is_plain and (expertise := rules.expertise()):
         return expertise
+    # A game of so few plies and cells is small enough to advise the exact solver, `perfect`.
     is_tiny = rules.max_plies <= 32 and rules.cells <= 20
     raise UsageError(
         "patterns serve 8x8 Othello, five in a row from 9x9, Connect Four, nineboard and ultimate, "
@@ -54,8 +56,8 @@ def expertise_for(rules: Rules) -> Expertise:
 def as_model(rules: Rules, weights: Array, ties: Array, command: str) -> Model:
     """Return learned weights as a model, ready to be saved.
 
-    `ties[0]` gives each weight the index of the first that equals it by symmetry. The repeats are
-    stored as zeros, which compress to nothing.
+    `ties` is from `Expertise.ties`. Its row 0 gives each weight the index of the first that equals
+    it by symmetry. The repeats are stored as zeros, which compress to nothing.
     """
     stored = np.where(ties[0] == np.arange(len(weights)), weights, np.int16(0))
     return Model(Header(KIND, rules, command), {"weights": stored})
@@ -65,8 +67,8 @@ def as_model(rules: Rules, weights: Array, ties: Array, command: str) -> Model:
 def load_patterns(rules: Rules, path: str = "", digest: str = "") -> tuple[Patterns, Header]:
     """Return a game's patterns with their weights, and the header of the file that those came from.
 
-    The file is the shipped one, unless there is a `path`. Searches only read patterns, so may share
-    them.
+    The file is the shipped one, unless there is a `path`. A `digest` is the SHA-256 that the file
+    must have. Searches only read patterns, so may share them.
     """
     expertise = expertise_for(rules)
     file = Path(path) if path else SHIPPED / f"{expertise.name}.npz"
@@ -93,8 +95,8 @@ class Master(Player):
     """A player that runs an alpha-beta search over a game's learned patterns."""
 
     searches = True
-    scores_apart = True
-    scores_are_values = True
+    scores_apart = True  # the scores come from a second search, and may disagree with the move
+    scores_are_values = True  # each score is the value of its move, from -1 to 1
 
     def __init__(self, spec: PlayerSpec, rules: Rules, stop: Stop) -> None:
         super().__init__(spec, rules, stop)
@@ -114,7 +116,7 @@ class Master(Player):
         return float(NODE_SECONDS * spec["nodes"] * share_played)
 
     def think(self, positions: Positions, lanes: Array, streams: Array, detail: int) -> Verdicts:
-        """Search each position, and calibrate the values by the weights' file."""
+        """Search each position, and calibrate the values to expected results, by the model file."""
         asked = self.request(positions, lanes, streams, detail)
         _think(
             self.game, self.patterns, self.state, self.work, asked, self.spec["nodes"], self.noise
@@ -125,7 +127,11 @@ class Master(Player):
 
 @inlined
 def _unit_value(work: Work, value: int, solved: bool) -> float:
-    """Return a value of the search on the scale from -1 to 1, whose ends only a proof reaches."""
+    """Return a value of the search on the scale from -1 to 1, whose ends only a proof reaches.
+
+    `solved` says that the endgame solver proved the result, even a draw. A value beyond PROVEN is a
+    win or loss that the search itself proved.
+    """
     if solved or abs(value) > PROVEN:
         return float(np.sign(value))
     return SUREST * value / math.sqrt(value * value + work.decisive * work.decisive)
@@ -146,6 +152,7 @@ def _think(
     for row, lane in enumerate(lanes):
         pos = records[lane]
         stream = streams[lane]
+        # The last argument is `every_move`: whether each legal move gets a value of its own.
         move, value, solved = choose(game, patterns, state, work, pos, stream, nodes, noise, False)
         verdicts.move[row] = move
         verdicts.value[row] = _unit_value(work, value, solved)
@@ -156,7 +163,7 @@ def _think(
             continue
         # The scores take a search of their own, so that asking for them changes nothing above.
         solved = choose(game, patterns, state, work, pos, stream, nodes, noise, True).solved
-        for cell in range(game.cells + 1):
+        for cell in range(game.cells + 1):  # the last is the pass
             if game.is_legal(pos, cell):
                 verdicts.scores[row, cell] = _unit_value(work, work.values[cell], solved)
                 verdicts.plies_by_move[row, cell] = _plies_left(work.values[cell], pos.ply)

@@ -15,18 +15,21 @@ from connectgen.rows.picks import Picks
 class Features(Kind):
     """Rows that say who moved, whether that won, and the reply, with three columns for each cell.
 
-    Those hold the cell's stone (1 for X), whether it would complete a line for the next mover
-    (`threat`), and whether it would for the side that has just moved (`win`). The sides must
-    alternate.
+    Those hold the cell's stone (1 for X, -1 for O), whether it would complete a line for the next
+    mover (as in `5_threat`), and whether it would for the side that has just moved (`5_win`). The
+    plain column `win` says that the row's own move won. The sides must alternate.
     """
 
     suffixes = ("csv", "parquet")
-    growth = 4  # each byte is copied to a column of its own, and then spelled with a comma
+    # A row takes about this many times its memory while it is written: each byte is kept, copied to
+    # a column of its own, and spelled as a digit and a comma.
+    growth = 4
 
     def columns(self, picks: Picks, judge: Judge | None, counts: Counts) -> Rows:
         """Return the rows, with the cells of each feature still in one array."""
         rules = self.rules
-        batch, games, plies = picks[:3]
+        batch, games, plies = picks[:3]  # row i is move `plies[i]`, from 0, of game `games[i]`
+        # The board after that move, as the next mover sees it. `signs_at` turns it to X's view.
         view = view_plies(rules, batch, games, plies + 1, lines=True)
         is_last = plies + 1 == batch.plies[games]
         reply_ply = np.where(is_last, plies, plies + 1)  # a last move has none to look up
@@ -38,7 +41,7 @@ class Features(Kind):
             "played": view.board * signs_at(rules, batch, games, plies + 1)[:, None],
             "threat": view.lines[:, 0].astype(np.int8),
             "wins": view.lines[:, 1].astype(np.int8),
-            "next_move": np.where(is_last, np.int16(PADDING), reply),
+            "next_move": np.where(is_last, np.int16(PADDING), reply),  # -1 for no reply
         }
 
     def finished(self, rows: Rows) -> Rows:

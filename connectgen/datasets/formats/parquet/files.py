@@ -1,6 +1,7 @@
 """Games as Parquet: a row for each game, with the manifest in the file's metadata.
 
-Games are written without pyarrow, which is slow to import, and read with it.
+Games are written without pyarrow, which is slow to import, and read with it. Moves are stored
+as *hashes*: the 16-bit number that stands for a cell, or the pass, in every file.
 """
 
 from collections.abc import Iterator, Sequence
@@ -41,13 +42,16 @@ from connectgen.games.spec import Rules
 GROUP_MOVES = 1_000_000  # at most in a row group, if every game had the greatest length
 GROUP_GAMES = 50_000  # at most in a row group
 _ASSUMED_PLIES = 1000  # the greatest length of a game whose rules are unknown
-_WRITING_LEEWAY = 2.5  # a batch of up to so many row groups' size is written as one
-_READING_LEEWAY = 4  # and a row group of up to so many is read in one go
+# Both are multiples of `group_size`. The second is larger, so our own groups are read whole.
+_WRITING_LEEWAY = 2.5  # a batch up to this size is written as one row group
+_READING_LEEWAY = 4  # a row group up to this size is read in one go
 _STRICT_PYARROW = 21  # from this version on, pyarrow itself refuses an inconsistent footer
 
 
 def encode(batch: Batch, rules: Rules | None, first: bool) -> Block:
-    """Encode a batch as row groups. Search targets are lists of lists, and are left to pyarrow.
+    """Encode a batch as row groups. The `first` batch of a file also gets Parquet's magic bytes.
+
+    Search targets, what a searching player thought at each ply, are nested lists, left to pyarrow.
 
     A large batch makes several equal groups, since a reader holds a whole one in memory.
     """
@@ -61,7 +65,11 @@ def encode(batch: Batch, rules: Rules | None, first: bool) -> Block:
 
 
 def ending(manifest: Manifest, totals: Totals | None, indexes: Indexes) -> bytes:
-    """Return the footer, with the manifest in it."""
+    """Return the footer, with the manifest in it.
+
+    `indexes` has each written block's offset and its row groups' metadata. Every format's `ending`
+    is given `totals`, but only JSON reports them.
+    """
     return footer(indexes, {KEY: manifest.to_bytes().strip()})
 
 
@@ -77,6 +85,7 @@ def read(source: Input) -> Source:
     if sum(sizes) != metadata.num_rows or min(sizes, default=0) < 0:
         raise DataError(f"{source.name} is damaged: its row groups do not add up")
     columns = [name for name in arrow.column_types() if names.count(name) == 1]
+    # Note the columns that are not read, since rewriting the file would lose them.
     source.foreign |= {f"the column {name!r}" for name in names if name not in columns}
     found = arrow.source_of(source.name, manifest, columns, metadata.num_rows, None)
     pieces = partial(_pieces, source, metadata, columns, found.rules, found.imported)
@@ -114,6 +123,7 @@ def _pieces(
 ) -> Iterator[Piece]:
     """Yield a piece for each row group, or several for a very large one from another tool.
 
+    `imported` says that the games come from other people's records.
     It never asks for a column's metadata, since pyarrow aborts the process if that is damaged.
     """
     from connectgen.datasets.formats import arrow
@@ -121,6 +131,7 @@ def _pieces(
     words = [name for name in arrow.WORD_COLUMNS if name in columns]
     reopened = partial(opened, source.path, source.name, metadata=metadata, read_dictionary=words)
     size = group_size(rules)
+    # Without rules `size` is only a guess, so allow the largest usual size of any game.
     largest = _READING_LEEWAY * size if rules else GROUP_GAMES
 
     def decode(group: int) -> Batch:
@@ -146,7 +157,11 @@ def group_size(rules: Rules | None) -> int:
 
 
 def _columns(batch: Batch, rules: Rules | None) -> Iterator[Column]:
-    """Encode the columns of one row group, as `arrow.column_types` lists them."""
+    """Encode the columns of one row group, as `arrow.column_types` lists them.
+
+    A `ranged` column records its least and greatest values, so that queries can skip the group.
+    *Levels* are Parquet's marks for where each list starts, and which values are null.
+    """
     in_order = (np.diff(batch.game_id) == 1).all()
     yield flat("game_id", "int64", batch.game_id, ranged=True, consecutive=bool(in_order))
     levels, count = pages.list_levels(batch.offsets)
@@ -189,7 +204,7 @@ def _moves(moves: Array, rules: Rules | None) -> pages.Values:
     if not len(moves):
         return pages.Values(PLAIN, [])
     if rules:
-        with suppress(KeyError):
+        with suppress(KeyError):  # raised for a move that is not on this board
             return pages.coded(moves, *_board_dictionary(rules))
     return pages.coded(moves, *_dictionary(np.flatnonzero(np.bincount(moves))))
 
