@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import pyarrow as pa
+import zstandard
 
 from connectgen.core.errors import RunError, reporting
 from connectgen.datasets.writing.staging import Staged
@@ -60,17 +60,16 @@ class StoredTask(NamedTuple):
     """A handle to a large task on shared storage. Only the handle passes through a scheduler."""
 
     path: Path
-    size: int  # before compression
     digest: bytes
 
     @classmethod
     def store(cls, task: Any, path: Path) -> "StoredTask":
         """Write a task to a file, and return what is needed to load it."""
         pickled = pickle.dumps(task, protocol=5)
-        content = pa.compress(pickled, "zstd", asbytes=True)
+        content = zstandard.compress(pickled, level=1)
         with reporting(RunError, f"write {path}"):
             path.write_bytes(content)
-        return cls(path.absolute(), len(pickled), hashlib.sha256(content).digest())
+        return cls(path.absolute(), hashlib.sha256(content).digest())
 
     def load(self) -> Any:
         """Return the task. The digest ensures that only what `store` wrote is ever unpickled."""
@@ -78,4 +77,4 @@ class StoredTask(NamedTuple):
             content = self.path.read_bytes()
         if hashlib.sha256(content).digest() != self.digest:
             raise RunError(f"{self.path} has changed since this run wrote it")
-        return pickle.loads(pa.decompress(content, self.size, "zstd"))
+        return pickle.loads(zstandard.decompress(content))
