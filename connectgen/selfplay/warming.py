@@ -16,6 +16,7 @@ from connectgen.core.batch import Batch
 from connectgen.core.stop import Stop
 from connectgen.datasets.writing.blocks import BatchEncoder
 from connectgen.games.playing.positions import Positions
+from connectgen.games.playing.redrawing import skip_ended_openings
 from connectgen.games.playing.replay import replay, view_plies
 from connectgen.games.spec import Rules
 from connectgen.jit import rng
@@ -27,6 +28,7 @@ from connectgen.parallel.threads import Threads
 from connectgen.players.registry import make_player
 from connectgen.players.skill import RANDOM
 from connectgen.players.spec import PlayerSpec
+from connectgen.selfplay.default_opening import varied_opening
 from connectgen.selfplay.driver import SelfPlay
 from connectgen.selfplay.settings import Settings
 
@@ -68,7 +70,11 @@ def _compile_side_by_side(
         announce_compiling()
         workers = min(len(steps), usable_cpus())
         with open_pool(Apply(operator.call), workers, wants_processes=True) as pool:
-            list(pool.map(steps))
+            waits = [pool.submit(step) for step in steps]
+            # For the first worker that is free. Nothing waits for it: closing the pool ends it.
+            pool.submit(partial(_load_ahead, rules))
+            for wait in waits:
+                wait()
 
 
 def _load_runs(runs: Sequence[Settings], encoder: BatchEncoder | None) -> None:
@@ -92,6 +98,14 @@ def _load_turns(rules: Rules) -> None:
     positions.play(NO_LANES, NO_LANES)
     rng.uniforms(NO_STREAMS, NO_LANES)
     Seen().add(NO_LANES)
+
+
+def _load_ahead(rules: Rules) -> None:
+    """Load what later runs will need, whoever plays: the default opening, and taking turns."""
+    varied_opening(rules)
+    positions = Positions(rules)
+    skip_ended_openings(positions.game, positions.records[0], 0, NO_STREAMS, NO_LANES)
+    _load_turns(rules)
 
 
 def _load_files(rules: Rules, encoder: BatchEncoder) -> None:
