@@ -61,8 +61,10 @@ def _compile_side_by_side(
     kinds = {seat.kind: seat for seat in seats}  # players of one kind share their kernels
     steps = [partial(_load_runs, runs, None)]
     if len(kinds) > 1:  # the same work, in pieces that can be compiled side by side
-        steps = [partial(_load_player, spec, rules) for spec in kinds.values()]
-        steps.append(partial(_load_turns, rules))
+        # Players share the game's scorer. With few cores this order staggers them, so that the
+        # second finds some of it in the cache.
+        steps = [partial(_load_turns, rules)]
+        steps += [partial(_load_player, spec, rules) for spec in kinds.values()]
     steps = [step for step in steps if not is_compiled(step)]
     if 0 < len(steps) < usable_cpus():  # a core would be idle
         steps.append(partial(_load_files, rules, encoder))
