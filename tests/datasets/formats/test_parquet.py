@@ -163,7 +163,7 @@ def test_row_groups_know_their_ranges():
 
 
 @pytest.mark.slow
-def test_the_first_release_of_this_format_reads_todays_files(tmp_path):
+def test_the_first_release_of_this_format_reads_todays_files(tmp_path, monkeypatch):
     archive = subprocess.run(
         ["git", "archive", "b16bb58", "connectgen"], cwd=ROOT, capture_output=True
     )
@@ -180,6 +180,7 @@ def test_the_first_release_of_this_format_reads_todays_files(tmp_path):
     script = "import connectgen, sys; assert connectgen.__version__ == '0.2.0'\n"
     script += "for name in sys.argv[1:]:\n"
     script += "    print(connectgen.read(name).select(['moves', 'result']).to_pydict())"
+    monkeypatch.delenv("CONNECTGEN_GAMES_PATH")  # those games are written for today's release
     theirs = subprocess.check_output(
         [sys.executable, "-c", script, *sources], cwd="released", text=True
     )
