@@ -78,8 +78,8 @@ def test_a_worker_with_another_engine_is_reported(cluster):
 
 
 OTHER_MASTERS = {
-    "edition=99": "import connectgen.players.spec as s; s.MASTER_EDITION = '99'",
-    "weights=00000000": "import connectgen.players.spec as s; s.file_digest = lambda _: '0' * 64",
+    "edition=99": "import connectgen.players.identity as s; s.MASTER_EDITION = '99'",
+    "weights=00000000": "import connectgen.players.identity as s; s.file_digest = lambda _: '0'*64",
 }
 
 

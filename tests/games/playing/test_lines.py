@@ -79,8 +79,10 @@ WITH_BOARDS = [
 @pytest.mark.parametrize("rules", WITH_BOARDS, ids=str)
 def test_a_board_is_the_position_that_its_moves_reach(rules):
     games = cells_in(rules, play(rules, 200, 1))
-    lines = [" ".join(map(rules.move_name, g[: 3 + n % len(g)])) for n, g in enumerate(games)]
-    by_moves, by_board = (connectgen.Env(games=200, **options_of(rules)) for _ in range(2))
+    cut = [cells[: 3 + number % len(cells)] for number, cells in enumerate(games)]
+    whole = [cells for cells in cut if rules.picked(cells) is None]  # a board shows no picked piece
+    lines = [" ".join(map(rules.move_name, cells)) for cells in whole]
+    by_moves, by_board = (connectgen.Env(games=len(lines), **options_of(rules)) for _ in range(2))
     by_moves.load(lines)
     signs = (1 - 2 * by_moves.side)[:, None, None]
     boards = list(map(as_board, by_moves.board * signs, by_moves.side))
