@@ -84,6 +84,8 @@ def planes_by_hand(referee):
         planes += [
             plane(lambda p, s=s: referee.won.get(small_board(p)) == s) for s in (mover, -mover)
         ]
+    elif rules.game == "breakthrough":
+        planes.append(plane(lambda p: p == referee.picked))
     elif rules.own_planes:
         planes += [
             plane(lambda p, n=n: p in referee.stones and min(liberties(p), 3) == n)

@@ -76,7 +76,7 @@ def test_leads_have_the_plain_solvers_signs(board, ply):
 @pytest.mark.slow
 def test_plain_perfect_points_to_the_faster_solver():
     assert "perfect:margin=true" in refusal("analyze othello -p perfect:nodes=1000", 1)
-    assert "for othello" in refusal("analyze connect4 -p perfect:margin=true")
+    assert "for plain othello" in refusal("analyze connect4 -p perfect:margin=true")
 
 
 @pytest.mark.slow
