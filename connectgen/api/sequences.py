@@ -140,9 +140,12 @@ class _Flat(NamedTuple):
 def _flattened(rows: Any) -> _Flat:
     """Join the rows of a list, of an array with two axes, or of an Arrow column of lists."""
     from_table = False
-    if hasattr(rows, "__arrow_c_stream__") and getattr(rows, "ndim", 1) == 1:
+    if getattr(rows, "ndim", 1) == 1:
         with suppress(pa.ArrowException):
-            rows = pa.chunked_array(rows)
+            if hasattr(rows, "__arrow_c_stream__"):
+                rows = pa.chunked_array(rows)
+            elif hasattr(rows, "iloc"):  # a Series from before pandas 3
+                rows = pa.array(rows)
     if isinstance(rows, pa.Array | pa.ChunkedArray):
         from_table = getattr(rows.type, "value_type", None) == pa.uint16()
         rows = rows.to_numpy(zero_copy_only=False)

@@ -10,6 +10,8 @@ from connectgen.analysis.captions import share_text
 from connectgen.analysis.variety import percent
 from connectgen.selfplay import opener
 
+pytestmark = pytest.mark.slow
+
 GENERATE = "generate connect4 -n 300 --seed 1"
 NEVER_LEVEL = "hex --board 2x19 -p master -n 4 --seed 1"
 
@@ -84,18 +86,15 @@ def test_games_that_end_within_a_given_opening_are_counted():
     assert cli_json("stats g.parquet")["ended_in_opening"] == ended
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("command", ["generate --no-output", "generate -o d/", "match -p master"])
 def test_openings_that_are_not_level_are_counted(command):
     assert "not level in 4 of the 4 games" in words_of(cli(f"{command} {NEVER_LEVEL}").out)
 
 
-@pytest.mark.slow
 def test_level_openings_are_not_counted():
     assert cli_json(f"{GENERATE} --balance --no-output")["not_level"] < 30
 
 
-@pytest.mark.slow
 def test_python_warns_of_openings_that_are_not_level(monkeypatch, caplog):
     monkeypatch.setattr(opener, "LEVEL", -1)
     connectgen.generate("connect4", 2, balance=True, seed=1, workers=1)
@@ -125,7 +124,6 @@ def test_variety_is_not_measured_inside_the_opening():
     assert cli_json(f"{line} --opening 6")["variety"] > cli_json(f"{line} --opening 2")["variety"]
 
 
-@pytest.mark.slow
 def test_an_odd_opening_is_not_said_to_favour_o_where_the_sides_do_not_alternate():
     out = cli("generate --board 7x6 --wrap --stones 2 --opening 3 -n 10 -j 1 --no-output").out
     assert "after 3 random plies." in words_of(out)

@@ -31,6 +31,7 @@ def test_verify_recognises_the_habits_of_the_originals_generator():
         ("opening", lambda row: 99),
     ],
 )
+@pytest.mark.slow
 def test_unsound_targets_are_named(column, spoil):
     player = connectgen.Net(linear_network(VARIANTS["connect4"]), sims=4)
     table = connectgen.generate("connect4", 4, player=player, opening=2, targets=True, seed=1)

@@ -14,6 +14,7 @@ from connectgen.games.registry import make_rules
 
 
 @pytest.mark.parametrize("game", ["connect4", "nineboard", "othello"])
+@pytest.mark.slow
 def test_variety_is_the_share_of_distinct_positions_halfway(game):
     rules = make_rules(game)
     made = cli_json(f"generate {game} -n 300 --opening 2 --seed 1 -o g.csv")
@@ -28,6 +29,7 @@ def test_variety_is_the_share_of_distinct_positions_halfway(game):
     assert cli_json("stats g.csv")["variety"] is None
 
 
+@pytest.mark.slow
 def test_little_variety_is_named_with_a_cure_that_works():
     done = cli("generate go --seed 1 -n 2000 --opening 0 -o g.parquet --json")
     report = json.loads(done.out)

@@ -50,6 +50,7 @@ def test_a_reader_of_format_2_refuses_it_in_every_format(source, name, monkeypat
 @pytest.mark.parametrize("collection", ["d", "d.zip"])
 @pytest.mark.parametrize("name", ["g.txt", "g.txt.gz"])
 @pytest.mark.parametrize(("own", "other"), [("--misere", ""), ("", "--misere")])
+@pytest.mark.slow
 def test_lines_in_a_collection_are_read_only_as_their_own_variant(collection, name, own, other):
     Path("d").mkdir()
     written = cli_json(f"generate connect {own} -p 1 -n 9 --seed 1 -o d/{name}")

@@ -11,7 +11,8 @@ from helpers import ROOT
 TWINS = "[tictactoe] or [connect] or [nineboard] or [go] or [hex-oblong] or [othello-small]"
 # These are slow to compile, so CI checks the searches on one board each, and leaves the learners.
 MORE_SEARCHES = "(test_search.py or test_perfect.py) and not (go-oblong or full_tree or 7x6)"
-LATER = f"thorough or {TWINS} or [misere] or test_classic.py or ({MORE_SEARCHES})"
+MORE_GAMES = "[misere] or skirmish or (test_gumbel_proofs.py and not connect4)"
+LATER = f"thorough or {TWINS} or {MORE_GAMES} or test_classic.py or ({MORE_SEARCHES})"
 
 
 @pytest.mark.slow

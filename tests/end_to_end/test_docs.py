@@ -262,6 +262,7 @@ def test_the_uci_example_finds_the_published_counts():
 
 
 @pytest.mark.slow
+@pytest.mark.thorough
 def test_the_alphazero_example():
     pytest.importorskip("torch")
     assert "against skill 5" in python(EXAMPLES / "alphazero.py", "connect4", "--minutes", 0.05)

@@ -14,6 +14,8 @@ from helpers import cli, cli_json, contents, names, refusal, start, wait_until
 
 import connectgen
 
+pytestmark = pytest.mark.slow
+
 ENDLESS = "generate -p 1 -n 10B --seed 1 -j 2 -q"
 
 
@@ -76,7 +78,6 @@ def test_an_interrupt_keeps_valid_partial_files(launch, number, status):
         "export g.csv --as positions --label perfect:nodes=1e15 -o out.npz",
     ],
 )
-@pytest.mark.slow
 def test_an_interrupt_reaches_a_slow_search(launch, line):
     cli("generate -n 2 -o g.csv -q")
     cli(f"analyze -p {re.search('([a-z]+):', line)[1]} --board 4x3 --connect 3 --json")  # compiles
@@ -87,7 +88,6 @@ def test_an_interrupt_reaches_a_slow_search(launch, line):
     assert names() == ["g.csv", "g.csv.manifest"]
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_a_folder_resumes_to_the_same_bytes(launch, unbroken, number):
     run = launch(f"{FOLDER} -o d/")
@@ -101,7 +101,6 @@ def test_a_folder_resumes_to_the_same_bytes(launch, unbroken, number):
     assert contents("d") == unbroken
 
 
-@pytest.mark.slow
 def test_a_killed_worker_costs_a_retry(launch, unbroken):
     run = launch(f"{FOLDER} -o d/")
     wait_until(lambda: has_written("d/part-*"))
@@ -110,7 +109,6 @@ def test_a_killed_worker_costs_a_retry(launch, unbroken):
     assert contents("d") == unbroken
 
 
-@pytest.mark.slow
 def test_a_worker_killed_while_it_sends_a_result_costs_a_retry(launch):
     run = launch("generate -p 1 -n 600k --seed 1 -j 2 -q -o g.json")
     wait_until(has_written)
@@ -195,7 +193,7 @@ def test_a_killed_runs_leftover_is_reused(launch):
     assert names() == ["g.csv", "g.csv.manifest"] and cli_json("verify g.csv")["games"] == 5
 
 
-@pytest.mark.slow
+@pytest.mark.thorough
 def test_a_run_says_when_its_disk_holds_it_back():
     line = "generate -p 1 -n 400k --seed 1 -j 2 -o g.parquet --force"
     assert "held back by its output" in cli(line, prepare=sabotage.slow_disk).err

@@ -31,6 +31,7 @@ def test_a_seed_gives_the_released_games(name):
 
 
 @pytest.mark.slow
+@pytest.mark.thorough
 def test_a_seed_gives_the_same_searches_by_mcts():
     wanted = {name: pin for name, pin in PINNED.items() if "mcts" in name}
     line = [sys.executable, "-m", "pins", *wanted]
@@ -66,6 +67,7 @@ def test_a_folder_that_version_3_left_half_written_resumes_with_the_same_command
     assert pq.read_table(parts).to_pydict() == whole.to_pydict()
 
 
+@pytest.mark.slow
 def test_a_folder_is_not_resumed_with_a_corrected_scorer():
     for player, status in ((1, 0), (5, 2)):
         line = f"generate hex --board 5 --swap -p {player} --opening 1"

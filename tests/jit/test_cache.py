@@ -208,6 +208,7 @@ def test_the_cache_cannot_go_stale_and_the_install_is_never_written(cache):
         "SIGN = int(open('sign.txt').read())",
     ],
 )
+@pytest.mark.thorough
 def test_any_change_to_a_games_tables_compiles_it_again(line, tmp_path):
     rules = Path(shutil.copytree(ROOT / "examples/games/misere", "games/misere"), "rules.py")
     text = rules.read_text().replace("LINE, -stone", "LINE, SIGN * stone")

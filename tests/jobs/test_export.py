@@ -243,6 +243,7 @@ def test_a_split_by_both_does_not_flatter_a_model_as_one_by_position_does():
     assert abs(flattery["both"]) < 0.05, flattery
 
 
+@pytest.mark.slow
 def test_unique_counts_the_side_unless_the_sides_are_alike(tmp_path):
     """In this game O may pass at once. Then X and O each face one stone of the other's."""
     games = shutil.copytree(ROOT / "examples/games/misere", "games/misere").replace("misere", "")
@@ -273,6 +274,7 @@ def test_a_new_split_leaves_no_part_of_an_old_one(output):
     assert mine.read_text() == "my own"
 
 
+@pytest.mark.slow
 def test_a_kill_never_leaves_parts_of_two_splits():
     Path("old").mkdir()
     cli("generate connect4 -p 1 -n 99 --seed 1 -o g.parquet")
@@ -327,6 +329,7 @@ def test_a_bad_suffix_is_refused_before_anything_is_compiled(tmp_path):
 
 
 @pytest.mark.parametrize("more", ["", "--unique --split 80,20 --split-by position", "--shuffle"])
+@pytest.mark.slow
 def test_three_shards_give_the_bytes_of_one_run(more):
     cli("generate tictactoe -p 1 -n 95 --seed 1 -o g.parquet")
     line = f"export g.parquet --label perfect --part-size 10 {more}"

@@ -75,6 +75,7 @@ def test_a_split_by_position_cannot_have_next_boards():
 
 
 @pytest.mark.parametrize("options", ["--label recorded --with scores", "--with scores"])
+@pytest.mark.slow
 def test_the_label_that_is_advised_for_scores_can_label_go(options):
     cli("generate go --board 5 -p mcts:sims=4 -n 1 --seed 1 --targets -o g.parquet")
     advised = refusal(f"export g.parquet {options} -o r.npz").split()[-1]

@@ -127,6 +127,7 @@ def test_what_it_calls_proven_is_so(game, ply):
     ],
     ids=str,
 )
+@pytest.mark.thorough
 def test_a_proven_win_is_won_against_a_stronger_search(rules):
     options = (
         {"board": (rules.columns, rules.rows), "exact": rules.exact} if rules.line_length else {}

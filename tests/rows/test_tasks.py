@@ -36,7 +36,7 @@ def test_every_position_reads_back_to_the_board_in_its_prompt(rules):
         rows, usual, env.board, env.side, env.legal, strict=True
     ):
         board, mover, moves, line = row["prompt"].split("@")
-        grid = [each for each in board.splitlines() if each and "has chosen" not in each]
+        grid = [each for each in board.splitlines() if each and "choose" not in each]
         drawn = [each.replace("|", "").split() for each in grid[-rules.rows :]]
         marks = [[{"X": 1, "O": -1}.get(m, 0) for m in each[-rules.columns :]] for each in drawn]
         assert marks == (stones * (1 - 2 * side)).tolist()

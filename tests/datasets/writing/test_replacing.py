@@ -17,6 +17,8 @@ from helpers import OLD, cli, contents, load_rows, names, refusal
 import connectgen
 from connectgen.datasets.folders.folder import places_of
 
+pytestmark = pytest.mark.slow
+
 NEW = "generate tictactoe -p 1 -n 7 --seed 2 -q -j 1"
 
 
@@ -62,7 +64,6 @@ WRITES = [
 
 
 @pytest.mark.parametrize(("name", "first", "second", "read"), WRITES)
-@pytest.mark.slow
 def test_a_kill_at_any_step_leaves_the_old_data_or_the_new(name, first, second, read):
     def run(folder, status=0, prepare=None):
         return cli(

@@ -97,6 +97,7 @@ def test_a_broken_engine_ends_the_run_and_is_gone(answer, cause):
     assert not [name for name in names() if "g.csv" in name]
 
 
+@pytest.mark.slow
 def test_killing_the_run_takes_a_hung_engine_with_it():
     with start(f"generate go -p {engine('hang')} -n 1 -j 1 --no-output") as run:
         wait_until(started)
@@ -110,6 +111,7 @@ def test_no_shell_runs_the_command():
 
 
 @pytest.mark.slow
+@pytest.mark.thorough
 def test_an_engine_that_passes_is_asked_to_capture_dead_stones(gnugo):
     engine = f"gtp:cmd={gnugo} --mode gtp --level 1"
     line = f"match go -p 3 -p '{engine}' -n 10 --seed 1 -o g.parquet --json"
