@@ -4,12 +4,10 @@ A *run* is the games of one row. It is what `generate` plays with the same seed 
 runs share one pool of workers, and no game is kept.
 """
 
-import operator
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -18,20 +16,14 @@ from connectgen.analysis.comparison import Comparison, Row
 from connectgen.analysis.statistics import Statistics
 from connectgen.core.errors import Argument, Progress, UsageError, log, silent
 from connectgen.core.numbers import choose_seed, game_range, whole_number
-from connectgen.core.stop import Stop
 from connectgen.datasets.writing.blocks import BatchEncoder
 from connectgen.datasets.writing.staging import Staged
 from connectgen.games.combinations import Combinations, combine, each_value, require_few, value_of
-from connectgen.games.interface import build_game
 from connectgen.games.spec import Option
-from connectgen.jit.cache import cache_folder, is_compiled
-from connectgen.jit.decorators import announce_compiling
 from connectgen.jobs import pictures
 from connectgen.jobs.printable import short
-from connectgen.parallel.pool import Apply, has_processes, open_pool
 from connectgen.players.spec import PlayerSpec
 from connectgen.selfplay.chunks import PlayJob, chunks, local_pool
-from connectgen.selfplay.driver import SelfPlay
 from connectgen.selfplay.settings import (
     DEFAULT_GAMES,
     Players,
@@ -39,7 +31,7 @@ from connectgen.selfplay.settings import (
     default_player,
     parse_players,
 )
-from connectgen.selfplay.warming import warm_up
+from connectgen.selfplay.warming import compile_each_engine, warm_up
 
 DEFAULT_OPENING = 2  # plies
 # A run that should take longer than this is *tailored*: its loop is compiled for its exact rules.
@@ -169,7 +161,7 @@ def _play(plan: Plan, workers: int, progress: Progress) -> Iterator[Row]:
     runs = plan.runs
     games = len(plan.games)
     encoder = BatchEncoder(None)  # it encodes nothing, and only sums up each batch's games
-    _compile_side_by_side(runs, workers)
+    compile_each_engine(runs, workers)
     warm_up(runs, encoder)
     tasks = (chunks(settings, plan.games, workers, run) for run, settings in enumerate(runs))
     with local_pool(PlayJob(runs, encoder), runs, games, workers) as pool:
@@ -187,34 +179,3 @@ def _play(plan: Plan, workers: int, progress: Progress) -> Iterator[Row]:
                 ended_in_opening=statistics.tally.ended_in_opening,
                 **{name: report[name] for name in Row._fields if name in report},
             )
-
-
-def _compile_side_by_side(runs: list[Settings], workers: int) -> None:
-    """Compile the code that the cache lacks, on several processes, and each piece only once.
-
-    Runs share their code if they have the same engine, type of position and kind of player, unless
-    it is tailored to their rules.
-    """
-    if workers == 1 or not has_processes() or not cache_folder():
-        return
-    examples = {}
-    for settings in runs:
-        player = settings.players[0]
-        if player.is_built_in:  # only those are cheap to make twice
-            game = build_game(settings.rules)
-            engine = settings.rules if settings.tailored else (type(game), game.start.dtype)
-            examples[engine, player.kind] = settings
-    steps = [partial(_load, settings) for settings in examples.values()]
-    steps = [step for step in steps if not is_compiled(step)]
-    if len(steps) > 1:
-        announce_compiling()
-        with open_pool(
-            Apply(operator.call), min(len(steps), workers), wants_processes=True
-        ) as pool:
-            list(pool.map(steps))
-
-
-def _load(settings: Settings) -> None:
-    """Load or compile the loop and the players of a run."""
-    with SelfPlay(settings, Stop()):
-        pass

@@ -6,7 +6,7 @@ it on no games.
 """
 
 import operator
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -15,6 +15,7 @@ from connectgen.analysis.distinct import Seen
 from connectgen.core.batch import Batch
 from connectgen.core.stop import Stop
 from connectgen.datasets.writing.blocks import BatchEncoder
+from connectgen.games.interface import build_game
 from connectgen.games.playing.positions import Positions
 from connectgen.games.playing.redrawing import skip_ended_openings
 from connectgen.games.playing.replay import replay, view_plies
@@ -31,6 +32,8 @@ from connectgen.players.spec import PlayerSpec
 from connectgen.selfplay.default_opening import varied_opening
 from connectgen.selfplay.driver import SelfPlay
 from connectgen.selfplay.settings import Settings
+
+Step = Callable[[], None]  # loads or compiles some kernels
 
 NO_LANES = np.arange(0)  # selects no positions, and serves as any empty array of integers
 NO_STREAMS = np.empty(0, rng.STREAM)  # of random numbers, one for each of no games
@@ -53,10 +56,29 @@ def warm_up(runs: Sequence[Settings], encoder: BatchEncoder) -> None:
         pool.submit(work)()
 
 
+def compile_each_engine(runs: Sequence[Settings], workers: int) -> None:
+    """Compile what runs of many different rules lack, on several processes, and each piece once.
+
+    Runs share their code if they have the same engine, type of position and kind of player, unless
+    it is tailored to their rules.
+    """
+    if workers == 1 or not has_processes() or not cache_folder():
+        return
+    examples = {}
+    for settings in runs:
+        player = settings.players[0]
+        if player.is_built_in:  # only those are cheap to make twice
+            game = build_game(settings.rules)
+            engine = settings.rules if settings.tailored else (type(game), game.start.dtype)
+            examples[engine, player.kind] = settings
+    steps = [partial(_load_runs, [settings], None) for settings in examples.values()]
+    _share_out([step for step in steps if not is_compiled(step)], workers)
+
+
 def _compile_side_by_side(
     runs: Sequence[Settings], seats: Sequence[PlayerSpec], encoder: BatchEncoder
 ) -> None:
-    """Compile what the cache lacks on several processes, if there is more than one step to do."""
+    """Compile what the cache lacks on several processes, in steps that suit one game's rules."""
     rules = runs[0].rules  # what other runs still lack is compiled by `warm_up` afterwards
     kinds = {seat.kind: seat for seat in seats}  # players of one kind share their kernels
     steps = [partial(_load_runs, runs, None)]
@@ -68,15 +90,23 @@ def _compile_side_by_side(
     steps = [step for step in steps if not is_compiled(step)]
     if 0 < len(steps) < usable_cpus():  # a core would be idle
         steps.append(partial(_load_files, rules, encoder))
-    if len(steps) > 1:
-        announce_compiling()
-        workers = min(len(steps), usable_cpus())
-        with open_pool(Apply(operator.call), workers, wants_processes=True) as pool:
-            waits = [pool.submit(step) for step in steps]
-            # For the first worker that is free. Nothing waits for it: closing the pool ends it.
-            pool.submit(partial(_load_ahead, rules))
-            for wait in waits:
-                wait()
+    _share_out(steps, usable_cpus(), spare=partial(_load_ahead, rules))
+
+
+def _share_out(steps: Sequence[Step], workers: int, spare: Step | None = None) -> None:
+    """Run two or more steps on processes of their own. A lone step is left to the caller.
+
+    `spare` goes to the first worker that is free. Nothing waits for it: closing the pool ends it.
+    """
+    if len(steps) < 2:
+        return
+    announce_compiling()
+    with open_pool(Apply(operator.call), min(len(steps), workers), wants_processes=True) as pool:
+        waits = [pool.submit(step) for step in steps]
+        if spare:
+            pool.submit(spare)
+        for wait in waits:
+            wait()
 
 
 def _load_runs(runs: Sequence[Settings], encoder: BatchEncoder | None) -> None:
