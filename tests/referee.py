@@ -62,7 +62,8 @@ class Connect(Referee):
         return not self.rules.gravity or not self.is_free((point[0], point[1] + 1))
 
     def next_to(self, point, right, down):
-        a, b = point[0] + right, point[1] + down
+        a = point[0] + right
+        b = point[1] + down
         if not self.variants.get("wrap"):
             return a, b
         return a % self.rules.columns, b if self.rules.gravity else b % self.rules.rows
@@ -105,7 +106,8 @@ class Connect(Referee):
         if self.wins(point, stone):
             self.end, self.result = "line", stone
         elif captures and self.pairs[stone] >= captures:
-            self.end, self.result = "captures", stone
+            self.end = "captures"
+            self.result = stone
         elif self.is_stuck():
             self.end, self.result = "full", 0
 
@@ -240,7 +242,8 @@ class Ultimate(Connect):
                 self.end, self.result = "line", stone
         if not self.end and not any(map(self.is_open, self.points)):
             lead = sum(self.won.values()) if self.variants.get("tie_break") == "boards" else 0
-            self.end, self.result = "full", (lead > 0) - (lead < 0)
+            self.end = "full"
+            self.result = (lead > 0) - (lead < 0)
 
 
 class Hex(Connect):
@@ -299,7 +302,8 @@ class Boxes(Connect):
         self.steps += bool(closed)
         if all(box in self.stones for box in boxes):
             lead = sum(self.stones[box] for box in boxes)
-            self.end, self.result = "full", (lead > 0) - (lead < 0)
+            self.end = "full"
+            self.result = (lead > 0) - (lead < 0)
 
 
 class Breakthrough(Referee):
@@ -330,13 +334,16 @@ class Breakthrough(Referee):
         self.stones[point] = self.stones.pop(self.picked)
         self.picked = None
         if point[1] in (0, self.rules.rows - 1):
-            self.end, self.result = "reached", stone
+            self.end = "reached"
+            self.result = stone
         elif -stone not in self.stones.values():
-            self.end, self.result = "eliminated", stone
+            self.end = "eliminated"
+            self.result = stone
 
 
 class Skirmish(Breakthrough):
     def land(self, point, stone):
         super().land(point, stone)
         if not self.end and sum(self.stones.values()) == 3 * stone:
-            self.end, self.result = "ahead", stone
+            self.end = "ahead"
+            self.result = stone

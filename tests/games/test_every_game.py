@@ -96,7 +96,8 @@ def test_the_quick_replay_stops_where_the_plain_one_does(columns, rows, connect,
 def test_the_line_that_ends_a_game_is_one_sides(rules):
     for cells in cells_in(rules, play(rules, 20, 1)):
         game = Playthrough(rules, cells)
-        line, shown = game.winning_cells, END_NAMES[game.end] in SHOWN_ENDINGS
+        line = game.winning_cells
+        shown = END_NAMES[game.end] in SHOWN_ENDINGS
         if END_NAMES[game.end] == "line":
             assert cells[-1] in line and len(line) >= getattr(rules, "connect", 3)
         maker = -game.result if "misere" in rules.variants else game.result

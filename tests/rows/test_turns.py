@@ -84,7 +84,8 @@ def outcomes(game, position):
             value, plies = max(outcomes(game, child).values(), key=rank)
             value *= child.mover * position.mover
         else:
-            value, plies = child.result * position.mover, 0
+            value = child.result * position.mover
+            plies = 0
         found[move] = (value, plies + 1 if value else 0)
     return found
 
@@ -128,7 +129,8 @@ def case(request, tmp_path_factory):
 
 def position_rows(case):
     """The rows that `export` must give for positions."""
-    game, rules = case.game, case.rules
+    game = case.game
+    rules = case.rules
     for number, line in enumerate(case.lines):
         positions = walk(game, line)
         for ply in range(game.first_ply, len(line)):
@@ -193,7 +195,8 @@ def test_tokens_name_each_mover_and_keep_x_positive(case):
 
 
 def test_every_column_of_tasks_agrees_with_minimax(case):
-    game, rules = case.game, case.rules
+    game = case.game
+    rules = case.rules
     Path("t.txt").write_text("{side} {moves}")
     options = f"--as text --template t.txt --label perfect --min-ply {game.first_ply}"
     case.export(options, "tasks.jsonl")

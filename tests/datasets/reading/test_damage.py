@@ -67,7 +67,8 @@ def test_a_footer_whose_levels_contradict_its_schema_is_inconsistent():
 def test_a_footer_with_an_unknown_codec_is_inconsistent():
     pq.write_table(connectgen.generate("tictactoe", 9, player=1), "g.parquet", compression="zstd")
     content = Path("g.parquet").read_bytes()
-    zstd, unknown = b"plies\x15\x0c", b"plies\x15\x2c"  # a column's name, and then its codec
+    zstd = b"plies\x15\x0c"  # a column's name, and then its codec
+    unknown = b"plies\x15\x2c"
     Path("g.parquet").write_bytes(content.replace(zstd, unknown))
     assert is_inconsistent("g.parquet")
 

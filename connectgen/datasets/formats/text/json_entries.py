@@ -33,7 +33,11 @@ def _packed(four_bytes: bytes) -> int:
 
 _MOVES_KEY, _O_KEY, _X_KEY, _WINNER_KEY = map(_packed, (b'"h":', b'"o":', b'"x":', b'"w":'))
 _TRUE, _NULL, _FALS = map(_packed, (b"true", b"null", b"fals"))
-_HAS_MOVES, _HAS_O, _HAS_X, _HAS_WINNER = 1, 2, 4, 8  # a bit for each key that an entry has had
+# A bit for each key that an entry has had.
+_HAS_MOVES = 1
+_HAS_O = 2
+_HAS_X = 4
+_HAS_WINNER = 8
 _HAS_ALL = 15
 
 
