@@ -4,14 +4,17 @@ Every mark is a character as well as a colour, so nothing is lost without colour
 """
 
 from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING
 
 import numpy as np
 from rich.text import Text
 
 from connectgen.core.batch import Array
 from connectgen.games.interface import WINNING
-from connectgen.games.playing.playthrough import Playthrough
 from connectgen.games.spec import MAX_SIDE, Rules
+
+if TYPE_CHECKING:  # the statistics draw grids too, and need no game
+    from connectgen.games.playing.playthrough import Playthrough
 
 Labels = Sequence[str]  # of the columns, or of the rows
 
@@ -60,7 +63,7 @@ def axes(rules: Rules) -> tuple[Labels, Labels]:
     return rules.axes() or rules.numbered_axes()
 
 
-def heat(game: Playthrough) -> Array:
+def heat(game: "Playthrough") -> Array:
     """Return how much each side wants each cell, from 0 to 1, with a row for X and one for O."""
     cell_worth = game.positions.cell_worth(0)  # 0 is the index of the game's one position
     strength: Array = np.sqrt(cell_worth / max(cell_worth.max(), 1))
@@ -72,7 +75,7 @@ def heat_style(for_x: float, for_o: float) -> str:
     return f"white on rgb({int(170 * for_o**2)},{int(140 * for_x**2)},0)"
 
 
-def draw_game(game: Playthrough, playing: bool = False, hints: bool = False) -> Text:
+def draw_game(game: "Playthrough", playing: bool = False, hints: bool = False) -> Text:
     """Draw a position, with the last turn in [brackets] and the winning line between *stars*.
 
     In a game that has no axes, the legal cells show their names while someone is `playing`.
@@ -119,13 +122,13 @@ def draw_game(game: Playthrough, playing: bool = False, hints: bool = False) -> 
     return text
 
 
-def plain_board(game: Playthrough) -> str:
+def plain_board(game: "Playthrough") -> str:
     """Return what `play` draws, without colour, and a sentence on how the game stands."""
     lines = [*draw_game(game, playing=True).plain.splitlines(), game.state]
     return "\n".join(line.rstrip() for line in lines if line.strip())
 
 
-def _hints(game: Playthrough) -> dict[int, tuple[str, str]]:
+def _hints(game: "Playthrough") -> dict[int, tuple[str, str]]:
     """Return a mark and a style for each legal cell that either side wants.
 
     "!" makes or stops a line. "+" is among the few best cells, and better than the worst.

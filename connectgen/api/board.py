@@ -27,8 +27,8 @@ from connectgen.datasets.reading.stated import Stated
 from connectgen.games.playing.boards import write_board
 from connectgen.games.playing.cells import cell_table
 from connectgen.games.playing.lines import is_board
-from connectgen.games.playing.playthrough import LANE, Playthrough
-from connectgen.games.playing.positions import RESIGN
+from connectgen.games.playing.playthrough import Playthrough
+from connectgen.games.playing.positions import LANE, RESIGN
 from connectgen.games.registry import DEFAULT_GAME, PRESETS
 from connectgen.jit import rng
 from connectgen.jobs.analyze import set_up

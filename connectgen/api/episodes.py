@@ -22,8 +22,8 @@ from connectgen.core.errors import Argument, UsageError
 from connectgen.core.numbers import choose_seed, whole_number
 from connectgen.datasets.reading.stated import Stated
 from connectgen.games.playing.actions import ILLEGAL, actions_of
-from connectgen.games.playing.playthrough import LANE, Playthrough
-from connectgen.games.playing.positions import RESIGN
+from connectgen.games.playing.playthrough import Playthrough
+from connectgen.games.playing.positions import LANE, RESIGN
 from connectgen.games.spec import Rules
 from connectgen.jit import rng
 from connectgen.players.skill import RANDOM

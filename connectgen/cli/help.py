@@ -8,7 +8,6 @@ from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from connectgen.cli.terminal import say
 from connectgen.games.registry import OPTIONS
-from connectgen.rows import recipe
 
 # What typer raises for a wrong command line. Version 0.27 has no public name for it.
 TYPER_ERROR: Any = getattr(typer, "TyperException", typer.BadParameter.__base__)
@@ -83,6 +82,8 @@ class Command(TyperCommand):
         """Write the part of `--help` that lists the arguments and options."""
         heading_of = {name: heading for heading in HEADINGS for name in HEADINGS[heading].split()}
         if self.name == "export":
+            from connectgen.rows import recipe  # which other commands need not wait for
+
             heading_of |= dict.fromkeys(recipe.OPTIONS, "The rows")
         parameters = self.get_params(ctx)
         groups = defaultdict(list)

@@ -36,7 +36,8 @@ UNUSED_SECONDS = 30 * 86_400  # after which an entry is removed
 
 _CHECKSUM_BYTES = 4
 # An unindented import, as two groups: what follows any `from`, and what follows `import`.
-_IMPORT = re.compile(r"^(?:from ([\w.]+) )?import (\([^)]*\)|.*)", re.MULTILINE)
+# A newline is found several times as fast as `^`, and every start searches some eighty files.
+_IMPORT = re.compile(r"\n(?:from ([\w.]+) )?import (\([^)]*\)|.*)")
 _LIBRARIES = tuple({sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib")})
 _CONSTANTS = (int, float, np.generic, np.ndarray, np.dtype, tuple)  # what numba freezes into code
 _ENTRY = re.compile(r"[0-9a-f]{32}\.(kernel\w*|stamp)")  # our files, and any drafts of them
@@ -200,7 +201,7 @@ def _read_module(name: str) -> tuple[str, list[str]]:
     source = Path(str(module.__file__)).read_bytes()
     digest = hashlib.sha256(source)
     named = []
-    for origin, names in _IMPORT.findall(source.decode(errors="replace")):
+    for origin, names in _IMPORT.findall("\n" + source.decode(errors="replace")):
         words = re.findall(r"[\w.]+", names)
         if origin.startswith("."):
             with suppress(ImportError):  # it only looks like an import, inside a docstring

@@ -11,8 +11,8 @@ from connectgen.core.batch import Batch
 from connectgen.core.errors import Argument, UsageError
 from connectgen.core.numbers import SKILLS
 from connectgen.datasets.writing.staging import uninterrupted
-from connectgen.games.playing.playthrough import LANE, Playthrough
-from connectgen.games.playing.positions import RESIGN
+from connectgen.games.playing.playthrough import Playthrough
+from connectgen.games.playing.positions import LANE, RESIGN
 from connectgen.games.spec import Rules
 from connectgen.jit import rng
 from connectgen.jobs.convert import append

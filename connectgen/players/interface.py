@@ -14,8 +14,7 @@ from connectgen.core.batch import Array
 from connectgen.core.errors import RunError
 from connectgen.core.stop import Stop
 from connectgen.games.interface import build_game
-from connectgen.games.playing.playthrough import LANE
-from connectgen.games.playing.positions import Positions
+from connectgen.games.playing.positions import LANE, Positions
 from connectgen.games.spec import Rules
 from connectgen.jit.rng import STREAM
 from connectgen.players.model_file import Header

@@ -14,7 +14,6 @@ from connectgen.core.numbers import whole_number
 from connectgen.games.spec import Rules
 from connectgen.players.spec import PlayerSpec, make_spec, parse_player
 from connectgen.selfplay.default_opening import default_opening, lengthened, unasked_opening
-from connectgen.selfplay.given_openings import load_openings
 from connectgen.selfplay.settings import Settings
 
 BALANCING_SHARE = 10  # the balancer's nodes are a master's usual number, divided by this
@@ -52,6 +51,8 @@ def opened(
     plies = whole_number("opening", plies or 0)
     settings = replace(settings, opening=plies, redrawn=is_default and plies > 0)
     if source is not None:
+        from connectgen.selfplay.given_openings import load_openings  # slow to import
+
         return replace(settings, openings=load_openings(source, rules, plies))
     is_strong = any(spec.name == "master" or spec.is_outside for spec in players)
     is_wanted = (settings.redrawn and is_strong) if balance is None else balance

@@ -14,8 +14,8 @@ from connectgen.core.batch import NO_RESULT, RESIGNED, Batch
 from connectgen.core.numbers import SKILLS
 from connectgen.datasets.formats.text.clipboard import can_state, clipboard_string
 from connectgen.games.playing.cells import cell_table
-from connectgen.games.playing.playthrough import LANE, Playthrough, outcome
-from connectgen.games.playing.positions import RESIGN
+from connectgen.games.playing.playthrough import Playthrough, outcome
+from connectgen.games.playing.positions import LANE, RESIGN
 from connectgen.games.playing.replay import restore_plies
 from connectgen.games.spec import Rules
 from connectgen.jobs.analyze import Opinion

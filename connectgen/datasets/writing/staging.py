@@ -17,8 +17,6 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import BinaryIO, Literal, Self
 
-import portalocker
-
 from connectgen.core.errors import RunError, UsageError, reporting
 from connectgen.datasets.paths import free_name, real_path, require_folder, require_free
 from connectgen.parallel.limits import TERMINATING
@@ -143,6 +141,8 @@ def lock(file: BinaryIO, wait: bool = False) -> bool | None:
 
     Return False if another process has the lock, and None if the file system has no locks.
     """
+    import portalocker  # slow to import
+
     try:
         portalocker.lock(file, portalocker.LOCK_EX | (0 if wait else portalocker.LOCK_NB))
     except portalocker.AlreadyLocked:

@@ -10,6 +10,7 @@ A *skill* is a built-in player, from 1 (random) to 5 (the strongest). The higher
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import partial
+from importlib import import_module
 from string import ascii_lowercase
 from typing import TYPE_CHECKING, ClassVar
 
@@ -84,12 +85,13 @@ class PlainRules(Rules):
 
     def shortcut(self, skill: int) -> "Shortcut | None":
         """Return a faster loop for whole games at this skill, if one suits these rules."""
-        from connectgen.games.connect.fast import dealt_games, expert_games, falling_games
-
         # Without gravity a random game is a shuffle of the cells, "dealt" until a line is made.
-        random_games = falling_games if self.gravity else dealt_games
-        module = {1: random_games, 5: expert_games}.get(skill)
-        return partial(module.play, self) if module and module.suits(self) else None
+        random_games = "falling_games" if self.gravity else "dealt_games"
+        name = {1: random_games, 5: "expert_games"}.get(skill)
+        if not name:
+            return None
+        module = import_module(f"connectgen.games.connect.fast.{name}")
+        return partial(module.play, self) if module.suits(self) else None
 
     def quick_replay(self) -> "QuickReplay | None":
         """Return a faster way to check recorded games, if it suits these rules."""

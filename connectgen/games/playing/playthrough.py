@@ -19,12 +19,9 @@ from connectgen.core.batch import BLOCKED, FORFEIT, LINE, RESIGNED, TIME, Array
 from connectgen.core.errors import UsageError
 from connectgen.games.playing.actions import Actions, actions_of
 from connectgen.games.playing.boards import read_board, set_boards
-from connectgen.games.playing.positions import RESIGN, Positions
+from connectgen.games.playing.positions import LANE, RESIGN, Positions
 from connectgen.games.playing.stepping import Stepper
 from connectgen.games.spec import Rules
-
-# A *lane* is the index of a game in a `Positions`. This list of lanes selects a playthrough's one.
-LANE = np.arange(1)
 
 
 class Playthrough:

@@ -23,6 +23,8 @@ from connectgen.jit.simd.blocks import BLOCK, block_equal, store_flags, store_si
 RESIGN = -1
 FORFEIT_MOVE = -2
 
+LANE = np.arange(1)  # the lanes of a `Positions` that holds a single game
+
 
 class View(NamedTuple):
     """Positions as the side to move sees them, a row each.

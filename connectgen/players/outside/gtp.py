@@ -14,8 +14,8 @@ from connectgen.core.batch import Array
 from connectgen.core.errors import UsageError
 from connectgen.core.stop import Stop
 from connectgen.games.playing.cells import name_table
-from connectgen.games.playing.playthrough import LANE, Playthrough
-from connectgen.games.playing.positions import Positions
+from connectgen.games.playing.playthrough import Playthrough
+from connectgen.games.playing.positions import LANE, Positions
 from connectgen.games.spec import Rules
 from connectgen.jit.rng import PLAYING, streams_for
 from connectgen.players.outside.katago import (
