@@ -3,7 +3,8 @@
 import numpy as np
 
 from connectgen.core.stop import Stop
-from connectgen.games.playing.playthrough import LANE, Playthrough
+from connectgen.games.playing.playthrough import Playthrough
+from connectgen.games.playing.positions import LANE
 from connectgen.games.registry import make_rules
 from connectgen.jit import rng
 from connectgen.players.interface import POLICY

@@ -9,7 +9,8 @@ import pytest
 import connectgen
 from connectgen.core.stop import Stop
 from connectgen.games.go.scorer import PASS
-from connectgen.games.playing.playthrough import LANE, Playthrough
+from connectgen.games.playing.playthrough import Playthrough
+from connectgen.games.playing.positions import LANE
 from connectgen.games.registry import make_rules
 from connectgen.jit import rng
 from connectgen.players.interface import SCORES
