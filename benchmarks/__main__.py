@@ -40,7 +40,9 @@ SECTIONS = {
     "networks": "networks:against_mcts_and_skills",
     "costs": "networks:costs",
     "lone": "networks:alone",
-    "labels": "networks:go_labels",
+    "labels": "soundness:go_labels",
+    "ladders": "soundness:dead_ladders",
+    "signs": "soundness:empty_boards",
     "calibration": "chances:calibration",
     "balance": "chances:balance",
 }
@@ -62,7 +64,9 @@ PEERS = {
 LONG_SECTIONS = {
     "openspiel": "strength:against_openspiel",
     "gnugo": "strength:against_gnu_go",
-    "rivals": "networks:against_rivals",
+    "rivals": "rivals:against_engines",
+    "gnugo-master": "rivals:against_gnu_go",
+    "release": "rivals:against_the_release",
     "course": "networks:ten_minutes",
     "survey": "survey:every_command",
     "functions": "survey:every_function",

@@ -11,7 +11,7 @@ from functools import partial
 from pathlib import Path
 
 import connectgen
-from benchmarks.measure import Finished, Row, command, in_turn, ratios, typical
+from benchmarks.measure import Finished, Row, command, in_turn, ratios, release_folder, typical
 
 HEADLINE = ("generate", "--board", "10x10", "--skill", 5, "--seed", 1, "-q")
 RANDOM_CONNECT4 = ("generate", "connect4", "--skill", 1, "--seed", 1, "-q")
@@ -55,11 +55,9 @@ def _start_up(folder: Path) -> Iterator[Row]:
 
 
 def _packages() -> tuple[Path, Path]:
-    """The folders of this clone, and of the one of version 0.3 that RELEASE names."""
-    if not (release := os.environ.get("RELEASE")):
-        raise ModuleNotFoundError(name="RELEASE")
-    compileall.compile_dir(Path(release, "connectgen"), quiet=1)
-    return Path(connectgen.__file__).parent.parent, Path(release)
+    """The folders of this clone, and of the release."""
+    compileall.compile_dir(release_folder() / "connectgen", quiet=1)
+    return Path(connectgen.__file__).parent.parent, release_folder()
 
 
 def default_commands() -> Iterator[Row]:

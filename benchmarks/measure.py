@@ -125,6 +125,13 @@ def test_data() -> Path:
     return Path(folder)
 
 
+def release_folder() -> Path:
+    """The clone of the last release, which RELEASE names."""
+    if not (folder := os.environ.get("RELEASE")):
+        raise ModuleNotFoundError(name="RELEASE")
+    return Path(folder)
+
+
 def pons_cases(name: str) -> list[tuple[str, int]]:
     """Pascal Pons's Connect Four positions, as columns from 1, with their scores."""
     lines = (test_data() / "connect4" / name).read_text().splitlines()

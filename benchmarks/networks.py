@@ -1,4 +1,4 @@
-"""`master` in Go and Hex, and `train net` in other games. Outside engines come as in `teachers`."""
+"""`master` in Go and Hex, and `train net` in other games."""
 
 import json
 import math
@@ -11,18 +11,20 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-import numpy as np
-
 import connectgen
-from benchmarks.measure import Row, command, gnu_go, in_turn, ratios, typical
+from benchmarks.measure import Row, command, in_turn, ratios, typical
 from connectgen.cli.terminal import figure
+from connectgen.players.identity import SHIPPED
 
-GNU_GO = "--mode gtp --level 10 --chinese-rules --capture-all-dead --positional-superko"
 MCTS = "mcts:sims=1000"
-PEERS = [  # the variable, the engine, its game, our share of its time, the games, the targets
-    ("PACHI_5000", "Pachi at 5,000 playouts", "go", 0.1, 100, 50, 90),
-    ("KATAGO_B6", "KataGo's g170-b6c96 at one visit", "go", 1, 200, None, 50),
-    ("MOHEX_1000", "MoHex at 1,000 playouts", "hex", 0.1, 100, 40, 80),
+COURSES = [  # the game with its options, the floor and the goal
+    ("connect4", 55, 90),
+    ("othello", 55, 90),
+    ("domineering", 55, 90),
+    ("breakthrough --board 6", 70, 95),
+    ("pente --board 11", 70, 95),
+    ("connect6 --board 11", 70, 95),
+    ("connect4 --misere", 70, 95),
 ]
 
 
@@ -102,10 +104,12 @@ def costs() -> Iterator[Row]:
         times = [json.loads(run.output)["ms_per_game"] for run in (ours, theirs)]
         work = f"`{game}`: a default game's time over that of `{MCTS}`"
         yield Row(
-            work, [times[0] / times[1]], "x", 0.3, 0.05, True, *(f"{figure(ms)} ms" for ms in times)
+            work, [times[0] / times[1]], "x", 0.1, 0.05, True, *(f"{figure(ms)} ms" for ms in times)
         )
         yield Row("its score against that", [versus(game, "master", MCTS, 200).score], "%", 66.7)
         yield Row("its peak memory", [ours.megabytes], " MB", 300, 200, True)
+    megabytes = sum(file.stat().st_size for file in SHIPPED.iterdir()) / 1e6
+    yield Row("all the shipped weights", [megabytes], " MB", 6, lower=True)
 
 
 def alone() -> Iterator[Row]:
@@ -141,54 +145,20 @@ def _node_microseconds(game: str, nodes: int, games: int, plies: int) -> float:
     return 1e6 * (time.process_time() - began) / (games * plies * nodes)
 
 
-def go_labels() -> Iterator[Row]:
-    """Whether the default's recorded policy agrees with its move, and its value with the next."""
-    for side, games, agreeing, leaning in (
-        (9, 200, (90, 98), (0.04, 0.01)),
-        (19, 8, (80, 95), (0.08, 0.02)),
-    ):
-        table = connectgen.generate(
-            "go", games, board=side, player="master", opening=4, targets=True, seed=1
-        )
-        (rows,) = connectgen.positions(table, label="recorded", batch_size=10**9)
-        is_top = rows["policy"].argmax(axis=1) == rows["move"]
-        work = f"Go {side}x{side}: the move is the top of its policy"
-        yield Row(work, [100 * is_top.mean()], "%", *agreeing)
-
-        in_second_quarter = rows["ply"] * 4 // side**2 == 1
-        has_next = rows["game_id"][:-1] == rows["game_id"][1:]
-        sums = (rows["value"][:-1] + rows["value"][1:])[in_second_quarter[:-1] & has_next]
-        lean = float(np.mean(sums))
-        work = "the size of the mean sum of two values in a row"
-        yield Row(work, [abs(lean)], "", *leaning, lower=True, ours=f"{lean:+.3f}")
-
-
-def against_rivals() -> Iterator[Row]:
-    if program := gnu_go():
-        yield at_share_of_time(
-            "go", f"gtp:cmd={program} {GNU_GO}", "GNU Go at level 10", 0.1, 200, 70, 95
-        )
-    for variable, name, game, *terms in PEERS:
-        spec = os.environ.get(variable)
-        yield (
-            at_share_of_time(game, spec, name, *terms) if spec else Row(f"needs {variable}", [], "")
-        )
-
-
 def ten_minutes() -> Iterator[Row]:
+    """`train net` with its defaults, or for the minutes that CONNECTGEN_BENCHMARK_MINUTES gives."""
     env = os.environ | {"CONNECTGEN_GAMES_PATH": str(Path(__file__).parent / "games")}
-    for game in ("connect4", "othello", "domineering"):
+    minutes = env.get("CONNECTGEN_BENCHMARK_MINUTES", "10")
+    for name, *targets in COURSES:
+        game = name.split()
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "net.onnx")
-            training = command(
-                "train", "net", game, "--seed", 1, "-j", 2, "-q", "-o", path, env=env
-            )
+            course = "--minutes", minutes, "--seed", 1, "-j", 2, "-q", "-o", path
+            training = command("train", "net", *game, *course, env=env)
             players = "-p", f"master:nodes=64,path={path}", "-p", MCTS
-            report = command(
-                "match", game, *players, "-n", 200, "--opening", 2, "--seed", 1, "--json", env=env
-            )
+            terms = "-n", 200, "--opening", 2, "--seed", 1, "--json"
+            report = command("match", *game, *players, *terms, env=env)
         score = 100 * json.loads(report.output)["pairs"][0]["score"]
-        yield Row(
-            f"`{game}`: ten minutes, and then `nodes=64` against `{MCTS}`", [score], "%", 55, 90
-        )
+        work = f"`{name}`: {minutes} minutes, and then `nodes=64` against `{MCTS}`"
+        yield Row(work, [score], "%", *targets)
         yield Row("the peak memory of that training", [training.megabytes], " MB", 3000, 1500, True)

@@ -12,7 +12,8 @@ from benchmarks.networks import GNU_GO
 from benchmarks.search import openspiel_bot
 from connectgen.core.stop import Stop
 from connectgen.datasets.writing.outputs import Destination
-from connectgen.games.playing.playthrough import LANE, Playthrough
+from connectgen.games.playing.playthrough import Playthrough
+from connectgen.games.playing.positions import LANE
 from connectgen.games.registry import make_rules
 from connectgen.jit import rng
 from connectgen.jobs.match import new_standings, play_match

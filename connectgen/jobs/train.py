@@ -1,5 +1,6 @@
 """Gathering what the learners learn from, and saving what they learn."""
 
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -91,8 +92,10 @@ def net_trainer(request: NetRequest, path: Path, force: bool, workers: int) -> I
             else make_rules(stated.game or "", **stated.options)
         )
         recorded = RecordedGames(datasets, workers)
-        plan = Plan(rules, minutes, seed, workers, init, recorded, self_play, device)
-        header = Header(NET, rules, _net_command(plan))
+        earlier = _commands_of(init, rules) if init else ""
+        age = _core_minutes(earlier)
+        plan = Plan(rules, minutes, seed, workers, init, age, recorded, self_play, device)
+        header = Header(NET, rules, _net_command(plan, earlier))
         if not (self_play or recorded.chosen_moves):
             raise DataError(
                 "there is nothing to learn from: no game of ",
@@ -102,22 +105,31 @@ def net_trainer(request: NetRequest, path: Path, force: bool, workers: int) -> I
         yield Trainer(plan, header, output)
 
 
-def _net_command(plan: "Plan") -> str:
-    """Return the commands that make this network, those of its `init` file included."""
+def _commands_of(init: Path, rules: Rules) -> str:
+    """Return the commands that made a network, or refuse to go on from it."""
+    header = header_of(open_session(init), str(init), rules)
+    if not header:
+        raise UsageError(
+            Argument("init"), f" takes a file from connectgen train net, and {init} is not one"
+        )
+    return header.command
+
+
+def _core_minutes(commands: str) -> float:
+    """Return how long these commands trained, as minutes of one core."""
+    runs = re.findall(r"--minutes=(\d+\.?\d*) --seed=\d+ -j(\d+)", commands)
+    return sum(float(minutes) * float(workers) for minutes, workers in runs)
+
+
+def _net_command(plan: "Plan", earlier: str) -> str:
+    """Return the commands that make this network, after the `earlier` ones of its `init` file."""
     words = ["connectgen", "train", "net", *rules_words(plan.rules)]
     words += [f"--minutes={plan.minutes:g}", f"--seed={plan.seed}", f"-j{plan.workers}"]
     words += [f"--from={Path(dataset.name).name}" for dataset in plan.recorded.datasets]
     if not plan.self_play:
         words.append("--no-self-play")
     command = shlex.join(words)
-    if not plan.init:
-        return command
-    earlier = header_of(open_session(plan.init), str(plan.init), plan.rules)
-    if not earlier:
-        raise UsageError(
-            Argument("init"), f" takes a file from connectgen train net, and {plan.init} is not one"
-        )
-    return f"{earlier.command} -o net.onnx; {command} --init=net.onnx --force"
+    return f"{earlier} -o net.onnx; {command} --init=net.onnx --force" if plan.init else command
 
 
 def qtable(

@@ -74,6 +74,7 @@ class OwnEvaluator:
         self.session = session
         self.header = header
         self.moves = rules.cells + 1
+        self.plane_count = _planes_taken(session)  # which leaves out any hints that it never knew
         self.cache = AnswerCache.empty(rules)
         self(np.empty((0, *plane_shape(rules, True)), np.float32), rules)  # only to compile
 
@@ -90,8 +91,9 @@ class OwnEvaluator:
         (missed,) = np.isnan(values).nonzero()
         if len(missed):
             ask = self._ask_as_x if teaching.transposed else self._ask
+            shown = planes[missed, : self.plane_count]
             with Blaming(self.name):
-                logits[missed], values[missed] = ask(planes[missed], teaching.bonus)
+                logits[missed], values[missed] = ask(shown, teaching.bonus)
         remember(self.cache, missed, keys, logits, values)
         return logits.ravel(), values
 
@@ -131,7 +133,8 @@ def open_evaluator(spec: PlayerSpec, rules: Rules) -> Evaluator:
 def header_of(session: Any, name: str, rules: Rules) -> Header | None:
     """Return the header of a network from `train net`, or None for any other model.
 
-    A network that does not suit these rules is refused.
+    A network that does not suit these rules is refused. One that was trained before the game's
+    last hints were added takes fewer planes, and still suits them.
     """
     text = session.get_modelmeta().custom_metadata_map.get(KEY)
     if text is None:
@@ -141,13 +144,21 @@ def header_of(session: Any, name: str, rules: Rules) -> Header | None:
     # A game that derives from another inherits its `shares_networks`, but not its goal.
     is_same_game = header.rules.game == rules.game
     header.require(name, NET, rules, rules.shares_networks if is_same_game else None)
-    inputs = {each.name: each.shape[1:2] for each in session.get_inputs()}
     planes = plane_shape(rules, True)[0]
-    if inputs != {"planes": [planes], "bonus": []} or len(session.get_outputs()) != 2:
+    if _planes_taken(session) not in range(plane_shape(rules)[0], planes + 1):
         raise DataError(
             f"{name} does not take the {planes} planes that {rules.game} has: train it again"
         )
     return header
+
+
+def _planes_taken(session: Any) -> int | None:
+    """Return how many planes a network from `train net` takes, or None if it has another form."""
+    inputs = {each.name: each.shape[1:2] for each in session.get_inputs()}
+    match inputs, session.get_outputs():
+        case {"planes": [int(count)], "bonus": [], **others}, [_, _] if not others:
+            return count
+    return None
 
 
 def _as_function(session: Any, path: str, rules: Rules) -> Callable[[Array], Any]:

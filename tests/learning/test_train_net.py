@@ -11,9 +11,15 @@ import pytest
 from helpers import VARIANTS, cli, cli_json, play, refusal, versus
 
 from connectgen.datasets.reading.stated import Stated
+from connectgen.games.playing.cells import hash_table
+from connectgen.games.playing.lines import Lines
 from connectgen.games.playing.planes import LEGAL
+from connectgen.games.playing.playthrough import Playthrough
+from connectgen.games.playing.replay import planes_at_plies
+from connectgen.games.registry import make_rules
 from connectgen.learning.net.final_match import match_mcts
 from connectgen.learning.net.replay import ReplayChunk
+from connectgen.learning.net.starts import draw_starts
 from connectgen.players.identity import SHIPPED
 from connectgen.players.model_file import Header
 from connectgen.players.onnx_file import open_session
@@ -140,7 +146,7 @@ def test_the_file_gives_what_the_network_does(torch, counts, is_read_back):
     content = to_onnx(tower, Header("net", VARIANTS["go"]))
     Path("n.onnx").write_bytes(content)
     if is_read_back:
-        tower = from_onnx(content, counts)
+        tower = from_onnx(content, 9, counts)
 
     planes = (np.random.default_rng(0).random((20, 9, 4, 6)) < 0.4).astype(np.float32)
     bonus = np.array([2.5], np.float32)
@@ -150,6 +156,64 @@ def test_the_file_gives_what_the_network_does(torch, counts, is_read_back):
     for found, expected in zip(of_file, (logits, value), strict=True):
         np.testing.assert_allclose(found, expected, atol=0.12)
         assert np.corrcoef(found.ravel(), expected.ravel())[0, 1] > 0.97
+
+
+@pytest.mark.slow
+def test_a_network_gains_planes_with_no_change_to_its_answers(torch):
+    from connectgen.learning.net.graph import from_onnx, to_onnx
+    from connectgen.learning.net.tower import Tower
+
+    content = to_onnx(Tower(6, 8, 1, False), Header("net", VARIANTS["connect4"]))
+    planes = (torch.rand(5, 9, 4, 4) < 0.4).float()
+    before = from_onnx(content, 6, False)(planes[:, :6], torch.zeros(1))
+    after = from_onnx(content, 9, False)(planes, torch.zeros(1))
+    torch.testing.assert_close(after, before)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("rules", [make_rules("hex", board=2), VARIANTS["go"], VARIANTS["boxes"]])
+def test_starts_are_legal_and_unfinished_and_some_are_empty(rules):
+    starts = draw_starts(rules, 100, np.random.default_rng(0))
+    lines = [line.tolist() for line in np.split(starts.cells, starts.offsets[1:-1])]
+    assert {0, 1, 2} <= set(map(len, lines))
+    assert not any(Playthrough(rules, line).record["end"] for line in lines)
+
+
+@pytest.mark.slow
+def test_a_short_run_from_a_long_one_learns_at_the_long_ones_final_rate(torch):
+    from connectgen.jobs.train import NetRequest, net_trainer
+
+    request = NetRequest(Stated("hex", {}), [], True, 1, SHIPPED / "hex.onnx", None, 1)
+    with net_trainer(request, Path("n.onnx"), False, 1) as training:
+        assert training.progress < 0.5
+        assert 0.99 < training.lifetime_progress < 1
+
+
+@pytest.mark.slow
+def test_the_return_is_cut_at_a_move_that_the_search_did_not_want():
+    rules = VARIANTS["go"]
+    games = play(rules, 20, "mcts:sims=50", targets=True)
+    as_searched = ReplayChunk.of(rules, games).rows["value"]
+    all_on_the_pass = np.full_like(games.targets.moves, hash_table(rules)[-1])
+    overruled = replace(games, targets=games.targets._replace(moves=all_on_the_pass))
+    is_stone = games.moves != all_on_the_pass[0]
+    searched = games.targets.value[is_stone]
+    assert abs(as_searched[is_stone] - searched).mean() > 0.05
+    cut = ReplayChunk.of(rules, overruled).rows["value"]
+    np.testing.assert_allclose(cut[is_stone], searched, atol=1e-6)
+
+
+@pytest.mark.slow
+def test_under_gravity_the_hints_show_whose_rows_a_line_needs():
+    rules = VARIANTS["connect4"]
+    games = Lines.of(rules, ["4 4 5 5"]).games
+    (planes,) = planes_at_plies(rules, games, np.arange(1), np.array([4]), hints=True)
+    hints = dict(zip(rules.teaching.hints, planes[-len(rules.teaching.hints) :], strict=True))
+    assert hints["own rows"][:, 0].tolist() == [0, 1, 0, 1, 0, 1]  # from the top
+    beside_the_pair = [0, 1, 1, 0, 0, 1, 1]
+    assert hints["own lines two short"][-1].tolist() == beside_the_pair
+    assert hints["opponent's lines two short"][-2].tolist() == beside_the_pair
+    assert hints["opponent's lines on its rows"].any(axis=1).tolist() == [0, 0, 0, 0, 1, 0]
 
 
 def turned_rows(name):

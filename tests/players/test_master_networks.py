@@ -11,6 +11,7 @@ from helpers import VARIANTS, cli, joined, refusal, save_onnx, versus
 import connectgen
 from connectgen.games.go.spec import GoRules
 from connectgen.games.interface import WINNING
+from connectgen.games.playing.planes import plane_shape
 from connectgen.players import answer_cache, evaluators
 from connectgen.players.identity import SHIPPED
 from connectgen.players.onnx_file import open_session
@@ -57,7 +58,7 @@ def test_remembered_answers_equal_fresh_ones_when_the_cache_overflows_or_the_kom
     monkeypatch.setattr(answer_cache, "CACHE_BYTES", 10_000)
     spec = make_spec("net", {"path": str(SHIPPED / "go.onnx")})
     chance = np.random.default_rng(0)
-    planes = (chance.random((60, 9, 9, 9)) < 0.3).astype("f4")
+    planes = (chance.random((60, *plane_shape(GoRules(), hints=True))) < 0.3).astype("f4")
     remembering = evaluators.open_evaluator(spec, GoRules())
     for komi in (7.5, 7.5, 7.5, -1.0, -2.0, -2.0, 7.5):
         some = planes[chance.integers(60, size=40)]
@@ -99,6 +100,25 @@ def test_in_go_the_values_do_not_flatter_the_mover():
     games = connectgen.generate("go", 24, player="master", opening=4, targets=True, seed=3)
     values = np.array([each[20:41] for each in games["value"].to_pylist()])
     assert abs(np.mean(values[:, 1:] + values[:, :-1])) < 0.06
+
+
+@pytest.mark.parametrize("side", [9, 13, 19])
+def test_in_go_it_does_not_run_a_dead_ladder(side):
+    line = "C4 D4 D3 G2 E3 H3 D5 E4 F4 E5 E6 F5 G5"
+    found = connectgen.analyze(line, game="go", board=side, player="master")
+    assert connectgen.move_names("go", board=side)[found["move"][0]] != "F6"
+
+
+@pytest.mark.parametrize("side", [3, 5])
+def test_in_go_it_knows_that_x_wins_a_small_board(side):
+    assert connectgen.analyze("", game="go", board=side, player="master")["value"][0] > 0
+
+
+@pytest.mark.parametrize("swap", [False, True])
+@pytest.mark.parametrize("side", range(2, 8))
+def test_in_hex_it_knows_that_x_wins_unless_o_may_swap(side, swap):
+    found = connectgen.analyze("", game="hex", board=side, swap=swap, player="master")
+    assert (found["value"][0] < 0) == swap
 
 
 def test_in_hex_it_takes_a_strong_first_move_and_leaves_a_weak_one():

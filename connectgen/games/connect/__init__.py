@@ -7,7 +7,8 @@ windows.py     a running count of the stones in every run of K cells, and what e
 scorer.py      scores of moves and positions, read from those counts
 tiny.py        exact scores for the 3x3 board
 features.py    the planes that a network is shown
-engine.py      joins these five into one `Game`
+hints.py       further planes under gravity, for the networks of `train net`
+engine.py      joins all these into one `Game`
 records.py     reads other programs' files
 fast/          SIMD loops for whole games, and an exact solver
 master/        what the player `master` knows of five in a row and of Connect Four

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from connectgen.core.batch import Array
+from connectgen.games.connect.hints import PLANES_WITH_HINTS, mark_hints
 from connectgen.games.connect.plain_spec import PlainRules
 from connectgen.games.connect.rules import Connect, completes_line
 from connectgen.games.connect.windows import catch_up, list_windows
@@ -35,7 +36,7 @@ def mark_planes(game: Connect, pos: Position, scratch: Array, planes: Array) -> 
     """Mark the empty cells that would make a line: the mover's in plane 0, the opponent's in 1.
 
     On a board that fits one word, a few shifts find them. A larger one reads `pos.threats`,
-    which `windows.py` keeps.
+    which `windows.py` keeps. Any further planes are for `hints.py`.
     """
     if game.cells > BLOCK:
         catch_up(game, pos)
@@ -54,6 +55,8 @@ def mark_planes(game: Connect, pos: Position, scratch: Array, planes: Array) -> 
                 if planes[plane, unsigned(word)] >> (cell & 63) & 1:
                     too_long = not completes_line(game, pos, cell, side)
                     planes[plane, unsigned(word)] ^= as_int(too_long) << (cell & 63)
+    if len(planes) == PLANES_WITH_HINTS:
+        mark_hints(game, pos, planes)
 
 
 @inlined

@@ -26,6 +26,7 @@ from connectgen.games.spec import (
     Option,
     Rules,
     Symmetry,
+    Teaching,
     check_choice,
     check_range,
 )
@@ -35,6 +36,16 @@ if TYPE_CHECKING:
     from connectgen.games.outcomes import QuickReplay, Shortcut, Solver
     from connectgen.games.patterns import Expertise
     from connectgen.games.playing.playthrough import Playthrough
+
+
+# What a network from `train net` is shown besides, if pieces fall. `hints.py` marks them in order.
+HINTS = (
+    "own rows",
+    "own lines two short",
+    "opponent's lines two short",
+    "own lines on own rows",
+    "opponent's lines on its rows",
+)
 
 
 @dataclass(frozen=True)
@@ -82,6 +93,11 @@ class PlainRules(Rules):
         if is_four_on_7x6 and self.gravity and not self.exact:
             return four.EXPERTISE
         return five.expertise(self) if self._is_wide_five else None
+
+    @property
+    def teaching(self) -> Teaching:
+        """The settings for a network, which has hints if pieces fall."""
+        return Teaching(HINTS if self.gravity else ())
 
     def shortcut(self, skill: int) -> "Shortcut | None":
         """Return a faster loop for whole games at this skill, if one suits these rules."""

@@ -6,6 +6,7 @@ A *plane* has a bit for each point, in 64-bit words: point p is bit `p & 63` of 
 
 from connectgen.core.batch import Array
 from connectgen.games.go.board import Go, empty_adjacent, head_beside
+from connectgen.games.go.hints import PLANES_WITH_HINTS, mark_hints
 from connectgen.games.go.rules import may_fill, next_region
 from connectgen.games.interface import Position
 from connectgen.jit.decorators import inlined, jitted
@@ -39,7 +40,8 @@ def mark_legal(game: Go, pos: Position, scratch: Array, words: Array) -> None:
 def mark_planes(game: Go, pos: Position, liberties: Array, planes: Array) -> None:
     """Fill three planes with the stones whose chains have one liberty, two, and more than two.
 
-    `liberties` is scratch space, with an entry for each point and one for the edge.
+    Any further planes are for `hints.py`. `liberties` is scratch space, with an entry for each
+    point and one for the edge.
     """
     # 1. Count each chain's liberties at its head.
     for start in range(0, game.cells + 1, BLOCK):
@@ -70,6 +72,9 @@ def mark_planes(game: Go, pos: Position, liberties: Array, planes: Array) -> Non
         planes[0, word] = stones & ~two_or_more
         planes[1, word] = stones & two_or_more & ~three_or_more
         planes[2, word] = stones & three_or_more
+
+    if len(planes) == PLANES_WITH_HINTS:
+        mark_hints(game, pos, liberties, planes)
 
 
 @jitted

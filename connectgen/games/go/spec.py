@@ -28,9 +28,22 @@ if TYPE_CHECKING:
 LETTERS = "ABCDEFGHJKLMNOPQRST"  # of the columns
 MAX_KOMI = 1000
 
-# The sides of the square boards on which `train net` practises first, and later.
+# What a network from `train net` is shown besides. `hints.py` marks them in this order.
+HINTS = (
+    "stones in a ladder",
+    "ladder captures",
+    "escapes from atari",
+    "dead runs",
+    "three liberties",
+    "four liberties",
+    "own self-ataris",
+    "opponent's self-ataris",
+)
+
+# The sides of the square boards on which `train net` practises, beside the one that it is given.
 FIRST_PRACTICE = 7
-LATER_PRACTICE = 13
+SMALL_PRACTICE = (3, 4, 5, 6, 7)
+LARGE_PRACTICE = (13, 19)
 
 
 @dataclass(frozen=True)
@@ -131,28 +144,28 @@ class GoRules(Rules):
         move by default, with the shipped network "go".
         """
         return Teaching(
-            bonus=self.komi, first_pass=self.cells // 2, haste=0.003, nodes=10, shipped="go"
+            HINTS, bonus=self.komi, first_pass=self.cells // 2, haste=0.003, nodes=10, shipped="go"
         )
 
     def practice(self, progress: float) -> Sequence[Rules]:
         """Return the rules that `train net` draws from, when it has used this share of its time.
 
         It starts on a small board, where life and death is the same and a game is cheap. Later come
-        other komis, and a larger board: a network that has seen only a small one passes too early
-        on the others.
+        other komis and other boards. A network that has seen only one size misjudges the smaller
+        ones, and passes too early on the larger.
         """
         side = min(self.columns, self.rows)
         if progress < 0.15 and side > FIRST_PRACTICE:  # the first 15% of the time
             return [replace(self, columns=FIRST_PRACTICE, rows=FIRST_PRACTICE)]
         # Half the games keep the komi. The rest shift it, in steps of an eleventh of the points,
         # which is 7 on 9x9.
-        shifts = (0, 0, 0, 0, 1, -1, 2, -2)
+        shifts = 2 * (0, 0, 0, 0, 1, -1, 2, -2)
         komis = [self.komi + shift * (self.cells // 11) for shift in shifts]
         choices = [replace(self, komi=komi) for komi in komis if abs(komi) <= MAX_KOMI]
-        # In the second half of the time, the larger board is one more choice.
-        if progress > 0.5 and FIRST_PRACTICE < side < LATER_PRACTICE:
-            choices.append(replace(self, columns=LATER_PRACTICE, rows=LATER_PRACTICE))
-        return choices
+        others = [each for each in SMALL_PRACTICE if each < side]
+        if progress > 0.5 and side > FIRST_PRACTICE:  # in the second half of the time
+            others += [each for each in LARGE_PRACTICE if each > side]
+        return choices + [replace(self, columns=each, rows=each) for each in others]
 
     def shares_networks(self, other: Rules) -> bool:
         """Return whether a network for the other rules can play these: any Go network can."""

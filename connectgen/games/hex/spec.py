@@ -107,15 +107,16 @@ class NormalHexRules(Rules):
     def practice(self, progress: float) -> Sequence[Rules]:
         """Return the rules that `train net` draws from, when it has used this share of its time.
 
-        Small boards come first, and none is larger than this one. Each square board is played with
-        the swap and without, so that one network learns both.
+        Small boards come first, and none is larger than this one. The smallest are practised to the
+        end, since their games cost little. Each square board is played with the swap and without,
+        so that one network learns both.
         """
         if progress < 0.08:
             sides = [7]
         elif progress < 0.35:
             sides = [9]
         else:
-            sides = [9, LONGEST_SIDE, LONGEST_SIDE]  # so two in three are on this very board
+            sides = [*range(2, 10), *4 * [LONGEST_SIDE]]  # which stands for this very board
         choices = []
         for side in sides:
             columns = min(side, self.columns)

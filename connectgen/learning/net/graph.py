@@ -147,15 +147,18 @@ def to_onnx(tower: Tower, header: Header) -> bytes:
 
 
 @torch.no_grad()
-def from_onnx(content: bytes, counts: bool) -> Tower:
+def from_onnx(content: bytes, planes: int, counts: bool) -> Tower:
     """Rebuild a tower from its file, with its weights as they were rounded there.
 
+    The tower takes `planes` planes, with weights of 0 for the last ones if the file has fewer.
     `counts` says whether its game is counted. Raises KeyError, ValueError or RuntimeError if the
     file holds another network.
     """
     stored = onnx.load_model_from_string(content).graph.initializer
     arrays = {each.name: torch.tensor(numpy_helper.to_array(each)) for each in stored}
-    width, planes = arrays["w0"].shape[:2]
+    width, known_planes = arrays["w0"].shape[:2]
+    new_weights = torch.zeros(width, planes - known_planes, 3, 3)
+    arrays["w0"] = torch.cat([arrays["w0"], new_weights], dim=1)
     convolutions = sum(name.startswith("scale") for name in arrays)  # the stem, and two a block
     tower = Tower(planes, width, convolutions // 2, counts)
     for layer, (weights, biases, step) in enumerate(_convolutions(tower)):

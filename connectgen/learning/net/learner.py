@@ -94,7 +94,7 @@ class Learner:
         """Take one gradient step on a batch, and return its loss."""
         loss = self._loss(rows)
         self.tower.zero_grad()
-        loss.backward()
+        (loss * count_rows(rows) / BATCH_SIZE).backward()  # a rare board's batch may be small
         torch.nn.utils.clip_grad_norm_(self.tower.parameters(), LARGEST_GRADIENT)
         self.adam.step()
         self._muon_step(learning_rate)

@@ -43,7 +43,13 @@ class ReplayChunk:
         labels = recorded_labels(rules, replace(batch, targets=targets), games, plies)
         policy = labels["policy"].astype(np.float16)
         unsearched = np.isnan(labels["value"])
-        policy[unsearched, cell_table(rules)[batch.moves[move_index[unsearched]]]] = 1
+        played = cell_table(rules)[batch.moves[move_index]]
+        policy[unsearched, played[unsearched]] = 1
+
+        # What follows a move that noise chose says little about the position before it. So the
+        # return is cut there, as in Watkins's Q(lambda), by how far the policy preferred another.
+        traces = np.zeros(len(batch.moves), np.float32)
+        traces[move_index] = LAMBDA * policy[np.arange(len(policy)), played] / policy.max(axis=1)
 
         # In a game that is counted, a larger lead is worth a little more.
         replayed = replay(rules, batch)
@@ -60,7 +66,7 @@ class ReplayChunk:
             "ply": plies,
             "mover": movers[move_index],
             "policy": policy,
-            "value": _lambda_returns(batch, movers, targets.value, final)[move_index],
+            "value": _lambda_returns(batch, movers, targets.value, traces, final)[move_index],
             "bonus": bonus[games],
             "is_played_out": replayed.end[games] > 0,
         }
@@ -100,11 +106,14 @@ class ReplayChunk:
         return [of_x, of_o]
 
 
-def _lambda_returns(batch: Batch, movers: Array, values: Array, final: Array) -> Array:
+def _lambda_returns(
+    batch: Batch, movers: Array, values: Array, traces: Array, final: Array
+) -> Array:
     """Return each move's search value blended with those after it (Sutton, 1988), for the mover.
 
-    `movers` and `values` are by move: its `mover_signs`, and NaN where there was no search. `final`
-    is by game, and for X. A proven win or loss is exact, and so takes nothing from what followed.
+    Three arguments are by move: its `mover_signs`, its value or NaN where there was no search, and
+    the share of its return that comes from what followed. `final` is by game, and for X. A proven
+    win or loss is exact, and so takes nothing from what followed.
     """
     returns = np.empty(len(batch.moves), np.float32)
     for_x = final.copy()
@@ -113,7 +122,7 @@ def _lambda_returns(batch: Batch, movers: Array, values: Array, final: Array) ->
         move_index = batch.offsets[games] + ply
         mover = movers[move_index]
         value = values[move_index]
-        own_share = np.where(abs(value) == 1, 1, 1 - LAMBDA)
+        own_share = np.where(abs(value) == 1, 1, 1 - traces[move_index])
         for_x[games] += own_share * np.nan_to_num(mover * value - for_x[games])
         returns[move_index] = mover * for_x[games]
     return returns

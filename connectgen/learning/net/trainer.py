@@ -25,6 +25,7 @@ from connectgen.learning.net.final_match import MatchResult, match_mcts
 from connectgen.learning.net.graph import from_onnx, to_onnx
 from connectgen.learning.net.learner import Learner
 from connectgen.learning.net.replay import ReplayChunk
+from connectgen.learning.net.starts import draw_starts
 from connectgen.learning.net.tower import Tower
 from connectgen.learning.output import ModelOutput
 from connectgen.learning.recorded import RecordedGames
@@ -47,7 +48,6 @@ CALIBRATING_SHARE = 0.03  # at the end
 MATCH_SHARE = 0.01  # after the network is written, and so on top of the time
 
 LONG_RUN = 1000  # core-seconds, beyond which the simulations are doubled
-OPENING_CHANCE = 0.8  # that a round's games begin with random plies
 NODE_SECONDS = 8e-7  # what a node of search costs, for each cell of the board
 REPORTS = 10
 SCORING_GAMES = 100
@@ -64,6 +64,7 @@ class Plan:
     seed: int
     workers: int
     init: Path | None  # a network to go on from
+    age: float  # the core-minutes for which that has trained
     recorded: RecordedGames
     self_play: bool
     device: str | None
@@ -108,7 +109,7 @@ class Trainer:
         """Train, calibrate and write the network. A report is yielded at each tenth of the run."""
         reported = 0
         for chunk, reuse in self._rounds():
-            loss = self.learner.learn(chunk, reuse, self.progress)
+            loss = self.learner.learn(chunk, reuse, self.lifetime_progress)
             self.output.save_checkpoint(self._onnx())
             self.latest = self.output.checkpoint
             self.games += len(chunk.games)
@@ -149,18 +150,28 @@ class Trainer:
         return max(of_time, self.recorded_games / self.plan.recorded.count)
 
     @property
+    def lifetime_progress(self) -> float:
+        """The progress through this run and those before it together, which sets the learning rate.
+
+        A short run at the full rate would unlearn more of a long one than it could win back.
+        """
+        core_minutes = self.plan.minutes * self.workers
+        return 1 - (1 - self.progress) * core_minutes / (core_minutes + self.plan.age)
+
+    @property
     def maturity(self) -> float:
         """The progress, except that a network from `--init` skips what only beginners need."""
         return max(self.progress, 1) if self.plan.init else self.progress
 
     def _first_tower(self) -> Tower:
         """Load the network of `--init`, or make one that is as large as the run can afford."""
+        planes = plane_shape(self.rules, True)[0]
         if self.plan.init:
-            return from_onnx(read_model(self.plan.init, ""), self.rules.has_margin)
+            return from_onnx(read_model(self.plan.init, ""), planes, self.rules.has_margin)
         core_minutes = self.plan.minutes * self.workers
         width = max(WIDTHS[least] for least in WIDTHS if least <= core_minutes)
         blocks = max(width // 8, 4)
-        return Tower(plane_shape(self.rules, True)[0], width, blocks, self.rules.has_margin)
+        return Tower(planes, width, blocks, self.rules.has_margin)
 
     def _onnx(self) -> bytes:
         """Return the file of the network that plays, which is the running average."""
@@ -185,23 +196,23 @@ class Trainer:
             plays = self.progress < 1
 
     def _round_size(self, rules: Rules) -> int:
-        """Return the games in a round: more on a small board, and more in a long run."""
+        """Return the games in a round: more on a small board, and more in a long run.
+
+        A board other than the plan's gets fewer, the more it differs. Otherwise a larger one would
+        take most of the time, and a smaller one most of the gradient steps.
+        """
         on_9x9 = min(2.5 * self.seconds**0.5, 128)  # longer rounds have fuller batches
-        for_each_worker = int(on_9x9 * min(81 / rules.cells, 2))
-        return max(for_each_worker, 8) * self.workers
+        likeness = min(rules.cells / self.rules.cells, self.rules.cells / rules.cells)
+        for_each_worker = on_9x9 * min(81 / rules.cells, 2) * likeness
+        return max(int(for_each_worker), 8) * self.workers
 
     def _play_round(self, rules: Rules) -> Batch:
         """Play a round of games, and keep what the searches found."""
-        # Random openings show it unusual positions, such as those that it will be asked to label.
-        # The lesser of two draws favours short ones.
-        opening = int(1 + self.random.integers(1 + rules.cells**0.5, size=2).min())
-        if self.random.random() >= OPENING_CHANCE:
-            opening = 0
-        settings = make_settings(
-            rules, self._players(rules), opening=opening, seed=self.plan.seed, targets=True
-        )
-        games = range(self.games, self.games + self._round_size(rules))
-        return self_play(settings, games, self.workers)
+        count = self._round_size(rules)
+        settings = make_settings(rules, self._players(rules), seed=self.plan.seed, targets=True)
+        starts = draw_starts(rules, count, self.random)
+        games = range(self.games, self.games + count)
+        return self_play(replace(settings, openings=starts), games, self.workers)
 
     def _players(self, rules: Rules) -> list[PlayerSpec]:
         """Return who plays a round: the built-in searches in the warm-up, and then the network."""
