@@ -29,15 +29,24 @@ from connectgen.players.spec import PlayerSpec
 
 GAMES_A_TREE = 20  # in flight, so that the last games of a chunk leave few trees idle
 LEAD_WEIGHT = 0.2  # the share of a network's value that the margin makes up, in a counted game
+# `Style.least_spread` grows from the first of these to the second, with the size of the search.
+LEAST_SPREAD = 0.05
+LONG_SEARCH_SPREAD = 0.5
+SPREAD_A_SIM = 1 / 1200
 _NO_ANSWERS = np.empty(0, np.float32)
 
 
 def style_for(rules: Rules, sims: int) -> Style:
     """Return the settings of the search that suit the networks of `train net`."""
     teaching = rules.teaching
+    # A long search magnifies the differences between moves, and would follow the network's noise.
+    # In a game that is counted, though, small differences are real points.
+    least_spread = LEAST_SPREAD
+    if not rules.has_margin:
+        least_spread = min(max(sims * SPREAD_A_SIM, LEAST_SPREAD), LONG_SEARCH_SPREAD)
     return Style(
         max_considered=min(max(isqrt(sims), FEWEST_CONSIDERED), 16),
-        least_spread=0.05,
+        least_spread=least_spread,
         value_limit=0.999,
         proves=True,
         first_pass=teaching.first_pass,

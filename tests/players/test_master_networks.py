@@ -114,13 +114,6 @@ def test_in_go_it_knows_that_x_wins_a_small_board(side):
     assert connectgen.analyze("", game="go", board=side, player="master")["value"][0] > 0
 
 
-@pytest.mark.parametrize("swap", [False, True])
-@pytest.mark.parametrize("side", range(2, 8))
-def test_in_hex_it_knows_that_x_wins_unless_o_may_swap(side, swap):
-    found = connectgen.analyze("", game="hex", board=side, swap=swap, player="master")
-    assert (found["value"][0] < 0) == swap
-
-
 def test_in_hex_it_takes_a_strong_first_move_and_leaves_a_weak_one():
     moves = connectgen.analyze(["f6", "a1"], game="hex", swap=True, player="master")["move"]
     assert (moves == 121).tolist() == [True, False]

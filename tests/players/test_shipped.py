@@ -26,7 +26,7 @@ WEIGHTS = {
         "ultimate.npz": "73d13677",
     }
 }
-GAMES = {"4": {"go": "015a85e8", "hex": "647e3066"}}
+GAMES = {"4": {"go": "bb420bb4", "hex": "647e3066"}}
 GO_OF_EDITION_3 = Path(__file__).parents[1] / "stored" / "format-2" / "0.4" / "go.onnx"
 
 

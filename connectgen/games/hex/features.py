@@ -35,10 +35,6 @@ def mark_planes(game: Hex, pos: Position, scratch: Array, planes: Array) -> None
     """Fill the zeroed `planes`. It has no rows unless the network is one from `train net`."""
     if not len(planes):
         return
-    for cell in range(game.cells):
-        mark_cell(planes, 2 * EACH_SIDE, cell, game.swap and pos.ply < 2)
-    if game.swap and pos.ply == 0:  # whatever X could build on, O could take over
-        return
     work = new_distances()
     near = _new_links()
     far = _new_links()
@@ -52,6 +48,8 @@ def mark_planes(game: Hex, pos: Position, scratch: Array, planes: Array) -> None
         connect_to_edge(game, pos, near, side, NEAR_EDGE)
         connect_to_edge(game, pos, far, side, FAR_EDGE)
         _mark_links(game, pos, near, far, side, planes, first)
+    for cell in range(game.cells):
+        mark_cell(planes, 2 * EACH_SIDE, cell, game.swap and pos.ply < 2)
 
 
 @inlined
