@@ -146,19 +146,17 @@ def _node_microseconds(game: str, nodes: int, games: int, plies: int) -> float:
 
 
 def ten_minutes() -> Iterator[Row]:
-    """`train net` with its defaults, or for the minutes that CONNECTGEN_BENCHMARK_MINUTES gives."""
     env = os.environ | {"CONNECTGEN_GAMES_PATH": str(Path(__file__).parent / "games")}
-    minutes = env.get("CONNECTGEN_BENCHMARK_MINUTES", "10")
     for name, *targets in COURSES:
         game = name.split()
         with tempfile.TemporaryDirectory() as folder:
             path = Path(folder, "net.onnx")
-            course = "--minutes", minutes, "--seed", 1, "-j", 2, "-q", "-o", path
+            course = "--seed", 1, "-j", 2, "-q", "-o", path
             training = command("train", "net", *game, *course, env=env)
             players = "-p", f"master:nodes=64,path={path}", "-p", MCTS
             terms = "-n", 200, "--opening", 2, "--seed", 1, "--json"
             report = command("match", *game, *players, *terms, env=env)
         score = 100 * json.loads(report.output)["pairs"][0]["score"]
-        work = f"`{name}`: {minutes} minutes, and then `nodes=64` against `{MCTS}`"
+        work = f"`{name}`: ten minutes, and then `nodes=64` against `{MCTS}`"
         yield Row(work, [score], "%", *targets)
         yield Row("the peak memory of that training", [training.megabytes], " MB", 3000, 1500, True)
