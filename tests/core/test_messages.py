@@ -12,8 +12,15 @@ FLAG = re.compile(r"(?<![\w-])--[a-z]")
 # Advice to run a command, such as "finish it with export --resume", is true in Python too.
 # So is advice that gives both spellings.
 COMMAND_LINE = re.compile(rf"\b(?:{COMMANDS}) --|\bconnectgen (?:{COMMANDS})\b| in Python\b")
-# What writes command lines, cards or `--help`, by its file or its function.
-NO_MESSAGES = {"card_commands.py", "_net_command", "install_hint", "hub_advice", "_option"}
+# What writes or reads command lines, cards or `--help`, by its file or its function.
+NO_MESSAGES = {
+    "card_commands.py",
+    "_net_command",
+    "_core_minutes",
+    "install_hint",
+    "hub_advice",
+    "_option",
+}
 
 
 def texts_in(node):
