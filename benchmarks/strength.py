@@ -8,7 +8,7 @@ import numpy as np
 import pyspiel
 
 from benchmarks.measure import Row, gnu_go
-from benchmarks.networks import GNU_GO
+from benchmarks.rivals import GNU_GO
 from benchmarks.search import openspiel_bot
 from connectgen.core.stop import Stop
 from connectgen.datasets.writing.outputs import Destination

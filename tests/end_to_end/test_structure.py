@@ -3,6 +3,7 @@
 import ast
 import pkgutil
 import re
+import symtable
 import sys
 import tomllib
 from itertools import chain
@@ -54,3 +55,15 @@ def test_every_module_of_the_package_that_a_benchmark_imports_exists():
             if isinstance(node, ast.ImportFrom) and node.module.startswith("connectgen"):
                 for alias in node.names:
                     pkgutil.resolve_name(f"{node.module}.{alias.name}")
+
+
+def test_every_name_that_one_benchmark_imports_from_another_exists():
+    sources = {
+        f"benchmarks.{path.stem}": path.read_text() for path in (ROOT / "benchmarks").glob("*.py")
+    }
+    for source in sources.values():
+        for node in ast.walk(ast.parse(source)):
+            if isinstance(node, ast.ImportFrom) and node.module in sources:
+                # Read and not imported, since a benchmark's peers may be missing.
+                table = symtable.symtable(sources[node.module], node.module, "exec")
+                assert {alias.name for alias in node.names} <= set(table.get_identifiers())
