@@ -31,7 +31,8 @@ COURSES = [  # the game with its options, the floor and the goal
 def inner_openings(game: str, side: int, count: int, seed: int) -> list[str]:
     """One stone each, off the two outer rings."""
     names = connectgen.move_names(game, board=side)
-    chance, inner = random.Random(seed), range(2, side - 2)
+    chance = random.Random(seed)
+    inner = range(2, side - 2)
     cells = [names[b * side + a] for a in inner for b in inner]
     return [" ".join(chance.sample(cells, 2)) for _ in range(count)]
 

@@ -57,6 +57,7 @@ def _chases(rules: GoRules) -> Iterator[tuple[str, int]]:
     for ply in range(rules.cells // 4):
         turns.append(env.choose(1 if ply < 6 else 3))
         env.step(turns[-1])
+    row, column = np.divmod(np.arange(rules.cells), rules.columns)
     for cells in np.transpose(turns)[~env.done]:
         line = " ".join(map(rules.cell_name, cells))
         near = np.ones(rules.cells, bool)  # where the next atari may be
@@ -72,7 +73,6 @@ def _chases(rules: GoRules) -> Iterator[tuple[str, int]]:
             if runs_made == RUNS:
                 yield line, int(runs[0])
             line += " " + rules.cell_name(runs[0])
-            row, column = np.divmod(np.arange(rules.cells), rules.columns)
             near = abs(row - row[runs[0]]) + abs(column - column[runs[0]]) == 1
 
 

@@ -116,7 +116,8 @@ class NormalHexRules(Rules):
         elif progress < 0.35:
             sides = [9]
         else:
-            sides = [*range(2, 10), *4 * [LONGEST_SIDE]]  # which stands for this very board
+            # Sides are cut to this board's, so a third of these or more are this very board.
+            sides = [*range(2, 10), *4 * [LONGEST_SIDE]]
         choices = []
         for side in sides:
             columns = min(side, self.columns)
