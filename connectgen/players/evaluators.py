@@ -8,6 +8,7 @@ gives a *logit* for every cell and for the pass, and a *value* from -1 to 1 for 
 """
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,6 +17,7 @@ import numpy as np
 from connectgen.core.batch import Array
 from connectgen.core.errors import DataError, RunError, UsageError
 from connectgen.core.version import KEY
+from connectgen.games.aspects.teaching import Answers
 from connectgen.games.playing.cells import transposed_cells
 from connectgen.games.playing.planes import X_TO_MOVE, plane_shape
 from connectgen.games.spec import Rules
@@ -28,8 +30,6 @@ from connectgen.players.spec import PlayerSpec
 NET = "net"  # the kind of model, in a file's header
 SOFTMAX_TOLERANCE = 0.01  # of a row's sum, which allows for the rounding of bfloat16
 _INPUT_TYPES = {"tensor(float)": "f4", "tensor(float16)": "f2", "tensor(double)": "f8"}
-
-Answers = tuple[Array, Array]  # the logits and the values
 
 
 class UsersEvaluator:
@@ -90,30 +90,30 @@ class OwnEvaluator:
         recall(self.cache, flat, salt, keys, logits, values)
         (missed,) = np.isnan(values).nonzero()
         if len(missed):
-            ask = self._ask_as_x if teaching.transposed else self._ask
-            shown = planes[missed, : self.plane_count]
+            ask = partial(self._ask_as_x if teaching.transposed else self._ask, teaching.bonus)
             with Blaming(self.name):
-                logits[missed], values[missed] = ask(shown, teaching.bonus)
+                logits[missed], values[missed] = rules.ask_network(ask, planes[missed])
         remember(self.cache, missed, keys, logits, values)
         return logits.ravel(), values
 
-    def _ask_as_x(self, planes: Array, bonus: float) -> Answers:
+    def _ask_as_x(self, bonus: float, planes: Array) -> Answers:
         """Run the network with O's positions transposed, for a game in which O then plays as X."""
         logits = np.empty((len(planes), self.moves), np.float32)
         values = np.empty(len(planes), np.float32)
         is_x = planes[:, X_TO_MOVE, 0, 0] > 0
         if is_x.any():
-            logits[is_x], values[is_x] = self._ask(planes[is_x], bonus)
+            logits[is_x], values[is_x] = self._ask(bonus, planes[is_x])
         if not is_x.all():
             is_o = ~is_x
             cells = transposed_cells(*planes.shape[2:])
             transposed = planes[is_o].swapaxes(2, 3)
-            logits[np.ix_(is_o, cells)], values[is_o] = self._ask(transposed, bonus)
+            logits[np.ix_(is_o, cells)], values[is_o] = self._ask(bonus, transposed)
         return logits, values
 
-    def _ask(self, planes: Array, bonus: float) -> Any:
+    def _ask(self, bonus: float, planes: Array) -> Any:
         """Run the network, and return its logits and values."""
-        return self.session.run(None, {"planes": planes, "bonus": np.array([bonus], "f4")})
+        shown = planes[:, : self.plane_count]
+        return self.session.run(None, {"planes": shown, "bonus": np.array([bonus], "f4")})
 
 
 Evaluator = UsersEvaluator | OwnEvaluator

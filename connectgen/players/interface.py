@@ -67,12 +67,15 @@ class Verdicts(NamedTuple):
         `header` is that of `master`'s model file. Nothing changes unless it holds a calibration.
         """
         if header.calibration and detail != MOVE:
-            stage = positions.records["ply"][lanes] / positions.rules.cells
-            sides = positions.records["side"][lanes]
+            plies = positions.records["ply"][lanes]
+            stage = plies / positions.rules.cells
+            signs = np.where(positions.records["side"][lanes], -1, 1)
+            if positions.rules.has_swap:  # either player may yet get the first move's advantage
+                signs[plies < 2] = 0
             applied = header.calibration.applied
-            self.value[:] = applied(self.value, stage, sides)
+            self.value[:] = applied(self.value, stage, signs)
             if detail == SCORES:
-                self.scores[:] = applied(self.scores, stage[:, None], sides[:, None])
+                self.scores[:] = applied(self.scores, stage[:, None], signs[:, None])
         return self
 
     def put(self, rows: Array, others: "Verdicts") -> None:

@@ -52,11 +52,14 @@ class Calibration(NamedTuple):
     slopes: tuple[float, ...] = (1.0,)  # all positive, so that the order of moves stays
     leads: tuple[float, ...] = (0.0,)  # X's advantage, added for X and subtracted for O
 
-    def applied(self, values: Array, stage: Array, sides: Array) -> Array:
-        """Return the expected results for these sides' values. 1, -1 and NaN stay as they are."""
+    def applied(self, values: Array, stage: Array, signs: Array) -> Array:
+        """Return the expected results for these values. 1, -1 and NaN stay as they are.
+
+        A value's sign in `signs` is 1 if it is X's, -1 if it is O's, and 0 if that is not settled.
+        """
         slope = np.interp(stage, self.stages, self.slopes)
         lead = np.interp(stage, self.stages, self.leads)
-        odds = slope * np.arctanh(values.clip(-SUREST, SUREST)) + np.where(sides, -lead, lead)
+        odds = slope * np.arctanh(values.clip(-SUREST, SUREST)) + signs * lead
         return np.where(abs(values) < 1, np.tanh(odds).clip(-SUREST, SUREST), values)
 
     @classmethod

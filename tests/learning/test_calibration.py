@@ -8,18 +8,18 @@ from connectgen.players.model_file import Calibration
 CELLS = 60
 TRUE = Calibration(stages=(0, 1), slopes=(0.5, 3), leads=(0.3, 0))
 LATE = np.array([(CELLS - 1) / CELLS])  # the stage at which the curve is steepest
-AS_O = np.array([1])
+AS_O = np.array([-1])
 
 
 def test_the_fit_recovers_the_true_curves():
     random = np.random.default_rng(0)
     values = random.uniform(-0.9, 0.9, 100_000)
     stage = random.integers(CELLS, size=len(values)) / CELLS
-    sides = random.integers(2, size=len(values))
-    expected = TRUE.applied(values, stage, sides)
+    signs = random.choice([1, -1], len(values))
+    expected = TRUE.applied(values, stage, signs)
     outcomes = np.where(random.uniform(-1, 1, len(values)) < expected, 1, -1)
-    found = fit_curves(values, 1 - 2 * sides, stage, outcomes)
-    assert abs(found.applied(values, stage, sides) - expected).mean() < 0.01
+    found = fit_curves(values, signs, stage, outcomes)
+    assert abs(found.applied(values, stage, signs) - expected).mean() < 0.01
 
 
 def test_proofs_and_missing_values_stay_as_they_are():

@@ -1,6 +1,6 @@
 """What models are shown of a game, and train on. `Rules.teaching` gives a network's settings."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, ClassVar, cast
 
 from connectgen.games.aspects.options import Options
@@ -8,6 +8,9 @@ from connectgen.games.aspects.options import Options
 if TYPE_CHECKING:
     from connectgen.core.batch import Array
     from connectgen.games.spec import Rules
+
+Answers = tuple["Array", "Array"]  # a network's logits and values, each by position
+Ask = Callable[["Array"], Answers]  # runs a network on planes
 
 
 class Training(Options):
@@ -31,6 +34,13 @@ class Training(Options):
         """
         same_board = {"columns": self.columns, "rows": self.rows}
         return other.to_json() | same_board | self.varying == self.to_json()
+
+    def ask_network(self, ask: Ask, planes: "Array") -> Answers:
+        """Return the logits and values of a network from `train net`, for a copy of some planes.
+
+        `ask` runs the network. A game may correct its answers where the rules say better.
+        """
+        return ask(planes)
 
     @property
     def line_length(self) -> int | None:

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, ClassVar
 
 from connectgen.core.endings import new_ending
 from connectgen.core.errors import Argument, UsageError
+from connectgen.games.aspects.teaching import Answers, Ask
 from connectgen.games.kit.misere_spec import MISERE, MisereOption
 from connectgen.games.spec import (
     BLACK_AND_WHITE,
@@ -128,6 +129,14 @@ class NormalHexRules(Rules):
     def shares_networks(self, other: Rules) -> bool:
         """Return whether a network for the other rules can play these: any Hex network can."""
         return isinstance(other, HexRules)
+
+    def ask_network(self, ask: Ask, planes: "Array") -> Answers:
+        """Return a network's logits and values, with those of the swap worked out from the rest."""
+        if not self.swap:
+            return ask(planes)
+        from connectgen.games.hex.swap import ask_with_swap
+
+        return ask_with_swap(ask, planes)
 
     def neighbours(self, cell: int) -> list[int | None]:
         """Return the cell in each of the `DIRECTIONS`, or None where that is off the board."""
