@@ -17,6 +17,7 @@ from connectgen.cli.terminal import figure
 from connectgen.players.identity import SHIPPED
 
 MCTS = "mcts:sims=1000"
+TIME_MARGIN = 0.85  # the part of our time that we plan to use, since a second match is costly
 COURSES = [  # the game with its options, the floor and the goal
     ("connect4", 55, 90),
     ("othello", 55, 90),
@@ -68,11 +69,19 @@ def versus(
 def at_share_of_time(
     game: str, theirs: str, name: str, share: float, games: int, *targets: float | None
 ) -> Row:
-    """Trials on other openings give their time for a move, and ours for a node in bulk."""
+    """Trials on other openings give their time for a move, and ours for a node in bulk.
+
+    A match in which we still took more than our share is played again, with fewer nodes.
+    """
     their_ms = versus(game, "master", theirs, 4, seed=2).their_ms
-    node_ms = versus(game, "master:nodes=16", 1, 128, seed=2).our_ms / 16
-    nodes = max(int(0.95 * share * their_ms / node_ms), 1)
-    result = versus(game, f"master:nodes={nodes}", theirs, games)
+    node_ms = versus(game, "master:nodes=16", "master:nodes=15", 64, seed=2).our_ms / 16
+    while True:
+        nodes = max(int(TIME_MARGIN * share * their_ms / node_ms), 1)
+        result = versus(game, f"master:nodes={nodes}", theirs, games)
+        if result.our_ms <= share * result.their_ms or nodes == 1:
+            break
+        their_ms = result.their_ms
+        node_ms = result.our_ms / nodes
     return Row(
         f"`{game}`: against {name}, in {share:g} of its time",
         [result.score],

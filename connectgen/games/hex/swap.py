@@ -14,6 +14,7 @@ from connectgen.games.playing.planes import FIRST_OWN, LEGAL, X_TO_MOVE
 
 SWAP_TO_COME = FIRST_OWN + 2 * len(HINTS)  # the plane after both sides' hints
 LOGITS_A_VALUE = 20.0  # if playing on is worth -0.05, the swap is e times as likely as any cell
+LARGEST_LEAD = 3.0  # in logits, between the swap and the best cell; a search can overturn so much
 
 
 def ask_with_swap(ask: Ask, planes: Array) -> Answers:
@@ -28,7 +29,8 @@ def ask_with_swap(ask: Ask, planes: Array) -> Answers:
     logits, values = ask(planes)
     is_legal = planes[o_chooses, LEGAL].reshape(-1, logits.shape[1] - 1) > 0
     best_cell = logits[o_chooses, :-1].max(axis=1, where=is_legal, initial=-np.inf)
-    logits[o_chooses, -1] = best_cell - LOGITS_A_VALUE * values[o_chooses]
+    swap_lead = np.clip(-LOGITS_A_VALUE * values[o_chooses], -LARGEST_LEAD, LARGEST_LEAD)
+    logits[o_chooses, -1] = best_cell + swap_lead
     values[o_chooses] = abs(values[o_chooses])
 
     values[x_opens] = -abs(values[x_opens])
