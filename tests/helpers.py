@@ -320,15 +320,15 @@ def fixed_net(seed):
     return connectgen.Net(lambda p: (np.tile(logits, (len(p), 1)), np.zeros(len(p))), sims=0)
 
 
-def outside_game(file, old, new, folder="misere"):
-    """A copy of the manual's game with one change, and the environment in which it is found."""
-    copy = Path(
-        shutil.copytree(ROOT / "examples/games/misere", f"games/{folder}", dirs_exist_ok=True)
-    )
+def outside_game(file, old, new, folder=None, game="misere"):
+    """A copy of a game of the manual's with one change, and the environment that finds it."""
+    folder = folder or game
+    source = ROOT / "examples/games" / game
+    copy = Path(shutil.copytree(source, f"games/{folder}", dirs_exist_ok=True))
     assert old in (copy / file).read_text()
     for path in copy.glob("*.py"):
         text = path.read_text().replace(old, new) if path.name == file else path.read_text()
-        path.write_text(text.replace("misere", folder))
+        path.write_text(text.replace(game, folder))
     return {"CONNECTGEN_GAMES_PATH": str(copy.parent.absolute())}
 
 

@@ -84,6 +84,7 @@ def draw_game(game: "Playthrough", playing: bool = False, hints: bool = False) -
     """
     rules = game.rules
     winning = game.winning_cells
+    blocked = rules.blocked_cells(game)
     last_turn = game.last_turn
     legal = game.legal
     hinted = _hints(game) if hints else {}
@@ -96,7 +97,7 @@ def draw_game(game: "Playthrough", playing: bool = False, hints: bool = False) -
         down = [""] * rules.rows
 
     def draw_cell(cell: int) -> Text:
-        """Draw a stone, or an empty cell with any hint."""
+        """Draw a stone, a blocked cell, or an empty cell with any hint."""
         if stone := int(game.board[cell]):
             letter, style = STONES[stone]
             if cell in last_turn:
@@ -105,6 +106,8 @@ def draw_game(game: "Playthrough", playing: bool = False, hints: bool = False) -
                 label = f"*{letter}*" if cell in winning else f" {letter} "
             if cell in winning:
                 style += " reverse"
+        elif cell in blocked:
+            label, style = "# ", ""
         else:
             name = rules.move_name(cell) if shows_names and legal[cell] else "."
             mark, style = hinted.get(cell, (" ", "" if legal[cell] else "dim"))

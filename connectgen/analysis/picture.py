@@ -55,6 +55,7 @@ def draw(
     """
     canvas = _Canvas(game)
     canvas.draw_board()
+    canvas.draw_blocked()
     canvas.draw_names(skipped=scores)
     canvas.draw_stones()
     canvas.mark_last_turn()
@@ -195,6 +196,12 @@ class _Canvas:
             end = (start + 1) % 4
             outline = [outer[start], outer[end], inner[end], inner[start]]
             self._shapes([outline], colours[start % 2], 0.02)
+
+    def draw_blocked(self) -> None:
+        """Fill in the cells that are out of play."""
+        if blocked := list(self.rules.blocked_cells(self.game)):
+            outline = HEXAGON if self.rules.slanted else SQUARE
+            self._shapes(self.centres[blocked, None] + outline, FAINT)
 
     def draw_names(self, skipped: Mapping[int, str]) -> None:
         """Name the columns and rows. A game that has no such names gets one in each empty cell.

@@ -35,6 +35,13 @@ class Request(NamedTuple):
     patience: float  # the seconds that one step may take before it counts as a hang
 
 
+class Passed(NamedTuple):
+    """What the checking process replies if it finds no fault."""
+
+    positions: int  # how many it tried
+    warning: str  # or ""
+
+
 # Whether `require_checked` does anything. The checking process turns this off, since building the
 # game that it checks would otherwise start another check.
 is_required = True
@@ -62,10 +69,12 @@ def check_apart(rules: Rules, games: int, seed: int) -> int:
         status = process.wait()
     if not reply:
         raise RunError(f"{rules}: the engine crashed the check (exit status {status})")
-    verdict: int | ConnectgenError = pickle.loads(reply)
+    verdict: Passed | ConnectgenError = pickle.loads(reply)
     if isinstance(verdict, ConnectgenError):
         raise verdict
-    return verdict
+    if verdict.warning:
+        log.warning("%s", verdict.warning)
+    return verdict.positions
 
 
 def require_checked(rules: Rules, engine: type) -> None:

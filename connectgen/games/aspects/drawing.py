@@ -37,6 +37,10 @@ class Drawing(Grid):
         """
         return set()
 
+    def blocked_cells(self, game: "Playthrough") -> set[int]:
+        """Return the empty cells that are out of play, which are drawn filled in."""
+        return set()
+
     def won_boxes(self, game: "Playthrough") -> dict[int, int]:
         """Return the winner of each won box, by the cell at its centre: +1 for X and -1 for O."""
         return {}

@@ -5,6 +5,8 @@ played along with its *images*: the same game under each symmetry that the rules
 is a game's index among them all.
 """
 
+import inspect
+
 import numpy as np
 
 from connectgen.core.batch import UNSAID, Array
@@ -54,6 +56,7 @@ def _check_engine(rules: Rules, games: int, seed: int, trail: Trail) -> int:
         cause = f"the engine has {game.cells} cells, but the spec's board has {rules.cells}"
         raise flaw(rules, cause)
     _check_declarations(rules, game)
+    _check_methods(rules, type(game))
     scratch = Scratch(
         spares=Positions(rules, 2).records,
         listed=np.empty(rules.cells + 2, np.int64),
@@ -87,14 +90,16 @@ def _check_engine(rules: Rules, games: int, seed: int, trail: Trail) -> int:
         # Names are slow to check, so take one game: one that may pass, if any may.
         lane = lanes[legal[lanes, rules.cells].argmax()]
         _check_names(rules, positions.moves_in(lane), legal[lane])
-        _check_images(tables, lanes, trail)
+        before = _check_images(tables, lanes, trail)
 
         # Choose a random legal move in each game: only those draw a number above 1.
         chosen = (random.random(legal[lanes].shape) + legal[lanes]).argmax(axis=1)
         trail.step(Method.PLAY)
         for table, image in zip(tables, images, strict=True):
             table.play(lanes, image[chosen])
-        _check_images(tables, lanes, trail)
+        _check_stones(positions, lanes)
+        after = _check_images(tables, lanes, trail)
+        trail.warning = trail.warning or _hidden_state(positions, lanes, before, after)
 
         tried += len(lanes)
         is_over = positions.records["end"][lanes] != UNSAID
@@ -113,6 +118,20 @@ def _check_declarations(rules: Rules, game: Game) -> None:
     for name in rules.state_planes:
         if name not in rules.own_planes:
             raise flaw(rules, f"state_planes names {name!r}, which is not among own_planes")
+
+
+def _check_methods(rules: Rules, engine: type[Game]) -> None:
+    """Require an engine's methods to take the arguments of those that they replace."""
+    for name, default in vars(Game).items():
+        method = getattr(engine, name)
+        if hasattr(method, "py_func"):  # it is jitted
+            wanted = inspect.signature(default).parameters
+            try:
+                inspect.signature(method).bind(*wanted)
+            except TypeError:
+                raise flaw(rules, f"{name} must take ({', '.join(wanted)})") from None
+    if rules.own_planes and engine.mark_planes is Game.mark_planes:
+        raise flaw(rules, "the spec names own_planes, so the engine must define mark_planes")
 
 
 def _check_outcome(positions: Positions, lane: int, endings: list[int]) -> None:
@@ -144,23 +163,57 @@ def _check_names(rules: Rules, moves: list[int], legal: Array) -> None:
             raise flaw(rules, f"the name {name!r} does not parse back to cell {cell}{hint}", moves)
 
 
-def _check_images(tables: list[Positions], lanes: Array, trail: Trail) -> None:
-    """Require each game's image under a symmetry to be the same game in all that shows."""
+def _facts(table: Positions, lanes: Array, image: Array) -> Array:
+    """Return a row for each game with all that shows of it, its cells in the order of `image`."""
+    view = table.view(lanes)
+    outcome = [table.records[name][lanes] for name in ("side", "end", "result", "margin")]
+    columns = [view.board[:, image[:-1]], view.legal[:, image], *outcome]
+    if table.rules.state_planes:
+        columns.append(states_in(table, lanes)[:, image[:-1]])
+    return np.nan_to_num(np.column_stack(columns))  # type: ignore[no-any-return]
 
-    def facts(table: Positions, image: Array) -> Array:
-        """Return a row of numbers for each game, with its cells in the original's order."""
-        view = table.view(lanes)
-        outcome = [table.records[name][lanes] for name in ("side", "end", "result", "margin")]
-        columns = [view.board[:, image[:-1]], view.legal[:, image], *outcome]
-        if table.rules.state_planes:
-            columns.append(states_in(table, lanes)[:, image[:-1]])
-        return np.nan_to_num(np.column_stack(columns))  # type: ignore[no-any-return]
 
+def _check_images(tables: list[Positions], lanes: Array, trail: Trail) -> Array:
+    """Require each game's image under a symmetry to show the same. Return the games' `_facts`."""
     rules = trail.rules
     trail.step(Method.MARK_LEGAL)
-    plain, *others = map(facts, tables, symmetries(rules))
+    images = zip(tables, symmetries(rules), strict=True)
+    plain, *others = (_facts(table, lanes, image) for table, image in images)
     for symmetry, turned in zip(rules.symmetries[1:], others, strict=True):
         differing = lanes[(turned != plain).any(axis=1)]
         if len(differing):
             cause = f"the symmetry {Symmetry(symmetry).name} is false: this game's image differs"
             raise flaw(rules, cause, tables[0].moves_in(differing[0]))
+    return plain
+
+
+def _check_stones(positions: Positions, lanes: Array) -> None:
+    """Require each cell of the board to hold one side's stone, or nothing."""
+    boards = positions.records["board"][lanes, : positions.rules.cells]
+    if len(wrong := lanes[~np.isin(boards, (-1, 0, 1)).all(axis=1)]):
+        cause = "pos.board may hold only 1, 0 and -1: keep anything else in a field of your own"
+        raise flaw(positions.rules, cause, positions.moves_in(wrong[0]))
+
+
+def _hidden_state(positions: Positions, lanes: Array, before: Array, after: Array) -> str:
+    """Return a warning if the same ply led two games that looked alike to different positions.
+
+    `before` and `after` are the `_facts` around the last ply. This is no fault, since a rule
+    against repeats needs the whole past, which no plane can hold.
+    """
+    records = positions.records
+    last = records["moves"][lanes, records["ply"][lanes] - 1]
+    steps = np.column_stack([before, last])
+    _, firsts, groups = np.unique(steps, axis=0, return_index=True, return_inverse=True)
+    twins = firsts[groups.ravel()]  # for each game, the first that took the same step
+    (parted,) = (after != after[twins]).any(axis=1).nonzero()
+    if not len(parted):
+        return ""
+    rules = positions.rules
+    pair = lanes[[twins[parted[0]], parted[0]]]
+    one, other = (rules.write_line(positions.moves_in(lane)) for lane in pair)
+    return (
+        f"{rules} has state that is on none of its state_planes. Networks and prompts will not see "
+        "it, and positions that differ only in it will count as repeats. These two games look the "
+        f"same before their last ply, but not after it: {one}; and {other}"
+    )

@@ -1,7 +1,7 @@
 """The process in which a game is checked, which `games/checking.py` starts.
 
-It reads a pickled `Request`, and writes the number of positions that it tried, or an error. Its
-imports wait until stdout is set aside for that reply, because a game's modules may print.
+It reads a pickled `Request`, and writes a `Passed` or an error. Its imports wait until stdout is
+set aside for that reply, because a game's modules may print.
 """
 
 import os
@@ -16,11 +16,12 @@ from typing import TYPE_CHECKING, NoReturn
 from connectgen.core.errors import ConnectgenError, RunError
 
 if TYPE_CHECKING:
+    from connectgen.games.checking import Passed
     from connectgen.jobs.check.trail import Trail
 
 TICK = 0.1  # seconds between two looks at the check's progress
 
-Reply = Callable[[int | ConnectgenError], NoReturn]
+Reply = Callable[["Passed | ConnectgenError"], NoReturn]
 
 
 def main() -> None:
@@ -36,7 +37,8 @@ def main() -> None:
     trail = Trail(request.rules)
     threading.Thread(target=_watch, args=(trail, request.patience, reply), daemon=True).start()
     try:
-        reply(check(request.rules, request.games, request.seed, trail))
+        tried = check(request.rules, request.games, request.seed, trail)
+        reply(checking.Passed(tried, trail.warning))
     except ConnectgenError as error:
         reply(error)
     except Exception as error:  # from the game's Python, such as its notation
@@ -50,7 +52,7 @@ def _take_stdout() -> Reply:
     channel = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
 
-    def reply(verdict: int | ConnectgenError) -> NoReturn:
+    def reply(verdict: "Passed | ConnectgenError") -> NoReturn:
         """Send the verdict to the parent, and end this process."""
         sys.stdout.flush()
         pickle.dump(verdict, channel)

@@ -26,6 +26,7 @@ class Trail:
         self.steps = 0  # it stops rising if a method hangs
         self.calling = np.zeros(1, np.int64)  # a `Method`, which jitted code sets too
         self.moves: Sequence[int] | None = None  # of the one game that is being looked at
+        self.warning = ""  # about something that may be meant, and so does not fail the check
 
     def step(self, method: Method, moves: Sequence[int] | None = None) -> None:
         """Note that a method is about to be called: after these moves, or else in many games."""

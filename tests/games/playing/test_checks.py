@@ -5,6 +5,8 @@ import re
 import pytest
 from helpers import cli, outside_game, refusal, thorough
 
+import connectgen
+
 pytestmark = pytest.mark.slow
 PLAY = "    @inlined\n    def play("
 
@@ -76,3 +78,30 @@ def test_a_move_that_the_game_does_not_declare_is_found(old, new, cause):
 def test_an_own_field_named_side_is_refused_by_name():
     env = outside_game("rules.py", "plies=9)", "plies=9, side=np.int8)")
     assert "a field named side" in refusal("check misere", None, env=env)
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "cause"),
+    [
+        ("scratch, planes)", "planes)", "mark_planes must take (self, pos, scratch, planes)"),
+        ("def play(self, pos, move)", "def play(pos, move)", "play must take (self, pos, move)"),
+        ("def mark_planes", "def mark_plains", "the engine must define mark_planes"),
+        ("pos.removed[move] = True", "pos.board[move] = 2", "may hold only 1, 0 and -1"),
+    ],
+)
+def test_a_slip_with_the_state_or_the_arguments_is_named(old, new, cause):
+    env = outside_game("engine.py", old, new, game="isolation")
+    assert cause in refusal("check isolation", 1, env=env)
+
+
+def test_state_that_is_on_no_plane_is_warned_of_at_first_use():
+    env = outside_game(
+        "engine.py", "0, cell, pos.removed[cell]", "0, cell, False", game="isolation"
+    )
+    assert "none of its state_planes" in cli("generate isolation -n 1 --no-output", env=env).err
+
+
+def test_state_that_is_on_planes_passes_in_silence_and_is_drawn():
+    assert "state_planes" not in cli("check isolation", afresh=True).err
+    drawn = str(connectgen.Board("isolation", "2,3 0,0 2,1 4,4")).splitlines()
+    assert [line.split()[1:] for line in (drawn[1], drawn[5])] == [[*"#...."], [*"....#"]]
