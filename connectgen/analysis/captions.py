@@ -36,8 +36,8 @@ def players_sentence(
     players_x: Sequence[str], players_o: Sequence[str], runs: Sequence["Run"], tally: Tally
 ) -> str:
     """Name each side's players, and the opening after which they play."""
-    x = " or ".join(map(_player_name, players_x))
-    o = " or ".join(map(_player_name, players_o))
+    x = " or ".join(map(player_name, players_x))
+    o = " or ".join(map(player_name, players_o))
     if opening := _opening_phrase(runs, tally):
         return f"X is {x}, O is {o}, after {opening}."
     return f"X is {x}, O is {o}."
@@ -94,8 +94,10 @@ def variety_text(report: dict[str, Any]) -> str:
     return text
 
 
-def _player_name(player: str) -> str:
+def player_name(player: str) -> str:
     """Return a player as a sentence names it: a bare digit becomes "skill 5"."""
+    if player in ("", "0"):  # as files write a player that they cannot name
+        return "unknown"
     return f"skill {player}" if player.partition(":")[0] in SKILLS else player
 
 

@@ -14,6 +14,7 @@ from connectgen.games.spec import Rules
 RESULTS = {"x_wins": "X wins", "o_wins": "O wins", "draws": "Draws"}
 FEW_DISTINCT = 0.5  # a row with a smaller share of distinct games is marked
 PLAYER = "player"  # the name of what may vary beside the game's options
+SCOPE = "Other players, or another opening, can move any share far beyond its interval."
 
 
 class Row(NamedTuple):
@@ -78,9 +79,9 @@ class Comparison:
     def caption(self) -> str:
         """A sentence that says how the games were played."""
         plies = "1 random ply" if self.opening == 1 else f"{self.opening} random plies"
-        opening = f"after {plies}, not balanced" if self.opening else "with no random opening"
+        opening = f"after {plies}" if self.opening else "with no random opening"
         return (
-            f"Each player plays itself {opening}. "
+            f"Each player plays itself {opening}. X moves first. "
             f"Games a row: {self.rows[0].games:,}. Seed: {self.seed}."
         )
 
@@ -91,8 +92,7 @@ class Comparison:
         if repeating := sum(row.repeats for row in self.rows):
             sentences.append(
                 f"In {self._some_rows(repeating)}, under half of the games are distinct. Those "
-                "shares rest on few lines of play, however narrow their intervals, and another "
-                "opening may move them far."
+                "shares rest on few lines of play, however narrow their intervals."
             )
         if ending := [
             row.ended_in_opening / row.games for row in self.rows if row.ended_in_opening
@@ -131,10 +131,11 @@ class Comparison:
         return {"game": row.rules.game, **asdict(row.rules), **played, **counts}
 
     def _flat_rows(self) -> list[dict[str, Any]]:
-        """Return the rows as a file has them, with a column for each end of each interval."""
+        """Return the rows as a file has them, with columns for each share and its interval."""
         rows = [self._row_json(row) for row in self.rows]
         for row in rows:
             for result, (low, high) in row.pop("intervals").items():
+                row[f"{result}_share"] = row[result] / row["games"]
                 row[f"{result}_low"] = low
                 row[f"{result}_high"] = high
         return rows

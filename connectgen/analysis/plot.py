@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
-from connectgen.analysis.captions import share_text
-from connectgen.analysis.comparison import PLAYER, RESULTS, Comparison, Row
+from connectgen.analysis.captions import player_name, share_text
+from connectgen.analysis.comparison import PLAYER, RESULTS, SCOPE, Comparison, Row
 from connectgen.analysis.statistics import Tally, interval
 from connectgen.games.spec import Rules
 
@@ -101,11 +101,11 @@ def draw_comparison(comparison: Comparison, file: BinaryIO, image_format: str) -
     ticks = list(dict.fromkeys(row.setting(along) for row in comparison.rows))
     lines: dict[str, dict[str, Row]] = defaultdict(dict)  # by label and tick
     for row in comparison.rows:
-        label = ", ".join(f"{name.replace('_', '-')} {row.setting(name)}" for name in others)
+        label = ", ".join(_legend_words(row, name) for name in others)
         lines[label][row.setting(along)] = row
 
     figure = Figure(figsize=(13, 5), layout="constrained")
-    notes = ["Bars are 95% intervals.", *comparison.caveats]
+    notes = ["Bars are 95% intervals.", SCOPE, *comparison.caveats]
     if any(row.repeats for row in comparison.rows):
         notes.append("A hollow mark is a row with few distinct games.")
     title = textwrap.wrap(f"{comparison.title}. {comparison.caption}", TITLE_WIDTH)
@@ -129,6 +129,13 @@ def draw_comparison(comparison: Comparison, file: BinaryIO, image_format: str) -
         for text in legend.get_texts():
             text.set_parse_math(False)
     _save(figure, file, image_format)
+
+
+def _legend_words(row: Row, name: str) -> str:
+    """Return one setting of a row, as in "connect 4". "player 1" would suggest who moves first."""
+    if name == PLAYER:
+        return player_name(row.player)
+    return f"{name.replace('_', '-')} {row.setting(name)}"
 
 
 def _share_line(axes: Axes, result: str, rows: list[Row | None], label: str, number: int) -> None:

@@ -106,7 +106,7 @@ def test_combinations_that_are_no_game_are_left_out_and_counted():
 
 
 def test_the_heading_states_the_opening():
-    assert "after 2 random plies, not balanced" in cli(SMALL).out
+    assert "after 2 random plies. X moves first." in cli(SMALL).out
 
 
 def test_the_files_hold_the_rows():
@@ -116,6 +116,7 @@ def test_the_files_hold_the_rows():
     assert [(row["x_wins"], [row["draws_low"], row["draws_high"]]) for row in stored] == [
         (row["x_wins"], row["intervals"]["draws"]) for row in rows
     ]
+    assert all(row["x_wins_low"] <= row["x_wins_share"] <= row["x_wins_high"] for row in stored)
     as_text = [{name: str(value) for name, value in row.items()} for row in stored]
     assert list(csv.DictReader(Path("table.csv").read_text().splitlines())) == as_text
 

@@ -36,8 +36,8 @@ VARIANTS = [
 @pytest.mark.parametrize(
     ("player", "cause"),
     [
-        ("master", "master has none"),
-        (f"master:path={SHIPPED}/othello.npz", "master has none"),
+        ("master", "master has not learned"),
+        (f"master:path={SHIPPED}/othello.npz", "master has not learned"),
         (f"master:path={SHIPPED}/hex.onnx", "was trained for hex"),
         ("perfect:margin=true", "plain othello"),
         ("qtable", "is for tictactoe"),

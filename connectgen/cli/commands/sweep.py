@@ -56,7 +56,7 @@ def sweep(
     \b
     Examples:
       connectgen sweep connect --board 7..12 --connect 4,5 -p 3 -p 5 -o table.csv --plot table.png
-      connectgen sweep go --board 7 --komi 4.5..12.5 -n 10k
+      connectgen sweep go --board 7 --komi 4.5,6.5,8.5 -n 10k
       connectgen sweep connect4 --vary misere -p 1..5
     """
     from connectgen.jobs import sweep as job

@@ -5,7 +5,7 @@ import math
 from rich.console import Console
 
 from connectgen.analysis.captions import share_text
-from connectgen.analysis.comparison import PLAYER, RESULTS, Comparison, Row
+from connectgen.analysis.comparison import PLAYER, RESULTS, SCOPE, Comparison, Row
 from connectgen.cli.terminal import table
 
 _MARK = "*"  # beside the count of distinct games, where it is low
@@ -24,6 +24,7 @@ def print_comparison(console: Console, comparison: Comparison) -> None:
     if any(row.repeats for row in comparison.rows):
         key += f" A {_MARK} marks few distinct games."
     console.print(f"\n{key}")
+    console.print(SCOPE)
     if comparison.left_out:
         console.print(f"Combinations left out, as they are no game: {comparison.left_out:,}.")
     for caveat in comparison.caveats:

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 from rich.text import Text
 
+from connectgen.analysis.captions import player_name
 from connectgen.analysis.diagram import STONES, axes, draw_game, grid, heat, heat_style
 from connectgen.cli.terminal import new_console
 from connectgen.core.batch import NO_RESULT, RESIGNED, Batch
@@ -124,7 +125,7 @@ class RecordedGame:
         game, state = self._after(plies)
         record = self.record
         names = (record.players[side[0]] for side in (record.player_x, record.player_o))
-        x, o = (short(name or "0") for name in names)  # files write an unknown player as 0
+        x, o = (short(player_name(name)) for name in names)
         self.console.print(f"Game {self.number}: {self.rules}. X is {x}, O is {o}.\n")
         self.console.print(draw_game(game))
         self.console.print(f"Ply {plies} of {len(self.cells)}. {state}")

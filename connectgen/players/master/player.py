@@ -46,10 +46,11 @@ def expertise_for(rules: Rules) -> Expertise:
         return expertise
     # A game of so few plies and cells is small enough to advise the exact solver, `perfect`.
     is_tiny = rules.max_plies <= 32 and rules.cells <= 20
+    other = "perfect" if is_tiny else "mcts:sims=20000"
     raise UsageError(
-        "patterns serve 8x8 Othello, five in a row from 9x9, Connect Four, nineboard and ultimate, "
-        f"by their plain rules, and master has none for {rules}: make it a network with "
-        "connectgen train net, or use " + ("perfect" if is_tiny else "mcts:sims=20000")
+        f"master has not learned {rules}. Teach it with connectgen train net, or use {other}. Its "
+        "patterns fit only the plain rules of 7x6 Connect Four, 8x8 Othello, five in a row from "
+        "9x9, nineboard and ultimate"
     )
 
 
