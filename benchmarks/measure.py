@@ -21,6 +21,7 @@ from connectgen.games.spec import Rules
 from connectgen.jobs.analyze import set_up
 
 REPEATS = 5
+TIME_MARGIN = 0.85  # the part of its time that `master` plans to use, as a second match is costly
 
 
 @dataclass

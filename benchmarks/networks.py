@@ -12,12 +12,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 import connectgen
-from benchmarks.measure import Row, command, in_turn, ratios, typical
+from benchmarks.measure import TIME_MARGIN, Row, command, in_turn, ratios, typical
 from connectgen.cli.terminal import figure
 from connectgen.players.identity import SHIPPED
 
 MCTS = "mcts:sims=1000"
-TIME_MARGIN = 0.85  # the part of our time that we plan to use, since a second match is costly
 COURSES = [  # the game with its options, the floor and the goal
     ("connect4", 55, 90),
     ("othello", 55, 90),

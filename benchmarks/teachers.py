@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import connectgen
-from benchmarks.measure import Row, in_turn, ratios, seconds_of, typical
+from benchmarks.measure import TIME_MARGIN, Row, in_turn, ratios, seconds_of, typical
 from connectgen.cli.terminal import figure
 from connectgen.datasets.writing.outputs import Destination
 from connectgen.games.registry import make_rules
@@ -21,6 +21,8 @@ from connectgen.selfplay.settings import make_settings
 from connectgen.selfplay.standings import Standings
 
 GAMES = 400
+SLOW_GAMES = 120  # against an engine that takes over SLOW_MS a move
+SLOW_MS = 30
 EXACT = "perfect:margin=true,nodes=1e10"
 CENTRE = ("d4", "e4", "d5", "e5")
 PEERS = [  # the variable, the engine, its game, the floor and the goal
@@ -84,16 +86,20 @@ def play(game: str, ours: str, theirs: str, games: int, seed: int) -> Outcome:
 def at_equal_time(game: str, theirs: str, name: str, floor: float, goal: float) -> Row:
     """Trial matches on other openings find the nodes that take a little less than their time."""
     nodes = 2000
+    games = SLOW_GAMES
     for trial in range(3):
-        _, our_ms, their_ms = play(game, f"master:nodes={nodes}", theirs, 60, seed=2 + trial)
-        nodes = max(round(nodes * 0.95 * their_ms / our_ms), 1)
+        _, our_ms, their_ms = play(game, f"master:nodes={nodes}", theirs, games // 10, 2 + trial)
+        nodes = max(round(nodes * TIME_MARGIN * their_ms / our_ms), 1)
+        games = SLOW_GAMES if their_ms > SLOW_MS else GAMES
     while True:
-        score, our_ms, their_ms = play(game, f"master:nodes={nodes}", theirs, GAMES, seed=1)
+        score, our_ms, their_ms = play(game, f"master:nodes={nodes}", theirs, games, seed=1)
         if our_ms <= their_ms or nodes == 1:
             break
-        nodes = max(round(nodes * 0.95 * their_ms / our_ms), 1)
+        nodes = max(round(nodes * TIME_MARGIN * their_ms / our_ms), 1)
     times = {"ours": f"{figure(our_ms)} ms, {nodes:,} nodes", "peer": f"{figure(their_ms)} ms"}
-    return Row(f"`{game}`: `master` against {name}", [score], "%", floor, goal, **times)
+    return Row(
+        f"`{game}`: `master` against {name}, {games} games", [score], "%", floor, goal, **times
+    )
 
 
 def against_engines() -> Iterator[Row]:
