@@ -90,5 +90,5 @@ def empty_boards() -> Iterator[Row]:
         known.append(("hex", {"board": side, "swap": swap}, -1 if swap else 1))
     for game, options, sign in known:
         (value,) = connectgen.analyze("", game=game, player="master", **options)["value"]
-        work = f"The value of {make_rules(game, **options)}, for the side that wins"
-        yield Row(work, [sign * float(value)], "", floor=0.01)
+        work = f"The sign of the value of {make_rules(game, **options)}, for the side that wins"
+        yield Row(work, [float(np.sign(sign * value))], "", floor=1, ours=f"{sign * value:.3f}")

@@ -23,7 +23,7 @@ from connectgen.jit.rng import STREAM, sample
 from connectgen.players.evaluators import Evaluator, OwnEvaluator, open_evaluator
 from connectgen.players.interface import MOVE, Player, Verdicts, tempered
 from connectgen.players.search import gumbel
-from connectgen.players.search.forest import EDGE, NODE, Forest, Style
+from connectgen.players.search.forest import EDGE, NODE, NONE, Forest, Style
 from connectgen.players.search.gumbel_selection import FEWEST_CONSIDERED
 from connectgen.players.spec import PlayerSpec
 
@@ -52,6 +52,7 @@ def style_for(rules: Rules, sims: int) -> Style:
         first_pass=teaching.first_pass,
         haste=teaching.haste,
         lead_weight=LEAD_WEIGHT if rules.has_margin else 0.0,
+        swap=rules.cells if rules.has_swap else NONE,
     )
 
 

@@ -20,13 +20,13 @@ WEIGHTS = {
         "connect4.npz": "4972a3a0",
         "five.npz": "b20222d6",
         "go.onnx": "05f5fc1e",
-        "hex.onnx": "1284997f",
+        "hex.onnx": "4e80b06a",
         "nineboard.npz": "dafe5c0d",
         "othello.npz": "cc53a280",
         "ultimate.npz": "73d13677",
     }
 }
-GAMES = {"4": {"go": "bb420bb4", "hex": "647e3066"}}
+GAMES = {"4": {"go": "bb420bb4", "hex": "201a6a81"}}
 GO_OF_EDITION_3 = Path(__file__).parents[1] / "stored" / "format-2" / "0.4" / "go.onnx"
 
 

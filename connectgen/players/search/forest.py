@@ -64,6 +64,7 @@ class Style(NamedTuple):
     first_pass: int = 0  # before this ply, a pass is tried only after another, or as the last move
     haste: float = 0.0  # the value that a pass gains, so that a finished game is not dragged out
     lead_weight: float = 0.0  # the share of a finished game's value that its margin makes up
+    swap: int = NONE  # the move of the swap rule, whose owner can take either side
 
 
 class Forest(NamedTuple):

@@ -28,6 +28,7 @@ from connectgen.jit.records import Record
 from connectgen.players.search.forest import EXACT, NONE, Forest, Style
 
 WIN = float32(1)
+LEVEL = float32(0)
 LOSS = float32(-1)
 FEW_MOVES = 32  # trying each of so many costs far less than one evaluation
 
@@ -143,7 +144,7 @@ def back_up_with_proofs(
             if _is_lost(edge) and not node.is_exact:
                 _drop(forest, slot, node, at)
         if not node.is_exact:
-            _take_mean(node, edges)
+            _take_mean(forest.style, node, edges)
         is_exact = bool(node.is_exact)
         value = node.value
         side = node.side
@@ -204,7 +205,7 @@ def _drop(forest: Forest, slot: int, node: Record, at: int) -> None:
 
 
 @inlined
-def _take_mean(node: Record, edges: Array) -> None:
+def _take_mean(style: Style, node: Record, edges: Array) -> None:
     """Set a node's visits, and its value: a mean of its edges' values and the network's own.
 
     An edge weighs its visits to the power of 1.5. So the moves that were only tried count for less
@@ -213,7 +214,7 @@ def _take_mean(node: Record, edges: Array) -> None:
     own = edges[node.first : node.first + node.count]
     total = node.raw_value
     total_weight = float32(1)
-    assured = LOSS  # by a move whose value is exact
+    assured = LOSS  # by a move whose value is exact, or by the choice of sides
     node.visits = 1
     for nth in range(len(own)):
         edge = own[nth]
@@ -224,6 +225,8 @@ def _take_mean(node: Record, edges: Array) -> None:
             node.visits += edge.visits
         if edge.child == EXACT:
             assured = max(assured, edge.value)
+        if edge.move == style.swap:
+            assured = max(assured, LEVEL)
     node.value = max(total / total_weight, assured)
     if len(own) == 1 and own[0].visits:  # the move is forced, so its value is the node's
         node.value = own[0].value
