@@ -49,7 +49,7 @@ def answer(completions: Iterable[Any], *, legal: Column) -> list[str | None]:
     """
     answers = []
     for completion, moves in _rows(completions, legal=legal):
-        given = _move_given(completion, moves)
+        given = move_given(completion, moves)
         answers.append(given if given in list(moves) else None)
     return answers
 
@@ -105,7 +105,7 @@ def graded_reward(
     rewards = []
     for completion, moves, scores in _rows(completions, legal=legal, values=values):
         known = _known_values(moves, scores)
-        given = _move_given(completion, moves)
+        given = move_given(completion, moves)
         if given in known:
             given_up = max(known.values()) - known[given]
             rewards.append(max(RIGHT - given_up / WIN_TO_LOSS, ONLY_LEGAL))
@@ -189,12 +189,12 @@ def _depths(column: Iterable[int], count: int) -> list[int]:
 def _tasks(completions: Iterable[Any], legal: Column, best: Column) -> list[_Task]:
     """Read each completion's move, and put it with its row."""
     return [
-        _Task(_move_given(completion, moves), list(moves), list(right))
+        _Task(move_given(completion, moves), list(moves), list(right))
         for completion, moves, right in _rows(completions, legal=legal, best=best)
     ]
 
 
-def _move_given(completion: Any, legal: Sequence[str]) -> str | None:
+def move_given(completion: Any, legal: Sequence[str]) -> str | None:
     """Return the move that a completion gives, if any. A legal one is spelled as in `legal`."""
     found = answer_in(completion, legal)
     for move in legal:

@@ -15,7 +15,7 @@ from connectgen.api.arguments import rules_from
 from connectgen.api.board import Board, as_board
 from connectgen.api.checking import checked
 from connectgen.api.episodes import Episode, Terms
-from connectgen.api.tasks import NO_LEGAL_ANSWER, answer, graded_reward
+from connectgen.api.tasks import NO_LEGAL_ANSWER, graded_reward, move_given
 from connectgen.api.types import GameOptions, Player, Players
 from connectgen.core.batch import RESIGNED
 from connectgen.core.errors import RunError, UsageError
@@ -32,6 +32,7 @@ from connectgen.players.spec import parse_player
 
 QUESTION = "What is your move?"
 ENDINGS = {1: "you win", 0: "it is a draw", -1: "you lose"}  # by the model's reward
+FORFEITS = {"illegal": "That is no legal move.", "unanswered": "That names no one move."}
 LOST = -1.0  # the reward for a game that is left unfinished
 
 
@@ -52,6 +53,7 @@ class TextEnv:
     Attributes:
         board: The `Board` of the game.
         move_rewards: With a `judge`, what `graded_reward` gives for each of the model's plies.
+        forfeit: "illegal" or "unanswered" if such a reply lost the game, and otherwise None.
 
     Example:
         >>> env = connectgen.TextEnv("tictactoe", opponent=5, side="X")
@@ -87,6 +89,7 @@ class TextEnv:
         self._failure: Exception | None = None
         self.board: Board = as_board(self._episode.game, self._episode.players)
         self.move_rewards: list[float] = []
+        self.forfeit: str | None = None
 
     @checked
     def reset(self, seed: int | None = None, **ignored: Any) -> str:
@@ -114,6 +117,7 @@ class TextEnv:
         self._failure = None
         self.board = as_board(episode.game, episode.players)
         self.move_rewards = []
+        self.forfeit = None
         preface = f"{self._rules.summary()} You play {'XO'[episode.side]}."
         return f"{preface.strip()}\n\n{self._position()}"
 
@@ -129,9 +133,12 @@ class TextEnv:
         self._require_game()
         if self.board.done:
             raise UsageError("the game is already over")
-        name = self._read(move)
+        legal = self.board.legal + _whole_moves(self._episode.game)
+        name = move_given(_as_text(move), legal)
+        if name not in legal:
+            return self._forfeit("unanswered" if name is None else "illegal")
         try:
-            return self._forfeit() if name is None else self._play(name)
+            return self._play(name)
         except Exception as error:  # a trainer would only show it to the model, and go on
             self._failure = error
             raise
@@ -160,21 +167,13 @@ class TextEnv:
         if self._failure:
             raise RunError(f"the game could not go on: {self._failure}") from self._failure
 
-    def _read(self, move: object) -> str | None:
-        """Return the legal move that the model gave, or None. A tool call may hold a number."""
-        if isinstance(move, bool) or not isinstance(move, str | Integral | None):
-            raise UsageError(f"a move is text, not {type(move).__name__}")
-        text = "" if move is None else str(move)
-        legal = self.board.legal + _whole_moves(self._episode.game)
-        (name,) = answer([text], legal=[legal])
-        return name
-
-    def _forfeit(self) -> str:
-        """End the game as the model's loss, and say so."""
+    def _forfeit(self, cause: str) -> str:
+        """End the game as the model's loss, and say why. `cause` is one of the FORFEITS."""
+        self.forfeit = cause
         self._episode.game.resign()
         if self._judge:
             self.move_rewards.append(NO_LEGAL_ANSWER)
-        return f"That is no legal move. {self._ending()}"
+        return f"{FORFEITS[cause]} {self._ending()}"
 
     def _play(self, name: str) -> str:
         """Play a legal move and any reply, and return what the model sees next."""
@@ -207,6 +206,13 @@ class TextEnv:
     def _ending(self) -> str:
         """Say how the finished game went for the model."""
         return f"The game is over: {ENDINGS[self._episode.reward]}."
+
+
+def _as_text(move: object) -> str:
+    """Return what the model gave as text. A tool call may hold a number, or nothing."""
+    if isinstance(move, bool) or not isinstance(move, str | Integral | None):
+        raise UsageError(f"a move is text, not {type(move).__name__}")
+    return "" if move is None else str(move)
 
 
 def _turn_template(rules: Rules) -> str:

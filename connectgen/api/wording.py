@@ -21,7 +21,7 @@ LABEL = _any_of(
 STATEMENT = _any_of(
     r"\b(?:my|the|best|final) (?:best |correct |optimal |winning )?(?:move|choice)"
     r"(?: for [xo])?(?: here)? (?:is|would be|will be)\b",
-    r"\bi(?:'ll|'d| will| would)? (?:play|choose|pick|drop|place|go with)\b",
+    r"\bi(?:'ll|'d| will| would)? (?:play|choose|pick|select|take|drop|place|advance|go with)\b",
 )
 
 # The words that may stand before those in their clause, as in "So I think the answer is 4".
@@ -34,15 +34,17 @@ LEAD_IN = re.compile(rf"(?:(?:{'|'.join(_BEFORE_A_LABEL)}) )*+")
 
 # The words that may stand before a move, as in "Play the piece in column 4".
 _BEFORE_A_MOVE = (
-    "so|thus|therefore|i|the|my|a|next|move is|play|choose|drop|place|make|move|submit|answer",
+    "so|thus|therefore|i think|i|the|my|a|next|move is",
+    "play|choose|drop|place|make|move|submit|answer",
     "to|from|in|into|at|on|column|col|cell|square|position|point|piece|disc|stone|x|o",
+    "pawn|it to|center column|centre column|middle column",
 )
 KNOWN_WORDS = re.compile(rf"^[,: ]*+(?:(?:{'|'.join(_BEFORE_A_MOVE)})[,:]? )*+")
 
 # What opens a reason, which runs to the end of its sentence.
 _PURPOSES = "block|stop|prevent|win|mak|tak|creat|complet|threat|connect|control|captur|build|secur"
 _REASONS = (
-    "because|since|which|as it|it|this|is the best move",
+    "because|since|which|as it|it|this|is the best move|is best(?=[.!]*$)",
     rf"(?:to )?(?:{_PURPOSES})[a-z]*+(?=\D{{0,200}}+$)",  # "to block O", with no other move
     r"(?:the )?(?:center|centre|middle)(?: column| cell| square)?(?=[.!]*$)",
 )

@@ -94,11 +94,14 @@ def test_a_seed_gives_the_same_games_whatever_was_played_before(game, opponent):
     "said",
     ["", None, "10", "1 or 2", "1 2 3 4 6 7 8 9", "5", "undo", "resign", "pass", "You win."],
 )
-def test_an_illegal_or_missing_move_loses(said):
+def test_an_illegal_or_missing_move_loses_and_the_cause_is_kept(said):
     env = begun()
     env.move("5")
-    assert env.move(said) == "That is no legal move. The game is over: you lose."
+    assert env.move(said).endswith(" move. The game is over: you lose.")
     assert env.get_reward() == -1
+    assert env.forfeit == ("illegal" if said in ("5", "10") else "unanswered")
+    env.reset()
+    assert env.forfeit is None
 
 
 def test_a_lost_game_cannot_be_played_on():
