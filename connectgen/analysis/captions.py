@@ -15,7 +15,7 @@ from connectgen.core.numbers import SKILLS
 if TYPE_CHECKING:
     from connectgen.datasets.manifest import Run
 
-BALANCED = "balanced where possible so that neither side leads"
+BALANCED = "balanced where possible by master's estimate"
 
 
 def caption(tally: Tally, runs: Sequence["Run"]) -> str:

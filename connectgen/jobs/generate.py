@@ -11,7 +11,7 @@ from typing import Any
 
 from connectgen.analysis.captions import opening_keys
 from connectgen.analysis.statistics import Statistics
-from connectgen.core.errors import Argument, Progress, UsageError, log, silent
+from connectgen.core.errors import Argument, Progress, UsageError, log, silent, warn
 from connectgen.core.numbers import game_range
 from connectgen.datasets.folders.folder import HUB_FILES, Folder, hub_advice
 from connectgen.datasets.folders.writer import FolderWriter
@@ -189,6 +189,12 @@ def _to_folder(
             log.info("%s", hub_advice(writer.plan.count, len(folder.parts)))
         shard, shards = writer.target.shard or (1, 1)
         parts = folder.parts[shard - 1 :: shards]
+        if shard > len(folder.parts) > 0:
+            warn(
+                f"shard {shard} of {shards} has nothing to play, as there are more shards than "
+                "parts: to use every shard, give them all a smaller ",
+                Argument("part_size"),
+            )
         total = 0
         if parts:  # only the last can be short
             total = len(parts[:-1]) * folder.part_size + folder.manifest_of(parts[-1]).count

@@ -163,6 +163,17 @@ def test_shards_at_once_or_in_turn_fill_one_folder(whole):
     assert contents("e") == whole
 
 
+def test_a_shard_with_no_part_says_so():
+    assert "more shards than parts" in cli(f"{RUN} -n 1000 --seed 5 --shard 6/6 -o e/").err
+
+
+def test_shards_in_folders_of_their_own_are_gathered_by_copying(whole):
+    for shard in (1, 2):
+        cli(f"{RUN} -n 1000 --seed 5 --shard {shard}/2 -o own{shard}/")
+        shutil.copytree(f"own{shard}", "all", dirs_exist_ok=True)
+    assert contents("all") == whole
+
+
 def test_resume_clears_a_dead_runs_leftovers_but_not_a_live_ones(whole):
     with Staged(Path("d/part-00001.parquet"), force=True, rivals="ignore") as live:
         dead = Path("d/.part-00002.parquet.0.connectgen-tmp")

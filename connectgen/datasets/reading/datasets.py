@@ -93,7 +93,8 @@ class Dataset:
             missing += f" and {len(gaps) - GAPS_NAMED} more gaps"
         return DataError(
             f"{self.name} is incomplete, missing {missing}: finish it with "
-            f"generate --resume, which takes any -n from {self.folder.least_count()} up"
+            f"generate --resume, which takes any -n from {self.folder.least_count()} up, or "
+            "copy in the parts that other shards wrote"
         )
 
 
