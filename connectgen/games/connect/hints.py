@@ -1,7 +1,9 @@
 """Hints for a network where pieces fall, about the rows that each side can count on.
 
 If O answers every move in the same column, X gets the odd rows, counted from 1 at the bottom, and O
-the even ones (Allis, 1988). So a line is worth far more if all it lacks is on its owner's rows.
+the even ones (Allis, 1988). So a line is worth far more if all its empty cells are on its owner's
+rows. That argument needs an even number of rows. On other boards, the network learns what the hints
+are worth.
 
 A *window* is a run of K cells, where K stones in a row win. It is *live* for a side while the other
 has no stone in it.
@@ -13,12 +15,12 @@ from connectgen.games.connect.rules import DIRECTIONS, Connect
 from connectgen.games.interface import Position, mark_cell, stone_of
 from connectgen.jit.decorators import inlined, jitted
 
-# The planes, in the order of `plain_spec.HINTS`. They follow the game's own. Those that come in
-# twos have the mover's first.
+# The planes, in the order of `plain_spec.HINTS`. They follow the game's own. TWO_SHORT and
+# ON_OWN_ROWS are two planes each: the mover's, and then the opponent's.
 FIRST = len(PlainRules.own_planes)
 OWN_ROWS = FIRST  # the mover's rows
 TWO_SHORT = FIRST + 1  # the empty cells of live windows that lack two stones
-ON_OWN_ROWS = FIRST + 3  # the empty cells of live windows that lack stones only on the side's rows
+ON_OWN_ROWS = FIRST + 3  # the empty cells of begun, live windows, if all are on the side's rows
 PLANES_WITH_HINTS = FIRST + len(HINTS)
 
 

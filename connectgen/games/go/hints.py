@@ -22,9 +22,9 @@ LADDERED = FIRST  # stones that cannot escape from atari, or that an atari would
 CAPTURES = FIRST + 1  # the mover's ataris that catch a chain
 ESCAPES = FIRST + 2  # the mover's moves that save a chain in atari
 DEAD_RUNS = FIRST + 3  # the mover's moves that try to, and fail
-THREE_LIBERTIES = FIRST + 4  # the stones of chains that have just so many
+THREE_LIBERTIES = FIRST + 4  # the stones of chains with exactly three liberties
 FOUR_LIBERTIES = FIRST + 5
-SELF_ATARIS = FIRST + 6  # where the mover's stone would be in atari, and next the opponent's
+SELF_ATARIS = FIRST + 6  # two planes: the mover's self-ataris, and then the opponent's
 PLANES_WITH_HINTS = FIRST + len(HINTS)
 
 _new_tries = on_stack(layout(moves=(np.int16, MOST_TRIES)))
@@ -49,7 +49,7 @@ def mark_hints(game: Go, pos: Position, liberties: Array, planes: Array) -> None
 
 @inlined
 def _mark_self_ataris(game: Go, pos: Position, point: int, planes: Array) -> None:
-    """Mark an empty point for each side whose stone there would be in atari, and take nothing."""
+    """Mark an empty point for each side whose stone there would be in atari without a capture."""
     if count_bits(empty_adjacent(pos, point)) > 1:
         return
     for whose in range(2):  # the mover, and then the opponent

@@ -1,6 +1,6 @@
 """Reading ladders: chases in which every move of the attacker's is an atari.
 
-The *prey* is a chain with one or two liberties. The attacker may only take one of them. The
+The *prey* is a chain with one or two liberties. Each move of the attacker's must fill one. The
 defender may only extend from the last one, or capture a neighbour that is itself in atari. So a
 ladder has few branches, but it may cross the whole board, which is further than a network sees.
 
@@ -32,8 +32,8 @@ MOST_TRIES = 8  # the moves that are tried in one position
 LONGEST_LINE = 160  # in plies, which allows for a ladder that turns at an edge of 19x19
 MOST_POSITIONS = 400
 
-# By ply of the line that is being read: the moves to try, and how many are left. The last of those
-# is the one that the line plays.
+# For each ply of the line that is being read: the moves to try, and how many are left. The line
+# now plays `moves[ply, left[ply] - 1]`.
 _new_line = on_stack(
     layout(moves=(np.int16, (LONGEST_LINE + 1, MOST_TRIES)), left=(np.int16, LONGEST_LINE + 1))
 )
@@ -43,7 +43,7 @@ _new_line = on_stack(
 def is_captured_after(game: Go, pos: Position, prey: int, side: int, move: int) -> bool:
     """Return whether the stone on `prey` dies in a ladder, once `side` has played `move`.
 
-    `side` need not be the side to move in `pos`. If the move is illegal, it achieves nothing.
+    `side` need not be the side to move in `pos`. An illegal move loses the ladder for `side`.
     """
     defender = as_int(pos.board[prey] != stone_of(0))
     defender_begins = side == defender
@@ -163,6 +163,7 @@ def _replay(game: Go, trial: Position, pos: Position, side: int, line: Record, p
     if side != pos.side:
         trial.ko = NO_KO
     # The game so far is forgotten, so that the ladder has room before the cap on plies.
+    # It restarts at ply 0 or 1, whichever has `side` to move.
     trial.ply = trial.side = side
     trial.end = 0
     trial.history[side] = trial.zobrist

@@ -1,8 +1,8 @@
 """What a network says of a position in which the swap is still to come.
 
-O may take either side of the first move, so O never stands worse. A network learns this badly, as
-it holds for only two plies of a game. But it follows from the game without the swap, which the
-network knows well.
+O may take either side of the first move, so O never stands worse. The rule affects only two plies
+of a game, so a network learns it badly. Its answers there are worked out from its value for the
+game without the swap.
 """
 
 import numpy as np
@@ -13,8 +13,8 @@ from connectgen.games.hex.spec import HINTS
 from connectgen.games.playing.planes import FIRST_OWN, LEGAL, X_TO_MOVE
 
 SWAP_TO_COME = FIRST_OWN + 2 * len(HINTS)  # the plane after both sides' hints
-LOGITS_A_VALUE = 20.0  # if playing on is worth -0.05, the swap is e times as likely as any cell
-LARGEST_LEAD = 3.0  # in logits, between the swap and the best cell; a search can overturn so much
+LOGIT_PER_VALUE = 20.0  # if playing on is worth -0.05, the swap leads the best cell by one logit
+LARGEST_LEAD = 3.0  # in logits, either way, and small enough for a search to overturn
 
 
 def ask_with_swap(ask: Ask, planes: Array) -> Answers:
@@ -24,12 +24,12 @@ def ask_with_swap(ask: Ask, planes: Array) -> Answers:
     x_opens = is_to_come & is_x
     o_chooses = is_to_come & ~is_x
 
-    # O's value is first that of playing on. A swap exchanges the sides, and so negates it.
+    # Hide the swap, to get O's value for playing on. Swapping is worth the negative of that.
     planes[o_chooses, SWAP_TO_COME] = 0
     logits, values = ask(planes)
     is_legal = planes[o_chooses, LEGAL].reshape(-1, logits.shape[1] - 1) > 0
     best_cell = logits[o_chooses, :-1].max(axis=1, where=is_legal, initial=-np.inf)
-    swap_lead = np.clip(-LOGITS_A_VALUE * values[o_chooses], -LARGEST_LEAD, LARGEST_LEAD)
+    swap_lead = np.clip(-LOGIT_PER_VALUE * values[o_chooses], -LARGEST_LEAD, LARGEST_LEAD)
     logits[o_chooses, -1] = best_cell + swap_lead
     values[o_chooses] = abs(values[o_chooses])
 

@@ -1,8 +1,8 @@
 """Checking an engine by playing random games with it.
 
-Many games advance together, a ply at a time, so the first fault found is in the shortest. Each is
-played along with its *images*: the same game under each symmetry that the rules declare. A *lane*
-is a game's index among them all.
+Many games advance together, a ply at a time, so a fault comes with the shortest faulty game.
+Each is played along with its *images*: the same game under each symmetry that the rules declare. A
+*lane* is a game's index among them all.
 """
 
 import inspect
@@ -87,12 +87,12 @@ def _check_engine(rules: Rules, games: int, seed: int, trail: Trail) -> int:
             )
             if fault:
                 raise flaw(rules, CAUSES[fault], moves if move == NO_MOVE else [*moves, move])
-        # Names are slow to check, so take one game: one that may pass, if any may.
+        # Names are slow to check, so take one game: if possible, one in which passing is legal.
         lane = lanes[legal[lanes, rules.cells].argmax()]
         _check_names(rules, positions.moves_in(lane), legal[lane])
         before = _check_images(tables, lanes, trail)
 
-        # Choose a random legal move in each game: only those draw a number above 1.
+        # Adding 1 to each legal move's random number makes `argmax` choose a random legal move.
         chosen = (random.random(legal[lanes].shape) + legal[lanes]).argmax(axis=1)
         trail.step(Method.PLAY)
         for table, image in zip(tables, images, strict=True):

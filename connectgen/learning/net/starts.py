@@ -1,5 +1,7 @@
 """Where the games of a round of self-play begin."""
 
+from math import isqrt
+
 import numpy as np
 
 from connectgen.core.batch import offsets_of
@@ -13,13 +15,13 @@ from connectgen.selfplay.given_openings import Openings
 
 
 def draw_starts(rules: Rules, count: int, random: np.random.Generator) -> Openings:
-    """Return so many unfinished lines of random plies, each of a length of its own.
+    """Return `count` random openings of random lengths, none of which ends the game.
 
     They show the network unusual positions, such as those that it will be asked to label. Some are
-    empty, so that it meets the starting position too, even on a board that it seldom plays.
+    empty, so that it meets the starting position too, even on a size of board that gets few games.
     """
     # The lesser of two draws favours short lines.
-    wanted = random.integers(2 + rules.cells**0.5, size=(2, count)).min(axis=0)
+    wanted = random.integers(2 + isqrt(rules.cells), size=(2, count)).min(axis=0)
     positions = Positions(rules, count)
     records = positions.records
     lanes = np.arange(count)
@@ -32,4 +34,5 @@ def draw_starts(rules: Rules, count: int, random: np.random.Generator) -> Openin
 
     lengths = records["ply"] - (records["end"] > 0)  # a move that ended the game is taken back
     is_played = np.arange(records["moves"].shape[1]) < lengths[:, None]
-    return Openings("", records["moves"][is_played].astype(np.int64), offsets_of(lengths))
+    cells = records["moves"][is_played].astype(np.int64)
+    return Openings(digest="", cells=cells, offsets=offsets_of(lengths))
