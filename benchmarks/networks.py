@@ -70,15 +70,19 @@ def at_share_of_time(
 ) -> Row:
     """Trials on other openings give their time for a move, and ours for a node in bulk.
 
-    A match in which we still took more than our share is played again, with fewer nodes.
+    A match in which we took more than our share is played again, whatever its score. So is a first
+    one in which we took far less.
     """
     their_ms = versus(game, "master", theirs, 4, seed=2).their_ms
     node_ms = versus(game, "master:nodes=16", "master:nodes=15", 64, seed=2).our_ms / 16
+    least_used = 0.7
     while True:
         nodes = max(int(TIME_MARGIN * share * their_ms / node_ms), 1)
         result = versus(game, f"master:nodes={nodes}", theirs, games)
-        if result.our_ms <= share * result.their_ms or nodes == 1:
+        used = result.our_ms / (share * result.their_ms)
+        if least_used <= used <= 1 or nodes == 1:
             break
+        least_used = 0
         their_ms = result.their_ms
         node_ms = result.our_ms / nodes
     return Row(

@@ -19,14 +19,14 @@ WEIGHTS = {
     "4": {
         "connect4.npz": "4972a3a0",
         "five.npz": "b20222d6",
-        "go.onnx": "05f5fc1e",
+        "go.onnx": "a4ac096e",
         "hex.onnx": "4e80b06a",
         "nineboard.npz": "dafe5c0d",
         "othello.npz": "cc53a280",
         "ultimate.npz": "73d13677",
     }
 }
-GAMES = {"4": {"go": "bb420bb4", "hex": "201a6a81"}}
+GAMES = {"4": {"go": "fd24392a", "hex": "201a6a81"}}
 GO_OF_EDITION_3 = Path(__file__).parents[1] / "stored" / "format-2" / "0.4" / "go.onnx"
 
 
