@@ -94,9 +94,9 @@ def variety_text(report: dict[str, Any]) -> str:
     return text
 
 
-def player_name(player: str) -> str:
+def player_name(player: str | None) -> str:
     """Return a player as a sentence names it: a bare digit becomes "skill 5"."""
-    if player in ("", "0"):  # as files write a player that they cannot name
+    if not player or player == "0":  # as files write a player that they cannot name
         return "unknown"
     return f"skill {player}" if player.partition(":")[0] in SKILLS else player
 
