@@ -172,7 +172,7 @@ def test_the_plot_has_a_line_along_the_first_option_with_a_gap_for_no_game(monke
     lines, labels = figures[0].axes[0].get_legend_handles_labels()
     np.testing.assert_equal(
         dict(zip(labels, (line.get_ydata() for line in lines), strict=True)),
-        {"connect 4, player 5": [0.2, 0.3], "connect 5, player 5": [np.nan, 0.4]},
+        {"connect 4, skill 5": [0.2, 0.3], "connect 5, skill 5": [np.nan, 0.4]},
     )
 
 

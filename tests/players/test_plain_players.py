@@ -52,7 +52,7 @@ def test_a_player_of_the_plain_game_refuses_a_variant(rules, player, cause):
 
 
 def test_train_patterns_refuses_a_variant():
-    assert "by their plain rules" in refusal("train patterns othello --misere -o w.npz")
+    assert "only the plain rules" in refusal("train patterns othello --misere -o w.npz")
 
 
 @pytest.mark.parametrize("is_trained_misere", [False, True])
