@@ -94,11 +94,11 @@ def test_a_slip_with_the_state_or_the_arguments_is_named(old, new, cause):
     assert cause in refusal("check isolation", 1, env=env)
 
 
-def test_state_that_is_on_no_plane_is_warned_of_at_first_use():
+def test_state_that_is_on_no_plane_is_warned_of():
     env = outside_game(
         "engine.py", "0, cell, pos.removed[cell]", "0, cell, False", game="isolation"
     )
-    assert "none of its state_planes" in cli("generate isolation -n 1 --no-output", env=env).err
+    assert "none of its state_planes" in cli("check isolation", env=env).err
 
 
 def test_state_that_is_on_planes_passes_in_silence_and_is_drawn():
