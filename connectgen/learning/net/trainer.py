@@ -34,7 +34,7 @@ from connectgen.players.spec import PlayerSpec, make_spec, parse_player
 from connectgen.selfplay.default_opening import varied_opening
 from connectgen.selfplay.settings import default_player, make_settings
 
-WIDTHS = {0: 16, 8: 24, 40: 32, 300: 48, 1500: 64}  # of the tower, from so many core-minutes
+WIDTHS = {0: 16, 8: 24, 36: 32, 300: 48, 1500: 64}  # of the tower, from so many core-minutes
 
 # How many times a row is learned from, on average.
 SELF_PLAY_REUSE = 1.5
@@ -168,7 +168,9 @@ class Trainer:
         planes = plane_shape(self.rules, True)[0]
         if self.plan.init:
             return from_onnx(read_model(self.plan.init, ""), planes, self.rules.has_margin)
-        core_minutes = self.plan.minutes * self.workers
+        # A minute goes further on a board smaller than 9x9.
+        cheapness = min(max(81 / self.rules.cells, 1), 2)
+        core_minutes = self.plan.minutes * self.workers * cheapness
         width = max(WIDTHS[least] for least in WIDTHS if least <= core_minutes)
         blocks = max(width // 8, 4)
         return Tower(planes, width, blocks, self.rules.has_margin)
