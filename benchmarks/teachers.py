@@ -50,7 +50,8 @@ class Outcome(NamedTuple):
 
 def edge_openings(count: int, seed: int) -> list[str]:
     """Five stones near one edge. From the centre, X nearly always wins."""
-    chance, lines = random.Random(seed), []
+    chance = random.Random(seed)
+    lines = []
     for _ in range(count):
         first = chance.randrange(9)
         cells = [f"{first + a},{b}" for a in range(7) for b in range(3)]
@@ -75,7 +76,8 @@ def play(game: str, ours: str, theirs: str, games: int, seed: int) -> Outcome:
         cpu = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - began
         return standings, cpu, standings.turns[str(standings.players[1])]
 
-    (idle, start_up, first_turns), (standings, cpu, turns) = run("1", 4), run(ours, games)
+    idle, start_up, first_turns = run("1", 4)
+    standings, cpu, turns = run(ours, games)
     our_ms, their_ms = standings.ms_per_move
     if standings.players[1].is_outside:
         our_ms -= idle.ms_per_move[0]

@@ -107,7 +107,8 @@ def draw_game(game: "Playthrough", playing: bool = False, hints: bool = False) -
             if cell in winning:
                 style += " reverse"
         elif cell in blocked:
-            label, style = "# ", ""
+            label = "# "
+            style = ""
         else:
             name = rules.move_name(cell) if shows_names and legal[cell] else "."
             mark, style = hinted.get(cell, (" ", "" if legal[cell] else "dim"))

@@ -189,7 +189,7 @@ def _to_folder(
             log.info("%s", hub_advice(writer.plan.count, len(folder.parts)))
         shard, shards = writer.target.shard or (1, 1)
         parts = folder.parts[shard - 1 :: shards]
-        if shard > len(folder.parts) > 0:
+        if folder.parts and not parts:
             warn(
                 f"shard {shard} of {shards} has nothing to play, as there are more shards than "
                 "parts: to use every shard, give them all a smaller ",

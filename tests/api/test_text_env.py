@@ -97,9 +97,11 @@ def test_a_seed_gives_the_same_games_whatever_was_played_before(game, opponent):
 def test_an_illegal_or_missing_move_loses_and_the_cause_is_kept(said):
     env = begun()
     env.move("5")
-    assert env.move(said).endswith(" move. The game is over: you lose.")
+    is_illegal = said in ("5", "10")
+    reason = "That is no legal move." if is_illegal else "That names no one move."
+    assert env.move(said) == f"{reason} The game is over: you lose."
     assert env.get_reward() == -1
-    assert env.forfeit == ("illegal" if said in ("5", "10") else "unanswered")
+    assert env.forfeit == ("illegal" if is_illegal else "unanswered")
     env.reset()
     assert env.forfeit is None
 

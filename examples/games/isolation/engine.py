@@ -49,7 +49,8 @@ class Isolation(Game, GameFields):
         for cell in range(25):
             if can_step(pos, cell):
                 return
-        pos.end, pos.result = TRAPPED, stone
+        pos.end = TRAPPED
+        pos.result = stone
 
     @inlined
     def mark_planes(self, pos, scratch, planes):
